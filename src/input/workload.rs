@@ -1,0 +1,231 @@
+//! Picks the document to stage, and checks it.
+
+use k8s_openapi::Resource;
+use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
+use k8s_openapi::api::core::v1::Pod;
+use serde_json::Value;
+
+use super::schema::{self, Mismatch};
+use super::{Document, InputError, Manifest};
+
+/// How many documents a message lists.
+const MAX_LISTED: usize = 8;
+
+/// A kind that can be staged.
+struct Kind {
+    name: &'static str,
+    short: &'static str,
+    api_version: &'static str,
+    containers: &'static str,
+    check: fn(&Value) -> Result<(), Mismatch>,
+}
+
+static KINDS: [Kind; 3] = [
+    Kind {
+        name: Deployment::KIND,
+        short: "deploy",
+        api_version: Deployment::API_VERSION,
+        containers: "spec.template.spec.containers",
+        check: schema::check::<Deployment>,
+    },
+    Kind {
+        name: DaemonSet::KIND,
+        short: "ds",
+        api_version: DaemonSet::API_VERSION,
+        containers: "spec.template.spec.containers",
+        check: schema::check::<DaemonSet>,
+    },
+    Kind {
+        name: Pod::KIND,
+        short: "po",
+        api_version: Pod::API_VERSION,
+        containers: "spec.containers",
+        check: schema::check::<Pod>,
+    },
+];
+
+impl Manifest {
+    /// The one Deployment, DaemonSet or Pod, or the one that `NAME` or `KIND/NAME` picks, with its fields checked.
+    pub fn workload(&self, wanted: Option<&str>) -> Result<&Document, InputError> {
+        let all: Vec<_> = self.documents.iter().filter_map(|document| Some((document, kind_of(document)?))).collect();
+        if all.is_empty() {
+            return Err(self.no_workload());
+        }
+        let picked: Vec<_> =
+            all.iter().filter(|(document, kind)| wanted.is_none_or(|wanted| picks(wanted, document, kind))).collect();
+        let cause = match picked[..] {
+            [&(document, kind)] => return check(document, kind).map(|()| document),
+            [] => format!(
+                "--workload {} matches no Deployment, DaemonSet or Pod; there is {}",
+                wanted.unwrap_or_default(),
+                list(all.iter().map(|(document, _)| *document))
+            ),
+            [(first, _), ref rest @ ..] => {
+                let alike = rest.iter().all(|(other, _)| other.kind == first.kind && other.name == first.name);
+                let fix = if alike { "keep only one in the file" } else { "pick one with --workload KIND/NAME" };
+                let found = list(picked.iter().map(|(document, _)| *document));
+                format!("holds {} workloads: {found}; {fix}", picked.len())
+            }
+        };
+        Err(InputError::new(&self.file, None, cause))
+    }
+
+    fn no_workload(&self) -> InputError {
+        for document in &self.documents {
+            if let Some(meant) = schema::closest(&document.kind, KINDS.iter().map(|kind| kind.name)) {
+                return document.error_at("kind", format!("unknown kind `{}`; did you mean `{meant}`?", document.kind));
+            }
+        }
+        let found = match self.documents.len() {
+            0 => "; it is empty".to_owned(),
+            _ => format!(", only {}", list(self.documents.iter())),
+        };
+        InputError::new(&self.file, None, format!("holds no Deployment, DaemonSet or Pod{found}"))
+    }
+}
+
+fn kind_of(document: &Document) -> Option<&'static Kind> {
+    KINDS.iter().find(|kind| kind.name == document.kind)
+}
+
+/// Takes a kind as kubectl does: `Deployment`, `deployments`, `deployment.apps` or `deploy`.
+fn picks(wanted: &str, document: &Document, kind: &Kind) -> bool {
+    let Some((typed, name)) = wanted.split_once('/') else { return wanted == document.name };
+    let typed = typed.to_lowercase();
+    let typed = typed.trim_end_matches(".apps");
+    name == document.name && (typed == kind.short || typed.trim_end_matches('s').eq_ignore_ascii_case(kind.name))
+}
+
+fn list<'a>(documents: impl ExactSizeIterator<Item = &'a Document>) -> String {
+    let more = documents.len().saturating_sub(MAX_LISTED);
+    let label = |d: &Document| format!("{}/{} (line {})", d.kind.to_lowercase(), d.name, d.line);
+    let listed = documents.take(MAX_LISTED).map(label).collect::<Vec<_>>().join(", ");
+    if more == 0 { listed } else { format!("{listed} and {more} more") }
+}
+
+fn check(document: &Document, kind: &Kind) -> Result<(), InputError> {
+    // kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
+    if let Some((earlier, later)) = document.tree.conflict() {
+        let fix = if ["apiVersion", "kind", "metadata"].contains(&&*later.key) { "; is a `---` missing?" } else { "" };
+        let cause = format!("`{}` is set twice, here and on line {}{fix}", later.key, earlier.line);
+        return Err(InputError::new(&document.file, Some(later.line), cause));
+    }
+    if document.body["apiVersion"] != kind.api_version {
+        let found = document.body["apiVersion"].as_str().map(|found| format!(", not `{found}`")).unwrap_or_default();
+        let cause = format!("a {} needs `apiVersion: {}`{found}", kind.name, kind.api_version);
+        return Err(document.error_at("apiVersion", cause));
+    }
+
+    // The server wrote `status`, and a newer one may have put more in it than these types know.
+    let mut body = document.body.clone();
+    body["status"] = Value::Null;
+    (kind.check)(&body).map_err(|mismatch| {
+        InputError::new(&document.file, Some(document.tree.line_of(&mismatch.path)), mismatch.cause)
+    })?;
+
+    let containers = kind.containers.split('.').fold(&body, |value, key| &value[key]);
+    if containers.as_array().is_none_or(|containers| containers.iter().all(Value::is_null)) {
+        let cause = format!("this {} has no containers under {}", kind.name, kind.containers);
+        return Err(document.error_at(kind.containers, cause));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Source, read_manifest};
+
+    /// A Deployment of 9 lines, then more fields for its container.
+    fn deployment(name: &str, fields: &str) -> String {
+        let fields: String = fields.lines().map(|line| format!("        {line}\n")).collect();
+        format!(
+            "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: {name}, creationTimestamp: null}}\nspec:\n  \
+             template:\n    spec:\n      containers:\n      - name: till\n        image: pos:1\n{fields}"
+        )
+    }
+
+    /// The workload as `Kind/name`, or the error.
+    fn pick(text: &str, wanted: Option<&str>) -> String {
+        let manifest = read_manifest(&Source::of(text)).unwrap();
+        manifest.workload(wanted).map_or_else(|error| error.to_string(), |d| format!("{}/{}", d.kind, d.name))
+    }
+
+    const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: pos}\nspec: {containers: [{name: a}]}\n";
+
+    #[test]
+    fn only_the_chosen_document_is_checked() {
+        let text = format!("kind: Service\nspek: 1\n---\n{}---\n{}", deployment("a", "imag: x"), deployment("b", ""));
+        assert_eq!(pick(&text, Some("b")), "Deployment/b");
+    }
+
+    #[test]
+    fn several_workloads_are_listed_and_picked_by_kind_and_name() {
+        let text = format!("{}---\n{POD}", deployment("pos", ""));
+        let several = "f: holds 2 workloads: deployment/pos (line 1), pod/pos (line 11); pick one with --workload";
+        assert!(pick(&text, None).starts_with(several));
+        assert!(pick(&text, Some("pos")).starts_with(several));
+        for wanted in ["Deployment/pos", "deploy/pos", "deployments.apps/pos"] {
+            assert_eq!(pick(&text, Some(wanted)), "Deployment/pos");
+        }
+        assert_eq!(pick(&text, Some("pod/pos")), "Pod/pos");
+        assert!(pick(&text, Some("ds/pos")).starts_with("f: --workload ds/pos matches no"));
+    }
+
+    #[test]
+    fn a_file_without_a_workload_says_what_it_holds() {
+        let text = "kind: StatefulSet\nmetadata: {name: db}\n";
+        assert_eq!(pick(text, None), "f: holds no Deployment, DaemonSet or Pod, only statefulset/db (line 1)");
+        assert_eq!(pick("# nothing\n", None), "f: holds no Deployment, DaemonSet or Pod; it is empty");
+        assert_eq!(pick("kind: Daemonset\n", None), "f:1: unknown kind `Daemonset`; did you mean `DaemonSet`?");
+    }
+
+    #[test]
+    fn what_kubectl_accepts_is_valid() {
+        let fields = "resources: {requests: {cpu: 0.5}, limits: {cpu: 1, memory: '${store.data.memory}'}}\n\
+                      env:\n- {name: A, value: }\nargs:\nimage: pos:1\nlivenessProbe: {tcpSocket: {port: http}}";
+        assert_eq!(pick(&deployment("pos", fields), None), "Deployment/pos");
+    }
+
+    #[test]
+    fn what_the_server_adds_is_valid() {
+        let metadata = "creationTimestamp: 2025-01-02T03:04:05Z, managedFields: [{fieldsV1: {'f:spec': {.: {}}}}]";
+        let text = deployment("pos", "").replace("creationTimestamp: null", metadata) + "status: {fromTheFuture: 1}\n";
+        assert_eq!(pick(&text, None), "Deployment/pos");
+    }
+
+    #[test]
+    fn a_misspelt_field_is_an_error_with_its_line_and_a_suggestion() {
+        assert_eq!(
+            pick(&deployment("pos", "imagePullPolcy:"), None),
+            "f:10: unknown field `imagePullPolcy` in spec.template.spec.containers[0]; did you mean `imagePullPolicy`?"
+        );
+    }
+
+    #[test]
+    fn a_wrong_type_is_an_error_with_its_line_and_the_fix() {
+        for (fields, line, cause) in [
+            ("env:\n- name: A\n  value: 8080", 12, "env[0].value must be text, not a number; put it in quotes"),
+            ("args:\n- a\n- no", 12, "args[1] must be text, not a boolean; put it in quotes"),
+            ("tty: 'true'", 10, "tty must be true or false, not text; remove the quotes"),
+            ("env:\n  name: A", 10, "env must be a list, not a mapping; start each item with `- `"),
+            ("ports:\n- hostPort: 9999999999", 11, "ports[0].hostPort is out of range"),
+            ("resources: {limits: {cpu: []}}", 10, "resources.limits.cpu must be a quantity such as 500m or 1Gi"),
+        ] {
+            let expected = format!("f:{line}: spec.template.spec.containers[0].{cause}");
+            assert_eq!(pick(&deployment("pos", fields), None), expected);
+        }
+    }
+
+    #[test]
+    fn a_wrong_api_version_or_no_containers_is_named() {
+        let old = deployment("pos", "").replace("apps/v1", "extensions/v1beta1");
+        assert_eq!(pick(&old, None), "f:1: a Deployment needs `apiVersion: apps/v1`, not `extensions/v1beta1`");
+        assert_eq!(pick(&POD.replace("{name: a}", ""), None), "f:4: this Pod has no containers under spec.containers");
+    }
+
+    #[test]
+    fn a_key_set_twice_to_different_values_is_an_error() {
+        assert_eq!(pick(&deployment("pos", "image: pos:2"), None), "f:10: `image` is set twice, here and on line 9");
+        assert!(pick(&(deployment("pos", "") + POD), None).ends_with("is a `---` missing?"));
+    }
+}
