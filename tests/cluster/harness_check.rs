@@ -1,0 +1,195 @@
+//! The harness does what the other tests rely on.
+
+use std::io::{ErrorKind, Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, PodEvent, Program, Signal, User, keys, store, wait_for, wait_for_some};
+
+fn deployment(name: &str, store: &str, tag: &str) -> String {
+    format!(
+        "
+apiVersion: apps/v1
+kind: Deployment
+metadata: {{name: {name}}}
+spec:
+  selector: {{matchLabels: {{app: {name}}}}}
+  template:
+    metadata: {{labels: {{app: {name}}}}}
+    spec:
+      nodeSelector: {{kubernetes.io/hostname: {store}}}
+      initContainers: [{{name: prepare, image: 'prepare:1'}}]
+      containers:
+        - name: app
+          image: registry.example.com:5000/crash-reports/app:{tag}
+          env:
+            - {{name: STORE, valueFrom: {{fieldRef: {{fieldPath: spec.nodeName}}}}}}
+            - {{name: GREETING, value: '$(STORE) $$(STORE) $(UNSET)'}}
+"
+    )
+}
+
+/// Waits until the app has one pod, which is `ready`, `unready`, or waiting for the reason given.
+#[track_caller]
+fn pod_in(cluster: &Cluster, app: &str, wanted: &str) -> Value {
+    wait_for_some(&format!("one pod of {app} that is {wanted}"), || {
+        let [pod] = <[Value; 1]>::try_from(cluster.list("pods", "retail", &format!("app={app}"))).ok()?;
+        let ready = pod["status"]["conditions"].as_array()?.iter().find(|condition| condition["type"] == "Ready")?;
+        let waiting = pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"].as_str();
+        let state = waiting.unwrap_or(if ready["status"] == "True" { "ready" } else { "unready" });
+        (state == wanted).then_some(pod)
+    })
+}
+
+/// Lists the nodes as the kubeconfig's user, and returns the HTTP status.
+fn list_nodes(kubeconfig: &Path) -> Option<u16> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let file = kube::config::Kubeconfig::read_from(kubeconfig).unwrap();
+        let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
+        config.proxy_url = None;
+        let request = http::Request::get("/api/v1/nodes").body(Vec::new().into()).unwrap();
+        Some(kube::Client::try_from(config).unwrap().send(request).await.ok()?.status().as_u16())
+    })
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
+    let cluster = Cluster::start(10);
+    cluster.create_namespace("retail");
+
+    cluster.apply("retail", &deployment("pos", &store(1), "1"));
+    let first = pod_in(&cluster, "pos", "ready");
+    assert_eq!(cluster.running()[0].env["GREETING"], "store-0001 $(STORE) $(UNSET)");
+
+    let apps = ["slow", "nopull", "crash", "unready"].map(|word| deployment(word, &store(2), &format!("2-{word}")));
+    cluster.apply("retail", &apps.join("---"));
+    pod_in(&cluster, "slow", "ContainerCreating");
+    pod_in(&cluster, "nopull", "ImagePullBackOff");
+    pod_in(&cluster, "crash", "CrashLoopBackOff");
+    pod_in(&cluster, "unready", "unready");
+    pod_in(&cluster, "slow", "ready");
+
+    cluster.crash(&store(1), "1");
+    let crashed = pod_in(&cluster, "pos", "CrashLoopBackOff");
+    assert_eq!(crashed["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"], 1);
+    cluster.cure(&store(1), "1");
+    pod_in(&cluster, "pos", "ready");
+
+    cluster.offline(&["east"]);
+    pod_in(&cluster, "pos", "unready");
+    wait_for("both unreachable taints on both stores of the zone", || {
+        [1, 6].iter().all(|&number| cluster.taints(&store(number)).len() == 2)
+    });
+    cluster.online(&["east"]);
+    assert_eq!(pod_in(&cluster, "pos", "ready")["metadata"]["uid"], first["metadata"]["uid"]);
+    wait_for("the taints to go", || cluster.taints(&store(1)).is_empty());
+
+    cluster.restart_api_server();
+    cluster.apply("retail", &deployment("pos", &store(1), "2"));
+    wait_for("the old pod to go", || {
+        cluster.get("pods", "retail", first["metadata"]["name"].as_str().unwrap()).is_none()
+    });
+    let story = cluster.journal().into_iter().filter_map(|event| {
+        let (verb, run) = match event {
+            PodEvent::Start(run) => ("start", run),
+            PodEvent::Stop(run) => ("stop", run),
+        };
+        (run.store == store(1)).then(|| format!("{verb} {}", run.images[0].rsplit(':').next().unwrap()))
+    });
+    assert_eq!(story.collect::<Vec<_>>(), ["start 1", "start 2", "stop 1"]);
+
+    let runs_slow = || cluster.running().iter().any(|run| run.pod.starts_with("slow-"));
+    cluster.offline(&[&store(2)]);
+    cluster.delete("deployments", "retail", "slow");
+    wait_for("the pod to be marked for deletion", || {
+        cluster.list("pods", "retail", "app=slow")[0]["metadata"]["deletionTimestamp"].is_string()
+    });
+    assert!(runs_slow(), "an offline store cannot know of the deletion");
+    cluster.online(&[&store(2)]);
+    wait_for("the deletion to be confirmed", || cluster.list("pods", "retail", "app=slow").is_empty());
+    assert!(!runs_slow());
+
+    cluster.remove_node(&store(2));
+    wait_for("the removed store's pods to stop", || cluster.running().len() == 1);
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn users_reach_a_thousand_stores_within_their_rights_and_through_a_faulty_link() {
+    let began = Instant::now();
+    let cluster = Cluster::start(1000);
+    eprintln!("1000 stores started in {:.1?}", began.elapsed());
+    assert_eq!(cluster.list("nodes", "", "kubernetes.io/arch=arm64").len(), 20);
+    assert_eq!(cluster.list("nodes", "", "topology.kubernetes.io/zone in (east, west)").len(), 400);
+
+    cluster.taint(&store(7), "pos", "broken", "NoSchedule");
+    cluster.cordon(&store(7));
+    wait_for("our taint and the cordon's", || cluster.taints(&store(7)).len() == 2);
+    cluster.untaint(&store(7), "pos");
+    cluster.uncordon(&store(7));
+    wait_for("the taints to go", || cluster.taints(&store(7)).is_empty());
+    cluster.label(&store(7), "pilot", Some("yes"));
+    assert_eq!(cluster.list("nodes", "", "pilot").len(), 1);
+
+    assert_eq!(list_nodes(&cluster.kubeconfig(User::Viewer)), Some(403));
+    let role = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRole",
+        "metadata": {"name": "nodes"},
+        "rules": [{"apiGroups": [""], "resources": ["nodes"], "verbs": ["list"]}],
+    });
+    cluster.create("", &role);
+    cluster.bind(User::Viewer, "", "ClusterRole", "nodes");
+    wait_for("the binding to take effect", || cluster.can(User::Viewer, "list", "nodes", ""));
+    assert_eq!(list_nodes(&cluster.kubeconfig(User::Viewer)), Some(200));
+    wait_for("both requests in the audit log", || cluster.audit(User::Viewer).iter().map(|e| e.code).eq([403, 200]));
+
+    let relay = cluster.relay(User::SecondAdmin);
+    assert_eq!(list_nodes(relay.kubeconfig()), Some(200));
+    let mut connection = TcpStream::connect(("127.0.0.1", relay.port())).unwrap();
+    relay.silence();
+    // The server would answer this at once, to say that it speaks TLS.
+    connection.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
+    connection.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
+    assert_eq!(connection.read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+    relay.cut();
+    connection.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    assert_eq!(connection.read(&mut [0]).unwrap(), 0);
+    assert_eq!(list_nodes(relay.kubeconfig()), None);
+    relay.mend();
+    assert_eq!(list_nodes(relay.kubeconfig()), Some(200));
+}
+
+#[test]
+fn a_terminal_carries_keys_sizes_and_signals() {
+    let script = r#"stty size; read -r word; stty -echo; echo "$word $(stty size)"; read -r _; stty echo; exit 3"#;
+    let mut terminal = Program::new("sh").args(["-c", script]).size(100, 30).spawn();
+    terminal.wait_for_text("30 100");
+    terminal.resize(60, 20);
+    terminal.send(format!("hello{}", keys::ENTER));
+    terminal.wait_for_text("hello 20 60");
+    assert!(!terminal.is_restored());
+    terminal.signal(Signal::STOP);
+    terminal.wait_for_stop();
+    terminal.signal(Signal::CONT);
+    terminal.send(keys::ENTER);
+    assert_eq!(terminal.wait_for_exit().exit_code(), 3);
+    assert!(terminal.is_restored());
+}
+
+#[test]
+fn a_hang_up_types_nothing_and_can_come_without_its_signal() {
+    let reader = || Program::new("sh").args(["-c", "echo waiting; read -r _ || exit 7"]);
+    let hang_up = |program: Program| {
+        let mut terminal = program.spawn();
+        terminal.wait_for_text("waiting");
+        terminal.hang_up();
+        terminal.wait_for_exit()
+    };
+    assert_eq!(hang_up(reader().without_controlling_terminal()).exit_code(), 7);
+    assert!(hang_up(Program::new("sh").args(["-c", "echo waiting; exec sleep 100"])).signal().is_some());
+}

@@ -1,0 +1,116 @@
+//! Starting and stopping a cluster.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use tokio::runtime::{Builder, Runtime};
+
+use super::api::Api;
+use super::audit;
+use super::control_plane::{ControlPlane, PROGRAMS};
+use super::credentials::{Credentials, HARNESS, User};
+use super::kubelets::Kubelets;
+use super::objects::Resource;
+use super::process::{Scratch, free_ports, locate, lock_machine};
+use super::wait::wait_for;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Leave the rate limits as a real cluster has them: 20 requests a second for each controller.
+    pub default_qps: bool,
+    /// Label zones with `failure-domain.beta.kubernetes.io/zone` only.
+    pub legacy_zones: bool,
+}
+
+/// A cluster of its own for one test. A second one waits until the first is dropped, in the same test too.
+pub struct Cluster {
+    pub(super) api: Api,
+    pub(super) kubelets: Kubelets,
+    pub(super) credentials: Credentials,
+    pub(super) resources: Mutex<Vec<Resource>>,
+    pub(super) options: Options,
+    pub(super) port: u16,
+    // These are dropped in order: the clients, the servers, their files, and only then the lock.
+    tasks: Tasks,
+    plane: Mutex<ControlPlane>,
+    scratch: Scratch,
+    lock: File,
+}
+
+impl Cluster {
+    /// A cluster with the nodes `store-0001` to `stores`, and the namespace `default` ready for pods.
+    pub fn start(stores: usize) -> Self {
+        Self::start_with(stores, Options::default())
+    }
+
+    pub fn start_with(stores: usize, options: Options) -> Self {
+        // Name a missing program before waiting for the lock.
+        for program in PROGRAMS {
+            locate(program);
+        }
+        let lock = lock_machine();
+        let scratch = Scratch::new();
+        let credentials = Credentials::write(scratch.path());
+        audit::write_policy(scratch.path());
+
+        let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let [port] = free_ports();
+        let api = Api::new(runtime.handle().clone(), port, &credentials.authority(), credentials.token(HARNESS));
+        let tasks = Tasks(Some(runtime));
+        let mut plane = ControlPlane::start(scratch.path(), port, &api);
+        plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options.default_qps);
+
+        let kubelets = Kubelets::start(&api);
+        let (plane, resources) = (Mutex::new(plane), Mutex::default());
+        let cluster = Self { api, kubelets, credentials, resources, options, port, tasks, plane, scratch, lock };
+        cluster.add_stores(1..=stores);
+        cluster.wait_for_account("default");
+        cluster
+    }
+
+    /// A kubeconfig whose context is `test`, with no namespace set.
+    pub fn kubeconfig(&self, user: User) -> PathBuf {
+        self.credentials.kubeconfig(user.name(), self.port)
+    }
+
+    /// Holds the programs' logs. A test may keep its own files here.
+    pub fn dir(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// Kills the API server, so that its clients get no goodbye.
+    pub fn stop_api_server(&self) {
+        self.plane.lock().unwrap().kill_api_server();
+    }
+
+    /// Returns once it is ready. The controllers back off, and can take some seconds more to find it.
+    pub fn start_api_server(&self) {
+        self.plane.lock().unwrap().start_api_server(&self.api);
+    }
+
+    pub fn restart_api_server(&self) {
+        self.stop_api_server();
+        self.start_api_server();
+    }
+
+    /// Pods are refused in a namespace until the controllers have made its default account.
+    pub(super) fn wait_for_account(&self, namespace: &str) {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/default");
+        wait_for(&format!("the default account of the namespace {namespace}"), || {
+            self.plane.lock().unwrap().assert_alive();
+            self.api.request("GET", &path, None).is_ok()
+        });
+    }
+}
+
+/// A plain drop of a runtime panics inside an async test.
+struct Tasks(Option<Runtime>);
+
+impl Drop for Tasks {
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
+}

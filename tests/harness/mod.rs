@@ -1,0 +1,32 @@
+//! A real Kubernetes control plane on loopback, with stand-in kubelets, and a pseudo-terminal.
+//!
+//! Every call blocks, and panics with the cause when it fails. This module is compiled into the integration tests
+//! and into the binary's own tests, so it names its parts through `super::` only.
+
+// Each test binary uses a different part.
+#![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used)]
+
+mod api;
+mod audit;
+mod cluster;
+mod control_plane;
+mod credentials;
+mod journal;
+mod kubelets;
+mod nodes;
+mod objects;
+mod pod_status;
+mod process;
+mod relay;
+mod terminal;
+mod wait;
+
+pub use self::api::ApiError;
+pub use self::audit::AuditEntry;
+pub use self::cluster::{Cluster, Options};
+pub use self::credentials::User;
+pub use self::journal::{PodEvent, PodRun};
+pub use self::nodes::{ZONES, store, zone_of};
+pub use self::relay::Relay;
+pub use self::terminal::{Program, Signal, Terminal, keys};
+pub use self::wait::{wait_for, wait_for_some, wait_within};
