@@ -1,0 +1,181 @@
+//! What a pod asks of a node, worked out from its spec as the API server and the scheduler do.
+
+use std::fmt;
+
+use super::labels::Labels;
+use super::spec::{Container, PodSpec, Quantities, Requirements};
+
+/// CPU in millicores, and everything else in whole units.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Resources {
+    cpu: i64,
+    memory: i64,
+    others: Vec<(Box<str>, i64)>,
+}
+
+impl Resources {
+    pub fn get(&self, resource: &str) -> i64 {
+        match resource {
+            "cpu" => self.cpu,
+            "memory" => self.memory,
+            _ => self.others.iter().find(|(name, _)| **name == *resource).map_or(0, |(_, amount)| *amount),
+        }
+    }
+
+    /// The resources of which there is any.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
+        let others = self.others.iter().map(|(name, amount)| (&**name, *amount));
+        [("cpu", self.cpu), ("memory", self.memory)].into_iter().chain(others).filter(|(_, amount)| *amount > 0)
+    }
+}
+
+impl From<&Quantities> for Resources {
+    fn from(quantities: &Quantities) -> Self {
+        let mut resources = Self::default();
+        for (name, quantity) in quantities {
+            match name.as_str() {
+                "cpu" => resources.cpu = quantity.millis(),
+                "memory" => resources.memory = quantity.units(),
+                name => resources.others.push((name.into(), quantity.units())),
+            }
+        }
+        resources
+    }
+}
+
+const ANY_ADDRESS: &str = "0.0.0.0";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostPort {
+    pub address: String,
+    pub port: u16,
+    pub protocol: String,
+}
+
+impl HostPort {
+    pub fn clashes(&self, other: &Self) -> bool {
+        (self.port, &self.protocol) == (other.port, &other.protocol)
+            && (self.address == other.address || self.address == ANY_ADDRESS || other.address == ANY_ADDRESS)
+    }
+}
+
+impl fmt::Display for HostPort {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.address != ANY_ADDRESS {
+            write!(f, "{}:", self.address)?;
+        }
+        write!(f, "{}/{}", self.port, self.protocol)
+    }
+}
+
+/// What a pod takes up on its node.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Footprint {
+    pub requests: Resources,
+    pub ports: Vec<HostPort>,
+}
+
+impl Footprint {
+    pub fn of(spec: &PodSpec) -> Self {
+        Self { requests: (&pod_requests(spec)).into(), ports: host_ports(spec) }
+    }
+}
+
+/// A pod that is yet to be placed.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Needs {
+    pub namespace: String,
+    pub labels: Labels,
+    pub spec: PodSpec,
+    pub footprint: Footprint,
+}
+
+impl Needs {
+    pub fn new(namespace: &str, labels: Labels, spec: PodSpec) -> Self {
+        Self { namespace: namespace.to_owned(), labels, footprint: Footprint::of(&spec), spec }
+    }
+}
+
+/// A missing request is taken from the limit, on a Pod though not on its template.
+fn container_requests(Requirements { requests, limits }: &Requirements) -> Quantities {
+    limits.iter().chain(requests).map(|(name, amount)| (name.clone(), *amount)).collect()
+}
+
+fn add(total: &mut Quantities, more: &Quantities) {
+    for (name, amount) in more {
+        let sum = total.entry(name.clone()).or_default();
+        *sum = sum.plus(*amount);
+    }
+}
+
+fn raise(peak: &mut Quantities, level: Quantities) {
+    for (name, amount) in level {
+        let highest = peak.entry(name).or_default();
+        *highest = amount.max(*highest);
+    }
+}
+
+fn pod_requests(spec: &PodSpec) -> Quantities {
+    let (mut running, mut peak) = (Quantities::new(), Quantities::new());
+    for init in &spec.init_containers {
+        let mut own = container_requests(&init.resources);
+        if init.is_sidecar() {
+            add(&mut running, &own);
+        } else {
+            add(&mut own, &running);
+            raise(&mut peak, own);
+        }
+    }
+    for app in &spec.containers {
+        add(&mut running, &container_requests(&app.resources));
+    }
+    raise(&mut peak, running);
+    for (name, limit) in &spec.resources.limits {
+        peak.entry(name.clone()).or_insert(*limit);
+    }
+    peak.extend(spec.resources.requests.clone());
+    add(&mut peak, &spec.overhead);
+    peak
+}
+
+fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
+    let lasting = spec.containers.iter().chain(spec.init_containers.iter().filter(|init| Container::is_sidecar(init)));
+    let or = |text: &str, default: &str| if text.is_empty() { default } else { text }.to_owned();
+    lasting
+        .flat_map(|container| &container.ports)
+        .map(|port| HostPort {
+            address: or(&port.host_ip, ANY_ADDRESS),
+            port: if spec.host_network && port.host_port == 0 { port.container_port } else { port.host_port },
+            protocol: or(&port.protocol, "TCP"),
+        })
+        .filter(|port| port.port > 0)
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn footprint(yaml: &str) -> Footprint {
+        Footprint::of(&serde_saphyr::from_str(yaml).unwrap())
+    }
+
+    #[test]
+    fn an_init_container_adds_only_the_sidecars_before_it() {
+        let found = footprint(
+            "initContainers:
+            - {restartPolicy: Always, resources: {requests: {cpu: 100m, memory: 1Gi}}}
+            - {resources: {requests: {cpu: 2}}}
+            - {restartPolicy: Always, resources: {requests: {cpu: 300m}}}\ncontainers:
+            - {resources: {requests: {cpu: 500m}, limits: {cpu: 4, memory: 2Gi}}}\noverhead: {cpu: 10m}",
+        );
+        assert_eq!(found.requests.iter().collect::<Vec<_>>(), [("cpu", 2110), ("memory", 3 << 30)]);
+    }
+
+    #[test]
+    fn the_host_network_turns_declared_ports_into_host_ports() {
+        let ports = "containers: [{ports: [{containerPort: 53, protocol: UDP}]}]";
+        assert_eq!(footprint(ports).ports, []);
+        assert_eq!(footprint(&format!("hostNetwork: true\n{ports}")).ports[0].to_string(), "53/UDP");
+    }
+}

@@ -1,0 +1,113 @@
+//! A node, as far as a rollout cares.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::labels::{self, Labels};
+use super::needs::Resources;
+use super::table::Keyed;
+
+pub const NO_ZONE: &str = "(none)";
+pub const NOT_READY: &str = "node.kubernetes.io/not-ready";
+pub const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
+pub const UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Node {
+    pub name: String,
+    pub labels: Labels,
+    pub annotations: Labels,
+    pub taints: Vec<Taint>,
+    pub cordoned: bool,
+    pub ready: bool,
+    /// When `ready` last changed.
+    pub since: Option<Timestamp>,
+    pub allocatable: Resources,
+    pub max_pods: i64,
+}
+
+impl Node {
+    /// The key of the label that names this node's zone.
+    pub fn zone_key<'a>(&self, custom: Option<&'a str>) -> &'a str {
+        let legacy = self.labels.get(labels::ZONE).is_none() && self.labels.get(labels::LEGACY_ZONE).is_some();
+        custom.unwrap_or(if legacy { labels::LEGACY_ZONE } else { labels::ZONE })
+    }
+
+    pub fn zone(&self, custom: Option<&str>) -> &str {
+        self.labels.get(self.zone_key(custom)).filter(|zone| !zone.is_empty()).unwrap_or(NO_ZONE)
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"]
+            .iter()
+            .any(|role| self.labels.get(role).is_some())
+    }
+}
+
+impl Keyed for Node {
+    fn key(&self) -> &str {
+        &self.name
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effect {
+    NoSchedule,
+    PreferNoSchedule,
+    NoExecute,
+    /// In a toleration: every effect.
+    #[serde(rename = "")]
+    Any,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Taint {
+    pub key: String,
+    #[serde(default)]
+    pub value: String,
+    pub effect: Effect,
+}
+
+impl Taint {
+    /// Whether the node controller set it for a lost link, and will lift it soon after the node is back.
+    pub fn follows_link(&self) -> bool {
+        self.key == NOT_READY || self.key == UNREACHABLE
+    }
+}
+
+impl fmt::Display for Taint {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let sign = if self.value.is_empty() { "" } else { "=" };
+        write!(f, "{}{sign}{}:{:?}", self.key, self.value, self.effect)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+pub struct Toleration {
+    pub key: String,
+    pub operator: Match,
+    pub value: String,
+    pub effect: Option<Effect>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+pub enum Match {
+    #[default]
+    #[serde(alias = "")]
+    Equal,
+    Exists,
+    /// An operator of a newer server, which is taken to tolerate nothing.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Toleration {
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        self.effect.is_none_or(|effect| effect == Effect::Any || effect == taint.effect)
+            && (self.key.is_empty() || self.key == taint.key)
+            && (self.operator == Match::Exists || (self.operator == Match::Equal && self.value == taint.value))
+    }
+}

@@ -1,0 +1,97 @@
+//! A pod that exists.
+
+use jiff::Timestamp;
+
+use super::needs::Footprint;
+use super::objects::Meta;
+use super::table::Keyed;
+
+/// Waiting reasons that time alone will not mend.
+const FAULTS: [&str; 10] = [
+    "CrashLoopBackOff",
+    "ImagePullBackOff",
+    "ErrImagePull",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "ImageInspectError",
+    "CreateContainerConfigError",
+    "CreateContainerError",
+    "RunContainerError",
+    "PostStartHookError",
+];
+/// Between two back-offs a looping container shows as exited; this many restarts tell that from one mishap.
+const RESTARTS_IN_A_LOOP: u32 = 2;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pod {
+    pub meta: Meta,
+    pub node: Option<String>,
+    /// Succeeded or Failed: it holds nothing on its node any more.
+    pub ended: bool,
+    pub ready: bool,
+    /// When `ready` last changed.
+    pub since: Option<Timestamp>,
+    /// What the scheduler said, while it finds no node.
+    pub unschedulable: Option<String>,
+    pub containers: Vec<ContainerStatus>,
+    pub footprint: Footprint,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ContainerStatus {
+    pub name: String,
+    pub image: String,
+    pub restarts: u32,
+    pub state: ContainerState,
+    pub last_exit: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum ContainerState {
+    #[default]
+    Unknown,
+    Waiting(String),
+    Running,
+    Exited(i32),
+}
+
+impl ContainerStatus {
+    fn fault(&self) -> Option<&str> {
+        match &self.state {
+            ContainerState::Waiting(reason) if FAULTS.contains(&reason.as_str()) => Some(reason),
+            ContainerState::Exited(code) if *code != 0 && self.restarts >= RESTARTS_IN_A_LOOP => Some(FAULTS[0]),
+            _ => None,
+        }
+    }
+}
+
+impl Pod {
+    pub fn is_live(&self) -> bool {
+        !self.ended && !self.meta.deleting
+    }
+
+    pub fn is_serving(&self) -> bool {
+        self.is_live() && self.ready
+    }
+
+    /// A crash loop, or an image or config error, and the container that has it.
+    pub fn fault(&self) -> Option<(&str, &ContainerStatus)> {
+        self.containers.iter().find_map(|container| Some((container.fault()?, container)))
+    }
+
+    /// Why it is not ready, in a few words.
+    pub fn holdup(&self) -> &str {
+        let waiting = self.containers.iter().find_map(|container| match &container.state {
+            ContainerState::Waiting(reason) => Some(reason.as_str()),
+            _ => None,
+        });
+        let stage = if self.node.is_some() { "not ready" } else { "Pending" };
+        self.unschedulable.as_deref().or(waiting).unwrap_or(stage)
+    }
+}
+
+impl Keyed for Pod {
+    fn key(&self) -> &str {
+        &self.meta.uid
+    }
+}

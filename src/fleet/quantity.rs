@@ -1,0 +1,159 @@
+//! Kubernetes resource quantities, as exact integers.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, de};
+
+const NANOS: i128 = 1_000_000_000;
+/// The API server caps a quantity at what a signed 64-bit integer holds.
+const LARGEST: i128 = i64::MAX as i128 * NANOS;
+
+/// A quantity in billionths, the finest step that Kubernetes keeps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Quantity(i128);
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a quantity such as 250m, 1.5 or 64Mi")]
+pub struct BadQuantity(String);
+
+impl Quantity {
+    pub fn millis(self) -> i64 {
+        self.rounded_up(NANOS / 1000)
+    }
+
+    pub fn units(self) -> i64 {
+        self.rounded_up(NANOS)
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+
+    fn rounded_up(self, step: i128) -> i64 {
+        i64::try_from(self.0.saturating_add(step - 1).div_euclid(step)).unwrap_or(i64::MAX)
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
+        let (number, suffix) = unsigned.split_at(end);
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
+        let (twos, tens) = scale(suffix)?;
+        let tens = i64::from(tens) + 9 - i64::try_from(fraction.len()).ok()?;
+        let power = 10_i128.saturating_pow(u32::try_from(tens.unsigned_abs()).unwrap_or(u32::MAX));
+        let digits = digits.saturating_mul(1 << twos);
+        let nanos =
+            if tens >= 0 { digits.saturating_mul(power) } else { digits / power + i128::from(digits % power > 0) };
+        Some(Self(nanos.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 }))
+    }
+}
+
+/// The powers of two and of ten that a suffix stands for.
+fn scale(suffix: &str) -> Option<(u32, i32)> {
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().zip(1..).find(|(name, _)| **name == suffix);
+    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().zip(-3..).find(|(name, _)| **name == suffix);
+    match (binary, decimal) {
+        (Some((_, step)), _) => Some((10 * step, 0)),
+        (_, Some((_, step))) => Some((0, 3 * step)),
+        _ => Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)),
+    }
+}
+
+impl FromStr for Quantity {
+    type Err = BadQuantity;
+
+    fn from_str(text: &str) -> Result<Self, BadQuantity> {
+        Self::parse(text.trim()).ok_or_else(|| BadQuantity(text.to_owned()))
+    }
+}
+
+impl<'de> Deserialize<'de> for Quantity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct TextOrNumber;
+
+        impl de::Visitor<'_> for TextOrNumber {
+            type Value = Quantity;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a quantity")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<Quantity, E> {
+                text.parse().map_err(E::custom)
+            }
+
+            fn visit_i64<E: de::Error>(self, number: i64) -> Result<Quantity, E> {
+                self.visit_str(&number.to_string())
+            }
+
+            fn visit_u64<E: de::Error>(self, number: u64) -> Result<Quantity, E> {
+                self.visit_str(&number.to_string())
+            }
+
+            fn visit_f64<E: de::Error>(self, number: f64) -> Result<Quantity, E> {
+                self.visit_str(&number.to_string())
+            }
+        }
+
+        deserializer.deserialize_any(TextOrNumber)
+    }
+}
+
+/// An amount of a resource as an operator would write it. CPU is in millicores, the rest in units.
+pub fn describe(resource: &str, amount: i64) -> String {
+    let bytes = resource == "memory" || resource == "ephemeral-storage" || resource.starts_with("hugepages-");
+    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(shift, _)| amount % (1 << shift) == 0);
+    match (resource, unit) {
+        ("cpu", _) if amount % 1000 == 0 => (amount / 1000).to_string(),
+        ("cpu", _) => format!("{amount}m"),
+        (_, Some((shift, suffix))) if bytes && amount != 0 => format!("{}{suffix}", amount >> shift),
+        _ => amount.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn quantity(text: &str) -> Quantity {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn every_notation_reads_exactly() {
+        for (text, millis) in
+            [("250m", 250), ("0.1", 100), (".5", 500), ("2.", 2000), ("1e-3", 1), ("100u", 1), ("+1k", 1_000_000)]
+        {
+            assert_eq!(quantity(text).millis(), millis, "{text}");
+        }
+        for (text, units) in
+            [("1.5Gi", 3 << 29), ("1E3", 1000), ("1E", 10_i64.pow(18)), ("9007199254740993", 9_007_199_254_740_993)]
+        {
+            assert_eq!(quantity(text).units(), units, "{text}");
+        }
+    }
+
+    #[test]
+    fn extremes_are_capped_and_rounded_up() {
+        assert_eq!(quantity("1e400").units(), i64::MAX);
+        assert_eq!(quantity("1e-400").millis(), 1);
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in ["", "Mi", "1MB", "1K", "1.2.3", "1 Gi", "1e", "--1", "."] {
+            assert_eq!(text.parse::<Quantity>(), Err(BadQuantity(text.into())));
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn a_described_amount_reads_back(amount in 0..1_i64 << 40, shift in 0..22_u32) {
+            prop_assert_eq!(quantity(&describe("cpu", amount)).millis(), amount);
+            prop_assert_eq!(quantity(&describe("memory", amount << shift)).units(), amount << shift);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Every change that rollwave can make to a cluster. Each is safe to repeat.
+
+use serde::Serialize;
+
+use super::labels::Labels;
+use super::objects::{Blob, Lease, Seen};
+use super::selector::Selector;
+use super::template::Template;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Node,
+    Pod,
+    Deployment,
+    ReplicaSet,
+    ConfigMap,
+    Lease,
+}
+
+/// Without `over` a write creates its object; with it, it replaces exactly that one.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    Deployment {
+        body: Box<DeploymentBody>,
+        over: Option<Seen>,
+    },
+    /// Changes only a label, and so the version: a write planned against the old one then fails.
+    Fence {
+        name: String,
+        over: Seen,
+        serial: u32,
+    },
+    ScaleToZero {
+        replica_set: String,
+        over: Seen,
+    },
+    Head {
+        blob: Blob,
+        over: Option<Seen>,
+    },
+    Chunk(Blob),
+    Lease {
+        lease: Lease,
+        over: Option<Seen>,
+    },
+    Delete {
+        kind: Kind,
+        name: String,
+        uid: String,
+        version: Option<String>,
+    },
+}
+
+impl Write {
+    pub fn target(&self) -> (Kind, &str) {
+        match self {
+            Self::Deployment { body, .. } => (Kind::Deployment, &body.metadata.name),
+            Self::Fence { name, .. } => (Kind::Deployment, name),
+            Self::ScaleToZero { replica_set, .. } => (Kind::ReplicaSet, replica_set),
+            Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
+            Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
+            Self::Delete { kind, name, .. } => (*kind, name),
+        }
+    }
+
+    /// Deletes this very object, whatever has changed in it since.
+    pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
+        Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeploymentBody {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub metadata: BodyMeta,
+    pub spec: DeploymentSpec,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct BodyMeta {
+    pub name: String,
+    pub namespace: String,
+    pub labels: Labels,
+    pub annotations: Labels,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub finalizers: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DeploymentSpec {
+    pub replicas: u32,
+    pub revision_history_limit: u32,
+    pub min_ready_seconds: i64,
+    pub progress_deadline_seconds: i64,
+    pub selector: Selector,
+    pub strategy: UpdateStrategy,
+    pub template: Template,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "type", content = "rollingUpdate")]
+pub enum UpdateStrategy {
+    Recreate,
+    #[serde(rename_all = "camelCase")]
+    RollingUpdate {
+        max_surge: u32,
+        max_unavailable: u32,
+    },
+}

@@ -1,0 +1,73 @@
+//! The one narrow interface to a cluster: events in, writes out.
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+use jiff::Timestamp;
+
+use crate::fleet::template::FieldError;
+use crate::fleet::{Event, Selector, Write};
+
+/// Which cluster this is, for the operator's eyes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub context: String,
+    pub namespace: String,
+    pub read_only: bool,
+    pub simulated: bool,
+}
+
+/// One watched collection. All but nodes and neighbours are in the place's namespace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Feed {
+    Nodes,
+    Deployments(Selector),
+    ReplicaSets(Selector),
+    Pods(Selector),
+    Records(Selector),
+    Leases(Selector),
+    Neighbours,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PortError {
+    #[error("this context is read-only, so nothing was written")]
+    ReadOnly,
+    /// The object is not as the write expected: changed, gone, or there already.
+    #[error("{0}")]
+    Conflict(String),
+    #[error("you lack the right to {verb} {resource} {scope}")]
+    Forbidden { verb: &'static str, resource: &'static str, scope: String },
+    /// Validation, a quota or a webhook said no.
+    #[error("{message}")]
+    Refused { message: String, fields: Vec<FieldError> },
+    #[error("the API server did not accept your credentials: {0}")]
+    Unauthorized(String),
+    /// The server answered that it could not do it just now.
+    #[error("the API server failed: {0}")]
+    Failed(String),
+    /// No answer came, so a write may or may not have landed.
+    #[error("{0}")]
+    Unreachable(String),
+}
+
+#[async_trait]
+pub trait Port: Send + Sync {
+    fn place(&self) -> &Place;
+
+    /// The cluster's time, so that machines whose clocks differ still agree on deadlines.
+    fn now(&self) -> Timestamp;
+
+    /// The user, as the cluster knows them.
+    async fn user(&self) -> String;
+
+    /// A list, and then every change. An error means that changes may be missed; a fresh list follows by itself.
+    fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>>;
+
+    async fn write(&self, write: &Write) -> Result<(), PortError>;
+
+    /// Has the cluster judge a write without keeping it.
+    async fn rehearse(&self, write: &Write) -> Result<(), PortError>;
+
+    /// The manifest of a live Deployment, as JSON text, if there is one of that name.
+    async fn deployment(&self, name: &str) -> Result<Option<String>, PortError>;
+}
