@@ -1,0 +1,34 @@
+//! The rules of a rollout. Nothing here does I/O or reads a clock.
+//!
+//! [`Survey::take`] says how things stand, [`apply`] turns an operator's intent into the next record, and [`plan`]
+//! gives the driver's next record and writes.
+
+pub mod codec;
+mod exam;
+mod fit;
+pub mod history;
+mod intent;
+pub mod inventory;
+pub mod names;
+mod observe;
+mod placeholder;
+mod plan;
+pub mod preview;
+pub mod record;
+pub mod release;
+pub mod settings;
+mod site;
+mod start;
+pub mod survey;
+pub mod waves;
+pub mod workload;
+
+pub use intent::{Applied, Effect, Intent, Rejection, Request, Target, apply};
+pub use plan::{Refusal, Task, plan};
+pub use record::Record;
+pub use site::Site;
+pub use start::{Origin, Start};
+pub use survey::{Phase, State, Store, Survey};
+
+/// A store's name: the name of its node.
+pub type Name = std::sync::Arc<str>;

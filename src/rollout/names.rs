@@ -1,0 +1,74 @@
+//! The names of a rollout's objects. They are part of the stored format: changing one orphans what exists.
+
+use sha2::{Digest, Sha256};
+
+use crate::fleet::labels::{self, Labels};
+
+/// Leaves room for a store's name within the 63 characters that keep a pod's name readable.
+const LONGEST_ROLLOUT: usize = 40;
+const LONGEST_LABEL: usize = 63;
+const SUFFIX: usize = 10;
+
+pub fn check_rollout(name: &str) -> Result<String, String> {
+    if labels::is_dns_word(name) && name.len() <= LONGEST_ROLLOUT {
+        return Ok(name.to_owned());
+    }
+    Err(format!("a rollout's name is up to {LONGEST_ROLLOUT} lower-case letters, digits and dashes"))
+}
+
+pub fn digest(bytes: &[u8], digits: usize) -> String {
+    let mut hex = format!("{:x}", Sha256::digest(bytes));
+    hex.truncate(digits);
+    hex
+}
+
+/// The text itself if it is a DNS label, else its beginning and a digest of the whole.
+fn squeeze(text: &str) -> String {
+    if text.len() <= LONGEST_LABEL && labels::is_dns_word(text) {
+        return text.to_owned();
+    }
+    let start: String = text
+        .chars()
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
+        .take(LONGEST_LABEL - SUFFIX - 1)
+        .collect();
+    format!("{}-{}", start.trim_end_matches('-'), digest(text.as_bytes(), SUFFIX))
+}
+
+pub fn deployment(rollout: &str, store: &str) -> String {
+    squeeze(&format!("{rollout}-{store}"))
+}
+
+pub fn store_label(store: &str) -> String {
+    if labels::is_valid_value(store) { store.to_owned() } else { squeeze(store) }
+}
+
+/// The name of the record's head, and of the Lease.
+pub fn head(rollout: &str) -> String {
+    format!("rollwave.{rollout}")
+}
+
+/// The label that everything of a rollout carries.
+pub fn owned(rollout: &str) -> Labels {
+    [(labels::ROLLOUT, rollout)].into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn long_node_names_that_differ_at_the_end_get_different_valid_names() {
+        let [a, b] = ["a", "b"].map(|end| format!("{}.example.{end}", "x".repeat(240)));
+        assert_ne!(deployment("pos", &a), deployment("pos", &b));
+        assert_ne!(store_label(&a), store_label(&b));
+        assert!(labels::is_valid_value(&store_label(&a)) && labels::is_valid_value(&deployment("pos", &a)));
+    }
+
+    #[test]
+    fn stored_names_never_change() {
+        assert_eq!(deployment("pos", "store-0421"), "pos-store-0421");
+        assert_eq!(deployment("pos", "a.b"), format!("pos-a-b-{}", digest(b"pos-a.b", 10)));
+        assert_eq!(digest(b"", 10), "e3b0c44298");
+    }
+}

@@ -1,0 +1,231 @@
+//! The driver's next step: what to store, and what to write to the stores.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::exam::{self, Delivery, Health};
+use super::history::Action;
+use super::record::{Entry, Method, Order, Progress, Record};
+use super::site::{Site, Sites};
+use super::survey::{self, Store, Survey, Work};
+use super::{Name, codec};
+use crate::fleet::objects::REVISION;
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Stamp, Write, labels, text};
+
+/// How long news that stops nothing may wait for more, so that the head is not written once for every store.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(3);
+/// A batch is worth a write at once when it fills this part of the slots.
+const BATCHES_PER_ROUND: usize = 5;
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    pub next: Option<Record>,
+    /// They carry out admissions that are stored already, so they need not wait for `next`.
+    pub writes: Vec<Task>,
+    pub wake: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub write: Write,
+    /// The store and the serial of the admission that fails if the write is refused.
+    pub admission: Option<(Name, u32)>,
+}
+
+/// A write that the cluster turned down.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    pub store: Name,
+    pub serial: u32,
+    pub reason: String,
+}
+
+pub fn plan(stored: &Record, fleet: &Fleet, refusals: &[Refusal], now: Timestamp) -> Plan {
+    let sites = Sites::new(fleet);
+    let mut record = stored.clone();
+    refusals.iter().for_each(|refusal| refuse(&mut record, refusal));
+    let mut survey = Survey::take(&record, fleet, now);
+    let mut writes = Vec::new();
+    let mut unfit = Vec::new();
+    for (entry, store) in survey.record.stores.iter().zip(&survey.stores) {
+        unfit.extend(carry_out(&survey.record, entry, store, &sites, now, &mut writes).err());
+    }
+    let garbage = codec::garbage(stored, &fleet.records).into_iter();
+    writes.extend(garbage.map(|blob| Task { write: Write::delete(Kind::ConfigMap, &blob.meta), admission: None }));
+    unfit.iter().for_each(|refusal| refuse(&mut survey.record, refusal));
+
+    if fleet.neighbours.answered() && advance(&mut survey, now) {
+        survey = Survey::take(&survey.record, fleet, now);
+    }
+    let batch = choose(&survey, fleet);
+    let queued = survey.stores.iter().filter(|store| store.admissible.is_some()).count();
+    let worthwhile =
+        batch.len() >= queued.min(survey.record.settings().max_in_flight.get().div_ceil(BATCHES_PER_ROUND)).max(1);
+    let pressing = worthwhile || batch.iter().any(|at| survey.stores[*at].returning) || !survey.wants_driver();
+    let Survey { mut record, stores, due, .. } = survey;
+    for at in batch {
+        let site = sites.of(&record, &stores[at].name);
+        admit(&mut record, at, &stores[at], &site);
+    }
+    if record == *stored {
+        return Plan { next: None, writes, wake: due };
+    }
+    let news = record.history != stored.history || record.failed() != stored.failed();
+    let patience_ends = exam::later(stored.written, PATIENCE);
+    if pressing || news || !(stored.written..patience_ends).contains(&now) {
+        return Plan { next: Some(record), writes, wake: due };
+    }
+    Plan { next: None, writes, wake: Some(due.map_or(patience_ends, |due| due.min(patience_ends))) }
+}
+
+fn refuse(record: &mut Record, refusal: &Refusal) {
+    let order = record.position(&refusal.store).and_then(|at| record.stores[at].order.as_mut());
+    if let Some(order) = order.filter(|order| order.serial == refusal.serial && order.progress == Progress::Open) {
+        order.progress = Progress::Refused(text::shorten(&refusal.reason, 300));
+    }
+}
+
+/// Promotes one stage towards the goal, if the gates are open.
+pub(super) fn advance(survey: &mut Survey, now: Timestamp) -> bool {
+    let open = survey.record.brake.is_none() && survey.gate().is_none();
+    let record = &mut survey.record;
+    let Some(goal) = record.goal.clone().filter(|_| open) else { return false };
+    record.stage += 1;
+    record.goal.take_if(|goal| goal.stage <= record.stage);
+    let text = format!("Promote stage {}, on the way to stage {}", record.stage, goal.stage);
+    record.log(now, &goal.by, Action::Promote, text, None);
+    true
+}
+
+/// Whether a store takes up a slot. One that went dark keeps its own, so that a release which cuts stores off
+/// cannot run through a wave before the first of them counts as failed.
+pub fn holds_slot(entry: &Entry, store: &Store) -> bool {
+    survey::is_open(entry) && matches!(store.exam.health, Health::Starting(_) | Health::Dark)
+}
+
+/// The stores to admit now: rollbacks first, the failing among them foremost, then wave by wave.
+fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
+    let (record, stores) = (&survey.record, &survey.stores);
+    let both = || record.stores.iter().zip(stores);
+    let mut free =
+        record.settings().max_in_flight.get().saturating_sub(both().filter(|(e, s)| holds_slot(e, s)).count());
+    // Stores that have lost readiness slow the release down, but never a rollback.
+    let relapsed = both().filter(|(entry, store)| store.work == Work::Updating && !survey::is_open(entry)).count();
+    let mut waiting: Vec<usize> = (0..stores.len())
+        .filter(|at| stores[*at].admissible.is_some() && survey::may_admit(record, &record.stores[*at]))
+        .collect();
+    waiting.sort_by_key(|at| (!stores[*at].returning, stores[*at].state, stores[*at].wave));
+    waiting.retain(|at| {
+        let (entry, store) = (&record.stores[*at], &stores[*at]);
+        if store.returning && (holds_slot(entry, store) || !store.online) {
+            return true;
+        }
+        let sure = fleet.neighbours.answered() || (entry.recalled && entry.ran() == entry.standing);
+        let admitted = sure && free > if store.returning { 0 } else { relapsed };
+        free -= usize::from(admitted);
+        admitted
+    });
+    waiting
+}
+
+fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
+    let entry = &record.stores[at];
+    let (aim, baseline, stage, current) =
+        (record.target(entry), record.baseline(entry), record.stage, record.release.number);
+    if let (Some(release), Some(node)) = (aim.and_then(|number| record.release_mut(number)), site.node) {
+        release.fix_facts(node);
+    }
+    let entry = &mut record.stores[at];
+    let again = entry.order.as_ref().filter(|order| order.aim == aim);
+    let retried = again.filter(|order| order.progress == Progress::Retry);
+    let failed_pod =
+        site.current.filter(|_| retried.is_some()).and_then(|set| site.live_pods_of(set).find(|pod| !pod.ready));
+    let serial = entry.order.as_ref().map(|order| order.serial).max(site.stamp.map(|stamp| stamp.serial));
+    let order = Order {
+        aim,
+        previous: entry.ran(),
+        serial: serial.unwrap_or(0) + 1,
+        stage,
+        method: store.admissible.unwrap_or(Method::Surge),
+        recall: store.returning,
+        evicts: failed_pod.map(|pod| pod.meta.uid.clone()),
+        progress: Progress::Open,
+    };
+    entry.inherited |= entry.order.is_none() && site.deployment.is_some();
+    if !order.recall {
+        entry.baseline = baseline;
+        entry.admitted |= aim == Some(current);
+        entry.standing = aim;
+    }
+    (entry.order, entry.recalled, entry.blocked) = (Some(order), false, None);
+}
+
+/// The writes that a store's stored admission still needs.
+fn carry_out(
+    record: &Record,
+    entry: &Entry,
+    store: &Store,
+    sites: &Sites,
+    now: Timestamp,
+    writes: &mut Vec<Task>,
+) -> Result<(), Refusal> {
+    let unwritten = store.exam.delivery == Delivery::Unwritten;
+    let Some(order) = entry.order.as_ref().filter(|order| unwritten || order.progress == Progress::Open) else {
+        return Ok(());
+    };
+    let site = sites.of(record, &entry.name);
+    let mut push = |write: Write| writes.push(Task { write, admission: Some((entry.name.clone(), order.serial)) });
+    match (&order.progress, site.deployment) {
+        (Progress::Void, Some(deployment))
+            if deployment.meta.labels.get(labels::FENCE) != Some(&order.serial.to_string()) =>
+        {
+            push(Write::Fence {
+                name: deployment.meta.name.clone(),
+                over: deployment.meta.seen(),
+                serial: order.serial,
+            });
+        }
+        (Progress::Open | Progress::Done | Progress::Failed, _) if entry.held || entry.recalled => {}
+        (Progress::Open | Progress::Done | Progress::Failed, _) if unwritten => {
+            let refusal = |reason| Refusal { store: entry.name.clone(), serial: order.serial, reason };
+            deliver(record, order, &site, now).map_err(refusal)?.into_iter().for_each(push);
+        }
+        (Progress::Open, _) if store.exam.delivery == Delivery::Written => {
+            for set in exam::withdrawn(order, &site) {
+                push(Write::ScaleToZero { replica_set: set.meta.name.clone(), over: set.meta.seen() });
+            }
+            let failed = site
+                .pods
+                .iter()
+                .find(|pod| order.evicts.as_ref() == Some(&pod.meta.uid) && pod.is_live() && !pod.ready);
+            failed.into_iter().for_each(|pod| push(Write::delete(Kind::Pod, &pod.meta)));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn deliver(record: &Record, order: &Order, site: &Site, now: Timestamp) -> Result<Option<Write>, String> {
+    let Some(node) = site.node else { return Ok(None) };
+    let Some(number) = order.aim else {
+        let meta = site.deployment.map(|deployment| deployment.meta.clone());
+        return Ok(meta.map(|meta| Write::Delete {
+            kind: Kind::Deployment,
+            name: meta.name,
+            uid: meta.uid,
+            version: Some(meta.version),
+        }));
+    };
+    let release = record.find_release(number).ok_or_else(|| format!("release {number} is not in the record"))?;
+    let mut body =
+        release.render(&record.name, &record.namespace, node, order.method).map_err(|unfit| unfit.to_string())?;
+    // The new stamp changes an annotation, and for a Deployment that alone raises the generation by one.
+    let generation = site.deployment.map_or(0, |deployment| deployment.generation) + 1;
+    Stamp { record: record.id.clone(), release: number, serial: order.serial, generation, at: now }
+        .write(&mut body.metadata.annotations);
+    if let Some(deployment) = site.deployment {
+        body.metadata.finalizers.clone_from(&deployment.finalizers);
+        deployment.revision.inspect(|revision| body.metadata.annotations.set(REVISION, &revision.to_string()));
+    }
+    Ok(Some(Write::Deployment { body: Box::new(body), over: site.deployment.map(|deployment| deployment.meta.seen()) }))
+}

@@ -1,0 +1,70 @@
+//! How the current release fits each store, and what it changes there.
+
+use super::fit::Fitter;
+use super::record::{Method, Record};
+use super::release::{Release, Unfit};
+use super::site::Sites;
+use crate::fleet::write::DeploymentBody;
+use crate::fleet::{Fleet, Node, Template, text};
+use crate::placement::preview::{Preview, Verdict};
+
+/// Judges every node, so that those outside the fleet say why they are. Each store counts as one replica.
+pub fn of(record: &Record, fleet: &Fleet) -> Preview {
+    let (release, sites, fitter) = (&record.release, Sites::new(fleet), Fitter::new(fleet, &record.namespace));
+    let mut preview = Preview::default();
+    for node in fleet.nodes.iter() {
+        let site = sites.of(record, &node.name);
+        let (fit, member) = (fitter.judge(release, node, &site), release.covers(node, &record.namespace));
+        let mut verdict = Verdict::new(node, release.settings.zone_label.as_deref(), &fit.reasons);
+        let outside = match (node.is_control_plane(), release.settings.fleet.matches(&node.labels)) {
+            (true, _) => Some("a control-plane node is no store".to_owned()),
+            (_, false) => Some(format!("it is outside the fleet {}", release.settings.fleet)),
+            _ => None,
+        };
+        if let Some(reason) = outside {
+            verdict.refuse("fleet", reason);
+        } else if let Some(reason) = fit.unfit {
+            verdict.refuse("release", reason);
+        }
+        let up_to_date = site.stamp.is_some_and(|stamp| stamp.release == release.number);
+        let restarts = || {
+            site.serving().is_some() && !up_to_date && {
+                let [old, new] = templates(record, node, site.stamp.map(|stamp| stamp.release));
+                old != new
+            }
+        };
+        verdict.gap = fit.kill_first.filter(|_| verdict.fits && restarts());
+        preview.pending += usize::from(member && !verdict.fits);
+        if member && preview.unchecked.is_empty() {
+            preview.unchecked = fitter.unchecked(release, node);
+        }
+        preview.nodes.push(verdict);
+    }
+    preview.nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
+    preview
+}
+
+/// The Deployment that a release would give a store now.
+pub fn render(record: &Record, release: &Release, fleet: &Fleet, node: &Node) -> Result<DeploymentBody, Unfit> {
+    let given = record
+        .position(&node.name)
+        .and_then(|at| record.stores[at].order.as_ref())
+        .filter(|order| order.aim == Some(release.number));
+    let foreseen = || {
+        Fitter::new(fleet, &record.namespace).judge(release, node, &Sites::new(fleet).of(record, &node.name)).method()
+    };
+    release.render(&record.name, &record.namespace, node, given.map_or_else(foreseen, |order| order.method))
+}
+
+/// How a store's pod template differs between the release `from` and the current one, as the lines of a diff.
+pub fn change(record: &Record, node: &Node, from: Option<u32>) -> Vec<String> {
+    let [old, new] =
+        templates(record, node, from).map(|template| template.as_ref().map(text::yaml).unwrap_or_default());
+    text::diff(&old, &new)
+}
+
+pub(super) fn templates(record: &Record, node: &Node, from: Option<u32>) -> [Option<Template>; 2] {
+    let render = |release: &Release| release.render(&record.name, &record.namespace, node, Method::Surge).ok();
+    [from.and_then(|number| record.find_release(number)), Some(&record.release)]
+        .map(|release| Some(render(release?)?.spec.template))
+}

@@ -1,0 +1,270 @@
+//! All that is stored about a rollout.
+
+use std::collections::BTreeSet;
+use std::ops::Not;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+use super::codec::Chunked;
+use super::history::{Action, Event, History};
+use super::release::{Outcome, Release};
+use super::settings::Settings;
+use crate::fleet::text;
+
+/// The author of what nobody asked for: a halt, a completion.
+pub const ITSELF: &str = "rollwave";
+const EARLIER_RELEASES_KEPT: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub format: u32,
+    /// Features without which a binary must not write.
+    pub requires: BTreeSet<String>,
+    pub name: String,
+    #[serde(skip)]
+    pub namespace: String,
+    /// Tells this record from an earlier one of the same name.
+    pub id: String,
+    /// Counts the writes of the head.
+    pub sequence: u64,
+    pub written: Timestamp,
+    pub release: Release,
+    /// Oldest first.
+    pub earlier: Vec<Release>,
+    pub waves: usize,
+    /// How many waves are released.
+    pub stage: usize,
+    /// A stage to go on to, gate by gate.
+    pub goal: Option<Goal>,
+    pub brake: Option<Brake>,
+    pub history: History,
+    /// The names and zones of `stores`, which change so seldom that they stay out of the head.
+    pub(super) roster: Chunked<Vec<(Name, Name)>>,
+    /// In natural name order.
+    #[serde(skip)]
+    pub stores: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Goal {
+    pub stage: usize,
+    pub by: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Brake {
+    pub kind: BrakeKind,
+    pub at: Timestamp,
+    pub by: String,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum BrakeKind {
+    Paused,
+    Halted,
+}
+
+impl std::fmt::Display for Brake {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self.kind {
+            BrakeKind::Paused => write!(f, "paused by {}", self.by)?,
+            BrakeKind::Halted => f.write_str("halted")?,
+        }
+        self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+    }
+}
+
+/// One store. A release of `None` stands for no workload at all.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Entry {
+    #[serde(skip)]
+    pub name: Name,
+    /// Where it was when it joined, to keep its place on the screen once its node is gone.
+    #[serde(skip)]
+    pub zone: Name,
+    pub wave: usize,
+    pub course: Course,
+    #[serde(skip_serializing_if = "Not::not")]
+    pub held: bool,
+    /// What it is to run unless it is released.
+    pub standing: Option<u32>,
+    /// It is to go back to `standing`, and has not been admitted for that yet. No brake stops this.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub recalled: bool,
+    /// Whether it has ever been admitted to the current release.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub admitted: bool,
+    /// It had a Deployment before this record knew it, which no rollback can bring back.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub inherited: bool,
+    pub baseline: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<Order>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<Failure>,
+    /// What a driver found in the way, for views that have not loaded other teams' pods.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocked: Option<String>,
+}
+
+/// How the current release reaches a store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Course {
+    #[default]
+    WithWave,
+    ByName,
+    RolledBack,
+}
+
+/// A store's latest admission. It is stored before anything is written to the store.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Order {
+    pub aim: Option<u32>,
+    /// What the store ran before.
+    pub previous: Option<u32>,
+    /// Grows with each admission, and is stamped on the Deployment by the write.
+    pub serial: u32,
+    /// The record's stage at the time.
+    pub stage: usize,
+    pub method: Method,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub recall: bool,
+    /// The uid of the failed pod that a retry replaces.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evicts: Option<String>,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    Surge,
+    KillFirst,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Progress {
+    /// Holds a slot.
+    Open,
+    Done,
+    Failed,
+    Refused(String),
+    /// Overtaken by a hold or an outage before it was written. The store must be admitted again.
+    Void,
+    /// An operator asked for it to be admitted again.
+    Retry,
+}
+
+/// A failure in the current release. It stands until the store is updated after all.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub reason: String,
+    pub since: Timestamp,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub waived: bool,
+}
+
+impl Entry {
+    /// The last release that is known to have come up on it.
+    pub fn ran(&self) -> Option<u32> {
+        self.order.as_ref().and_then(|order| if order.progress == Progress::Done { order.aim } else { order.previous })
+    }
+
+    pub fn counts_as_failed(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| !failure.waived)
+    }
+
+    /// Sends it back to a release, unless that is where it is heading already.
+    pub(super) fn recall(&mut self, to: Option<u32>) {
+        self.standing = to;
+        self.recalled =
+            self.order.as_ref().is_some_and(|order| order.aim != to || matches!(order.progress, Progress::Refused(_)));
+    }
+}
+
+impl Record {
+    pub fn settings(&self) -> &Settings {
+        &self.release.settings
+    }
+
+    /// Newest first.
+    pub fn releases(&self) -> impl Iterator<Item = &Release> {
+        std::iter::once(&self.release).chain(self.earlier.iter().rev())
+    }
+
+    pub fn find_release(&self, number: u32) -> Option<&Release> {
+        self.releases().find(|release| release.number == number)
+    }
+
+    pub(super) fn release_mut(&mut self, number: u32) -> Option<&mut Release> {
+        std::iter::once(&mut self.release).chain(&mut self.earlier).find(|release| release.number == number)
+    }
+
+    pub fn newest_complete(&self) -> Option<&Release> {
+        self.releases().find(|release| release.outcome == Outcome::Complete)
+    }
+
+    /// The release that the current one takes over from.
+    pub fn predecessor(&self) -> Option<&Release> {
+        self.earlier.iter().rev().find(|release| release.outcome == Outcome::Complete)
+    }
+
+    pub fn position(&self, store: &str) -> Option<usize> {
+        self.stores.binary_search_by(|entry| text::natural(&entry.name, store)).ok()
+    }
+
+    pub fn is_released(&self, entry: &Entry) -> bool {
+        self.release.outcome != Outcome::RolledBack
+            && match entry.course {
+                Course::WithWave => entry.wave <= self.stage,
+                Course::ByName => true,
+                Course::RolledBack => false,
+            }
+    }
+
+    /// What a store that is not held should run.
+    pub fn target(&self, entry: &Entry) -> Option<u32> {
+        if self.is_released(entry) && !entry.recalled { Some(self.release.number) } else { entry.standing }
+    }
+
+    /// Where a rollback takes a store: fixed once it is admitted, and until then what it would be fixed to.
+    pub fn baseline(&self, entry: &Entry) -> Option<u32> {
+        let complete =
+            |number: &u32| self.find_release(*number).is_some_and(|release| release.outcome == Outcome::Complete);
+        if entry.admitted { entry.baseline } else { entry.ran().filter(complete).or(entry.baseline) }
+    }
+
+    pub fn failed(&self) -> usize {
+        self.stores.iter().filter(|entry| entry.counts_as_failed()).count()
+    }
+
+    pub fn failures_allowed(&self) -> usize {
+        self.settings().max_failed.rounded_down(self.stores.iter().filter(|entry| entry.admitted).count())
+    }
+
+    pub(super) fn log(&mut self, at: Timestamp, by: &str, action: Action, text: String, reason: Option<&str>) {
+        let (by, reason) = (by.to_owned(), reason.map(str::to_owned));
+        self.history.push(Event { at, by, release: self.release.number, action, text, reason });
+    }
+
+    /// Drops old releases that no store could be sent to.
+    pub(super) fn trim(&mut self) {
+        let of_entry = |entry: &Entry| {
+            let order = entry.order.as_ref();
+            [entry.standing, entry.baseline, order.and_then(|order| order.aim), order.and_then(|order| order.previous)]
+        };
+        let mut kept: BTreeSet<u32> = self.stores.iter().flat_map(of_entry).flatten().collect();
+        kept.extend(self.predecessor().map(|release| release.number));
+        kept.extend(self.earlier.iter().rev().take(EARLIER_RELEASES_KEPT).map(|release| release.number));
+        self.earlier.retain(|release| kept.contains(&release.number));
+    }
+}

@@ -1,0 +1,105 @@
+//! What each store has in the cluster, found by ownership.
+
+use std::collections::HashMap;
+
+use super::names;
+use super::record::Record;
+use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReplicaSet, Stamp};
+
+pub struct Sites<'a> {
+    fleet: &'a Fleet,
+    sets: HashMap<&'a str, Vec<&'a ReplicaSet>>,
+    pods: HashMap<&'a str, Vec<&'a Pod>>,
+}
+
+/// A store's node, its Deployment, and the Deployment's ReplicaSets with their pods.
+#[derive(Clone, Default)]
+pub struct Site<'a> {
+    pub node: Option<&'a Node>,
+    pub deployment: Option<&'a Deployment>,
+    /// The Deployment's stamp, if it is this record's.
+    pub stamp: Option<&'a Stamp>,
+    pub sets: Vec<&'a ReplicaSet>,
+    pub pods: Vec<&'a Pod>,
+    /// The ReplicaSet that the controller chose for the last stamped write, once it has.
+    pub current: Option<&'a ReplicaSet>,
+}
+
+fn by_owner<'a, T>(items: impl Iterator<Item = &'a T>, meta: fn(&T) -> &Meta) -> HashMap<&'a str, Vec<&'a T>> {
+    let mut owned: HashMap<_, Vec<_>> = HashMap::new();
+    for item in items {
+        if let Some(owner) = &meta(item).owner {
+            owned.entry(owner.uid.as_str()).or_default().push(item);
+        }
+    }
+    owned
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(fleet: &'a Fleet) -> Self {
+        Self {
+            fleet,
+            sets: by_owner(fleet.replica_sets.iter(), |set| &set.meta),
+            pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
+        }
+    }
+
+    pub fn of(&self, record: &Record, store: &str) -> Site<'a> {
+        let node = self.fleet.nodes.get(store);
+        let found = self.fleet.deployments.get(&names::deployment(&record.name, store));
+        let Some(deployment) = found.filter(|deployment| !deployment.meta.deleting) else {
+            return Site { node, ..Site::default() };
+        };
+        let sets = self.sets.get(deployment.meta.uid.as_str()).cloned().unwrap_or_default();
+        let pods = sets.iter().filter_map(|set| self.pods.get(set.meta.uid.as_str())).flatten().copied().collect();
+        let current = sets.iter().filter(|set| set.stamp == deployment.stamp).max_by_key(|set| set.revision).copied();
+        let stamp = deployment.stamp.as_ref().filter(|stamp| stamp.record == record.id);
+        Site { node, deployment: Some(deployment), stamp, sets, pods, current }
+    }
+}
+
+impl<'a> Site<'a> {
+    /// For one store. Looking at many this way would index the fleet each time.
+    pub fn of(record: &Record, fleet: &'a Fleet, store: &str) -> Self {
+        Sites::new(fleet).of(record, store)
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.node.is_some_and(|node| node.ready)
+    }
+
+    pub fn live_pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
+        self.pods.iter().copied().filter(|pod| pod.is_live() && owns(set, pod))
+    }
+
+    /// The ReplicaSets of other templates that have, or still want, a pod.
+    pub fn others(&self) -> impl Iterator<Item = &'a ReplicaSet> {
+        let is_other = |set: &&ReplicaSet| self.current.is_none_or(|current| current.meta.uid != set.meta.uid);
+        self.sets
+            .iter()
+            .copied()
+            .filter(is_other)
+            .filter(|set| set.replicas > 0 || self.live_pods_of(set).next().is_some())
+    }
+
+    /// The release that a pod belongs to, if this record gave it.
+    pub fn release_of(&self, pod: &Pod, record: &Record) -> Option<u32> {
+        let stamp = self.sets.iter().find(|set| owns(set, pod))?.stamp.as_ref()?;
+        (stamp.record == record.id).then_some(stamp.release)
+    }
+
+    /// The pod that serves the store. While its link is down, that is the oldest that had reached the node.
+    pub fn serving(&self) -> Option<&'a Pod> {
+        let pods = self.pods.iter().copied();
+        if self.is_online() {
+            pods.filter(|pod| pod.is_serving()).max_by_key(|pod| pod.meta.created)
+        } else {
+            pods.filter(|pod| !pod.ended && pod.node.is_some() && pod.fault().is_none())
+                .min_by_key(|pod| pod.meta.created)
+        }
+    }
+}
+
+fn owns(set: &ReplicaSet, pod: &Pod) -> bool {
+    pod.meta.owner.as_ref().is_some_and(|owner| owner.uid == set.meta.uid)
+}

@@ -1,0 +1,409 @@
+//! Recording a new release.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::codec::{self, Chunked};
+use super::fit::Fitter;
+use super::history::{Action, History};
+use super::intent::{self, Applied, Effect, Rejection, Request};
+use super::inventory::Inventory;
+use super::placeholder::Detail;
+use super::record::{Course, Entry, Method, Progress, Record};
+use super::release::{Outcome, Release, Unfit};
+use super::settings::{Overrides, Settings};
+use super::site::Sites;
+use super::survey::{State, Survey};
+use super::waves::{self, Candidate, NamedWave};
+use super::workload::{self, Workload};
+use super::{Name, exam, names, observe};
+use crate::fleet::template::FieldError;
+use crate::fleet::{Fleet, Labels, Node, Pod, labels, text};
+
+/// Far above any cluster that Kubernetes supports, and within what one head can hold.
+const MOST_STORES: usize = 20_000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Start {
+    pub namespace: String,
+    pub origin: Origin,
+    /// Each `IMAGE` or `CONTAINER=IMAGE`.
+    pub images: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub inventory: Option<Inventory>,
+    pub overrides: Overrides,
+    /// What a first release's settings start from.
+    pub defaults: Settings,
+    pub waves: Vec<NamedWave>,
+    pub replace: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Origin {
+    /// The newest release that was not rolled back.
+    #[default]
+    Latest,
+    Release(u32),
+    Manifest(Workload),
+}
+
+fn invalid<T>(cause: String) -> Result<T, Rejection> {
+    Err(Rejection::Invalid(cause))
+}
+
+pub fn apply(
+    survey: Option<&Survey>,
+    fleet: &Fleet,
+    start: &Start,
+    request: &Request,
+    now: Timestamp,
+) -> Result<Applied, Rejection> {
+    let old = survey.map(|survey| &survey.record);
+    let mut release = draft(old, start, request, now)?;
+    let mut nodes: Vec<&Node> = fleet.nodes.iter().filter(|node| release.covers(node, &start.namespace)).collect();
+    nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
+    nodes.iter().for_each(|node| release.fix_facts(node));
+    if let Some(old) = old {
+        if is_same_input(&old.release, &release) {
+            let title = format!("Release {} of {} is already this", old.release.number, old.name);
+            return Ok(Applied { next: None, effect: Effect::new(title, Vec::new()) });
+        }
+        intent::check_release(old, request)?;
+        if old.release.outcome == Outcome::Open && !start.replace {
+            let (number, stage, waves) = (old.release.number, old.stage, old.waves);
+            return invalid(format!(
+                "release {number} is unfinished, at stage {stage} of {waves}: finish it, roll it back, or supersede it with --replace"
+            ));
+        }
+    }
+    check_fleet(&nodes, fleet)?;
+    check_details(&release, &nodes, request, start)?;
+    check_alone(&release, &nodes, fleet, start)?;
+
+    let mut record = match survey {
+        Some(survey) => succeed(survey, release),
+        None => first(request, start, release, now),
+    };
+    observe::enrol_joiners(&mut record, fleet);
+    let sites = Sites::new(fleet);
+    let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
+    record.stores.retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
+    assign_waves(&mut record, survey, &nodes, fleet, &sites, start)?;
+    record.trim();
+    let effect = describe(&record, survey, &nodes, fleet, &sites, now);
+    record.log(now, &request.by, Action::Start, effect.title.clone(), request.reason.as_deref());
+    Ok(Applied { next: Some(record), effect })
+}
+
+fn draft(old: Option<&Record>, start: &Start, request: &Request, now: Timestamp) -> Result<Release, Rejection> {
+    let latest =
+        old.map(|old| old.releases().find(|release| release.outcome != Outcome::RolledBack).unwrap_or(&old.release));
+    let (base, mut workload) = match (&start.origin, latest, start.images.as_slice()) {
+        (Origin::Manifest(workload), ..) => (latest, workload.clone()),
+        (Origin::Release(number), ..) => {
+            let Some(base) = old.and_then(|old| old.find_release(*number)) else {
+                return invalid(format!("{} has no release {number} on record", request.rollout));
+            };
+            (Some(base), Workload::clone(&base.workload))
+        }
+        (Origin::Latest, Some(base), _) => (latest, Workload::clone(&base.workload)),
+        (Origin::Latest, None, [image]) => {
+            let container = image.split_once('=').map(|(container, _)| container);
+            let mut workload = Workload::single(container.unwrap_or(&request.rollout), workload::repository(image));
+            workload.template.set_labels(&[("app", &request.rollout)].into_iter().collect());
+            (None, workload)
+        }
+        (Origin::Latest, None, _) => return invalid("a first release needs -f FILE, or one --image".to_owned()),
+    };
+    start.images.iter().try_for_each(|image| workload.set_image(image)).map_err(Rejection::Invalid)?;
+    start.env.iter().for_each(|(name, value)| workload.template.set_env(name, value));
+    workload.prepare(&request.rollout).map_err(|error| in_manifest(&workload, error))?;
+
+    // What is unchanged keeps its chunks.
+    fn keep<T: Clone + PartialEq>(stored: Option<&Chunked<T>>, value: T) -> Chunked<T> {
+        stored.filter(|stored| ***stored == value).cloned().unwrap_or_else(|| Chunked::new(value))
+    }
+    let kept = base.map(|base| &base.inventory);
+    let inventory =
+        start.inventory.clone().map_or_else(|| kept.cloned().unwrap_or_default(), |given| keep(kept, given));
+    let as_they_were = base.filter(|base| {
+        matches!(start.origin, Origin::Release(_)) && base.workload.holes().used == workload.holes().used
+    });
+    Ok(Release {
+        number: old.map_or(1, |old| old.release.number + 1),
+        started: now,
+        by: request.by.clone(),
+        outcome: Outcome::Open,
+        settings: start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone()),
+        named_waves: start.waves.iter().map(|wave| names::digest(wave.to_string().as_bytes(), 16)).collect(),
+        workload: keep(base.map(|base| &base.workload), workload),
+        inventory,
+        facts: as_they_were.map(|base| base.facts.clone()).unwrap_or_default(),
+        memo: Default::default(),
+    })
+}
+
+fn in_manifest(workload: &Workload, error: FieldError) -> Rejection {
+    Rejection::Manifest(FieldError { field: workload.manifest_field(&error.field), cause: error.cause })
+}
+
+/// A node's changed label makes a new release of the same files, but only once the last one is finished:
+/// a retried job must not trip over it.
+fn is_same_input(old: &Release, new: &Release) -> bool {
+    let facts_agree = || new.facts.iter().all(|(store, facts)| old.facts.get(store).is_none_or(|known| known == facts));
+    old.outcome != Outcome::RolledBack
+        && (&old.workload, &old.inventory, &old.settings) == (&new.workload, &new.inventory, &new.settings)
+        && (new.named_waves.is_empty() || new.named_waves == old.named_waves)
+        && (old.outcome == Outcome::Open || facts_agree())
+}
+
+fn check_fleet(nodes: &[&Node], fleet: &Fleet) -> Result<(), Rejection> {
+    match nodes.len() {
+        0 => invalid(format!(
+            "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity, control-plane nodes aside",
+            text::count(fleet.nodes.iter().len(), "node")
+        )),
+        count if count > MOST_STORES => {
+            invalid(format!("the fleet has {count} stores; a rollout holds up to {MOST_STORES}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_details(release: &Release, nodes: &[&Node], request: &Request, start: &Start) -> Result<(), Rejection> {
+    let unfit = |node: &Node| {
+        let rendered = release
+            .needs(node, &start.namespace)
+            .and_then(|_| release.render(&request.rollout, &start.namespace, node, Method::Surge));
+        rendered.err()
+    };
+    let failures: Vec<(&str, Unfit)> =
+        nodes.iter().filter_map(|node| Some((node.name.as_str(), unfit(node)?))).collect();
+    let Some((_, first)) = failures.first() else { return Ok(()) };
+    let stores: Vec<_> = failures.iter().filter(|(_, unfit)| unfit == first).map(|(store, _)| *store).collect();
+    let on = format!("{}: {}", text::count(stores.len(), "store"), text::some_of(&stores, 10));
+    let error = match first {
+        Unfit::Invalid(error) => FieldError { field: error.field.clone(), cause: format!("{}, on {on}", error.cause) },
+        Unfit::Missing { detail, field } => {
+            let columns = &release.inventory.columns;
+            let hint = match detail.strip_prefix("data.") {
+                Some(_) if columns.is_empty() => "; it needs an --inventory".to_owned(),
+                Some(column) if !columns.iter().any(|known| known == column) => {
+                    format!("; the inventory's columns are {}", columns.join(", "))
+                }
+                _ => String::new(),
+            };
+            let cause = format!("{first} on {on}{hint}");
+            let Some(field) = field.clone() else { return invalid(cause) };
+            FieldError { field, cause }
+        }
+    };
+    Err(in_manifest(&release.workload, error))
+}
+
+/// Two workloads with the same labels would both be behind the app's Service.
+fn check_alone(release: &Release, nodes: &[&Node], fleet: &Fleet, start: &Start) -> Result<(), Rejection> {
+    let own = |labels: &Labels| -> Labels {
+        labels.iter().filter(|(key, value)| workload::is_the_users(key) && !value.contains("${store.")).collect()
+    };
+    let mine = own(&release.workload.template.labels());
+    let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
+    let is_twin = |pod: &&Pod| {
+        let alike = |theirs: Labels| !theirs.is_empty() && (theirs.includes(&mine) || mine.includes(&theirs));
+        pod.is_live()
+            && pod.meta.namespace == start.namespace
+            && pod.meta.labels.get(labels::ROLLOUT) != release.workload.template.labels().get(labels::ROLLOUT)
+            && pod.node.as_deref().is_some_and(|node| members.contains(node))
+            && alike(own(&pod.meta.labels))
+    };
+    let mut pods = fleet.neighbours.table().into_iter().flat_map(|table| table.iter());
+    let Some(twin) = pods.find(is_twin).filter(|_| !mine.is_empty() && !release.settings.alongside) else {
+        return Ok(());
+    };
+    let owner = twin.meta.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
+    invalid(format!(
+        "pod {}{owner} already runs on the fleet with the labels {}. To run beside it, pass --alongside; \
+         taking it over with --adopt is not supported yet",
+        twin.meta.name,
+        crate::fleet::Selector::from(mine)
+    ))
+}
+
+fn first(request: &Request, start: &Start, release: Release, now: Timestamp) -> Record {
+    Record {
+        format: codec::FORMAT,
+        requires: BTreeSet::new(),
+        name: request.rollout.clone(),
+        namespace: start.namespace.clone(),
+        id: names::digest(format!("{now} {}", request.by).as_bytes(), 8),
+        sequence: 0,
+        written: now,
+        release,
+        earlier: Vec::new(),
+        waves: 1,
+        stage: 0,
+        goal: None,
+        brake: None,
+        history: History::default(),
+        roster: Chunked::default(),
+        stores: Vec::new(),
+    }
+}
+
+fn succeed(survey: &Survey, release: Release) -> Record {
+    let (old, mut record) = (&survey.record, survey.record.clone());
+    let superseded = old.release.outcome == Outcome::Open;
+    for (entry, store) in record.stores.iter_mut().zip(&survey.stores) {
+        let order = entry.order.clone().filter(|order| order.aim == Some(old.release.number));
+        if old.release.outcome == Outcome::Complete && store.released && !entry.recalled {
+            entry.standing = Some(old.release.number);
+        }
+        if let Some(order) = order.filter(|order| superseded && order.progress != Progress::Done && !entry.recalled) {
+            let unwritten = store.exam.delivery == exam::Delivery::Unwritten;
+            let surging = order.method == Method::Surge && order.previous.is_some() && store.exam.drift().is_none();
+            if surging || (unwritten && !(entry.inherited && order.previous.is_none())) {
+                entry.recall(order.previous);
+            }
+        }
+        if let Some(order) = entry.order.as_mut().filter(|order| order.progress == Progress::Retry && !order.recall) {
+            order.progress = Progress::Failed;
+        }
+        (entry.course, entry.admitted, entry.failure, entry.blocked) = (Course::WithWave, false, None, None);
+    }
+    let mut outgoing = std::mem::replace(&mut record.release, release);
+    if superseded {
+        outgoing.outcome = Outcome::Superseded;
+    }
+    record.earlier.push(outgoing);
+    (record.stage, record.goal, record.brake) = (0, None, None);
+    record
+}
+
+fn assign_waves(
+    record: &mut Record,
+    survey: Option<&Survey>,
+    nodes: &[&Node],
+    fleet: &Fleet,
+    sites: &Sites,
+    start: &Start,
+) -> Result<(), Rejection> {
+    let (release, fitter) = (&record.release, Fitter::new(fleet, &record.namespace));
+    let settings = &release.settings;
+    let before = |node: &Node| survey.and_then(|survey| survey.store(&node.name));
+    let last = survey.map_or(0, |survey| survey.record.waves);
+    let candidates: Vec<_> = nodes
+        .iter()
+        .map(|node| {
+            let covered = std::iter::once(labels::ARCH).chain(settings.cover.iter().map(String::as_str));
+            let state = before(node).map(|store| store.state);
+            Candidate {
+                node,
+                traits: std::iter::once(release.zone(node))
+                    .chain(covered.map(|key| node.labels.get(key).unwrap_or_default()))
+                    .collect(),
+                fit: node.ready
+                    && state != Some(State::Held)
+                    && fitter.judge(release, node, &sites.of(record, &node.name)).obstacle().is_none(),
+                failing: state == Some(State::Failing),
+                early: before(node).map(|store| store.wave).filter(|wave| *wave < last),
+            }
+        })
+        .collect();
+    if let Some(unknown) = settings
+        .cover
+        .iter()
+        .chain(&settings.zone_label)
+        .find(|key| nodes.iter().all(|node| node.labels.get(key).is_none()))
+    {
+        return invalid(format!(
+            "no store has the label {unknown}{}",
+            text::suggest(unknown, nodes[0].labels.iter().map(|(key, _)| key))
+        ));
+    }
+    let named = waves::resolve(&start.waves, &candidates, &settings.stages).map_err(Rejection::Invalid)?;
+    let shape = |settings: &Settings| {
+        (settings.stages.clone(), settings.cover.clone(), settings.fleet.clone(), settings.zone_label.clone())
+    };
+    let kept: Vec<usize> = candidates.iter().map(|candidate| candidate.early.unwrap_or(last)).collect();
+    let keeps = survey.is_some_and(|survey| shape(survey.record.settings()) == shape(settings))
+        && kept
+            .iter()
+            .zip(&named)
+            .all(|(kept, name)| name.map_or(!start.waves.iter().any(|flag| flag.wave == *kept), |wave| wave == *kept));
+    let waves = if keeps {
+        waves::close_gaps(&kept)
+    } else {
+        waves::assign(&candidates, named, &settings.stages).map_err(Rejection::Invalid)?
+    };
+    let by_name: BTreeMap<&str, usize> = nodes.iter().map(|node| node.name.as_str()).zip(waves).collect();
+    record.waves = by_name.values().copied().max().unwrap_or(1);
+    for entry in &mut record.stores {
+        entry.wave = by_name.get(&*entry.name).copied().unwrap_or(record.waves);
+    }
+    Ok(())
+}
+
+fn describe(
+    record: &Record,
+    before: Option<&Survey>,
+    nodes: &[&Node],
+    fleet: &Fleet,
+    sites: &Sites,
+    now: Timestamp,
+) -> Effect {
+    let (release, after) = (&record.release, Survey::take(record, fleet, now));
+    let previous = record.earlier.iter().rev().find(|release| release.outcome != Outcome::RolledBack);
+    let image = release.image_against(previous);
+    let mut effect = Effect::new(format!("Start release {} of {}, {image}", release.number, record.name), Vec::new());
+    if let Some(previous) = previous {
+        effect.diff = text::diff(&text::yaml(&*previous.workload), &text::yaml(&*release.workload));
+        let is_same = |[old, new]: [_; 2]| old == new;
+        let same = nodes.iter().filter(|node| is_same(super::preview::templates(record, node, Some(previous.number))));
+        let same: Vec<Name> = same.map(|node| node.name.as_str().into()).collect();
+        effect.note(&same, &format!("the same as in release {}, and so not to restart", previous.number));
+    }
+    if let Some(old) = before.map(|survey| &survey.record.release).filter(|old| old.outcome == Outcome::Open) {
+        effect
+            .warnings
+            .push(format!("it supersedes release {}; stores keep what they run until their wave comes", old.number));
+    }
+    let entries = |wanted: &dyn Fn(&Entry) -> bool| -> Vec<Name> {
+        record.stores.iter().filter(|entry| wanted(entry)).map(|entry| entry.name.clone()).collect()
+    };
+    effect.note(&entries(&|entry| entry.recalled && !entry.held), "still to be taken back from an earlier release");
+    effect.warn(
+        &entries(&|entry| entry.order.is_none() && sites.of(record, &entry.name).deployment.is_some()),
+        "with a Deployment from an earlier record, which a rollback cannot bring back",
+    );
+    for state in [State::Offline, State::Blocked, State::Held] {
+        effect.note(&after.names(|store| store.state == state), &state.to_string());
+    }
+    effect.warn(
+        &after.names(|store| {
+            store.wave == 1 && record.waves > 1 && matches!(store.state, State::Offline | State::Blocked | State::Held)
+        }),
+        "in the first wave but unable to prove anything now",
+    );
+    effect.warn(
+        &after.names(|store| store.state == State::Gone),
+        "no longer in the fleet, to be left alone until a prune",
+    );
+    let preview = super::preview::of(record, fleet);
+    let gaps: Vec<_> = preview.nodes.iter().filter_map(|verdict| verdict.gap.as_ref()).collect();
+    effect.warnings.extend(gaps.first().map(|why| {
+        format!("{} will have a gap, as the old pod must stop first: {why}", text::count(gaps.len(), "store"))
+    }));
+    let strays: Vec<_> = release.inventory.rows.keys().filter(|row| fleet.nodes.get(row).is_none()).collect();
+    if !strays.is_empty() && release.holes().used.iter().any(|detail| matches!(detail, Detail::Data(_))) {
+        effect.notes.push(format!(
+            "no node matches {}, kept for stores that join: {}",
+            text::count(strays.len(), "inventory row"),
+            text::some_of(&strays, 6)
+        ));
+    }
+    effect.warnings.extend(
+        release.holes().lookalikes.iter().map(|text| format!("`{text}` is not a store detail, and stays as it is")),
+    );
+    effect
+}

@@ -1,0 +1,295 @@
+//! The application that a release stages, before any store's details are filled in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::placeholder::{self, Detail, Piece};
+use crate::fleet::labels::{self, Labels};
+use crate::fleet::node::{Effect, NOT_READY, UNREACHABLE};
+use crate::fleet::template::FieldError;
+use crate::fleet::{Template, text};
+
+/// What controllers and kubectl leave on a live object, and a copy must not inherit.
+const LEFT_BY_TOOLS: [&str; 8] = [
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "deployment.kubernetes.io/",
+    "deprecated.daemonset.template.generation",
+    "pod-template-",
+    "controller-revision-hash",
+    "rollwave.dev/",
+    "meta.helm.sh/",
+    "argocd.argoproj.io/tracking-id",
+];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Kind {
+    #[default]
+    Deployment,
+    DaemonSet,
+    Pod,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Workload {
+    pub kind: Kind,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub labels: Labels,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
+    pub annotations: Labels,
+    pub min_ready_seconds: i64,
+    pub asks_kill_first: bool,
+    pub template: Template,
+}
+
+/// The parts of a Deployment, a DaemonSet or a Pod that carry over.
+#[derive(Deserialize)]
+struct Manifest {
+    kind: Kind,
+    #[serde(default)]
+    metadata: ManifestMeta,
+    #[serde(default)]
+    spec: ManifestSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ManifestMeta {
+    labels: Option<BTreeMap<String, Option<String>>>,
+    annotations: Option<BTreeMap<String, Option<String>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ManifestSpec {
+    replicas: Option<usize>,
+    min_ready_seconds: Option<i64>,
+    #[serde(alias = "updateStrategy")]
+    strategy: Option<ManifestStrategy>,
+    template: Template,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ManifestStrategy {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    rolling_update: Option<Rolling>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Rolling {
+    max_surge: Option<Amount>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Amount {
+    Count(i64),
+    Percent(String),
+}
+
+impl ManifestStrategy {
+    fn forbids_overlap(&self, kind: Kind) -> bool {
+        let no_surge = self.rolling_update.as_ref().is_some_and(|rolling| match &rolling.max_surge {
+            Some(Amount::Count(count)) => *count == 0,
+            Some(Amount::Percent(percent)) => percent == "0%",
+            None => kind == Kind::DaemonSet,
+        });
+        no_surge || matches!(self.kind.as_deref(), Some("Recreate" | "OnDelete"))
+    }
+}
+
+impl Workload {
+    /// Also returns the manifest's `replicas`, which a rollout has no use for.
+    pub fn read<'de, D: serde::Deserializer<'de> + Copy>(document: D) -> Result<(Self, Option<usize>), FieldError> {
+        let whole = |cause: String| FieldError { field: String::new(), cause };
+        let Manifest { kind, metadata, spec } =
+            Manifest::deserialize(document).map_err(|error| whole(error.to_string()))?;
+        let own = |found: Option<BTreeMap<String, Option<String>>>| {
+            let mut kept: Labels =
+                found.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default())).collect();
+            kept.retain(is_the_users);
+            kept
+        };
+        let mut workload = Self {
+            kind,
+            labels: own(metadata.labels),
+            annotations: own(metadata.annotations),
+            min_ready_seconds: spec.min_ready_seconds.unwrap_or(0),
+            asks_kill_first: spec.strategy.is_some_and(|strategy| strategy.forbids_overlap(kind)),
+            template: spec.template,
+        };
+        if kind == Kind::Pod {
+            workload.template = Template::deserialize(document).map_err(|error| whole(error.to_string()))?;
+            workload.annotations = Labels::default();
+        }
+        Ok((workload, spec.replicas))
+    }
+
+    pub fn single(name: &str, image: &str) -> Self {
+        Self { template: Template::single(name, image), ..Self::default() }
+    }
+
+    /// Adds what every store's pod has in common. It is stored this way, so that no upgrade of rollwave can
+    /// change a template and so restart a store.
+    pub fn prepare(&mut self, rollout: &str) -> Result<(), FieldError> {
+        let needs = self.sketch("0").needs("")?;
+        if !needs.spec.node_name.is_empty() {
+            let cause = "remove it: rollwave pins each store's pod itself".to_owned();
+            return Err(FieldError { field: "spec.nodeName".to_owned(), cause });
+        }
+        let mut labels = self.template.labels();
+        labels.retain(is_the_users);
+        labels.set(labels::ROLLOUT, rollout);
+        self.template.set_labels(&labels);
+        if self.kind == Kind::DaemonSet {
+            // What its controller would add, less the cordon: a drain must still be able to empty a store.
+            let network = needs.spec.host_network.then_some("network-unavailable");
+            for condition in ["disk-pressure", "memory-pressure", "pid-pressure"].into_iter().chain(network) {
+                self.template.tolerate(&format!("node.kubernetes.io/{condition}"), Effect::NoSchedule);
+            }
+        }
+        self.template.tolerate(NOT_READY, Effect::NoExecute);
+        self.template.tolerate(UNREACHABLE, Effect::NoExecute);
+        Ok(())
+    }
+
+    /// A field of the template as a field of the manifest that it came from.
+    pub fn manifest_field(&self, template_field: &str) -> String {
+        if self.kind == Kind::Pod { template_field.to_owned() } else { format!("spec.template.{template_field}") }
+    }
+
+    /// The template with the same stand-in for every detail.
+    pub fn sketch(&self, stand_in: &str) -> Template {
+        self.filled(&|_| Some(stand_in)).template
+    }
+
+    pub(super) fn filled<'a>(&self, value: &dyn Fn(&Detail) -> Option<&'a str>) -> Self {
+        let fill = |text: &str, expanded| placeholder::fill(text, expanded, &|detail| value(detail));
+        let fill_all = |pairs: &Labels| pairs.iter().map(|(key, text)| (key, fill(text, false))).collect();
+        let mut template = self.template.clone();
+        template.edit_strings(&mut |spot, text| {
+            if text.contains("${") {
+                *text = fill(text, spot.is_expanded());
+            }
+        });
+        Self { labels: fill_all(&self.labels), annotations: fill_all(&self.annotations), template, ..*self }
+    }
+
+    pub(super) fn holes(&self) -> Holes {
+        let mut holes = Holes::default();
+        let mut scan = |field: Option<&str>, text: &str| {
+            for piece in placeholder::pieces(text) {
+                match piece {
+                    Piece::Hole { detail, default } => {
+                        if default.is_none() {
+                            holes.required.entry(detail.clone()).or_insert(field.map(str::to_owned));
+                        }
+                        holes.used.insert(detail);
+                    }
+                    Piece::Lookalike(text) => drop(holes.lookalikes.insert(text.to_owned())),
+                    Piece::Text(_) => {}
+                }
+            }
+        };
+        self.template.clone().edit_strings(&mut |spot, text| scan(Some(spot.field), text));
+        self.labels.iter().chain(self.annotations.iter()).for_each(|(_, text)| scan(None, text));
+        holes
+    }
+
+    /// The app's images without their registry and path, as in `pos:1.5.0`.
+    pub fn short_images(&self) -> Vec<String> {
+        let short = |image: &str| {
+            let last = image.rsplit('/').next().unwrap_or(image);
+            last.split_once("@sha256:")
+                .map_or_else(|| last.to_owned(), |(name, sum)| format!("{name}@{}", sum.get(..7).unwrap_or(sum)))
+        };
+        self.template.images().into_iter().map(|(_, image)| short(image)).collect()
+    }
+
+    /// `CONTAINER=IMAGE`, or a bare image for the only container or the one that has its repository.
+    pub fn set_image(&mut self, given: &str) -> Result<(), String> {
+        let images = self.template.images();
+        let names: Vec<String> = images.iter().map(|(name, _)| (*name).to_owned()).collect();
+        let alike: Vec<_> =
+            images.iter().filter(|(_, old)| images.len() == 1 || repository(old) == repository(given)).collect();
+        let (container, image) = match (given.split_once('='), alike.as_slice()) {
+            (Some(named), _) => named,
+            (None, [(only, _)]) => (*only, given),
+            (None, _) => {
+                return Err(format!("--image {given}: say which container, as CONTAINER=IMAGE: {}", names.join(", ")));
+            }
+        };
+        let container = container.to_owned();
+        if image.is_empty() || image.contains(char::is_whitespace) {
+            return Err(format!("--image: `{image}` is not an image"));
+        }
+        if self.template.set_image(&container, image) {
+            return Ok(());
+        }
+        Err(format!("--image: there is no container {container}, only {}", text::some_of(&names, 8)))
+    }
+}
+
+/// The details that a workload asks for.
+#[derive(Debug, Default)]
+pub(super) struct Holes {
+    pub used: BTreeSet<Detail>,
+    /// Those with no default, and the template's field that first asks for each.
+    pub required: BTreeMap<Detail, Option<String>>,
+    pub lookalikes: BTreeSet<String>,
+}
+
+pub(super) fn is_the_users(key: &str) -> bool {
+    !LEFT_BY_TOOLS.iter().any(|prefix| key.starts_with(prefix))
+}
+
+/// An image without its tag or digest.
+pub fn repository(image: &str) -> &str {
+    let name = image.split('@').next().unwrap_or(image);
+    name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(repository, _)| repository)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(yaml: &str) -> Workload {
+        Workload::read(&serde_saphyr::from_str::<serde_json::Value>(yaml).unwrap()).unwrap().0
+    }
+
+    #[test]
+    fn a_manifest_asks_for_kill_first_only_in_so_many_words() {
+        let asks = |kind: &str, spec: &str| read(&format!("{{kind: {kind}, spec: {{{spec}}}}}")).asks_kill_first;
+        assert!(asks("Deployment", "strategy: {type: Recreate}"));
+        assert!(asks("Deployment", "strategy: {rollingUpdate: {maxSurge: 0%}}"));
+        assert!(asks("DaemonSet", "updateStrategy: {rollingUpdate: {maxUnavailable: 1}}"));
+        assert!(!asks("Deployment", "strategy: {rollingUpdate: {maxUnavailable: 1}}"));
+        assert!(!asks("DaemonSet", "updateStrategy: {rollingUpdate: {maxSurge: 1}}"));
+        assert!(!asks("DaemonSet", ""));
+    }
+
+    #[test]
+    fn preparing_twice_changes_nothing() {
+        let mut once =
+            read("{kind: DaemonSet, spec: {template: {spec: {hostNetwork: true, tolerations: [{key: a}]}}}}");
+        once.prepare("pos").unwrap();
+        let mut twice = once.clone();
+        twice.prepare("pos").unwrap();
+        assert_eq!(once, twice);
+    }
+
+    #[test]
+    fn a_bare_image_goes_to_the_container_with_its_repository_or_is_refused() {
+        let mut pod = read(
+            "{kind: Pod, spec: {containers: [{name: app, image: 'r:5000/app:1'}, {name: proxy, image: 'r:5000/proxy'}]}}",
+        );
+        pod.set_image("r:5000/proxy:2").unwrap();
+        assert_eq!(pod.short_images(), ["app:1", "proxy:2"]);
+        assert!(pod.set_image("other:1").unwrap_err().ends_with("app, proxy"));
+        assert!(pod.set_image("ap=x").unwrap_err().contains("no container ap"));
+    }
+}
