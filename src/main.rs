@@ -1,1 +1,12 @@
+//! rollwave: staged rollouts over a fleet of Kubernetes nodes.
+
+mod demo;
+mod fleet;
+mod input;
+mod ops;
+mod placement;
+mod port;
+mod rollout;
+mod sim;
+
 fn main() {}

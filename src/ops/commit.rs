@@ -1,0 +1,151 @@
+//! From an intent to a stored record, by compare-and-swap.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+
+use super::{Error, Link, Rollout, Session, Snapshot};
+use crate::fleet::{Write, text};
+use crate::port::{Port, PortError};
+use crate::rollout::{self, Applied, Effect, Intent, Record, Rejection, Request, codec};
+
+/// How long a commit keeps trying against other writers and a bad link.
+const PERSISTENCE: Duration = Duration::from_secs(30);
+const CATCH_UP: Duration = Duration::from_secs(5);
+
+/// An intent and what it would do, to show before it is done.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub request: Request,
+    pub effect: Effect,
+    /// The record as it would be. `None` when there is nothing to do.
+    pub next: Option<Record>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Committed {
+    pub effect: Effect,
+    pub changed: bool,
+    /// The release that the intent landed on, or that it made.
+    pub release: u32,
+}
+
+impl Session {
+    /// Works out an intent against a snapshot, for the release that it shows unless `release` names one.
+    pub fn propose(
+        snapshot: &Snapshot,
+        name: &str,
+        release: Option<u32>,
+        intent: Intent,
+        reason: Option<String>,
+    ) -> Result<Proposal, Error> {
+        let found =
+            if matches!(intent, Intent::Start(_)) { snapshot.find(name)? } else { Some(snapshot.rollout(name)?) };
+        let release = release.or(found.map(|rollout| rollout.stored.release.number));
+        let request = Request { rollout: name.to_owned(), release, intent, reason, by: String::new() };
+        let Applied { next, effect } = evaluate(snapshot, &request)?;
+        Ok(Proposal { request, effect, next })
+    }
+
+    /// Stores a proposal, working it out afresh if another writer came first. If a person `confirmed` it, it may
+    /// not reach stores that they were not shown. Returns once the snapshots show the result.
+    pub async fn commit(&self, proposal: &Proposal, confirmed: bool) -> Result<Committed, Error> {
+        self.check_writable()?;
+        let request = Request { by: self.user().await.to_owned(), ..proposal.request.clone() };
+        let (name, give_up) = (&request.rollout, Instant::now() + PERSISTENCE);
+        let mut snapshot = self.snapshot();
+        loop {
+            let Applied { next, effect } = evaluate(&snapshot, &request)?;
+            let found = snapshot.find(name)?;
+            let Some(next) = next else {
+                return Ok(Committed {
+                    effect,
+                    changed: false,
+                    release: found.map_or(0, |found| found.stored.release.number),
+                });
+            };
+            if confirmed {
+                check_shown(proposal, &effect)?;
+            }
+            let release = next.release.number;
+            let stored = store(&*self.port, next, found).await;
+            let head = |snapshot: &Snapshot| snapshot.find(name).ok().flatten().map(|found| found.head.clone());
+            let moved_on =
+                self.until(|later| head(later) != head(&snapshot) && (later.link == Link::Live || stored.is_ok()));
+            match &stored {
+                Ok(()) => {
+                    let _ = timeout(PERSISTENCE, moved_on).await;
+                    return Ok(Committed { effect, changed: true, release });
+                }
+                Err(Error::Port(PortError::Conflict(_) | PortError::Failed(_) | PortError::Unreachable(_)))
+                    if Instant::now() < give_up =>
+                {
+                    let _ = timeout(CATCH_UP, moved_on).await;
+                }
+                Err(error) => return Err(error.clone()),
+            }
+            snapshot = self.ready().await?;
+        }
+    }
+
+    pub fn check_writable(&self) -> Result<(), Error> {
+        if self.place().read_only { Err(PortError::ReadOnly.into()) } else { Ok(()) }
+    }
+
+    /// Stores what the cluster has to add to the record, so that a command's last word outlives it.
+    pub async fn store_findings(&self, name: &str) {
+        for _ in 0..3 {
+            let snapshot = self.snapshot();
+            let Some(found) = snapshot
+                .rollout(name)
+                .ok()
+                .filter(|found| snapshot.link == Link::Live && found.survey.record != *found.stored)
+            else {
+                return;
+            };
+            if !matches!(
+                store(&*self.port, found.survey.record.clone(), Some(found)).await,
+                Err(Error::Port(PortError::Conflict(_)))
+            ) {
+                return;
+            }
+            let _ =
+                timeout(CATCH_UP, self.until(|later| later.rollout(name).is_ok_and(|later| later.head != found.head)))
+                    .await;
+        }
+    }
+}
+
+fn evaluate(snapshot: &Snapshot, request: &Request) -> Result<Applied, Error> {
+    // A pause needs no view of the stores, and is what an operator reaches for when the view has failed.
+    if request.intent != Intent::Pause || !matches!(snapshot.link, Link::Stale { .. }) {
+        snapshot.check_live()?;
+    }
+    let stored = snapshot.find(&request.rollout)?.map(|found| &*found.stored);
+    Ok(rollout::apply(stored, &snapshot.fleet, request, snapshot.at)?)
+}
+
+fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
+    let shown: HashSet<_> = proposal.effect.stores.iter().collect();
+    let unseen: Vec<_> = effect.stores.iter().filter(|store| !shown.contains(store)).collect();
+    // A rollback must also catch the stores that were admitted while its dialog was open.
+    if unseen.is_empty() || proposal.request.intent == Intent::RollBackRelease {
+        return Ok(());
+    }
+    Err(Rejection::NotYet(format!(
+        "nothing was done, as it would now also reach {}: look again",
+        text::some_of(&unseen, 6)
+    )))
+}
+
+/// Writes the chunks and then the head, over the head that `next` was made from.
+pub(super) async fn store(port: &dyn Port, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+    let encoded = codec::encode(next, port.now())?;
+    let chunks: Vec<_> = encoded.chunks.into_iter().map(Write::Chunk).collect();
+    for written in futures::future::join_all(chunks.iter().map(|chunk| port.write(chunk))).await {
+        // A chunk that exists already has these very bytes: its name says so.
+        written.or_else(|error| if matches!(error, PortError::Conflict(_)) { Ok(()) } else { Err(error) })?;
+    }
+    Ok(port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await?)
+}

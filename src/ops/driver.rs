@@ -1,0 +1,229 @@
+//! The driver's loop: plan, write, store, and wait for the cluster to answer.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use tokio::sync::{oneshot, watch};
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, timeout};
+
+use super::lease::Candidate;
+use super::session::wake_at;
+use super::{Error, Link, Session, commit};
+use crate::fleet::Write;
+use crate::fleet::write::Kind;
+use crate::port::PortError;
+use crate::rollout::{self, Refusal, Task, names};
+
+const WRITES_AT_ONCE: usize = 8;
+/// How long a write is not sent again, which gives the watch time to show it.
+const ECHO: Duration = Duration::from_secs(3);
+/// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
+const TRIES: u32 = 4;
+const FAREWELL: Duration = Duration::from_millis(1500);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Waiting for the Lease.
+    Standby,
+    Driving,
+    /// Gave up for a cause that will not pass, such as a missing right.
+    Failed(PortError),
+}
+
+/// Drives one rollout whenever it can get the Lease. Dropping it stops it too, a moment later.
+pub struct Driver {
+    role: watch::Receiver<Role>,
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<()>,
+}
+
+impl Driver {
+    pub fn start(session: &Session, rollout: &str) -> Self {
+        let (announce, role) = watch::channel(Role::Standby);
+        let (stop, stopped) = oneshot::channel();
+        Self { role, stop, task: tokio::spawn(run(session.clone(), rollout.to_owned(), announce, stopped)) }
+    }
+
+    pub fn role(&self) -> Role {
+        self.role.borrow().clone()
+    }
+
+    pub fn roles(&self) -> watch::Receiver<Role> {
+        self.role.clone()
+    }
+
+    /// Stops, and gives the Lease up if the cluster can be reached in a moment.
+    pub async fn stop(self) {
+        drop(self.stop);
+        let _ = timeout(FAREWELL, self.task).await;
+    }
+}
+
+async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopped: oneshot::Receiver<()>) {
+    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let holder = format!("{}@{host}/{}-{:04x}", session.user().await, std::process::id(), fastrand::u16(..));
+    let candidate = Candidate { session: session.clone(), rollout: rollout.clone(), holder };
+    let (grant, tenure) = watch::channel(None);
+    let mut work = Work {
+        session,
+        rollout,
+        backlog: VecDeque::new(),
+        sent: HashMap::new(),
+        refusals: Vec::new(),
+        pending: FuturesUnordered::new(),
+    };
+    let fatal = tokio::select! {
+        biased;
+        _ = stopped => None,
+        fatal = candidate.campaign(&grant) => Some(fatal),
+        fatal = work.run(tenure, &role) => Some(fatal),
+    };
+    drop(work);
+    if grant.borrow().is_some() {
+        candidate.see_own().await;
+    }
+    candidate.resign().await;
+    role.send_replace(fatal.map_or(Role::Standby, Role::Failed));
+}
+
+/// A write's target and the version that it was planned against: the same key is the same write.
+type Key = (Kind, String, String);
+
+struct Attempt {
+    /// `None` while it is in flight.
+    ended: Option<Instant>,
+    failures: u32,
+}
+
+struct Work {
+    session: Session,
+    rollout: String,
+    backlog: VecDeque<Task>,
+    sent: HashMap<Key, Attempt>,
+    refusals: Vec<Refusal>,
+    pending: FuturesUnordered<BoxFuture<'static, (Key, Option<Task>, Result<(), Error>)>>,
+}
+
+impl Work {
+    async fn run(&mut self, mut tenure: watch::Receiver<Option<Instant>>, role: &watch::Sender<Role>) -> PortError {
+        let mut snapshots = self.session.snapshots();
+        let (mut wake, mut replan) = (None, true);
+        loop {
+            let driving = tenure.borrow_and_update().is_some_and(|until| Instant::now() < until);
+            let now = if driving { Role::Driving } else { Role::Standby };
+            role.send_if_modified(|role| std::mem::replace(role, now.clone()) != now);
+            if !driving {
+                self.backlog.clear();
+                wake = None;
+            } else if replan || snapshots.has_changed().unwrap_or(false) {
+                snapshots.mark_unchanged();
+                wake = self.plan();
+            }
+            self.send();
+            replan = tokio::select! {
+                biased;
+                Some((key, task, result)) = self.pending.next() => match self.settle(&key, task, result) {
+                    Ok(news) => news,
+                    Err(fatal) => return fatal,
+                },
+                Ok(()) = tenure.changed() => true,
+                Ok(()) = snapshots.changed() => true,
+                () = wake_at(wake, self.session.now()) => true,
+            };
+        }
+    }
+
+    fn plan(&mut self) -> Option<jiff::Timestamp> {
+        let snapshot = self.session.snapshot();
+        self.backlog.clear();
+        self.session.load_neighbours();
+        let found = snapshot
+            .rollout(&self.rollout)
+            .ok()
+            .filter(|found| snapshot.link == Link::Live && rollout::codec::check_writable(&found.stored).is_ok())?;
+        let stands = |refusal: &Refusal| {
+            found.stored.position(&refusal.store).and_then(|at| found.stored.stores[at].order.as_ref()).is_some_and(
+                |order| order.serial == refusal.serial && order.progress == rollout::record::Progress::Open,
+            )
+        };
+        self.refusals.retain(stands);
+        self.sent.retain(|_, attempt| attempt.ended.is_none_or(|ended| ended.elapsed() < ECHO * 10));
+        let plan = rollout::plan(&found.stored, &snapshot.fleet, &self.refusals, self.session.now());
+        self.backlog = plan.writes.into();
+        let key = (Kind::ConfigMap, names::head(&self.rollout), found.head.version.clone());
+        if let Some(next) = plan.next.filter(|_| self.claim(&key)) {
+            let (port, found) = (Arc::clone(&self.session.port), found.clone());
+            self.pending.push(async move { (key, None, commit::store(&*port, next, Some(&found)).await) }.boxed());
+        }
+        plan.wake
+    }
+
+    fn send(&mut self) {
+        while self.pending.len() < WRITES_AT_ONCE
+            && let Some(task) = self.backlog.pop_front()
+        {
+            let key = key(&task);
+            if self.claim(&key) {
+                let port = Arc::clone(&self.session.port);
+                self.pending.push(
+                    async move {
+                        let result = port.write(&task.write).await.map_err(Error::from);
+                        (key, Some(task), result)
+                    }
+                    .boxed(),
+                );
+            }
+        }
+    }
+
+    /// Whether a write is to be sent now, which it then counts as.
+    fn claim(&mut self, key: &Key) -> bool {
+        match self.sent.get_mut(key) {
+            Some(attempt) => attempt.ended.take_if(|ended| ended.elapsed() >= ECHO).is_some(),
+            None => self.sent.insert(key.clone(), Attempt { ended: None, failures: 0 }).is_none(),
+        }
+    }
+
+    /// Notes how a write went, and returns whether that changes the plan.
+    fn settle(&mut self, key: &Key, task: Option<Task>, result: Result<(), Error>) -> Result<bool, PortError> {
+        let attempt = self.sent.entry(key.clone()).or_insert(Attempt { ended: None, failures: 0 });
+        attempt.ended = Some(Instant::now());
+        let Err(Error::Port(error)) = result else { return Ok(false) };
+        attempt.failures += u32::from(matches!(error, PortError::Failed(_) | PortError::Conflict(_)));
+        let reason = match (error, task.as_ref().map(|task| &task.write)) {
+            (fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly), _)
+            | (fatal @ PortError::Refused { .. }, None) => return Err(fatal),
+            (PortError::Refused { message, .. }, _) => message,
+            (PortError::Failed(message), _) if attempt.failures >= TRIES => message,
+            (PortError::Conflict(_), Some(Write::Deployment { body, over: None })) if attempt.failures >= TRIES => {
+                format!("a Deployment named {} exists and is not this rollout's", body.metadata.name)
+            }
+            _ => return Ok(false),
+        };
+        self.refusals.extend(task.and_then(|task| task.admission).map(|(store, serial)| Refusal {
+            store,
+            serial,
+            reason,
+        }));
+        Ok(true)
+    }
+}
+
+fn key(task: &Task) -> Key {
+    let (kind, name) = task.write.target();
+    let version = match &task.write {
+        Write::Deployment { over, .. } | Write::Head { over, .. } | Write::Lease { over, .. } => {
+            over.as_ref().map(|over| over.version.as_str())
+        }
+        Write::Fence { over, .. } | Write::ScaleToZero { over, .. } => Some(over.version.as_str()),
+        Write::Delete { uid, version, .. } => Some(version.as_deref().unwrap_or(uid)),
+        Write::Chunk(_) => None,
+    };
+    let serial = task.admission.as_ref().map_or(0, |(_, serial)| *serial);
+    (kind, name.to_owned(), format!("{}/{serial}", version.unwrap_or_default()))
+}

@@ -1,0 +1,156 @@
+//! From an operator's files to a release that the API server has checked.
+
+use std::path::PathBuf;
+
+use super::{Error, Proposal, Session, Snapshot};
+use crate::fleet::template::FieldError;
+use crate::fleet::{Write, text};
+use crate::input::{self, Document, InputError, Source};
+use crate::port::PortError;
+use crate::rollout::inventory::Inventory;
+use crate::rollout::workload::Workload;
+use crate::rollout::{self, Intent, Origin, Record, Rejection, Site, Start};
+
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    pub manifest: Option<PathBuf>,
+    /// Picks among the manifest's workloads.
+    pub workload: Option<String>,
+    pub inventory: Option<PathBuf>,
+}
+
+/// What the files hold.
+#[derive(Default)]
+pub struct Loaded {
+    manifest: Option<Manifest>,
+    inventory: Option<Inventory>,
+}
+
+pub struct Manifest {
+    pub workload: Workload,
+    pub replicas: Option<usize>,
+    pub document: Document,
+    /// The documents that are not staged, as `Kind/name`.
+    others: Vec<String>,
+}
+
+impl Files {
+    pub fn load(&self) -> Result<Loaded, InputError> {
+        let manifest =
+            self.manifest.as_deref().map(|path| Manifest::read(&Source::read(path)?, self.workload.as_deref()));
+        let inventory = self.inventory.as_deref().map(|path| read_inventory(&Source::read(path)?));
+        Ok(Loaded { manifest: manifest.transpose()?, inventory: inventory.transpose()? })
+    }
+}
+
+pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
+    let sheet = input::read_inventory(source)?;
+    Ok(Inventory { columns: sheet.columns, rows: sheet.rows.into_iter().map(|row| (row.node, row.cells)).collect() })
+}
+
+impl Manifest {
+    pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
+        let manifest = input::read_manifest(source)?;
+        let document = manifest.workload(wanted)?;
+        let others = manifest.documents.iter().filter(|other| !std::ptr::eq(*other, document));
+        let others = others.map(|other| format!("{}/{}", other.kind, other.name)).collect();
+        let (workload, replicas) =
+            Workload::read(&document.body).map_err(|error| document.error_at(&error.field, error.cause))?;
+        Ok(Self { workload, replicas, document: document.clone(), others })
+    }
+
+    pub fn locate(&self, error: &FieldError) -> Error {
+        self.document.error_at(&error.field, error.to_string()).into()
+    }
+}
+
+impl Loaded {
+    /// The namespace that the manifest names.
+    pub fn namespace(&self) -> Option<&str> {
+        self.manifest.as_ref()?.document.namespace.as_deref()
+    }
+
+    pub fn into_manifest(self) -> Option<Manifest> {
+        self.manifest
+    }
+}
+
+impl Session {
+    /// Works out a new release from `start` and the files, and has the API server check one store's Deployment.
+    pub async fn propose_start(
+        &self,
+        name: &str,
+        mut start: Start,
+        files: Loaded,
+        reason: Option<String>,
+    ) -> Result<Proposal, Error> {
+        let snapshot = self.ready_with_neighbours().await?;
+        let Loaded { manifest, inventory } = files;
+        start.namespace.clone_from(&snapshot.namespace);
+        start.inventory = inventory;
+        if let Some(manifest) = &manifest {
+            if let Some(other) = manifest.document.namespace.as_ref().filter(|namespace| **namespace != start.namespace)
+            {
+                let cause = format!(
+                    "the workload is for the namespace {other}, but the rollout would be in {}",
+                    start.namespace
+                );
+                return Err(manifest.document.error_at("metadata.namespace", cause).into());
+            }
+            start.origin = Origin::Manifest(manifest.workload.clone());
+        }
+        let locate = |error: Error| match (error, &manifest) {
+            (Error::Rejected(Rejection::Manifest(error)), Some(manifest)) => manifest.locate(&error),
+            (error, _) => error,
+        };
+        let mut proposal =
+            Self::propose(&snapshot, name, None, Intent::Start(Box::new(start)), reason).map_err(locate)?;
+        let Some(next) = &proposal.next else { return Ok(proposal) };
+        let notes = &mut proposal.effect.notes;
+        if self.place().read_only {
+            notes.push("the API server has not checked it, as this context is read-only".to_owned());
+        } else {
+            self.rehearse(next, &snapshot).await.map_err(locate)?;
+        }
+        if let Some(manifest) = &manifest {
+            notes.extend(
+                manifest.replicas.map(|replicas| format!("replicas: {replicas} is ignored: each store runs one pod")),
+            );
+            notes.extend(
+                (!manifest.others.is_empty())
+                    .then(|| format!("not staged, and left alone: {}", text::some_of(&manifest.others, 30))),
+            );
+        }
+        Ok(proposal)
+    }
+
+    async fn rehearse(&self, record: &Record, snapshot: &Snapshot) -> Result<(), Error> {
+        let nodes = record.stores.iter().filter_map(|entry| Some((entry.wave, snapshot.fleet.nodes.get(&entry.name)?)));
+        let Some((_, node)) =
+            nodes.filter(|(_, node)| record.release.covers(node, &record.namespace)).min_by_key(|(wave, _)| *wave)
+        else {
+            return Ok(());
+        };
+        let body = rollout::preview::render(record, &record.release, &snapshot.fleet, node)
+            .map_err(|unfit| Error::invalid(unfit.to_string()))?;
+        let name = body.metadata.name.clone();
+        let over = Site::of(record, &snapshot.fleet, &node.name).deployment.map(|deployment| deployment.meta.seen());
+        let creates = over.is_none();
+        match self.port.rehearse(&Write::Deployment { body: Box::new(body), over }).await {
+            Err(PortError::Conflict(_)) if creates => {
+                Err(Error::invalid(format!("a Deployment named {name} exists and is not this rollout's")))
+            }
+            // The store changed this instant, which says nothing against the workload.
+            Ok(()) | Err(PortError::Conflict(_)) => Ok(()),
+            Err(PortError::Refused { message, fields }) => Err(match fields.into_iter().next() {
+                Some(FieldError { field, cause }) => Rejection::Manifest(FieldError {
+                    field,
+                    cause: format!("the API server refuses it for {}: {cause}", node.name),
+                })
+                .into(),
+                None => Error::invalid(format!("the API server refuses the workload for {}: {message}", node.name)),
+            }),
+            Err(error) => Err(error.into()),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The simulated cluster behind the same interface as a real one, running on tokio's clock.
+
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use jiff::Timestamp;
+use tokio::sync::{Notify, mpsc};
+use tokio::time::{Instant, timeout};
+
+use super::World;
+use crate::fleet::{Change, Event, Meta, Selector, Write};
+use crate::port::{Feed, Place, Port, PortError};
+
+const IDLE: Duration = Duration::from_secs(3600);
+
+pub struct Sim {
+    place: Place,
+    epoch: (Timestamp, Instant),
+    state: Mutex<State>,
+    touched: Arc<Notify>,
+}
+
+struct State {
+    world: World,
+    watchers: Vec<(Feed, mpsc::UnboundedSender<Event>)>,
+}
+
+impl Sim {
+    pub fn start(mut world: World, read_only: bool) -> Arc<Self> {
+        world.events = Vec::new();
+        let place =
+            Place { context: "demo".to_owned(), namespace: world.namespace.clone(), read_only, simulated: true };
+        let (epoch, touched) = ((world.now, Instant::now()), Arc::new(Notify::new()));
+        let sim = Arc::new(Self {
+            place,
+            epoch,
+            state: Mutex::new(State { world, watchers: Vec::new() }),
+            touched: Arc::clone(&touched),
+        });
+        tokio::spawn(keep_time(Arc::downgrade(&sim), touched));
+        sim
+    }
+
+    /// Runs `act` on the world as it is now, and tells the watchers what that changed.
+    pub fn with<T>(&self, act: impl FnOnce(&mut World) -> T) -> T {
+        let result = self.step(|state| act(&mut state.world));
+        self.touched.notify_one();
+        result
+    }
+
+    fn step<T>(&self, act: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        state.world.advance_to(self.now());
+        state.broadcast();
+        let result = act(&mut state);
+        state.broadcast();
+        result
+    }
+}
+
+async fn keep_time(sim: Weak<Sim>, touched: Arc<Notify>) {
+    let until_next = |sim: Arc<Sim>| {
+        sim.step(|state| state.world.next_job().map(|at| at.duration_since(state.world.now).unsigned_abs()))
+    };
+    while let Some(wait) = sim.upgrade().map(until_next) {
+        let _ = timeout(wait.unwrap_or(IDLE), touched.notified()).await;
+    }
+}
+
+impl State {
+    fn broadcast(&mut self) {
+        for event in std::mem::take(&mut self.world.events) {
+            self.watchers
+                .retain(|(feed, watcher)| select(feed, &event).is_none_or(|event| watcher.send(event).is_ok()));
+        }
+    }
+
+    fn list(&self, feed: &Feed) -> Event {
+        let fleet = &self.world.fleet;
+        match feed {
+            Feed::Nodes => Event::Node(Change::Listed(fleet.nodes.iter().cloned().collect())),
+            Feed::Deployments(_) => Event::Deployment(Change::Listed(fleet.deployments.iter().cloned().collect())),
+            Feed::ReplicaSets(_) => Event::ReplicaSet(Change::Listed(fleet.replica_sets.iter().cloned().collect())),
+            Feed::Pods(_) | Feed::Neighbours => Event::Pod(Change::Listed(fleet.pods.iter().cloned().collect())),
+            Feed::Records(_) => Event::Record(Change::Listed(fleet.records.iter().cloned().collect())),
+            Feed::Leases(_) => Event::Lease(Change::Listed(fleet.leases.iter().cloned().collect())),
+        }
+    }
+}
+
+/// As much of an event as a feed shows.
+fn select(feed: &Feed, event: &Event) -> Option<Event> {
+    fn matching<T: Clone>(selector: &Selector, change: &Change<T>, meta: fn(&T) -> &Meta) -> Option<Change<T>> {
+        let shown = |item: &T| selector.matches(&meta(item).labels);
+        match change {
+            Change::Listed(all) => Some(Change::Listed(all.iter().filter(|item| shown(item)).cloned().collect())),
+            Change::Put(item) | Change::Gone(item) => shown(item).then(|| change.clone()),
+        }
+    }
+    match (feed, event) {
+        (Feed::Nodes, Event::Node(_)) => Some(event.clone()),
+        (Feed::Deployments(selector), Event::Deployment(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Deployment)
+        }
+        (Feed::ReplicaSets(selector), Event::ReplicaSet(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::ReplicaSet)
+        }
+        (Feed::Pods(selector), Event::Pod(change)) => matching(selector, change, |item| &item.meta).map(Event::Pod),
+        (Feed::Neighbours, Event::Pod(change)) => Some(Event::Neighbour(change.clone())),
+        (Feed::Records(selector), Event::Record(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Record)
+        }
+        (Feed::Leases(selector), Event::Lease(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Lease)
+        }
+        _ => None,
+    }
+}
+
+#[async_trait]
+impl Port for Sim {
+    fn place(&self) -> &Place {
+        &self.place
+    }
+
+    fn now(&self) -> Timestamp {
+        self.epoch.0.checked_add(self.epoch.1.elapsed()).unwrap_or(Timestamp::MAX)
+    }
+
+    async fn user(&self) -> String {
+        "you".to_owned()
+    }
+
+    fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>> {
+        let (watcher, mut events) = mpsc::unbounded_channel();
+        let listed = self.step(|state| {
+            state.watchers.push((feed.clone(), watcher));
+            select(&feed, &state.list(&feed))
+        });
+        futures::stream::iter(listed)
+            .chain(futures::stream::poll_fn(move |context| events.poll_recv(context)))
+            .map(Ok)
+            .boxed()
+    }
+
+    async fn write(&self, write: &Write) -> Result<(), PortError> {
+        self.with(|world| world.write(write))
+    }
+
+    async fn rehearse(&self, write: &Write) -> Result<(), PortError> {
+        self.with(|world| world.check(write))
+    }
+
+    async fn deployment(&self, _name: &str) -> Result<Option<String>, PortError> {
+        Ok(None)
+    }
+}
