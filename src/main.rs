@@ -1,5 +1,6 @@
 //! rollwave: staged rollouts over a fleet of Kubernetes nodes.
 
+mod config;
 mod demo;
 mod fleet;
 mod input;

@@ -1,0 +1,47 @@
+//! Puts the TOML reader's errors in an operator's words.
+
+use crate::fleet::text;
+use crate::input::{InputError, Source};
+
+pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
+    let line = error.span().and_then(|span| source.text.get(..span.start)).map(|above| 1 + above.matches('\n').count());
+    let written = line.and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
+    let message = error.message().trim();
+    let cause = unknown(message).unwrap_or_else(|| {
+        let key = written.split_once('=').map(|(key, _)| key.trim()).filter(|key| !key.is_empty());
+        let key = key.map(|key| format!("{}: ", text::shorten(key, 40))).unwrap_or_default();
+        format!("{key}{}{}", message.replace('\n', "; "), hint(written))
+    });
+    InputError { file: source.name.clone(), line, cause: text::plain(&cause).into_owned() }
+}
+
+/// serde says "unknown field `x`, expected one of `a`, `b`".
+fn unknown(message: &str) -> Option<String> {
+    let kind = [("unknown field", "key"), ("unknown variant", "value")];
+    let (_, kind) = kind.into_iter().find(|(words, _)| message.starts_with(words))?;
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let (wrong, known) = (quoted.next()?, quoted.collect::<Vec<_>>());
+    let near = text::suggest(&wrong.to_lowercase().replace('_', "-"), known.iter().copied());
+    let help = if near.is_empty() { format!("; here it can be {}", known.join(", ")) } else { near };
+    Some(format!("unknown {kind} `{wrong}`{help}"))
+}
+
+/// Names what a paste or another format's habits left on the line, which the reader sees only as bad syntax.
+fn hint(line: &str) -> &'static str {
+    let code = line.split('#').next().unwrap_or_default().trim();
+    if code.contains(['“', '”', '‘', '’']) {
+        "; use straight quotes"
+    } else if code.contains('\u{a0}') || line.starts_with('\u{a0}') {
+        "; the line holds a no-break space"
+    } else if code.starts_with("```") {
+        "; remove this Markdown fence"
+    } else if code.starts_with("//") || code.starts_with(';') {
+        "; a comment starts with #"
+    } else if code.starts_with("[contexts.") && !code.contains(['"', '\'']) {
+        "; quote the context, as in [contexts.\"prod-*\"]"
+    } else if code.contains(':') && !code.contains(['=', '[']) {
+        "; this file is TOML: write key = \"value\""
+    } else {
+        ""
+    }
+}

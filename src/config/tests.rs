@@ -1,0 +1,57 @@
+use super::*;
+
+fn parse(text: &str) -> Result<Config, String> {
+    Config::parse(&Source::decode("config.toml", text.as_bytes()).unwrap()).map_err(|error| error.to_string())
+}
+
+#[test]
+fn the_example_file_says_what_the_defaults_are() {
+    let example = parse(include_str!("../../config.example.toml")).unwrap();
+    assert_eq!(example.defaults(), Settings::default());
+    assert_eq!(Config { defaults: Defaults::default(), ..example }, Config::default());
+}
+
+#[test]
+fn a_file_that_was_named_must_exist() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(Config::load(Some(&folder.path().join("config.toml"))).unwrap_err().cause, "no such file");
+}
+
+#[test]
+fn stages_may_be_text_or_a_list() {
+    for stages in [r#""2,10%""#, r#"[2, "10%", "all"]"#] {
+        let config = parse(&format!("[defaults]\nstages = {stages}")).unwrap();
+        assert_eq!(config.defaults().stages.to_string(), "2,10%,all");
+    }
+}
+
+#[test]
+fn an_error_gives_the_line_and_the_cause_and_suggests_the_key() {
+    for (text, error) in [
+        ("[defaults]\n\nmax_in_flight = 5", "config.toml:3: unknown key `max_in_flight`; did you mean max-in-flight?"),
+        ("[contexts.prod]\nreadonly = true", "config.toml:2: unknown key `readonly`; did you mean read-only?"),
+        ("[defaults]\ndeadline = 10", "config.toml:2: deadline: `10` is not a duration such as 90s, 10m or 1h30m"),
+    ] {
+        assert_eq!(parse(text).unwrap_err(), error);
+    }
+    assert!(parse("[contexts.prod-*]").unwrap_err().contains("quote the context"));
+}
+
+#[test]
+fn the_closest_context_decides_and_a_tie_is_read_only() {
+    let config = parse(
+        r#"[contexts]
+        "*".read-only = true
+        "dev-*".read-only = false
+        "*-pci".read-only = true
+        "arn:*:cluster/*lab".read-only = false
+        qa.read-only = false"#,
+    )
+    .unwrap();
+    for (context, read_only) in
+        [("prod", true), ("dev-eu", false), ("dev-pci", true), ("qa", false), ("arn:aws:cluster/my-lab", false)]
+    {
+        assert_eq!(config.is_read_only(context), read_only, "{context}");
+    }
+    assert!(!Config::default().is_read_only("prod"));
+}
