@@ -1,5 +1,7 @@
 //! rollwave: staged rollouts over a fleet of Kubernetes nodes.
 
+mod cli;
+mod cluster;
 mod config;
 mod demo;
 mod fleet;
@@ -10,4 +12,34 @@ mod port;
 mod rollout;
 mod sim;
 
-fn main() {}
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::port::{Access, Port};
+
+/// Enough to parse two lists side by side, and few enough for a shared bastion.
+const WORKER_THREADS: usize = 2;
+
+struct Clusters;
+
+impl cli::Backend for Clusters {
+    async fn connect(&self, access: &Access<'_>) -> Result<Arc<dyn Port>> {
+        Ok(Arc::new(cluster::Cluster::connect(access).await?))
+    }
+
+    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>> {
+        Ok(sim::Sim::start(demo::scene(stores, seed, jiff::Timestamp::now())?, read_only))
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let cli = cli::Cli::parse();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
+    let code = runtime.block_on(cli.run(Clusters));
+    // A name lookup or a credential helper that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    Ok(code)
+}

@@ -9,7 +9,6 @@ use super::template::Template;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    Node,
     Pod,
     Deployment,
     ReplicaSet,

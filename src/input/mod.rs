@@ -13,7 +13,7 @@ mod workload;
 mod yaml;
 
 pub use error::InputError;
-pub use inventory::{Row, Sheet, read_inventory};
+pub use inventory::read_inventory;
 pub use manifest::{Document, Manifest, read_manifest};
 pub use names::read_names;
 pub use source::Source;

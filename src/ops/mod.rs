@@ -4,6 +4,7 @@ mod commit;
 mod driver;
 pub mod follow;
 mod lease;
+pub mod preview;
 pub mod remove;
 mod session;
 mod snapshot;

@@ -25,6 +25,8 @@ pub enum Subject {
     Rollout(String),
     /// Every rollout in the namespace.
     All,
+    /// The nodes alone.
+    Nodes,
 }
 
 /// A handle on the watches, which end when the last handle is dropped.
@@ -50,13 +52,17 @@ impl Session {
         let having = |key: &str| Requirement::new::<&str>(key, Operator::Exists, []);
         let owned = match subject {
             Subject::Rollout(name) => names::owned(name).into(),
-            Subject::All => Selector { match_expressions: vec![having(labels::ROLLOUT)], ..Selector::default() },
+            Subject::All | Subject::Nodes => {
+                Selector { match_expressions: vec![having(labels::ROLLOUT)], ..Selector::default() }
+            }
         };
         let mut records = owned.clone();
         records.match_expressions.push(having(labels::RECORD));
         let workloads =
             [Feed::Deployments, Feed::ReplicaSets, Feed::Pods, Feed::Leases].map(|feed| feed(owned.clone()));
-        for feed in [Feed::Nodes, Feed::Records(records)].into_iter().chain(workloads) {
+        for feed in std::iter::once(Feed::Nodes)
+            .chain(workloads.into_iter().chain([Feed::Records(records)]).filter(|_| *subject != Subject::Nodes))
+        {
             observer.follow(feed, Purpose::View);
         }
         let want_neighbours = Arc::new(Notify::new());
@@ -148,9 +154,8 @@ struct Observer {
 impl Observer {
     fn follow(&mut self, feed: Feed, purpose: Purpose) {
         let (index, optional) = (self.feeds.len(), purpose == Purpose::Neighbours);
-        let mut denied = false;
         let stream = self.port.watch(feed).flat_map(move |item| {
-            denied = optional && matches!(item, Err(PortError::Forbidden { .. }));
+            let denied = optional && matches!(item, Err(PortError::Forbidden { .. }));
             futures::stream::iter([Some((index, item))].into_iter().chain(denied.then_some(None)))
         });
         self.streams.push(stream.scan((), |(), item| std::future::ready(item)).boxed());

@@ -110,7 +110,7 @@ impl Session {
         if self.place().read_only {
             notes.push("the API server has not checked it, as this context is read-only".to_owned());
         } else {
-            self.rehearse(next, &snapshot).await.map_err(locate)?;
+            proposal.effect.warnings.extend(self.rehearse(next, &snapshot).await.map_err(locate)?);
         }
         if let Some(manifest) = &manifest {
             notes.extend(
@@ -124,12 +124,12 @@ impl Session {
         Ok(proposal)
     }
 
-    async fn rehearse(&self, record: &Record, snapshot: &Snapshot) -> Result<(), Error> {
+    async fn rehearse(&self, record: &Record, snapshot: &Snapshot) -> Result<Vec<String>, Error> {
         let nodes = record.stores.iter().filter_map(|entry| Some((entry.wave, snapshot.fleet.nodes.get(&entry.name)?)));
         let Some((_, node)) =
             nodes.filter(|(_, node)| record.release.covers(node, &record.namespace)).min_by_key(|(wave, _)| *wave)
         else {
-            return Ok(());
+            return Ok(Vec::new());
         };
         let body = rollout::preview::render(record, &record.release, &snapshot.fleet, node)
             .map_err(|unfit| Error::invalid(unfit.to_string()))?;
@@ -141,7 +141,10 @@ impl Session {
                 Err(Error::invalid(format!("a Deployment named {name} exists and is not this rollout's")))
             }
             // The store changed this instant, which says nothing against the workload.
-            Ok(()) | Err(PortError::Conflict(_)) => Ok(()),
+            Err(PortError::Conflict(_)) => Ok(Vec::new()),
+            Ok(warnings) => {
+                Ok(warnings.into_iter().map(|warning| format!("the API server warns: {warning}")).collect())
+            }
             Err(PortError::Refused { message, fields }) => Err(match fields.into_iter().next() {
                 Some(FieldError { field, cause }) => Rejection::Manifest(FieldError {
                     field,

@@ -16,6 +16,15 @@ pub struct Place {
     pub simulated: bool,
 }
 
+/// How to reach a cluster. What is not given comes from the kubeconfig.
+pub struct Access<'a> {
+    pub kubeconfig: Option<&'a std::path::Path>,
+    pub context: Option<&'a str>,
+    pub namespace: Option<&'a str>,
+    /// Whether the context of this name is read-only.
+    pub read_only: &'a dyn Fn(&str) -> bool,
+}
+
 /// One watched collection. All but nodes and neighbours are in the place's namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Feed {
@@ -65,8 +74,8 @@ pub trait Port: Send + Sync {
 
     async fn write(&self, write: &Write) -> Result<(), PortError>;
 
-    /// Has the cluster judge a write without keeping it.
-    async fn rehearse(&self, write: &Write) -> Result<(), PortError>;
+    /// Has the cluster judge a write without keeping it. Returns its warnings.
+    async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError>;
 
     /// The manifest of a live Deployment, as JSON text, if there is one of that name.
     async fn deployment(&self, name: &str) -> Result<Option<String>, PortError>;

@@ -247,19 +247,17 @@ impl Survey {
         tallies
     }
 
-    /// The stores that these names and zones stand for. A name that matches nothing is an error.
-    pub fn select(&self, nodes: &[String], zones: &[String]) -> Result<Vec<Name>, String> {
-        let known = |kind: &str, name: &String, of: fn(&Store) -> &str| {
-            if self.stores.iter().any(|store| of(store) == name) {
-                return Ok(());
-            }
-            Err(format!("{} has no {kind} {name}{}", self.record.name, text::suggest(name, self.stores.iter().map(of))))
-        };
-        nodes.iter().try_for_each(|name| known("store", name, |store| &store.name))?;
-        zones.iter().try_for_each(|name| known("zone", name, |store| &store.zone))?;
-        Ok(self.names(|store| {
-            nodes.iter().any(|name| **name == *store.name) || zones.iter().any(|zone| **zone == *store.zone)
-        }))
+    pub fn find_store(&self, name: &str) -> Result<Name, String> {
+        self.store(name).map(|store| store.name.clone()).ok_or_else(|| self.unknown("store", name, |store| &store.name))
+    }
+
+    pub fn find_zone(&self, zone: &str) -> Result<Vec<Name>, String> {
+        let stores = self.names(|store| *store.zone == *zone);
+        if stores.is_empty() { Err(self.unknown("zone", zone, |store| &store.zone)) } else { Ok(stores) }
+    }
+
+    fn unknown(&self, kind: &str, name: &str, of: fn(&Store) -> &str) -> String {
+        format!("{} has no {kind} {name}{}", self.record.name, text::suggest(name, self.stores.iter().map(of)))
     }
 }
 

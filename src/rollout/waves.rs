@@ -192,7 +192,14 @@ impl<'a> Sampler<'a> {
             let shares = || traits.iter().copied().enumerate().map(|key| self.shares[&key]);
             let unseen = shares().filter(|(_, picked)| *picked == 0).count();
             let crowding: usize = shares().map(|(all, picked)| (2 * picked + 1) * 1_000_000 / all).sum();
-            (Reverse(unseen), self.candidates[next].early.unwrap_or(usize::MAX), crowding)
+            // A zone that also has a rare kind of store is better covered by that one.
+            let shared = || self.groups.keys().filter(|other| other[0] == traits[0]).count();
+            (
+                Reverse(unseen),
+                self.candidates[next].early.unwrap_or(usize::MAX),
+                crowding,
+                if unseen > 1 { shared() } else { 0 },
+            )
         };
         let (_, traits) =
             self.groups.iter().filter_map(|(traits, group)| Some((rank(traits, *group.last()?), *traits))).min()?;

@@ -15,7 +15,6 @@ impl World {
             Kind::ReplicaSet => fleet.replica_sets.get(name).map(|found| &found.meta),
             Kind::ConfigMap => fleet.records.get(name).map(|found| &found.meta),
             Kind::Lease => fleet.leases.get(name).map(|found| &found.meta),
-            Kind::Node => None,
         }
     }
 
@@ -94,7 +93,7 @@ impl World {
             }
             Kind::ConfigMap => self.fleet.records.get(name).cloned().map(|found| Event::Record(Change::Gone(found))),
             Kind::Lease => self.fleet.leases.get(name).cloned().map(|found| Event::Lease(Change::Gone(found))),
-            Kind::ReplicaSet | Kind::Node => None,
+            Kind::ReplicaSet => None,
         };
         gone.into_iter().for_each(|event| self.emit(event));
         let app = if kind == Kind::Deployment { self.apps.remove(name) } else { None };

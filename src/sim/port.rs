@@ -150,8 +150,8 @@ impl Port for Sim {
         self.with(|world| world.write(write))
     }
 
-    async fn rehearse(&self, write: &Write) -> Result<(), PortError> {
-        self.with(|world| world.check(write))
+    async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
+        self.with(|world| world.check(write)).map(|()| Vec::new())
     }
 
     async fn deployment(&self, _name: &str) -> Result<Option<String>, PortError> {

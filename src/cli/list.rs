@@ -1,0 +1,57 @@
+//! `rollwave list`
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+
+use super::status::Overview;
+use super::{Backend, Output, Shell, out};
+use crate::ops::Subject;
+use crate::rollout::State;
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    rollouts: Vec<Overview<'a>>,
+}
+
+impl List {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let snapshot = shell.open(Subject::All).await?.ready().await?;
+        let surveys = || snapshot.rollouts.values().flatten().map(|found| &*found.survey);
+        let rollouts: Vec<_> =
+            surveys().map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name))).collect();
+        let rows = surveys().zip(&rollouts).map(|(survey, overview)| {
+            let record = &survey.record;
+            [
+                record.name.clone(),
+                record.release.number.to_string(),
+                record.release.image_against(record.predecessor()),
+                survey.phase.to_string(),
+                format!("{}/{}", record.stage, record.waves),
+                format!("{}/{}", survey.count(State::Updated), survey.stores.len()),
+                survey.count(State::Failing).to_string(),
+                survey.behind().to_string(),
+                overview.driver().to_owned(),
+            ]
+        });
+        if self.output.is_json() {
+            out::json(&Report { rollouts })?;
+        } else if snapshot.rollouts.is_empty() {
+            out::aside(format!("There is no rollout in the namespace {}.", snapshot.namespace));
+        } else {
+            out::table(["NAME", "RELEASE", "IMAGE", "PHASE", "STAGE", "UPDATED", "FAILING", "BEHIND", "DRIVER"], rows);
+        }
+        // A rollout that cannot be read must not pass for one that is not there.
+        let unreadable =
+            snapshot.rollouts.iter().filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
+        let unreadable: Vec<_> = unreadable.collect();
+        anyhow::ensure!(unreadable.is_empty(), unreadable.join("; "));
+        Ok(())
+    }
+}

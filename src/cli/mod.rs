@@ -1,0 +1,203 @@
+//! The command line: a file for each verb. No rule of a rollout lives here.
+
+mod advice;
+mod change;
+mod exit;
+mod history;
+mod list;
+mod out;
+mod preview;
+mod promote;
+mod remove;
+mod render;
+mod run;
+mod select;
+mod start;
+mod status;
+mod steer;
+mod wait;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::config::Config;
+use crate::ops::{Session, Subject};
+use crate::port::{Access, Port};
+use crate::rollout::names;
+
+/// The two kinds of cluster. Only `main` knows what stands behind them.
+pub trait Backend {
+    async fn connect(&self, access: &Access<'_>) -> Result<Arc<dyn Port>>;
+    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>>;
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 error; 2 wrong usage or input; 3 stopped (halted, paused, rolled back or \
+    replaced); 4 not yet (a gate is closed, or the wait timed out).";
+
+/// Staged rollouts over a fleet of Kubernetes nodes, one node a store
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub struct Cli {
+    #[command(flatten)]
+    globals: Globals,
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Cluster")]
+struct Globals {
+    /// The kubeconfig file, instead of $KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+    /// The rollout's namespace
+    #[arg(short, long, global = true, value_name = "NAME")]
+    namespace: Option<String>,
+    /// rollwave's own config file
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Refuse every write
+    #[arg(long, global = true)]
+    read_only: bool,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Record a new release. No store is touched until a promotion
+    Start(Box<start::Start>),
+    /// Release the next stage, a later one, or named stores
+    Promote(promote::Promote),
+    /// Return the release, or some stores, to their baselines
+    Rollback(steer::Rollback),
+    /// Admit failed stores again
+    Retry(steer::Retry),
+    /// Leave stores alone until they are unheld
+    Hold(steer::Hold),
+    /// Lift the hold on some stores, or on all
+    Unhold(steer::Unhold),
+    /// Stop admitting stores
+    Pause(steer::Pause),
+    /// Lift a pause or a halt
+    Resume(steer::Resume),
+    /// Move unreleased stores to an unreleased wave
+    Move(steer::Move),
+    /// Show how a rollout stands, and what to do next
+    Status(status::Status),
+    /// List the namespace's rollouts
+    List(list::List),
+    /// Show who did what
+    History(history::History),
+    /// Print one store's Deployment
+    Render(render::Render),
+    /// Show where pods can land, and why not, before anything is applied
+    Preview(preview::Preview),
+    /// Drive rollouts, with no console
+    Run(run::Run),
+    /// Delete the Deployments of stores that are gone, and forget the stores
+    Prune(remove::Prune),
+    /// Delete a rollout: its records and every store's workload
+    Delete(remove::Delete),
+}
+
+#[derive(Args)]
+struct Named {
+    /// The rollout
+    #[arg(value_parser = names::check_rollout)]
+    name: String,
+}
+
+#[derive(Args)]
+struct Output {
+    /// The form of the output
+    #[arg(short, long, value_name = "FORM", default_value = "text")]
+    output: Form,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Form {
+    Text,
+    Json,
+}
+
+impl Output {
+    fn is_json(&self) -> bool {
+        self.output == Form::Json
+    }
+}
+
+/// What every verb has to hand.
+struct Shell<B> {
+    globals: Globals,
+    config: Config,
+    backend: B,
+}
+
+impl<B: Backend> Shell<B> {
+    async fn open(&self, subject: Subject) -> Result<Session> {
+        let Globals { kubeconfig, context, namespace, read_only, .. } = &self.globals;
+        let read_only = |context: &str| *read_only || self.config.is_read_only(context);
+        let access = Access {
+            kubeconfig: kubeconfig.as_deref(),
+            context: context.as_deref(),
+            namespace: namespace.as_deref(),
+            read_only: &read_only,
+        };
+        Ok(Session::open(self.backend.connect(&access).await?, &subject))
+    }
+
+    async fn open_rollout(&self, name: &str) -> Result<Session> {
+        self.open(Subject::Rollout(name.to_owned())).await
+    }
+
+    /// As kubectl does, takes the namespace from a manifest unless `-n` names one.
+    fn default_namespace(&mut self, namespace: Option<&str>) {
+        self.globals.namespace = self.globals.namespace.take().or(namespace.map(str::to_owned));
+    }
+}
+
+impl Cli {
+    pub async fn run(self, backend: impl Backend) -> ExitCode {
+        exit::code(self.dispatch(backend).await)
+    }
+
+    async fn dispatch(self, backend: impl Backend) -> Result<()> {
+        let shell =
+            &mut Shell { config: Config::load(self.globals.config.as_deref())?, globals: self.globals, backend };
+        match self.verb {
+            Verb::Start(verb) => verb.run(shell).await,
+            Verb::Promote(verb) => verb.run(shell).await,
+            Verb::Rollback(verb) => verb.run(shell).await,
+            Verb::Retry(verb) => verb.run(shell).await,
+            Verb::Hold(verb) => verb.run(shell).await,
+            Verb::Unhold(verb) => verb.run(shell).await,
+            Verb::Pause(verb) => verb.run(shell).await,
+            Verb::Resume(verb) => verb.run(shell).await,
+            Verb::Move(verb) => verb.run(shell).await,
+            Verb::Status(verb) => verb.run(shell).await,
+            Verb::List(verb) => verb.run(shell).await,
+            Verb::History(verb) => verb.run(shell).await,
+            Verb::Render(verb) => verb.run(shell).await,
+            Verb::Preview(verb) => verb.run(shell).await,
+            Verb::Run(verb) => verb.run(shell).await,
+            Verb::Prune(verb) => verb.run(shell).await,
+            Verb::Delete(verb) => verb.run(shell).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_flags_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

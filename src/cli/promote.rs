@@ -1,0 +1,68 @@
+//! `rollwave promote`
+
+use anyhow::Result;
+use clap::Args;
+
+use super::change::{Change, on_terminal};
+use super::exit::usage;
+use super::select::Selection;
+use super::wait::Wait;
+use super::{Backend, Shell};
+use crate::rollout::{Intent, Rejection, Survey, Target};
+
+#[derive(Args)]
+pub struct Promote {
+    /// The stage to reach, gate by gate: its ordinal, or `all`
+    #[arg(long, value_name = "STAGE", value_parser = stage, conflicts_with_all = ["nodes", "zones"])]
+    to: Option<Stage>,
+    #[command(flatten)]
+    stores: Selection,
+    /// Pass closed gates, on the record
+    #[arg(long, requires = "reason")]
+    force: bool,
+    #[command(flatten)]
+    change: Change,
+    #[command(flatten)]
+    wait: Wait,
+}
+
+#[derive(Clone, Copy)]
+enum Stage {
+    Ordinal(usize),
+    Last,
+}
+
+fn stage(text: &str) -> Result<Stage, &'static str> {
+    if text == "all" {
+        Ok(Stage::Last)
+    } else {
+        text.parse().map(Stage::Ordinal).map_err(|_| "expected a stage's ordinal, or `all`")
+    }
+}
+
+impl Promote {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        if self.to.is_none() && self.stores.is_empty() && !on_terminal() {
+            return Err(usage(
+                "without a terminal, promote needs --to, --nodes or --zones, so that a retried job cannot advance twice",
+            ));
+        }
+        self.change
+            .make(shell, Some(&self.wait), |survey| {
+                Ok(Intent::Promote { target: self.target(survey)?, force: self.force })
+            })
+            .await
+    }
+
+    fn target(&self, survey: &Survey) -> Result<Target> {
+        let record = &survey.record;
+        let closed = survey.gate().filter(|_| !self.force && record.stage < record.waves && record.brake.is_none());
+        Ok(match (self.stores.resolve(survey)?, self.to, closed) {
+            (Some(stores), ..) => Target::Stores(stores),
+            (_, Some(Stage::Ordinal(stage)), _) => Target::Stage(stage),
+            (_, Some(Stage::Last), _) => Target::Stage(record.waves),
+            (_, None, Some(gate)) => return Err(Rejection::NotYet(gate.to_string()).into()),
+            (_, None, None) => Target::Stage(record.waves.min(record.stage + 1)),
+        })
+    }
+}

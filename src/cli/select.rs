@@ -1,0 +1,86 @@
+//! `--nodes` and `--zones`.
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::exit::usage;
+use crate::input::{self, InputError, Source};
+use crate::rollout::{Name, Survey};
+
+#[derive(Args)]
+pub struct Selection {
+    /// Stores, as a comma list or @FILE
+    #[arg(long, value_name = "LIST")]
+    nodes: Vec<String>,
+    /// Zones, as a comma list or @FILE
+    #[arg(long, value_name = "LIST")]
+    zones: Vec<String>,
+}
+
+/// A name, and the file and line that it came from.
+pub struct Listed {
+    pub name: String,
+    origin: Option<(String, usize)>,
+}
+
+impl Listed {
+    pub fn error(&self, cause: String) -> anyhow::Error {
+        match self.origin.clone() {
+            Some((file, line)) => InputError { file, line: Some(line), cause }.into(),
+            None => usage(cause),
+        }
+    }
+}
+
+/// An empty list is an error: an unset variable in a script must not turn "these stores" into "all".
+pub fn read_list(flag: &str, values: &[String]) -> Result<Vec<Listed>> {
+    let mut listed = Vec::new();
+    for value in values {
+        let (before, file) = (listed.len(), value.strip_prefix('@'));
+        let source = file.map_or_else(
+            || Ok(Source { name: String::new(), text: value.clone() }),
+            |file| Source::read(Path::new(file)),
+        )?;
+        listed.extend(
+            input::read_names(&source)
+                .into_iter()
+                .map(|(line, name)| Listed { name, origin: file.map(|_| (source.name.clone(), line)) }),
+        );
+        if listed.len() == before {
+            return Err(usage(format!("{flag} '{value}' names nothing")));
+        }
+    }
+    Ok(listed)
+}
+
+impl Selection {
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.zones.is_empty()
+    }
+
+    /// The nodes, in lower case, and the zones.
+    pub fn read(&self) -> Result<(Vec<Listed>, Vec<Listed>)> {
+        let mut nodes = read_list("--nodes", &self.nodes)?;
+        nodes.iter_mut().for_each(|node| node.name.make_ascii_lowercase());
+        Ok((nodes, read_list("--zones", &self.zones)?))
+    }
+
+    /// `None` when neither flag was given.
+    pub fn resolve(&self, survey: &Survey) -> Result<Option<Vec<Name>>> {
+        let (nodes, zones) = self.read()?;
+        let mut stores = Vec::new();
+        for node in &nodes {
+            stores.push(survey.find_store(&node.name).map_err(|cause| node.error(cause))?);
+        }
+        for zone in &zones {
+            stores.extend(survey.find_zone(&zone.name).map_err(|cause| zone.error(cause))?);
+        }
+        Ok((!self.is_empty()).then_some(stores))
+    }
+
+    pub fn required(&self, survey: &Survey) -> Result<Vec<Name>> {
+        self.resolve(survey)?.ok_or_else(|| usage("say which stores, with --nodes or --zones"))
+    }
+}

@@ -1,0 +1,79 @@
+//! A real cluster. This is the only code that uses the Kubernetes client.
+
+mod clock;
+mod connect;
+mod error;
+mod request;
+mod resource;
+mod watch;
+mod wire;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use futures::stream::BoxStream;
+use jiff::Timestamp;
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
+
+use self::clock::Clock;
+use self::request::{Call, Mode};
+use crate::fleet::{Event, Write};
+use crate::port::{Feed, Place, Port, PortError};
+
+#[derive(Clone)]
+pub struct Cluster {
+    client: kube::Client,
+    place: Place,
+    /// The API server's address, for messages.
+    server: String,
+    /// The kubeconfig's name for the user, for a server that will not say.
+    fallback_user: String,
+    clock: Arc<Clock>,
+}
+
+impl Cluster {
+    /// Every change goes through here, so this is the one place that enforces read-only.
+    async fn change(&self, write: &Write, mode: Mode) -> Result<Vec<String>, PortError> {
+        if self.place.read_only {
+            return Err(PortError::ReadOnly);
+        }
+        Ok(self.call(Call::write(write, &self.place.namespace, mode)).await?.warnings)
+    }
+}
+
+#[async_trait]
+impl Port for Cluster {
+    fn place(&self) -> &Place {
+        &self.place
+    }
+
+    fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    async fn user(&self) -> String {
+        let answer = self.call(Call::who_am_i()).await.ok();
+        let review = answer.and_then(|answer| serde_json::from_slice::<SelfSubjectReview>(&answer.body).ok());
+        review.and_then(|review| review.status?.user_info?.username).unwrap_or_else(|| self.fallback_user.clone())
+    }
+
+    fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>> {
+        watch::feed(self, feed)
+    }
+
+    async fn write(&self, write: &Write) -> Result<(), PortError> {
+        self.change(write, Mode::ForReal).await.map(drop)
+    }
+
+    async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
+        self.change(write, Mode::DryRun).await
+    }
+
+    async fn deployment(&self, name: &str) -> Result<Option<String>, PortError> {
+        match self.call(Call::get(&resource::DEPLOYMENTS, &self.place.namespace, name)).await {
+            Ok(answer) => Ok(Some(String::from_utf8_lossy(&answer.body).into_owned())),
+            Err(PortError::Conflict(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Single requests: each write as HTTP, with its preconditions, and a deadline on all.
+
+use std::time::Duration;
+
+use http::Method;
+use k8s_openapi::ByteString;
+use kube::client::Body;
+use kube::core::Status;
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout};
+
+use super::Cluster;
+use super::error::Attempt;
+use super::resource::{self, Resource};
+use super::wire::{BYTES_KEY, TEXT_KEY};
+use crate::fleet::objects::Seen;
+use crate::fleet::{Blob, Write, labels};
+use crate::port::PortError;
+
+const DEADLINE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    ForReal,
+    DryRun,
+}
+
+pub struct Call {
+    method: Method,
+    /// As a role would name it.
+    resource: &'static str,
+    namespace: Option<String>,
+    path: String,
+    body: Value,
+}
+
+pub struct Answer {
+    pub body: Vec<u8>,
+    pub warnings: Vec<String>,
+}
+
+impl Call {
+    fn new(method: Method, resource: &'static Resource, namespace: Option<&str>, name: &str, body: Value) -> Self {
+        let tail = if method == Method::POST { String::new() } else { format!("/{name}") };
+        Self {
+            path: resource.path(namespace) + &tail,
+            method,
+            resource: resource.plural,
+            namespace: namespace.map(str::to_owned),
+            body,
+        }
+    }
+
+    pub fn get(resource: &'static Resource, namespace: &str, name: &str) -> Self {
+        Self::new(Method::GET, resource, Some(namespace), name, Value::Null)
+    }
+
+    pub fn who_am_i() -> Self {
+        let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
+        Self::new(Method::POST, &resource::SELF_REVIEWS, None, "", review)
+    }
+
+    pub fn write(write: &Write, namespace: &str, mode: Mode) -> Self {
+        let (kind, name) = write.target();
+        let call = |method, body| Self::new(method, Resource::of(kind), Some(namespace), name, body);
+        let put = |mut body: Value, over: Option<&Seen>| match over {
+            Some(Seen { uid, version }) => {
+                (body["metadata"]["uid"], body["metadata"]["resourceVersion"]) = (json!(uid), json!(version));
+                call(Method::PUT, body)
+            }
+            None => call(Method::POST, body),
+        };
+        let mut call = match write {
+            Write::Deployment { body, over } => put(json!(body), over.as_ref()),
+            Write::Head { blob, over } => put(config_map(blob, false), over.as_ref()),
+            Write::Chunk(blob) => put(config_map(blob, true), None),
+            Write::Lease { lease, over } => {
+                let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
+                put(json!({"metadata": {"name": name, "labels": lease.meta.labels}, "spec": spec}), over.as_ref())
+            }
+            Write::Fence { over, serial, .. } => call(
+                Method::PATCH,
+                json!({"metadata": {"resourceVersion": over.version, "labels": {labels::FENCE: serial.to_string()}}}),
+            ),
+            Write::ScaleToZero { over, .. } => {
+                let whole = call(
+                    Method::PATCH,
+                    json!({"metadata": {"resourceVersion": over.version}, "spec": {"replicas": 0}}),
+                );
+                Self { path: whole.path + "/scale", resource: "replicasets/scale", ..whole }
+            }
+            Write::Delete { uid, version, .. } => {
+                // A DELETE with a body takes its options from there alone.
+                let dry_run = if mode == Mode::DryRun { &["All"][..] } else { &[] };
+                return call(
+                    Method::DELETE,
+                    json!({"preconditions": {"uid": uid, "resourceVersion": version}, "propagationPolicy": "Background", "dryRun": dry_run}),
+                );
+            }
+        };
+        call.path += "?fieldManager=rollwave&fieldValidation=Strict";
+        call.path += if mode == Mode::DryRun { "&dryRun=All" } else { "" };
+        call
+    }
+
+    fn verb(&self) -> &'static str {
+        match self.method {
+            Method::POST => "create",
+            Method::PUT => "update",
+            Method::PATCH => "patch",
+            Method::DELETE => "delete",
+            _ => "get",
+        }
+    }
+}
+
+fn config_map(blob: &Blob, immutable: bool) -> Value {
+    let mut body = json!({
+        "metadata": {"name": blob.meta.name, "labels": blob.meta.labels},
+        "immutable": immutable,
+        "binaryData": {BYTES_KEY: ByteString(blob.bytes.to_vec())},
+    });
+    if !blob.text.is_empty() {
+        body["data"] = json!({TEXT_KEY: blob.text});
+    }
+    body
+}
+
+impl Cluster {
+    pub(super) async fn call(&self, call: Call) -> Result<Answer, PortError> {
+        let attempt = Attempt {
+            verb: call.verb(),
+            resource: call.resource,
+            namespace: call.namespace.as_deref(),
+            server: &self.server,
+        };
+        let media = if call.method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
+        let body = if call.body.is_null() { Body::empty() } else { call.body.to_string().into_bytes().into() };
+        let request = http::Request::builder()
+            .method(&call.method)
+            .uri(&call.path)
+            .header(http::header::CONTENT_TYPE, media)
+            .body(body);
+        let exchange = async {
+            let (head, body) = self.send(request.map_err(kube::Error::HttpError)?).await?.into_parts();
+            Ok((head, body.collect_bytes().await?.to_vec()))
+        };
+        let answered = timeout(DEADLINE, exchange).await.map_err(|_| attempt.unreachable("no answer came in time"))?;
+        let (head, body) = answered.map_err(|error| attempt.failed(&error))?;
+        if !head.status.is_success() {
+            let unreadable = || Status::failure(&head.status.to_string(), "");
+            let status: Status = serde_json::from_slice(&body).unwrap_or_else(|_| unreadable());
+            return Err(attempt.answered(&status.with_code(head.status.as_u16())));
+        }
+        // Each is `299 - "text"`.
+        let quoted = head
+            .headers
+            .get_all(http::header::WARNING)
+            .iter()
+            .filter_map(|warning| warning.to_str().ok()?.splitn(3, ' ').nth(2));
+        Ok(Answer { warnings: quoted.filter_map(|text| serde_json::from_str(text).ok()).collect(), body })
+    }
+
+    pub(super) async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
+        let sent = Instant::now();
+        let response = self.client.send(request).await?;
+        self.clock.learn(response.headers(), sent.elapsed());
+        Ok(response)
+    }
+}

@@ -1,0 +1,303 @@
+//! Objects as the API server sends them, cut down to the fields in use. Every field may be missing, and the
+//! rest, such as `managedFields` and a node's images, are skipped without being kept.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use k8s_openapi::ByteString;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::fleet::needs::Footprint;
+use crate::fleet::node::Taint;
+use crate::fleet::objects::{Owner, REVISION};
+use crate::fleet::pod::{ContainerState, ContainerStatus};
+use crate::fleet::spec::{PodSpec, Quantities};
+use crate::fleet::{self, Labels, Meta, Stamp};
+
+pub const TEXT_KEY: &str = "record.json";
+pub const BYTES_KEY: &str = "data.json.gz";
+
+pub trait Wire: DeserializeOwned + 'static {
+    type Slim: Clone + Send + 'static;
+
+    fn version(&self) -> &str;
+    fn slim(self) -> Self::Slim;
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object<Spec: Default, Status: Default> {
+    metadata: Metadata,
+    spec: Spec,
+    status: Status,
+}
+
+/// Implements [`Wire`] for a type with `metadata`, given its conversion.
+macro_rules! wire {
+    ($wire:ty => $slim:ty, |$this:ident| $body:expr) => {
+        impl Wire for $wire {
+            type Slim = $slim;
+
+            fn version(&self) -> &str {
+                &self.metadata.resource_version
+            }
+
+            fn slim(self) -> $slim {
+                let $this = self;
+                $body
+            }
+        }
+    };
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: String,
+    namespace: String,
+    uid: String,
+    resource_version: String,
+    generation: i64,
+    labels: Labels,
+    annotations: Labels,
+    owner_references: Vec<OwnerReference>,
+    finalizers: Vec<String>,
+    creation_timestamp: Option<Timestamp>,
+    deletion_timestamp: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OwnerReference {
+    kind: String,
+    name: String,
+    uid: String,
+    controller: bool,
+}
+
+impl Metadata {
+    fn revision(&self) -> Option<u64> {
+        self.annotations.get(REVISION)?.parse().ok()
+    }
+
+    fn slim(self) -> Meta {
+        let controller = self.owner_references.into_iter().find(|owner| owner.controller);
+        Meta {
+            name: self.name,
+            namespace: self.namespace,
+            uid: self.uid,
+            version: self.resource_version,
+            labels: self.labels,
+            owner: controller.map(|OwnerReference { kind, name, uid, .. }| Owner { kind, name, uid }),
+            created: self.creation_timestamp.unwrap_or_default(),
+            deleting: self.deletion_timestamp.is_some(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Condition {
+    #[serde(rename = "type")]
+    kind: String,
+    status: String,
+    message: String,
+    last_transition_time: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+struct Conditions(Vec<Condition>);
+
+impl Conditions {
+    fn get(&self, kind: &str) -> Option<&Condition> {
+        self.0.iter().find(|condition| condition.kind == kind)
+    }
+
+    fn with(&self, kind: &str, status: &str) -> Option<&Condition> {
+        self.get(kind).filter(|condition| condition.status == status)
+    }
+
+    /// Whether it is Ready, and since when that has been as it is.
+    fn readiness(&self) -> (bool, Option<Timestamp>) {
+        (self.with("Ready", "True").is_some(), self.get("Ready").and_then(|ready| ready.last_transition_time))
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Conditioned {
+    conditions: Conditions,
+}
+
+pub type Node = Object<NodeSpec, NodeStatus>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NodeSpec {
+    taints: Vec<Taint>,
+    unschedulable: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct NodeStatus {
+    allocatable: Quantities,
+    conditions: Conditions,
+}
+
+wire!(Node => fleet::Node, |node| {
+    let Object { metadata, spec, mut status } = node;
+    let (ready, since) = status.conditions.readiness();
+    fleet::Node {
+        name: metadata.name,
+        labels: metadata.labels,
+        annotations: metadata.annotations,
+        taints: spec.taints,
+        cordoned: spec.unschedulable,
+        ready,
+        since,
+        max_pods: status.allocatable.remove("pods").unwrap_or_default().units(),
+        allocatable: (&status.allocatable).into(),
+    }
+});
+
+pub type Pod = Object<PodSpec, PodStatus>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodStatus {
+    phase: String,
+    conditions: Conditions,
+    container_statuses: Vec<Status>,
+    init_container_statuses: Vec<Status>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    name: String,
+    image: String,
+    restart_count: u32,
+    state: State,
+    last_state: State,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    waiting: Option<Detail>,
+    running: Option<Detail>,
+    terminated: Option<Detail>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Detail {
+    reason: String,
+    exit_code: i32,
+}
+
+impl Status {
+    fn slim(self, spec: &PodSpec) -> ContainerStatus {
+        let state = match self.state {
+            State { waiting: Some(waiting), .. } => ContainerState::Waiting(waiting.reason),
+            State { terminated: Some(ended), .. } => ContainerState::Exited(ended.exit_code),
+            State { running: Some(_), .. } => ContainerState::Running,
+            _ => ContainerState::Unknown,
+        };
+        // A runtime may report the image under another of its tags.
+        let declared =
+            spec.containers.iter().chain(&spec.init_containers).find(|container| container.name == self.name);
+        let image = declared.map_or(self.image, |container| container.image.clone());
+        ContainerStatus {
+            name: self.name,
+            image,
+            restarts: self.restart_count,
+            state,
+            last_exit: self.last_state.terminated.map(|ended| ended.exit_code),
+        }
+    }
+}
+
+wire!(Pod => fleet::Pod, |pod| {
+    let Object { metadata, spec, status } = pod;
+    let (ready, since) = status.conditions.readiness();
+    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
+    fleet::Pod {
+        meta: metadata.slim(),
+        ended: matches!(status.phase.as_str(), "Succeeded" | "Failed"),
+        ready,
+        since,
+        unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
+        containers: statuses.map(|status| status.slim(&spec)).collect(),
+        footprint: Footprint::of(&spec),
+        node: Some(spec.node_name).filter(|name| !name.is_empty()),
+    }
+});
+
+pub type Deployment = Object<ScaledSpec, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ScaledSpec {
+    min_ready_seconds: i64,
+}
+
+wire!(Deployment => fleet::Deployment, |deployment| fleet::Deployment {
+    generation: deployment.metadata.generation,
+    revision: deployment.metadata.revision(),
+    stamp: Stamp::read(&deployment.metadata.annotations),
+    finalizers: deployment.metadata.finalizers.clone(),
+    min_ready_seconds: deployment.spec.min_ready_seconds,
+    unavailable_since: deployment.status.conditions.with("Available", "False").and_then(|condition| condition.last_transition_time),
+    meta: deployment.metadata.slim(),
+});
+
+pub type ReplicaSet = Object<SetSpec, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SetSpec {
+    replicas: u32,
+}
+
+wire!(ReplicaSet => fleet::ReplicaSet, |set| fleet::ReplicaSet {
+    revision: set.metadata.revision(),
+    stamp: Stamp::read(&set.metadata.annotations),
+    replicas: set.spec.replicas,
+    refused: set.status.conditions.with("ReplicaFailure", "True").map(|condition| condition.message.clone()),
+    meta: set.metadata.slim(),
+});
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ConfigMap {
+    metadata: Metadata,
+    data: BTreeMap<String, String>,
+    binary_data: BTreeMap<String, ByteString>,
+}
+
+wire!(ConfigMap => fleet::Blob, |map| fleet::Blob {
+    text: map.data.get(TEXT_KEY).map_or("", String::as_str).into(),
+    bytes: map.binary_data.get(BYTES_KEY).map_or(&[][..], |bytes| &bytes.0).into(),
+    meta: map.metadata.slim(),
+});
+
+pub type Lease = Object<LeaseSpec, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct LeaseSpec {
+    holder_identity: Option<String>,
+    renew_time: Option<Timestamp>,
+    lease_duration_seconds: i64,
+}
+
+wire!(Lease => fleet::Lease, |lease| fleet::Lease {
+    holder: lease.spec.holder_identity.filter(|holder| !holder.is_empty()),
+    renewed: lease.spec.renew_time.unwrap_or_default(),
+    seconds: lease.spec.lease_duration_seconds,
+    meta: lease.metadata.slim(),
+});
