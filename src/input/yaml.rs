@@ -18,6 +18,7 @@ const MAX_DEPTH: usize = 100;
 const MAX_ALIAS_BYTES: usize = 32 << 20;
 /// What a value counts for towards that, besides its text.
 const VALUE_BYTES: usize = 32;
+const TAB: &str = "a tab is not allowed here; indent with spaces";
 
 /// Every document in `text`, empty ones included.
 pub(super) fn parse(text: &str) -> Result<Vec<Node>, Fault> {
@@ -50,6 +51,11 @@ fn json_values(text: &str) -> Option<Vec<&str>> {
 
 /// Names what a template or a paste left on the faulty line, which the parser sees only as bad syntax.
 fn add_hint(mut fault: Fault, text: &str) -> Fault {
+    if fault.cause == TAB {
+        // After a bare value the parser blames the line where that value began.
+        let mut below = text.lines().skip(fault.line.saturating_sub(1));
+        fault.line += below.position(|line| line.contains('\t')).unwrap_or(0);
+    }
     let line = text.lines().nth(fault.line.saturating_sub(1)).unwrap_or_default();
     if line.starts_with("```") {
         fault.cause = "this is a Markdown fence; remove it".to_owned();
@@ -221,9 +227,7 @@ fn explain(error: &ScanError) -> String {
     use ErrorKind::*;
     let cause = match error.kind() {
         RecursionLimitExceeded => return too_deep(),
-        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar | TabAtBlockScalarStart => {
-            "a tab is not allowed here; indent with spaces"
-        }
+        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar | TabAtBlockScalarStart => TAB,
         ExpectedBlockMappingKey | ExpectedBlockSequenceEntry | InvalidIndentation | BlockSequenceEntryNotAllowed => {
             "this does not line up with the lines above; check the indentation"
         }
