@@ -65,11 +65,17 @@ pub struct Requirements {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Port {
+    #[serde(deserialize_with = "port")]
     pub container_port: u16,
+    #[serde(deserialize_with = "port")]
     pub host_port: u16,
     #[serde(rename = "hostIP")]
     pub host_ip: String,
     pub protocol: String,
+}
+
+fn port<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u16, D::Error> {
+    i64::deserialize(deserializer)?.try_into().map_err(|_| serde::de::Error::custom("must be between 1 and 65535"))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
