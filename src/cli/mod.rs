@@ -25,6 +25,7 @@ use anyhow::Result;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::Config;
+use crate::fleet::labels;
 use crate::ops::{Session, Subject};
 use crate::port::{Access, Port};
 use crate::rollout::names;
@@ -58,7 +59,7 @@ struct Globals {
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
     /// The rollout's namespace
-    #[arg(short, long, global = true, value_name = "NAME")]
+    #[arg(short, long, global = true, value_name = "NAME", value_parser = namespace)]
     namespace: Option<String>,
     /// rollwave's own config file
     #[arg(long, global = true, value_name = "FILE")]
@@ -66,6 +67,11 @@ struct Globals {
     /// Refuse every write
     #[arg(long, global = true)]
     read_only: bool,
+}
+
+fn namespace(name: &str) -> Result<String, &'static str> {
+    let rule = "a namespace's name is up to 63 lower-case letters, digits and dashes";
+    labels::is_dns_word(name).then(|| name.to_owned()).ok_or(rule)
 }
 
 #[derive(Subcommand)]
