@@ -1,0 +1,51 @@
+# Everything that rollwave does, with write rights in one namespace only. docs/access.md shows how to bind it.
+#   kubectl apply -n NAMESPACE -f operator.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rollwave-operator
+rules:
+  # The rollout's record.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [list, watch, create, update, delete]
+  # One for each store. A patch fences off a stalled driver's late write.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list, watch]
+  # A rollback scales an unfinished surge to zero.
+  - apiGroups: [apps]
+    resources: [replicasets/scale]
+    verbs: [patch]
+  # A retry deletes the failed pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch, delete]
+  # Who drives.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch, create, update, delete]
+---
+# Bind across the cluster. Both files define it, and alike.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollwave-nodes
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+---
+# Optional; bind across the cluster. It shows the pods of every namespace, with their plain environment variables.
+# Without it, room and host ports are judged from the pods of the rollout's namespace alone.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollwave-neighbours
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]

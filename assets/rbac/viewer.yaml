@@ -1,0 +1,40 @@
+# Every view of the rollouts in one namespace, and no write. docs/access.md shows how to bind it.
+#   kubectl apply -n NAMESPACE -f viewer.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: rollwave-viewer
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, pods]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch]
+---
+# Bind across the cluster. Both files define it, and alike.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollwave-nodes
+rules:
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+---
+# Optional; bind across the cluster. It shows the pods of every namespace, with their plain environment variables.
+# Without it, room and host ports are judged from the pods of the rollout's namespace alone.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: rollwave-neighbours
+rules:
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
