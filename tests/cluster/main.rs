@@ -4,5 +4,18 @@
 
 #[path = "../harness/mod.rs"]
 mod harness;
+mod support;
 
+mod access;
+mod brakes;
+mod details;
+mod faults;
+mod fleet;
 mod harness_check;
+mod interface;
+mod offline;
+mod placement;
+mod records;
+mod rollbacks;
+mod stages;
+mod thousand;

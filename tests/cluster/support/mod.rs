@@ -1,0 +1,12 @@
+//! What the black-box tests share: the real binary, one rollout as an operator sees it, and what the stores ran.
+
+mod app;
+mod binary;
+mod journal;
+mod manifests;
+mod status;
+
+pub use self::app::{App, NAMESPACE};
+pub use self::binary::{Call, ERROR, NOT_YET, Outcome, STOPPED, USAGE, project_file};
+pub use self::manifests::{deployment, squatter};
+pub use self::status::Status;

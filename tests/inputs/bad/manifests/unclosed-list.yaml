@@ -1,0 +1,8 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: pos}
+spec:
+  containers:
+    - name: pos
+      image: pos:1
+      args: [--till, 1

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Pod
+metadata: {name: pos}
+spec:
+  containers:
+    - name: pos
+      image: pos:1
+      env:
+        - name: PORT
+          value: 8080

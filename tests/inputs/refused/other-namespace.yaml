@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: Pod
+metadata:
+  name: pos
+  namespace: billing
+spec:
+  containers: [{name: pos, image: "pos:1"}]
