@@ -12,6 +12,10 @@ mod port;
 mod rollout;
 mod sim;
 
+#[cfg(test)]
+#[path = "../tests/engine/mod.rs"]
+mod engine_tests;
+
 use std::process::ExitCode;
 use std::sync::Arc;
 

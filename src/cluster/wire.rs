@@ -179,6 +179,7 @@ pub struct PodStatus {
 struct Status {
     name: String,
     image: String,
+    ready: bool,
     restart_count: u32,
     state: State,
     last_state: State,
@@ -224,11 +225,13 @@ impl Status {
 wire!(Pod => fleet::Pod, |pod| {
     let Object { metadata, spec, status } = pod;
     let (ready, since) = status.conditions.readiness();
+    let worked = !status.container_statuses.is_empty() && status.container_statuses.iter().all(|app| app.ready);
     let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
     fleet::Pod {
         meta: metadata.slim(),
         ended: matches!(status.phase.as_str(), "Succeeded" | "Failed"),
         ready,
+        worked,
         since,
         unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
         containers: statuses.map(|status| status.slim(&spec)).collect(),

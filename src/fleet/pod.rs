@@ -29,6 +29,8 @@ pub struct Pod {
     /// Succeeded or Failed: it holds nothing on its node any more.
     pub ended: bool,
     pub ready: bool,
+    /// Whether its kubelet last said that every container was ready. Unlike `ready`, this outlasts a lost link.
+    pub worked: bool,
     /// When `ready` last changed.
     pub since: Option<Timestamp>,
     /// What the scheduler said, while it finds no node.

@@ -45,6 +45,10 @@ impl<T: Keyed> Table<T> {
         self.0.values().map(Arc::as_ref)
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Whether neither table has changed since one was cloned from the other.
     pub fn same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

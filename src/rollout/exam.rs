@@ -187,11 +187,8 @@ pub fn withdrawn<'a>(order: &Order, site: &Site<'a>) -> Vec<&'a ReplicaSet> {
     let Some(current) = site.current.filter(|_| order.recall && order.method == Method::Surge) else {
         return Vec::new();
     };
-    let kept = site.live_pods_of(current).any(|pod| pod.node.is_some());
-    let serves = |set: &ReplicaSet| {
-        site.live_pods_of(set).any(|pod| pod.ready || (!site.is_online() && pod.node.is_some() && !kept))
-    };
-    site.others().filter(|set| set.replicas > 0 && (!serves(set) || (kept && !site.is_online()))).collect()
+    let works = |set: &ReplicaSet| site.live_pods_of(set).any(|pod| pod.worked);
+    site.others().filter(|set| set.replicas > 0 && (!works(set) || (works(current) && !site.is_online()))).collect()
 }
 
 pub fn later(time: Timestamp, span: SignedDuration) -> Timestamp {

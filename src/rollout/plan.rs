@@ -120,7 +120,7 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
         if store.returning && (holds_slot(entry, store) || !store.online) {
             return true;
         }
-        let sure = fleet.neighbours.answered() || (entry.recalled && entry.ran() == entry.standing);
+        let sure = fleet.neighbours.answered() || (entry.recalled && entry.ran() == entry.detour().or(entry.standing));
         let admitted = sure && free > if store.returning { 0 } else { relapsed };
         free -= usize::from(admitted);
         admitted
@@ -131,7 +131,7 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
 fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
     let entry = &record.stores[at];
     let (aim, baseline, stage, current) =
-        (record.target(entry), record.baseline(entry), record.stage, record.release.number);
+        (entry.detour().or(record.target(entry)), record.baseline(entry), record.stage, record.release.number);
     if let (Some(release), Some(node)) = (aim.and_then(|number| record.release_mut(number)), site.node) {
         release.fix_facts(node);
     }

@@ -179,6 +179,13 @@ impl Entry {
         self.order.as_ref().and_then(|order| if order.progress == Progress::Done { order.aim } else { order.previous })
     }
 
+    /// The release to return to first, when a recall would put a third template on top of an unfinished surge.
+    /// The controller then removes the oldest pod that is not ready, and in an outage that is the good one.
+    pub(super) fn detour(&self) -> Option<u32> {
+        let order = self.order.as_ref().filter(|order| order.progress != Progress::Done)?;
+        order.previous.filter(|_| self.recalled && self.standing.is_some() && order.method == Method::Surge)
+    }
+
     pub fn counts_as_failed(&self) -> bool {
         self.failure.as_ref().is_some_and(|failure| !failure.waived)
     }
@@ -229,6 +236,11 @@ impl Record {
                 Course::ByName => true,
                 Course::RolledBack => false,
             }
+    }
+
+    /// Whether a store's next admission is part of a rollback.
+    pub(super) fn is_returning(&self, entry: &Entry) -> bool {
+        entry.recalled || (entry.order.as_ref().is_some_and(|order| order.recall) && !self.is_released(entry))
     }
 
     /// What a store that is not held should run.

@@ -88,15 +88,10 @@ impl<'a> Site<'a> {
         (stamp.record == record.id).then_some(stamp.release)
     }
 
-    /// The pod that serves the store. While its link is down, that is the oldest that had reached the node.
+    /// The pod that serves the store. While its link is down, that is the last one known to work.
     pub fn serving(&self) -> Option<&'a Pod> {
-        let pods = self.pods.iter().copied();
-        if self.is_online() {
-            pods.filter(|pod| pod.is_serving()).max_by_key(|pod| pod.meta.created)
-        } else {
-            pods.filter(|pod| !pod.ended && pod.node.is_some() && pod.fault().is_none())
-                .min_by_key(|pod| pod.meta.created)
-        }
+        let serves = |pod: &&Pod| if self.is_online() { pod.is_serving() } else { !pod.ended && pod.worked };
+        self.pods.iter().copied().filter(serves).max_by_key(|pod| pod.meta.created)
     }
 }
 

@@ -162,7 +162,7 @@ fn check_fleet(nodes: &[&Node], fleet: &Fleet) -> Result<(), Rejection> {
     match nodes.len() {
         0 => invalid(format!(
             "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity, control-plane nodes aside",
-            text::count(fleet.nodes.iter().len(), "node")
+            text::count(fleet.nodes.len(), "node")
         )),
         count if count > MOST_STORES => {
             invalid(format!("the fleet has {count} stores; a rollout holds up to {MOST_STORES}"))

@@ -269,8 +269,7 @@ pub(super) fn is_open(entry: &Entry) -> bool {
 pub(super) fn may_admit(record: &Record, entry: &Entry) -> bool {
     let again = entry.order.as_ref().filter(|order| order.aim == record.target(entry));
     let retry = again.is_some_and(|order| order.progress == Progress::Retry);
-    let returning = entry.recalled || again.is_some_and(|order| order.recall);
-    returning || record.brake.as_ref().is_none_or(|brake| retry && brake.kind == BrakeKind::Halted)
+    record.is_returning(entry) || record.brake.as_ref().is_none_or(|brake| retry && brake.kind == BrakeKind::Halted)
 }
 
 /// Whether a store needs an admission to reach its target.
@@ -331,9 +330,8 @@ fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Option
         (_, failure) => failure.map(|failure| (&failure.reason, failure.since)),
     };
     let holdup = if let Health::Starting(holdup) = &exam.health { Some(holdup.clone()) } else { None };
-    let returning = work != Work::Idle
-        && (entry.recalled
-            || order.is_some_and(|order| order.recall && (is_open(entry) || order.aim == record.target(entry))));
+    let withdrawing = work == Work::Updating && is_open(entry) && order.is_some_and(|order| order.recall);
+    let returning = withdrawing || (work != Work::Idle && record.is_returning(entry));
     let rolled_back = entry.course == Course::RolledBack && work == Work::Idle;
     let (state, reason) = match (site.node, failing, exam.drift()) {
         (None, ..) => (State::Gone, Some("its node is gone".to_owned())),

@@ -75,6 +75,7 @@ impl World {
             _ => ContainerState::Running,
         });
         pod.ready = pod.fault().is_none() && !run.images.iter().any(|(_, image)| tag(image).contains("unready"));
+        pod.worked = pod.ready;
         if let Some(run) = self.runs.get_mut(&pod.meta.uid).filter(|run| !run.started) {
             run.started = true;
             self.started

@@ -1,0 +1,11 @@
+//! Tests of the engine from inside the binary, which has no library for `tests` to link.
+
+mod actor;
+mod oracle;
+mod parity;
+mod records;
+mod seeded;
+mod trial;
+
+#[path = "../harness/mod.rs"]
+mod harness;

@@ -1,0 +1,93 @@
+//! The stored record: its size, its chunks, and what a binary does with one that it cannot trust.
+
+use jiff::Timestamp;
+
+use crate::demo::{self, ROLLOUT};
+use crate::fleet::{Blob, Change};
+use crate::rollout::codec::{self, Unreadable};
+use crate::rollout::{Intent, Start, Target, names};
+use crate::sim::World;
+
+const CONFIG_MAP_LIMIT: usize = 1 << 20;
+
+fn started(stores: usize) -> World {
+    let mut world = World::new(stores, 1, Timestamp::UNIX_EPOCH);
+    demo::request(&mut world, Intent::Start(Box::new(demo::first_release(stores).unwrap()))).unwrap();
+    world
+}
+
+fn release(world: &mut World, image: String) {
+    let start = Start { namespace: world.namespace.clone(), images: vec![image], replace: true, ..Start::default() };
+    demo::request(world, Intent::Start(Box::new(start))).unwrap();
+}
+
+fn head(world: &World) -> Blob {
+    world.fleet.records.get(&names::head(ROLLOUT)).unwrap().clone()
+}
+
+#[test]
+fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
+    use crate::rollout::record::{Failure, Method, Order, Progress};
+    let mut record = demo::record(&started(5000)).unwrap().unwrap();
+    for entry in &mut record.stores {
+        let reason = format!("admission webhook denied {}: {}", entry.name, names::digest(entry.name.as_bytes(), 64));
+        entry.failure = Some(Failure { reason: reason.clone(), since: Timestamp::MAX, waived: false });
+        let (aim, method, progress) = (Some(1), Method::Surge, Progress::Refused(reason));
+        entry.order =
+            Some(Order { aim, previous: None, serial: 1, stage: 4, method, recall: false, evicts: None, progress });
+    }
+    let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
+    let largest = encoded.chunks.iter().chain([&encoded.head]).map(|blob| blob.text.len() + blob.bytes.len()).max();
+    assert!(largest.unwrap() < CONFIG_MAP_LIMIT / 2, "{largest:?}");
+}
+
+#[test]
+fn old_releases_and_their_chunks_go_but_a_stores_baseline_stays() {
+    let mut world = started(3);
+    demo::request(&mut world, Intent::Promote { target: Target::Stage(2), force: false }).unwrap();
+    demo::drive(&mut world).unwrap();
+    (2..=30).for_each(|number| release(&mut world, format!("pos:{number}")));
+    let before = world.fleet.records.iter().len();
+    demo::drive(&mut world).unwrap();
+
+    let record = demo::record(&world).unwrap().unwrap();
+    let kept: Vec<_> = record.releases().map(|release| release.number).collect();
+    assert_eq!(kept, (20..=30).rev().chain([1]).collect::<Vec<_>>());
+    assert!(world.fleet.records.iter().len() < before);
+    assert_eq!(record.history.iter().filter(|event| event.text.starts_with("Start")).count(), 30);
+}
+
+#[test]
+fn a_chunk_for_a_head_that_is_still_on_its_way_is_not_garbage() {
+    let mut world = started(3);
+    let stored = demo::record(&world).unwrap().unwrap();
+    let mut next = stored.clone();
+    next.release.inventory.edit().columns.push("new".into());
+    let chunks = codec::encode(next, world.now).unwrap().chunks;
+    assert_eq!(chunks.len(), 1);
+    world.fleet.records.apply(Change::Put(chunks[0].clone()));
+    assert!(codec::garbage(&stored, &world.fleet.records).is_empty());
+}
+
+#[test]
+fn a_missing_or_altered_chunk_is_named() {
+    let world = started(3);
+    let chunk = world.fleet.records.iter().find(|blob| blob.text.is_empty()).unwrap().clone();
+    let altered = Blob { bytes: b"other".as_slice().into(), ..chunk.clone() };
+    for (change, what) in [(Change::Gone(chunk.clone()), "is missing"), (Change::Put(altered), "was altered")] {
+        let mut blobs = world.fleet.records.clone();
+        blobs.apply(change);
+        let damaged = Unreadable::Damaged(format!("ConfigMap {} {what}", chunk.meta.name));
+        assert_eq!(codec::decode(&head(&world), &blobs, None).unwrap_err(), damaged);
+    }
+}
+
+#[test]
+fn a_record_that_needs_an_unknown_feature_can_be_read_but_not_written() {
+    let mut world = started(3);
+    let head = head(&world);
+    let text = head.text.replace(r#""requires":["#, r#""requires":["telepathy""#).into();
+    world.fleet.records.apply(Change::Put(Blob { text, ..head }));
+    assert_eq!(demo::record(&world).unwrap().unwrap().stores.len(), 3);
+    assert!(demo::request(&mut world, Intent::Pause).unwrap_err().to_string().contains("needs telepathy"));
+}

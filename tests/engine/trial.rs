@@ -1,0 +1,234 @@
+//! One seeded run: drivers, operators and mishaps take turns on the simulator, and the oracle watches.
+
+use std::fmt::Write as _;
+
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+
+use super::actor::{Actor, Past};
+use super::oracle::{Oracle, Verdict};
+use crate::demo::ROLLOUT;
+use crate::fleet::Write;
+use crate::rollout::settings::Overrides;
+use crate::rollout::{Intent, Name, Record, Refusal, Request, Start, Target, codec};
+use crate::sim::World;
+
+pub struct Trial {
+    pub world: World,
+    pub random: Rng,
+    pub oracle: Oracle,
+    past: Past,
+    /// The first is the one that holds the Lease. The others were suspended, and may still write.
+    drivers: Vec<Actor>,
+    operators: Vec<(Actor, Request)>,
+    images: usize,
+    pub story: String,
+}
+
+impl Trial {
+    pub fn new(seed: u64, stores: usize) -> Self {
+        let world = World::new(stores, seed, "2027-03-26T09:00:00Z".parse().unwrap());
+        let mut past = Past::default();
+        past.push(&world.fleet);
+        let (random, oracle, drivers) = (Rng::with_seed(seed), Oracle::default(), vec![Actor::default()]);
+        Self { world, random, oracle, past, drivers, operators: Vec::new(), images: 0, story: String::new() }
+    }
+
+    fn tell(&mut self, what: impl std::fmt::Display) {
+        writeln!(self.story, "{:.1} {what}", self.world.now).unwrap();
+    }
+
+    pub fn any_store(&mut self) -> String {
+        World::store_name(self.random.usize(1..=self.world.fleet.nodes.len()))
+    }
+
+    pub fn new_release(&mut self, flaw: &str, overrides: Overrides) -> Intent {
+        self.images += 1;
+        Intent::Start(Box::new(Start {
+            namespace: self.world.namespace.clone(),
+            images: vec![format!("pos:{}{flaw}", self.images)],
+            overrides,
+            replace: true,
+            ..Start::default()
+        }))
+    }
+
+    /// An operator looks and decides. The write is still on its way.
+    pub fn ask(&mut self, intent: impl FnOnce(&mut Self, Option<&Record>) -> Intent) {
+        let mut operator = Actor::default();
+        let (view, seen) = operator.look(&self.past, &mut self.random);
+        let (intent, release) = (intent(self, seen.as_ref()), seen.map(|record| record.release.number));
+        let request =
+            Request { rollout: ROLLOUT.into(), release, intent, reason: Some("why".into()), by: "sre".into() };
+        if operator.ask(&view, &request, self.world.now) {
+            self.operators.push((operator, request));
+        }
+    }
+
+    /// Asks with an up-to-date view, and has it stored.
+    pub fn insist(&mut self, intent: impl FnOnce(&mut Self, Option<&Record>) -> Intent) -> Verdict {
+        self.past.settle(&self.world.fleet);
+        self.ask(intent);
+        self.operators.pop().map_or(Ok(()), |(mut operator, request)| self.land_record(&mut operator, Some(&request)))
+    }
+
+    pub fn any_intent(&mut self, seen: Option<&Record>) -> Intent {
+        let (stage, waves) = seen.map_or((0, 1), |record| (record.stage, record.waves));
+        let some: Vec<Name> = (0..self.random.usize(1..4)).map(|_| self.any_store().into()).collect();
+        let force = self.random.u8(..5) == 0;
+        match self.random.u8(..24) {
+            0..7 => Intent::Promote { target: Target::Stage(waves.min(stage + self.random.usize(1..3))), force },
+            7 => Intent::Promote { target: Target::Stores(some), force },
+            8 => Intent::RollBackRelease,
+            9 | 10 => Intent::RollBack(some),
+            11 | 12 => Intent::Retry(None),
+            13 => Intent::Hold(some),
+            14 | 15 => Intent::Unhold(None),
+            16 => Intent::Pause,
+            17..21 => Intent::Resume { force },
+            21 => Intent::Move { stores: some, wave: self.random.usize(1..=waves) },
+            _ => {
+                let flaw = ["", "", "", "-crash", "-nopull", "-unready"][self.random.usize(..6)];
+                self.new_release(flaw, Overrides::default())
+            }
+        }
+    }
+
+    pub fn set_online(&mut self, store: &str, online: bool) {
+        self.tell(format_args!("{store} online: {online}"));
+        self.oracle.link_failed(store);
+        self.world.set_online(store, online);
+    }
+
+    pub fn mishap(&mut self) {
+        let store = self.any_store();
+        match self.random.u8(..12) {
+            0..3 => self.set_online(&store, false),
+            3..6 => {
+                let dark: Vec<_> =
+                    self.world.fleet.nodes.iter().filter(|node| !node.ready).map(|n| n.name.clone()).collect();
+                self.random.choice(dark).into_iter().for_each(|store| self.set_online(&store, true));
+            }
+            6 => {
+                let pod = self.world.fleet.pods.iter().find(|pod| pod.node.as_ref() == Some(&store));
+                if let Some(uid) = pod.map(|pod| pod.meta.uid.clone()) {
+                    self.tell(format_args!("{store} has a pod evicted"));
+                    self.oracle.pod_harmed(&store);
+                    self.world.stop_pod(&uid);
+                }
+            }
+            7 => {
+                self.tell(format_args!("{store} crashes on the newest image"));
+                self.oracle.pod_harmed(&store);
+                self.world.set_crashing(&store, &self.images.to_string(), true);
+            }
+            8 => {
+                self.tell("a store opens");
+                self.world.open_store(self.world.fleet.nodes.len() + 1);
+            }
+            9 => {
+                self.tell("the driver is killed");
+                self.drivers[0] = Actor::default();
+            }
+            _ => {
+                self.tell("the driver is suspended");
+                self.drivers[0].asleep_until = self.world.now + SignedDuration::from_secs(self.random.i64(1..40));
+                self.drivers.insert(0, Actor::default());
+            }
+        }
+    }
+
+    /// Some of what is on its way lands, and the driver plans if it has nothing else to do.
+    pub fn work(&mut self) -> Verdict {
+        for (mut operator, request) in std::mem::take(&mut self.operators) {
+            if self.random.bool() {
+                self.land_record(&mut operator, Some(&request))?;
+            } else {
+                self.operators.push((operator, request));
+            }
+        }
+        let mut drivers = std::mem::take(&mut self.drivers);
+        let now = self.world.now;
+        for driver in drivers.iter_mut().filter(|driver| driver.asleep_until <= now) {
+            self.random.shuffle(&mut driver.tasks);
+            let landing = if self.random.bool() { 0 } else { self.random.usize(..=driver.tasks.len()) };
+            self.land_tasks(driver, landing, true);
+            if self.random.u8(..4) > 0 {
+                self.land_record(driver, None)?;
+            }
+        }
+        if drivers[0].is_idle() {
+            drivers[0].drive(&self.past, &mut self.random, now);
+        }
+        let sleepers = drivers.split_off(1).into_iter().filter(|driver| !driver.is_idle());
+        self.drivers = drivers.into_iter().chain(sleepers).collect();
+        Ok(())
+    }
+
+    fn land_tasks(&mut self, driver: &mut Actor, from: usize, fallible: bool) {
+        for task in driver.tasks.split_off(from) {
+            match (self.random.u8(..if fallible { 100 } else { 1 }), task.admission) {
+                (1..4, _) => {}
+                (4, Some((store, serial))) => driver.refusals.push(Refusal { store, serial, reason: "denied".into() }),
+                (_, admission) => {
+                    if self.world.write(&task.write).is_ok() {
+                        self.tell(format_args!("wrote {:?} for {admission:?}", task.write.target()));
+                    }
+                }
+            }
+        }
+    }
+
+    fn land_record(&mut self, actor: &mut Actor, request: Option<&Request>) -> Verdict {
+        for write in std::mem::take(&mut actor.record_writes) {
+            if let (Ok(()), Write::Head { blob, .. }) = (self.world.write(&write), &write) {
+                let record = codec::decode(blob, &self.world.fleet.records, self.oracle.record.as_ref());
+                let record = record.map_err(|error| error.to_string())?;
+                if let Some(event) = request.and(record.history.iter().next_back()) {
+                    self.tell(&event.text);
+                }
+                self.oracle.stored(record, request)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn pass(&mut self, span: SignedDuration) -> Verdict {
+        self.world.advance_to(self.world.now + span);
+        self.world.events.clear();
+        // A watch that lags by more than this is reported stale, and nobody acts on it.
+        if span > SignedDuration::from_secs(15) {
+            self.past.settle(&self.world.fleet);
+        }
+        self.past.push(&self.world.fleet);
+        self.oracle.watch(&mut self.world)
+    }
+
+    /// Drives without a fault until nothing is left to do before `until`, skipping the time in which nothing happens.
+    pub fn calm(&mut self, until: Timestamp) -> Verdict {
+        let mut driver = Actor::default();
+        for _ in 0..5000 {
+            self.past.settle(&self.world.fleet);
+            let wake = driver.drive(&self.past, &mut self.random, self.world.now);
+            let busy = !driver.is_idle() || self.world.next_job().is_some();
+            self.land_tasks(&mut driver, 0, false);
+            self.land_record(&mut driver, None)?;
+            match wake.filter(|wake| *wake <= until) {
+                _ if busy => self.pass(SignedDuration::from_secs(4))?,
+                Some(wake) => self.pass(wake.duration_since(self.world.now).max(SignedDuration::from_millis(1)))?,
+                None => return Ok(()),
+            }
+        }
+        Err("the driver never comes to rest".to_owned())
+    }
+
+    /// Lets every sleeper's late writes land.
+    pub fn wake_all(&mut self) -> Verdict {
+        self.operators.clear();
+        for mut driver in std::mem::replace(&mut self.drivers, vec![Actor::default()]) {
+            self.land_tasks(&mut driver, 0, false);
+            self.land_record(&mut driver, None)?;
+        }
+        Ok(())
+    }
+}
