@@ -11,6 +11,7 @@ mod placement;
 mod port;
 mod rollout;
 mod sim;
+mod tui;
 
 #[cfg(test)]
 #[path = "../tests/engine/mod.rs"]

@@ -2,6 +2,7 @@
 
 mod advice;
 mod change;
+mod console;
 mod exit;
 mod history;
 mod list;
@@ -46,7 +47,7 @@ pub struct Cli {
     #[command(flatten)]
     globals: Globals,
     #[command(subcommand)]
-    verb: Verb,
+    verb: Option<Verb>,
 }
 
 #[derive(Args)]
@@ -67,6 +68,9 @@ struct Globals {
     /// Refuse every write
     #[arg(long, global = true)]
     read_only: bool,
+    /// Leave the mouse to the terminal, for selecting text in the console
+    #[arg(long, global = true, help_heading = "Console")]
+    no_mouse: bool,
 }
 
 fn namespace(name: &str) -> Result<String, &'static str> {
@@ -76,6 +80,10 @@ fn namespace(name: &str) -> Result<String, &'static str> {
 
 #[derive(Subcommand)]
 enum Verb {
+    /// Watch and steer a rollout on a live grid. This is the default
+    Console(console::Console),
+    /// Try the console on a simulated fleet, with no cluster
+    Demo(console::Demo),
     /// Record a new release. No store is touched until a promotion
     Start(Box<start::Start>),
     /// Release the next stage, a later one, or named stores
@@ -176,7 +184,9 @@ impl Cli {
     async fn dispatch(self, backend: impl Backend) -> Result<()> {
         let shell =
             &mut Shell { config: Config::load(self.globals.config.as_deref())?, globals: self.globals, backend };
-        match self.verb {
+        match self.verb.unwrap_or_else(|| Verb::Console(console::Console::default())) {
+            Verb::Console(verb) => verb.run(shell).await,
+            Verb::Demo(verb) => verb.run(shell).await,
             Verb::Start(verb) => verb.run(shell).await,
             Verb::Promote(verb) => verb.run(shell).await,
             Verb::Rollback(verb) => verb.run(shell).await,

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::console::Warning;
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(transparent)]
 pub struct Contexts(BTreeMap<String, Rules>);
@@ -12,6 +14,8 @@ pub struct Contexts(BTreeMap<String, Rules>);
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table such as [contexts.\"prod-*\"]")]
 struct Rules {
     read_only: Option<bool>,
+    #[serde(alias = "colour")]
+    color: Option<Warning>,
 }
 
 impl Contexts {
@@ -19,6 +23,11 @@ impl Contexts {
     pub fn is_read_only(&self, context: &str) -> bool {
         let said = self.matching(context).filter_map(|(closeness, rules)| Some((closeness, rules.read_only?)));
         said.max().is_some_and(|(_, read_only)| read_only)
+    }
+
+    pub fn warning(&self, context: &str) -> Warning {
+        let said = self.matching(context).filter_map(|(closeness, rules)| Some((closeness, rules.color?)));
+        said.max().map_or(Warning::None, |(_, warning)| warning)
     }
 
     /// A name is closer than any pattern, and a pattern is the closer the more it spells out.

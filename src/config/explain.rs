@@ -4,7 +4,7 @@ use crate::fleet::text;
 use crate::input::{InputError, Source};
 
 pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
-    let line = error.span().and_then(|span| source.text.get(..span.start)).map(|above| 1 + above.matches('\n').count());
+    let line = error.span().and_then(|span| line_of(source, span.start));
     let written = line.and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
     let message = error.message().trim();
     let cause = unknown(message).unwrap_or_else(|| {
@@ -13,6 +13,14 @@ pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
         format!("{key}{}{}", message.replace('\n', "; "), hint(written))
     });
     InputError { file: source.name.clone(), line, cause: text::plain(&cause).into_owned() }
+}
+
+pub fn at(source: &Source, offset: usize, cause: &str) -> InputError {
+    InputError { file: source.name.clone(), line: line_of(source, offset), cause: text::plain(cause).into_owned() }
+}
+
+fn line_of(source: &Source, offset: usize) -> Option<usize> {
+    source.text.get(..offset).map(|above| 1 + above.matches('\n').count())
 }
 
 /// serde says "unknown field `x`, expected one of `a`, `b`".

@@ -1,7 +1,9 @@
 //! The optional config file. Its keys are promised to users; `config.example.toml` lists them all.
 
+pub mod console;
 mod contexts;
 mod explain;
+pub mod keys;
 #[cfg(test)]
 mod tests;
 
@@ -9,13 +11,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer};
 
+use self::console::{Console, Warning};
 use self::contexts::Contexts;
+use self::keys::Keymap;
 use crate::input::{InputError, Source};
 use crate::rollout::settings::{self, Overrides, Period, Settings, Share, Slots, Stages, Strategy};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Config {
+    pub console: Console,
+    pub keys: Keymap,
     defaults: Defaults,
     contexts: Contexts,
 }
@@ -46,7 +52,8 @@ impl Config {
     }
 
     pub fn parse(source: &Source) -> Result<Self, InputError> {
-        toml::from_str(&source.text).map_err(|error| explain::explain(source, &error))
+        let config: Self = toml::from_str(&source.text).map_err(|error| explain::explain(source, &error))?;
+        config.keys.clash().map_or(Ok(config), |(offset, cause)| Err(explain::at(source, offset, &cause)))
     }
 
     /// What a rollout's first release starts from.
@@ -60,6 +67,10 @@ impl Config {
 
     pub fn is_read_only(&self, context: &str) -> bool {
         self.contexts.is_read_only(context)
+    }
+
+    pub fn warning(&self, context: &str) -> Warning {
+        self.contexts.warning(context)
     }
 }
 

@@ -1,0 +1,220 @@
+//! All of the console's state. Events and replies go in, and commands come out.
+
+mod board;
+mod change;
+mod clock;
+pub mod dialog;
+mod filter;
+pub mod form;
+mod input;
+mod navigate;
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use ratatui::layout::Size;
+use tui_input::Input;
+
+pub use self::board::{Board, Spot};
+use self::clock::Clock;
+use self::dialog::Confirm;
+pub use self::filter::Filter;
+use self::form::Form;
+use super::jobs::Job;
+use super::theme::{Ink, Theme};
+use super::{Tour, grid, view};
+use crate::config::Config;
+use crate::ops::{Role, Snapshot};
+use crate::placement::preview::Preview;
+use crate::port::Place;
+use crate::rollout::{Name, Store, Survey};
+
+/// Who gets the keys.
+pub enum Mode {
+    Grid,
+    /// Marking from this store to the cursor.
+    Range(Name),
+    Filter(Input),
+    Page(Page, Scroll),
+    Picker(usize),
+    Form(Box<Form>),
+    /// Asking for the wave to move these stores to.
+    Move(Vec<Name>, Input),
+    /// Waiting for the proposal with this ticket. The form is returned to if it is refused.
+    Proposing(u64, Option<Box<Form>>),
+    Confirm(Box<Confirm>),
+    /// Why something was not done.
+    Refusal(String),
+    Quit,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Page {
+    Help,
+    Store,
+    History,
+    Affinity,
+}
+
+/// The first line shown. Only drawing knows how far it can go, and pulls it back.
+pub type Scroll = Cell<usize>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Colouring {
+    Wave,
+    Zone,
+    Health,
+    Version,
+}
+
+/// What the cells show.
+pub enum Lens {
+    Progress,
+    /// `None` until the first preview has been worked out.
+    Affinity(Option<Preview>),
+}
+
+#[derive(Debug)]
+pub enum Command {
+    Run(Job),
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+pub struct App {
+    pub place: Place,
+    pub config: Config,
+    pub theme: Theme,
+    pub tour: Option<Tour>,
+    pub clock: Clock,
+    pub size: Size,
+    pub snapshot: Arc<Snapshot>,
+    /// With none, the grid shows the cluster's nodes.
+    pub rollout: Option<String>,
+    pub board: Board,
+    pub layout: grid::Layout,
+    pub filter: Filter,
+    pub mode: Mode,
+    pub lens: Lens,
+    pub colouring: Colouring,
+    /// What came of the last key.
+    pub message: Option<(Ink, String)>,
+    /// `None` while it only watches.
+    pub role: Option<Role>,
+    /// Confirmed changes that the cluster has not yet answered.
+    pub saving: usize,
+    tickets: u64,
+    commands: Vec<Command>,
+}
+
+impl App {
+    pub fn new(
+        place: Place,
+        config: Config,
+        theme: Theme,
+        snapshot: Arc<Snapshot>,
+        rollout: Option<String>,
+        tour: Option<Tour>,
+    ) -> Self {
+        let only = snapshot.rollouts.keys().next().filter(|_| snapshot.rollouts.len() == 1);
+        let rollout = rollout.or(only.cloned());
+        let mut app = Self {
+            place,
+            config,
+            theme,
+            tour,
+            clock: Clock::new(snapshot.at),
+            size: Size::ZERO,
+            mode: if rollout.is_none() && !snapshot.rollouts.is_empty() { Mode::Picker(0) } else { Mode::Grid },
+            snapshot,
+            rollout,
+            board: Board::default(),
+            layout: grid::Layout::default(),
+            filter: Filter::default(),
+            lens: Lens::Progress,
+            colouring: Colouring::Wave,
+            message: None,
+            role: None,
+            saving: 0,
+            tickets: 0,
+            commands: Vec::new(),
+        };
+        app.seat();
+        app
+    }
+
+    pub fn observe(&mut self, snapshot: Arc<Snapshot>) {
+        let before = std::mem::replace(&mut self.snapshot, snapshot);
+        let surveyed = self.rollout.as_ref().and_then(|name| before.rollout(name).ok());
+        let same = match (surveyed, self.survey()) {
+            (Some(before), Some(now)) => std::ptr::eq(&*before.survey, now),
+            (None, None) => before.fleet.nodes.same_as(&self.snapshot.fleet.nodes),
+            _ => false,
+        };
+        if !same {
+            self.seat();
+        }
+    }
+
+    /// Returns whether the size is a new one.
+    pub fn resize(&mut self, size: Size) -> bool {
+        let changed = std::mem::replace(&mut self.size, size) != size;
+        if changed {
+            self.arrange();
+        }
+        changed
+    }
+
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
+    }
+
+    pub fn survey(&self) -> Option<&Survey> {
+        Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.survey)
+    }
+
+    /// The store under the cursor.
+    pub fn store(&self) -> Option<&Store> {
+        self.survey()?.stores.get(self.board.current()?.source)
+    }
+
+    /// Whether the filter lets a place on the board through.
+    pub fn matches(&self, spot: &Spot) -> bool {
+        let state = self.survey().map(|survey| survey.stores[spot.source].state);
+        self.filter.accepts(&spot.name, state, &self.snapshot.fleet)
+    }
+
+    pub fn hidden_marks(&self) -> usize {
+        self.board.spots.iter().filter(|spot| self.board.marks.contains(&spot.name) && !self.matches(spot)).count()
+    }
+
+    /// Gives every store, or with no rollout every node, its place on the board.
+    fn seat(&mut self) {
+        let members = match self.survey() {
+            Some(survey) => survey.stores.iter().map(|store| (store.name.clone(), store.zone.clone())).collect(),
+            None => {
+                let label = self.config.defaults().zone_label;
+                let nodes = self.snapshot.fleet.nodes.iter();
+                let mut nodes: Vec<(Name, Name)> =
+                    nodes.map(|node| (node.name.as_str().into(), node.zone(label.as_deref()).into())).collect();
+                nodes.sort_by(|a, b| crate::fleet::text::natural(&a.0, &b.0));
+                nodes
+            }
+        };
+        self.board.seat(members);
+        self.arrange();
+    }
+
+    fn arrange(&mut self) {
+        self.layout.arrange(view::Areas::of(self).grid, &self.board.shape, self.board.cursor);
+    }
+
+    fn say(&mut self, ink: Ink, words: impl Into<String>) {
+        self.message = Some((ink, words.into()));
+    }
+
+    fn start_job(&mut self, job: Job) {
+        self.commands.push(Command::Run(job));
+    }
+}

@@ -1,0 +1,150 @@
+//! The keys that change only the console: moving, marking and looking.
+
+use tui_input::Input;
+
+use super::board::Spot;
+use super::input::opens;
+use super::{App, Colouring, Command, Filter, Lens, Mode, Page, Scroll};
+use crate::config::keys::Action;
+use crate::rollout::{Name, State};
+use crate::tui::jobs::Job;
+use crate::tui::theme::Ink;
+
+impl App {
+    pub(super) fn act(&mut self, action: Action) {
+        let previewing = matches!(self.lens, Lens::Affinity(_));
+        let (name, zone) = self.board.current().map(|spot| (spot.name.clone(), spot.zone)).unzip();
+        match action {
+            _ if self.navigate(action) => {}
+            Action::Mark => self.board.toggle(name.into_iter().collect()),
+            Action::MarkRange => self.mode = name.map_or(Mode::Grid, Mode::Range),
+            Action::MarkZone => self.board.toggle(self.board.names(|spot| Some(spot.zone) == zone)),
+            Action::MarkWave => {
+                let wave =
+                    self.survey().zip(self.store()).map(|(all, this)| all.names(|store| store.wave == this.wave));
+                self.board.toggle(wave.unwrap_or_default());
+            }
+            Action::MarkMatches => self.board.toggle(self.board.names(|spot| self.matches(spot))),
+            Action::Filter => (self.filter, self.mode) = (Filter::default(), Mode::Filter(Input::default())),
+            Action::Clear if !self.board.marks.is_empty() => self.board.marks.clear(),
+            Action::Clear if self.filter.is_on() => self.filter = Filter::default(),
+            Action::Clear | Action::Affinity | Action::Quit if previewing => self.set_lens(Lens::Progress),
+            Action::Clear => {}
+            Action::Affinity if self.survey().is_some() => self.set_lens(Lens::Affinity(None)),
+            Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
+            Action::Details | Action::History | Action::Help => {
+                self.mode = opens(action).map_or(Mode::Grid, |page| Mode::Page(page, Scroll::new(0)));
+            }
+            Action::Color => {
+                self.colouring = match self.colouring {
+                    Colouring::Wave => Colouring::Zone,
+                    Colouring::Zone => Colouring::Health,
+                    Colouring::Health => Colouring::Version,
+                    Colouring::Version => Colouring::Wave,
+                };
+            }
+            Action::Open if self.has_unfinished_work() => self.refuse("this console is driving unfinished work"),
+            Action::Open => self.mode = Mode::Picker(0),
+            Action::Quit => self.quit(),
+            _ => self.change(action),
+        }
+    }
+
+    /// Returns whether the action is one that moves the cursor.
+    pub(super) fn navigate(&mut self, action: Action) -> bool {
+        let (cursor, bands, page) = (self.board.cursor, &self.board.shape.bands, self.layout.window().cast_signed());
+        let zone_start =
+            |ahead: usize| self.board.current().map_or(0, |at| bands[(at.zone + ahead) % bands.len()].start);
+        let to = match action {
+            Action::Left => cursor.saturating_sub(1),
+            Action::Right => cursor + 1,
+            Action::Up => self.layout.step(cursor, -1),
+            Action::Down => self.layout.step(cursor, 1),
+            Action::PageUp => self.layout.step(cursor, -page),
+            Action::PageDown => self.layout.step(cursor, page),
+            Action::First => 0,
+            Action::Last => usize::MAX,
+            Action::NextZone => zone_start(1),
+            Action::PreviousZone => zone_start(bands.len().saturating_sub(1)),
+            Action::NextTrouble | Action::PreviousTrouble => {
+                let found = self.find_trouble(action == Action::NextTrouble);
+                self.message = found.is_none().then(|| (Ink::Soft, "No store is in trouble.".to_owned()));
+                found.unwrap_or(cursor)
+            }
+            _ => return false,
+        };
+        self.board.go_to(to);
+        true
+    }
+
+    /// How badly a store needs a look: the lower, the sooner.
+    fn urgency(&self, spot: &Spot) -> Option<u8> {
+        if let Lens::Affinity(Some(preview)) = &self.lens {
+            let verdict = preview.verdict(&spot.name)?;
+            return (!verdict.fits || verdict.gap.is_some()).then_some(u8::from(verdict.fits));
+        }
+        match self.survey().map(|survey| survey.stores[spot.source].state) {
+            Some(state) => state.is_trouble().then_some(u8::from(state != State::Failing)),
+            None => self.snapshot.fleet.nodes.get(&spot.name).filter(|node| !node.ready).map(|_| 1),
+        }
+    }
+
+    /// Goes round the failing stores and then the others, so that dozens offline cannot bury one failure.
+    fn find_trouble(&self, forward: bool) -> Option<usize> {
+        let spots = self.board.spots.iter().enumerate();
+        let mut round: Vec<_> = spots.filter_map(|(at, spot)| Some((self.urgency(spot)?, at))).collect();
+        round.sort_unstable();
+        let here = self.board.cursor;
+        let next = match round.iter().position(|(_, at)| *at == here) {
+            Some(at) => round[(at + if forward { 1 } else { round.len() - 1 }) % round.len()],
+            None => {
+                let worst = round.first()?.0;
+                round.retain(|(urgency, _)| *urgency == worst);
+                let after = round.partition_point(|(_, at)| *at < here);
+                round[(after + if forward { 0 } else { round.len() - 1 }) % round.len()]
+            }
+        };
+        Some(next.1)
+    }
+
+    /// Moving stretches the range. Any other action marks it first.
+    pub(super) fn extend_range(&mut self, anchor: Name, action: Option<Action>) {
+        let Some(action) = action.filter(|action| !self.navigate(*action)) else {
+            self.mode = Mode::Range(anchor);
+            return;
+        };
+        let range = &self.board.spots[self.board.range_from(&anchor)];
+        self.board.marks.extend(range.iter().map(|spot| spot.name.clone()));
+        if !matches!(action, Action::MarkRange | Action::Mark | Action::Details) {
+            self.act(action);
+        }
+    }
+
+    pub(super) fn go_to_first_match(&mut self) {
+        let first = self.board.spots.iter().position(|spot| self.matches(spot));
+        self.board.go_to(first.filter(|_| self.filter.is_on()).unwrap_or(self.board.cursor));
+    }
+
+    pub(super) fn open(&mut self, rollout: Option<String>) {
+        if rollout.is_some() && rollout != self.rollout {
+            (self.rollout, self.role) = (rollout, None);
+            self.start_job(Job::Drive(None));
+            self.set_lens(Lens::Progress);
+            self.board.marks.clear();
+            self.seat();
+        }
+    }
+
+    pub(super) fn quit(&mut self) {
+        if self.has_unfinished_work() {
+            self.mode = Mode::Quit;
+        } else {
+            self.commands.push(Command::Quit);
+        }
+    }
+
+    fn set_lens(&mut self, lens: Lens) {
+        self.start_job(Job::Preview(self.rollout.clone().filter(|_| matches!(lens, Lens::Affinity(_)))));
+        self.lens = lens;
+    }
+}

@@ -1,0 +1,100 @@
+//! The console. No rule of a rollout lives here.
+//!
+//! [`app::App`] is all of its state: events and replies go in, commands come out, and it does no I/O. `view` draws
+//! it into a buffer, `jobs` carries out its commands, and `terminal` owns the device.
+
+mod app;
+mod grid;
+mod jobs;
+mod terminal;
+mod theme;
+mod view;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use rustix::process::Signal;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::time::{MissedTickBehavior, interval};
+
+use self::app::{App, Command};
+use self::jobs::Jobs;
+pub use self::terminal::check as check_terminal;
+use self::terminal::{Stop, Terminal};
+use crate::config::Config;
+use crate::ops::Session;
+
+/// How often the terminal is asked for its size, which is also how a hang-up without a signal is found.
+const PULSE: Duration = Duration::from_millis(400);
+
+/// The demo's guidance.
+#[derive(Clone, Copy)]
+pub struct Tour {
+    pub bad_image: &'static str,
+}
+
+pub async fn run(session: Session, config: Config, rollout: Option<String>, tour: Option<Tour>) -> Result<()> {
+    let (theme, mouse) = (terminal::detect(config.console), config.console.mouse);
+    let mut app = App::new(session.place().clone(), config, theme, session.snapshot(), rollout, tour);
+    let mut jobs = Jobs::new(session.clone());
+    let ended = serve(&mut app, &session, &mut jobs, mouse).await;
+    jobs.finish().await;
+    ended
+}
+
+async fn serve(app: &mut App, session: &Session, jobs: &mut Jobs, mouse: bool) -> Result<()> {
+    let listen = |kind: Signal| signal(SignalKind::from_raw(kind.as_raw()));
+    let (mut stop, mut resume, mut resize) = (listen(Signal::TSTP)?, listen(Signal::CONT)?, listen(Signal::WINCH)?);
+    let mut fatal = [listen(Signal::TERM)?, listen(Signal::HUP)?, listen(Signal::INT)?, listen(Signal::QUIT)?];
+    let mut ended = futures::future::select_all(fatal.iter_mut().map(|signal| Box::pin(signal.recv())));
+    let (mut terminal, mut events) = Terminal::open(mouse)?;
+    let (mut snapshots, mut pulse) = (session.snapshots(), interval(PULSE));
+    pulse.set_missed_tick_behavior(MissedTickBehavior::Skip);
+    snapshots.mark_changed();
+    let mut dirty = true;
+    loop {
+        let Some(size) = terminal.size() else { return Ok(()) };
+        dirty |= app.resize(size) | app.clock.advance(session.now());
+        // A frame waits for the last one to be written, so a slow terminal skips to the newest.
+        if dirty && terminal.is_ready() && events.is_empty() {
+            terminal.show(view::draw(app));
+            dirty = false;
+        }
+        tokio::select! {
+            biased;
+            _ = &mut ended => return Ok(()),
+            _ = stop.recv() => terminal.suspend(Stop::Process),
+            _ = resume.recv() => {
+                terminal.resume()?;
+                dirty = true;
+            }
+            _ = resize.recv() => {
+                terminal.forget();
+                dirty = true;
+            }
+            event = events.recv() => {
+                let Some(event) = event else { return Ok(()) };
+                app.handle(&event);
+                dirty = true;
+            }
+            Some(reply) = jobs.reply() => {
+                app.receive(reply);
+                dirty = true;
+            }
+            Ok(()) = snapshots.changed() => {
+                app.observe(snapshots.borrow_and_update().clone());
+                dirty = true;
+            }
+            () = terminal.written() => {}
+            _ = pulse.tick() => {}
+        }
+        for command in app.take_commands() {
+            match command {
+                Command::Quit => return Ok(()),
+                Command::Suspend => terminal.suspend(Stop::Job),
+                Command::Repaint => terminal.forget(),
+                Command::Run(job) => jobs.start(job),
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! From two frames to the bytes that turn one into the other.
+//!
+//! ratatui's own backend writes even the 16 basic colours as 256-colour codes, and writes on every frame.
+
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::style::{Color, Modifier};
+use unicode_width::UnicodeWidthStr;
+
+use crate::fleet::text;
+
+const BEGIN: &str = "\x1b[?2026h";
+const END: &str = "\x1b[m\x1b[?2026l";
+const CLEAR: &str = "\x1b[2J";
+
+/// One synchronized update, or nothing if the frames are alike.
+pub fn changes(shown: Option<&Buffer>, frame: &Buffer) -> Vec<u8> {
+    let (mut codes, changed) = match shown.filter(|shown| shown.area == frame.area) {
+        Some(shown) => (String::new(), shown.diff(frame)),
+        None => (CLEAR.to_owned(), Buffer::empty(frame.area).diff(frame)),
+    };
+    let (mut pen, mut at) = (&Cell::EMPTY, None);
+    for (x, y, cell) in changed {
+        if at != Some((x, y)) {
+            codes += &format!("\x1b[{};{}H", y + 1, x + 1);
+        }
+        codes += &restyle(pen, cell);
+        // The last line of defence: views spell such text out long before it gets here.
+        codes += if cell.symbol().contains(text::is_hazard) { "?" } else { cell.symbol() };
+        (pen, at) = (cell, (cell.symbol().width() == 1).then_some((x + 1, y)));
+    }
+    if codes.is_empty() { Vec::new() } else { format!("{BEGIN}{codes}{END}").into_bytes() }
+}
+
+fn restyle<'a>(mut pen: &'a Cell, cell: &'a Cell) -> String {
+    let mut codes = Vec::new();
+    if !cell.modifier.contains(pen.modifier) {
+        codes.push("0".to_owned());
+        pen = &Cell::EMPTY;
+    }
+    let attributes =
+        [(Modifier::BOLD, "1"), (Modifier::DIM, "2"), (Modifier::UNDERLINED, "4"), (Modifier::REVERSED, "7")];
+    let added = cell.modifier - pen.modifier;
+    codes.extend(attributes.iter().filter(|(flag, _)| added.contains(*flag)).map(|(_, code)| (*code).to_owned()));
+    codes.extend((cell.fg != pen.fg).then(|| colour(cell.fg, 30)));
+    codes.extend((cell.bg != pen.bg).then(|| colour(cell.bg, 40)));
+    if codes.is_empty() { String::new() } else { format!("\x1b[{}m", codes.join(";")) }
+}
+
+fn colour(colour: Color, base: u8) -> String {
+    match colour {
+        Color::Rgb(red, green, blue) => format!("{};2;{red};{green};{blue}", base + 8),
+        Color::Indexed(index @ ..8) => (base + index).to_string(),
+        Color::Indexed(index @ ..16) => (base + 52 + index).to_string(),
+        Color::Indexed(index) => format!("{};5;{index}", base + 8),
+        _ => (base + 9).to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_that_has_not_changed_writes_nothing() {
+        let frame = Buffer::with_lines(["live"]);
+        assert!(changes(Some(&frame), &frame).is_empty());
+    }
+
+    #[test]
+    fn only_the_changed_cell_is_written_and_never_as_an_escape_code() {
+        let shown = Buffer::with_lines(["live"]);
+        let mut frame = shown.clone();
+        frame[(2, 0)].set_symbol("\u{9b}").set_fg(Color::Indexed(9));
+        assert_eq!(
+            String::from_utf8(changes(Some(&shown), &frame)).unwrap(),
+            format!("{BEGIN}\x1b[1;3H\x1b[91m?{END}")
+        );
+    }
+}

@@ -1,0 +1,52 @@
+//! The third line: the one thing that most needs saying, if there is one.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::text;
+use crate::config::keys::Action;
+use crate::ops::{Link, Role};
+use crate::rollout::{Phase, codec};
+use crate::tui::app::App;
+use crate::tui::theme::Ink;
+
+pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    text::put(news(app).map(|(ink, words)| app.theme.span(ink, words).into()), area, buffer);
+}
+
+fn news(app: &App) -> Option<(Ink, String)> {
+    let key = |action| app.config.keys.name(action);
+    if let Link::Stale { cause, .. } | Link::Failing(cause) = &app.snapshot.link {
+        return Some((Ink::Bad, format!("This is the last view, reconnecting: {cause}")));
+    }
+    let Some(name) = &app.rollout else {
+        let none = if app.snapshot.rollouts.is_empty() { "in this namespace" } else { "is open" };
+        return Some((Ink::Soft, format!("No rollout {none}: {} starts one.", key(Action::Start))));
+    };
+    let survey = match app.snapshot.rollout(name) {
+        Ok(found) => &found.survey,
+        Err(error) => return Some((Ink::Bad, error.to_string())),
+    };
+    let record = &survey.record;
+    let undriven = survey.wants_driver() && app.snapshot.driver(name).is_none();
+    Some(match (&app.role, &record.brake, codec::check_writable(record)) {
+        (.., Err(newer)) => (Ink::Warn, newer.to_string()),
+        (Some(Role::Failed(cause)), ..) => (Ink::Bad, format!("This console cannot drive: {cause}")),
+        (None, ..) if undriven && app.place.read_only => (Ink::Warn, "Work is waiting for a driver.".to_owned()),
+        (None, ..) if undriven => {
+            (Ink::Warn, format!("Work is waiting for a driver: {} drives from here.", key(Action::Drive)))
+        }
+        (_, Some(brake), _) => {
+            let ink = if survey.phase == Phase::Halted { Ink::Bad } else { Ink::Warn };
+            (ink, format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)))
+        }
+        (Some(Role::Standby), ..) if undriven => (Ink::Soft, "Taking over as the driver…".to_owned()),
+        _ => match (survey.gate().filter(|_| survey.phase == Phase::Waiting), &record.goal) {
+            (Some(gate), _) => (Ink::Warn, format!("The gate is closed: {gate}")),
+            (None, goal) => {
+                let goal = goal.as_ref()?;
+                (Ink::Soft, format!("Going on to stage {}, as {} asked.", goal.stage, goal.by))
+            }
+        },
+    })
+}

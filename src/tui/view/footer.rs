@@ -1,0 +1,105 @@
+//! The bottom of the screen: what came of the last key, and the keys that are of use now.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::text::{self, Words};
+use super::tour;
+use crate::config::keys::Action;
+use crate::fleet::text::count;
+use crate::rollout::{Phase, State};
+use crate::tui::app::{App, Lens, Mode, Page};
+use crate::tui::theme::Ink;
+
+pub fn message(app: &App) -> Option<Words> {
+    let theme = &app.theme;
+    let said = |ink, words: &str| Some(theme.span(ink, words).into());
+    let selection = selection(app);
+    match (&app.mode, &app.message) {
+        (Mode::Proposing(..), _) => said(Ink::Soft, "Working out what that would do…"),
+        _ if app.saving > 0 => said(Ink::Warn, "Saving…"),
+        _ if selection.width() > 0 && app.message.is_none() => Some(selection),
+        // In the demo, what to do next says more than that the last step was recorded.
+        (_, None | Some((Ink::Good, _))) if app.tour.is_some() && selection.width() == 0 => tour::hint(app),
+        (_, message) => message.as_ref().and_then(|(ink, words)| said(*ink, words)),
+    }
+}
+
+/// The marks and the filter, which decide what the next key acts on.
+fn selection(app: &App) -> Words {
+    let (theme, board, filter) = (&app.theme, &app.board, &app.filter);
+    let mut parts = Vec::new();
+    if let Mode::Range(anchor) = &app.mode {
+        parts.push(theme.badge(Ink::Accent, &format!("range of {}", count(board.range_from(anchor).len(), "store"))));
+    }
+    if !board.marks.is_empty() {
+        parts.push(theme.badge(Ink::Accent, &format!("{} marked", board.marks.len())));
+    }
+    if let Some(cause) = filter.error() {
+        parts.push(theme.span(Ink::Warn, cause));
+    } else if filter.is_on() {
+        let (found, hidden) = (board.names(|spot| app.matches(spot)).len(), app.hidden_marks());
+        parts.extend((hidden > 0).then(|| theme.span(Ink::Warn, format!("{hidden} hidden by the filter"))));
+        parts.push(theme.span(Ink::Accent, format!("{found} of {} match /{}", board.spots.len(), filter.text)));
+    }
+    text::joined(parts.into_iter().map(Words::from), "  ")
+}
+
+pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
+    let (theme, keys, width) = (&app.theme, &app.config.keys, usize::from(area.width));
+    let updown = format!("{}/{}", keys.name(Action::Down), keys.name(Action::Up));
+    let (scroll, back) = ((updown.as_str(), "scroll"), ("esc", "back"));
+    let line = match &app.mode {
+        Mode::Filter(input) if input.value().is_empty() => {
+            let help = theme.span(Ink::Faint, "a name, a regex, state:failing or -l SELECTOR");
+            [theme.bold(Ink::Accent, "/")].into_iter().chain(text::typing(theme, input, 1)).chain([help]).collect()
+        }
+        Mode::Filter(input) => [theme.bold(Ink::Accent, "/")]
+            .into_iter()
+            .chain(text::typing(theme, input, width.saturating_sub(1)))
+            .collect(),
+        Mode::Range(_) => text::hints(theme, [(keys.name(Action::MarkRange), "mark the range"), ("esc", "cancel")]),
+        Mode::Page(Page::Store | Page::Affinity, _) => {
+            text::hints(theme, [scroll, (keys.name(Action::NextTrouble), Action::NextTrouble.label()), back])
+        }
+        Mode::Page(..) => text::hints(theme, [scroll, back]),
+        Mode::Proposing(..) => text::hints(theme, [("esc", "cancel")]),
+        Mode::Grid => {
+            let mut useful = useful(app);
+            useful.retain(|action| keys.names(*action).next().is_some());
+            let first = |most: usize| {
+                let shown = useful[..most].iter().chain(&[Action::Help]);
+                text::hints(theme, shown.map(|action| (keys.name(*action), label(app, *action))))
+            };
+            text::fitting((0..=useful.len()).rev().map(first), width)
+        }
+        _ => Words::default(),
+    };
+    text::put([line], area, buffer);
+}
+
+fn label(app: &App, action: Action) -> &'static str {
+    let braked = app.survey().is_some_and(|survey| survey.record.brake.is_some());
+    if action == Action::Pause && braked { "resume" } else { action.label() }
+}
+
+/// The most useful first, as a narrow footer loses the last.
+fn useful(app: &App) -> Vec<Action> {
+    use Action::*;
+    let Some(survey) = app.survey() else { return vec![Open, Start, Filter, Details, Quit] };
+    let failing = survey.count(State::Failing) > 0;
+    let first: &[Action] = match survey.phase {
+        _ if matches!(app.lens, Lens::Affinity(_)) => &[Mark, MarkZone, Details, NextTrouble, Promote, Clear],
+        _ if app.place.read_only => &[NextTrouble, Details, Filter, Affinity, History, Color, Quit],
+        _ if !app.board.marks.is_empty() => &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear],
+        _ if app.filter.is_on() => &[MarkMatches, Mark, Details, Filter, Clear],
+        Phase::Halted => &[NextTrouble, Details, RollBackRelease, Retry, Pause],
+        Phase::Paused => &[Pause, RollBackRelease, NextTrouble, Details],
+        Phase::Complete | Phase::RolledBack | Phase::RollingBack => &[Start, NextTrouble, Details, History, Filter],
+        _ if failing => &[NextTrouble, Details, Pause, RollBackRelease, Promote],
+        _ => &[Mark, MarkZone, Filter, Affinity, Promote, RollBackRelease],
+    };
+    let rest = [Pause, NextTrouble, Details, Start, History, Color, Quit];
+    let rest = rest.into_iter().filter(|action| !first.contains(action) && !app.place.read_only);
+    first.iter().copied().chain(rest).collect()
+}

@@ -1,0 +1,40 @@
+//! Who did what, the newest first.
+
+use super::store::image;
+use super::text::{Words, field, heading};
+use crate::rollout::Survey;
+use crate::rollout::history::{Action, Event};
+use crate::tui::app::App;
+use crate::tui::theme::Ink;
+
+fn line(app: &App, when: String, event: &Event) -> Words {
+    let ink = match event.action {
+        Action::Halt => Ink::Bad,
+        Action::Rollback | Action::Pause => Ink::Warn,
+        Action::Complete => Ink::Good,
+        _ => Ink::Text,
+    };
+    let reason = event.reason.as_ref().map(|reason| format!("{reason}; ")).unwrap_or_default();
+    let by = app.theme.span(Ink::Soft, format!(" ({reason}{})", event.by));
+    vec![app.theme.span(Ink::Soft, when), app.theme.span(ink, &event.text), by].into()
+}
+
+pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<Words> {
+    let events = survey.record.history.iter().rev().take(most);
+    events.map(|event| line(app, event.at.strftime("%a %H:%MZ  ").to_string(), event)).collect()
+}
+
+pub fn page(app: &App) -> Vec<Words> {
+    let (theme, Some(survey)) = (&app.theme, app.survey()) else {
+        return vec![app.theme.span(Ink::Soft, "No rollout is open.").into()];
+    };
+    let (record, events) = (&survey.record, survey.record.history.iter().rev());
+    let mut lines: Vec<_> =
+        events.map(|event| line(app, event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string(), event)).collect();
+    lines.extend(heading(theme, "Releases"));
+    lines.extend(record.releases().map(|release| {
+        let words = format!("{}, {}, started by {}", image(record, release.number), release.outcome, release.by);
+        field(theme, &format!("release {}", release.number), Ink::Text, words)
+    }));
+    lines
+}

@@ -1,0 +1,135 @@
+//! The store under the cursor: in two lines, in the side panel, and on a page of its own.
+
+use super::affinity;
+use super::cells::Sort;
+use super::text::{self, Words, field, heading};
+use crate::fleet::text::count;
+use crate::fleet::{Node, Pod};
+use crate::rollout::{Record, Site, State, Store};
+use crate::tui::app::{App, Lens};
+use crate::tui::theme::Ink;
+
+/// The image that tells a release from its neighbours.
+pub fn image(record: &Record, number: u32) -> String {
+    let other = if number == record.release.number { record.predecessor() } else { Some(&record.release) };
+    record.find_release(number).map_or_else(|| format!("release {number}"), |release| release.image_against(other))
+}
+
+fn release(record: &Record, number: Option<u32>) -> String {
+    number.map_or_else(|| "nothing".to_owned(), |number| format!("release {number}, {}", image(record, number)))
+}
+
+fn node(app: &App) -> Option<&Node> {
+    app.snapshot.fleet.nodes.get(&app.board.current()?.name)
+}
+
+/// Its name, zone and wave.
+pub fn title(app: &App) -> Words {
+    let (theme, Some(spot)) = (&app.theme, app.board.current()) else { return Words::default() };
+    let wave = app
+        .survey()
+        .zip(app.store())
+        .map(|(survey, store)| theme.span(Ink::wave(store.wave, survey.record.waves), format!("wave {}", store.wave)));
+    let parts = [theme.bold(Ink::Text, &spot.name), theme.span(Ink::Zone(spot.zone), &app.board.zones[spot.zone])];
+    text::joined(parts.into_iter().chain(wave).map(Words::from), "  ")
+}
+
+/// Such as `failing 2m: CrashLoopBackOff, exit 1, 3 restarts`.
+pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
+    let age = store.since.map(|since| format!(" {}", app.clock.age(since))).unwrap_or_default();
+    let reason = store.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    let mut words = format!("{}{age}{reason}", store.state);
+    if let Some((_, container)) = pods.iter().find_map(|pod| pod.fault()).filter(|_| store.state == State::Failing) {
+        words.extend(container.last_exit.map(|code| format!(", exit {code}")));
+        words.extend((container.restarts > 0).then(|| format!(", {}", count(container.restarts as usize, "restart"))));
+    }
+    (app.survey().map_or(Ink::Text, |survey| Sort::of_store(survey, store).look().2), words)
+}
+
+fn serving(record: &Record, store: &Store) -> (Ink, String) {
+    match store.running.map(|number| image(record, number)) {
+        _ if store.state == State::Gone => (Ink::Soft, String::new()),
+        _ if !store.online => (Ink::Soft, "its node is out of reach; it catches up on return".to_owned()),
+        Some(image) if store.running == store.target => (Ink::Soft, format!("{image} is serving here")),
+        Some(image) => (Ink::Soft, format!("{image} is still serving here")),
+        None if store.baseline.is_some() => (Ink::Bad, "no pod is serving here".to_owned()),
+        None => (Ink::Soft, "no pod is serving here yet".to_owned()),
+    }
+}
+
+pub fn summary(app: &App) -> Vec<Words> {
+    let theme = &app.theme;
+    let [first, second] = match (app.survey().zip(app.store()), &app.lens) {
+        (None, _) => [node(app).map_or((Ink::Soft, String::new()), readiness), (Ink::Soft, String::new())],
+        (_, Lens::Affinity(Some(preview))) => affinity::summary(app, preview),
+        (Some((survey, store)), _) => {
+            let failing = store.state == State::Failing;
+            let site = failing.then(|| Site::of(&survey.record, &app.snapshot.fleet, &store.name)).unwrap_or_default();
+            [condition(app, store, &site.pods), serving(&survey.record, store)]
+        }
+    };
+    let [first, second] = [first, second].map(|(ink, words)| Words::from(theme.span(ink, words)));
+    vec![text::joined([title(app), first], "  "), second]
+}
+
+fn readiness(node: &Node) -> (Ink, String) {
+    let cordon = if node.cordoned { ", cordoned" } else { "" };
+    if node.ready { (Ink::Text, format!("ready{cordon}")) } else { (Ink::Warn, format!("offline{cordon}")) }
+}
+
+pub fn brief(app: &App) -> Vec<Words> {
+    let (theme, mut lines) = (&app.theme, vec![title(app)]);
+    if let Some((survey, store)) = app.survey().zip(app.store()) {
+        let (record, site) = (&survey.record, Site::of(&survey.record, &app.snapshot.fleet, &store.name));
+        let (ink, words) = condition(app, store, &site.pods);
+        lines.push(field(theme, "state", ink, words));
+        for (label, number) in [("running", store.running), ("target", store.target), ("baseline", store.baseline)] {
+            lines.push(field(theme, label, Ink::Text, release(record, number)));
+        }
+    }
+    if let Some(node) = node(app) {
+        let (ink, words) = readiness(node);
+        lines.push(field(theme, "node", ink, words));
+    }
+    lines
+}
+
+pub fn page(app: &App) -> Vec<Words> {
+    let (theme, mut lines) = (&app.theme, brief(app));
+    let Some(node) = node(app) else { return lines };
+    lines.extend(node.taints.iter().map(|taint| field(theme, "taint", Ink::Warn, taint.to_string())));
+    let pair = |key: &str, value: &str| {
+        Words::from(vec![theme.span(Ink::Soft, format!("{key}  ")), theme.span(Ink::Text, value)])
+    };
+    if let Some(record) = app.survey().map(|survey| &survey.record) {
+        let pods = Site::of(record, &app.snapshot.fleet, &node.name).pods;
+        lines.extend(heading(theme, if pods.is_empty() { "No pod" } else { "Pods" }));
+        lines.extend(pods.into_iter().flat_map(|pod| describe_pod(app, pod)));
+        let details = record.release.details(node);
+        lines.extend(heading(theme, "Store details").into_iter().filter(|_| !details.is_empty()));
+        lines.extend(details.iter().map(|(key, value)| pair(key, value.unwrap_or("(no value)"))));
+        lines.extend(affinity::change(app));
+    }
+    lines.extend(heading(theme, "Labels"));
+    lines.extend(node.labels.iter().map(|(key, value)| pair(key, value)));
+    lines
+}
+
+fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
+    let theme = &app.theme;
+    let (ink, state) = match pod.fault() {
+        _ if !pod.is_live() => (Ink::Soft, if pod.ended { "ended" } else { "stopping" }),
+        Some((fault, _)) => (Ink::Bad, fault),
+        None if pod.ready => (Ink::Good, "ready"),
+        None => (Ink::Warn, pod.holdup()),
+    };
+    let age = theme.span(Ink::Soft, format!("  {} old", app.clock.age(pod.meta.created)));
+    let mut lines =
+        vec![vec![theme.span(Ink::Text, format!("{}  ", pod.meta.name)), theme.span(ink, state), age].into()];
+    lines.extend(pod.containers.iter().map(|container| {
+        let exit = container.last_exit.map(|code| format!(", last exit {code}")).unwrap_or_default();
+        let restarts = count(container.restarts as usize, "restart");
+        field(theme, &format!("  {}", container.name), Ink::Soft, format!("{}, {restarts}{exit}", container.image))
+    }));
+    lines
+}
