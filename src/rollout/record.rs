@@ -183,7 +183,9 @@ impl Entry {
     /// The controller then removes the oldest pod that is not ready, and in an outage that is the good one.
     pub(super) fn detour(&self) -> Option<u32> {
         let order = self.order.as_ref().filter(|order| order.progress != Progress::Done)?;
-        order.previous.filter(|_| self.recalled && self.standing.is_some() && order.method == Method::Surge)
+        // An update that is being withdrawn counts as unfinished too. A retry of what already ran has no surge.
+        let surging = order.method == Method::Surge && order.recall == (order.previous == order.aim);
+        order.previous.filter(|_| surging && self.recalled && self.standing.is_some())
     }
 
     pub fn counts_as_failed(&self) -> bool {

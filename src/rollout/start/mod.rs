@@ -1,28 +1,29 @@
 //! Recording a new release.
 
+mod checks;
+mod describe;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use self::checks::{check_alone, check_details, check_fleet};
+use self::describe::describe;
 use super::codec::{self, Chunked};
 use super::fit::Fitter;
 use super::history::{Action, History};
 use super::intent::{self, Applied, Effect, Rejection, Request};
 use super::inventory::Inventory;
-use super::placeholder::Detail;
-use super::record::{Course, Entry, Method, Progress, Record};
-use super::release::{Outcome, Release, Unfit};
+use super::record::{Course, Method, Progress, Record};
+use super::release::{Outcome, Release};
 use super::settings::{Overrides, Settings};
 use super::site::Sites;
 use super::survey::{State, Survey};
 use super::waves::{self, Candidate, NamedWave};
 use super::workload::{self, Workload};
-use super::{Name, exam, names, observe};
+use super::{exam, names, observe};
 use crate::fleet::template::FieldError;
-use crate::fleet::{Fleet, Labels, Node, Pod, labels, text};
-
-/// Far above any cluster that Kubernetes supports, and within what one head can hold.
-const MOST_STORES: usize = 20_000;
+use crate::fleet::{Fleet, Node, labels, text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Start {
@@ -158,78 +159,6 @@ fn is_same_input(old: &Release, new: &Release) -> bool {
         && (old.outcome == Outcome::Open || facts_agree())
 }
 
-fn check_fleet(nodes: &[&Node], fleet: &Fleet) -> Result<(), Rejection> {
-    match nodes.len() {
-        0 => invalid(format!(
-            "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity, control-plane nodes aside",
-            text::count(fleet.nodes.len(), "node")
-        )),
-        count if count > MOST_STORES => {
-            invalid(format!("the fleet has {count} stores; a rollout holds up to {MOST_STORES}"))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn check_details(release: &Release, nodes: &[&Node], request: &Request, start: &Start) -> Result<(), Rejection> {
-    let unfit = |node: &Node| {
-        let rendered = release
-            .needs(node, &start.namespace)
-            .and_then(|_| release.render(&request.rollout, &start.namespace, node, Method::Surge));
-        rendered.err()
-    };
-    let failures: Vec<(&str, Unfit)> =
-        nodes.iter().filter_map(|node| Some((node.name.as_str(), unfit(node)?))).collect();
-    let Some((_, first)) = failures.first() else { return Ok(()) };
-    let stores: Vec<_> = failures.iter().filter(|(_, unfit)| unfit == first).map(|(store, _)| *store).collect();
-    let on = format!("{}: {}", text::count(stores.len(), "store"), text::some_of(&stores, 10));
-    let error = match first {
-        Unfit::Invalid(error) => FieldError { field: error.field.clone(), cause: format!("{}, on {on}", error.cause) },
-        Unfit::Missing { detail, field } => {
-            let columns = &release.inventory.columns;
-            let hint = match detail.strip_prefix("data.") {
-                Some(_) if columns.is_empty() => "; it needs an --inventory".to_owned(),
-                Some(column) if !columns.iter().any(|known| known == column) => {
-                    format!("; the inventory's columns are {}", columns.join(", "))
-                }
-                _ => String::new(),
-            };
-            let cause = format!("{first} on {on}{hint}");
-            let Some(field) = field.clone() else { return invalid(cause) };
-            FieldError { field, cause }
-        }
-    };
-    Err(in_manifest(&release.workload, error))
-}
-
-/// Two workloads with the same labels would both be behind the app's Service.
-fn check_alone(release: &Release, nodes: &[&Node], fleet: &Fleet, start: &Start) -> Result<(), Rejection> {
-    let own = |labels: &Labels| -> Labels {
-        labels.iter().filter(|(key, value)| workload::is_the_users(key) && !value.contains("${store.")).collect()
-    };
-    let mine = own(&release.workload.template.labels());
-    let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
-    let is_twin = |pod: &&Pod| {
-        let alike = |theirs: Labels| !theirs.is_empty() && (theirs.includes(&mine) || mine.includes(&theirs));
-        pod.is_live()
-            && pod.meta.namespace == start.namespace
-            && pod.meta.labels.get(labels::ROLLOUT) != release.workload.template.labels().get(labels::ROLLOUT)
-            && pod.node.as_deref().is_some_and(|node| members.contains(node))
-            && alike(own(&pod.meta.labels))
-    };
-    let mut pods = fleet.neighbours.table().into_iter().flat_map(|table| table.iter());
-    let Some(twin) = pods.find(is_twin).filter(|_| !mine.is_empty() && !release.settings.alongside) else {
-        return Ok(());
-    };
-    let owner = twin.meta.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
-    invalid(format!(
-        "pod {}{owner} already runs on the fleet with the labels {}. To run beside it, pass --alongside; \
-         taking it over with --adopt is not supported yet",
-        twin.meta.name,
-        crate::fleet::Selector::from(mine)
-    ))
-}
-
 fn first(request: &Request, start: &Start, release: Release, now: Timestamp) -> Record {
     Record {
         format: codec::FORMAT,
@@ -342,68 +271,4 @@ fn assign_waves(
         entry.wave = by_name.get(&*entry.name).copied().unwrap_or(record.waves);
     }
     Ok(())
-}
-
-fn describe(
-    record: &Record,
-    before: Option<&Survey>,
-    nodes: &[&Node],
-    fleet: &Fleet,
-    sites: &Sites,
-    now: Timestamp,
-) -> Effect {
-    let (release, after) = (&record.release, Survey::take(record, fleet, now));
-    let previous = record.earlier.iter().rev().find(|release| release.outcome != Outcome::RolledBack);
-    let image = release.image_against(previous);
-    let mut effect = Effect::new(format!("Start release {} of {}, {image}", release.number, record.name), Vec::new());
-    if let Some(previous) = previous {
-        effect.diff = text::diff(&text::yaml(&*previous.workload), &text::yaml(&*release.workload));
-        let is_same = |[old, new]: [_; 2]| old == new;
-        let same = nodes.iter().filter(|node| is_same(super::preview::templates(record, node, Some(previous.number))));
-        let same: Vec<Name> = same.map(|node| node.name.as_str().into()).collect();
-        effect.note(&same, &format!("the same as in release {}, and so not to restart", previous.number));
-    }
-    if let Some(old) = before.map(|survey| &survey.record.release).filter(|old| old.outcome == Outcome::Open) {
-        effect
-            .warnings
-            .push(format!("it supersedes release {}; stores keep what they run until their wave comes", old.number));
-    }
-    let entries = |wanted: &dyn Fn(&Entry) -> bool| -> Vec<Name> {
-        record.stores.iter().filter(|entry| wanted(entry)).map(|entry| entry.name.clone()).collect()
-    };
-    effect.note(&entries(&|entry| entry.recalled && !entry.held), "still to be taken back from an earlier release");
-    effect.warn(
-        &entries(&|entry| entry.order.is_none() && sites.of(record, &entry.name).deployment.is_some()),
-        "with a Deployment from an earlier record, which a rollback cannot bring back",
-    );
-    for state in [State::Offline, State::Blocked, State::Held] {
-        effect.note(&after.names(|store| store.state == state), &state.to_string());
-    }
-    effect.warn(
-        &after.names(|store| {
-            store.wave == 1 && record.waves > 1 && matches!(store.state, State::Offline | State::Blocked | State::Held)
-        }),
-        "in the first wave but unable to prove anything now",
-    );
-    effect.warn(
-        &after.names(|store| store.state == State::Gone),
-        "no longer in the fleet, to be left alone until a prune",
-    );
-    let preview = super::preview::of(record, fleet);
-    let gaps: Vec<_> = preview.nodes.iter().filter_map(|verdict| verdict.gap.as_ref()).collect();
-    effect.warnings.extend(gaps.first().map(|why| {
-        format!("{} will have a gap, as the old pod must stop first: {why}", text::count(gaps.len(), "store"))
-    }));
-    let strays: Vec<_> = release.inventory.rows.keys().filter(|row| fleet.nodes.get(row).is_none()).collect();
-    if !strays.is_empty() && release.holes().used.iter().any(|detail| matches!(detail, Detail::Data(_))) {
-        effect.notes.push(format!(
-            "no node matches {}, kept for stores that join: {}",
-            text::count(strays.len(), "inventory row"),
-            text::some_of(&strays, 6)
-        ));
-    }
-    effect.warnings.extend(
-        release.holes().lookalikes.iter().map(|text| format!("`{text}` is not a store detail, and stays as it is")),
-    );
-    effect
 }

@@ -1,0 +1,49 @@
+//! Pausing and resuming.
+
+use super::{Edit, Effect, Rejection, Request};
+use crate::fleet::text;
+use crate::rollout::State;
+use crate::rollout::record::{Brake, BrakeKind};
+use crate::rollout::release::Outcome;
+
+impl Edit<'_> {
+    pub(super) fn pause(&mut self) -> Effect {
+        if let Some(brake) = &self.next.brake {
+            return Effect::new(format!("{} is already {brake}", self.next.name), Vec::new());
+        }
+        let Request { by, reason, .. } = self.request.clone();
+        self.next.brake = Some(Brake { kind: BrakeKind::Paused, at: self.now, by, reason });
+        let mut effect = Effect::new(format!("Pause release {}", self.next.release.number), Vec::new());
+        effect.note(&self.survey.names(|store| store.state == State::Updating), "already updating, to finish");
+        effect
+    }
+
+    pub(super) fn resume(&mut self, force: bool) -> Result<Effect, Rejection> {
+        self.check_reason(force)?;
+        let record = &self.survey.record;
+        let (failed, allowed) = (record.failed(), record.failures_allowed());
+        if self.next.brake.take().is_none() {
+            return Ok(Effect::new(format!("{} is neither paused nor halted", record.name), Vec::new()));
+        }
+        if failed > allowed && !force && record.release.outcome != Outcome::RolledBack {
+            let count = text::count(failed, "store");
+            return Err(Rejection::Stopped(format!(
+                "{count} failed, {allowed} allowed: retry or roll back, or waive them with --force --reason"
+            )));
+        }
+        let waived = self.all(|entry, _| force && entry.counts_as_failed());
+        waived.iter().for_each(|at| self.next.stores[*at].failure.iter_mut().for_each(|failure| failure.waived = true));
+        let waiver = if waived.is_empty() {
+            String::new()
+        } else {
+            format!(", waiving {}", text::count(waived.len(), "failure"))
+        };
+        let mut effect =
+            Effect::new(format!("Resume release {}{waiver}", record.release.number), self.names(&waived, |_| true));
+        effect.note(&self.survey.names(|store| store.state == State::Queued), "queued, to be updated now");
+        effect.warnings.extend(
+            record.goal.as_ref().map(|goal| format!("it then goes on to stage {}, as {} asked", goal.stage, goal.by)),
+        );
+        Ok(effect)
+    }
+}

@@ -1,0 +1,91 @@
+//! Retrying, holding, moving and forgetting single stores.
+
+use super::{Edit, Effect, Rejection, naming};
+use crate::rollout::record::{BrakeKind, Entry, Progress};
+use crate::rollout::{Name, State, Store};
+
+impl Edit<'_> {
+    pub(super) fn retry(&mut self, names: Option<&[Name]>) -> Result<Effect, Rejection> {
+        if let Some(brake) = self.survey.record.brake.as_ref().filter(|brake| brake.kind == BrakeKind::Paused) {
+            return Err(Rejection::Stopped(format!("{} is {brake}", self.next.name)));
+        }
+        let record = &self.survey.record;
+        let at_target = |entry: &Entry| entry.order.as_ref().is_some_and(|order| order.aim == record.target(entry));
+        let chosen = match names {
+            Some(names) => self.among(names, |entry, store| {
+                at_target(entry) && matches!(store.state, State::Failing | State::Drifted)
+            })?,
+            None => self.all(|entry, store| at_target(entry) && store.state == State::Failing),
+        };
+        for at in &chosen {
+            let entry = &mut self.next.stores[*at];
+            let ran = entry.ran();
+            entry.order.iter_mut().for_each(|order| (order.previous, order.progress) = (ran, Progress::Retry));
+            entry.failure.iter_mut().for_each(|failure| failure.waived = false);
+        }
+        let mut effect = self.effect("Retry", &chosen, "");
+        if chosen.is_empty() {
+            effect.title = "No store there is failing".to_owned();
+        } else if record.brake.is_some() {
+            effect.notes.push("the halt stays on for all other stores, until a resume".to_owned());
+        }
+        effect.warn(&self.names(&chosen, |store| store.exam.drift().is_some()), "edited by hand, to be overwritten");
+        Ok(effect)
+    }
+
+    pub(super) fn hold(&mut self, names: &[Name], held: bool) -> Result<Effect, Rejection> {
+        let changed = self.among(names, |entry, _| entry.held != held)?;
+        changed.iter().for_each(|at| self.next.stores[*at].held = held);
+        let mut effect = self.effect(if held { "Hold" } else { "Lift the hold on" }, &changed, "");
+        let record = &self.survey.record;
+        let moves = |store: &Store| {
+            record.position(&store.name).is_some_and(|at| record.target(&record.stores[at]) != store.target)
+        };
+        match (changed.is_empty(), held) {
+            (true, true) => effect.title = "Those stores are already held".to_owned(),
+            (true, false) => effect.title = "No store there is held".to_owned(),
+            (false, true) => effect.note(
+                &self.names(&changed, |store| store.state == State::Updating),
+                "already updating, which a hold does not undo",
+            ),
+            (false, false) => effect.note(&self.names(&changed, moves), "behind, to be updated now"),
+        }
+        Ok(effect)
+    }
+
+    pub(super) fn move_stores(&mut self, names: &[Name], wave: usize) -> Result<Effect, Rejection> {
+        let record = &self.survey.record;
+        let invalid = |cause: String| Err(Rejection::Invalid(cause));
+        if !(1..=record.waves).contains(&wave) {
+            return invalid(format!("there is no wave {wave}, only 1 to {}", record.waves));
+        }
+        let moved = self.among(names, |entry, _| entry.wave != wave)?;
+        let released = self.names(&moved, |store| store.released || store.wave <= record.stage);
+        if wave <= record.stage {
+            return invalid(format!("wave {wave} is already released; promote the stores by name instead"));
+        }
+        if let Some(released) = naming(&released, "already released") {
+            return invalid(released);
+        }
+        moved.iter().for_each(|at| self.next.stores[*at].wave = wave);
+        let emptied = moved
+            .iter()
+            .map(|at| record.stores[*at].wave)
+            .find(|left| self.next.stores.iter().all(|entry| entry.wave != *left));
+        if let Some(left) = emptied {
+            return invalid(format!("that would leave wave {left} empty; move another store into it first"));
+        }
+        let mut effect = self.effect("Move", &moved, &format!(" to wave {wave}"));
+        if moved.is_empty() {
+            effect.title = format!("Those stores are already in wave {wave}");
+        }
+        Ok(effect)
+    }
+
+    pub(super) fn prune(&mut self, names: &[Name]) -> Result<Effect, Rejection> {
+        let known: Vec<_> = names.iter().filter(|name| self.next.position(name).is_some()).cloned().collect();
+        let gone = self.among(&known, |_, store| store.state == State::Gone)?;
+        gone.iter().rev().for_each(|at| drop(self.next.stores.remove(*at)));
+        Ok(self.effect("Prune", &gone, ""))
+    }
+}
