@@ -55,3 +55,29 @@ fn the_closest_context_decides_and_a_tie_is_read_only() {
     }
     assert!(!Config::default().is_read_only("prod"));
 }
+
+#[test]
+fn a_bad_console_setting_or_key_is_explained() {
+    for (text, error) in [
+        ("[console]\ntheme = 'ligth'", "config.toml:2: unknown value `ligth`; did you mean light?"),
+        ("[console]\ncolors = 'truecolour'", "config.toml:2: unknown value `truecolour`; did you mean truecolor?"),
+        ("[keys]\n\nrollback = 'r'", "config.toml:3: unknown key `rollback`; did you mean roll-back?"),
+        ("[keys]\nhold = 'strg-h'", "config.toml:2: hold: `strg-h` is not a key such as p, P, space, f5 or ctrl-p"),
+        ("[keys]\nhold = 'ctrl-c'", "config.toml:2: hold: ctrl-c always quits, and ctrl-z always suspends"),
+        (
+            "[keys]\nhelp = 'f1'\nhold = 'p'",
+            "config.toml:3: `p` is the key of both hold and promote; give one another key",
+        ),
+    ] {
+        assert_eq!(parse(text).unwrap_err(), error);
+    }
+    assert!(parse("[keys]\nhold = 'p'\npromote = []").is_ok());
+}
+
+#[test]
+fn the_closest_context_that_names_a_colour_decides_it() {
+    let config =
+        parse("[contexts]\n'prod-*'.color = 'red'\nprod-lab.color = 'none'\nprod-eu.read-only = true").unwrap();
+    let warnings = ["prod-eu", "prod-lab", "qa"].map(|context| config.warning(context));
+    assert_eq!(warnings, [Warning::Red, Warning::None, Warning::None]);
+}

@@ -7,6 +7,8 @@ mod app;
 mod grid;
 mod jobs;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod theme;
 mod view;
 

@@ -97,7 +97,7 @@ impl Theme {
         match (self.depth, ink) {
             (Depth::None, Ink::Faint) => Style::new().dim(),
             (Depth::None, Ink::Bad) => Style::new().bold(),
-            (Depth::None, _) | (Depth::Basic, Ink::Soft) | (_, Ink::Text) => Style::new(),
+            (Depth::None, _) | (Depth::Basic, Ink::Soft) | (_, Ink::Text) => Style::new().fg(Color::Reset),
             (Depth::Basic, _) => Style::new().fg(Color::Indexed(ink.hue().2)),
             _ => Style::new().fg(self.mix(ink, 100)),
         }
@@ -138,12 +138,17 @@ impl Theme {
         }
     }
 
+    /// Fills a cell that is wider than its glyph.
+    pub fn tile(&self, ink: Ink) -> Style {
+        if self.depth == Depth::True { self.bar(Some(ink)) } else { Style::new() }
+    }
+
     pub fn alarm(&self) -> Style {
         self.style(Ink::Bad).bold().patch(self.bar(Some(Ink::Bad)))
     }
 
     pub fn mark(&self) -> Style {
-        if self.blends() { Style::new().bg(self.mix(Ink::Accent, 36)) } else { Style::new().bold().underlined() }
+        if self.blends() { Style::new().bg(self.mix(Ink::Text, 32)) } else { Style::new().bold().underlined() }
     }
 
     /// Pushes a screen into the background, behind a dialog.

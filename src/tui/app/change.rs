@@ -125,7 +125,7 @@ impl App {
                 self.say(Ink::Good, format!("{}{}.", if changed { "Recorded: " } else { "" }, effect.title));
             }
             // This must not pass unseen, whatever the operator has opened since.
-            Err(error) => self.refuse(format!("{}: {error}", proposal.effect.title)),
+            Err(error) => self.mode = Mode::Failure(format!("{}: {error}", proposal.effect.title)),
         }
     }
 

@@ -112,11 +112,11 @@ impl App {
                     self.mode = Mode::Confirm(confirm);
                 }
             },
-            Mode::Refusal(_) if back || enter => {}
+            Mode::Refusal(_) | Mode::Failure(_) if back || enter => {}
             Mode::Refusal(_) if key.is_some() => self.dispatch(event),
             Mode::Quit if matches!(code, Some(KeyCode::Char('y' | 'Y'))) => self.commands.push(Command::Quit),
             Mode::Quit if back || matches!(code, Some(KeyCode::Char('n' | 'N'))) => {}
-            unmoved @ (Mode::Proposing(..) | Mode::Refusal(_) | Mode::Quit) => self.mode = unmoved,
+            unmoved @ (Mode::Proposing(..) | Mode::Refusal(_) | Mode::Failure(_) | Mode::Quit) => self.mode = unmoved,
         }
     }
 

@@ -45,6 +45,8 @@ pub enum Mode {
     Confirm(Box<Confirm>),
     /// Why something was not done.
     Refusal(String),
+    /// Why a confirmed change failed. Unlike a refusal, a stray key does not close it.
+    Failure(String),
     Quit,
 }
 

@@ -75,6 +75,7 @@ impl Grid<'_> {
             let named = layout.pitch > WIDEST_GLYPH;
             let place = if named { Rect { width: layout.pitch as u16, ..place } } else { place }.intersection(area);
             let mut style = theme.band(cell.band).patch(match cell.tone {
+                Tone::Plain if layout.pitch > 2 => theme.style(cell.ink).patch(theme.tile(cell.ink)),
                 Tone::Plain => theme.style(cell.ink),
                 Tone::Muted => theme.muted(cell.ink),
                 Tone::Found => theme.style(cell.ink).bold().patch(theme.bar(Some(cell.ink))),
@@ -91,6 +92,10 @@ impl Grid<'_> {
             buffer.set_style(place, style);
             if let Some(spot) = buffer.cell_mut((place.x + u16::from(layout.pitch > 2), place.y)) {
                 spot.set_char(cell.glyph);
+            }
+            if cell.marked && place.width == 3 {
+                buffer[(place.x, place.y)].set_char('[');
+                buffer[(place.x + 2, place.y)].set_char(']');
             }
             if named {
                 buffer.set_span(place.x + 3, place.y, &theme.span(Ink::Text, cell.name), place.width.saturating_sub(3));

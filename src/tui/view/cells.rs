@@ -137,7 +137,7 @@ pub fn grid(app: &App) -> Grid<'_> {
             Sort::Failing | Sort::Unfit => (Ink::Bad, Tone::Alarm),
             _ if app.filter.is_on() && app.matches(spot) => (ink, Tone::Found),
             _ if app.filter.is_on() => (Ink::Faint, Tone::Muted),
-            Sort::Waiting => (ink, Tone::Muted),
+            Sort::Waiting | Sort::Ready | Sort::Fits => (ink, Tone::Muted),
             _ => (ink, Tone::Plain),
         };
         good[spot.zone] += usize::from(matches!(sort, Sort::Updated | Sort::Ready | Sort::Fits | Sort::Gap));

@@ -117,10 +117,10 @@ pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &m
     Dialog { title: "Move to a wave", ink: Ink::Accent, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
 }
 
-pub fn refusal(app: &App, cause: &str, over: Rect, buffer: &mut Buffer) {
+pub fn notice(app: &App, title: &str, ink: Ink, cause: &str, over: Rect, buffer: &mut Buffer) {
     let body = vec![app.theme.span(Ink::Text, cause).into()];
     let prompt = vec![text::hints(&app.theme, [("esc", "close")])];
-    Dialog { title: "Refused", ink: Ink::Warn, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
+    Dialog { title, ink, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
 }
 
 pub fn quit(app: &App, over: Rect, buffer: &mut Buffer) {

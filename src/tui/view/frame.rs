@@ -8,7 +8,7 @@ use super::text::{self, Words};
 use crate::tui::app::{App, Scroll};
 use crate::tui::theme::Ink;
 
-const DIALOG_WIDTH: u16 = 76;
+const DIALOG_WIDTH: u16 = 78;
 
 /// Draws a titled border, and returns the room inside it.
 pub fn border(app: &App, title: &str, ink: Ink, area: Rect, buffer: &mut Buffer) -> Rect {

@@ -22,6 +22,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 
 use super::app::{App, Lens, Mode, Page};
+use super::theme::Ink;
 
 /// From this width there is room for the side panel.
 const WIDE: u16 = 120;
@@ -107,7 +108,8 @@ pub fn draw(app: &App) -> Buffer {
         Mode::Form(filled) | Mode::Proposing(_, Some(filled)) => form::draw(app, filled, body, buffer),
         Mode::Move(stores, wave) => dialog::ask_wave(app, stores, wave, body, buffer),
         Mode::Confirm(confirm) => dialog::confirm(app, confirm, body, buffer),
-        Mode::Refusal(cause) => dialog::refusal(app, cause, body, buffer),
+        Mode::Refusal(cause) => dialog::notice(app, "Refused", Ink::Warn, cause, body, buffer),
+        Mode::Failure(cause) => dialog::notice(app, "Failed", Ink::Bad, cause, body, buffer),
         Mode::Quit => dialog::quit(app, body, buffer),
         Mode::Grid | Mode::Range(_) | Mode::Filter(_) | Mode::Page(..) | Mode::Proposing(_, None) => {}
     }

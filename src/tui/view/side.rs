@@ -37,7 +37,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     panel("Store", text::wrap(store::brief(app), width), STORE_LINES);
     let rows = (height.saturating_sub(rows + STORE_LINES + 8) / 2).max(3);
     panel("Trouble", trouble(app, survey, rows.into()), rows);
-    panel("History", text::wrap(history::latest(app, survey, height.into()), width), u16::MAX);
+    panel("History", history::latest(app, survey, height.into()), u16::MAX);
 }
 
 fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {

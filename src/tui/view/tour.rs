@@ -28,7 +28,7 @@ pub fn hint(app: &App) -> Option<Words> {
                 key(Action::RollBackRelease)
             )
         }
-        Phase::RollingBack => "Going back. The old pods serve throughout.".to_owned(),
+        Phase::RollingBack => "Going back to the last completed release.".to_owned(),
         Phase::RolledBack => {
             format!("Rolled back. {} shows who did what; {} quits.", key(Action::History), key(Action::Quit))
         }

@@ -1,0 +1,125 @@
+//! The console on the simulator, with no terminal and on a clock that stands still.
+
+mod changes;
+mod device;
+mod keys;
+mod screens;
+
+use std::sync::{Arc, LazyLock};
+
+use crossterm::event::{Event, KeyCode};
+use jiff::Timestamp;
+use ratatui::layout::Size;
+
+use super::app::{App, Command, Lens, Mode};
+use super::jobs::{Job, Jobs};
+use super::theme::{self, Depth, Theme};
+use super::view;
+use crate::config::Config;
+use crate::demo;
+use crate::ops::{Link, Proposal, Session, Snapshot, Subject};
+use crate::port::PortError;
+use crate::rollout::{Intent, Name, Target};
+use crate::sim::{Sim, World};
+
+const NOON: Timestamp = Timestamp::constant(1_780_315_200, 0);
+
+/// 1000 stores at stage 3, of which one is failing.
+static FLEET: LazyLock<World> = LazyLock::new(|| {
+    let mut world = planned(1000);
+    let record = demo::record(&world).unwrap().unwrap();
+    world.set_crashing(&record.stores.iter().rfind(|entry| entry.wave == 3).unwrap().name, "1.5.0", true);
+    promote(&mut world, 3);
+    demo::drive(&mut world).unwrap();
+    world
+});
+
+fn planned(stores: usize) -> World {
+    demo::scene(stores, 1, NOON).unwrap()
+}
+
+fn promote(world: &mut World, stage: usize) {
+    demo::request(world, Intent::Promote { target: Target::Stage(stage), force: false }).unwrap();
+}
+
+fn names(names: &[&str]) -> Vec<Name> {
+    names.iter().map(|name| Name::from(*name)).collect()
+}
+
+struct Rig {
+    app: App,
+    session: Session,
+    jobs: Jobs,
+    /// What the console asked for that would change the cluster or end it. None of it is carried out.
+    asked: Vec<Command>,
+}
+
+impl Rig {
+    async fn new(world: World) -> Self {
+        let session = Session::open(Sim::start(world, false), &Subject::All);
+        let (snapshot, theme) =
+            (session.ready().await.unwrap(), Theme { depth: Depth::True, ground: theme::DARK, unicode: true });
+        let mut app = App::new(session.place().clone(), Config::default(), theme, snapshot, None, None);
+        app.resize(Size::new(80, 24));
+        Self { app, jobs: Jobs::new(session.clone()), session, asked: Vec::new() }
+    }
+
+    /// Types as a person would, who sees the answer to each key before the next.
+    async fn press(&mut self, keys: &str) -> &mut Self {
+        for key in keys.chars() {
+            self.send(&event(key));
+            while matches!(self.app.mode, Mode::Proposing(..)) || matches!(self.app.lens, Lens::Affinity(None)) {
+                self.app.receive(self.jobs.reply().await.unwrap());
+            }
+            view::draw(&self.app);
+        }
+        self
+    }
+
+    fn send(&mut self, event: &Event) {
+        self.app.handle(event);
+        for command in self.app.take_commands() {
+            match command {
+                Command::Run(job @ (Job::Propose { .. } | Job::Preview(_))) => self.jobs.start(job),
+                other => self.asked.push(other),
+            }
+        }
+    }
+
+    fn screen(&self) -> String {
+        let buffer = view::draw(&self.app);
+        let rows = buffer.content.chunks(buffer.area.width.into());
+        let row = |cells: &[ratatui::buffer::Cell]| cells.iter().map(|cell| cell.symbol()).collect::<String>();
+        rows.map(|cells| row(cells).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    fn shows(&self, words: &str) {
+        assert!(self.screen().contains(words), "no {words:?} in\n{}", self.screen());
+    }
+
+    fn cursor(&self) -> &str {
+        &self.app.board.current().unwrap().name
+    }
+
+    fn committed(&self) -> Vec<&Proposal> {
+        let commits = self.asked.iter();
+        commits.filter_map(|asked| if let Command::Run(Job::Commit(it)) = asked { Some(&**it) } else { None }).collect()
+    }
+
+    fn lose_the_link(&mut self) {
+        let since = self.app.snapshot.at - jiff::SignedDuration::from_secs(42);
+        let link = Link::Stale { since, cause: PortError::Unreachable("the API server does not answer".to_owned()) };
+        self.app.observe(Arc::new(Snapshot { link, ..Snapshot::clone(&self.app.snapshot) }));
+    }
+}
+
+fn event(key: char) -> Event {
+    let code = match key {
+        '\n' => KeyCode::Enter,
+        '\t' => KeyCode::Tab,
+        '\x1b' => KeyCode::Esc,
+        key => KeyCode::Char(key),
+    };
+    Event::Key(code.into())
+}
