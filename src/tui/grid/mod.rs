@@ -25,6 +25,8 @@ pub struct Cell<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
     Plain,
+    /// A tile, where the cells are wide enough.
+    Filled,
     Muted,
     /// Sought out, as by a filter.
     Found,
@@ -75,9 +77,9 @@ impl Grid<'_> {
             let named = layout.pitch > WIDEST_GLYPH;
             let place = if named { Rect { width: layout.pitch as u16, ..place } } else { place }.intersection(area);
             let mut style = theme.band(cell.band).patch(match cell.tone {
-                Tone::Plain if layout.pitch > 2 => theme.style(cell.ink).patch(theme.tile(cell.ink)),
-                Tone::Plain => theme.style(cell.ink),
-                Tone::Muted => theme.muted(cell.ink),
+                Tone::Filled if layout.pitch > 2 => theme.style(cell.ink).patch(theme.tile(cell.ink)),
+                Tone::Muted if !cell.marked => theme.muted(cell.ink),
+                Tone::Plain | Tone::Filled | Tone::Muted => theme.style(cell.ink),
                 Tone::Found => theme.style(cell.ink).bold().patch(theme.bar(Some(cell.ink))),
                 Tone::Alarm => theme.alarm(),
             });

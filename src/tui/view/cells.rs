@@ -138,6 +138,7 @@ pub fn grid(app: &App) -> Grid<'_> {
             _ if app.filter.is_on() && app.matches(spot) => (ink, Tone::Found),
             _ if app.filter.is_on() => (Ink::Faint, Tone::Muted),
             Sort::Waiting | Sort::Ready | Sort::Fits => (ink, Tone::Muted),
+            Sort::Updated | Sort::Updating => (ink, Tone::Filled),
             _ => (ink, Tone::Plain),
         };
         good[spot.zone] += usize::from(matches!(sort, Sort::Updated | Sort::Ready | Sort::Fits | Sort::Gap));

@@ -34,7 +34,7 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         body.insert(0, theme.bold(Ink::Text, &effect.title).into());
     }
     if !effect.stores.is_empty() {
-        body.push(field(theme, &count(effect.stores.len(), "store"), Ink::Text, some_of(&effect.stores, NAMES_SHOWN)));
+        body.push(naming(app, &effect.stores));
         body.extend(zones(app, &effect.stores));
     }
     if confirm.hidden > 0 {
@@ -89,6 +89,13 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     }
 }
 
+fn naming(app: &App, stores: &[Name]) -> Words {
+    let mut line = field(&app.theme, "acts on", Ink::Text, "");
+    line.push_span(app.theme.bold(Ink::Text, count(stores.len(), "store")));
+    line.push_span(app.theme.span(Ink::Text, format!(": {}", some_of(stores, NAMES_SHOWN))));
+    line
+}
+
 fn zones(app: &App, stores: &[Name]) -> Option<Words> {
     let (board, stores) = (&app.board, stores.iter().collect::<HashSet<_>>());
     let share = |(zone, band): (&Name, &std::ops::Range<usize>)| {
@@ -106,7 +113,7 @@ fn wave_sizes(record: &Record) -> Vec<String> {
 
 pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &mut Buffer) {
     let (theme, Some(record)) = (&app.theme, app.survey().map(|survey| &survey.record)) else { return };
-    let mut body = vec![field(theme, &count(stores.len(), "store"), Ink::Text, some_of(stores, NAMES_SHOWN))];
+    let mut body = vec![naming(app, stores)];
     for (wave, size) in (1..).zip(wave_sizes(record)) {
         let (ink, released) =
             if wave <= record.stage { (Ink::Soft, ", released") } else { (Ink::wave(wave, record.waves), "") };
