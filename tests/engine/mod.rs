@@ -8,4 +8,4 @@ mod seeded;
 mod trial;
 
 #[path = "../harness/mod.rs"]
-mod harness;
+pub mod harness;

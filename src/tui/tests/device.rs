@@ -1,7 +1,4 @@
-#[allow(dead_code)]
-#[path = "../../../tests/harness/terminal.rs"]
-mod harness;
-
+use crate::engine_tests::harness;
 use crate::tui::terminal::Terminal;
 
 /// Nothing makes the product panic on request, so this test runs itself in a pseudo-terminal and panics there.

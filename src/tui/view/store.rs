@@ -63,9 +63,10 @@ pub fn summary(app: &App) -> Vec<Words> {
         (None, _) => [node(app).map_or((Ink::Soft, String::new()), readiness), (Ink::Soft, String::new())],
         (_, Lens::Affinity(Some(preview))) => affinity::summary(app, preview),
         (Some((survey, store)), _) => {
-            let failing = store.state == State::Failing;
-            let site = failing.then(|| Site::of(&survey.record, &app.snapshot.fleet, &store.name)).unwrap_or_default();
-            [condition(app, store, &site.pods), serving(&survey.record, store)]
+            // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
+            let pods = || Site::of(&survey.record, &app.snapshot.fleet, &store.name).pods;
+            let pods = if store.state == State::Failing { pods() } else { Vec::new() };
+            [condition(app, store, &pods), serving(&survey.record, store)]
         }
     };
     let [first, second] = [first, second].map(|(ink, words)| Words::from(theme.span(ink, words)));
