@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
 use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
@@ -17,7 +18,7 @@ use super::{Error, Link, Session, commit};
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
 use crate::port::PortError;
-use crate::rollout::{self, Refusal, Task, names};
+use crate::rollout::{self, Refusal, Survey, Task, names};
 
 const WRITES_AT_ONCE: usize = 8;
 /// How long a write is not sent again, which gives the watch time to show it.
@@ -75,6 +76,7 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
         backlog: VecDeque::new(),
         sent: HashMap::new(),
         refusals: Vec::new(),
+        at_rest: None,
         pending: FuturesUnordered::new(),
     };
     let fatal = tokio::select! {
@@ -106,6 +108,8 @@ struct Work {
     backlog: VecDeque<Task>,
     sent: HashMap<Key, Attempt>,
     refusals: Vec<Refusal>,
+    /// The survey of the last plan, if that had nothing to write, and when it wanted to look again.
+    at_rest: Option<(Arc<Survey>, Option<Timestamp>)>,
     pending: FuturesUnordered<BoxFuture<'static, (Key, Option<Task>, Result<(), Error>)>>,
 }
 
@@ -138,7 +142,7 @@ impl Work {
         }
     }
 
-    fn plan(&mut self) -> Option<jiff::Timestamp> {
+    fn plan(&mut self) -> Option<Timestamp> {
         let snapshot = self.session.snapshot();
         self.backlog.clear();
         self.session.load_neighbours();
@@ -146,6 +150,14 @@ impl Work {
             .rollout(&self.rollout)
             .ok()
             .filter(|found| snapshot.link == Link::Live && rollout::codec::check_writable(&found.stored).is_ok())?;
+        // Each renewal of the Lease brings a snapshot, in which nothing else has changed.
+        if let Some((survey, wake)) = &self.at_rest
+            && Arc::ptr_eq(survey, &found.survey)
+            && self.refusals.is_empty()
+            && wake.is_none_or(|wake| self.session.now() < wake)
+        {
+            return *wake;
+        }
         let stands = |refusal: &Refusal| {
             found.stored.position(&refusal.store).and_then(|at| found.stored.stores[at].order.as_ref()).is_some_and(
                 |order| order.serial == refusal.serial && order.progress == rollout::record::Progress::Open,
@@ -154,6 +166,7 @@ impl Work {
         self.refusals.retain(stands);
         self.sent.retain(|_, attempt| attempt.ended.is_none_or(|ended| ended.elapsed() < ECHO * 10));
         let plan = rollout::plan(&found.stored, &snapshot.fleet, &self.refusals, self.session.now());
+        self.at_rest = (plan.writes.is_empty() && plan.next.is_none()).then(|| (Arc::clone(&found.survey), plan.wake));
         self.backlog = plan.writes.into();
         let key = (Kind::ConfigMap, names::head(&self.rollout), found.head.version.clone());
         if let Some(next) = plan.next.filter(|_| self.claim(&key)) {
