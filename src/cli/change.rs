@@ -8,11 +8,8 @@ use clap::Args;
 use super::wait::Wait;
 use super::{Backend, Named, Shell, out};
 use crate::ops::follow::Awaited;
-use crate::ops::{Committed, Proposal, Session};
+use crate::ops::{Committed, MOST_FOR_A_YES, Proposal, Session};
 use crate::rollout::{Intent, Survey};
-
-/// Above this many stores, `y` is too easy.
-const MOST_FOR_A_YES: usize = 100;
 
 #[derive(Args)]
 pub struct Consent {

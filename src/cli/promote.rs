@@ -55,14 +55,13 @@ impl Promote {
     }
 
     fn target(&self, survey: &Survey) -> Result<Target> {
-        let record = &survey.record;
-        let closed = survey.gate().filter(|_| !self.force && record.stage < record.waves && record.brake.is_none());
-        Ok(match (self.stores.resolve(survey)?, self.to, closed) {
-            (Some(stores), ..) => Target::Stores(stores),
-            (_, Some(Stage::Ordinal(stage)), _) => Target::Stage(stage),
-            (_, Some(Stage::Last), _) => Target::Stage(record.waves),
-            (_, None, Some(gate)) => return Err(Rejection::NotYet(gate.to_string()).into()),
-            (_, None, None) => Target::Stage(record.waves.min(record.stage + 1)),
+        Ok(match (self.stores.resolve(survey)?, self.to) {
+            (Some(stores), _) => Target::Stores(stores),
+            (_, Some(Stage::Ordinal(stage))) => Target::Stage(stage),
+            (_, Some(Stage::Last)) => Target::Stage(survey.record.waves),
+            (_, None) => {
+                Target::Stage(survey.next_stage(self.force).map_err(|gate| Rejection::NotYet(gate.to_string()))?)
+            }
         })
     }
 }

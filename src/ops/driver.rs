@@ -96,6 +96,9 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
 /// A write's target and the version that it was planned against: the same key is the same write.
 type Key = (Kind, String, String);
 
+/// A write, its task unless it is the head, and how it went.
+type Answered = (Key, Option<Task>, Result<(), Error>);
+
 struct Attempt {
     /// `None` while it is in flight.
     ended: Option<Instant>,
@@ -110,7 +113,7 @@ struct Work {
     refusals: Vec<Refusal>,
     /// The survey of the last plan, if that had nothing to write, and when it wanted to look again.
     at_rest: Option<(Arc<Survey>, Option<Timestamp>)>,
-    pending: FuturesUnordered<BoxFuture<'static, (Key, Option<Task>, Result<(), Error>)>>,
+    pending: FuturesUnordered<BoxFuture<'static, Answered>>,
 }
 
 impl Work {

@@ -20,6 +20,9 @@ use crate::port::PortError;
 use crate::rollout::Rejection;
 use crate::rollout::codec::Unreadable;
 
+/// Above this many stores, `y` is too easy: the operator types their number.
+pub const MOST_FOR_A_YES: usize = 100;
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -223,6 +223,13 @@ impl Survey {
         }
     }
 
+    /// The stage that a promotion with no target means. It does not queue behind a closed gate.
+    pub fn next_stage(&self, force: bool) -> Result<usize, Gate> {
+        let record = &self.record;
+        let closed = self.gate().filter(|_| !force && record.stage < record.waves && record.brake.is_none());
+        closed.map_or(Ok(record.waves.min(record.stage + 1)), Err)
+    }
+
     /// Whether anything would happen if there were a driver.
     pub fn wants_driver(&self) -> bool {
         let mut stores = self.record.stores.iter().zip(&self.stores);

@@ -37,7 +37,7 @@ impl<'a> Scenario<'a> {
         let port: Arc<dyn Port> = match ground {
             Ground::Simulated(sim) => sim.clone(),
             Ground::Real(cluster) => {
-                let kubeconfig = Some(&*cluster.kubeconfig(User::Admin)).map(ToOwned::to_owned);
+                let kubeconfig = Some(cluster.kubeconfig(User::Admin));
                 let access =
                     Access { kubeconfig: kubeconfig.as_deref(), context: None, namespace: None, read_only: &|_| false };
                 Arc::new(Cluster::connect(&access).await.unwrap())

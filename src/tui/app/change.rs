@@ -149,11 +149,7 @@ impl App {
 }
 
 fn next_stage(survey: &Survey) -> Result<Target, String> {
-    let record = &survey.record;
-    match survey.gate().filter(|_| record.stage < record.waves && record.brake.is_none()) {
-        Some(gate) => Err(format!("the gate is closed: {gate}")),
-        None => Ok(Target::Stage(record.waves.min(record.stage + 1))),
-    }
+    survey.next_stage(false).map(Target::Stage).map_err(|gate| format!("the gate is closed: {gate}"))
 }
 
 /// Whether an intent's stores came from the marks or the cursor.

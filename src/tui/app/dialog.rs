@@ -5,10 +5,8 @@ use std::cell::Cell;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::Scroll;
-use crate::ops::Proposal;
+use crate::ops::{MOST_FOR_A_YES, Proposal};
 
-/// Above this many stores, `y` is too easy.
-const MOST_FOR_A_YES: usize = 100;
 const LONGEST_NUMBER: usize = 6;
 
 /// A frozen proposal: nothing that happens while it is open changes what a yes means.
