@@ -7,6 +7,7 @@ mod exit;
 mod history;
 mod list;
 mod out;
+mod place;
 mod preview;
 mod promote;
 mod remove;
@@ -111,8 +112,10 @@ enum Verb {
     /// Print one store's Deployment
     Render(render::Render),
     /// Show where pods can land, and why not, before anything is applied
-    Preview(preview::Preview),
-    /// Drive rollouts, with no console
+    Preview(Box<preview::Preview>),
+    /// Fix how a Deployment spreads over nodes and zones
+    Place(place::Place),
+    /// Drive rollouts and guard zones, with no console
     Run(run::Run),
     /// Delete the Deployments of stores that are gone, and forget the stores
     Prune(remove::Prune),
@@ -201,6 +204,7 @@ impl Cli {
             Verb::History(verb) => verb.run(shell).await,
             Verb::Render(verb) => verb.run(shell).await,
             Verb::Preview(verb) => verb.run(shell).await,
+            Verb::Place(verb) => verb.run(shell).await,
             Verb::Run(verb) => verb.run(shell).await,
             Verb::Prune(verb) => verb.run(shell).await,
             Verb::Delete(verb) => verb.run(shell).await,

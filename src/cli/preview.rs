@@ -7,20 +7,22 @@ use anyhow::Result;
 use clap::Args;
 
 use super::exit::usage;
+use super::place::Placement;
 use super::select::Selection;
 use super::{Backend, Output, Shell, out};
 use crate::fleet::{Node, text};
 use crate::ops::start::Files;
-use crate::ops::{Session, Subject};
-use crate::placement::{self, affinity};
-use crate::rollout::settings::label_key;
+use crate::ops::{Session, Subject, preview};
+use crate::placement::affinity;
+use crate::placement::preview::Preview as Verdicts;
+use crate::placement::recipe::Recipe;
 use crate::rollout::{self, names};
 
 const NODES_SHOWN: usize = 5;
 
 #[derive(Args)]
 pub struct Preview {
-    /// A rollout, or deployment/NAME
+    /// A rollout, deployment/NAME or daemonset/NAME
     #[arg(value_name = "NAME", required_unless_present = "file", conflicts_with = "file")]
     subject: Option<String>,
     /// A manifest; - reads standard input
@@ -29,12 +31,6 @@ pub struct Preview {
     /// Which of the manifest's workloads
     #[arg(long, value_name = "NAME", requires = "file")]
     workload: Option<String>,
-    /// How many pods to place [default: the workload's own number]
-    #[arg(long, value_name = "N")]
-    replicas: Option<usize>,
-    /// The node label that names a zone
-    #[arg(long, value_name = "LABEL", value_parser = label_key)]
-    zone_label: Option<String>,
     #[command(flatten)]
     marked: Selection,
     /// List every node, not a few for each reason
@@ -42,11 +38,14 @@ pub struct Preview {
     all: bool,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    placement: Placement,
 }
 
 impl Preview {
-    pub async fn run(mut self, shell: &mut Shell<impl Backend>) -> Result<()> {
-        let (session, mut preview) = self.judge(shell).await?;
+    pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
+        let mut recipe = self.placement.recipe(shell)?;
+        let (session, mut preview) = self.judge(shell, &mut recipe).await?;
         let snapshot = session.snapshot();
         let (nodes, zones) = self.marked.read()?;
         if let Some(unknown) = nodes.iter().find(|node| preview.verdict(&node.name).is_none()) {
@@ -63,72 +62,75 @@ impl Preview {
         if self.output.is_json() {
             return out::json(&preview);
         }
-        self.print(&preview);
+        print(&preview, self.all);
         if !self.marked.is_empty() {
             let all: Vec<&Node> = snapshot.fleet.nodes.iter().collect();
             out::line("");
             out::lines(&affinity::yaml(&affinity::terms_for(
                 &all,
                 |node| preview.verdict(&node.name).is_some(),
-                self.zone_label.as_deref(),
+                recipe.zone_label.as_deref(),
             )));
         }
         Ok(())
     }
 
-    async fn judge(&mut self, shell: &mut Shell<impl Backend>) -> Result<(Session, placement::preview::Preview)> {
+    async fn judge(&self, shell: &mut Shell<impl Backend>, recipe: &mut Recipe) -> Result<(Session, Verdicts)> {
         let subject = self.subject.clone().unwrap_or_default();
         let files = Files { manifest: self.file.clone(), workload: self.workload.clone(), inventory: None }.load()?;
         shell.default_namespace(files.namespace());
         if self.file.is_none() && !subject.contains('/') {
-            if self.replicas.is_some() {
-                return Err(usage("a rollout runs one pod on each store, so --replicas does not apply"));
+            if !recipe.to_string().is_empty() {
+                return Err(usage("a rollout runs one pod on each store, so --replicas and recipes do not apply"));
             }
             let session = shell.open_rollout(&names::check_rollout(&subject).map_err(usage)?).await?;
             let snapshot = session.ready_with_neighbours().await?;
             let record = &snapshot.rollout(&subject)?.survey.record;
-            self.zone_label.clone_from(&record.settings().zone_label);
+            recipe.zone_label.clone_from(&record.settings().zone_label);
             return Ok((session, rollout::preview::of(record, &snapshot.fleet)));
         }
         let session = shell.open(Subject::Nodes).await?;
-        let manifest = match (files.into_manifest(), subject.split_once('/')) {
-            (Some(manifest), _) => manifest,
-            (_, Some(("deployment" | "deploy" | "deployments", name))) => session.live_deployment(name).await?,
-            _ => return Err(usage(format!("`{subject}` is neither a rollout nor deployment/NAME"))),
+        let snapshot = session.ready_with_neighbours().await?;
+        let preview = match files.into_manifest() {
+            Some(manifest) => preview::of_manifest(&manifest, recipe, &snapshot)?,
+            None => {
+                preview::of_workload(&session.fetch(&subject.parse().map_err(usage)?).await?, recipe, &snapshot.fleet)?
+            }
         };
-        let preview =
-            session.preview(&manifest, self.replicas, self.file.is_none(), self.zone_label.as_deref()).await?;
         Ok((session, preview))
     }
+}
 
-    fn print(&self, preview: &placement::preview::Preview) {
-        let fitting = preview.nodes.iter().filter(|verdict| verdict.fits).count();
-        out::line(format!(
-            "The pod fits {fitting} of {}; {} would find no node.",
-            text::count(preview.nodes.len(), "node"),
-            preview.pending
-        ));
-        let mut by_cause: BTreeMap<String, Vec<&str>> = BTreeMap::new();
-        for verdict in &preview.nodes {
-            let gap = verdict.gap.iter().map(|why| format!("fits, with a gap: {why}"));
-            verdict
-                .reasons
-                .iter()
-                .cloned()
-                .chain(gap)
-                .for_each(|cause| by_cause.entry(cause).or_default().push(&verdict.name));
-        }
-        let mut causes: Vec<_> = by_cause.into_iter().collect();
-        causes.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
-        let (most_causes, most_nodes) =
-            if self.all { (usize::MAX, usize::MAX) } else { (4 * NODES_SHOWN, NODES_SHOWN) };
-        for (cause, nodes) in causes.iter().take(most_causes) {
-            out::line(format!("  {cause}"));
-            out::line(format!("    {}: {}", text::count(nodes.len(), "node"), text::some_of(nodes, most_nodes)));
-        }
-        if causes.len() > most_causes {
-            out::line(format!("  and {} more reasons; --all lists them", causes.len() - most_causes));
-        }
-        preview.unchecked.iter().for_each(|what| out::line(format!("Unchecked: {what}")));
+pub fn print(preview: &Verdicts, all: bool) {
+    let fitting = preview.nodes.iter().filter(|verdict| verdict.fits).count();
+    out::line(format!(
+        "The pod fits {fitting} of {}; {} would find no node.",
+        text::count(preview.nodes.len(), "node"),
+        preview.pending
+    ));
+    let mut by_cause: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for verdict in &preview.nodes {
+        let gap = verdict.gap.iter().map(|why| format!("fits, with a gap: {why}"));
+        verdict
+            .reasons
+            .iter()
+            .cloned()
+            .chain(gap)
+            .chain(verdict.likelihood.map(|likelihood| format!("fits, and by its soft rules is {likelihood}")))
+            .for_each(|cause| by_cause.entry(cause).or_default().push(&verdict.name));
     }
+    let mut causes: Vec<_> = by_cause.into_iter().collect();
+    causes.sort_by_key(|(_, nodes)| std::cmp::Reverse(nodes.len()));
+    let (most_causes, most_nodes) = if all { (usize::MAX, usize::MAX) } else { (4 * NODES_SHOWN, NODES_SHOWN) };
+    for (cause, nodes) in causes.iter().take(most_causes) {
+        out::line(format!("  {cause}"));
+        out::line(format!("    {}: {}", text::count(nodes.len(), "node"), text::some_of(nodes, most_nodes)));
+    }
+    if causes.len() > most_causes {
+        out::line(format!("  and {} more reasons; --all lists them", causes.len() - most_causes));
+    }
+    for (is_warning, words) in preview.findings() {
+        if is_warning { out::warning(&words) } else { out::line(format!("  {words}")) }
+    }
+    preview.unchecked.iter().for_each(|what| out::line(format!("Unchecked: {what}")));
 }

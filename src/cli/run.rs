@@ -10,14 +10,16 @@ use tokio::time::timeout;
 
 use super::{Backend, Shell, advice, history, out, wait};
 use crate::ops::follow::Awaited;
-use crate::ops::{Driver, Error, Link, Role, Session, Snapshot, Subject};
+use crate::ops::guard::GUARD;
+use crate::ops::{Driver, Error, Link, Remark, Role, Session, Snapshot, Subject};
+use crate::placement::placed::Placed;
 use crate::rollout::history::Event;
 use crate::rollout::settings::Period;
 use crate::rollout::{codec, names};
 
 #[derive(Args)]
 pub struct Run {
-    /// The rollout [default: every one in the namespace]
+    /// The rollout [default: every one in the namespace, and every zone guard]
     #[arg(value_parser = names::check_rollout)]
     name: Option<String>,
     /// Do what is due, wait for it, and exit
@@ -55,6 +57,9 @@ impl Run {
             };
             return join_all(snapshot.rollouts.keys().map(finish)).await.into_iter().collect();
         }
+        if self.name.is_none() {
+            session.load_workloads();
+        }
         let mut service = Service { session, driven: BTreeMap::new(), link: String::new() };
         let result = tokio::select! {
             failed = service.serve() => failed,
@@ -81,7 +86,7 @@ struct Driven {
 
 impl Service {
     async fn serve(&mut self) -> Result<()> {
-        let mut snapshots = self.session.snapshots();
+        let (mut snapshots, mut remarks) = (self.session.snapshots(), self.session.remarks());
         loop {
             let snapshot = snapshots.borrow_and_update().clone();
             let link = if let Link::Stale { cause, .. } = &snapshot.link {
@@ -92,8 +97,13 @@ impl Service {
             if std::mem::replace(&mut self.link, link) != self.link {
                 log(&snapshot, &snapshot.namespace, &self.link);
             }
-            self.driven.retain(|name, _| snapshot.rollouts.contains_key(name));
-            for name in snapshot.rollouts.keys() {
+            while let Ok(Remark { subject, words }) = remarks.try_recv() {
+                log(&snapshot, &subject, &words);
+            }
+            let guard = snapshot.fleet.plain_deployments.iter().any(Placed::is_guarded).then(|| GUARD.to_owned());
+            let wanted: Vec<&String> = snapshot.rollouts.keys().chain(&guard).collect();
+            self.driven.retain(|name, _| wanted.contains(&name));
+            for name in wanted {
                 let last_event =
                     || snapshot.rollout(name).ok().and_then(|found| found.stored.history.iter().next_back().cloned());
                 let begin = || Driven {
@@ -120,6 +130,9 @@ impl Driven {
             Role::Driving => log(snapshot, name, "driving"),
         }
         self.role = Some(role);
+        if name == GUARD {
+            return Ok(());
+        }
         let found = snapshot.rollout(name).and_then(|found| Ok(codec::check_writable(&found.stored).map(|()| found)?));
         if let Ok(found) = &found {
             let fresh: Vec<_> = found

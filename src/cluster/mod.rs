@@ -17,7 +17,8 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
 use self::clock::Clock;
 use self::request::{Call, Mode};
-use crate::fleet::{Event, Write};
+use crate::fleet::write::Kind;
+use crate::fleet::{Event, Foreign, Write};
 use crate::port::{Feed, Place, Port, PortError};
 
 #[derive(Clone)]
@@ -69,9 +70,11 @@ impl Port for Cluster {
         self.change(write, Mode::DryRun).await
     }
 
-    async fn deployment(&self, name: &str) -> Result<Option<String>, PortError> {
-        match self.call(Call::get(&resource::DEPLOYMENTS, &self.place.namespace, name)).await {
-            Ok(answer) => Ok(Some(String::from_utf8_lossy(&answer.body).into_owned())),
+    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError> {
+        match self.call(Call::get(resource::Resource::of(kind), &self.place.namespace, name)).await {
+            Ok(answer) => serde_json::from_slice::<wire::Whole>(&answer.body)
+                .map(|whole| Some(whole.into_foreign(kind)))
+                .map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}"))),
             Err(PortError::Conflict(_)) => Ok(None),
             Err(error) => Err(error),
         }

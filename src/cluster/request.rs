@@ -14,6 +14,7 @@ use super::error::Attempt;
 use super::resource::{self, Resource};
 use super::wire::{BYTES_KEY, TEXT_KEY};
 use crate::fleet::objects::Seen;
+use crate::fleet::write::Notice;
 use crate::fleet::{Blob, Write, labels};
 use crate::port::PortError;
 
@@ -78,6 +79,8 @@ impl Call {
                 let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
                 put(json!({"metadata": {"name": name, "labels": lease.meta.labels}, "spec": spec}), over.as_ref())
             }
+            Write::Foreign(workload) => put(json!(workload.body()), Some(&workload.meta.seen())),
+            Write::Event(notice) => put(event(notice, namespace), None),
             Write::Fence { over, serial, .. } => call(
                 Method::PATCH,
                 json!({"metadata": {"resourceVersion": over.version, "labels": {labels::FENCE: serial.to_string()}}}),
@@ -112,6 +115,27 @@ impl Call {
             _ => "get",
         }
     }
+}
+
+fn event(notice: &Notice, namespace: &str) -> Value {
+    let ((kind, about), at) = (&notice.about, format!("{:.0}", notice.at));
+    json!({
+        "metadata": {"name": notice.name},
+        "involvedObject": {
+            "apiVersion": Resource::of(*kind).api_version(),
+            "kind": format!("{kind:?}"),
+            "namespace": namespace,
+            "name": about.name,
+            "uid": about.uid,
+        },
+        "type": if notice.warning { "Warning" } else { "Normal" },
+        "reason": notice.reason,
+        "message": notice.message,
+        "source": {"component": "rollwave"},
+        "firstTimestamp": at,
+        "lastTimestamp": at,
+        "count": 1,
+    })
 }
 
 fn config_map(blob: &Blob, immutable: bool) -> Value {

@@ -11,6 +11,12 @@ pub struct Resource {
 pub const NODES: Resource = Resource { group: "", plural: "nodes" };
 pub const PODS: Resource = Resource { group: "", plural: "pods" };
 pub const CONFIG_MAPS: Resource = Resource { group: "", plural: "configmaps" };
+pub const EVENTS: Resource = Resource { group: "", plural: "events" };
+pub const NAMESPACES: Resource = Resource { group: "", plural: "namespaces" };
+pub const LIMIT_RANGES: Resource = Resource { group: "", plural: "limitranges" };
+pub const CLAIMS: Resource = Resource { group: "", plural: "persistentvolumeclaims" };
+pub const DISKS: Resource = Resource { group: "", plural: "persistentvolumes" };
+pub const DAEMON_SETS: Resource = Resource { group: "apps", plural: "daemonsets" };
 pub const DEPLOYMENTS: Resource = Resource { group: "apps", plural: "deployments" };
 pub const REPLICA_SETS: Resource = Resource { group: "apps", plural: "replicasets" };
 pub const LEASES: Resource = Resource { group: "coordination.k8s.io", plural: "leases" };
@@ -24,7 +30,13 @@ impl Resource {
             Kind::ReplicaSet => &REPLICA_SETS,
             Kind::ConfigMap => &CONFIG_MAPS,
             Kind::Lease => &LEASES,
+            Kind::DaemonSet => &DAEMON_SETS,
+            Kind::Event => &EVENTS,
         }
+    }
+
+    pub fn api_version(&self) -> String {
+        if self.group.is_empty() { "v1".to_owned() } else { format!("{}/v1", self.group) }
     }
 
     pub fn path(&self, namespace: Option<&str>) -> String {

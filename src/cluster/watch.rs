@@ -21,7 +21,8 @@ use super::Cluster;
 use super::error::Attempt;
 use super::resource::{self, Resource};
 use super::wire::{self, Wire};
-use crate::fleet::{Change, Event, Selector};
+use crate::fleet::selector::{Operator, Requirement};
+use crate::fleet::{Change, Event, Selector, labels};
 use crate::port::{Feed, PortError};
 
 const WATCH_SECONDS: u32 = 7;
@@ -40,6 +41,8 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
         namespace: Some(cluster.place.namespace.clone()),
         ..everywhere(resource, config.clone().labels(&selector.to_string()))
     };
+    let unowned = Requirement::new::<&str>(labels::ROLLOUT, Operator::DoesNotExist, []);
+    let plain = || Selector { match_expressions: vec![unowned.clone()], ..Selector::default() };
     match feed {
         Feed::Nodes => everywhere(&resource::NODES, config.clone()).events::<wire::Node>(Event::Node),
         Feed::Neighbours => {
@@ -54,6 +57,21 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
         }
         Feed::Records(selector) => here(&resource::CONFIG_MAPS, selector).events::<wire::ConfigMap>(Event::Record),
         Feed::Leases(selector) => here(&resource::LEASES, selector).events::<wire::Lease>(Event::Lease),
+        Feed::Namespaces => {
+            everywhere(&resource::NAMESPACES, config.clone()).events::<wire::Namespace>(Event::Namespace)
+        }
+        Feed::Disks => everywhere(&resource::DISKS, config.clone()).events::<wire::Disk>(Event::Disk),
+        Feed::LimitRanges => {
+            here(&resource::LIMIT_RANGES, Selector::default()).events::<wire::LimitRange>(Event::LimitRange)
+        }
+        Feed::Claims => here(&resource::CLAIMS, Selector::default()).events::<wire::Claim>(Event::Claim),
+        Feed::PlainDeployments => {
+            here(&resource::DEPLOYMENTS, plain()).events::<wire::PlainDeployment>(Event::PlainDeployment)
+        }
+        Feed::DaemonSets => {
+            here(&resource::DAEMON_SETS, Selector::default()).events::<wire::DaemonSet>(Event::DaemonSet)
+        }
+        Feed::PlainPods => here(&resource::PODS, plain()).events::<wire::Pod>(Event::PlainPod),
     }
 }
 

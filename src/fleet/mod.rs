@@ -1,5 +1,6 @@
 //! Plain, slim data about a cluster. Nothing here does I/O or reads a clock.
 
+pub mod foreign;
 pub mod labels;
 pub mod needs;
 pub mod node;
@@ -8,18 +9,21 @@ pub mod pod;
 pub mod quantity;
 pub mod selector;
 pub mod spec;
+pub mod surroundings;
 mod table;
 pub mod template;
 pub mod text;
 pub mod write;
 
+pub use foreign::Foreign;
 pub use labels::Labels;
 pub use needs::Needs;
 pub use node::Node;
 pub use objects::{Blob, Deployment, Lease, Meta, ReplicaSet, Stamp};
 pub use pod::Pod;
 pub use selector::Selector;
-pub use table::{Change, Table};
+use surroundings::{Claim, Disk, LimitRange, Namespace};
+pub use table::{Change, Keyed, Table};
 pub use template::Template;
 pub use write::Write;
 
@@ -34,6 +38,14 @@ pub struct Fleet {
     pub leases: Table<Lease>,
     /// The pods of all namespaces, which only a preview or a driver asks for.
     pub neighbours: OnDemand<Pod>,
+    pub namespaces: OnDemand<Namespace>,
+    pub limit_ranges: OnDemand<LimitRange>,
+    pub claims: OnDemand<Claim>,
+    pub disks: OnDemand<Disk>,
+    /// The namespace's workloads that belong to no rollout.
+    pub plain_deployments: OnDemand<Foreign>,
+    pub daemon_sets: OnDemand<Foreign>,
+    pub plain_pods: OnDemand<Pod>,
 }
 
 /// A table that is loaded when something needs it, and that may be out of the user's reach.
@@ -52,6 +64,27 @@ impl<T: table::Keyed> OnDemand<T> {
             Self::Loaded(table) | Self::Partial(table, _) => Some(table),
             Self::NotLoaded => None,
         }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &T> + Clone {
+        self.table().into_iter().flat_map(Table::iter)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&T> {
+        self.table()?.get(key)
+    }
+
+    /// Why it is not all there.
+    pub fn gap(&self) -> Option<&str> {
+        match self {
+            Self::Loaded(_) => None,
+            Self::NotLoaded => Some("still loading"),
+            Self::Partial(_, why) => Some(why),
+        }
+    }
+
+    pub fn deny(&mut self, why: String) {
+        *self = Self::Partial(Table::default(), why);
     }
 
     /// Whether the cluster has answered, with the table or with a refusal.
@@ -77,6 +110,13 @@ pub enum Event {
     Record(Change<Blob>),
     Lease(Change<Lease>),
     Neighbour(Change<Pod>),
+    Namespace(Change<Namespace>),
+    LimitRange(Change<LimitRange>),
+    Claim(Change<Claim>),
+    Disk(Change<Disk>),
+    PlainDeployment(Change<Foreign>),
+    DaemonSet(Change<Foreign>),
+    PlainPod(Change<Pod>),
 }
 
 impl Fleet {
@@ -89,6 +129,27 @@ impl Fleet {
             Event::Record(change) => self.records.apply(change),
             Event::Lease(change) => self.leases.apply(change),
             Event::Neighbour(change) => self.neighbours.apply(change),
+            Event::Namespace(change) => self.namespaces.apply(change),
+            Event::LimitRange(change) => self.limit_ranges.apply(change),
+            Event::Claim(change) => self.claims.apply(change),
+            Event::Disk(change) => self.disks.apply(change),
+            Event::PlainDeployment(change) => self.plain_deployments.apply(change),
+            Event::DaemonSet(change) => self.daemon_sets.apply(change),
+            Event::PlainPod(change) => self.plain_pods.apply(change),
         }
+    }
+
+    /// Whether the cluster has answered for all that bears on placement.
+    pub fn knows_surroundings(&self) -> bool {
+        let volumes = self.claims.answered() && self.disks.answered();
+        self.neighbours.answered() && self.namespaces.answered() && self.limit_ranges.answered() && volumes
+    }
+
+    pub fn knows_workloads(&self) -> bool {
+        self.plain_deployments.answered() && self.daemon_sets.answered() && self.plain_pods.answered()
+    }
+
+    pub fn workload(&self, kind: write::Kind, name: &str) -> Option<&Foreign> {
+        if kind == write::Kind::DaemonSet { self.daemon_sets.get(name) } else { self.plain_deployments.get(name) }
     }
 }

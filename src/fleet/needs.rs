@@ -94,6 +94,12 @@ impl Needs {
     pub fn new(namespace: &str, labels: Labels, spec: PodSpec) -> Self {
         Self { namespace: namespace.to_owned(), labels, footprint: Footprint::of(&spec), spec }
     }
+
+    /// As a pod of a Deployment's revision, which `matchLabelKeys` can tell from the pods of any other.
+    pub fn of_revision(mut self, revision: &str) -> Self {
+        self.labels.set(super::labels::TEMPLATE_HASH, revision);
+        self
+    }
 }
 
 /// A missing request is taken from the limit, on a Pod though not on its template.

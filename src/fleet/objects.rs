@@ -125,4 +125,6 @@ macro_rules! keyed_by_name {
     )*};
 }
 
+pub(super) use keyed_by_name;
+
 keyed_by_name!(Deployment, ReplicaSet, Blob, Lease);

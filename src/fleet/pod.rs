@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::needs::Footprint;
 use super::objects::Meta;
+use super::spec::PodTerm;
 use super::table::Keyed;
 
 /// Waiting reasons that time alone will not mend.
@@ -37,6 +38,8 @@ pub struct Pod {
     pub unschedulable: Option<String>,
     pub containers: Vec<ContainerStatus>,
     pub footprint: Footprint,
+    /// Its required anti-affinity, which keeps other pods away too.
+    pub repels: Vec<PodTerm>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

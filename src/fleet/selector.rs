@@ -114,6 +114,10 @@ pub struct Selector {
 }
 
 impl Selector {
+    pub fn is_empty(&self) -> bool {
+        self.match_labels.is_empty() && self.match_expressions.is_empty()
+    }
+
     pub fn matches(&self, labels: &Labels) -> bool {
         labels.includes(&self.match_labels) && self.match_expressions.iter().all(|r| r.accepts(labels.get(&r.key)))
     }
@@ -187,6 +191,12 @@ impl NodeTerm {
 #[serde(default, rename_all = "camelCase")]
 pub struct NodeTerms {
     pub node_selector_terms: Vec<NodeTerm>,
+}
+
+impl From<Requirement> for NodeTerms {
+    fn from(requirement: Requirement) -> Self {
+        Self { node_selector_terms: vec![NodeTerm { match_expressions: vec![requirement], ..NodeTerm::default() }] }
+    }
 }
 
 impl NodeTerms {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::labels::Labels;
 use super::node::Toleration;
 use super::quantity::Quantity;
-use super::selector::{NodeTerms, Selector};
+use super::selector::{NodeTerm, NodeTerms, Selector};
 
 pub type Quantities = BTreeMap<String, Quantity>;
 
@@ -28,6 +28,7 @@ pub struct PodSpec {
     pub scheduler_name: String,
     pub runtime_class_name: String,
     pub resource_claims: Vec<Named>,
+    pub scheduling_gates: Vec<Named>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -91,6 +92,7 @@ pub struct Volume {
     pub name: String,
     pub host_path: Option<HostPath>,
     pub persistent_volume_claim: Option<ClaimRef>,
+    pub ephemeral: Option<Named>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -121,6 +123,15 @@ pub struct Affinity {
 pub struct NodeAffinity {
     #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
     pub required: Option<NodeTerms>,
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub preferred: Vec<NodePreference>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NodePreference {
+    pub weight: i64,
+    pub preference: NodeTerm,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -128,18 +139,61 @@ pub struct NodeAffinity {
 pub struct PodAffinity {
     #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
     pub required: Vec<PodTerm>,
+    #[serde(rename = "preferredDuringSchedulingIgnoredDuringExecution")]
+    pub preferred: Vec<PodPreference>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodPreference {
+    pub weight: i64,
+    pub pod_affinity_term: PodTerm,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PodTerm {
+    /// With none, it matches no pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub label_selector: Option<Selector>,
     pub topology_key: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub namespaces: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace_selector: Option<Selector>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub match_label_keys: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mismatch_label_keys: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spread {
+    pub max_skew: usize,
     pub topology_key: String,
-    pub when_unsatisfiable: String,
+    pub when_unsatisfiable: Strictness,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label_selector: Option<Selector>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub match_label_keys: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_domains: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_affinity_policy: Option<Policy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_taints_policy: Option<Policy>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Strictness {
+    #[default]
+    DoNotSchedule,
+    ScheduleAnyway,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Policy {
+    Honor,
+    Ignore,
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::foreign::Foreign;
 use super::labels::Labels;
 use super::objects::{Blob, Lease, Seen};
 use super::selector::Selector;
@@ -11,7 +12,9 @@ use super::template::Template;
 pub enum Kind {
     Pod,
     Deployment,
+    DaemonSet,
     ReplicaSet,
+    Event,
     ConfigMap,
     Lease,
 }
@@ -42,6 +45,9 @@ pub enum Write {
         lease: Lease,
         over: Option<Seen>,
     },
+    /// Over the version that it was read at.
+    Foreign(Box<Foreign>),
+    Event(Box<Notice>),
     Delete {
         kind: Kind,
         name: String,
@@ -58,7 +64,19 @@ impl Write {
             Self::ScaleToZero { replica_set, .. } => (Kind::ReplicaSet, replica_set),
             Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
             Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
+            Self::Foreign(workload) => (workload.kind, &workload.meta.name),
+            Self::Event(notice) => (Kind::Event, &notice.name),
             Self::Delete { kind, name, .. } => (*kind, name),
+        }
+    }
+
+    /// The version that it replaces.
+    pub fn over(&self) -> Option<Seen> {
+        match self {
+            Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => over.clone(),
+            Self::Fence { over, .. } | Self::ScaleToZero { over, .. } => Some(over.clone()),
+            Self::Foreign(workload) => Some(workload.meta.seen()),
+            Self::Chunk(_) | Self::Event(_) | Self::Delete { .. } => None,
         }
     }
 
@@ -66,6 +84,17 @@ impl Write {
     pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
         Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: None }
     }
+}
+
+/// A Kubernetes Event. Its name follows from what happened, so writing it twice makes one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub name: String,
+    pub about: (Kind, super::Meta),
+    pub at: jiff::Timestamp,
+    pub reason: String,
+    pub message: String,
+    pub warning: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -12,9 +12,9 @@ use tokio::sync::{oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
-use super::lease::Candidate;
+use super::lease::{Candidate, Tenure};
 use super::session::wake_at;
-use super::{Error, Link, Session, commit};
+use super::{Error, Link, Session, commit, guard};
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
 use crate::port::PortError;
@@ -36,7 +36,7 @@ pub enum Role {
     Failed(PortError),
 }
 
-/// Drives one rollout whenever it can get the Lease. Dropping it stops it too, a moment later.
+/// Drives one rollout, or the zone guard, whenever it can get the Lease. Dropping it stops it too, a moment later.
 pub struct Driver {
     role: watch::Receiver<Role>,
     stop: oneshot::Sender<()>,
@@ -70,6 +70,7 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
     let holder = format!("{}@{host}/{}-{:04x}", session.user().await, std::process::id(), fastrand::u16(..));
     let candidate = Candidate { session: session.clone(), rollout: rollout.clone(), holder };
     let (grant, tenure) = watch::channel(None);
+    let (tenure, announced) = (Tenure(tenure.clone()), Tenure(tenure));
     let mut work = Work {
         session,
         rollout,
@@ -83,7 +84,8 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
         biased;
         _ = stopped => None,
         fatal = candidate.campaign(&grant) => Some(fatal),
-        fatal = work.run(tenure, &role) => Some(fatal),
+        () = announce(announced, &role) => None,
+        fatal = work.run(tenure) => Some(fatal),
     };
     drop(work);
     if grant.borrow().is_some() {
@@ -91,6 +93,14 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
     }
     candidate.resign().await;
     role.send_replace(fatal.map_or(Role::Standby, Role::Failed));
+}
+
+async fn announce(mut tenure: Tenure, role: &watch::Sender<Role>) {
+    loop {
+        let now = if tenure.is_held() { Role::Driving } else { Role::Standby };
+        role.send_if_modified(|role| std::mem::replace(role, now.clone()) != now);
+        let _ = timeout(ECHO, tenure.0.changed()).await;
+    }
 }
 
 /// A write's target and the version that it was planned against: the same key is the same write.
@@ -117,14 +127,14 @@ struct Work {
 }
 
 impl Work {
-    async fn run(&mut self, mut tenure: watch::Receiver<Option<Instant>>, role: &watch::Sender<Role>) -> PortError {
+    async fn run(&mut self, mut tenure: Tenure) -> PortError {
+        if self.rollout == guard::GUARD {
+            return guard::run(&self.session, &tenure).await;
+        }
         let mut snapshots = self.session.snapshots();
         let (mut wake, mut replan) = (None, true);
         loop {
-            let driving = tenure.borrow_and_update().is_some_and(|until| Instant::now() < until);
-            let now = if driving { Role::Driving } else { Role::Standby };
-            role.send_if_modified(|role| std::mem::replace(role, now.clone()) != now);
-            if !driving {
+            if !tenure.is_held() {
                 self.backlog.clear();
                 wake = None;
             } else if replan || snapshots.has_changed().unwrap_or(false) {
@@ -138,7 +148,7 @@ impl Work {
                     Ok(news) => news,
                     Err(fatal) => return fatal,
                 },
-                Ok(()) = tenure.changed() => true,
+                Ok(()) = tenure.0.changed() => true,
                 Ok(()) = snapshots.changed() => true,
                 () = wake_at(wake, self.session.now()) => true,
             };
@@ -233,12 +243,8 @@ impl Work {
 fn key(task: &Task) -> Key {
     let (kind, name) = task.write.target();
     let version = match &task.write {
-        Write::Deployment { over, .. } | Write::Head { over, .. } | Write::Lease { over, .. } => {
-            over.as_ref().map(|over| over.version.as_str())
-        }
-        Write::Fence { over, .. } | Write::ScaleToZero { over, .. } => Some(over.version.as_str()),
-        Write::Delete { uid, version, .. } => Some(version.as_deref().unwrap_or(uid)),
-        Write::Chunk(_) => None,
+        Write::Delete { uid, version, .. } => Some(version.as_ref().unwrap_or(uid).clone()),
+        write => write.over().map(|over| over.version),
     };
     let serial = task.admission.as_ref().map_or(0, |(_, serial)| *serial);
     (kind, name.to_owned(), format!("{}/{serial}", version.unwrap_or_default()))

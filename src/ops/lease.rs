@@ -19,6 +19,15 @@ const TENURE: Duration = Duration::from_secs(10);
 const DOUBT: Duration = Duration::from_secs(5);
 const LOOK: Duration = Duration::from_millis(250);
 
+/// Until when this process may drive.
+pub struct Tenure(pub watch::Receiver<Option<Instant>>);
+
+impl Tenure {
+    pub fn is_held(&self) -> bool {
+        self.0.borrow().is_some_and(|until| Instant::now() < until)
+    }
+}
+
 pub struct Candidate {
     pub session: Session,
     pub rollout: String,
@@ -40,8 +49,8 @@ impl Candidate {
             let taken = others.is_some_and(|lease| {
                 watched.1.elapsed() < if self.session.now() < expiry(lease) { TERM } else { DOUBT }
             });
-            let drivable =
-                snapshot.rollout(&self.rollout).is_ok_and(|found| codec::check_writable(&found.stored).is_ok());
+            let drivable = self.rollout == super::guard::GUARD
+                || snapshot.rollout(&self.rollout).is_ok_and(|found| codec::check_writable(&found.stored).is_ok());
             if taken || !drivable || snapshot.link != Link::Live {
                 tenure.send_if_modified(|until| until.take().is_some());
                 sleep(LOOK).await;

@@ -3,7 +3,9 @@
 mod commit;
 mod driver;
 pub mod follow;
+pub mod guard;
 mod lease;
+mod place;
 pub mod preview;
 pub mod remove;
 mod session;
@@ -12,7 +14,7 @@ pub mod start;
 
 pub use commit::{Committed, Proposal};
 pub use driver::{Driver, Role};
-pub use session::{Session, Subject};
+pub use session::{Remark, Session, Subject};
 pub use snapshot::{Link, Rollout, Snapshot};
 
 use crate::input::InputError;

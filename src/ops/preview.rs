@@ -1,54 +1,85 @@
-//! Previews of workloads that are not rollouts: a manifest, or a live Deployment.
+//! Previews of workloads that are not rollouts: a manifest, or a live Deployment or DaemonSet.
 
 use super::start::Manifest;
-use super::{Error, Session};
-use crate::fleet::{Pod, labels};
-use crate::input::Source;
+use super::{Error, Session, Snapshot};
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Foreign, Meta, labels};
+use crate::placement::Scene;
+use crate::placement::place::{self, Wish};
 use crate::placement::preview::Preview;
-use crate::placement::{self, Scene};
-use crate::rollout::workload::Kind;
+use crate::placement::recipe::Recipe;
+use crate::rollout::workload;
+
+/// `deployment/NAME` or `daemonset/NAME`, in any of kubectl's spellings.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reference {
+    pub kind: Kind,
+    pub name: String,
+}
+
+impl std::str::FromStr for Reference {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (kind, name) = text.split_once('/').unwrap_or_default();
+        let kind = match kind.to_lowercase().trim_end_matches(".apps") {
+            "deployment" | "deployments" | "deploy" => Some(Kind::Deployment),
+            "daemonset" | "daemonsets" | "ds" => Some(Kind::DaemonSet),
+            _ => None,
+        };
+        let kind = kind.filter(|_| name.split('.').all(labels::is_dns_word));
+        let usage = || format!("`{text}` is neither deployment/NAME nor daemonset/NAME");
+        Ok(Self { kind: kind.ok_or_else(usage)?, name: name.to_owned() })
+    }
+}
+
+impl std::fmt::Display for Reference {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}/{}", format!("{:?}", self.kind).to_lowercase(), self.name)
+    }
+}
 
 impl Session {
-    pub async fn live_deployment(&self, name: &str) -> Result<Manifest, Error> {
+    pub async fn fetch(&self, Reference { kind, name }: &Reference) -> Result<Foreign, Error> {
         let missing =
-            || Error::invalid(format!("there is no Deployment {name} in the namespace {}", self.place().namespace));
-        let text = self.port.deployment(name).await?.ok_or_else(missing)?;
-        Ok(Manifest::read(&Source { name: format!("deployment/{name}"), text }, None)?)
+            || Error::invalid(format!("there is no {kind:?} {name} in the namespace {}", self.place().namespace));
+        self.port.fetch(*kind, name).await?.ok_or_else(missing)
     }
+}
 
-    /// With `replacing`, the pods of the live Deployment of that name are taken to be gone.
-    pub async fn preview(
-        &self,
-        manifest: &Manifest,
-        replicas: Option<usize>,
-        replacing: bool,
-        zone_label: Option<&str>,
-    ) -> Result<Preview, Error> {
-        let snapshot = self.ready_with_neighbours().await?;
-        let (workload, fleet) = (&manifest.workload, &snapshot.fleet);
-        let [needs, varied] = ["1", "2"].map(|stand_in| workload.sketch(stand_in).needs(&snapshot.namespace));
-        let needs = needs.map_err(|mut error| {
-            error.field = workload.manifest_field(&error.field);
-            manifest.locate(&error)
-        })?;
-        let is_own = |pod: &&Pod| {
-            let set =
-                pod.meta.labels.get(labels::TEMPLATE_HASH).map(|hash| format!("{}-{hash}", manifest.document.name));
-            replacing
-                && pod.meta.namespace == snapshot.namespace
-                && pod.meta.owner.as_ref().is_some_and(|owner| Some(&owner.name) == set.as_ref())
-        };
-        let own: Vec<&Pod> =
-            fleet.neighbours.table().into_iter().flat_map(|table| table.iter()).filter(is_own).collect();
-        let mut preview =
-            Preview::of(&Scene::new(fleet), &needs, replicas.or(manifest.replicas).unwrap_or(1), &own, zone_label);
-        if workload.kind == Kind::DaemonSet && replicas.is_none() {
-            let wanted = |name: &str| fleet.nodes.get(name).is_some_and(|node| placement::selects(&needs, node));
-            preview.pending = preview.nodes.iter().filter(|verdict| !verdict.fits && wanted(&verdict.name)).count();
+/// As it would be with the recipe, its own pods being gone.
+pub fn of_workload(workload: &Foreign, recipe: &Recipe, fleet: &Fleet) -> Result<Preview, Error> {
+    let only_looks = *recipe == Recipe { zone_label: recipe.zone_label.clone(), ..Recipe::default() };
+    let preview = match workload.kind {
+        Kind::DaemonSet if only_looks => Preview::of_daemon_set(workload, fleet, recipe.zone_label.as_deref()),
+        Kind::DaemonSet => {
+            Err("a DaemonSet runs on every node that it can: replicas and recipes are for a Deployment".to_owned())
         }
-        if varied.is_ok_and(|varied| varied != needs) {
-            preview.unchecked.push("store details, which only the preview of a started release fills in".to_owned());
-        }
-        Ok(preview)
+        _ => place::plan(workload, &Wish::Apply(recipe.clone()), fleet).map(|plan| plan.preview),
+    };
+    preview.map_err(Error::invalid)
+}
+
+pub fn of_manifest(manifest: &Manifest, recipe: &Recipe, snapshot: &Snapshot) -> Result<Preview, Error> {
+    let (workload, fleet, document) = (&manifest.workload, &snapshot.fleet, &manifest.document);
+    let [needs, varied] = ["1", "2"].map(|stand_in| workload.sketch(stand_in).needs(&snapshot.namespace));
+    let needs = needs.map_err(|mut error| {
+        error.field = workload.manifest_field(&error.field);
+        manifest.locate(&error)
+    })?;
+    let meta = Meta { name: document.name.clone(), namespace: snapshot.namespace.clone(), ..Meta::default() };
+    let kind = if workload.kind == workload::Kind::DaemonSet { Kind::DaemonSet } else { Kind::Deployment };
+    let mut draft = Foreign::new(kind, meta, document.body.clone());
+    draft.set_template(&workload.sketch("1"));
+    let mut preview = if workload.kind == workload::Kind::Pod && recipe.to_string().is_empty() {
+        let mut preview = Preview::of(&Scene::new(fleet), &needs, recipe.zone_label.as_deref());
+        preview.pending = usize::from(!preview.nodes.iter().any(|verdict| verdict.fits));
+        preview
+    } else {
+        of_workload(&draft, recipe, fleet)?
+    };
+    if varied.is_ok_and(|varied| varied != needs) {
+        preview.unchecked.push("store details, which only the preview of a started release fills in".to_owned());
     }
+    Ok(preview)
 }

@@ -6,12 +6,12 @@ use std::time::Duration;
 use futures::stream::{BoxStream, SelectAll};
 use futures::{FutureExt, StreamExt};
 use jiff::Timestamp;
-use tokio::sync::{Notify, OnceCell, watch};
+use tokio::sync::{OnceCell, broadcast, mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Error, Link, Snapshot};
 use crate::fleet::selector::{Operator, Requirement};
-use crate::fleet::{Change, Event, OnDemand, Selector, Table, labels};
+use crate::fleet::{Change, Event, Fleet, Selector, labels};
 use crate::port::{Feed, Place, Port, PortError};
 use crate::rollout::names;
 
@@ -19,13 +19,14 @@ use crate::rollout::names;
 const SETTLE: Duration = Duration::from_millis(20);
 /// How long a command waits for an API server that answers, but not yet with the lists.
 const WARM_UP: Duration = Duration::from_secs(10);
+const REMARKS_KEPT: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
     Rollout(String),
     /// Every rollout in the namespace.
     All,
-    /// The nodes alone.
+    /// The nodes, and who drives.
     Nodes,
 }
 
@@ -34,8 +35,16 @@ pub enum Subject {
 pub struct Session {
     pub(super) port: Arc<dyn Port>,
     snapshots: watch::Receiver<Arc<Snapshot>>,
-    want_neighbours: Arc<Notify>,
+    demands: mpsc::UnboundedSender<&'static [Feed]>,
+    remarks: broadcast::Sender<Remark>,
     user: Arc<OnceCell<String>>,
+}
+
+/// A driver's decision, for a log.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub subject: String,
+    pub words: String,
 }
 
 impl Session {
@@ -58,16 +67,16 @@ impl Session {
         };
         let mut records = owned.clone();
         records.match_expressions.push(having(labels::RECORD));
-        let workloads =
-            [Feed::Deployments, Feed::ReplicaSets, Feed::Pods, Feed::Leases].map(|feed| feed(owned.clone()));
-        for feed in std::iter::once(Feed::Nodes)
+        let workloads = [Feed::Deployments, Feed::ReplicaSets, Feed::Pods].map(|feed| feed(owned.clone()));
+        for feed in [Feed::Nodes, Feed::Leases(owned)]
+            .into_iter()
             .chain(workloads.into_iter().chain([Feed::Records(records)]).filter(|_| *subject != Subject::Nodes))
         {
             observer.follow(feed, Purpose::View);
         }
-        let want_neighbours = Arc::new(Notify::new());
-        tokio::spawn(observer.run(publish, Arc::clone(&want_neighbours)));
-        Self { port, snapshots, want_neighbours, user: Arc::default() }
+        let (demands, demanded) = mpsc::unbounded_channel();
+        tokio::spawn(observer.run(publish, demanded));
+        Self { port, snapshots, demands, remarks: broadcast::channel(REMARKS_KEPT).0, user: Arc::default() }
     }
 
     pub fn place(&self) -> &Place {
@@ -90,9 +99,22 @@ impl Session {
         self.user.get_or_init(|| self.port.user()).await
     }
 
-    /// Starts to watch the pods of all namespaces, if that has not been asked for yet.
+    /// Starts to watch the pods of all namespaces and all else that bears on placement, if it does not yet.
     pub fn load_neighbours(&self) {
-        self.want_neighbours.notify_one();
+        let _ = self.demands.send(&[Feed::Neighbours, Feed::Namespaces, Feed::LimitRanges, Feed::Claims, Feed::Disks]);
+    }
+
+    /// The same for the namespace's workloads that are no rollout's.
+    pub fn load_workloads(&self) {
+        let _ = self.demands.send(&[Feed::PlainDeployments, Feed::DaemonSets, Feed::PlainPods]);
+    }
+
+    pub fn remarks(&self) -> broadcast::Receiver<Remark> {
+        self.remarks.subscribe()
+    }
+
+    pub(super) fn remark(&self, subject: &str, words: &str) {
+        let _ = self.remarks.send(Remark { subject: subject.to_owned(), words: words.to_owned() });
     }
 
     /// The first snapshot of which `wanted` holds.
@@ -118,12 +140,21 @@ impl Session {
     /// A live snapshot that holds other teams' pods too.
     pub async fn ready_with_neighbours(&self) -> Result<Arc<Snapshot>, Error> {
         self.load_neighbours();
+        self.ready_with(Fleet::knows_surroundings).await
+    }
+
+    pub async fn ready_with_workloads(&self) -> Result<Arc<Snapshot>, Error> {
+        self.load_workloads();
+        self.ready_with(Fleet::knows_workloads).await
+    }
+
+    async fn ready_with(&self, known: fn(&Fleet) -> bool) -> Result<Arc<Snapshot>, Error> {
         loop {
             let snapshot = self.ready().await?;
-            if snapshot.fleet.neighbours.answered() {
+            if known(&snapshot.fleet) {
                 return Ok(snapshot);
             }
-            self.until(|snapshot| snapshot.fleet.neighbours.answered() || snapshot.link != Link::Live).await;
+            self.until(|snapshot| known(&snapshot.fleet) || snapshot.link != Link::Live).await;
         }
     }
 }
@@ -131,7 +162,8 @@ impl Session {
 #[derive(Clone, PartialEq)]
 enum Purpose {
     View,
-    Neighbours,
+    /// Asked for later, and done without if the user may not list it.
+    Optional(Feed),
     /// Stands in for the neighbours that the user may not list, and says why.
     Namespace(String),
 }
@@ -153,7 +185,7 @@ struct Observer {
 
 impl Observer {
     fn follow(&mut self, feed: Feed, purpose: Purpose) {
-        let (index, optional) = (self.feeds.len(), purpose == Purpose::Neighbours);
+        let (index, optional) = (self.feeds.len(), matches!(purpose, Purpose::Optional(_)));
         let stream = self.port.watch(feed).flat_map(move |item| {
             let denied = optional && matches!(item, Err(PortError::Forbidden { .. }));
             futures::stream::iter([Some((index, item))].into_iter().chain(denied.then_some(None)))
@@ -162,17 +194,26 @@ impl Observer {
         self.feeds.push(Followed { purpose, listed: false, error: None });
     }
 
-    async fn run(mut self, publish: watch::Sender<Arc<Snapshot>>, want_neighbours: Arc<Notify>) {
+    async fn run(
+        mut self,
+        publish: watch::Sender<Arc<Snapshot>>,
+        mut demanded: mpsc::UnboundedReceiver<&'static [Feed]>,
+    ) {
         loop {
             let live = self.snapshot.link == Link::Live;
             let due =
                 [self.snapshot.survey_due(), self.snapshot.lease_due()].into_iter().flatten().min().filter(|_| live);
-            let asked = self.feeds.iter().any(|feed| feed.purpose != Purpose::View);
+
             let mut news = tokio::select! {
                 biased;
                 () = publish.closed() => return,
-                () = want_neighbours.notified(), if !asked => {
-                    self.follow(Feed::Neighbours, Purpose::Neighbours);
+                Some(feeds) = demanded.recv() => {
+                    for feed in feeds {
+                        let purpose = Purpose::Optional(feed.clone());
+                        if self.feeds.iter().all(|known| known.purpose != purpose) {
+                            self.follow(feed.clone(), purpose);
+                        }
+                    }
                     false
                 }
                 Some((feed, item)) = self.streams.next() => self.take(feed, item),
@@ -195,15 +236,26 @@ impl Observer {
     fn take(&mut self, index: usize, item: Result<Event, PortError>) -> bool {
         let (feed, fleet) = (&mut self.feeds[index], &mut self.snapshot.fleet);
         let event = match (item, &feed.purpose) {
-            (Err(denied @ PortError::Forbidden { .. }), Purpose::Neighbours) => {
+            (Err(denied @ PortError::Forbidden { .. }), Purpose::Optional(which)) => {
+                let why = denied.to_string();
                 feed.error = None;
-                self.follow(Feed::Pods(Selector::default()), Purpose::Namespace(denied.to_string()));
-                return false;
+                match which {
+                    Feed::Namespaces => fleet.namespaces.deny(why),
+                    Feed::LimitRanges => fleet.limit_ranges.deny(why),
+                    Feed::Claims => fleet.claims.deny(why),
+                    Feed::Disks => fleet.disks.deny(why),
+                    Feed::PlainDeployments => fleet.plain_deployments.deny(why),
+                    Feed::DaemonSets => fleet.daemon_sets.deny(why),
+                    Feed::PlainPods => fleet.plain_pods.deny(why),
+                    _ => self.follow(Feed::Pods(Selector::default()), Purpose::Namespace(why)),
+                }
+                self.changed = true;
+                return true;
             }
             (Err(error), _) => return feed.error.replace(error.clone()) != Some(error),
             (Ok(Event::Pod(change)), Purpose::Namespace(why)) => {
                 if !feed.listed {
-                    fleet.neighbours = OnDemand::Partial(Table::default(), why.clone());
+                    fleet.neighbours.deny(why.clone());
                 }
                 Event::Neighbour(change)
             }

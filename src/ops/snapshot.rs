@@ -97,7 +97,7 @@ impl Snapshot {
     }
 
     pub(super) fn lease_due(&self) -> Option<Timestamp> {
-        self.rollouts.keys().filter_map(|name| self.driver(name)).map(expiry).min()
+        self.fleet.leases.iter().filter(|lease| lease.holder.is_some() && self.at < expiry(lease)).map(expiry).min()
     }
 }
 

@@ -2,14 +2,21 @@
 
 use serde::Serialize;
 
-use super::{Probe, Reason, Scene};
-use crate::fleet::{Needs, Node, Pod, text};
+use super::outlook::{Outlook, Replicas};
+use super::soft::{self, Likelihood};
+use super::{Probe, Reason, Scene, place};
+use crate::fleet::node::{Effect, Match, Toleration};
+use crate::fleet::{Fleet, Foreign, Needs, Node, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Preview {
     /// How many of the replicas would find no node.
     pub pending: usize,
     pub unchecked: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outlook: Option<Outlook>,
+    /// What its soft rules do not promise.
+    pub soft: Vec<String>,
     /// In natural name order.
     pub nodes: Vec<Verdict>,
 }
@@ -20,6 +27,9 @@ pub struct Verdict {
     pub zone: String,
     pub fits: bool,
     pub reasons: Vec<String>,
+    /// How soft rules lean, where they tell the nodes that fit apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub likelihood: Option<Likelihood>,
     /// The rule behind the first reason.
     #[serde(skip)]
     pub rule: Option<&'static str>,
@@ -36,6 +46,7 @@ impl Verdict {
             fits: reasons.is_empty(),
             reasons: reasons.iter().map(Reason::to_string).collect(),
             rule: reasons.first().map(Reason::rule),
+            likelihood: None,
             gap: None,
         }
     }
@@ -48,33 +59,61 @@ impl Verdict {
 }
 
 impl Preview {
-    /// For a workload that the scheduler places freely. The `leaving` pods are the ones that it replaces.
-    pub fn of(scene: &Scene, needs: &Needs, replicas: usize, leaving: &[&Pod], zone_label: Option<&str>) -> Self {
+    /// Where one more pod could land.
+    pub fn of(scene: &Scene, needs: &Needs, zone_label: Option<&str>) -> Self {
         let probe = Probe::new(scene, needs);
-        let mut nodes: Vec<_> =
-            scene.fleet.nodes.iter().map(|node| Verdict::new(node, zone_label, &probe.check(node, leaving))).collect();
+        let all = || scene.fleet.nodes.iter();
+        let mut nodes: Vec<_> = all().map(|node| Verdict::new(node, zone_label, &probe.check(node, &[]))).collect();
+        let fitting: Vec<&Node> = all().zip(&nodes).filter(|(_, verdict)| verdict.fits).map(|(node, _)| node).collect();
+        let scores = soft::scores(&probe, &fitting);
+        for (verdict, likelihood) in nodes.iter_mut().filter(|verdict| verdict.fits).zip(soft::likelihoods(&scores)) {
+            verdict.likelihood = likelihood;
+        }
         nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
-        let room = |node: &Node| room(scene, &probe, needs, node, leaving);
-        let pending = scene.fleet.nodes.iter().map(room).fold(replicas, usize::saturating_sub);
-        Self { pending, unchecked: probe.unchecked(), nodes }
+        Self { pending: 0, unchecked: probe.unchecked(), outlook: None, soft: soft::caveats(needs), nodes }
+    }
+
+    pub fn of_replicas(replicas: &Replicas) -> Self {
+        let (outlook, pending) = replicas.outlook();
+        let needs = replicas.needs.clone().of_revision("new");
+        Self { pending, outlook: Some(outlook), ..Self::of(replicas.scene, &needs, replicas.zone_label) }
+    }
+
+    /// For a pod on every node that the DaemonSet's controller would choose, with the tolerations that it adds.
+    pub fn of_daemon_set(daemon_set: &Foreign, fleet: &Fleet, zone_label: Option<&str>) -> Result<Self, String> {
+        let mut needs = place::needs_of(daemon_set)?;
+        let network = needs.spec.host_network.then_some("network-unavailable");
+        let waits_out =
+            ["disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"].into_iter().chain(network);
+        let added = waits_out.map(|taint| (taint, Effect::NoSchedule));
+        for (taint, effect) in added.chain(["not-ready", "unreachable"].map(|taint| (taint, Effect::NoExecute))) {
+            let key = format!("node.kubernetes.io/{taint}");
+            needs.spec.tolerations.push(Toleration {
+                key,
+                operator: Match::Exists,
+                effect: Some(effect),
+                value: String::new(),
+            });
+        }
+        let probe = Probe::new(&Scene::without(fleet, |pod| daemon_set.owns(pod)), &needs).pinned();
+        let mut preview = Self { unchecked: probe.unchecked(), ..Self::default() };
+        for node in fleet.nodes.iter() {
+            let reasons = probe.check(node, &[]);
+            let chosen = super::selects(&needs, node) && super::taints::untolerated(&needs, node).next().is_none();
+            preview.pending += usize::from(chosen && !reasons.is_empty());
+            preview.nodes.push(Verdict::new(node, zone_label, &reasons));
+        }
+        preview.nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
+        Ok(preview)
     }
 
     pub fn verdict(&self, node: &str) -> Option<&Verdict> {
         self.nodes.binary_search_by(|verdict| text::natural(&verdict.name, node)).ok().map(|at| &self.nodes[at])
     }
-}
 
-/// How many of the pods a node takes.
-fn room(scene: &Scene, probe: &Probe, needs: &Needs, node: &Node, leaving: &[&Pod]) -> usize {
-    if !probe.check(node, leaving).is_empty() {
-        return 0;
+    /// What it says of the replicas as a whole: each line, and whether it is a warning.
+    pub fn findings(&self) -> Vec<(bool, String)> {
+        let soft = self.soft.iter().map(|caveat| (true, caveat.clone()));
+        self.outlook.iter().flat_map(|outlook| outlook.lines(self.pending)).chain(soft).collect()
     }
-    let residents =
-        || scene.pods_on(node).iter().filter(|pod| !leaving.iter().any(|gone| gone.meta.uid == pod.meta.uid));
-    let by_resource = needs.footprint.requests.iter().map(|(resource, needed)| {
-        (node.allocatable.get(resource) - residents().map(|pod| pod.footprint.requests.get(resource)).sum::<i64>())
-            / needed
-    });
-    let by_port = (!needs.footprint.ports.is_empty()).then_some(1);
-    usize::try_from(by_resource.chain(by_port).fold(node.max_pods - residents().count() as i64, i64::min)).unwrap_or(0)
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::fleet::Pod;
 use crate::fleet::needs::HostPort;
 use crate::fleet::node::Taint;
 use crate::fleet::quantity::describe;
@@ -26,6 +27,42 @@ pub enum Reason {
     Full {
         pods: i64,
     },
+    Claim {
+        claim: String,
+        why: &'static str,
+    },
+    Volume {
+        claim: String,
+        unmet: Vec<Vec<Unmet>>,
+    },
+    /// The node lacks a rule's topology key.
+    NoDomain {
+        rule: &'static str,
+        key: String,
+    },
+    Skew {
+        domain: String,
+        would: usize,
+        least: usize,
+        most: usize,
+    },
+    /// Its affinity finds no pod to join.
+    Alone {
+        selector: String,
+        domain: String,
+    },
+    /// Its own anti-affinity.
+    Shuns {
+        selector: String,
+        pod: String,
+        domain: String,
+    },
+    /// Another pod's anti-affinity.
+    Shunned {
+        selector: String,
+        pod: String,
+        domain: String,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +81,11 @@ impl Reason {
             Self::NodeAffinity(_) => "node affinity",
             Self::HostPort { .. } => "host port",
             Self::Short { .. } | Self::Full { .. } => "resources",
+            Self::Claim { .. } | Self::Volume { .. } => "volume",
+            Self::NoDomain { rule, .. } => rule,
+            Self::Skew { .. } => "topology spread",
+            Self::Alone { .. } => "pod affinity",
+            Self::Shuns { .. } | Self::Shunned { .. } => "anti-affinity",
         }
     }
 
@@ -54,7 +96,10 @@ impl Reason {
 
     /// Whether it can be seen without loading other teams' pods.
     pub fn is_on_the_node(&self) -> bool {
-        matches!(self, Self::Cordoned | Self::Taint(_) | Self::NodeSelector(_) | Self::NodeAffinity(_))
+        matches!(
+            self,
+            Self::Cordoned | Self::Taint(_) | Self::NodeSelector(_) | Self::NodeAffinity(_) | Self::NoDomain { .. }
+        )
     }
 }
 
@@ -81,8 +126,23 @@ impl fmt::Display for Reason {
                 write!(f, "not enough {resource}: needs {needed}, {free} free")
             }
             Self::Full { pods } => write!(f, "too many pods: the node takes {pods}"),
+            Self::Claim { claim, why } => write!(f, "claim {claim} {why}"),
+            Self::Volume { claim, unmet } => write!(f, "the volume of claim {claim} needs {}", alternatives(unmet)),
+            Self::NoDomain { rule, key } => write!(f, "{rule} needs the label {key}, which the node lacks"),
+            Self::Skew { domain, would, least, most } => {
+                write!(f, "topology spread: {domain} would have {would} against the least, {least}; maxSkew is {most}")
+            }
+            Self::Alone { selector, domain } => write!(f, "pod affinity needs a pod with {selector} in {domain}"),
+            Self::Shuns { selector, pod, domain } => write!(f, "anti-affinity to {selector}: pod {pod} is in {domain}"),
+            Self::Shunned { selector, pod, domain } => {
+                write!(f, "pod {pod} in {domain} has anti-affinity to {selector}")
+            }
         }
     }
+}
+
+pub fn pod_name(pod: &Pod) -> String {
+    format!("{}/{}", pod.meta.namespace, pod.meta.name)
 }
 
 fn alternatives(terms: &[Vec<Unmet>]) -> String {

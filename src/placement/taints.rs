@@ -18,6 +18,11 @@ pub fn untolerated<'a>(needs: &'a Needs, node: &'a Node) -> impl Iterator<Item =
     node.taints.iter().filter(|taint| taint.effect != Effect::PreferNoSchedule && !tolerated(needs, taint))
 }
 
+/// How many of its taints only advise against the pod.
+pub fn discouraging(needs: &Needs, node: &Node) -> usize {
+    node.taints.iter().filter(|taint| taint.effect == Effect::PreferNoSchedule && !tolerated(needs, taint)).count()
+}
+
 fn tolerated(needs: &Needs, taint: &Taint) -> bool {
     needs.spec.tolerations.iter().any(|toleration| toleration.tolerates(taint))
 }

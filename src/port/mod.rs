@@ -5,7 +5,8 @@ use futures::stream::BoxStream;
 use jiff::Timestamp;
 
 use crate::fleet::template::FieldError;
-use crate::fleet::{Event, Selector, Write};
+use crate::fleet::write::Kind;
+use crate::fleet::{Event, Foreign, Selector, Write};
 
 /// Which cluster this is, for the operator's eyes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,7 +26,7 @@ pub struct Access<'a> {
     pub read_only: &'a dyn Fn(&str) -> bool,
 }
 
-/// One watched collection. All but nodes and neighbours are in the place's namespace.
+/// One watched collection. All but nodes, neighbours, namespaces and disks are in the place's namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Feed {
     Nodes,
@@ -35,6 +36,13 @@ pub enum Feed {
     Records(Selector),
     Leases(Selector),
     Neighbours,
+    Namespaces,
+    LimitRanges,
+    Claims,
+    Disks,
+    PlainDeployments,
+    DaemonSets,
+    PlainPods,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -77,6 +85,6 @@ pub trait Port: Send + Sync {
     /// Has the cluster judge a write without keeping it. Returns its warnings.
     async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError>;
 
-    /// The manifest of a live Deployment, as JSON text, if there is one of that name.
-    async fn deployment(&self, name: &str) -> Result<Option<String>, PortError>;
+    /// A live workload, if there is one of that name.
+    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError>;
 }

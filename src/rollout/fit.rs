@@ -1,16 +1,26 @@
 //! Whether a release can go onto a store, and whether the old pod must stop first.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::record::Method;
 use super::release::Release;
 use super::settings::Strategy;
 use super::site::Site;
-use crate::fleet::{Fleet, Node, Pod};
+use crate::fleet::{Fleet, Needs, Node, Pod};
 use crate::placement::{Probe, Reason, Scene, overlap};
 
 pub struct Fitter<'a> {
     scene: Scene<'a>,
     namespace: String,
+    /// Most releases ask the same of every store, and a probe of the rules between pods looks at every pod.
+    probes: RefCell<HashMap<*const Needs, Probed<'a>>>,
 }
+
+/// The needs are kept so that their address stays theirs.
+type Probed<'a> = (Arc<Needs>, Rc<Probe<'a>>);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fit {
@@ -46,7 +56,13 @@ impl Fit {
 
 impl<'a> Fitter<'a> {
     pub fn new(fleet: &'a Fleet, namespace: &str) -> Self {
-        Self { scene: Scene::new(fleet), namespace: namespace.to_owned() }
+        Self { scene: Scene::new(fleet), namespace: namespace.to_owned(), probes: RefCell::default() }
+    }
+
+    fn probe(&self, needs: &Arc<Needs>) -> Rc<Probe<'a>> {
+        let fresh =
+            || (Arc::clone(needs), Rc::new(Probe::new(&self.scene, &Needs::clone(needs).of_revision("new")).pinned()));
+        Rc::clone(&self.probes.borrow_mut().entry(Arc::as_ptr(needs)).or_insert_with(fresh).1)
     }
 
     pub fn judge(&self, release: &Release, node: &Node, site: &Site) -> Fit {
@@ -54,7 +70,7 @@ impl<'a> Fitter<'a> {
             Ok(needs) => needs,
             Err(unfit) => return Fit { unfit: Some(unfit.to_string()), ..Fit::default() },
         };
-        let probe = Probe::new(&self.scene, &needs);
+        let probe = self.probe(&needs);
         let mut fit = Fit { reasons: probe.check(node, &site.pods), ..Fit::default() };
         let crowded = || {
             // The controller clears failed surges away, but never the pod that it takes for the last good one.
@@ -82,9 +98,6 @@ impl<'a> Fitter<'a> {
     }
 
     pub fn unchecked(&self, release: &Release, node: &Node) -> Vec<String> {
-        release
-            .needs(node, &self.namespace)
-            .map(|needs| Probe::new(&self.scene, &needs).unchecked())
-            .unwrap_or_default()
+        release.needs(node, &self.namespace).map(|needs| self.probe(&needs).unchecked()).unwrap_or_default()
     }
 }

@@ -54,7 +54,7 @@ pub fn plan(stored: &Record, fleet: &Fleet, refusals: &[Refusal], now: Timestamp
     writes.extend(garbage.map(|blob| Task { write: Write::delete(Kind::ConfigMap, &blob.meta), admission: None }));
     unfit.iter().for_each(|refusal| refuse(&mut survey.record, refusal));
 
-    if fleet.neighbours.answered() && advance(&mut survey, now) {
+    if fleet.knows_surroundings() && advance(&mut survey, now) {
         survey = Survey::take(&survey.record, fleet, now);
     }
     let batch = choose(&survey, fleet);
@@ -120,7 +120,7 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
         if store.returning && (holds_slot(entry, store) || !store.online) {
             return true;
         }
-        let sure = fleet.neighbours.answered() || (entry.recalled && entry.ran() == entry.detour().or(entry.standing));
+        let sure = fleet.knows_surroundings() || (entry.recalled && entry.ran() == entry.detour().or(entry.standing));
         let admitted = sure && free > if store.returning { 0 } else { relapsed };
         free -= usize::from(admitted);
         admitted

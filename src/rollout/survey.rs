@@ -148,7 +148,7 @@ impl Survey {
             let exam = exam::examine(&record, entry, &site, now);
             observe::note(entry, &exam, judged);
             let fit = prospect(&record, entry, &site, &fitter);
-            if fleet.neighbours.answered() {
+            if fleet.knows_surroundings() {
                 let hidden = fit.as_ref().filter(|fit| !fit.is_plain_to_see()).and_then(Fit::obstacle);
                 // The first wording is kept, or every pod that came and went would rewrite the record.
                 entry.blocked = hidden.map(|fresh| entry.blocked.take().unwrap_or(fresh));

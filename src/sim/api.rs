@@ -15,6 +15,7 @@ impl World {
             Kind::ReplicaSet => fleet.replica_sets.get(name).map(|found| &found.meta),
             Kind::ConfigMap => fleet.records.get(name).map(|found| &found.meta),
             Kind::Lease => fleet.leases.get(name).map(|found| &found.meta),
+            Kind::DaemonSet | Kind::Event => None,
         }
     }
 
@@ -22,11 +23,9 @@ impl World {
         let (kind, name) = write.target();
         let found = self.meta(kind, name).map(Meta::seen);
         let as_expected = match write {
-            Write::Deployment { over, .. } | Write::Head { over, .. } | Write::Lease { over, .. } => found == *over,
-            Write::Fence { over, .. } | Write::ScaleToZero { over, .. } => found.as_ref() == Some(over),
-            Write::Chunk(_) => found.is_none(),
             Write::Delete { uid, version, .. } => found
                 .is_some_and(|found: Seen| found.uid == *uid && version.as_ref().is_none_or(|v| *v == found.version)),
+            write => found == write.over(),
         };
         if as_expected { Ok(()) } else { Err(PortError::Conflict(format!("{kind:?} {name} is not as expected"))) }
     }
@@ -49,6 +48,7 @@ impl World {
                 self.emit(Event::Lease(Change::Put(Lease { meta, ..lease.clone() })));
             }
             Write::Delete { uid, .. } => self.delete(kind, name, uid),
+            Write::Foreign(_) | Write::Event(_) => {}
         }
         Ok(())
     }
@@ -93,7 +93,7 @@ impl World {
             }
             Kind::ConfigMap => self.fleet.records.get(name).cloned().map(|found| Event::Record(Change::Gone(found))),
             Kind::Lease => self.fleet.leases.get(name).cloned().map(|found| Event::Lease(Change::Gone(found))),
-            Kind::ReplicaSet => None,
+            Kind::ReplicaSet | Kind::DaemonSet | Kind::Event => None,
         };
         gone.into_iter().for_each(|event| self.emit(event));
         let app = if kind == Kind::Deployment { self.apps.remove(name) } else { None };

@@ -11,7 +11,8 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
 use super::World;
-use crate::fleet::{Change, Event, Meta, Selector, Write};
+use crate::fleet::write::Kind;
+use crate::fleet::{Change, Event, Foreign, Meta, Selector, Write};
 use crate::port::{Feed, Place, Port, PortError};
 
 const IDLE: Duration = Duration::from_secs(3600);
@@ -87,6 +88,13 @@ impl State {
             Feed::Pods(_) | Feed::Neighbours => Event::Pod(Change::Listed(fleet.pods.iter().cloned().collect())),
             Feed::Records(_) => Event::Record(Change::Listed(fleet.records.iter().cloned().collect())),
             Feed::Leases(_) => Event::Lease(Change::Listed(fleet.leases.iter().cloned().collect())),
+            Feed::Namespaces => Event::Namespace(Change::Listed(Vec::new())),
+            Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
+            Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
+            Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
+            Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
+            Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
+            Feed::PlainPods => Event::PlainPod(Change::Listed(Vec::new())),
         }
     }
 }
@@ -138,9 +146,10 @@ impl Port for Sim {
         let (watcher, mut events) = mpsc::unbounded_channel();
         let listed = self.step(|state| {
             state.watchers.push((feed.clone(), watcher));
-            select(&feed, &state.list(&feed))
+            let all = state.list(&feed);
+            select(&feed, &all).unwrap_or(all)
         });
-        futures::stream::iter(listed)
+        futures::stream::iter([listed])
             .chain(futures::stream::poll_fn(move |context| events.poll_recv(context)))
             .map(Ok)
             .boxed()
@@ -154,7 +163,7 @@ impl Port for Sim {
         self.with(|world| world.check(write)).map(|()| Vec::new())
     }
 
-    async fn deployment(&self, _name: &str) -> Result<Option<String>, PortError> {
+    async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<Foreign>, PortError> {
         Ok(None)
     }
 }

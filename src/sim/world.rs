@@ -70,7 +70,14 @@ pub struct World {
 impl World {
     pub fn new(stores: usize, seed: u64, now: Timestamp) -> Self {
         let mut world = Self {
-            fleet: Fleet { neighbours: OnDemand::Loaded(Table::default()), ..Fleet::default() },
+            fleet: Fleet {
+                neighbours: OnDemand::Loaded(Table::default()),
+                namespaces: OnDemand::Loaded(Table::default()),
+                limit_ranges: OnDemand::Loaded(Table::default()),
+                claims: OnDemand::Loaded(Table::default()),
+                disks: OnDemand::Loaded(Table::default()),
+                ..Fleet::default()
+            },
             now,
             namespace: "retail".to_owned(),
             events: Vec::new(),

@@ -133,7 +133,7 @@ async fn preview(session: Session, rollout: String, sender: mpsc::UnboundedSende
         let is_new = |survey: &Arc<Survey>| judged.as_ref().is_none_or(|judged| !Arc::ptr_eq(judged, survey));
         let snapshot = session
             .until(|snapshot| {
-                snapshot.fleet.neighbours.answered()
+                snapshot.fleet.knows_surroundings()
                     && snapshot.rollout(&rollout).is_ok_and(|found| is_new(&found.survey))
             })
             .await;

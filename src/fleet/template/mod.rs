@@ -1,8 +1,11 @@
 //! A user's pod template, kept whole, with the few edits that rollwave makes to it.
 
+mod rules;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::rules::{Addition, Rule};
 use super::labels::Labels;
 use super::needs::Needs;
 use super::node::Effect;
@@ -10,6 +13,12 @@ use super::selector::NAME_FIELD;
 use super::spec::PodSpec;
 
 const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
+
+const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
+
+/// A piece of a user's object, kept only to be put back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fragment(pub(super) Value);
 
 /// The tree stays private, and untyped so that a field which rollwave does not know still reaches the cluster.
 /// It is always an object whose `metadata` and `spec` are objects.
@@ -108,8 +117,7 @@ impl Template {
 
     /// Allows this one node, within whatever the template's own terms allow.
     pub fn pin(&mut self, node: &str) {
-        let path =
-            ["spec", "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];
+        let path = ["spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"];
         let terms = array(descend(&mut self.0, &path));
         if terms.is_empty() {
             terms.push(json!({}));

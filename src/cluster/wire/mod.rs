@@ -1,6 +1,8 @@
 //! Objects as the API server sends them, cut down to the fields in use. Every field may be missing, and the
 //! rest, such as `managedFields` and a node's images, are skipped without being kept.
 
+mod surroundings;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -8,12 +10,14 @@ use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use self::surroundings::{Claim, Disk, LimitRange, Namespace};
 use crate::fleet::needs::Footprint;
 use crate::fleet::node::Taint;
 use crate::fleet::objects::{Owner, REVISION};
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::spec::{PodSpec, Quantities};
-use crate::fleet::{self, Labels, Meta, Stamp};
+use crate::fleet::write::Kind;
+use crate::fleet::{self, Foreign, Labels, Meta, Stamp};
 
 pub const TEXT_KEY: &str = "record.json";
 pub const BYTES_KEY: &str = "data.json.gz";
@@ -50,6 +54,7 @@ macro_rules! wire {
         }
     };
 }
+use wire;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -236,6 +241,7 @@ wire!(Pod => fleet::Pod, |pod| {
         unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
         containers: statuses.map(|status| status.slim(&spec)).collect(),
         footprint: Footprint::of(&spec),
+        repels: spec.affinity.pod_anti_affinity.required,
         node: Some(spec.node_name).filter(|name| !name.is_empty()),
     }
 });
@@ -304,3 +310,29 @@ wire!(Lease => fleet::Lease, |lease| fleet::Lease {
     seconds: lease.spec.lease_duration_seconds,
     meta: lease.metadata.slim(),
 });
+
+/// An object with all of its fields.
+#[derive(Deserialize)]
+#[serde(from = "serde_json::Value")]
+pub struct Whole<const IS_DAEMON_SET: bool = false> {
+    metadata: Metadata,
+    tree: serde_json::Value,
+}
+
+pub type PlainDeployment = Whole<false>;
+pub type DaemonSet = Whole<true>;
+
+impl<const D: bool> From<serde_json::Value> for Whole<D> {
+    fn from(tree: serde_json::Value) -> Self {
+        Self { metadata: Metadata::deserialize(&tree["metadata"]).unwrap_or_default(), tree }
+    }
+}
+
+impl<const D: bool> Whole<D> {
+    pub fn into_foreign(self, kind: Kind) -> Foreign {
+        Foreign::new(kind, self.metadata.slim(), self.tree)
+    }
+}
+
+wire!(PlainDeployment => Foreign, |whole| whole.into_foreign(Kind::Deployment));
+wire!(DaemonSet => Foreign, |whole| whole.into_foreign(Kind::DaemonSet));

@@ -1,0 +1,68 @@
+//! Namespaces, LimitRanges and volumes as the API server sends them.
+
+use serde::Deserialize;
+
+use super::{Conditioned, Object, Wire, wire};
+use crate::fleet::selector::NodeTerms;
+use crate::fleet::spec::{Named, Quantities};
+use crate::fleet::surroundings as slim;
+
+pub type Namespace = Object<Named, Conditioned>;
+
+wire!(Namespace => slim::Namespace, |namespace| slim::Namespace { meta: namespace.metadata.slim() });
+
+pub type LimitRange = Object<Limits, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    limits: Option<Vec<Limit>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Limit {
+    #[serde(rename = "type")]
+    kind: String,
+    /// The server has filled it in from the default limit, the maximum or the minimum.
+    default_request: Quantities,
+}
+
+wire!(LimitRange => slim::LimitRange, |range| {
+    let for_containers = range.spec.limits.into_iter().flatten().filter(|limit| limit.kind == "Container");
+    slim::LimitRange {
+        requests: for_containers.flat_map(|limit| limit.default_request).collect(),
+        meta: range.metadata.slim(),
+    }
+});
+
+pub type Claim = Object<ClaimSpec, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimSpec {
+    volume_name: Option<String>,
+    access_modes: Vec<String>,
+}
+
+wire!(Claim => slim::Claim, |claim| slim::Claim {
+    volume: claim.spec.volume_name.filter(|_| claim.metadata.annotations.get("pv.kubernetes.io/bind-completed").is_some()),
+    for_one_pod: claim.spec.access_modes.iter().any(|mode| mode == "ReadWriteOncePod"),
+    meta: claim.metadata.slim(),
+});
+
+pub type Disk = Object<DiskSpec, Conditioned>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DiskSpec {
+    node_affinity: DiskAffinity,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DiskAffinity {
+    required: Option<NodeTerms>,
+}
+
+wire!(Disk => slim::Disk, |disk| slim::Disk { affinity: disk.spec.node_affinity.required, meta: disk.metadata.slim() });

@@ -1,0 +1,75 @@
+//! The loop that guards every one-zone Deployment in the namespace.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::time::sleep;
+
+use super::lease::Tenure;
+use super::{Link, Session};
+use crate::fleet::write::{Kind, Notice};
+use crate::fleet::{Foreign, Write};
+use crate::placement::guard::{self, Decision};
+use crate::port::PortError;
+use crate::rollout::names;
+
+/// Stands for a rollout's name on the guards' one Lease. No rollout has a dot in its name.
+pub const GUARD: &str = "zone.guard";
+const LOOK: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+struct Watched {
+    noticed: Option<Timestamp>,
+    said: String,
+}
+
+pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
+    let mut watched: HashMap<String, Watched> = HashMap::new();
+    session.load_neighbours();
+    session.load_workloads();
+    loop {
+        sleep(LOOK).await;
+        let snapshot = session.snapshot();
+        if !tenure.is_held() || snapshot.link != Link::Live || !snapshot.fleet.knows_surroundings() {
+            watched.clear();
+            continue;
+        }
+        watched.retain(|name, _| snapshot.fleet.plain_deployments.get(name).is_some());
+        for deployment in snapshot.fleet.plain_deployments.iter() {
+            let (state, now) = (watched.entry(deployment.meta.name.clone()).or_default(), session.now());
+            let decision = guard::decide(deployment, &snapshot.fleet, state.noticed, now);
+            state.noticed = (decision != Decision::Stay).then(|| state.noticed.unwrap_or(now));
+            let words = match decision {
+                Decision::Stay if state.said.is_empty() => continue,
+                Decision::Stay => "its zone can serve".to_owned(),
+                Decision::Wait(due) => format!("its zone cannot serve; it moves at {due:.0} unless that passes"),
+                Decision::Stuck(why) => why,
+                Decision::Move { next, why } => match session.port.write(&Write::Foreign(next)).await {
+                    Ok(()) => {
+                        let _ = session.port.write(&event(deployment, &why, now)).await;
+                        why
+                    }
+                    Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly)) => return fatal,
+                    Err(PortError::Conflict(_)) => continue,
+                    Err(error) => format!("it could not be moved: {error}"),
+                },
+            };
+            if std::mem::replace(&mut state.said, words) != state.said {
+                session.remark(&deployment.title(), &state.said);
+            }
+        }
+    }
+}
+
+fn event(deployment: &Foreign, why: &str, at: Timestamp) -> Write {
+    let meta = &deployment.meta;
+    Write::Event(Box::new(Notice {
+        name: format!("rollwave.{}", names::digest(format!("{} {}", meta.uid, meta.version).as_bytes(), 20)),
+        about: (Kind::Deployment, meta.clone()),
+        at,
+        reason: "ZoneFailover".to_owned(),
+        message: why.to_owned(),
+        warning: true,
+    }))
+}

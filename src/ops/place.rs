@@ -1,0 +1,62 @@
+//! Applying a placement recipe to a live Deployment.
+
+use super::guard::GUARD;
+use super::preview::Reference;
+use super::{Error, Session, Snapshot};
+use crate::fleet::{Foreign, Write};
+use crate::placement::place::{self, Plan, Wish};
+use crate::placement::placed::Placed;
+use crate::port::PortError;
+use crate::rollout::Rejection;
+
+/// A busy Deployment's status, and so its version, changes all the time.
+const TRIES: usize = 10;
+
+impl Snapshot {
+    /// What to tell an operator whose Deployment counts on a guard that is not there.
+    pub fn unguarded(&self, deployment: &Foreign) -> Option<&'static str> {
+        let words = "no driver is guarding it: it moves to another zone only while `rollwave run` runs";
+        (Placed::is_guarded(deployment) && self.driver(GUARD).is_none()).then_some(words)
+    }
+}
+
+impl Session {
+    /// Works out a recipe, and has the API server check the result.
+    pub async fn propose_place(&self, reference: &Reference, wish: &Wish) -> Result<Plan, Error> {
+        let (snapshot, before) = tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
+        place::check(&before).map_err(Error::invalid)?;
+        let mut plan = place::plan(&before, wish, &snapshot.fleet).map_err(Error::invalid)?;
+        plan.warnings.extend(snapshot.unguarded(&plan.after).map(str::to_owned));
+        if !plan.changes_nothing() && !self.place().read_only {
+            match self.port.rehearse(&Write::Foreign(Box::new(plan.after.clone()))).await {
+                Ok(warnings) => {
+                    plan.warnings.extend(warnings.iter().map(|words| format!("the API server warns: {words}")))
+                }
+                Err(PortError::Conflict(_)) => {}
+                Err(PortError::Refused { message, .. }) => {
+                    return Err(Error::invalid(format!("the API server refuses it: {message}")));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(plan)
+    }
+
+    /// Writes what was shown, unless the Deployment's spec has changed since.
+    pub async fn commit_place(&self, plan: &Plan) -> Result<(), Error> {
+        self.check_writable()?;
+        self.ready().await?;
+        let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };
+        for _ in 0..TRIES {
+            let live = self.fetch(&reference).await?;
+            if live.meta.uid != plan.before.meta.uid || !live.diff(&plan.before).is_empty() {
+                break;
+            }
+            match self.port.write(&Write::Foreign(Box::new(live.with_changes(&plan.before, &plan.after)))).await {
+                Err(PortError::Conflict(_)) => {}
+                written => return Ok(written?),
+            }
+        }
+        Err(Rejection::NotYet(format!("nothing was done, as {reference} changed meanwhile: look again")).into())
+    }
+}

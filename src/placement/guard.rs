@@ -1,0 +1,137 @@
+//! The zone guard: keeps a Deployment in one zone, and moves it when that zone cannot serve.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+
+use super::place::{needs_of, replicas};
+use super::placed::Placed;
+use super::{Probe, Scene, volumes};
+use crate::fleet::foreign::Pace;
+use crate::fleet::node::NO_ZONE;
+use crate::fleet::{Fleet, Foreign, Node, text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Decision {
+    /// Its zone can serve, or it is not guarded.
+    Stay,
+    /// Its zone cannot serve, and has until then to recover.
+    Wait(Timestamp),
+    Move {
+        next: Box<Foreign>,
+        why: String,
+    },
+    /// It should move and cannot.
+    Stuck(String),
+}
+
+/// The zone for a new pin: the present one if it will do, and else the one that holds the most replicas.
+pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<String, String> {
+    let (fleet, recipe) = (scene.fleet, &placed.recipe);
+    let unpinned = Placed { pin: None, ..placed.clone() }.onto(deployment, fleet);
+    if unpinned.pace() == Pace::Recreate {
+        return Err(
+            "the Recreate strategy would wait for ever on a dead zone's pods: add --kill-first, which replaces it"
+                .to_owned(),
+        );
+    }
+    let needs = needs_of(&unpinned)?;
+    let allowed = fleet.nodes.iter().filter(|node| super::selects(&needs, node) && !node.is_control_plane());
+    if let Some(claim) = volumes::tied(&needs, fleet, allowed) {
+        return Err(format!(
+            "the volume of the claim {claim} is bound to its zone, and could not follow the pods to another"
+        ));
+    }
+    if let Some(doubt) = volumes::unchecked(&needs, fleet).first() {
+        return Err(format!("it may have a volume that is bound to one zone, and this could not be checked: {doubt}"));
+    }
+    let mut zones = zones(deployment, placed, fleet);
+    let hosted = |zone: &str| {
+        let nodes = fleet
+            .neighbours
+            .iter()
+            .filter(|pod| deployment.owns(pod))
+            .filter_map(|pod| fleet.nodes.get(pod.node.as_ref()?));
+        nodes.filter(|node| recipe.zone(node) == zone).count()
+    };
+    zones.sort_by_cached_key(|zone| {
+        Reverse((placed.pin.as_ref() == Some(zone), recipe.prefer_zones.contains(zone), hosted(zone)))
+    });
+    first_with_room(deployment, placed, scene, zones)
+}
+
+/// The zones that the policy allows, the preferred first.
+fn zones(deployment: &Foreign, placed: &Placed, fleet: &Fleet) -> Vec<String> {
+    let recipe = &placed.recipe;
+    let all: BTreeSet<&str> =
+        fleet.nodes.iter().map(|node| recipe.zone(node)).filter(|zone| *zone != NO_ZONE).collect();
+    let allowed = all.into_iter().map(str::to_owned);
+    let mut zones: Vec<_> =
+        allowed.filter(|zone| recipe.only_zones.is_empty() || recipe.only_zones.contains(zone)).collect();
+    // Each Deployment starts elsewhere in the list, so that a dead zone's apps do not all crowd into the same one.
+    let start = deployment.meta.name.bytes().map(usize::from).sum::<usize>() % zones.len().max(1);
+    zones.rotate_left(start);
+    zones.sort_by_key(|zone| !recipe.prefer_zones.contains(zone));
+    zones
+}
+
+fn first_with_room(deployment: &Foreign, placed: &Placed, scene: &Scene, zones: Vec<String>) -> Result<String, String> {
+    for zone in &zones {
+        let pinned = Placed { pin: Some(zone.clone()), ..placed.clone() }.onto(deployment, scene.fleet);
+        if replicas(&pinned, scene, &needs_of(&pinned)?, &placed.recipe).pending() == 0 {
+            return Ok(zone.clone());
+        }
+    }
+    let wanted = text::count(placed.recipe.replicas.unwrap_or(deployment.replicas()), "replica");
+    let tried = if zones.is_empty() {
+        "there is none to try".to_owned()
+    } else {
+        format!("tried {}", text::some_of(&zones, 6))
+    };
+    Err(format!("no zone has room for {wanted}: {tried}"))
+}
+
+/// `noticed` is when the caller first saw that the zone could not serve.
+pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, now: Timestamp) -> Decision {
+    let Ok(Some(placed)) = Placed::read(deployment) else { return Decision::Stay };
+    let (Some(pin), Ok(needs)) = (&placed.pin, needs_of(deployment)) else { return Decision::Stay };
+    let members: Vec<&Node> = fleet.nodes.iter().filter(|node| placed.recipe.zone(node) == pin).collect();
+    // A pod on a node that is up is the app's own affair, however it crashes.
+    let own = fleet.neighbours.iter().filter(|pod| deployment.owns(pod) && pod.is_live());
+    let hosted = own.filter_map(|pod| fleet.nodes.get(pod.node.as_ref()?)).any(|node| node.ready);
+    if hosted || deployment.replicas() == 0 {
+        return Decision::Stay;
+    }
+    let probe = Probe::new(&Scene::without(fleet, |pod| deployment.owns(pod)), &needs);
+    if members.iter().any(|node| node.ready && probe.check(node, &[]).is_empty()) {
+        return Decision::Stay;
+    }
+
+    let patience = placed.recipe.failover_after();
+    let all_dark = members.iter().all(|node| !node.ready).then(|| members.iter().filter_map(|node| node.since).max());
+    let since = all_dark.flatten().or(noticed).unwrap_or(now).max(placed.moved.unwrap_or(Timestamp::MIN));
+    let due = since.checked_add(patience).unwrap_or(Timestamp::MAX);
+    if now < due {
+        return Decision::Wait(due);
+    }
+    if deployment.is_paused() || deployment.pace() == Pace::Recreate {
+        return Decision::Stuck(format!(
+            "the zone {pin} cannot serve, but a paused or Recreate Deployment cannot move"
+        ));
+    }
+    // After an outage of the control plane zones come back one by one, and the first is no better than its own.
+    let is_steady = |node: &&Node| node.ready && node.since.is_none_or(|since| now.duration_since(since) >= patience);
+    let steady = Fleet { nodes: fleet.nodes.iter().filter(is_steady).cloned().collect(), ..fleet.clone() };
+    let mut others = zones(deployment, &placed, &steady);
+    others.retain(|zone| zone != pin);
+    match first_with_room(deployment, &placed, &Scene::new(&steady), others) {
+        Ok(zone) => {
+            let why =
+                format!("the zone {pin} has not served for {}: moved to {zone}", text::age(now.duration_since(since)));
+            let next = Placed { pin: Some(zone), moved: Some(now), ..placed.clone() }.onto(deployment, fleet);
+            Decision::Move { next: Box::new(next), why }
+        }
+        Err(cause) => Decision::Stuck(format!("the zone {pin} cannot serve, and {cause}")),
+    }
+}

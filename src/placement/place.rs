@@ -1,0 +1,158 @@
+//! Works out what a recipe does to a Deployment. The preview, the dialog and the write all show this one plan.
+
+use super::outlook::Replicas;
+use super::placed::Placed;
+use super::preview::Preview;
+use super::recipe::{Recipe, Spreading};
+use super::{Scene, guard};
+use crate::fleet::foreign::Pace;
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Foreign, Needs, labels, text};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Wish {
+    Apply(Recipe),
+    Undo,
+}
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub wish: Wish,
+    pub title: String,
+    pub before: Foreign,
+    pub after: Foreign,
+    pub restarts: usize,
+    pub preview: Preview,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+impl Plan {
+    pub fn changes_nothing(&self) -> bool {
+        self.before == self.after
+    }
+
+    /// How many pods it restarts or stops.
+    pub fn pods_touched(&self) -> usize {
+        self.restarts + self.before.replicas().saturating_sub(self.after.replicas())
+    }
+}
+
+pub(super) fn needs_of(workload: &Foreign) -> Result<Needs, String> {
+    workload.template().needs(&workload.meta.namespace).map_err(|error| format!("{}: {error}", workload.title()))
+}
+
+pub(super) fn replicas<'a>(
+    deployment: &Foreign,
+    scene: &'a Scene,
+    needs: &'a Needs,
+    recipe: &'a Recipe,
+) -> Replicas<'a> {
+    let (count, pace, zone_label) = (deployment.replicas(), deployment.pace(), recipe.zone_label.as_deref());
+    Replicas { scene, needs, count, pace, zone_label }
+}
+
+/// What rules out `place` whatever the recipe.
+pub fn check(workload: &Foreign) -> Result<(), String> {
+    let title = workload.title();
+    match workload.meta.labels.get(labels::ROLLOUT) {
+        Some(rollout) => {
+            Err(format!("{title} is one store of the rollout {rollout}, which pins it itself: start a release instead"))
+        }
+        None if workload.kind != Kind::Deployment => {
+            Err(format!("{title} runs on every node that it can: only a Deployment is placed"))
+        }
+        None if workload.is_paused() => {
+            Err(format!("{title} is paused, so a change would not reach its pods: resume it first"))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String> {
+    let name = before.title();
+    let stored = Placed::read(before).map_err(|cause| format!("{name}: {cause}"))?;
+    let scene = Scene::without(fleet, |pod| before.owns(pod));
+    let (mut notes, mut warnings) = (Vec::new(), Vec::new());
+    let (after, title, recipe) = match (wish, stored) {
+        (Wish::Undo, None) => (before.clone(), format!("{name} has no recipe to undo"), Recipe::default()),
+        (Wish::Undo, Some(placed)) => {
+            let recipe = placed.recipe.clone();
+            (placed.undo(before), format!("Undo the placement of {name}"), recipe)
+        }
+        (Wish::Apply(named), stored) => {
+            let mut placed = stored.unwrap_or_default();
+            placed.recipe = named.clone().over(placed.recipe);
+            placed.recipe.check_zones(named, fleet)?;
+            if named.failover_after.is_some() && !placed.recipe.one_zone {
+                return Err("--failover-after needs --one-zone".to_owned());
+            }
+            // A mere look must not fail because the zone that it is pinned to is down.
+            if placed.recipe.one_zone && !named.to_string().is_empty() {
+                placed.pin = Some(guard::choose(before, &placed, &scene)?);
+            }
+            if !named.to_string().is_empty() && needs_kill_first(before, &placed, &scene)? {
+                placed.recipe.kill_first = true;
+                notes.push("with no spare node it also sets kill-first, or an update would deadlock".to_owned());
+            }
+            let (recipe, after) = (placed.recipe.clone(), placed.clone().onto(before, fleet));
+            notes.extend(placed.pin.map(|zone| format!("every replica stays in the zone {zone}")));
+            let title = if after == *before {
+                format!("{name} is already placed so")
+            } else {
+                format!("Place {name}: {recipe}")
+            };
+            (after, title, recipe)
+        }
+    };
+    let needs = needs_of(&after)?;
+    let replicas = replicas(&after, &scene, &needs, &recipe);
+    let own: Vec<_> = fleet.neighbours.iter().filter(|pod| before.owns(pod) && pod.is_live()).collect();
+    let restarts = if before.template() == after.template() { 0 } else { own.len().min(after.replicas()) };
+    if restarts > 0 && this_update_deadlocks(before, &replicas) {
+        warnings.push("this very change would DEADLOCK, with the old pods serving on: add --kill-first".to_owned());
+    }
+    warnings.extend(side_effects(before, &after, &recipe, restarts));
+    let preview = Preview::of_replicas(&replicas);
+    Ok(Plan { wish: wish.clone(), title, before: before.clone(), after, restarts, preview, notes, warnings })
+}
+
+fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
+    let fleet = replicas.scene.fleet;
+    let own = fleet.neighbours.iter().filter(|pod| before.owns(pod) && pod.is_live());
+    replicas.deadlock_from(own.filter_map(|pod| Some((pod, fleet.nodes.get(pod.node.as_ref()?)?))).collect())
+}
+
+fn needs_kill_first(before: &Foreign, placed: &Placed, scene: &Scene) -> Result<bool, String> {
+    let after = placed.clone().onto(before, scene.fleet);
+    let needs = needs_of(&after)?;
+    let replicas = replicas(&after, scene, &needs, &placed.recipe);
+    let surges = matches!(replicas.pace, Pace::Rolling { surge: 1.., .. });
+    let no_spare = || Replicas { count: replicas.count + 1, ..replicas }.pending() > 0;
+    let stuck = || before.template() != after.template() && this_update_deadlocks(before, &replicas);
+    Ok(placed.recipe.is_exclusive() && surges && (no_spare() || stuck()))
+}
+
+fn side_effects(before: &Foreign, after: &Foreign, recipe: &Recipe, restarts: usize) -> Vec<String> {
+    if before == after {
+        return Vec::new();
+    }
+    let placed = Placed::read(after).ok().flatten();
+    let stopped = before.replicas().saturating_sub(after.replicas());
+    let all_at_once = match after.pace() {
+        Pace::Recreate => true,
+        Pace::Rolling { unavailable, .. } => unavailable >= after.replicas(),
+    };
+    let port =
+        if let (Some(Spreading::HostPort(port)), Some(_)) = (recipe.spread, &placed) { Some(port) } else { None };
+    let effects = [
+        (stopped > 0).then(|| format!("it scales down, and STOPS {}", text::count(stopped, "pod"))),
+        (restarts > 0 && all_at_once).then(|| "no pod serves between the old and the new".to_owned()),
+        port.map(|port| format!("port {port} of each pod's node then leads to the pod")),
+        placed
+            .filter(Placed::displaces_spread)
+            .map(|_| "it replaces your own spread over nodes, until --undo".to_owned()),
+        before.manager().map(|tool| format!("{tool} manages it and may undo this: copy the change to its source")),
+    ];
+    effects.into_iter().flatten().collect()
+}
