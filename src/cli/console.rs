@@ -7,19 +7,29 @@ use super::exit::usage;
 use super::{Backend, Shell};
 use crate::ops::{Session, Subject};
 use crate::rollout::names;
+use crate::tui::Focus;
 use crate::{demo, tui};
 
 #[derive(Args, Default)]
 pub struct Console {
-    /// The rollout [default: the only one, or else a picker]
-    #[arg(value_parser = names::check_rollout)]
-    name: Option<String>,
+    /// A rollout, deployment/NAME or daemonset/NAME [default: the only rollout, or else a picker]
+    #[arg(value_parser = focus)]
+    name: Option<Focus>,
+}
+
+fn focus(text: &str) -> Result<Focus, String> {
+    if text.contains('/') { text.parse().map(Focus::Workload) } else { names::check_rollout(text).map(Focus::Rollout) }
 }
 
 impl Console {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         tui::check_terminal().map_err(usage)?;
-        let session = shell.open(self.name.clone().map_or(Subject::All, Subject::Rollout)).await?;
+        let subject = match &self.name {
+            Some(Focus::Rollout(name)) => Subject::Rollout(name.clone()),
+            Some(Focus::Workload(_)) => Subject::Nodes,
+            None => Subject::All,
+        };
+        let session = shell.open(subject).await?;
         show(shell, session, self.name, None).await
     }
 }
@@ -39,20 +49,27 @@ impl Demo {
         tui::check_terminal().map_err(usage)?;
         let port = shell.backend.simulate(self.stores.into(), self.seed, shell.globals.read_only)?;
         let session = Session::open(port, &Subject::Rollout(demo::ROLLOUT.to_owned()));
-        show(shell, session, Some(demo::ROLLOUT.to_owned()), Some(tui::Tour { bad_image: demo::BAD_IMAGE })).await
+        show(
+            shell,
+            session,
+            Some(Focus::Rollout(demo::ROLLOUT.to_owned())),
+            Some(tui::Tour { bad_image: demo::BAD_IMAGE }),
+        )
+        .await
     }
 }
 
 async fn show(
     shell: &Shell<impl Backend>,
     session: Session,
-    name: Option<String>,
+    name: Option<Focus>,
     tour: Option<tui::Tour>,
 ) -> Result<()> {
     // Before raw mode, so that a credential helper can prompt and an error stays on the screen.
-    let snapshot = session.ready().await?;
-    if let Some(name) = &name {
-        snapshot.rollout(name)?;
+    match &name {
+        Some(Focus::Rollout(name)) => drop(session.ready().await?.rollout(name)?),
+        Some(Focus::Workload(reference)) => session.check_watchable(reference).await?,
+        None => drop(session.ready().await?),
     }
     let mut config = shell.config.clone();
     config.console.mouse &= !shell.globals.no_mouse;

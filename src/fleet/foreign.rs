@@ -54,10 +54,6 @@ impl Foreign {
         format!("{:?}/", self.kind).to_lowercase() + &self.meta.name
     }
 
-    pub fn generation(&self) -> i64 {
-        self.read("/metadata/generation")
-    }
-
     pub fn selector(&self) -> Selector {
         self.read("/spec/selector")
     }

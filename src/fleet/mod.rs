@@ -23,7 +23,7 @@ pub use objects::{Blob, Deployment, Lease, Meta, ReplicaSet, Stamp};
 pub use pod::Pod;
 pub use selector::Selector;
 use surroundings::{Claim, Disk, LimitRange, Namespace};
-pub use table::{Change, Keyed, Table};
+pub use table::{Change, Table};
 pub use template::Template;
 pub use write::Write;
 
@@ -72,6 +72,12 @@ impl<T: table::Keyed> OnDemand<T> {
 
     pub fn get(&self, key: &str) -> Option<&T> {
         self.table()?.get(key)
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.table()
+            .zip(other.table())
+            .map_or(self.answered() == other.answered(), |(mine, theirs)| mine.same_as(theirs))
     }
 
     /// Why it is not all there.

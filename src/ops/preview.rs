@@ -45,6 +45,22 @@ impl Session {
             || Error::invalid(format!("there is no {kind:?} {name} in the namespace {}", self.place().namespace));
         self.port.fetch(*kind, name).await?.ok_or_else(missing)
     }
+
+    /// Loads the namespace's workloads, and says why if this one is not among them.
+    pub async fn check_watchable(&self, reference: &Reference) -> Result<(), Error> {
+        let fleet = &self.ready_with_workloads().await?.fleet;
+        let table = if reference.kind == Kind::DaemonSet { &fleet.daemon_sets } else { &fleet.plain_deployments };
+        match table.gap().or(fleet.plain_pods.gap()) {
+            Some(why) => Err(Error::invalid(why)),
+            None if table.get(&reference.name).is_some() => Ok(()),
+            None => match self.fetch(reference).await?.meta.labels.get(labels::ROLLOUT) {
+                Some(rollout) => {
+                    Err(Error::invalid(format!("{reference} is one store of the rollout {rollout}: open that")))
+                }
+                None => Ok(()),
+            },
+        }
+    }
 }
 
 /// As it would be with the recipe, its own pods being gone.

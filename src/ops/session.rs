@@ -274,6 +274,7 @@ impl Observer {
         let loaded = self.feeds.iter().all(|feed| feed.listed || feed.purpose != Purpose::View);
         let snapshot = &mut self.snapshot;
         snapshot.at = now;
+        snapshot.edition += u64::from(self.changed);
         snapshot.link = match (self.feeds.iter().find_map(|feed| feed.error.clone()), &snapshot.link) {
             (Some(cause), Link::Loading | Link::Failing(_)) => Link::Failing(cause),
             (Some(cause), Link::Stale { since, .. }) => Link::Stale { since: *since, cause },

@@ -15,6 +15,8 @@ use crate::rollout::{Record, Survey, names};
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub at: Timestamp,
+    /// Grows whenever something other than a Lease changes.
+    pub edition: u64,
     pub namespace: String,
     pub link: Link,
     pub fleet: Fleet,

@@ -17,7 +17,6 @@ pub enum Wish {
 
 #[derive(Clone, Debug)]
 pub struct Plan {
-    pub wish: Wish,
     pub title: String,
     pub before: Foreign,
     pub after: Foreign,
@@ -114,7 +113,7 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     }
     warnings.extend(side_effects(before, &after, &recipe, restarts));
     let preview = Preview::of_replicas(&replicas);
-    Ok(Plan { wish: wish.clone(), title, before: before.clone(), after, restarts, preview, notes, warnings })
+    Ok(Plan { title, before: before.clone(), after, restarts, preview, notes, warnings })
 }
 
 fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {

@@ -1,16 +1,20 @@
 //! All that is slow or talks to the cluster, run beside the keys so that they never wait.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
+use super::Focus;
+use crate::fleet::text::count;
+use crate::ops::preview::{Reference, of_workload};
 use crate::ops::start::Files;
 use crate::ops::{Committed, Driver, Error, Proposal, Role, Session};
+use crate::placement::place::{self, Plan};
 use crate::placement::preview::Preview;
-use crate::rollout::{self, Intent, Start, Survey};
+use crate::placement::recipe::Recipe;
+use crate::rollout::{self, Effect, Intent, Start};
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
 const FAREWELL: Duration = Duration::from_secs(1);
@@ -25,8 +29,9 @@ pub enum Job {
         wish: Wish,
     },
     Commit(Box<Proposal>),
-    /// Of this rollout from now on, or of none.
-    Preview(Option<String>),
+    Place(Box<Plan>),
+    /// Of this from now on, or of nothing.
+    Preview(Option<Focus>),
     /// This rollout from now on, or none.
     Drive(Option<String>),
 }
@@ -35,10 +40,46 @@ pub enum Job {
 pub enum Wish {
     Change { release: u32, intent: Intent },
     Start(Box<Start>, Files),
+    Place(Reference, place::Wish),
+}
+
+/// What a wish comes to, worked out and not yet done.
+pub enum Deed {
+    Rollout(Box<Proposal>),
+    Place(Box<Plan>),
+}
+
+impl Deed {
+    pub fn changes_nothing(&self) -> bool {
+        match self {
+            Self::Rollout(proposal) => proposal.next.is_none(),
+            Self::Place(plan) => plan.changes_nothing(),
+        }
+    }
+
+    pub fn effect(&self) -> Effect {
+        let plan = match self {
+            Self::Rollout(proposal) => return proposal.effect.clone(),
+            Self::Place(plan) => plan,
+        };
+        let (mut effect, nodes) = (Effect::new(plan.title.clone(), Vec::new()), &plan.preview.nodes);
+        let fitting = nodes.iter().filter(|verdict| verdict.fits).count();
+        let (restarts, all) = (count(plan.restarts, "pod"), count(nodes.len(), "node"));
+        effect.notes.push(format!("it restarts {restarts}; the pod then fits {fitting} of {all}"));
+        for (is_warning, words) in plan.preview.findings() {
+            if is_warning { &mut effect.warnings } else { &mut effect.notes }.push(words);
+        }
+        effect.notes.extend(
+            plan.notes.iter().cloned().chain(plan.preview.unchecked.iter().map(|what| format!("unchecked: {what}"))),
+        );
+        effect.warnings.extend(plan.warnings.iter().cloned());
+        Effect { diff: plan.before.diff(&plan.after), ..effect }
+    }
 }
 
 pub enum Reply {
-    Proposed(u64, Result<Box<Proposal>, Error>),
+    Proposed(u64, Result<Deed, Error>),
+    Placed(String, Result<(), Error>),
     Committed(Box<Proposal>, Result<Committed, Error>),
     Previewed(Preview),
     Role(Role),
@@ -69,7 +110,7 @@ impl Jobs {
         match job {
             Job::Propose { ticket, rollout, wish } => {
                 self.proposing = alone(async move {
-                    let _ = sender.send(Reply::Proposed(ticket, propose(session, rollout, wish).await.map(Box::new)));
+                    let _ = sender.send(Reply::Proposed(ticket, propose(session, rollout, wish).await));
                 });
             }
             Job::Commit(proposal) => {
@@ -78,8 +119,13 @@ impl Jobs {
                     let _ = sender.send(Reply::Committed(proposal, committed));
                 });
             }
-            Job::Preview(rollout) => {
-                self.previewing = rollout.map(|rollout| alone(preview(session, rollout, sender))).unwrap_or_default();
+            Job::Place(plan) => {
+                tokio::spawn(async move {
+                    let _ = sender.send(Reply::Placed(plan.title.clone(), session.commit_place(&plan).await));
+                });
+            }
+            Job::Preview(focus) => {
+                self.previewing = focus.map(|focus| alone(preview(session, focus, sender))).unwrap_or_default();
             }
             Job::Drive(rollout) => {
                 self.driver = rollout.map(|rollout| {
@@ -107,9 +153,12 @@ fn alone(task: impl Future<Output = ()> + Send + 'static) -> JoinSet<()> {
     JoinSet::from_iter([task])
 }
 
-async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Proposal, Error> {
+async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Deed, Error> {
     let lost = |error: tokio::task::JoinError| Error::invalid(error.to_string());
-    match wish {
+    let proposal = match wish {
+        Wish::Place(reference, wish) => {
+            return Ok(Deed::Place(Box::new(session.propose_place(&reference, &wish).await?)));
+        }
         Wish::Change { release, intent } => {
             // Which stores are blocked, and which will have a gap, depends on other teams' pods.
             let promotes = matches!(intent, Intent::Promote { .. });
@@ -122,24 +171,28 @@ async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Propos
             let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
             session.propose_start(&rollout, *start, files, None).await
         }
-    }
+    };
+    Ok(Deed::Rollout(Box::new(proposal?)))
 }
 
 /// Keeps a preview as fresh as the cluster, skipping whatever changed while the last was being worked out.
-async fn preview(session: Session, rollout: String, sender: mpsc::UnboundedSender<Reply>) {
+async fn preview(session: Session, focus: Focus, sender: mpsc::UnboundedSender<Reply>) {
     session.load_neighbours();
-    let mut judged: Option<Arc<Survey>> = None;
+    let mut judged = None;
     loop {
-        let is_new = |survey: &Arc<Survey>| judged.as_ref().is_none_or(|judged| !Arc::ptr_eq(judged, survey));
-        let snapshot = session
-            .until(|snapshot| {
-                snapshot.fleet.knows_surroundings()
-                    && snapshot.rollout(&rollout).is_ok_and(|found| is_new(&found.survey))
-            })
-            .await;
-        let Ok(survey) = snapshot.rollout(&rollout).map(|found| Arc::clone(&found.survey)) else { return };
-        judged = Some(Arc::clone(&survey));
-        if let Ok(preview) = spawn_blocking(move || rollout::preview::of(&survey.record, &snapshot.fleet)).await {
+        let snapshot =
+            session.until(|snapshot| snapshot.fleet.knows_surroundings() && Some(snapshot.edition) != judged).await;
+        let focus = focus.clone();
+        judged = Some(snapshot.edition);
+        let judge = move || match focus {
+            Focus::Rollout(name) => {
+                Some(rollout::preview::of(&snapshot.rollout(&name).ok()?.survey.record, &snapshot.fleet))
+            }
+            Focus::Workload(Reference { kind, name }) => {
+                of_workload(snapshot.fleet.workload(kind, &name)?, &Recipe::default(), &snapshot.fleet).ok()
+            }
+        };
+        if let Ok(Some(preview)) = spawn_blocking(judge).await {
             let _ = sender.send(Reply::Previewed(preview));
         }
         sleep(BETWEEN_PREVIEWS).await;

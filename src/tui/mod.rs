@@ -19,6 +19,7 @@ use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{MissedTickBehavior, interval};
 
+pub use self::app::Focus;
 use self::app::{App, Command};
 use self::jobs::Jobs;
 pub use self::terminal::check as check_terminal;
@@ -35,9 +36,9 @@ pub struct Tour {
     pub bad_image: &'static str,
 }
 
-pub async fn run(session: Session, config: Config, rollout: Option<String>, tour: Option<Tour>) -> Result<()> {
+pub async fn run(session: Session, config: Config, focus: Option<Focus>, tour: Option<Tour>) -> Result<()> {
     let (theme, mouse) = (terminal::detect(config.console), config.console.mouse);
-    let mut app = App::new(session.place().clone(), config, theme, session.snapshot(), rollout, tour);
+    let mut app = App::new(session.place().clone(), config, theme, session.snapshot(), focus, tour);
     let mut jobs = Jobs::new(session.clone());
     let ended = serve(&mut app, &session, &mut jobs, mouse).await;
     jobs.finish().await;

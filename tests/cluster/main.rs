@@ -19,3 +19,4 @@ mod records;
 mod rollbacks;
 mod stages;
 mod thousand;
+mod workloads;

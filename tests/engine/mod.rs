@@ -1,6 +1,7 @@
 //! Tests of the engine from inside the binary, which has no library for `tests` to link.
 
 mod actor;
+mod bench;
 mod oracle;
 mod parity;
 mod records;

@@ -7,8 +7,9 @@ use super::form::Form;
 use super::{App, Lens, Mode};
 use crate::config::keys::Action;
 use crate::ops::{Committed, Error, Proposal, Role};
+use crate::placement::placed::Placed;
 use crate::rollout::{Intent, Name, State, Survey, Target};
-use crate::tui::jobs::{Job, Reply, Wish};
+use crate::tui::jobs::{Deed, Job, Reply, Wish};
 use crate::tui::theme::Ink;
 
 impl App {
@@ -25,6 +26,9 @@ impl App {
         // The engine lets a pause through a stale view, and a driver waits for a live one by itself.
         if !matches!(action, Action::Pause | Action::Drive) {
             self.snapshot.check_live().map_err(|cause| format!("stale: {cause}"))?;
+        }
+        if self.workload.is_some() {
+            return self.change_workload(action);
         }
         if action == Action::Start {
             self.mode = Mode::Form(Box::new(Form::new(self)));
@@ -70,15 +74,18 @@ impl App {
         }
     }
 
-    fn ask(&mut self, rollout: String, wish: Wish, form: Option<Box<Form>>) {
+    pub(super) fn ask(&mut self, rollout: String, wish: Wish, form: Option<Box<Form>>) {
         self.tickets += 1;
         self.mode = Mode::Proposing(self.tickets, form);
         self.start_job(Job::Propose { ticket: self.tickets, rollout, wish });
     }
 
-    pub(super) fn commit(&mut self, proposal: Box<Proposal>) {
+    pub(super) fn commit(&mut self, deed: Deed) {
         self.saving += 1;
-        self.start_job(Job::Commit(proposal));
+        self.start_job(match deed {
+            Deed::Rollout(proposal) => Job::Commit(proposal),
+            Deed::Place(plan) => Job::Place(plan),
+        });
     }
 
     pub fn receive(&mut self, reply: Reply) {
@@ -88,6 +95,16 @@ impl App {
                 other => self.mode = other,
             },
             Reply::Committed(proposal, committed) => self.conclude(&proposal, committed),
+            Reply::Placed(title, placed) => {
+                self.saving = self.saving.saturating_sub(1);
+                match placed {
+                    Ok(()) => {
+                        self.board.marks.clear();
+                        self.say(Ink::Good, format!("Done: {title}."));
+                    }
+                    Err(error) => self.mode = Mode::Failure(format!("{title}: {error}")),
+                }
+            }
             Reply::Previewed(fresh) => {
                 if let Lens::Affinity(preview) = &mut self.lens {
                     *preview = Some(fresh);
@@ -98,12 +115,12 @@ impl App {
         self.arrange();
     }
 
-    fn present(&mut self, proposed: Result<Box<Proposal>, Error>, form: Option<Box<Form>>) {
+    fn present(&mut self, proposed: Result<Deed, Error>, form: Option<Box<Form>>) {
         match (proposed, form) {
-            (Ok(proposal), _) if proposal.next.is_none() => self.say(Ink::Warn, format!("{}.", proposal.effect.title)),
-            (Ok(proposal), _) => {
-                let hidden = if names_stores(&proposal.request.intent) { self.hidden_marks() } else { 0 };
-                self.mode = Mode::Confirm(Box::new(Confirm::new(proposal, hidden)));
+            (Ok(deed), _) if deed.changes_nothing() => self.say(Ink::Warn, format!("{}.", deed.effect().title)),
+            (Ok(deed), _) => {
+                let by_marks = matches!(&deed, Deed::Rollout(proposal) if names_stores(&proposal.request.intent));
+                self.mode = Mode::Confirm(Box::new(Confirm::new(deed, if by_marks { self.hidden_marks() } else { 0 })));
             }
             (Err(error), Some(mut form)) => {
                 form.error = Some(error.to_string());
@@ -129,10 +146,10 @@ impl App {
         }
     }
 
-    fn drive(&mut self) {
+    pub(super) fn drive(&mut self) {
         if matches!(self.role, None | Some(Role::Failed(_))) {
             self.role = Some(Role::Standby);
-            self.start_job(Job::Drive(self.rollout.clone()));
+            self.start_job(Job::Drive(self.driven().map(str::to_owned)));
         }
     }
 
@@ -144,7 +161,8 @@ impl App {
     pub(super) fn has_unfinished_work(&self) -> bool {
         let undriven = self.rollout.as_ref().is_some_and(|name| self.snapshot.driver(name).is_none());
         let drives = self.role == Some(Role::Driving) || (self.role == Some(Role::Standby) && undriven);
-        self.saving > 0 || (drives && self.survey().is_some_and(Survey::wants_driver))
+        let guards = self.role == Some(Role::Driving) && self.foreign().is_some_and(Placed::is_guarded);
+        self.saving > 0 || guards || (drives && self.survey().is_some_and(Survey::wants_driver))
     }
 }
 

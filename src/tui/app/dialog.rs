@@ -5,13 +5,16 @@ use std::cell::Cell;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::Scroll;
-use crate::ops::{MOST_FOR_A_YES, Proposal};
+use crate::ops::MOST_FOR_A_YES;
+use crate::rollout::Effect;
+use crate::tui::jobs::Deed;
 
 const LONGEST_NUMBER: usize = 6;
 
 /// A frozen proposal: nothing that happens while it is open changes what a yes means.
 pub struct Confirm {
-    pub proposal: Box<Proposal>,
+    pub deed: Deed,
+    pub effect: Effect,
     /// How many of its marked stores the filter hides.
     pub hidden: usize,
     pub typed: String,
@@ -28,9 +31,10 @@ pub enum Answer {
 }
 
 impl Confirm {
-    pub fn new(proposal: Box<Proposal>, hidden: usize) -> Self {
+    pub fn new(deed: Deed, hidden: usize) -> Self {
         Self {
-            proposal,
+            effect: deed.effect(),
+            deed,
             hidden,
             typed: String::new(),
             mistyped: false,
@@ -41,7 +45,8 @@ impl Confirm {
 
     /// The number that has to be typed, where `y` will not do.
     pub fn number(&self) -> Option<usize> {
-        Some(self.proposal.effect.stores.len()).filter(|stores| *stores > MOST_FOR_A_YES)
+        let reach = if let Deed::Place(plan) = &self.deed { plan.pods_touched() } else { self.effect.stores.len() };
+        Some(reach).filter(|stores| *stores > MOST_FOR_A_YES)
     }
 
     pub fn answer(&mut self, key: KeyEvent) -> Option<Answer> {

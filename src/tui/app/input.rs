@@ -94,7 +94,12 @@ impl App {
                 form.edit(event);
                 self.mode = Mode::Form(form);
             }
-            Mode::Move(..) | Mode::Proposing(..) if back => {}
+            Mode::Move(..) | Mode::Proposing(..) | Mode::Recipes(_) if back => {}
+            Mode::Recipes(recipes) if enter => self.submit_recipe(recipes),
+            Mode::Recipes(mut recipes) => {
+                recipes.edit(event, action);
+                self.mode = Mode::Recipes(recipes);
+            }
             Mode::Move(stores, mut input) => match input.value().parse() {
                 Ok(wave) if enter => self.propose(Intent::Move { stores, wave }),
                 _ => {
@@ -105,7 +110,7 @@ impl App {
                 }
             },
             Mode::Confirm(mut confirm) => match key.and_then(|key| confirm.answer(key)) {
-                Some(Answer::Yes) => self.commit(confirm.proposal),
+                Some(Answer::Yes) => self.commit(confirm.deed),
                 Some(Answer::No) => self.say(Ink::Soft, "Cancelled: nothing was changed."),
                 None => {
                     self.scroll(&confirm.scroll, action);

@@ -8,6 +8,7 @@ mod filter;
 pub mod form;
 mod input;
 mod navigate;
+pub mod recipes;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -20,11 +21,16 @@ use self::clock::Clock;
 use self::dialog::Confirm;
 pub use self::filter::Filter;
 use self::form::Form;
+use self::recipes::Recipes;
 use super::jobs::Job;
 use super::theme::{Ink, Theme};
 use super::{Tour, grid, view};
 use crate::config::Config;
+use crate::fleet::Foreign;
+use crate::ops::guard::GUARD;
+use crate::ops::preview::Reference;
 use crate::ops::{Role, Snapshot};
+use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
 use crate::port::Place;
 use crate::rollout::{Name, Store, Survey};
@@ -38,6 +44,7 @@ pub enum Mode {
     Page(Page, Scroll),
     Picker(usize),
     Form(Box<Form>),
+    Recipes(Recipes),
     /// Asking for the wave to move these stores to.
     Move(Vec<Name>, Input),
     /// Waiting for the proposal with this ticket. The form is returned to if it is refused.
@@ -84,6 +91,19 @@ pub enum Command {
     Quit,
 }
 
+/// What the console opens on.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Focus {
+    Rollout(String),
+    Workload(Reference),
+}
+
+/// A workload that is no rollout, and where its pods are.
+pub struct Shown {
+    pub reference: Reference,
+    pub occupancy: Occupancy,
+}
+
 pub struct App {
     pub place: Place,
     pub config: Config,
@@ -94,6 +114,7 @@ pub struct App {
     pub snapshot: Arc<Snapshot>,
     /// With none, the grid shows the cluster's nodes.
     pub rollout: Option<String>,
+    pub workload: Option<Shown>,
     pub board: Board,
     pub layout: grid::Layout,
     pub filter: Filter,
@@ -116,11 +137,15 @@ impl App {
         config: Config,
         theme: Theme,
         snapshot: Arc<Snapshot>,
-        rollout: Option<String>,
+        focus: Option<Focus>,
         tour: Option<Tour>,
     ) -> Self {
         let only = snapshot.rollouts.keys().next().filter(|_| snapshot.rollouts.len() == 1);
-        let rollout = rollout.or(only.cloned());
+        let (rollout, workload) = match focus {
+            Some(Focus::Workload(reference)) => (None, Some(Shown { reference, occupancy: Occupancy::default() })),
+            Some(Focus::Rollout(name)) => (Some(name), None),
+            None => (only.cloned(), None),
+        };
         let mut app = Self {
             place,
             config,
@@ -131,6 +156,7 @@ impl App {
             mode: if rollout.is_none() && !snapshot.rollouts.is_empty() { Mode::Picker(0) } else { Mode::Grid },
             snapshot,
             rollout,
+            workload,
             board: Board::default(),
             layout: grid::Layout::default(),
             filter: Filter::default(),
@@ -151,7 +177,12 @@ impl App {
         let surveyed = self.rollout.as_ref().and_then(|name| before.rollout(name).ok());
         let same = match (surveyed, self.survey()) {
             (Some(before), Some(now)) => std::ptr::eq(&*before.survey, now),
-            (None, None) => before.fleet.nodes.same_as(&self.snapshot.fleet.nodes),
+            (None, None) => {
+                let (old, new) = (&before.fleet, &self.snapshot.fleet);
+                let workloads =
+                    old.plain_deployments.same_as(&new.plain_deployments) && old.daemon_sets.same_as(&new.daemon_sets);
+                old.nodes.same_as(&new.nodes) && old.plain_pods.same_as(&new.plain_pods) && workloads
+            }
             _ => false,
         };
         if !same {
@@ -174,6 +205,21 @@ impl App {
 
     pub fn survey(&self) -> Option<&Survey> {
         Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.survey)
+    }
+
+    pub fn foreign(&self) -> Option<&Foreign> {
+        let Reference { kind, name } = &self.workload.as_ref()?.reference;
+        self.snapshot.fleet.workload(*kind, name)
+    }
+
+    pub fn focus(&self) -> Option<Focus> {
+        let workload = self.workload.as_ref().map(|shown| Focus::Workload(shown.reference.clone()));
+        self.rollout.clone().map(Focus::Rollout).or(workload)
+    }
+
+    /// The name on the Lease of what is shown.
+    pub fn driven(&self) -> Option<&str> {
+        self.rollout.as_deref().or(self.workload.as_ref().map(|_| GUARD))
     }
 
     /// The store under the cursor.
@@ -204,6 +250,10 @@ impl App {
                 nodes
             }
         };
+        let occupancy = self.foreign().map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
+        if let Some(shown) = &mut self.workload {
+            shown.occupancy = occupancy.unwrap_or_default();
+        }
         self.board.seat(members);
         self.arrange();
     }

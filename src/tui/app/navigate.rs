@@ -30,7 +30,7 @@ impl App {
             Action::Clear if self.filter.is_on() => self.filter = Filter::default(),
             Action::Clear | Action::Affinity | Action::Quit if previewing => self.set_lens(Lens::Progress),
             Action::Clear => {}
-            Action::Affinity if self.survey().is_some() => self.set_lens(Lens::Affinity(None)),
+            Action::Affinity if self.focus().is_some() => self.set_lens(Lens::Affinity(None)),
             Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
             Action::Details | Action::History | Action::Help => {
                 self.mode = opens(action).map_or(Mode::Grid, |page| Mode::Page(page, Scroll::new(0)));
@@ -85,7 +85,12 @@ impl App {
         }
         match self.survey().map(|survey| survey.stores[spot.source].state) {
             Some(state) => state.is_trouble().then_some(u8::from(state != State::Failing)),
-            None => self.snapshot.fleet.nodes.get(&spot.name).filter(|node| !node.ready).map(|_| 1),
+            None => {
+                let pods = self.workload.as_ref().map_or(&[][..], |shown| shown.occupancy.on(&spot.name));
+                let offline = self.snapshot.fleet.nodes.get(&spot.name).is_some_and(|node| !node.ready);
+                let failing = pods.iter().any(|pod| pod.fault().is_some());
+                (failing || offline || pods.len() > 1).then_some(u8::from(!failing))
+            }
         }
     }
 
@@ -127,7 +132,7 @@ impl App {
 
     pub(super) fn open(&mut self, rollout: Option<String>) {
         if rollout.is_some() && rollout != self.rollout {
-            (self.rollout, self.role) = (rollout, None);
+            (self.rollout, self.workload, self.role) = (rollout, None, None);
             self.start_job(Job::Drive(None));
             self.set_lens(Lens::Progress);
             self.board.marks.clear();
@@ -144,7 +149,7 @@ impl App {
     }
 
     fn set_lens(&mut self, lens: Lens) {
-        self.start_job(Job::Preview(self.rollout.clone().filter(|_| matches!(lens, Lens::Affinity(_)))));
+        self.start_job(Job::Preview(self.focus().filter(|_| matches!(lens, Lens::Affinity(_)))));
         self.lens = lens;
     }
 }

@@ -23,6 +23,9 @@ fn judgement(verdict: Option<&Verdict>) -> (Ink, String) {
         None => (Ink::Warn, "its node is gone".to_owned()),
         Some((verdict, _)) if !verdict.fits => (Ink::Bad, format!("cannot fit: {}", verdict.reasons.join("; "))),
         Some((_, Some(gap))) => (Ink::Warn, format!("fits, with a gap: {gap}")),
+        Some((Verdict { likelihood: Some(lean), .. }, _)) => {
+            (Ink::Good, format!("fits: by its soft rules it is {lean}"))
+        }
         Some(_) => (Ink::Good, "fits".to_owned()),
     }
 }
@@ -32,8 +35,8 @@ pub fn summary(app: &App, preview: &Preview) -> [(Ink, String); 2] {
     match words.split_once(": ") {
         Some((verdict, why)) => [(ink, verdict.to_owned()), (ink, why.to_owned())],
         None => {
-            let more =
-                format!("{} shows the change to it, and what is unchecked", app.config.keys.name(Action::Details));
+            let subject = if app.workload.is_some() { "what becomes of its replicas" } else { "the change to it" };
+            let more = format!("{} shows {subject}, and what is unchecked", app.config.keys.name(Action::Details));
             [(ink, words), (Ink::Soft, more)]
         }
     }
@@ -90,6 +93,8 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
     };
     let (ink, words) = judgement(app.board.current().and_then(|spot| preview.verdict(&spot.name)));
     let mut lines = vec![store::title(app), theme.span(ink, words).into()];
+    let finding = |(is_warning, words)| theme.span(if is_warning { Ink::Warn } else { Ink::Text }, words).into();
+    lines.extend(preview.findings().into_iter().map(finding));
     if app.board.marks.is_empty() {
         lines.push(theme.span(Ink::Soft, "Mark stores or zones to see their affinity.").into());
     } else {

@@ -19,6 +19,9 @@ fn news(app: &App) -> Option<(Ink, String)> {
     if let Link::Stale { cause, .. } | Link::Failing(cause) = &app.snapshot.link {
         return Some((Ink::Bad, format!("This is the last view, reconnecting: {cause}")));
     }
+    if let Some(shown) = &app.workload {
+        return super::workload::news(app, shown);
+    }
     let Some(name) = &app.rollout else {
         let none = if app.snapshot.rollouts.is_empty() { "in this namespace" } else { "is open" };
         return Some((Ink::Soft, format!("No rollout {none}: {} starts one.", key(Action::Start))));

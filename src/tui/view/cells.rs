@@ -1,5 +1,7 @@
 //! What each cell of the grid shows: its shape is the store's state, and its colour the operator's choice.
 
+use super::workload;
+use crate::placement::Likelihood;
 use crate::placement::preview::Preview;
 use crate::rollout::release::Outcome;
 use crate::rollout::{State, Store, Survey};
@@ -24,6 +26,11 @@ pub enum Sort {
     Next,
     Waiting,
     Ready,
+    Single,
+    Starting,
+    Doubled,
+    Empty,
+    Likely,
     Fits,
     Gap,
     Unfit,
@@ -61,6 +68,11 @@ impl Sort {
             Self::Next => ('•', "next", Ink::Soft),
             Self::Waiting => ('·', "waiting", Ink::Soft),
             Self::Ready => ('•', "ready", Ink::Good),
+            Self::Single => ('●', "with one pod", Ink::Good),
+            Self::Starting => ('◐', "not ready", Ink::Accent),
+            Self::Doubled => ('2', "doubled up", Ink::Warn),
+            Self::Empty => ('·', "empty", Ink::Soft),
+            Self::Likely => ('●', "likely", Ink::Good),
             Self::Fits => ('•', "fit", Ink::Good),
             Self::Gap => ('◐', "with a gap", Ink::Warn),
             Self::Unfit => ('✗', "cannot fit", Ink::Bad),
@@ -94,8 +106,9 @@ impl Sort {
 
     pub fn of(app: &App, survey: Option<&Survey>, spot: &Spot) -> Self {
         match (survey, &app.lens) {
-            (Some(_), Lens::Affinity(Some(preview))) => Self::of_verdict(preview, &spot.name),
+            (_, Lens::Affinity(Some(preview))) => Self::of_verdict(preview, &spot.name),
             (Some(survey), _) => Self::of_store(survey, &survey.stores[spot.source]),
+            (None, _) if let Some(shown) = &app.workload => workload::sort(app, &shown.occupancy, &spot.name),
             (None, _) if app.snapshot.fleet.nodes.get(&spot.name).is_some_and(|node| node.ready) => Self::Ready,
             (None, _) => Self::Offline,
         }
@@ -106,6 +119,7 @@ impl Sort {
             None => Self::Gone,
             Some(verdict) if !verdict.fits => Self::Unfit,
             Some(verdict) if verdict.gap.is_some() => Self::Gap,
+            Some(verdict) if verdict.likelihood == Some(Likelihood::Likely) => Self::Likely,
             Some(_) => Self::Fits,
         }
     }
@@ -126,7 +140,16 @@ pub fn grid(app: &App) -> Grid<'_> {
     let (mut cells, mut good) = (Vec::with_capacity(board.spots.len()), vec![0; board.zones.len()]);
     for (at, spot) in board.spots.iter().enumerate() {
         let sort = Sort::of(app, survey, spot);
-        let (glyph, _, health) = sort.look();
+        let (mut glyph, _, mut health) = sort.look();
+        if let Some(occupancy) = app.workload.as_ref().map(|shown| &shown.occupancy) {
+            match (sort, occupancy.on(&spot.name)) {
+                (Sort::Doubled, pods) => glyph = char::from_digit(pods.len() as u32, 10).unwrap_or('*'),
+                (Sort::Single, [pod]) if app.colouring != Colouring::Health => {
+                    health = workload::version_ink(occupancy.version(pod))
+                }
+                _ => {}
+            }
+        }
         let ink = match (survey.filter(|_| !previewing), app.colouring) {
             (Some(survey), Colouring::Wave) => Ink::wave(survey.stores[spot.source].wave, survey.record.waves),
             (Some(survey), Colouring::Version) => version_ink(survey, survey.stores[spot.source].running),
@@ -137,11 +160,14 @@ pub fn grid(app: &App) -> Grid<'_> {
             Sort::Failing | Sort::Unfit => (Ink::Bad, Tone::Alarm),
             _ if app.filter.is_on() && app.matches(spot) => (ink, Tone::Found),
             _ if app.filter.is_on() => (Ink::Faint, Tone::Muted),
-            Sort::Waiting | Sort::Ready | Sort::Fits => (ink, Tone::Muted),
+            Sort::Waiting | Sort::Ready | Sort::Fits | Sort::Empty => (ink, Tone::Muted),
             Sort::Updated | Sort::Updating => (ink, Tone::Filled),
             _ => (ink, Tone::Plain),
         };
-        good[spot.zone] += usize::from(matches!(sort, Sort::Updated | Sort::Ready | Sort::Fits | Sort::Gap));
+        good[spot.zone] += usize::from(matches!(
+            sort,
+            Sort::Updated | Sort::Ready | Sort::Single | Sort::Doubled | Sort::Likely | Sort::Fits | Sort::Gap
+        ));
         let marked = range.contains(&at) || board.marks.contains(&spot.name);
         cells.push(Cell { name: &spot.name, band: spot.zone, glyph, ink, tone, marked });
     }

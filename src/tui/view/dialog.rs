@@ -13,6 +13,7 @@ use crate::fleet::text::{count, some_of};
 use crate::rollout::{Intent, Name, Record};
 use crate::tui::app::dialog::Confirm;
 use crate::tui::app::{App, Scroll};
+use crate::tui::jobs::Deed;
 use crate::tui::theme::Ink;
 
 const NAMES_SHOWN: usize = 10;
@@ -20,14 +21,17 @@ const NAMES_SHOWN: usize = 10;
 const LEGIBLE: (usize, u16) = (30, 3);
 
 pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
-    let (theme, proposal) = (&app.theme, &confirm.proposal);
-    let (effect, intent) = (&proposal.effect, &proposal.request.intent);
+    let (theme, effect) = (&app.theme, &confirm.effect);
+    let (name, next, intent) = match &confirm.deed {
+        Deed::Rollout(proposal) => (&proposal.request.rollout, proposal.next.as_ref(), Some(&proposal.request.intent)),
+        Deed::Place(plan) => (&plan.before.meta.name, None, None),
+    };
     let warning = Ink::warning(app.config.warning(&app.place.context));
     let mut place = field(theme, "context", Ink::Text, "");
     place.push_span(
         warning.map_or(theme.bold(Ink::Text, &app.place.context), |ink| theme.badge(ink, &app.place.context)),
     );
-    place.push_span(theme.span(Ink::Text, format!("  {}/{}", app.place.namespace, proposal.request.rollout)));
+    place.push_span(theme.span(Ink::Text, format!("  {}/{}", app.place.namespace, name)));
     place.extend(app.place.simulated.then(|| theme.span(Ink::Series(1), "  simulated")));
     let mut body = vec![place];
     if effect.title.len() > Dialog::room(over).saturating_sub(2) {
@@ -51,11 +55,11 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
             .iter()
             .map(|words| vec![theme.bold(Ink::Bad, "warning   "), theme.span(Ink::Bad, words)].into()),
     );
-    match (&proposal.next, intent) {
-        (Some(next), Intent::Promote { .. }) => {
+    match next.zip(intent) {
+        Some((next, Intent::Promote { .. })) => {
             body.push(field(theme, "image", Ink::Text, image(next, next.release.number)))
         }
-        (Some(next), Intent::Start(_)) => body.push(field(theme, "waves", Ink::Text, wave_sizes(next).join(", "))),
+        Some((next, Intent::Start(_))) => body.push(field(theme, "waves", Ink::Text, wave_sizes(next).join(", "))),
         _ => {}
     }
     body.extend(effect.notes.iter().map(|words| field(theme, "note", Ink::Text, words)));
@@ -71,7 +75,7 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
             text::joined([prompt, text::hints(theme, [("esc", "cancel")])], "   ")
         }
     };
-    let undoes = matches!(intent, Intent::RollBack(_) | Intent::RollBackRelease);
+    let undoes = matches!(intent, Some(Intent::RollBack(_) | Intent::RollBackRelease));
     let ink = if !effect.warnings.is_empty() {
         Ink::Bad
     } else if undoes {
@@ -133,6 +137,8 @@ pub fn notice(app: &App, title: &str, ink: Ink, cause: &str, over: Rect, buffer:
 pub fn quit(app: &App, over: Rect, buffer: &mut Buffer) {
     let words = if app.saving > 0 {
         "A change is still being saved, and may or may not land.".to_owned()
+    } else if app.workload.is_some() {
+        "This console is guarding the zone. Without it, nothing moves until `rollwave run` runs.".to_owned()
     } else {
         let name = app.rollout.as_deref().unwrap_or_default();
         format!(

@@ -80,12 +80,20 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 
 fn label(app: &App, action: Action) -> &'static str {
     let braked = app.survey().is_some_and(|survey| survey.record.brake.is_some());
-    if action == Action::Pause && braked { "resume" } else { action.label() }
+    match action {
+        Action::Pause if braked => "resume",
+        Action::Promote if app.workload.is_some() => "place",
+        Action::RollBackRelease if app.workload.is_some() => "undo",
+        _ => action.label(),
+    }
 }
 
 /// The most useful first, as a narrow footer loses the last.
 fn useful(app: &App) -> Vec<Action> {
     use Action::*;
+    if app.workload.is_some() {
+        return vec![MarkZone, Affinity, Promote, RollBackRelease, Details, NextTrouble, Filter, Quit];
+    }
     let Some(survey) = app.survey() else { return vec![Open, Start, Filter, Details, Quit] };
     let failing = survey.count(State::Failing) > 0;
     let first: &[Action] = match survey.phase {

@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 
 use super::text::{self, Words};
 use crate::ops::{Link, Role};
+use crate::placement::placed::Placed;
 use crate::tui::app::App;
 use crate::tui::theme::Ink;
 
@@ -19,7 +20,8 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let mut right = text::fitting(briefer, width.saturating_sub(context.width() + 12));
     right.push_span(" ");
 
-    let name = app.rollout.as_ref().map(|name| format!("/{name}")).unwrap_or_default();
+    let workload = app.workload.as_ref().map(|shown| format!("  {}", shown.reference));
+    let name = app.rollout.as_ref().map(|name| format!("/{name}")).or(workload).unwrap_or_default();
     let subject = Words::from(vec![
         context,
         theme.span(Ink::Soft, format!(" {}", app.place.namespace)),
@@ -57,7 +59,8 @@ fn link(app: &App) -> Words {
 }
 
 fn driver(app: &App) -> Words {
-    let Some(name) = &app.rollout else { return Words::default() };
+    let concerned = app.rollout.is_some() || app.foreign().is_some_and(Placed::is_guarded);
+    let Some(name) = app.driven().filter(|_| concerned) else { return Words::default() };
     let holder = app.snapshot.driver(name).and_then(|lease| lease.holder.as_deref());
     let (ink, who) = match (&app.role, holder) {
         (Some(Role::Driving), _) => (Ink::Text, "you".to_owned()),

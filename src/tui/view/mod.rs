@@ -17,6 +17,7 @@ mod stages;
 mod store;
 pub mod text;
 mod tour;
+mod workload;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
@@ -106,6 +107,7 @@ pub fn draw(app: &App) -> Buffer {
     match &app.mode {
         Mode::Picker(chosen) => picker::draw(app, *chosen, body, buffer),
         Mode::Form(filled) | Mode::Proposing(_, Some(filled)) => form::draw(app, filled, body, buffer),
+        Mode::Recipes(recipes) => workload::recipes(app, recipes, body, buffer),
         Mode::Move(stores, wave) => dialog::ask_wave(app, stores, wave, body, buffer),
         Mode::Confirm(confirm) => dialog::confirm(app, confirm, body, buffer),
         Mode::Refusal(cause) => dialog::notice(app, "Refused", Ink::Warn, cause, body, buffer),

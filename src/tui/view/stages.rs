@@ -13,6 +13,9 @@ use crate::tui::theme::{Ink, Theme};
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
+    if let Some(shown) = &app.workload {
+        return super::workload::strip(app, &shown.occupancy, area, buffer);
+    }
     let Some(survey) = app.survey() else {
         let fleet = format!("{} in {}", count(app.board.spots.len(), "node"), count(app.board.zones.len(), "zone"));
         return text::put([theme.span(Ink::Soft, fleet).into()], area, buffer);

@@ -1,8 +1,8 @@
 //! The store under the cursor: in two lines, in the side panel, and on a page of its own.
 
-use super::affinity;
 use super::cells::Sort;
 use super::text::{self, Words, field, heading};
+use super::{affinity, workload};
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod};
 use crate::rollout::{Record, Site, State, Store};
@@ -60,8 +60,15 @@ fn serving(record: &Record, store: &Store) -> (Ink, String) {
 pub fn summary(app: &App) -> Vec<Words> {
     let theme = &app.theme;
     let [first, second] = match (app.survey().zip(app.store()), &app.lens) {
-        (None, _) => [node(app).map_or((Ink::Soft, String::new()), readiness), (Ink::Soft, String::new())],
         (_, Lens::Affinity(Some(preview))) => affinity::summary(app, preview),
+        (None, _) => {
+            let pods = app
+                .workload
+                .as_ref()
+                .zip(node(app))
+                .map(|(shown, node)| workload::summary(&shown.occupancy, &node.name));
+            [node(app).map(readiness), pods].map(|line| line.unwrap_or((Ink::Soft, String::new())))
+        }
         (Some((survey, store)), _) => {
             // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
             let pods = || Site::of(&survey.record, &app.snapshot.fleet, &store.name).pods;
@@ -111,12 +118,13 @@ pub fn page(app: &App) -> Vec<Words> {
         lines.extend(details.iter().map(|(key, value)| pair(key, value.unwrap_or("(no value)"))));
         lines.extend(affinity::change(app));
     }
+    lines.extend(app.workload.iter().flat_map(|shown| workload::pods(app, &shown.occupancy, &node.name)));
     lines.extend(heading(theme, "Labels"));
     lines.extend(node.labels.iter().map(|(key, value)| pair(key, value)));
     lines
 }
 
-fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
+pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
     let theme = &app.theme;
     let (ink, state) = match pod.fault() {
         _ if !pod.is_live() => (Ink::Soft, if pod.ended { "ended" } else { "stopping" }),
