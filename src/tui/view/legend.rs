@@ -17,6 +17,10 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let by_health = app.colouring == Colouring::Health || survey.is_none() || matches!(app.lens, Lens::Affinity(_));
     let entry = |(sort, count): (&Sort, &usize)| {
         let (glyph, name, health) = sort.look();
+        if *sort == Sort::Doubled {
+            // Its glyph is a digit, which beside the count would read as one number.
+            return theme.span(health, format!("{count} {name}")).into();
+        }
         let ink = if by_health || health == Ink::Bad { health } else { Ink::Text };
         let words = if health == Ink::Bad { Ink::Bad } else { Ink::Soft };
         Words::from(vec![theme.span(ink, glyph.to_string()), theme.span(words, format!(" {count} {name}"))])
