@@ -63,6 +63,16 @@ impl Cluster {
         must(self.request("POST", &self.collection_of(object, namespace), Some(object)))
     }
 
+    /// As `create`, several at a time.
+    #[track_caller]
+    pub fn create_all(&self, namespace: &str, objects: &[Value]) {
+        let calls =
+            objects.iter().map(|object| Call::new("POST", &self.collection_of(object, namespace), Some(object)));
+        for answer in self.api.call_all(calls.collect()) {
+            must(answer);
+        }
+    }
+
     /// A JSON merge patch: it replaces lists whole.
     #[track_caller]
     pub fn patch(&self, resource: &str, namespace: &str, name: &str, patch: &Value) -> Value {

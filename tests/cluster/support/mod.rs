@@ -4,9 +4,11 @@ mod app;
 mod binary;
 mod journal;
 mod manifests;
+mod placed;
 mod status;
 
 pub use self::app::{App, NAMESPACE};
 pub use self::binary::{Call, ERROR, NOT_YET, Outcome, STOPPED, USAGE, project_file};
 pub use self::manifests::{deployment, squatter};
+pub use self::placed::Placed;
 pub use self::status::Status;
