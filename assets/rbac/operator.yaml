@@ -9,7 +9,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [list, watch, create, update, delete]
-  # One for each store. A patch fences off a stalled driver's late write.
+  # One for each store, and those that `place` changes. A patch fences off a stalled driver's late write.
   - apiGroups: [apps]
     resources: [deployments]
     verbs: [get, list, watch, create, update, patch, delete]
@@ -24,6 +24,17 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch, delete]
+  # A preview: default requests, volumes, and daemonset/NAME.
+  - apiGroups: [""]
+    resources: [limitranges, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [get, list, watch]
+  # The zone guard records each move.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   # Who drives.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -40,12 +51,12 @@ rules:
     verbs: [list, watch]
 ---
 # Optional; bind across the cluster. It shows the pods of every namespace, with their plain environment variables.
-# Without it, room and host ports are judged from the pods of the rollout's namespace alone.
+# Without it, placement is judged from the pods of the rollout's namespace alone, and bound volumes not at all.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: rollwave-neighbours
 rules:
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, namespaces, persistentvolumes]
     verbs: [list, watch]

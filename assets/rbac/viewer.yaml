@@ -6,10 +6,10 @@ metadata:
   name: rollwave-viewer
 rules:
   - apiGroups: [""]
-    resources: [configmaps, pods]
+    resources: [configmaps, pods, limitranges, persistentvolumeclaims]
     verbs: [list, watch]
   - apiGroups: [apps]
-    resources: [deployments]
+    resources: [deployments, daemonsets]
     verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [replicasets]
@@ -29,12 +29,12 @@ rules:
     verbs: [list, watch]
 ---
 # Optional; bind across the cluster. It shows the pods of every namespace, with their plain environment variables.
-# Without it, room and host ports are judged from the pods of the rollout's namespace alone.
+# Without it, placement is judged from the pods of the rollout's namespace alone, and bound volumes not at all.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: rollwave-neighbours
 rules:
   - apiGroups: [""]
-    resources: [pods]
+    resources: [pods, namespaces, persistentvolumes]
     verbs: [list, watch]

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, STOPPED, project_file};
+use crate::support::{App, ERROR, NAMESPACE, Placed, STOPPED, deployment, project_file};
 
 /// Applies a role's file, and binds it as docs/access.md says.
 fn grant(cluster: &Cluster, user: User, role: &str) {
@@ -59,6 +59,16 @@ fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
     app.ok("delete --confirm pos");
     app.wait_for_tags("- - - -");
 
+    cluster.apply(NAMESPACE, &deployment("agent", "", "").replace("Deployment", "DaemonSet"));
+    app.bare("preview daemonset/agent").ok();
+    let web = Placed::new(&cluster, "web", 1, "");
+    app.bare("place deployment/web --one-zone --failover-after 1s").ok();
+    web.settle();
+    let driver = app.bare("run").spawn();
+    cluster.offline(&web.ready_zones());
+    wait_for("the guard's Event", || cluster.audit(User::Operator).iter().any(|entry| entry.resource == "events"));
+    driver.kill();
+
     let audit = cluster.audit(User::Operator);
     assert_eq!(audit.iter().find(|entry| entry.code == 403).map(|entry| &entry.uri), None);
     assert!(audit.iter().filter(|entry| entry.is_write()).all(|entry| entry.namespace == NAMESPACE));
@@ -87,7 +97,7 @@ fn a_viewer_reads_everything_and_a_missing_right_is_named() {
         assert_eq!(viewer.ok(verb).stdout, app.ok(verb).stdout);
     }
     viewer.bare("list").ok().says("pos");
-    viewer.bare("preview deployment/pos-store-0001").ok();
+    assert_eq!(viewer.bare("preview deployment/pos-store-0001 -o json").ok().json()["unchecked"], json!([]));
 
     for (verb, right) in [
         ("promote --to 2", "update configmaps"),
