@@ -121,7 +121,7 @@ fn raise(peak: &mut Quantities, level: Quantities) {
     }
 }
 
-fn pod_requests(spec: &PodSpec) -> Quantities {
+fn containers_total(spec: &PodSpec) -> Quantities {
     let (mut running, mut peak) = (Quantities::new(), Quantities::new());
     for init in &spec.init_containers {
         let mut own = container_requests(&init.resources);
@@ -136,12 +136,21 @@ fn pod_requests(spec: &PodSpec) -> Quantities {
         add(&mut running, &container_requests(&app.resources));
     }
     raise(&mut peak, running);
-    for (name, limit) in &spec.resources.limits {
-        peak.entry(name.clone()).or_insert(*limit);
-    }
-    peak.extend(spec.resources.requests.clone());
-    add(&mut peak, &spec.overhead);
     peak
+}
+
+/// The requests of the pod as a whole. One that has only a limit is the containers' total, or else that limit.
+pub fn pod_level_requests(spec: &PodSpec) -> Quantities {
+    let Requirements { requests, limits } = &spec.resources;
+    let or_total = |(name, limit): (&String, &_)| (name.clone(), *containers_total(spec).get(name).unwrap_or(limit));
+    limits.iter().map(or_total).chain(requests.clone()).collect()
+}
+
+fn pod_requests(spec: &PodSpec) -> Quantities {
+    let mut total = containers_total(spec);
+    total.extend(pod_level_requests(spec));
+    add(&mut total, &spec.overhead);
+    total
 }
 
 fn host_ports(spec: &PodSpec) -> Vec<HostPort> {

@@ -40,6 +40,8 @@ pub struct Pod {
     pub footprint: Footprint,
     /// Its required anti-affinity, which keeps other pods away too.
     pub repels: Vec<PodTerm>,
+    /// The claims that it mounts.
+    pub claims: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -31,6 +31,13 @@ pub struct PodSpec {
     pub scheduling_gates: Vec<Named>,
 }
 
+impl PodSpec {
+    /// The names of the persistent volume claims that it mounts.
+    pub fn claims(&self) -> impl Iterator<Item = &str> {
+        self.volumes.iter().filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Named {

@@ -46,10 +46,10 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
                 Decision::Wait(due) => format!("its zone cannot serve; it moves at {due:.0} unless that passes"),
                 Decision::Stuck(why) => why,
                 Decision::Move { next, why } => match session.port.write(&Write::Foreign(next)).await {
-                    Ok(()) => {
-                        let _ = session.port.write(&event(deployment, &why, now)).await;
-                        why
-                    }
+                    Ok(()) => match session.port.write(&event(deployment, &why, now)).await {
+                        Ok(()) => why,
+                        Err(error) => format!("{why}; its Event could not be recorded: {error}"),
+                    },
                     Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly)) => return fatal,
                     Err(PortError::Conflict(_)) => continue,
                     Err(error) => format!("it could not be moved: {error}"),

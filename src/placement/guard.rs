@@ -43,6 +43,9 @@ pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Re
             "the volume of the claim {claim} is bound to its zone, and could not follow the pods to another"
         ));
     }
+    if let Some(claim) = volumes::exclusive(&needs, fleet).next() {
+        return Err(format!("the claim {claim} is ReadWriteOncePod, and a dead zone's pod would never give it up"));
+    }
     if let Some(doubt) = volumes::unchecked(&needs, fleet).first() {
         return Err(format!("it may have a volume that is bound to one zone, and this could not be checked: {doubt}"));
     }

@@ -15,17 +15,32 @@ pub struct Probe<'a> {
     pub(super) needs: Rc<Needs>,
     between: Between<'a>,
     skews: Vec<Skew<'a>>,
+    holders: volumes::Holders<'a>,
     /// Pods that the scene lacks, by node.
     added: HashMap<&'a str, Vec<&'a Pod>>,
     pinned: bool,
+    negative_scope: bool,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(scene: &Scene<'a>, needs: &Needs) -> Self {
+        let affinity = &needs.spec.affinity;
+        let mut terms = affinity.pod_affinity.required.iter().chain(&affinity.pod_anti_affinity.required);
+        let negative_scope = terms.any(admission::has_negative_scope);
         let needs = Rc::new(admission::admit(needs, scene.fleet));
         let skews = spread::hard(&needs).map(|rule| Skew::new(scene, &needs, rule)).collect();
         let between = Between::new(scene, &needs);
-        Self { scene: scene.clone(), needs, between, skews, added: HashMap::new(), pinned: false }
+        let holders = volumes::Holders::new(scene, &needs);
+        Self {
+            scene: scene.clone(),
+            needs,
+            between,
+            skews,
+            holders,
+            added: HashMap::new(),
+            pinned: false,
+            negative_scope,
+        }
     }
 
     /// For a pod that is pinned to whichever node it is tried against.
@@ -42,6 +57,7 @@ impl<'a> Probe<'a> {
         ports::check(needs, &residents, &mut reasons);
         resources::check(needs, node, &residents, &mut reasons);
         volumes::check(needs, self.scene.fleet, node, &mut reasons);
+        self.holders.check(leaving, &mut reasons);
         self.skews.iter().for_each(|skew| skew.check(needs, node, leaving, self.pinned, &mut reasons));
         self.between.check(&self.scene, needs, node, leaving, &mut reasons);
         reasons.dedup();
@@ -57,17 +73,20 @@ impl<'a> Probe<'a> {
     pub(super) fn replica(&self) -> Pod {
         let Needs { namespace, labels, spec, footprint } = Needs::clone(&self.needs);
         let meta = Meta { name: "(a replica)".to_owned(), namespace, labels, ..Meta::default() };
-        Pod { meta, footprint, repels: spec.affinity.pod_anti_affinity.required, ..Pod::default() }
+        let claims = spec.claims().map(str::to_owned).collect();
+        Pod { meta, footprint, claims, repels: spec.affinity.pod_anti_affinity.required, ..Pod::default() }
     }
 
     pub(super) fn add(&mut self, pod: &'a Pod, node: &'a Node) {
         self.added.entry(&node.name).or_default().push(pod);
+        self.holders.add(&self.needs, pod);
         self.between.add(&self.scene, &self.needs, pod, node);
         self.skews.iter_mut().for_each(|skew| skew.add(&self.needs, pod, node));
     }
 
     pub(super) fn remove(&mut self, pod: &Pod, node: &Node) {
         self.added.get_mut(node.name.as_str()).into_iter().for_each(|pods| forget(pods, pod));
+        self.holders.remove(pod);
         self.between.remove(pod, node);
         self.skews.iter_mut().for_each(|skew| skew.remove(pod, node));
     }
@@ -94,6 +113,11 @@ impl<'a> Probe<'a> {
             (!spec.node_name.is_empty()).then(|| "nodeName, which skips the scheduler".to_owned()),
             (!spec.resource_claims.is_empty()).then(|| "resource claims".to_owned()),
             (!spec.runtime_class_name.is_empty()).then(|| "the runtime class's overhead and node selector".to_owned()),
+            self.negative_scope.then(|| {
+                "a namespace selector that only excludes: Kubernetes 1.34 takes it for every namespace, as shown here, \
+                 but your version may not"
+                    .to_owned()
+            }),
             fleet.neighbours.gap().map(|why| format!("the room, ports and anti-affinity of other pods: {why}")),
             fleet.namespaces.gap().filter(|_| by_namespace).map(|why| format!("namespace selectors: {why}")),
             fleet.limit_ranges.gap().map(|why| format!("a LimitRange's default requests: {why}")),

@@ -31,6 +31,10 @@ pub enum Reason {
         claim: String,
         why: &'static str,
     },
+    ClaimHeld {
+        claim: String,
+        pod: String,
+    },
     Volume {
         claim: String,
         unmet: Vec<Vec<Unmet>>,
@@ -81,7 +85,7 @@ impl Reason {
             Self::NodeAffinity(_) => "node affinity",
             Self::HostPort { .. } => "host port",
             Self::Short { .. } | Self::Full { .. } => "resources",
-            Self::Claim { .. } | Self::Volume { .. } => "volume",
+            Self::Claim { .. } | Self::ClaimHeld { .. } | Self::Volume { .. } => "volume",
             Self::NoDomain { rule, .. } => rule,
             Self::Skew { .. } => "topology spread",
             Self::Alone { .. } => "pod affinity",
@@ -127,6 +131,7 @@ impl fmt::Display for Reason {
             }
             Self::Full { pods } => write!(f, "too many pods: the node takes {pods}"),
             Self::Claim { claim, why } => write!(f, "claim {claim} {why}"),
+            Self::ClaimHeld { claim, pod } => write!(f, "claim {claim} is ReadWriteOncePod, and pod {pod} has it"),
             Self::Volume { claim, unmet } => write!(f, "the volume of claim {claim} needs {}", alternatives(unmet)),
             Self::NoDomain { rule, key } => write!(f, "{rule} needs the label {key}, which the node lacks"),
             Self::Skew { domain, would, least, most } => {

@@ -1,9 +1,11 @@
 //! Claims, and where their bound volumes can be reached.
 
-use super::{Reason, node_affinity};
+use super::census::{forget, stays};
+use super::reason::pod_name;
+use super::{Reason, Scene, node_affinity};
 use crate::fleet::selector::{NodeTerms, Operator, Requirement};
 use crate::fleet::surroundings::Disk;
-use crate::fleet::{Fleet, Needs, Node, labels};
+use crate::fleet::{Fleet, Needs, Node, Pod, labels};
 
 /// Each of a volume's own topology labels, and the current name of the node's.
 const TOPOLOGY: [(&str, &str); 4] = [
@@ -14,12 +16,47 @@ const TOPOLOGY: [(&str, &str); 4] = [
 ];
 const REGION: &str = "topology.kubernetes.io/region";
 
-fn claims(needs: &Needs) -> impl Iterator<Item = &str> {
-    needs.spec.volumes.iter().filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
+/// Its ReadWriteOncePod claims.
+pub fn exclusive<'a>(needs: &'a Needs, fleet: &'a Fleet) -> impl Iterator<Item = &'a str> {
+    needs.spec.claims().filter(|name| fleet.claims.get(name).is_some_and(|claim| claim.for_one_pod))
+}
+
+/// The pods that hold one of those claims, and so keep the new pod off every node. Terminating pods count.
+#[derive(Clone)]
+pub struct Holders<'a> {
+    claims: Vec<String>,
+    pods: Vec<&'a Pod>,
+}
+
+impl<'a> Holders<'a> {
+    pub fn new(scene: &Scene<'a>, needs: &Needs) -> Self {
+        let mut holders = Self { claims: exclusive(needs, scene.fleet).map(str::to_owned).collect(), pods: Vec::new() };
+        if !holders.claims.is_empty() {
+            scene.placed().for_each(|(pod, _)| holders.add(needs, pod));
+        }
+        holders
+    }
+
+    pub fn add(&mut self, needs: &Needs, pod: &'a Pod) {
+        if self.claims.iter().any(|claim| pod.claims.contains(claim)) && pod.meta.namespace == needs.namespace {
+            self.pods.push(pod);
+        }
+    }
+
+    pub fn remove(&mut self, pod: &Pod) {
+        forget(&mut self.pods, pod);
+    }
+
+    pub fn check(&self, leaving: &[&Pod], reasons: &mut Vec<Reason>) {
+        for claim in &self.claims {
+            let holder = self.pods.iter().find(|pod| pod.claims.contains(claim) && stays(pod, leaving));
+            reasons.extend(holder.map(|pod| Reason::ClaimHeld { claim: claim.clone(), pod: pod_name(pod) }));
+        }
+    }
 }
 
 pub fn check(needs: &Needs, fleet: &Fleet, node: &Node, reasons: &mut Vec<Reason>) {
-    for name in claims(needs).filter(|_| fleet.claims.gap().is_none()) {
+    for name in needs.spec.claims().filter(|_| fleet.claims.gap().is_none()) {
         let mut unusable = |why| reasons.push(Reason::Claim { claim: name.to_owned(), why });
         match fleet.claims.get(name).map(|claim| (claim, claim.volume.as_ref().map(|disk| fleet.disks.get(disk)))) {
             None => unusable("does not exist"),
@@ -72,13 +109,14 @@ pub fn unchecked(needs: &Needs, fleet: &Fleet) -> Vec<String> {
         let why = match (fleet.claims.gap(), fleet.claims.get(name)) {
             (Some(why), _) => why,
             (_, Some(claim)) if claim.volume.is_none() => "it is not bound yet",
-            (_, Some(claim)) if claim.for_one_pod => fleet.disks.gap().unwrap_or("only one pod may use it"),
             (_, found) => found.and(fleet.disks.gap())?,
         };
         Some(format!("the claim {name}: {why}"))
     };
     let ephemeral = needs.spec.volumes.iter().filter(|volume| volume.ephemeral.is_some());
-    claims(needs)
+    needs
+        .spec
+        .claims()
         .filter_map(doubt)
         .chain(ephemeral.map(|volume| format!("the ephemeral volume {}", volume.name)))
         .collect()

@@ -241,6 +241,7 @@ wire!(Pod => fleet::Pod, |pod| {
         unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
         containers: statuses.map(|status| status.slim(&spec)).collect(),
         footprint: Footprint::of(&spec),
+        claims: spec.claims().map(str::to_owned).collect(),
         repels: spec.affinity.pod_anti_affinity.required,
         node: Some(spec.node_name).filter(|name| !name.is_empty()),
     }
