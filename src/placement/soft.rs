@@ -54,7 +54,8 @@ pub fn scores<'a>(probe: &Probe<'a>, nodes: &[&'a Node]) -> Vec<i64> {
             affinity.node_affinity.preferred.iter().filter(|soft| soft.preference.matches(&node.name, &node.labels));
         met.map(|soft| soft.weight).sum()
     };
-    let plugins: [(i64, &dyn Fn(&Node) -> i64); 4] = [
+    type Score<'a> = &'a dyn Fn(&Node) -> i64;
+    let plugins: [(i64, Score); 4] = [
         (3, &|node| -(taints::discouraging(needs, node) as i64)),
         (2, &preferred),
         (2, &|node| weigh(&between, node)),
