@@ -79,6 +79,7 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
         intent,
         reason: reason.filter(|_| forced),
         by: "you".to_owned(),
+        findings: None,
     };
     let applied = rollout::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
     applied.next.map(|next| store(world, next)).transpose()?;
@@ -88,7 +89,7 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
 /// Drives in simulated time until neither the driver nor the cluster has anything left to do at once.
 pub fn drive(world: &mut World) -> Result<()> {
     while let Some(stored) = record(world)? {
-        let plan = rollout::plan(&stored, &world.fleet, &[], world.now);
+        let plan = rollout::plan(&stored, &world.fleet, &rollout::Evidence::default(), world.now);
         if plan.next.is_none() && plan.writes.is_empty() && world.next_job().is_none() {
             break;
         }

@@ -3,8 +3,8 @@
 use super::{Globals, Shell, out};
 use crate::fleet::text;
 use crate::ops::Snapshot;
+use crate::rollout::gate::Gate;
 use crate::rollout::record::BrakeKind;
-use crate::rollout::survey::Gate;
 use crate::rollout::{Phase, State, Survey};
 
 pub struct Advice {
@@ -79,6 +79,9 @@ fn next_step(survey: &Survey, driven: bool) -> (String, &'static str, String) {
     let is_busy = matches!(survey.phase, Phase::Rolling | Phase::RollingBack);
     match (record.brake.as_ref().map(|brake| brake.kind), survey.gate()) {
         _ if over_budget => step("to undo the release (or mend the cause and retry)", "rollback", ""),
+        _ if survey.wants_driver() && !driven && (survey.scheduled().is_some() || record.policy().has_calendar()) => {
+            step("as work is waiting for a driver", "run", "")
+        }
         _ if survey.wants_driver() && !driven => step("as work is waiting for a driver", "run", " --once"),
         (Some(BrakeKind::Halted), _) => step("as the failures are within the budget again", "resume", ""),
         (Some(BrakeKind::Paused), _) => step("to carry on", "resume", ""),
@@ -92,7 +95,14 @@ fn next_step(survey: &Survey, driven: bool) -> (String, &'static str, String) {
         _ if matches!(survey.phase, Phase::Complete | Phase::RolledBack) => {
             step("for another release", "start", " --image IMAGE")
         }
-        (_, Some(gate @ Gate::Unproven { .. })) => step(&format!("as {gate}, to see why"), "console", ""),
+        (_, Some(Gate::Approval { stage })) => {
+            step(&format!("to approve stage {stage}"), "promote", &format!(" --to {stage}"))
+        }
+        (_, gate) if !driven && (survey.scheduled().is_some() || matches!(gate, Some(Gate::Soaking { .. }))) => {
+            step("to keep the schedule and watch the stores", "run", "")
+        }
+        _ if survey.scheduled().is_some() => step("to watch it", "console", ""),
+        (_, Some(gate)) if gate != Gate::Unchecked => step(&format!("as {gate}, to see why"), "console", ""),
         _ if record.stage >= record.waves => step("to see why no store is updated", "console", ""),
         _ => {
             let (stage, tallies) = (record.stage + 1, survey.tallies());

@@ -104,11 +104,8 @@ impl Change {
         let session = shell.open_rollout(name).await?;
         let snapshot = session.ready().await?;
         let intent = intent(&snapshot.rollout(name)?.survey)?;
-        // Which stores are blocked, and which will have a gap, depends on other teams' pods.
-        let snapshot =
-            if matches!(intent, Intent::Promote { .. }) { session.ready_with_neighbours().await? } else { snapshot };
-        let seen = self.release.or(Some(snapshot.rollout(name)?.stored.release.number));
-        let proposal = Session::propose(&snapshot, name, seen, intent, self.consent.reason.clone())?;
+        let seen = self.release.unwrap_or(snapshot.rollout(name)?.stored.release.number);
+        let proposal = session.propose_change(name, seen, intent, self.consent.reason.clone()).await?;
         out::effect(&proposal.effect);
         let Some(committed) = self.consent.commit(&session, &proposal).await? else { return Ok(()) };
         if !committed.changed && proposal.next.is_some() {

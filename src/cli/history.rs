@@ -40,11 +40,6 @@ impl<'a> From<&'a Release> for Kept<'a> {
     }
 }
 
-/// What happened, with the reason given for it.
-pub fn describe(event: &Event) -> String {
-    event.reason.as_ref().map_or_else(|| event.text.clone(), |reason| format!("{} ({reason})", event.text))
-}
-
 impl History {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
@@ -59,8 +54,9 @@ impl History {
         };
         out::table(["RELEASE", "STARTED", "OUTCOME", "IMAGES"], releases.iter().map(kept));
         out::line("");
-        let event =
-            |event: &Event| [format!("{:.0}", event.at), event.release.to_string(), event.by.clone(), describe(event)];
+        let event = |event: &Event| {
+            [format!("{:.0}", event.at), event.release.to_string(), event.by.clone(), event.to_string()]
+        };
         out::table(["TIME", "RELEASE", "BY", "WHAT"], record.history.iter().map(event));
         Ok(())
     }

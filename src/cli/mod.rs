@@ -17,6 +17,7 @@ mod select;
 mod start;
 mod status;
 mod steer;
+mod unattended;
 mod wait;
 
 use std::path::PathBuf;
@@ -103,6 +104,8 @@ enum Verb {
     Resume(steer::Resume),
     /// Move unreleased stores to an unreleased wave
     Move(steer::Move),
+    /// Add the details of new stores, without a new release
+    Enroll(steer::Enroll),
     /// Show how a rollout stands, and what to do next
     Status(status::Status),
     /// List the namespace's rollouts
@@ -154,6 +157,8 @@ struct Shell<B> {
     globals: Globals,
     config: Config,
     backend: B,
+    /// Kept so that its last news can go out.
+    session: std::cell::OnceCell<Session>,
 }
 
 impl<B: Backend> Shell<B> {
@@ -166,7 +171,9 @@ impl<B: Backend> Shell<B> {
             namespace: namespace.as_deref(),
             read_only: &read_only,
         };
-        Ok(Session::open(self.backend.connect(&access).await?, &subject))
+        let session = Session::open(self.backend.connect(&access).await?, &subject).notifying(&self.config.notify);
+        let _ = self.session.set(session.clone());
+        Ok(session)
     }
 
     async fn open_rollout(&self, name: &str) -> Result<Session> {
@@ -185,9 +192,13 @@ impl Cli {
     }
 
     async fn dispatch(self, backend: impl Backend) -> Result<()> {
-        let shell =
-            &mut Shell { config: Config::load(self.globals.config.as_deref())?, globals: self.globals, backend };
-        match self.verb.unwrap_or_else(|| Verb::Console(console::Console::default())) {
+        let shell = &mut Shell {
+            config: Config::load(self.globals.config.as_deref())?,
+            globals: self.globals,
+            backend,
+            session: Default::default(),
+        };
+        let result = match self.verb.unwrap_or_else(|| Verb::Console(console::Console::default())) {
             Verb::Console(verb) => verb.run(shell).await,
             Verb::Demo(verb) => verb.run(shell).await,
             Verb::Start(verb) => verb.run(shell).await,
@@ -199,6 +210,7 @@ impl Cli {
             Verb::Pause(verb) => verb.run(shell).await,
             Verb::Resume(verb) => verb.run(shell).await,
             Verb::Move(verb) => verb.run(shell).await,
+            Verb::Enroll(verb) => verb.run(shell).await,
             Verb::Status(verb) => verb.run(shell).await,
             Verb::List(verb) => verb.run(shell).await,
             Verb::History(verb) => verb.run(shell).await,
@@ -208,7 +220,11 @@ impl Cli {
             Verb::Run(verb) => verb.run(shell).await,
             Verb::Prune(verb) => verb.run(shell).await,
             Verb::Delete(verb) => verb.run(shell).await,
+        };
+        if let Some(session) = shell.session.get() {
+            session.flush().await;
         }
+        result
     }
 }
 

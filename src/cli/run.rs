@@ -8,7 +8,7 @@ use clap::Args;
 use futures::future::join_all;
 use tokio::time::timeout;
 
-use super::{Backend, Shell, advice, history, out, wait};
+use super::{Backend, Shell, advice, out, wait};
 use crate::ops::follow::Awaited;
 use crate::ops::guard::GUARD;
 use crate::ops::{Driver, Error, Link, Remark, Role, Session, Snapshot, Subject};
@@ -142,10 +142,7 @@ impl Driven {
                 .rev()
                 .take_while(|event| Some(*event) != self.last_event.as_ref())
                 .collect();
-            fresh
-                .iter()
-                .rev()
-                .for_each(|event| log(snapshot, name, &format!("{}, by {}", history::describe(event), event.by)));
+            fresh.iter().rev().for_each(|event| log(snapshot, name, &format!("{}, by {}", event, event.by)));
             self.last_event = found.stored.history.iter().next_back().cloned();
         }
         let summary = found.map_or_else(|error| error.to_string(), |found| advice::summary(&found.survey));

@@ -10,6 +10,7 @@ use serde::Serialize;
 use super::change::Consent;
 use super::exit::usage;
 use super::select::read_list;
+use super::unattended::Unattended;
 use super::{Backend, Named, Output, Shell, out};
 use crate::fleet::{Selector, text};
 use crate::ops::start::Files;
@@ -48,6 +49,8 @@ pub struct Start {
     output: Output,
     #[command(flatten)]
     settings: Settings,
+    #[command(flatten)]
+    unattended: Unattended,
 }
 
 #[derive(Args)]
@@ -142,6 +145,7 @@ impl Start {
         } = self.settings;
         let cover = Some(cover).filter(|cover| !cover.is_empty());
         let start = rollout::Start {
+            at: self.unattended.at.clone(),
             origin: self.from_release.map_or(Origin::Latest, Origin::Release),
             images: self.image,
             env: self.env,
@@ -156,6 +160,7 @@ impl Start {
                 deadline,
                 offline_grace,
                 alongside,
+                policy: self.unattended.into(),
             },
             defaults: shell.config.defaults(),
             waves: wave.iter().map(named_wave).collect::<Result<_>>()?,

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Backend, Named, Output, Shell, advice, out};
 use crate::fleet::{Lease, text};
+use crate::rollout::policy::Policy;
 use crate::rollout::record::Brake;
 use crate::rollout::survey::Tally;
 use crate::rollout::{Phase, State, Store, Survey, codec};
@@ -41,6 +42,10 @@ pub struct Overview<'a> {
     failed: usize,
     failures_allowed: usize,
     behind: usize,
+    /// What keeps the next stage from being promoted.
+    gate: Option<String>,
+    next_promotion: Option<Timestamp>,
+    policy: &'a Policy,
     stages: Vec<Tally>,
 }
 
@@ -75,6 +80,9 @@ impl<'a> Overview<'a> {
             failed: record.failed(),
             failures_allowed: record.failures_allowed(),
             behind: survey.behind(),
+            gate: survey.gate().map(|gate| gate.to_string()),
+            next_promotion: survey.scheduled(),
+            policy: record.policy(),
             stages: survey.tallies(),
         }
     }
@@ -120,13 +128,19 @@ impl Status {
             .for_each(|goal| out::line(format!("going on to stage {}, as {} asked", goal.stage, goal.by)));
         out::line(format!("failed: {} of {} allowed", overview.failed, overview.failures_allowed));
         out::line(format!("driver: {}", overview.driver()));
+        overview.gate.iter().for_each(|gate| out::line(format!("gate: {gate}")));
+        record.policy().describe().iter().for_each(out::line);
         codec::check_writable(record).unwrap_or_else(|newer| out::warning(&newer.to_string()));
         out::line("");
         let row = |tally: &Tally| {
-            let promoted = if tally.stage <= record.stage { "yes" } else { "no" };
+            let promoted = match survey.time_of(tally.stage) {
+                Some(at) if tally.stage <= record.stage => format!("{at:.0}"),
+                Some(at) => format!("due {at:.0}, in {}", text::age(at.duration_since(snapshot.at))),
+                None => "no".to_owned(),
+            };
             [
                 tally.stage.to_string(),
-                promoted.to_owned(),
+                promoted,
                 tally.stores.to_string(),
                 tally.updated.to_string(),
                 tally.failing.to_string(),
@@ -140,7 +154,9 @@ impl Status {
     }
 
     fn print_stores(&self, survey: &Survey) {
-        let needs_a_look = |store: &&Store| self.all || store.state.is_trouble() || store.state == State::Held;
+        let needs_a_look = |store: &&Store| {
+            self.all || store.state.is_trouble() || store.state == State::Held || store.until.is_some()
+        };
         let mut stores: Vec<_> = survey.stores.iter().filter(needs_a_look).collect();
         if stores.is_empty() {
             return;
@@ -156,7 +172,7 @@ impl Status {
                 store.state.to_string(),
                 running,
                 target,
-                store.reason.clone().unwrap_or_default(),
+                store.reason.clone().unwrap_or_default() + if store.reverted { "; reverted" } else { "" },
             ]
         };
         out::line("");
@@ -166,6 +182,11 @@ impl Status {
         );
         if stores.len() > shown {
             out::line(format!("and {} more; --all lists every store", stores.len() - shown));
+        }
+        if let Some(store) = stores.iter().find(|store| !store.log.is_empty()) {
+            out::line("");
+            out::line(format!("The last lines from {}:", store.name));
+            store.log.iter().for_each(|line| out::line(format!("  {line}")));
         }
     }
 }

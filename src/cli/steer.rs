@@ -1,4 +1,5 @@
-//! The verbs that are one intent and nothing more: `rollback`, `retry`, `hold`, `unhold`, `pause`, `resume`, `move`.
+//! The verbs that are one intent and nothing more: `rollback`, `retry`, `hold`, `unhold`, `pause`, `resume`, `move`,
+//! `enroll`.
 
 use anyhow::Result;
 use clap::Args;
@@ -7,6 +8,8 @@ use super::change::Change;
 use super::select::Selection;
 use super::wait::Wait;
 use super::{Backend, Shell};
+use crate::input::Source;
+use crate::ops::start::read_inventory;
 use crate::rollout::Intent;
 
 #[derive(Args)]
@@ -118,5 +121,21 @@ impl Move {
         self.change
             .make(shell, None, |survey| Ok(Intent::Move { stores: self.stores.required(survey)?, wave: self.wave }))
             .await
+    }
+}
+
+#[derive(Args)]
+pub struct Enroll {
+    /// The new stores' details. Rows of stores that are known may be there too
+    #[arg(long, value_name = "CSV")]
+    inventory: std::path::PathBuf,
+    #[command(flatten)]
+    change: Change,
+}
+
+impl Enroll {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let inventory = read_inventory(&Source::read(&self.inventory)?)?;
+        self.change.make(shell, None, |_| Ok(Intent::Enroll(inventory))).await
     }
 }

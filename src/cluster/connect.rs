@@ -30,10 +30,12 @@ impl Cluster {
             bail!("`{namespace}` is not a namespace's name");
         }
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let mut patient = config.clone();
+        patient.read_timeout = None;
         let client = Client::try_from(config)
             .map_err(|error| anyhow!("cannot sign in with the context {context}: {}", root_cause(&error)))?;
         let place = Place { read_only: (access.read_only)(&context), context, namespace, simulated: false };
-        Ok(Self { client, place, server, fallback_user, clock: Arc::default() })
+        Ok(Self { client, patient, place, server, fallback_user, clock: Arc::default() })
     }
 }
 

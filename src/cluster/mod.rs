@@ -3,6 +3,8 @@
 mod clock;
 mod connect;
 mod error;
+mod logs;
+mod outside;
 mod request;
 mod resource;
 mod watch;
@@ -17,13 +19,16 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
 use self::clock::Clock;
 use self::request::{Call, Mode};
+use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Foreign, Write};
-use crate::port::{Feed, Place, Port, PortError};
+use crate::fleet::{Event, Foreign, Labels, Write};
+use crate::port::{Feed, LogRequest, Place, Port, PortError};
 
 #[derive(Clone)]
 pub struct Cluster {
     client: kube::Client,
+    /// For a client with no limit on silence, which a followed log needs.
+    patient: kube::Config,
     place: Place,
     /// The API server's address, for messages.
     server: String,
@@ -68,6 +73,21 @@ impl Port for Cluster {
 
     async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
         self.change(write, Mode::DryRun).await
+    }
+
+    fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
+        logs::lines(self, request)
+    }
+
+    async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
+        self.ask_prometheus(source, query).await
+    }
+
+    async fn post(&self, url: &str, body: String) -> Result<(), PortError> {
+        match outside::post(url, "application/json", body).await.map_err(PortError::Unreachable)? {
+            (status, _) if status.is_success() => Ok(()),
+            (status, _) => Err(PortError::Unreachable(format!("it answered {status}"))),
+        }
     }
 
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError> {

@@ -80,6 +80,11 @@ impl Call {
                 put(json!({"metadata": {"name": name, "labels": lease.meta.labels}, "spec": spec}), over.as_ref())
             }
             Write::Foreign(workload) => put(json!(workload.body()), Some(&workload.meta.seen())),
+            Write::Pod(body) => {
+                let mut pod = json!(body.pod);
+                pod["metadata"]["name"] = json!(name);
+                put(pod, None)
+            }
             Write::Event(notice) => put(event(notice, namespace), None),
             Write::Fence { over, serial, .. } => call(
                 Method::PATCH,

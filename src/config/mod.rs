@@ -4,6 +4,7 @@ pub mod console;
 mod contexts;
 mod explain;
 pub mod keys;
+pub mod notify;
 #[cfg(test)]
 mod tests;
 
@@ -22,6 +23,7 @@ use crate::rollout::settings::{self, Overrides, Period, Settings, Share, Slots, 
 pub struct Config {
     pub console: Console,
     pub keys: Keymap,
+    pub notify: notify::Notify,
     defaults: Defaults,
     contexts: Contexts,
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize, Serializer};
 pub const ROLLOUT: &str = "rollwave.dev/rollout";
 pub const STORE: &str = "rollwave.dev/store";
 pub const RECORD: &str = "rollwave.dev/record";
+pub const PULL: &str = "rollwave.dev/pull";
 pub const FENCE: &str = "rollwave.dev/fence";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const LEGACY_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";

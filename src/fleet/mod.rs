@@ -2,6 +2,7 @@
 
 pub mod foreign;
 pub mod labels;
+pub mod metrics;
 pub mod needs;
 pub mod node;
 pub mod objects;

@@ -20,6 +20,8 @@ const FAULTS: [&str; 10] = [
     "RunContainerError",
     "PostStartHookError",
 ];
+/// Those of them that can only come once the image is pulled.
+const AFTER_THE_PULL: [&str; 3] = ["CreateContainerConfigError", "CreateContainerError", "RunContainerError"];
 /// Between two back-offs a looping container shows as exited; this many restarts tell that from one mishap.
 const RESTARTS_IN_A_LOOP: u32 = 2;
 
@@ -51,6 +53,8 @@ pub struct ContainerStatus {
     pub restarts: u32,
     pub state: ContainerState,
     pub last_exit: Option<i32>,
+    /// Whether the runtime has created it, and so has its image.
+    pub created: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -63,6 +67,10 @@ pub enum ContainerState {
 }
 
 impl ContainerStatus {
+    fn has_its_image(&self) -> bool {
+        self.created || self.fault().is_some_and(|fault| AFTER_THE_PULL.contains(&fault))
+    }
+
     fn fault(&self) -> Option<&str> {
         match &self.state {
             ContainerState::Waiting(reason) if FAULTS.contains(&reason.as_str()) => Some(reason),
@@ -84,6 +92,15 @@ impl Pod {
     /// A crash loop, or an image or config error, and the container that has it.
     pub fn fault(&self) -> Option<(&str, &ContainerStatus)> {
         self.containers.iter().find_map(|container| Some((container.fault()?, container)))
+    }
+
+    pub fn has_its_images(&self) -> bool {
+        !self.containers.is_empty() && self.containers.iter().all(ContainerStatus::has_its_image)
+    }
+
+    pub fn pull_fault(&self) -> Option<(&str, &ContainerStatus)> {
+        let lacking = self.containers.iter().filter(|container| !container.has_its_image());
+        lacking.into_iter().find_map(|container| Some((container.fault()?, container)))
     }
 
     /// Why it is not ready, in a few words.

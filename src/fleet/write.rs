@@ -47,6 +47,7 @@ pub enum Write {
     },
     /// Over the version that it was read at.
     Foreign(Box<Foreign>),
+    Pod(Box<PodBody>),
     Event(Box<Notice>),
     Delete {
         kind: Kind,
@@ -65,6 +66,7 @@ impl Write {
             Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
             Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
             Self::Foreign(workload) => (workload.kind, &workload.meta.name),
+            Self::Pod(body) => (Kind::Pod, &body.name),
             Self::Event(notice) => (Kind::Event, &notice.name),
             Self::Delete { kind, name, .. } => (*kind, name),
         }
@@ -76,7 +78,7 @@ impl Write {
             Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => over.clone(),
             Self::Fence { over, .. } | Self::ScaleToZero { over, .. } => Some(over.clone()),
             Self::Foreign(workload) => Some(workload.meta.seen()),
-            Self::Chunk(_) | Self::Event(_) | Self::Delete { .. } => None,
+            Self::Chunk(_) | Self::Pod(_) | Self::Event(_) | Self::Delete { .. } => None,
         }
     }
 
@@ -84,6 +86,12 @@ impl Write {
     pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
         Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: None }
     }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodBody {
+    pub name: String,
+    pub pod: Template,
 }
 
 /// A Kubernetes Event. Its name follows from what happened, so writing it twice makes one.

@@ -7,7 +7,7 @@ use tokio::time::{Instant, timeout};
 
 use super::{Error, Link, Rollout, Session, Snapshot};
 use crate::fleet::{Write, text};
-use crate::port::{Port, PortError};
+use crate::port::PortError;
 use crate::rollout::{self, Applied, Effect, Intent, Record, Rejection, Request, codec};
 
 /// How long a commit keeps trying against other writers and a bad link.
@@ -21,6 +21,13 @@ pub struct Proposal {
     pub effect: Effect,
     /// The record as it would be. `None` when there is nothing to do.
     pub next: Option<Record>,
+}
+
+impl Proposal {
+    fn new(snapshot: &Snapshot, request: Request, now: jiff::Timestamp) -> Result<Self, Error> {
+        let Applied { next, effect } = evaluate(snapshot, &request, now)?;
+        Ok(Self { request, effect, next })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -43,9 +50,27 @@ impl Session {
         let found =
             if matches!(intent, Intent::Start(_)) { snapshot.find(name)? } else { Some(snapshot.rollout(name)?) };
         let release = release.or(found.map(|rollout| rollout.stored.release.number));
-        let request = Request { rollout: name.to_owned(), release, intent, reason, by: String::new() };
-        let Applied { next, effect } = evaluate(snapshot, &request)?;
-        Ok(Proposal { request, effect, next })
+        let request = Request { rollout: name.to_owned(), release, intent, reason, by: String::new(), findings: None };
+        Proposal::new(snapshot, request, snapshot.at)
+    }
+
+    /// As `propose`, once it has loaded what the intent's gates and warnings need, and has run the checks.
+    pub async fn propose_change(
+        &self,
+        name: &str,
+        release: u32,
+        intent: Intent,
+        reason: Option<String>,
+    ) -> Result<Proposal, Error> {
+        // Which stores are blocked, and which will have a gap, depends on other teams' pods.
+        let promotes = matches!(intent, Intent::Promote { .. });
+        let snapshot = if promotes { self.ready_with_neighbours().await? } else { self.snapshot() };
+        let survey = &snapshot.rollout(name)?.survey;
+        let findings =
+            if promotes || matches!(intent, Intent::Resume { .. }) { self.run_checks(survey).await } else { None };
+        let request =
+            Request { rollout: name.to_owned(), release: Some(release), intent, reason, by: String::new(), findings };
+        Proposal::new(&self.snapshot(), request, self.now())
     }
 
     /// Stores a proposal, working it out afresh if another writer came first. If a person `confirmed` it, it may
@@ -56,7 +81,7 @@ impl Session {
         let (name, give_up) = (&request.rollout, Instant::now() + PERSISTENCE);
         let mut snapshot = self.snapshot();
         loop {
-            let Applied { next, effect } = evaluate(&snapshot, &request)?;
+            let Applied { next, effect } = evaluate(&snapshot, &request, self.now())?;
             let found = snapshot.find(name)?;
             let Some(next) = next else {
                 return Ok(Committed {
@@ -69,7 +94,7 @@ impl Session {
                 check_shown(proposal, &effect)?;
             }
             let release = next.release.number;
-            let stored = store(&*self.port, next, found).await;
+            let stored = store(self, next, found).await;
             let head = |snapshot: &Snapshot| snapshot.find(name).ok().flatten().map(|found| found.head.clone());
             let moved_on =
                 self.until(|later| head(later) != head(&snapshot) && (later.link == Link::Live || stored.is_ok()));
@@ -105,7 +130,7 @@ impl Session {
                 return;
             };
             if !matches!(
-                store(&*self.port, found.survey.record.clone(), Some(found)).await,
+                store(self, found.survey.record.clone(), Some(found)).await,
                 Err(Error::Port(PortError::Conflict(_)))
             ) {
                 return;
@@ -117,13 +142,13 @@ impl Session {
     }
 }
 
-fn evaluate(snapshot: &Snapshot, request: &Request) -> Result<Applied, Error> {
+fn evaluate(snapshot: &Snapshot, request: &Request, now: jiff::Timestamp) -> Result<Applied, Error> {
     // A pause needs no view of the stores, and is what an operator reaches for when the view has failed.
     if request.intent != Intent::Pause || !matches!(snapshot.link, Link::Stale { .. }) {
         snapshot.check_live()?;
     }
     let stored = snapshot.find(&request.rollout)?.map(|found| &*found.stored);
-    Ok(rollout::apply(stored, &snapshot.fleet, request, snapshot.at)?)
+    Ok(rollout::apply(stored, &snapshot.fleet, request, now)?)
 }
 
 fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
@@ -140,12 +165,16 @@ fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
 }
 
 /// Writes the chunks and then the head, over the head that `next` was made from.
-pub(super) async fn store(port: &dyn Port, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+pub(super) async fn store(session: &Session, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+    let (port, known) = (&session.port, over.map_or(0, |found| found.stored.history.total));
+    let news = Some(&next).filter(|next| next.history.total > known).cloned();
     let encoded = codec::encode(next, port.now())?;
     let chunks: Vec<_> = encoded.chunks.into_iter().map(Write::Chunk).collect();
     for written in futures::future::join_all(chunks.iter().map(|chunk| port.write(chunk))).await {
         // A chunk that exists already has these very bytes: its name says so.
         written.or_else(|error| if matches!(error, PortError::Conflict(_)) { Ok(()) } else { Err(error) })?;
     }
-    Ok(port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await?)
+    port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await?;
+    news.inspect(|record| session.announce(record, over.map_or("", |found| &found.head.uid), known));
+    Ok(())
 }

@@ -15,16 +15,23 @@ use tokio::time::{Instant, timeout};
 use super::lease::{Candidate, Tenure};
 use super::session::wake_at;
 use super::{Error, Link, Session, commit, guard};
-use crate::fleet::Write;
+use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::write::Kind;
-use crate::port::PortError;
-use crate::rollout::{self, Refusal, Survey, Task, names};
+use crate::fleet::{Pod, Write, text};
+use crate::port::{LogRequest, PortError};
+use crate::rollout::checks::Findings;
+use crate::rollout::gate::Gate;
+use crate::rollout::{self, Evidence, Refusal, Survey, Task, names};
 
 const WRITES_AT_ONCE: usize = 8;
 /// How long a write is not sent again, which gives the watch time to show it.
 const ECHO: Duration = Duration::from_secs(3);
 /// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
 const TRIES: u32 = 4;
+const CHECK_EVERY: Duration = Duration::from_secs(10);
+const CHECK_SOON: Duration = Duration::from_secs(1);
+const LAST_WORDS: Duration = Duration::from_secs(1);
+const LAST_LINES: usize = 10;
 const FAREWELL: Duration = Duration::from_millis(1500);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +83,9 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
         rollout,
         backlog: VecDeque::new(),
         sent: HashMap::new(),
-        refusals: Vec::new(),
+        evidence: Evidence::default(),
+        checking: FuturesUnordered::new(),
+        checked: None,
         at_rest: None,
         pending: FuturesUnordered::new(),
     };
@@ -120,7 +129,10 @@ struct Work {
     rollout: String,
     backlog: VecDeque<Task>,
     sent: HashMap<Key, Attempt>,
-    refusals: Vec<Refusal>,
+    evidence: Evidence,
+    checking: FuturesUnordered<BoxFuture<'static, Option<Findings>>>,
+    /// When the checks last began.
+    checked: Option<Instant>,
     /// The survey of the last plan, if that had nothing to write, and when it wanted to look again.
     at_rest: Option<(Arc<Survey>, Option<Timestamp>)>,
     pending: FuturesUnordered<BoxFuture<'static, Answered>>,
@@ -148,6 +160,10 @@ impl Work {
                     Ok(news) => news,
                     Err(fatal) => return fatal,
                 },
+                Some(findings) = self.checking.next() => {
+                    (self.evidence.findings, self.at_rest) = (findings, None);
+                    true
+                }
                 Ok(()) = tenure.0.changed() => true,
                 Ok(()) = snapshots.changed() => true,
                 () = wake_at(wake, self.session.now()) => true,
@@ -163,30 +179,46 @@ impl Work {
             .rollout(&self.rollout)
             .ok()
             .filter(|found| snapshot.link == Link::Live && rollout::codec::check_writable(&found.stored).is_ok())?;
+        self.check(&found.survey);
         // Each renewal of the Lease brings a snapshot, in which nothing else has changed.
         if let Some((survey, wake)) = &self.at_rest
             && Arc::ptr_eq(survey, &found.survey)
-            && self.refusals.is_empty()
+            && self.evidence.refusals.is_empty()
             && wake.is_none_or(|wake| self.session.now() < wake)
         {
             return *wake;
         }
-        let stands = |refusal: &Refusal| {
-            found.stored.position(&refusal.store).and_then(|at| found.stored.stores[at].order.as_ref()).is_some_and(
-                |order| order.serial == refusal.serial && order.progress == rollout::record::Progress::Open,
-            )
-        };
-        self.refusals.retain(stands);
+        self.evidence.refusals.retain(|refusal| refusal.stands_in(&found.stored).is_some());
         self.sent.retain(|_, attempt| attempt.ended.is_none_or(|ended| ended.elapsed() < ECHO * 10));
-        let plan = rollout::plan(&found.stored, &snapshot.fleet, &self.refusals, self.session.now());
+        let plan = rollout::plan(&found.stored, &snapshot.fleet, &self.evidence, self.session.now());
         self.at_rest = (plan.writes.is_empty() && plan.next.is_none()).then(|| (Arc::clone(&found.survey), plan.wake));
         self.backlog = plan.writes.into();
         let key = (Kind::ConfigMap, names::head(&self.rollout), found.head.version.clone());
-        if let Some(next) = plan.next.filter(|_| self.claim(&key)) {
-            let (port, found) = (Arc::clone(&self.session.port), found.clone());
-            self.pending.push(async move { (key, None, commit::store(&*port, next, Some(&found)).await) }.boxed());
+        if let Some(mut next) = plan.next.filter(|_| self.claim(&key)) {
+            let (session, found, autopsies) = (self.session.clone(), found.clone(), plan.autopsies);
+            let store = async move {
+                let logs = autopsies.iter().map(|(_, pod, container)| last_words(&session, pod, container));
+                for ((at, ..), log) in autopsies.iter().zip(futures::future::join_all(logs).await) {
+                    next.stores[*at].failure.iter_mut().for_each(|failure| failure.log.clone_from(&log));
+                }
+                (key, None, commit::store(&session, next, Some(&found)).await)
+            };
+            self.pending.push(store.boxed());
         }
         plan.wake
+    }
+
+    /// Runs the checks now and then, and at once when a gate waits for them.
+    fn check(&mut self, survey: &Arc<Survey>) {
+        if survey.record.policy().checks.is_empty() || !self.checking.is_empty() {
+            return;
+        }
+        let pause = if survey.gate() == Some(Gate::Unchecked) { CHECK_SOON } else { CHECK_EVERY };
+        if self.checked.is_none_or(|began| began.elapsed() >= pause) {
+            let (session, survey) = (self.session.clone(), Arc::clone(survey));
+            self.checked = Some(Instant::now());
+            self.checking.push(async move { session.run_checks(&survey).await }.boxed());
+        }
     }
 
     fn send(&mut self) {
@@ -231,11 +263,8 @@ impl Work {
             }
             _ => return Ok(false),
         };
-        self.refusals.extend(task.and_then(|task| task.admission).map(|(store, serial)| Refusal {
-            store,
-            serial,
-            reason,
-        }));
+        let admission = task.and_then(|task| task.admission);
+        self.evidence.refusals.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason }));
         Ok(true)
     }
 }
@@ -246,6 +275,15 @@ fn key(task: &Task) -> Key {
         Write::Delete { uid, version, .. } => Some(version.as_ref().unwrap_or(uid).clone()),
         write => write.over().map(|over| over.version),
     };
-    let serial = task.admission.as_ref().map_or(0, |(_, serial)| *serial);
-    (kind, name.to_owned(), format!("{}/{serial}", version.unwrap_or_default()))
+    let ticket = task.admission.as_ref().map(|(_, ticket)| ticket);
+    (kind, name.to_owned(), format!("{}/{ticket:?}", version.unwrap_or_default()))
+}
+
+/// The end of a failed container's log, or nothing if it does not come at once: a till is down meanwhile.
+async fn last_words(session: &Session, pod: &Pod, container: &ContainerStatus) -> Vec<String> {
+    let previous = container.restarts > 0 && container.state != ContainerState::Running;
+    let (pod, container) = (pod.meta.name.clone(), container.name.clone());
+    let lines = session.port.logs(&LogRequest { pod, container, previous, follow: false, tail: Some(LAST_LINES) });
+    let lines = lines.take_until(tokio::time::sleep(LAST_WORDS)).take(LAST_LINES);
+    lines.filter_map(async |line| Some(text::shorten(&line.ok()?, 200))).collect().await
 }

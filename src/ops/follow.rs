@@ -1,8 +1,8 @@
 //! When the work that a command waits for is over.
 
+use crate::rollout::gate::Gate;
 use crate::rollout::record::BrakeKind;
 use crate::rollout::release::Outcome;
-use crate::rollout::survey::Gate;
 use crate::rollout::{Intent, Name, Rejection, State, Store, Survey, Target};
 
 /// The work that follows from an intent.
@@ -54,6 +54,8 @@ impl Awaited {
             let busy = match self {
                 Self::Rollback(_) => store.returning,
                 Self::Stage(_) => store.is_busy() || store.wave > survey.record.stage && !store.released,
+                // What waits for its window is not due.
+                Self::Everything => store.is_busy() && store.until.is_none(),
                 _ => store.is_busy(),
             };
             headway.stores += 1;
@@ -73,10 +75,18 @@ impl Awaited {
         }
         let goal = match self {
             Self::Stage(stage) => *stage,
-            Self::Everything => record.goal.as_ref().map_or(0, |goal| goal.stage),
+            Self::Everything if survey.wants_driver() && survey.is_stage_due() && survey.unsettled() == 0 => {
+                record.stage + 1
+            }
+            Self::Everything if survey.soak_ends().is_none() && (busy > 0 || survey.unsettled() == 0) => {
+                record.goal.as_ref().map_or(0, |goal| goal.stage)
+            }
             _ => 0,
         };
+        let completing = record.stage >= record.waves && matches!(self, Self::Stage(_) | Self::Everything) && busy == 0;
         match (self, brake) {
+            _ if survey.is_mending() => None,
+
             (Self::Stage(_) | Self::Stores(_), _) if record.release.outcome == Outcome::RolledBack => {
                 stopped(format!("release {release} was rolled back"))
             }
@@ -86,10 +96,14 @@ impl Awaited {
             (Self::Retry(_), _) if failing > 0 && busy == 0 => stopped("the retry failed".to_owned()),
             (Self::Rollback(_) | Self::Retry(_), _) if busy == 0 => Some(Ok(())),
             (_, Some((_, why))) => stopped(why),
+            _ if completing && survey.gate() == Some(Gate::Unchecked) => None,
+            _ if completing && let Some(gate @ Gate::Check(_)) = survey.gate() => {
+                Some(Err(Rejection::NotYet(gate.to_string())))
+            }
             _ if record.stage >= goal => (busy == 0).then_some(Ok(())),
             _ => survey
                 .gate()
-                .filter(|gate| !matches!(gate, Gate::Unsettled { .. }))
+                .filter(|gate| !gate.opens_by_itself())
                 .map(|gate| Err(Rejection::NotYet(gate.to_string()))),
         }
     }

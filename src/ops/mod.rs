@@ -1,5 +1,7 @@
 //! What the console and the command line both do: watch, commit an intent, drive.
 
+mod announce;
+mod checks;
 mod commit;
 mod driver;
 pub mod follow;

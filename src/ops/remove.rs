@@ -66,6 +66,10 @@ impl Removal {
         let steps = vec![
             deletes(Kind::ConfigMap, head.iter().map(|head| &head.meta).collect()),
             deletes(Kind::Deployment, fleet.deployments.iter().map(|deployment| &deployment.meta).collect()),
+            deletes(
+                Kind::Pod,
+                fleet.pods.iter().map(|pod| &pod.meta).filter(|meta| meta.labels.get(labels::PULL).is_some()).collect(),
+            ),
             deletes(Kind::ConfigMap, chunks.collect()),
             deletes(Kind::Lease, fleet.leases.iter().map(|lease| &lease.meta).collect()),
         ];

@@ -9,7 +9,9 @@ use jiff::Timestamp;
 use tokio::sync::{OnceCell, broadcast, mpsc, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
+use super::announce::Outbox;
 use super::{Error, Link, Snapshot};
+use crate::config::notify::Notify;
 use crate::fleet::selector::{Operator, Requirement};
 use crate::fleet::{Change, Event, Fleet, Selector, labels};
 use crate::port::{Feed, Place, Port, PortError};
@@ -37,6 +39,7 @@ pub struct Session {
     snapshots: watch::Receiver<Arc<Snapshot>>,
     demands: mpsc::UnboundedSender<&'static [Feed]>,
     remarks: broadcast::Sender<Remark>,
+    pub(super) outbox: Outbox,
     user: Arc<OnceCell<String>>,
 }
 
@@ -76,7 +79,13 @@ impl Session {
         }
         let (demands, demanded) = mpsc::unbounded_channel();
         tokio::spawn(observer.run(publish, demanded));
-        Self { port, snapshots, demands, remarks: broadcast::channel(REMARKS_KEPT).0, user: Arc::default() }
+        let remarks = broadcast::channel(REMARKS_KEPT).0;
+        let outbox = Outbox::open(&port, &Notify::default(), &remarks);
+        Self { port, snapshots, demands, remarks, outbox, user: Arc::default() }
+    }
+
+    pub fn notifying(self, notify: &Notify) -> Self {
+        Self { outbox: Outbox::open(&self.port, notify, &self.remarks), ..self }
     }
 
     pub fn place(&self) -> &Place {

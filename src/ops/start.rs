@@ -106,6 +106,7 @@ impl Session {
         let mut proposal =
             Self::propose(&snapshot, name, None, Intent::Start(Box::new(start)), reason).map_err(locate)?;
         let Some(next) = &proposal.next else { return Ok(proposal) };
+        proposal.effect.warnings.extend(self.try_checks(next.policy()).await?);
         let notes = &mut proposal.effect.notes;
         if self.place().read_only {
             notes.push("the API server has not checked it, as this context is read-only".to_owned());

@@ -34,6 +34,10 @@ impl<'a> Census<'a> {
         pods.into_iter().flatten().copied().filter(|pod| stays(pod, leaving))
     }
 
+    pub fn size(&self, node: &Node) -> usize {
+        node.labels.get(&self.key).and_then(|domain| self.domains.get(domain)).map_or(0, Vec::len)
+    }
+
     /// Such as `kubernetes.io/hostname=store-0007`.
     pub fn domain(&self, node: &Node) -> String {
         format!("{}={}", self.key, node.labels.get(&self.key).unwrap_or_default())

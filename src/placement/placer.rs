@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Probe, Reason, soft};
+use super::{Probe, soft};
 use crate::fleet::foreign::Pace;
 use crate::fleet::{Node, Pod};
 
@@ -12,7 +12,7 @@ use crate::fleet::{Node, Pod};
 pub struct Placer<'a> {
     pub probe: Probe<'a>,
     replica: &'a Pod,
-    /// The nodes that no label, taint or volume rules out, with zones taking turns.
+    /// The nodes that no label or taint rules out, with zones taking turns.
     pub nodes: Rc<[&'a Node]>,
     scores: Rc<[i64]>,
     loads: Vec<usize>,
@@ -24,8 +24,7 @@ pub struct Placer<'a> {
 impl<'a> Placer<'a> {
     pub fn new(probe: Probe<'a>, replica: &'a Pod, zone_label: Option<&str>) -> Self {
         let mut turns: HashMap<&str, usize> = HashMap::new();
-        let open =
-            probe.scene.fleet.nodes.iter().filter(|node| !probe.check(node, &[]).iter().any(Reason::is_on_the_node));
+        let open = probe.scene.fleet.nodes.iter().filter(|node| probe.is_open(node));
         let mut nodes: Vec<_> = open
             .map(|node| (*turns.entry(node.zone(zone_label)).and_modify(|turn| *turn += 1).or_default(), node))
             .collect();
@@ -40,7 +39,7 @@ impl<'a> Placer<'a> {
     pub fn place(&mut self, replicas: usize) -> usize {
         for left in (1..=replicas).rev() {
             let mut queue = self.queue.iter().map(|(.., at)| *at);
-            let Some(at) = queue.find(|at| self.probe.check(self.nodes[*at], &[]).is_empty()) else { return left };
+            let Some(at) = queue.find(|at| self.probe.fits(self.nodes[*at])) else { return left };
             self.probe.add(self.replica, self.nodes[at]);
             self.weigh(at, 1);
             self.placed.push(at);

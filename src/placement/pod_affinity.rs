@@ -62,6 +62,10 @@ impl<'a> Between<'a> {
         all.for_each(|census| census.remove(pod, node));
     }
 
+    pub fn is_repelled(&self, node: &Node) -> bool {
+        self.repelled.iter().chain(&self.repelling).any(|census| census.size(node) > 0)
+    }
+
     pub fn check(&self, scene: &Scene, needs: &Needs, node: &Node, leaving: &[&Pod], reasons: &mut Vec<Reason>) {
         let (wanted, shunned) =
             (&needs.spec.affinity.pod_affinity.required, &needs.spec.affinity.pod_anti_affinity.required);

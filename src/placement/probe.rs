@@ -64,6 +64,17 @@ impl<'a> Probe<'a> {
         reasons
     }
 
+    /// As `check`, but most nodes that refuse a replica are turned down before any reason is put into words.
+    pub(super) fn fits(&self, node: &Node) -> bool {
+        let skewed = self.skews.iter().any(|skew| skew.excess(&self.needs, node, &[], self.pinned).is_some());
+        !skewed && !self.between.is_repelled(node) && self.check(node, &[]).is_empty()
+    }
+
+    /// Whether its labels and taints allow the pod at all.
+    pub(super) fn is_open(&self, node: &Node) -> bool {
+        node_affinity::selects(&self.needs, node) && taints::untolerated(&self.needs, node).next().is_none()
+    }
+
     pub(super) fn residents(&self, node: &Node, leaving: &[&Pod]) -> Vec<&'a Pod> {
         let added = self.added.get(node.name.as_str()).into_iter().flatten();
         self.scene.pods_on(node).iter().chain(added).copied().filter(|pod| stays(pod, leaving)).collect()

@@ -86,9 +86,19 @@ impl<'a> Skew<'a> {
         if node.labels.get(&self.census.key).is_none() {
             return reasons.push(Reason::NoDomain { rule: "topology spread", key: self.census.key.clone() });
         }
+        if let Some((would, least)) = self.excess(needs, node, leaving, pinned) {
+            reasons.push(Reason::Skew { domain: self.census.domain(node), would, least, most: self.rule.max_skew });
+        }
+    }
+
+    /// How many pods the node's domain would have, and the least that any has, if that is too far apart.
+    pub fn excess(&self, needs: &Needs, node: &Node, leaving: &[&Pod], pinned: bool) -> Option<(usize, usize)> {
         let alone = pinned && self.rule.node_affinity_policy != Some(Policy::Ignore);
         let near = self.census.near(node, leaving);
-        let here = near.filter(|pod| !alone || pod.node.as_ref() == Some(&node.name)).count();
+        let here = match (alone, leaving) {
+            (false, []) => self.census.size(node),
+            _ => near.filter(|pod| !alone || pod.node.as_ref() == Some(&node.name)).count(),
+        };
         let least = match (alone, self.rule.min_domains) {
             (true, Some(2..)) => 0,
             (true, _) => here,
@@ -96,9 +106,7 @@ impl<'a> Skew<'a> {
         };
         let itself = self.rule.label_selector.as_ref().is_some_and(|selector| selector.matches(&needs.labels));
         let would = here + usize::from(itself);
-        if would - least > self.rule.max_skew {
-            reasons.push(Reason::Skew { domain: self.census.domain(node), would, least, most: self.rule.max_skew });
-        }
+        (would - least > self.rule.max_skew).then_some((would, least))
     }
 }
 

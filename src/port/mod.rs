@@ -4,9 +4,10 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
+use crate::fleet::metrics::Prometheus;
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Foreign, Selector, Write};
+use crate::fleet::{Event, Foreign, Labels, Selector, Write};
 
 /// Which cluster this is, for the operator's eyes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,6 +68,16 @@ pub enum PortError {
     Unreachable(String),
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LogRequest {
+    pub pod: String,
+    pub container: String,
+    /// The run before this one.
+    pub previous: bool,
+    pub follow: bool,
+    pub tail: Option<usize>,
+}
+
 #[async_trait]
 pub trait Port: Send + Sync {
     fn place(&self) -> &Place;
@@ -84,6 +95,15 @@ pub trait Port: Send + Sync {
 
     /// Has the cluster judge a write without keeping it. Returns its warnings.
     async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError>;
+
+    /// The lines are as the container wrote them, escapes and all.
+    fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>>;
+
+    /// The labels of each series that a PromQL query returns. A bad query is `Refused`.
+    async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError>;
+
+    /// Sends JSON to a webhook.
+    async fn post(&self, url: &str, body: String) -> Result<(), PortError>;
 
     /// A live workload, if there is one of that name.
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError>;

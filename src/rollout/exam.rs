@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::record::{Entry, Method, Order, Progress, Record};
+use super::record::{Entry, Method, Order, Progress, Record, Vitals};
 use super::release::Outcome;
 use super::site::Site;
 use crate::fleet::{Deployment, Pod, ReplicaSet, text};
@@ -15,6 +15,8 @@ pub struct Exam {
     pub delivery: Delivery,
     /// When time alone will change the verdict.
     pub due: Option<Timestamp>,
+    /// Of the admission's own pod.
+    pub vitals: Option<Vitals>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,7 +77,13 @@ pub fn examine(record: &Record, entry: &Entry, site: &Site, now: Timestamp) -> E
             }
         }
     };
-    Exam { health, delivery, due }
+    let pod = site.current.and_then(|set| site.live_pods_of(set).max_by_key(|pod| pod.ready));
+    let vitals = pod.map(|pod| Vitals {
+        since: pod.since.max(node.since).unwrap_or(pod.meta.created),
+        restarts: pod.containers.iter().map(|container| container.restarts).sum(),
+        works: pod.worked,
+    });
+    Exam { health, delivery, due, vitals }
 }
 
 fn delivery(order: &Order, site: &Site) -> Delivery {

@@ -30,6 +30,8 @@ pub struct Fit {
     pub unfit: Option<String>,
     /// Why the old pod must stop first.
     pub kill_first: Option<String>,
+    /// Whether it has an image that no working pod on the store has.
+    pub brings_images: bool,
 }
 
 impl Fit {
@@ -71,7 +73,10 @@ impl<'a> Fitter<'a> {
             Err(unfit) => return Fit { unfit: Some(unfit.to_string()), ..Fit::default() },
         };
         let probe = self.probe(&needs);
-        let mut fit = Fit { reasons: probe.check(node, &site.pods), ..Fit::default() };
+        let present = || site.pods.iter().filter(|pod| pod.worked).flat_map(|pod| &pod.containers);
+        let mut wanted = needs.spec.containers.iter().chain(&needs.spec.init_containers);
+        let brings_images = wanted.any(|container| present().all(|running| running.image != container.image));
+        let mut fit = Fit { reasons: probe.check(node, &site.pods), brings_images, ..Fit::default() };
         let crowded = || {
             // The controller clears failed surges away, but never the pod that it takes for the last good one.
             let any_serving = site.pods.iter().any(|pod| pod.is_serving());

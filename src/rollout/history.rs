@@ -21,7 +21,9 @@ pub enum Action {
     Resume,
     Move,
     Prune,
+    Enroll,
     Halt,
+    Repair,
     Complete,
     /// Written by a newer version, and kept as it is.
     #[serde(untagged)]
@@ -39,11 +41,21 @@ pub struct Event {
     pub reason: Option<String>,
 }
 
+/// What happened, with the reason given for it.
+impl std::fmt::Display for Event {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.text)?;
+        self.reason.iter().try_for_each(|reason| write!(f, " ({reason})"))
+    }
+}
+
 /// The newest events are in the head, and older ones in pages, of which the oldest are dropped.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     pub(super) pages: Vec<Chunked<Vec<Event>>>,
     recent: Vec<Event>,
+    /// How many there have ever been.
+    pub total: u64,
 }
 
 impl History {
@@ -53,6 +65,14 @@ impl History {
             self.pages.drain(..self.pages.len().saturating_sub(MOST_PAGES));
         }
         self.recent.push(event);
+        self.total += 1;
+    }
+
+    /// The events after the first `known`, each with its number.
+    pub fn since(&self, known: u64) -> Vec<(u64, &Event)> {
+        let mut fresh: Vec<_> = (known..self.total).rev().zip(self.iter().rev()).collect();
+        fresh.reverse();
+        fresh
     }
 
     /// Oldest first.

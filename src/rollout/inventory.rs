@@ -19,3 +19,19 @@ impl Inventory {
         self.rows.get(store)?.get(at).map(String::as_str).filter(|cell| !cell.is_empty())
     }
 }
+
+impl Inventory {
+    /// Whether it has a row for the store, with every cell that `other` has for it.
+    pub fn agrees(&self, store: &str, other: &Self) -> bool {
+        self.rows.contains_key(store)
+            && other.columns.iter().all(|column| self.cell(store, column) == other.cell(store, column))
+    }
+
+    pub fn take_row(&mut self, store: &str, other: &Self) {
+        let new: Vec<_> = other.columns.iter().filter(|column| !self.columns.contains(column)).cloned().collect();
+        self.columns.extend(new);
+        let cell =
+            |column: &String| other.cell(store, column).or(self.cell(store, column)).unwrap_or_default().to_owned();
+        self.rows.insert(store.to_owned(), self.columns.iter().map(cell).collect());
+    }
+}

@@ -3,9 +3,13 @@
 //! [`Survey::take`] says how things stand, [`apply`] turns an operator's intent into the next record, and [`plan`]
 //! gives the driver's next record and writes.
 
+pub mod calendar;
+pub mod checks;
 pub mod codec;
+mod describe;
 mod exam;
 mod fit;
+pub mod gate;
 pub mod history;
 mod intent;
 pub mod inventory;
@@ -13,18 +17,23 @@ pub mod names;
 mod observe;
 mod placeholder;
 mod plan;
+pub mod policy;
 pub mod preview;
+pub mod promql;
+mod pull;
+mod queue;
 pub mod record;
 pub mod release;
 pub mod settings;
 mod site;
+mod soak;
 mod start;
 pub mod survey;
 pub mod waves;
 pub mod workload;
 
 pub use intent::{Applied, Effect, Intent, Rejection, Request, Target, apply};
-pub use plan::{Refusal, Task, plan};
+pub use plan::{Evidence, Refusal, Task, plan};
 pub use record::Record;
 pub use site::Site;
 pub use start::{Origin, Start};

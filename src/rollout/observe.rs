@@ -2,10 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::Name;
 use super::exam::{Delivery, Exam, Health};
 use super::history::Action;
-use super::record::{Brake, BrakeKind, Entry, Failure, ITSELF, Progress, Record};
+use super::policy::OnFailure;
+use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, ITSELF, Progress, Record};
 use super::release::Outcome;
+use super::site::Site;
 use crate::fleet::{Fleet, Node, text};
 
 /// Puts nodes that have joined the fleet into the last wave.
@@ -31,32 +34,68 @@ fn joiner(record: &Record, node: &Node) -> Entry {
 }
 
 /// `judged` is the release whose failures are being counted, if any.
-pub fn note(entry: &mut Entry, exam: &Exam, judged: Option<u32>) {
+/// `is_closed` tells whether the store's window is.
+pub fn note(entry: &mut Entry, exam: &Exam, judged: Option<u32>, is_closed: impl FnOnce() -> bool) {
     let Some(order) = &mut entry.order else { return };
     let counts = judged.is_some() && order.aim == judged && exam.drift().is_none();
-    let unreachable = exam.health == Health::Offline && !order.recall;
+    let unwritten = order.progress == Progress::Open && exam.delivery == Delivery::Unwritten;
+    let overtaken = unwritten && (entry.held || (!order.recall && (exam.health == Health::Offline || is_closed())));
     match (&exam.health, &order.progress) {
-        (_, Progress::Open) if exam.delivery == Delivery::Unwritten && (entry.held || unreachable) => {
-            order.progress = Progress::Void
-        }
+        _ if overtaken => order.progress = Progress::Void,
         (Health::Arrived, Progress::Retry) if exam.drift().is_some() => {}
-        (Health::Arrived, _) => {
-            order.progress = Progress::Done;
-            order.evicts = None;
-            entry.failure.take_if(|_| counts);
+        (Health::Arrived, progress) => {
+            let anew = *progress != Progress::Done;
+            (order.progress, order.evicts) = (Progress::Done, None);
+            entry.failure.take_if(|failure| counts && (anew || matches!(failure.cause, Cause::Pod | Cause::Pull)));
         }
         (Health::Fault { reason, since }, progress) => {
             if *progress == Progress::Open {
                 order.progress = Progress::Failed;
             }
             if counts && entry.failure.is_none() {
-                entry.failure = Some(Failure { reason: reason.clone(), since: *since, waived: false });
+                entry.failure = Some(Failure::new(Cause::Pod, reason, *since));
             }
         }
         // An edit takes the store out of the driver's hands, so it must not keep a slot for ever.
         (_, Progress::Open) if exam.drift().is_some() => order.progress = Progress::Failed,
         _ => {}
     }
+}
+
+/// Sends a failing store that has no serving pod back to its baseline, and returns whether it did.
+pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site) -> bool {
+    let failing = matches!(exam.health, Health::Fault { .. }) && exam.delivery == Delivery::Written;
+    let dark = failing && site.is_online() && site.serving().is_none() && !entry.held && !entry.recalled;
+    let Some(order) = entry.order.as_ref().filter(|order| dark && !order.recall && order.progress != Progress::Retry)
+    else {
+        return false;
+    };
+    // A release that has completed is trusted: a store that fails on it weeks later has some other trouble.
+    let trusted =
+        order.aim.and_then(|aim| record.find_release(aim)).is_some_and(|aim| aim.outcome == Outcome::Complete);
+    let baseline = record.baseline(entry).filter(|baseline| Some(*baseline) != order.aim);
+    if baseline.is_none()
+        || record.policy().on_failure == OnFailure::Keep
+        || (trusted && order.progress == Progress::Done)
+    {
+        return false;
+    }
+    if order.aim == Some(record.release.number) {
+        entry.course = Course::Reverted;
+    }
+    entry.recall(baseline);
+    true
+}
+
+pub fn log_repairs(record: &mut Record, stores: &[Name], now: Timestamp) {
+    let Some(first) = stores.first().and_then(|name| record.position(name)) else { return };
+    let cause = record.stores[first].failure.as_ref().map(|failure| failure.reason.clone());
+    let text = format!(
+        "Repair {} with no serving pod, back to its baseline: {}",
+        text::count(stores.len(), "store"),
+        text::some_of(stores, 5)
+    );
+    record.log(now, ITSELF, Action::Repair, text, cause.as_deref());
 }
 
 pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {

@@ -2,20 +2,24 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::checks::{self, Findings};
 use super::exam::{self, Delivery, Health};
-use super::history::Action;
-use super::record::{Entry, Method, Order, Progress, Record};
+use super::record::{Entry, Fetch, Method, Order, Progress, Pull, Record};
 use super::site::{Site, Sites};
 use super::survey::{self, Store, Survey, Work};
-use super::{Name, codec};
+use super::{Name, codec, intent, pull};
 use crate::fleet::objects::REVISION;
+use crate::fleet::pod::ContainerStatus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Stamp, Write, labels, text};
+use crate::fleet::{Fleet, Pod, Stamp, Write, labels, text};
 
 /// How long news that stops nothing may wait for more, so that the head is not written once for every store.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(3);
 /// A batch is worth a write at once when it fills this part of the slots.
 const BATCHES_PER_ROUND: usize = 5;
+const PULLS_IN_A_BATCH: usize = 10;
+/// For how many stores log lines are kept: the head must stay small, and the rest say the same.
+const MOST_LOGS: usize = 25;
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -23,38 +27,78 @@ pub struct Plan {
     /// They carry out admissions that are stored already, so they need not wait for `next`.
     pub writes: Vec<Task>,
     pub wake: Option<Timestamp>,
+    /// Stores that `next` repairs, by position, each with the pod and the container whose last lines it should keep.
+    pub autopsies: Vec<(usize, Pod, ContainerStatus)>,
+}
+
+/// What a driver knows beyond its watches.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub refusals: Vec<Refusal>,
+    pub findings: Option<Findings>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Task {
     pub write: Write,
-    /// The store and the serial of the admission that fails if the write is refused.
-    pub admission: Option<(Name, u32)>,
+    /// What fails if the write is refused.
+    pub admission: Option<(Name, Ticket)>,
+}
+
+/// A store's admission or its fetch, by serial.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ticket {
+    Order(u32),
+    Pull(u64),
 }
 
 /// A write that the cluster turned down.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
     pub store: Name,
-    pub serial: u32,
+    pub ticket: Ticket,
     pub reason: String,
 }
 
-pub fn plan(stored: &Record, fleet: &Fleet, refusals: &[Refusal], now: Timestamp) -> Plan {
+impl Refusal {
+    /// Where its store is in the record, unless that has moved on or knows already.
+    pub fn stands_in(&self, record: &Record) -> Option<usize> {
+        record.position(&self.store).filter(|at| {
+            let Entry { order, pull, .. } = &record.stores[*at];
+            let order = order
+                .as_ref()
+                .filter(|order| order.progress == Progress::Open)
+                .map(|order| Ticket::Order(order.serial));
+            let pull = pull.as_ref().filter(|pull| pull.state == Fetch::Running).map(|pull| Ticket::Pull(pull.serial));
+            [order, pull].contains(&Some(self.ticket))
+        })
+    }
+}
+
+pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp) -> Plan {
     let sites = Sites::new(fleet);
     let mut record = stored.clone();
-    refusals.iter().for_each(|refusal| refuse(&mut record, refusal));
+    let findings = evidence.findings.as_ref();
+    evidence.refusals.iter().for_each(|refusal| refuse(&mut record, refusal, now));
+    checks::absorb(&mut record, findings, now);
     let mut survey = Survey::take(&record, fleet, now);
-    let mut writes = Vec::new();
+    if survey.must_roll_back() {
+        survey = Survey::take(&intent::roll_back_by_itself(&survey, fleet), fleet, now);
+    }
+    let litter = pull::litter(stored, fleet).into_iter();
+    let mut writes: Vec<_> = litter.map(|write| Task { write, admission: None }).collect();
     let mut unfit = Vec::new();
     for (entry, store) in survey.record.stores.iter().zip(&survey.stores) {
         unfit.extend(carry_out(&survey.record, entry, store, &sites, now, &mut writes).err());
+        if let (Some(write), Some(pull)) = (pull::create(&survey.record, entry, &sites, fleet), &entry.pull) {
+            writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Pull(pull.serial))) });
+        }
     }
     let garbage = codec::garbage(stored, &fleet.records).into_iter();
     writes.extend(garbage.map(|blob| Task { write: Write::delete(Kind::ConfigMap, &blob.meta), admission: None }));
-    unfit.iter().for_each(|refusal| refuse(&mut survey.record, refusal));
+    unfit.iter().for_each(|refusal| refuse(&mut survey.record, refusal, now));
 
-    if fleet.knows_surroundings() && advance(&mut survey, now) {
+    if fleet.knows_surroundings() && survey.advance(findings) {
         survey = Survey::take(&survey.record, fleet, now);
     }
     let batch = choose(&survey, fleet);
@@ -62,39 +106,59 @@ pub fn plan(stored: &Record, fleet: &Fleet, refusals: &[Refusal], now: Timestamp
     let worthwhile =
         batch.len() >= queued.min(survey.record.settings().max_in_flight.get().div_ceil(BATCHES_PER_ROUND)).max(1);
     let pressing = worthwhile || batch.iter().any(|at| survey.stores[*at].returning) || !survey.wants_driver();
+    let pulls = choose_pulls(&survey, fleet);
+    let pressing = pressing
+        || pulls.len() >= survey.stores.iter().filter(|store| store.wants_pull).count().clamp(1, PULLS_IN_A_BATCH);
     let Survey { mut record, stores, due, .. } = survey;
+    for at in pulls {
+        let pull = |release| Pull { release, serial: stored.sequence, since: now, state: Fetch::Running };
+        record.stores[at].pull = stores[at].target.map(pull);
+    }
+    let mut autopsies = Vec::new();
+    let room = MOST_LOGS.saturating_sub(stores.iter().filter(|store| !store.log.is_empty()).count());
     for at in batch {
         let site = sites.of(&record, &stores[at].name);
+        let pod = site
+            .current
+            .filter(|_| stores[at].reverted && autopsies.len() < room)
+            .and_then(|set| site.live_pods_of(set).next());
+        let culprit = |pod: &Pod| {
+            Some((at, pod.clone(), pod.fault().map(|(_, container)| container).or(pod.containers.first())?.clone()))
+        };
+        autopsies.extend(pod.and_then(culprit));
         admit(&mut record, at, &stores[at], &site);
     }
     if record == *stored {
-        return Plan { next: None, writes, wake: due };
+        return Plan { writes, wake: due, ..Plan::default() };
     }
     let news = record.history != stored.history || record.failed() != stored.failed();
     let patience_ends = exam::later(stored.written, PATIENCE);
     if pressing || news || !(stored.written..patience_ends).contains(&now) {
-        return Plan { next: Some(record), writes, wake: due };
+        return Plan { next: Some(record), writes, wake: due, autopsies };
     }
-    Plan { next: None, writes, wake: Some(due.map_or(patience_ends, |due| due.min(patience_ends))) }
+    Plan { writes, wake: Some(due.map_or(patience_ends, |due| due.min(patience_ends))), ..Plan::default() }
 }
 
-fn refuse(record: &mut Record, refusal: &Refusal) {
-    let order = record.position(&refusal.store).and_then(|at| record.stores[at].order.as_mut());
-    if let Some(order) = order.filter(|order| order.serial == refusal.serial && order.progress == Progress::Open) {
-        order.progress = Progress::Refused(text::shorten(&refusal.reason, 300));
+fn refuse(record: &mut Record, refusal: &Refusal, now: Timestamp) {
+    let Some(at) = refusal.stands_in(record) else { return };
+    let (entry, reason) = (&mut record.stores[at], text::shorten(&refusal.reason, 300));
+    match (refusal.ticket, &mut entry.order) {
+        (Ticket::Order(_), Some(order)) => order.progress = Progress::Refused(reason),
+        _ => pull::settle(entry, Fetch::Failed(reason), record.release.number, now),
     }
 }
 
-/// Promotes one stage towards the goal, if the gates are open.
-pub(super) fn advance(survey: &mut Survey, now: Timestamp) -> bool {
-    let open = survey.record.brake.is_none() && survey.gate().is_none();
-    let record = &mut survey.record;
-    let Some(goal) = record.goal.clone().filter(|_| open) else { return false };
-    record.stage += 1;
-    record.goal.take_if(|goal| goal.stage <= record.stage);
-    let text = format!("Promote stage {}, on the way to stage {}", record.stage, goal.stage);
-    record.log(now, &goal.by, Action::Promote, text, None);
-    true
+/// No more stores fetch at once than may update at once, so that a registry is not flooded.
+fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
+    let record = &survey.record;
+    let running =
+        record.stores.iter().filter_map(|entry| entry.pull.as_ref()).filter(|pull| pull.state == Fetch::Running);
+    let free = record.settings().max_in_flight.get().saturating_sub(running.count());
+    let wanted = |at: &usize| survey.stores[*at].wants_pull && survey::may_admit(record, &record.stores[*at]);
+    let mut waiting: Vec<usize> = (0..survey.stores.len()).filter(wanted).collect();
+    waiting.sort_by_key(|at| (survey.stores[*at].until, survey.stores[*at].wave));
+    waiting.truncate(if fleet.knows_surroundings() { free } else { 0 });
+    waiting
 }
 
 /// Whether a store takes up a slot. One that went dark keeps its own, so that a release which cuts stores off
@@ -117,7 +181,7 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
     waiting.sort_by_key(|at| (!stores[*at].returning, stores[*at].state, stores[*at].wave));
     waiting.retain(|at| {
         let (entry, store) = (&record.stores[*at], &stores[*at]);
-        if store.returning && (holds_slot(entry, store) || !store.online) {
+        if store.returning && (holds_slot(entry, store) || !store.online || store.reverted) {
             return true;
         }
         let sure = fleet.knows_surroundings() || (entry.recalled && entry.ran() == entry.detour().or(entry.standing));
@@ -150,6 +214,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
         recall: store.returning,
         evicts: failed_pod.map(|pod| pod.meta.uid.clone()),
         progress: Progress::Open,
+        vitals: None,
     };
     entry.inherited |= entry.order.is_none() && site.deployment.is_some();
     if !order.recall {
@@ -157,7 +222,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
         entry.admitted |= aim == Some(current);
         entry.standing = aim;
     }
-    (entry.order, entry.recalled, entry.blocked) = (Some(order), false, None);
+    (entry.order, entry.recalled, entry.retried, entry.blocked) = (Some(order), false, false, None);
 }
 
 /// The writes that a store's stored admission still needs.
@@ -174,7 +239,8 @@ fn carry_out(
         return Ok(());
     };
     let site = sites.of(record, &entry.name);
-    let mut push = |write: Write| writes.push(Task { write, admission: Some((entry.name.clone(), order.serial)) });
+    let mut push =
+        |write: Write| writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Order(order.serial))) });
     match (&order.progress, site.deployment) {
         (Progress::Void, Some(deployment))
             if deployment.meta.labels.get(labels::FENCE) != Some(&order.serial.to_string()) =>
@@ -187,7 +253,7 @@ fn carry_out(
         }
         (Progress::Open | Progress::Done | Progress::Failed, _) if entry.held || entry.recalled => {}
         (Progress::Open | Progress::Done | Progress::Failed, _) if unwritten => {
-            let refusal = |reason| Refusal { store: entry.name.clone(), serial: order.serial, reason };
+            let refusal = |reason| Refusal { store: entry.name.clone(), ticket: Ticket::Order(order.serial), reason };
             deliver(record, order, &site, now).map_err(refusal)?.into_iter().for_each(push);
         }
         (Progress::Open, _) if store.exam.delivery == Delivery::Written => {

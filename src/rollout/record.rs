@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Name;
 use super::codec::Chunked;
 use super::history::{Action, Event, History};
+use super::policy::Policy;
 use super::release::{Outcome, Release};
 use super::settings::Settings;
 use crate::fleet::text;
@@ -40,12 +41,42 @@ pub struct Record {
     /// A stage to go on to, gate by gate.
     pub goal: Option<Goal>,
     pub brake: Option<Brake>,
+    /// When each stage was promoted.
+    pub promoted: Vec<Timestamp>,
+    /// The stages that a person has asked for by number.
+    pub approved: BTreeSet<usize>,
+    pub proving: Proving,
+    pub checked: Option<Checked>,
     pub history: History,
     /// The names and zones of `stores`, which change so seldom that they stay out of the head.
     pub(super) roster: Chunked<Vec<(Name, Name)>>,
     /// In natural name order.
     #[serde(skip)]
     pub stores: Vec<Entry>,
+}
+
+/// How far the promoted stage has got. It is kept only for a release with a soak or checks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Proving {
+    Settling,
+    /// Since then.
+    Soaking(Timestamp),
+    Soaked(Timestamp),
+}
+
+impl Proving {
+    pub fn soaked(self) -> Option<Timestamp> {
+        if let Self::Soaked(since) = self { Some(since) } else { None }
+    }
+}
+
+/// The last run of the checks that was news.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Checked {
+    pub stage: usize,
+    pub at: Timestamp,
+    pub failure: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +142,29 @@ pub struct Entry {
     /// What a driver found in the way, for views that have not loaded other teams' pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub blocked: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pull: Option<Pull>,
+    /// An operator asked for another try, which a halt does not stop.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub retried: bool,
+}
+
+/// The fetching of a release's images. Like an admission, it is stored before its pod is created.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pull {
+    pub release: u32,
+    /// Gives each try's pod a name of its own.
+    pub serial: u64,
+    pub since: Timestamp,
+    pub state: Fetch,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fetch {
+    Running,
+    Done,
+    Failed(String),
 }
 
 /// How the current release reaches a store.
@@ -121,6 +175,14 @@ pub enum Course {
     WithWave,
     ByName,
     RolledBack,
+    /// Rolled back by rollwave itself, as it was left with no serving pod.
+    Reverted,
+}
+
+impl Course {
+    pub fn is_onward(self) -> bool {
+        matches!(self, Self::WithWave | Self::ByName)
+    }
 }
 
 /// A store's latest admission. It is stored before anything is written to the store.
@@ -141,6 +203,17 @@ pub struct Order {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evicts: Option<String>,
     pub progress: Progress,
+    /// How its pod stood as the soak began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vitals: Option<Vitals>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Vitals {
+    /// When its readiness, or its node's, last changed.
+    pub since: Timestamp,
+    pub restarts: u32,
+    pub works: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -171,6 +244,28 @@ pub struct Failure {
     pub since: Timestamp,
     #[serde(default, skip_serializing_if = "Not::not")]
     pub waived: bool,
+    #[serde(default)]
+    pub cause: Cause,
+    /// The last lines of the pod that a repair removed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    #[default]
+    Pod,
+    Pull,
+    /// A pod that is ready again does not clear these two.
+    Soak,
+    Check,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, reason: &str, since: Timestamp) -> Self {
+        Self { reason: reason.to_owned(), since, waived: false, cause, log: Vec::new() }
+    }
 }
 
 impl Entry {
@@ -189,7 +284,7 @@ impl Entry {
     }
 
     pub fn counts_as_failed(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| !failure.waived)
+        self.failure.as_ref().is_some_and(|failure| !failure.waived && (self.admitted || failure.cause == Cause::Pull))
     }
 
     /// Sends it back to a release, unless that is where it is heading already.
@@ -203,6 +298,16 @@ impl Entry {
 impl Record {
     pub fn settings(&self) -> &Settings {
         &self.release.settings
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.settings().policy
+    }
+
+    pub(super) fn reach_stage(&mut self, stage: usize, now: Timestamp) {
+        (self.stage, self.proving, self.checked) = (stage, Proving::Settling, None);
+        self.promoted.resize(stage, now);
+        self.goal.take_if(|goal| goal.stage <= stage);
     }
 
     /// Newest first.
@@ -236,7 +341,7 @@ impl Record {
             && match entry.course {
                 Course::WithWave => entry.wave <= self.stage,
                 Course::ByName => true,
-                Course::RolledBack => false,
+                Course::RolledBack | Course::Reverted => false,
             }
     }
 
@@ -262,7 +367,10 @@ impl Record {
     }
 
     pub fn failures_allowed(&self) -> usize {
-        self.settings().max_failed.rounded_down(self.stores.iter().filter(|entry| entry.admitted).count())
+        let pulled = |entry: &Entry| entry.pull.as_ref().is_some_and(|pull| pull.release == self.release.number);
+        self.settings()
+            .max_failed
+            .rounded_down(self.stores.iter().filter(|entry| entry.admitted || pulled(entry)).count())
     }
 
     pub(super) fn log(&mut self, at: Timestamp, by: &str, action: Action, text: String, reason: Option<&str>) {

@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::codec::Chunked;
 use super::inventory::Inventory;
-use super::names;
-use super::placeholder::Detail;
+use super::placeholder::{self, Detail};
+use super::policy::Moment;
 use super::record::Method;
 use super::settings::Settings;
 use super::workload::{Holes, Workload};
+use super::{calendar, names};
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::template::FieldError;
@@ -51,6 +53,9 @@ pub struct Release {
     /// The `--wave` flags that it was started with, to know the same input again.
     #[serde(default)]
     pub named_waves: Vec<String>,
+    /// When its first stage is due.
+    #[serde(default)]
+    pub at: Option<Moment>,
     pub workload: Chunked<Workload>,
     pub inventory: Chunked<Inventory>,
     pub facts: Chunked<Facts>,
@@ -74,6 +79,7 @@ struct Analysis {
     /// The details that change what the pod asks of its node. Most workloads have none.
     placing: Vec<Detail>,
     needs: Mutex<HashMap<Vec<Option<String>>, Arc<Needs>>>,
+    time_zones: Mutex<HashMap<String, Option<TimeZone>>>,
 }
 
 /// Why a release cannot be made out for a store.
@@ -83,18 +89,21 @@ pub enum Unfit {
     Missing { detail: String, field: Option<String> },
     #[error("{0}")]
     Invalid(FieldError),
+    #[error("`{0}` is not a time zone")]
+    TimeZone(String),
 }
 
 impl Release {
     fn analysis(&self) -> &Analysis {
         self.memo.0.get_or_init(|| {
-            let holes = self.workload.holes();
+            let mut holes = self.workload.holes();
+            self.settings.policy.time_zone.iter().for_each(|zone| holes.scan(None, zone));
             let needs = |odd: Option<&Detail>| {
                 self.workload.filled(&|d| Some(if Some(d) == odd { "2" } else { "1" })).template.needs("")
             };
             let usual = needs(None);
             let placing = holes.used.iter().filter(|detail| needs(Some(detail)) != usual).cloned().collect();
-            Analysis { holes, placing, needs: Mutex::default() }
+            Analysis { holes, placing, needs: Mutex::default(), time_zones: Mutex::default() }
         })
     }
 
@@ -147,8 +156,20 @@ impl Release {
     fn check_details(&self, node: &Node) -> Result<(), Unfit> {
         match self.holes().required.iter().find(|(detail, _)| self.value(node, detail).is_none()) {
             Some((detail, field)) => Err(Unfit::Missing { detail: detail.to_string(), field: field.clone() }),
+            None if self.settings.policy.time_zone.is_some() => self.time_zone(node).map(drop),
             None => Ok(()),
         }
+    }
+
+    pub fn time_zone(&self, node: &Node) -> Result<TimeZone, Unfit> {
+        let given = self.settings.policy.time_zone.as_deref().unwrap_or("UTC");
+        let name = placeholder::fill(given, false, &|detail| self.value(node, detail));
+        let mut known = self.analysis().time_zones.lock().unwrap_or_else(PoisonError::into_inner);
+        known
+            .entry(name.clone())
+            .or_insert_with_key(|name| calendar::time_zone(name))
+            .clone()
+            .ok_or(Unfit::TimeZone(name))
     }
 
     /// What this store's pod asks of its node.

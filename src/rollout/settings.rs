@@ -6,6 +6,7 @@ use std::str::FromStr;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
 
+use super::policy::{Amendments, Policy};
 use crate::fleet::{Selector, labels};
 
 /// Stores a type as the text that an operator types for it.
@@ -35,6 +36,8 @@ macro_rules! stored_as_text {
     )*};
 }
 
+pub(super) use stored_as_text;
+
 stored_as_text!(Share, Stages, Period, Strategy, Slots);
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +54,7 @@ pub struct Settings {
     pub offline_grace: Period,
     /// Whether another workload may run pods with the same labels on the fleet.
     pub alongside: bool,
+    pub policy: Policy,
 }
 
 impl Default for Settings {
@@ -66,6 +70,7 @@ impl Default for Settings {
             deadline: Period(SignedDuration::from_mins(10)),
             offline_grace: Period(SignedDuration::from_mins(5)),
             alongside: false,
+            policy: Policy::default(),
         }
     }
 }
@@ -83,6 +88,7 @@ pub struct Overrides {
     pub deadline: Option<Period>,
     pub offline_grace: Option<Period>,
     pub alongside: bool,
+    pub policy: Amendments,
 }
 
 impl Overrides {
@@ -98,6 +104,7 @@ impl Overrides {
             deadline: self.deadline.unwrap_or(base.deadline),
             offline_grace: self.offline_grace.unwrap_or(base.offline_grace),
             alongside: self.alongside || base.alongside,
+            policy: self.policy.over(base.policy),
         }
     }
 }

@@ -10,6 +10,8 @@ pub struct Sites<'a> {
     fleet: &'a Fleet,
     sets: HashMap<&'a str, Vec<&'a ReplicaSet>>,
     pods: HashMap<&'a str, Vec<&'a Pod>>,
+    /// The pods that fetch images, by name.
+    pullers: HashMap<&'a str, &'a Pod>,
 }
 
 /// A store's node, its Deployment, and the Deployment's ReplicaSets with their pods.
@@ -41,7 +43,17 @@ impl<'a> Sites<'a> {
             fleet,
             sets: by_owner(fleet.replica_sets.iter(), |set| &set.meta),
             pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
+            pullers: fleet
+                .pods
+                .iter()
+                .filter(|pod| pod.meta.owner.is_none())
+                .map(|pod| (pod.meta.name.as_str(), pod))
+                .collect(),
         }
+    }
+
+    pub fn pull_pod(&self, name: &str) -> Option<&'a Pod> {
+        self.pullers.get(name).copied()
     }
 
     pub fn of(&self, record: &Record, store: &str) -> Site<'a> {

@@ -5,20 +5,27 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::exam::{self, Delivery, Exam, Health};
+use super::describe::{describe, prospect};
+use super::exam::{self, Delivery, Exam};
 use super::fit::{Fit, Fitter};
+use super::gate::Gate;
 use super::history::Action;
-use super::record::{BrakeKind, Course, Entry, ITSELF, Method, Progress, Record};
+use super::policy::OnFailure;
+use super::queue::{self, Hours};
+use super::record::{BrakeKind, Entry, ITSELF, Method, Progress, Record};
 use super::release::Outcome;
-use super::site::{Site, Sites};
-use super::{Name, observe};
+use super::site::Sites;
+use super::{Name, observe, pull, soak};
 use crate::fleet::{Fleet, text};
 
 #[derive(Clone, Debug)]
 pub struct Survey {
     /// The stored record with all that the cluster has to add, whether or not a driver has stored that yet.
     pub record: Record,
+    pub at: Timestamp,
     pub phase: Phase,
+    /// How many pods that fetched images are yet to be deleted.
+    litter: usize,
     /// In the order of `record.stores`.
     pub stores: Vec<Store>,
     /// When time alone will change something.
@@ -95,6 +102,17 @@ pub struct Store {
     pub released: bool,
     /// Since when it has been failing or offline.
     pub since: Option<Timestamp>,
+    /// When its window opens, if it is queued for that.
+    pub until: Option<Timestamp>,
+    /// Whether rollwave itself sent it back to its baseline.
+    pub reverted: bool,
+    /// The last lines of the pod that failed there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
+    #[serde(skip)]
+    pub is_served: bool,
+    #[serde(skip)]
+    pub(super) wants_pull: bool,
     #[serde(skip)]
     pub work: Work,
     /// Whether the work is a rollback.
@@ -116,15 +134,6 @@ impl Store {
     }
 }
 
-/// What keeps the next stage from being promoted.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Gate {
-    #[error("stage {stage} has not settled: {} queued or updating", text::count(*busy, "store"))]
-    Unsettled { stage: usize, busy: usize },
-    #[error("no store of wave {wave} is updated, so nothing is proven")]
-    Unproven { wave: usize },
-}
-
 /// One stage, counted with all the waves before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Tally {
@@ -143,23 +152,36 @@ impl Survey {
         let judged = (record.release.outcome != Outcome::RolledBack).then_some(record.release.number);
         let mut entries = std::mem::take(&mut record.stores);
         let mut stores = Vec::with_capacity(entries.len());
+        let (mut hours, mut repaired, mut dues) = (Hours::new(&record, now), Vec::new(), Vec::new());
         for entry in &mut entries {
             let site = sites.of(&record, &entry.name);
             let exam = exam::examine(&record, entry, &site, now);
-            observe::note(entry, &exam, judged);
+            observe::note(entry, &exam, judged, || site.node.is_some_and(|node| hours.check(node).is_err()));
+            soak::watch(&record, entry, &exam, &site, now);
+            repaired.extend(observe::repair(&record, entry, &exam, &site).then(|| entry.name.clone()));
+            dues.extend(pull::observe(&record, entry, &sites, &site, now));
             let fit = prospect(&record, entry, &site, &fitter);
             if fleet.knows_surroundings() {
                 let hidden = fit.as_ref().filter(|fit| !fit.is_plain_to_see()).and_then(Fit::obstacle);
                 // The first wording is kept, or every pod that came and went would rewrite the record.
                 entry.blocked = hidden.map(|fresh| entry.blocked.take().unwrap_or(fresh));
             }
-            stores.push(describe(&record, entry, &site, exam, fit));
+            let brings_images = fit.as_ref().is_some_and(|fit| fit.brings_images);
+            let mut store = describe(&record, entry, &site, exam, fit);
+            site.node.inspect(|node| queue::hold_back(&record, entry, &mut store, node, brings_images, &mut hours));
+            stores.push(store);
         }
         record.stores = entries;
         observe::halt_if_over_budget(&mut record, now);
-        let due = stores.iter().filter_map(|store| store.exam.due).min();
-        let mut survey = Self { record, phase: Phase::Planned, stores, due };
+        observe::log_repairs(&mut record, &repaired, now);
+        dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
+        let litter = pull::litter(&record, fleet).len();
+        let mut survey = Self { record, at: now, phase: Phase::Planned, litter, stores, due: None };
+        survey.send_scouts(fleet);
+        survey.keep_soak();
         survey.complete_if_done(now);
+        let planned = [survey.soak_ends(), survey.scheduled()].into_iter().flatten().filter(|due| *due > now);
+        survey.due = dues.into_iter().chain(planned).min();
         survey.phase = survey.find_phase();
         survey
     }
@@ -167,7 +189,7 @@ impl Survey {
     fn complete_if_done(&mut self, now: Timestamp) {
         let (record, updated) = (&self.record, self.count(State::Updated));
         let last = record.release.outcome == Outcome::Open && record.stage >= record.waves && record.brake.is_none();
-        if last && self.unsettled() == 0 && updated > 0 {
+        if last && self.unproven().is_none() {
             let text = format!("Complete: {updated} of {} updated", text::count(self.stores.len(), "store"));
             self.record.release.outcome = Outcome::Complete;
             self.record.log(now, ITSELF, Action::Complete, text, None);
@@ -209,25 +231,8 @@ impl Survey {
 
     /// Stores that do not run what they should, and on which nothing is under way.
     pub fn behind(&self) -> usize {
-        let concerned = |store: &Store| store.released || store.running != store.target;
+        let concerned = |store: &Store| store.released || store.reverted || store.running != store.target;
         self.stores.iter().filter(|store| concerned(store) && store.state != State::Updated && !store.is_busy()).count()
-    }
-
-    pub fn gate(&self) -> Option<Gate> {
-        let (stage, busy) = (self.record.stage, self.unsettled());
-        let proven = stage == 0 || self.stores.iter().any(|store| store.wave == stage && store.state == State::Updated);
-        if busy > 0 {
-            Some(Gate::Unsettled { stage, busy })
-        } else {
-            (!proven).then_some(Gate::Unproven { wave: stage })
-        }
-    }
-
-    /// The stage that a promotion with no target means. It does not queue behind a closed gate.
-    pub fn next_stage(&self, force: bool) -> Result<usize, Gate> {
-        let record = &self.record;
-        let closed = self.gate().filter(|_| !force && record.stage < record.waves && record.brake.is_none());
-        closed.map_or(Ok(record.waves.min(record.stage + 1)), Err)
     }
 
     /// Whether anything would happen if there were a driver.
@@ -238,7 +243,25 @@ impl Survey {
             Work::Queued => may_admit(&self.record, entry),
             Work::Updating => store.exam.delivery == Delivery::Unwritten || is_open(entry),
         });
-        due || (self.record.brake.is_none() && self.record.goal.is_some() && self.gate().is_none())
+        let next = match self.gate() {
+            None => self.is_stage_due(),
+            Some(Gate::Unchecked) => self.is_stage_due() || self.record.stage >= self.record.waves,
+            Some(_) => false,
+        };
+        due || next || self.is_mending()
+    }
+
+    /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.
+    pub fn is_mending(&self) -> bool {
+        let by_itself = self.record.policy().on_failure == OnFailure::Rollback;
+        self.litter > 0
+            || self.must_roll_back()
+            || self.stores.iter().any(|store| store.returning && (store.reverted || by_itself))
+    }
+
+    pub(super) fn must_roll_back(&self) -> bool {
+        let (record, halted) = (&self.record, self.phase == Phase::Halted);
+        halted && record.policy().on_failure == OnFailure::Rollback && record.release.outcome == Outcome::Open
     }
 
     pub fn tallies(&self) -> Vec<Tally> {
@@ -275,102 +298,6 @@ pub(super) fn is_open(entry: &Entry) -> bool {
 /// Whether the brakes let a store through. A retry is an operator's answer to a halt, so only a pause stops it.
 pub(super) fn may_admit(record: &Record, entry: &Entry) -> bool {
     let again = entry.order.as_ref().filter(|order| order.aim == record.target(entry));
-    let retry = again.is_some_and(|order| order.progress == Progress::Retry);
+    let retry = entry.retried || again.is_some_and(|order| order.progress == Progress::Retry);
     record.is_returning(entry) || record.brake.as_ref().is_none_or(|brake| retry && brake.kind == BrakeKind::Halted)
-}
-
-/// Whether a store needs an admission to reach its target.
-fn is_due(record: &Record, entry: &Entry) -> bool {
-    let target = record.target(entry);
-    let again = |progress: &Progress| matches!(progress, Progress::Void | Progress::Retry);
-    entry.recalled
-        || entry.order.as_ref().map_or(target.is_some(), |order| order.aim != target || again(&order.progress))
-}
-
-/// How the next release that a store is to get would fit it.
-fn prospect(record: &Record, entry: &Entry, site: &Site, fitter: &Fitter) -> Option<Fit> {
-    let awaits_wave = record.release.outcome == Outcome::Open && entry.course == Course::WithWave && !entry.admitted;
-    let number =
-        if is_due(record, entry) { record.target(entry) } else { awaits_wave.then_some(record.release.number) };
-    Some(fitter.judge(record.find_release(number?)?, site.node?, site))
-}
-
-fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Option<Fit>) -> Store {
-    let (order, online, released) = (entry.order.as_ref(), site.is_online(), record.is_released(entry));
-    let in_fleet = site.node.is_some_and(|node| entry.recalled || record.release.covers(node, &record.namespace));
-    let on_release = order.is_some_and(|order| order.aim == Some(record.release.number));
-    // An unfinished update is taken back at once: its store may be offline or cordoned, but has nothing to wait for.
-    let urgent = order.filter(|order| entry.recalled && order.progress != Progress::Done);
-    let due = is_due(record, entry) && in_fleet && !entry.held;
-    let obstacle =
-        fit.as_ref().and_then(|fit| fit.obstacle().or_else(|| entry.blocked.clone())).filter(|_| urgent.is_none());
-
-    let work = match (&exam.health, order) {
-        _ if due && urgent.is_some() => Work::Queued,
-        (Health::Fault { .. }, _) if !due => Work::Idle,
-        (Health::Starting(_), Some(_)) if is_open(entry) => Work::Updating,
-        (Health::Offline, Some(order)) if is_open(entry) && order.recall => {
-            let unanswered = order.aim.is_some() && site.current.is_none();
-            let unfinished =
-                exam.delivery == Delivery::Unwritten || unanswered || !exam::withdrawn(order, site).is_empty();
-            if unfinished && exam.drift().is_none() { Work::Updating } else { Work::Idle }
-        }
-        _ if due && online && obstacle.is_none() => Work::Queued,
-        (Health::Starting(_), Some(order)) if !due && !entry.held && order.progress == Progress::Done => {
-            let relapsed = released && in_fleet && exam.drift().is_none() && entry.failure.is_none();
-            if relapsed || exam.delivery == Delivery::Unwritten { Work::Updating } else { Work::Idle }
-        }
-        _ => Work::Idle,
-    };
-    let admissible = match (work, urgent, &fit) {
-        (Work::Queued, Some(order), _) => Some(order.method),
-        (Work::Queued, _, Some(fit)) => fit.is_clear().then(|| fit.method()),
-        (Work::Queued, _, None) => Some(Method::Surge),
-        _ => None,
-    };
-
-    let remembered =
-        entry.failure.as_ref().filter(|failure| on_release && !is_open(entry) && (online || !failure.waived));
-    let failing = match (&exam.health, remembered) {
-        (Health::Fault { reason, since }, _) => Some((reason, remembered.map_or(*since, |failure| failure.since))),
-        (Health::Arrived, _) => None,
-        (_, failure) => failure.map(|failure| (&failure.reason, failure.since)),
-    };
-    let holdup = if let Health::Starting(holdup) = &exam.health { Some(holdup.clone()) } else { None };
-    let withdrawing = work == Work::Updating && is_open(entry) && order.is_some_and(|order| order.recall);
-    let returning = withdrawing || (work != Work::Idle && record.is_returning(entry));
-    let rolled_back = entry.course == Course::RolledBack && work == Work::Idle;
-    let (state, reason) = match (site.node, failing, exam.drift()) {
-        (None, ..) => (State::Gone, Some("its node is gone".to_owned())),
-        _ if !in_fleet && work == Work::Idle => (State::Gone, Some("its node is no longer in the fleet".to_owned())),
-        _ if entry.held => (State::Held, failing.map(|(reason, _)| reason.clone())),
-        (_, Some((reason, _)), _) => (State::Failing, Some(reason.clone())),
-        _ if !online => (State::Offline, None),
-        (.., Some(drift)) => (State::Drifted, Some(drift.to_owned())),
-        _ if obstacle.is_some() && work == Work::Idle => (State::Blocked, obstacle),
-        _ if rolled_back => (State::RolledBack, None),
-        _ if work == Work::Queued => (State::Queued, None),
-        _ if work == Work::Updating => (State::Updating, holdup),
-        _ if on_release && exam.health == Health::Arrived => (State::Updated, None),
-        _ => (State::Waiting, holdup),
-    };
-    let zone = site.node.map(|node| record.release.zone(node)).filter(|zone| **zone != *entry.zone);
-    Store {
-        name: entry.name.clone(),
-        zone: zone.map_or_else(|| entry.zone.clone(), Name::from),
-        wave: entry.wave,
-        state,
-        reason,
-        online,
-        running: site.serving().and_then(|pod| site.release_of(pod, record)),
-        target: if entry.held { order.and_then(|order| order.aim) } else { record.target(entry) },
-        baseline: record.baseline(entry),
-        released,
-        since: failing.map(|(_, since)| since).or(site.node.filter(|_| !online).and_then(|node| node.since)),
-        work,
-        returning,
-        taken_back: entry.course == Course::RolledBack,
-        exam,
-        admissible,
-    }
 }

@@ -181,22 +181,8 @@ impl Workload {
 
     pub(super) fn holes(&self) -> Holes {
         let mut holes = Holes::default();
-        let mut scan = |field: Option<&str>, text: &str| {
-            for piece in placeholder::pieces(text) {
-                match piece {
-                    Piece::Hole { detail, default } => {
-                        if default.is_none() {
-                            holes.required.entry(detail.clone()).or_insert(field.map(str::to_owned));
-                        }
-                        holes.used.insert(detail);
-                    }
-                    Piece::Lookalike(text) => drop(holes.lookalikes.insert(text.to_owned())),
-                    Piece::Text(_) => {}
-                }
-            }
-        };
-        self.template.clone().edit_strings(&mut |spot, text| scan(Some(spot.field), text));
-        self.labels.iter().chain(self.annotations.iter()).for_each(|(_, text)| scan(None, text));
+        self.template.clone().edit_strings(&mut |spot, text| holes.scan(Some(spot.field), text));
+        self.labels.iter().chain(self.annotations.iter()).for_each(|(_, text)| holes.scan(None, text));
         holes
     }
 
@@ -241,6 +227,23 @@ pub(super) struct Holes {
     /// Those with no default, and the template's field that first asks for each.
     pub required: BTreeMap<Detail, Option<String>>,
     pub lookalikes: BTreeSet<String>,
+}
+
+impl Holes {
+    pub fn scan(&mut self, field: Option<&str>, text: &str) {
+        for piece in placeholder::pieces(text) {
+            match piece {
+                Piece::Hole { detail, default } => {
+                    if default.is_none() {
+                        self.required.entry(detail.clone()).or_insert(field.map(str::to_owned));
+                    }
+                    self.used.insert(detail);
+                }
+                Piece::Lookalike(text) => drop(self.lookalikes.insert(text.to_owned())),
+                Piece::Text(_) => {}
+            }
+        }
+    }
 }
 
 pub(super) fn is_the_users(key: &str) -> bool {

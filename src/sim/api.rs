@@ -48,6 +48,7 @@ impl World {
                 self.emit(Event::Lease(Change::Put(Lease { meta, ..lease.clone() })));
             }
             Write::Delete { uid, .. } => self.delete(kind, name, uid),
+            Write::Pod(body) => self.launch(name, "", &body.pod),
             Write::Foreign(_) | Write::Event(_) => {}
         }
         Ok(())

@@ -3,15 +3,18 @@
 use super::controller::owner;
 use super::world::{Job, Run, Started, World};
 use crate::fleet::pod::{ContainerState, ContainerStatus};
-use crate::fleet::{Change, Event, Meta, Pod};
+use crate::fleet::{Change, Event, Meta, Pod, Template};
 
 impl World {
     pub(super) fn create_pod(&mut self, set: &str) {
-        let (Some(object), template) = (self.fleet.replica_sets.get(set), self.sets[set].template.clone()) else {
-            return;
-        };
-        let (owner, needs) =
-            (Some(owner("ReplicaSet", &object.meta)), template.needs(&self.namespace).unwrap_or_default());
+        let name = format!("{set}-{}", self.serial());
+        self.launch(&name, set, &self.sets[set].template.clone());
+    }
+
+    /// With no `set`, it is a pod that fetches images and ends.
+    pub(super) fn launch(&mut self, name: &str, set: &str, template: &Template) {
+        let owner = self.fleet.replica_sets.get(set).map(|object| owner("ReplicaSet", &object.meta));
+        let needs = template.needs(&self.namespace).unwrap_or_default();
         let terms = needs.spec.affinity.node_affinity.required.iter().flat_map(|terms| &terms.node_selector_terms);
         let node = terms
             .flat_map(|term| &term.match_fields)
@@ -19,8 +22,7 @@ impl World {
             .last()
             .cloned()
             .unwrap_or_default();
-        let name = format!("{set}-{}", self.serial());
-        let meta = Meta { owner, ..self.new_meta(&name, needs.labels) };
+        let meta = Meta { owner, ..self.new_meta(name, needs.labels) };
         let images = template.images().into_iter().map(|(name, image)| (name.to_owned(), image.to_owned())).collect();
         self.runs.insert(meta.uid.clone(), Run { set: set.to_owned(), node, images, started: false });
         self.sets.get_mut(set).into_iter().for_each(|set| set.pods.push(meta.uid.clone()));
@@ -74,6 +76,10 @@ impl World {
             tag if tag.contains("nopull") => ContainerState::Waiting("ImagePullBackOff".to_owned()),
             _ => ContainerState::Running,
         });
+        if run.set.is_empty() {
+            pod.ended = pod.has_its_images();
+            return;
+        }
         pod.ready = pod.fault().is_none() && !run.images.iter().any(|(_, image)| tag(image).contains("unready"));
         pod.worked = pod.ready;
         if let Some(run) = self.runs.get_mut(&pod.meta.uid).filter(|run| !run.started) {
@@ -107,6 +113,7 @@ fn statuses(run: &Run, state: impl Fn(&str) -> ContainerState) -> Vec<ContainerS
             image: image.clone(),
             restarts: if crashed { 3 } else { 0 },
             last_exit: crashed.then_some(1),
+            created: crashed || state == ContainerState::Running,
             state,
         }
     };

@@ -11,9 +11,10 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
 use super::World;
+use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Foreign, Meta, Selector, Write};
-use crate::port::{Feed, Place, Port, PortError};
+use crate::fleet::{Change, Event, Foreign, Labels, Meta, Selector, Write};
+use crate::port::{Feed, LogRequest, Place, Port, PortError};
 
 const IDLE: Duration = Duration::from_secs(3600);
 
@@ -161,6 +162,24 @@ impl Port for Sim {
 
     async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
         self.with(|world| world.check(write)).map(|()| Vec::new())
+    }
+
+    fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
+        let lines = self.step(|state| {
+            let pod = state.world.fleet.pods.iter().find(|pod| pod.meta.name == request.pod)?;
+            let app = pod.containers.first()?;
+            let last = if pod.worked { "ready for the tills" } else { "fatal: cannot open the card reader's driver" };
+            Some([format!("(simulated) {} starting on {}", app.image, pod.node.as_ref()?), last.to_owned()])
+        });
+        futures::stream::iter(lines.into_iter().flatten().map(Ok)).boxed()
+    }
+
+    async fn query(&self, _source: &Prometheus, _query: &str) -> Result<Vec<Labels>, PortError> {
+        Err(PortError::Unreachable("the simulated fleet has no Prometheus".to_owned()))
+    }
+
+    async fn post(&self, _url: &str, _body: String) -> Result<(), PortError> {
+        Err(PortError::Unreachable("the simulated fleet posts nothing".to_owned()))
     }
 
     async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<Foreign>, PortError> {

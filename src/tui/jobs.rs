@@ -159,14 +159,7 @@ async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Deed, 
         Wish::Place(reference, wish) => {
             return Ok(Deed::Place(Box::new(session.propose_place(&reference, &wish).await?)));
         }
-        Wish::Change { release, intent } => {
-            // Which stores are blocked, and which will have a gap, depends on other teams' pods.
-            let promotes = matches!(intent, Intent::Promote { .. });
-            let snapshot = if promotes { session.ready_with_neighbours().await? } else { session.snapshot() };
-            spawn_blocking(move || Session::propose(&snapshot, &rollout, Some(release), intent, None))
-                .await
-                .map_err(lost)?
-        }
+        Wish::Change { release, intent } => session.propose_change(&rollout, release, intent, None).await,
         Wish::Start(start, files) => {
             let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
             session.propose_start(&rollout, *start, files, None).await

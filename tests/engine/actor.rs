@@ -7,7 +7,8 @@ use jiff::Timestamp;
 
 use crate::demo::ROLLOUT;
 use crate::fleet::{Fleet, Write};
-use crate::rollout::{self, Record, Refusal, Request, Task, codec, names};
+use crate::rollout::settings::Settings;
+use crate::rollout::{self, Evidence, Record, Refusal, Request, Task, codec, names};
 
 /// The cluster's last few states, oldest first. Each watch is somewhere among them.
 #[derive(Default)]
@@ -49,6 +50,8 @@ pub struct Actor {
     pub record_writes: VecDeque<Write>,
     pub tasks: Vec<Task>,
     pub asleep_until: Timestamp,
+    /// Breaks a rule on purpose, to show that the oracle notices.
+    pub sabotage: Option<fn(&mut Settings)>,
 }
 
 impl Actor {
@@ -73,7 +76,14 @@ impl Actor {
     /// Plans as a driver, and returns when it wants to look again.
     pub fn drive(&mut self, past: &Past, random: &mut Rng, now: Timestamp) -> Option<Timestamp> {
         let (view, record) = self.look(past, random);
-        let plan = rollout::plan(&record?, &view, &std::mem::take(&mut self.refusals), now);
+        let mut record = record?;
+        let true_settings = record.settings().clone();
+        if let Some(mislead) = self.sabotage {
+            mislead(&mut record.release.settings);
+        }
+        let evidence = Evidence { refusals: std::mem::take(&mut self.refusals), findings: None };
+        let mut plan = rollout::plan(&record, &view, &evidence, now);
+        plan.next.iter_mut().for_each(|next| next.release.settings = true_settings.clone());
         self.tasks = plan.writes;
         plan.next.into_iter().for_each(|next| self.store(next, &view, now));
         plan.wake

@@ -2,6 +2,7 @@
 
 mod actor;
 mod bench;
+mod four_days;
 mod oracle;
 mod parity;
 mod records;

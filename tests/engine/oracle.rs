@@ -3,11 +3,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
+
 use crate::fleet::pod::ContainerState;
 use crate::fleet::{Pod, labels};
-use crate::rollout::record::{Entry, Method, Progress};
+use crate::rollout::calendar::time_zone;
+use crate::rollout::record::{Course, Entry, Method, Progress};
 use crate::rollout::release::Outcome;
-use crate::rollout::{Intent, Record, Request, Target};
+use crate::rollout::{Intent, Name, Record, Request, Target};
 use crate::sim::World;
 
 pub type Verdict = Result<(), String>;
@@ -26,8 +29,10 @@ pub struct Oracle {
     images: BTreeMap<String, u32>,
     /// What operators have asked for in the current release.
     asked_stage: usize,
+    promoted: Timestamp,
     asked_stores: BTreeSet<String>,
     stores: BTreeMap<String, Ledger>,
+    repairs: BTreeSet<Name>,
 }
 
 #[derive(Default)]
@@ -41,6 +46,7 @@ struct Ledger {
     /// Pods that stopped through no write of rollwave's, and so may start again.
     spare_starts: usize,
     has_served: bool,
+    harmed: bool,
 }
 
 impl Oracle {
@@ -50,7 +56,7 @@ impl Oracle {
 
     pub fn pod_harmed(&mut self, store: &str) {
         let ledger = self.ledger(store);
-        ledger.may_be_dark = true;
+        (ledger.may_be_dark, ledger.harmed) = (true, true);
         ledger.spare_starts += 1;
     }
 
@@ -70,8 +76,14 @@ impl Oracle {
             }
             _ => {}
         }
-        promise!(new.stage <= self.asked_stage, "stage {} was never asked for", new.stage);
         let old = self.record.replace(new.clone());
+        let stage = old.as_ref().filter(|old| old.release.number == new.release.number).map_or(0, |old| old.stage);
+        if new.stage > stage {
+            let since = new.written.duration_since(std::mem::replace(&mut self.promoted, new.written));
+            let due =
+                new.policy().every.is_some_and(|every| new.stage == stage + 1 && (stage == 0 || since >= every.get()));
+            promise!(new.stage <= self.asked_stage || due, "stage {} was neither asked for nor due", new.stage);
+        }
         let Some(old) = old else { return Ok(()) };
         let mut advanced = false;
         for entry in &new.stores {
@@ -81,8 +93,17 @@ impl Oracle {
                 advanced |= self.admitted(&old, before, &new, entry)?;
             }
         }
-        let is_open = |entry: &&Entry| entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open);
-        let in_flight = new.stores.iter().filter(is_open).filter(|entry| !self.ledger(&entry.name).flaky).count();
+        // A repair does not wait for a slot.
+        let is_open = |entry: &&Entry| {
+            !self.repairs.contains(&entry.name)
+                && entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open)
+        };
+        let in_flight = new
+            .stores
+            .iter()
+            .filter(is_open)
+            .filter(|entry| self.stores.get(&*entry.name).is_none_or(|ledger| !ledger.flaky))
+            .count();
         let slots = new.settings().max_in_flight.get();
         promise!(in_flight <= slots, "{in_flight} stores update at once, in {slots} slots");
         let over_budget = new.failed() > new.failures_allowed() && new.release.outcome != Outcome::RolledBack;
@@ -93,7 +114,18 @@ impl Oracle {
     /// Returns whether it takes the release further, unlike a rollback or a retry.
     fn admitted(&mut self, old: &Record, before: Option<&Entry>, new: &Record, entry: &Entry) -> Result<bool, String> {
         let (name, order) = (&entry.name, entry.order.as_ref().ok_or("an admission was forgotten")?);
-        let retried = before.and_then(|e| e.order.as_ref()).is_some_and(|order| order.progress == Progress::Retry);
+        let retried = before
+            .is_some_and(|e| e.retried || e.order.as_ref().is_some_and(|order| order.progress == Progress::Retry));
+        if entry.course == Course::Reverted {
+            self.repairs.insert(name.clone())
+        } else {
+            self.repairs.remove(name)
+        };
+        if !order.recall && !new.policy().windows.is_empty() {
+            let zone = time_zone(new.release.inventory.cell(name, "tz").unwrap()).unwrap();
+            let hour = zone.to_datetime(new.written).hour();
+            promise!(!(4..22).contains(&hour), "{name} was admitted outside its window, at {hour} o'clock");
+        }
         promise!(!entry.held, "{name} was admitted while held");
         if order.aim == Some(new.release.number) {
             let released = entry.wave <= new.stage || self.asked_stores.contains(&**name);
@@ -107,6 +139,7 @@ impl Oracle {
         promise!(!advances || old.brake.is_none(), "{name} was admitted under a brake");
         let ledger = self.ledger(name);
         order.aim.into_iter().for_each(|aim| *ledger.starts.entry(aim).or_default() += 1);
+        ledger.harmed |= order.aim.is_none();
         ledger.may_be_dark |= order.aim.is_none() || order.method == Method::KillFirst;
         Ok(advances)
     }
@@ -128,6 +161,17 @@ impl Oracle {
             let sells = selling.contains(store.as_str());
             promise!(sells || !ledger.has_served || ledger.may_be_dark, "{store} lost its last working pod");
             ledger.has_served |= sells;
+        }
+        Ok(())
+    }
+
+    /// Once the driver has come to rest. A store whose own pod was harmed is past rollwave's help.
+    pub fn none_is_dark(&self, world: &World) -> Verdict {
+        let selling: BTreeSet<&str> = world.fleet.pods.iter().filter(|pod| sells(pod)).filter_map(store_of).collect();
+        let entries = self.record.iter().flat_map(|record| &record.stores).filter(|entry| !entry.held);
+        for entry in entries.filter(|entry| world.fleet.nodes.get(&entry.name).is_some_and(|node| node.ready)) {
+            let counts = self.stores.get(&*entry.name).is_some_and(|ledger| ledger.has_served && !ledger.harmed);
+            promise!(!counts || selling.contains(&*entry.name), "{} is left dark", entry.name);
         }
         Ok(())
     }

@@ -115,13 +115,14 @@ async fn a_crashing_surge_keeps_the_old_pod(ground: &Ground) {
     assert_eq!(scenario.outcome()[..2], ["1 2-crash > rolled-back Some(1)", "1 > waiting Some(1)"]);
 }
 
-async fn kill_first_leaves_a_gap_and_a_rollback_a_new_pod(ground: &Ground) {
+async fn kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(ground: &Ground) {
     let scenario = Scenario::begin(ground, "kill", Strategy::KillFirst).await;
     scenario.start("2-nopull", Overrides::default()).await;
     scenario.carry_out(Intent::Promote { target: Target::Stage(1), force: false }).await;
-    assert_eq!(scenario.outcome()[0], "1 2-nopull > failing None");
-    scenario.carry_out(Intent::RollBackRelease).await;
-    assert_eq!(scenario.outcome()[0], "1 2-nopull 1 > rolled-back Some(1)");
+    assert_eq!(scenario.outcome()[0], "1 > failing Some(1)");
+    scenario.start("3-crash", Overrides::default()).await;
+    scenario.carry_out(Intent::Promote { target: Target::Stage(1), force: false }).await;
+    assert_eq!(scenario.outcome()[0], "1 3-crash 1 > failing Some(1)");
 }
 
 async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(ground: &Ground) {
@@ -144,7 +145,7 @@ async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(groun
 
 async fn every_scenario(ground: Ground) {
     a_crashing_surge_keeps_the_old_pod(&ground).await;
-    kill_first_leaves_a_gap_and_a_rollback_a_new_pod(&ground).await;
+    kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(&ground).await;
     a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(&ground).await;
 }
 

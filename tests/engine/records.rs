@@ -31,10 +31,19 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
     let mut record = demo::record(&started(5000)).unwrap().unwrap();
     for entry in &mut record.stores {
         let reason = format!("admission webhook denied {}: {}", entry.name, names::digest(entry.name.as_bytes(), 64));
-        entry.failure = Some(Failure { reason: reason.clone(), since: Timestamp::MAX, waived: false });
+        entry.failure = Some(Failure::new(Default::default(), &reason, Timestamp::MAX));
         let (aim, method, progress) = (Some(1), Method::Surge, Progress::Refused(reason));
-        entry.order =
-            Some(Order { aim, previous: None, serial: 1, stage: 4, method, recall: false, evicts: None, progress });
+        entry.order = Some(Order {
+            aim,
+            previous: None,
+            serial: 1,
+            stage: 4,
+            method,
+            recall: false,
+            evicts: None,
+            progress,
+            vitals: None,
+        });
     }
     let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
     let largest = encoded.chunks.iter().chain([&encoded.head]).map(|blob| blob.text.len() + blob.bytes.len()).max();

@@ -12,7 +12,7 @@ use crate::sim::World;
 
 const STEPS: usize = 400;
 
-pub fn seeds(quick: Range<u64>) -> Range<u64> {
+fn seeds(quick: Range<u64>) -> Range<u64> {
     let Ok(given) = std::env::var("ROLLWAVE_SEEDS") else { return quick };
     let (from, to) = given.split_once("..").expect("ROLLWAVE_SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
@@ -58,12 +58,11 @@ fn chaos(trial: &mut Trial) -> Verdict {
     trial.oracle.finished(&trial.world)
 }
 
-#[test]
-fn no_kill_outage_or_race_breaks_a_promise() {
+pub fn run_seeds(quick: Range<u64>, stores: fn(u64) -> usize, run: fn(&mut Trial) -> Verdict) {
     let mut broken = Vec::new();
-    for seed in seeds(0..30) {
-        let mut trial = Trial::new(seed, 4 + seed as usize % 12);
-        if let Err(why) = chaos(&mut trial) {
+    for seed in seeds(quick) {
+        let mut trial = Trial::new(seed, stores(seed));
+        if let Err(why) = run(&mut trial) {
             if broken.is_empty() {
                 println!("{}", trial.story);
             }
@@ -71,4 +70,9 @@ fn no_kill_outage_or_race_breaks_a_promise() {
         }
     }
     assert!(broken.is_empty(), "{}", broken.join("\n"));
+}
+
+#[test]
+fn no_kill_outage_or_race_breaks_a_promise() {
+    run_seeds(0..30, |seed| 4 + seed as usize % 12, chaos);
 }

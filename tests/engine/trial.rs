@@ -9,7 +9,7 @@ use super::actor::{Actor, Past};
 use super::oracle::{Oracle, Verdict};
 use crate::demo::ROLLOUT;
 use crate::fleet::Write;
-use crate::rollout::settings::Overrides;
+use crate::rollout::settings::{Overrides, Settings};
 use crate::rollout::{Intent, Name, Record, Refusal, Request, Start, Target, codec};
 use crate::sim::World;
 
@@ -23,6 +23,9 @@ pub struct Trial {
     operators: Vec<(Actor, Request)>,
     images: usize,
     pub story: String,
+    pub sabotage: Option<fn(&mut Settings)>,
+    /// When the driver next wants to look, if it has nothing to write.
+    resting: Option<Timestamp>,
 }
 
 impl Trial {
@@ -31,7 +34,18 @@ impl Trial {
         let mut past = Past::default();
         past.push(&world.fleet);
         let (random, oracle, drivers) = (Rng::with_seed(seed), Oracle::default(), vec![Actor::default()]);
-        Self { world, random, oracle, past, drivers, operators: Vec::new(), images: 0, story: String::new() }
+        Self {
+            world,
+            random,
+            oracle,
+            past,
+            drivers,
+            operators: Vec::new(),
+            images: 0,
+            story: String::new(),
+            sabotage: None,
+            resting: None,
+        }
     }
 
     fn tell(&mut self, what: impl std::fmt::Display) {
@@ -58,8 +72,14 @@ impl Trial {
         let mut operator = Actor::default();
         let (view, seen) = operator.look(&self.past, &mut self.random);
         let (intent, release) = (intent(self, seen.as_ref()), seen.map(|record| record.release.number));
-        let request =
-            Request { rollout: ROLLOUT.into(), release, intent, reason: Some("why".into()), by: "sre".into() };
+        let request = Request {
+            rollout: ROLLOUT.into(),
+            release,
+            intent,
+            reason: Some("why".into()),
+            by: "sre".into(),
+            findings: None,
+        };
         if operator.ask(&view, &request, self.world.now) {
             self.operators.push((operator, request));
         }
@@ -157,19 +177,34 @@ impl Trial {
                 self.land_record(driver, None)?;
             }
         }
+        self.resting = None;
         if drivers[0].is_idle() {
-            drivers[0].drive(&self.past, &mut self.random, now);
+            drivers[0].sabotage = self.sabotage;
+            let wake = drivers[0].drive(&self.past, &mut self.random, now);
+            self.resting = drivers[0].is_idle().then(|| wake.unwrap_or(Timestamp::MAX));
         }
         let sleepers = drivers.split_off(1).into_iter().filter(|driver| !driver.is_idle());
         self.drivers = drivers.into_iter().chain(sleepers).collect();
         Ok(())
     }
 
+    /// How long nothing will happen for, unless a mishap does.
+    pub fn lull(&self) -> SignedDuration {
+        let quiet = self.world.next_job().is_none() && self.operators.is_empty();
+        self.resting.filter(|_| quiet).map_or(SignedDuration::ZERO, |wake| wake.duration_since(self.world.now))
+    }
+
+    pub fn set_zone_online(&mut self, zone: usize, online: bool) {
+        for number in (1..=self.world.fleet.nodes.len()).filter(|number| number % 5 == zone) {
+            self.set_online(&World::store_name(number), online);
+        }
+    }
+
     fn land_tasks(&mut self, driver: &mut Actor, from: usize, fallible: bool) {
         for task in driver.tasks.split_off(from) {
             match (self.random.u8(..if fallible { 100 } else { 1 }), task.admission) {
                 (1..4, _) => {}
-                (4, Some((store, serial))) => driver.refusals.push(Refusal { store, serial, reason: "denied".into() }),
+                (4, Some((store, ticket))) => driver.refusals.push(Refusal { store, ticket, reason: "denied".into() }),
                 (_, admission) => {
                     if self.world.write(&task.write).is_ok() {
                         self.tell(format_args!("wrote {:?} for {admission:?}", task.write.target()));
@@ -207,6 +242,7 @@ impl Trial {
     /// Drives without a fault until nothing is left to do before `until`, skipping the time in which nothing happens.
     pub fn calm(&mut self, until: Timestamp) -> Verdict {
         let mut driver = Actor::default();
+        driver.sabotage = self.sabotage;
         for _ in 0..5000 {
             self.past.settle(&self.world.fleet);
             let wake = driver.drive(&self.past, &mut self.random, self.world.now);

@@ -184,6 +184,8 @@ pub struct PodStatus {
 struct Status {
     name: String,
     image: String,
+    #[serde(rename = "imageID")]
+    image_id: String,
     ready: bool,
     restart_count: u32,
     state: State,
@@ -221,6 +223,7 @@ impl Status {
             name: self.name,
             image,
             restarts: self.restart_count,
+            created: !self.image_id.is_empty(),
             state,
             last_exit: self.last_state.terminated.map(|ended| ended.exit_code),
         }

@@ -1,5 +1,6 @@
 //! A user's pod template, kept whole, with the few edits that rollwave makes to it.
 
+mod puller;
 mod rules;
 
 use serde::{Deserialize, Serialize};

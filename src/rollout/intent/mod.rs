@@ -1,14 +1,17 @@
 //! What an operator can ask for, and the record that results.
 
 mod brakes;
+mod enroll;
 mod promote;
 mod roll_back;
 mod stores;
 
 use jiff::Timestamp;
 
+use super::checks::{self, Findings};
 use super::history::Action;
-use super::record::{Entry, Record};
+use super::inventory::Inventory;
+use super::record::{Entry, ITSELF, Record};
 use super::start::{self, Start};
 use super::survey::{Store, Survey};
 use super::{Name, codec, observe};
@@ -39,6 +42,7 @@ pub enum Intent {
         stores: Vec<Name>,
         wave: usize,
     },
+    Enroll(Inventory),
     /// Forgets gone stores, whose Deployments have been deleted.
     Prune(Vec<Name>),
 }
@@ -57,6 +61,8 @@ pub struct Request {
     pub intent: Intent,
     pub reason: Option<String>,
     pub by: String,
+    /// What the checks said as it was made.
+    pub findings: Option<Findings>,
 }
 
 /// What a request does, in words. A dry run, a dialog and the real thing all show this.
@@ -115,7 +121,14 @@ fn naming(stores: &[Name], what: &str) -> Option<String> {
 
 pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Timestamp) -> Result<Applied, Rejection> {
     stored.map(codec::check_writable).transpose()?;
-    let survey = stored.map(|record| Survey::take(record, fleet, now));
+    let survey = stored.map(|record| {
+        let mut survey = Survey::take(record, fleet, now);
+        if request.findings.is_some() {
+            checks::absorb(&mut survey.record, request.findings.as_ref(), now);
+            survey = Survey::take(&survey.record, fleet, now);
+        }
+        survey
+    });
     if let Intent::Start(start) = &request.intent {
         return start::apply(survey.as_ref(), fleet, start, request, now);
     }
@@ -132,6 +145,24 @@ pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Tim
     next.log(now, &request.by, action, text, request.reason.as_deref());
     observe::halt_if_over_budget(&mut next, now);
     Ok(Applied { next: Some(next), effect })
+}
+
+/// The rollback that `--on-failure rollback` asks for.
+pub(super) fn roll_back_by_itself(survey: &Survey, fleet: &Fleet) -> Record {
+    let (record, now) = (&survey.record, survey.at);
+    let (rollout, reason) = (record.name.clone(), record.brake.as_ref().map(ToString::to_string));
+    let request = Request {
+        rollout,
+        release: None,
+        intent: Intent::RollBackRelease,
+        reason,
+        by: ITSELF.to_owned(),
+        findings: None,
+    };
+    let mut edit = Edit { next: record.clone(), survey, fleet, request: &request, now };
+    let title = edit.roll_back_release().title;
+    edit.next.log(now, ITSELF, Action::Rollback, title, request.reason.as_deref());
+    edit.next
 }
 
 pub(super) fn check_release(record: &Record, request: &Request) -> Result<(), Rejection> {
@@ -176,6 +207,7 @@ impl Edit<'_> {
             Intent::Pause => (Action::Pause, self.pause()),
             Intent::Resume { force } => (Action::Resume, self.resume(*force)?),
             Intent::Move { stores, wave } => (Action::Move, self.move_stores(stores, *wave)?),
+            Intent::Enroll(inventory) => (Action::Enroll, self.enroll(inventory)),
             Intent::Prune(names) => (Action::Prune, self.prune(names)?),
         })
     }

@@ -1,9 +1,10 @@
 //! Releasing a stage, or stores by name.
 
 use super::{Edit, Effect, Rejection};
+use crate::rollout::gate::Gate;
 use crate::rollout::record::{Course, Goal};
 use crate::rollout::release::Outcome;
-use crate::rollout::survey::{Gate, State, Store};
+use crate::rollout::survey::{State, Store};
 use crate::rollout::{Name, preview};
 
 impl Edit<'_> {
@@ -40,18 +41,22 @@ impl Edit<'_> {
             format!("Promote release {} to stage {to} of {}{forced}", record.release.number, record.waves),
             self.names(&added, |_| true),
         );
-        match (force, self.survey.gate()) {
+        // Only the stage that is named is approved, so that a job which is run again cannot approve one on the way.
+        self.next.approved.extend(record.policy().approve.iter().filter(|stage| **stage == to));
+        let unchecked = (!self.survey.is_vouched_for(self.request.findings.as_ref())).then_some(Gate::Unchecked);
+        let gate = if to == record.stage + 1 { self.survey.unproven() } else { self.survey.gate() };
+        match (force, gate.or(unchecked)) {
             (true, gate) => {
                 effect.warnings.extend(gate.map(|gate| format!("it passes a closed gate: {gate}")));
                 effect.warnings.extend(
                     (to > record.stage + 1)
                         .then(|| format!("stages {} to {to} are released together", record.stage + 1)),
                 );
-                self.next.stage = to;
+                self.next.reach_stage(to, self.now);
             }
-            (false, Some(gate @ Gate::Unproven { .. })) => return Err(Rejection::NotYet(gate.to_string())),
+            (false, Some(gate)) if !gate.opens_by_itself() => return Err(Rejection::NotYet(gate.to_string())),
             (false, Some(gate)) => effect.notes.push(format!("it waits, because {gate}")),
-            (false, None) => self.next.stage += 1,
+            (false, None) => self.next.reach_stage(record.stage + 1, self.now),
         }
         if to > self.next.stage + usize::from(self.next.stage == record.stage) {
             effect.notes.push("each stage follows once the one before has settled".to_owned());
@@ -99,6 +104,9 @@ impl Edit<'_> {
         ] {
             effect.note(&self.names(added, |store| store.state == state), what);
         }
+        effect
+            .notes
+            .extend(self.survey.record.policy().has_calendar().then(|| "each store waits for its window".to_owned()));
         effect.warn(&self.names(added, |store| store.state == State::Drifted), "edited by hand, to be overwritten");
         let preview = preview::of(&self.survey.record, self.fleet);
         let has_gap = |store: &Store| preview.verdict(&store.name).is_some_and(|verdict| verdict.gap.is_some());

@@ -1,7 +1,7 @@
 //! Retrying, holding, moving and forgetting single stores.
 
 use super::{Edit, Effect, Rejection, naming};
-use crate::rollout::record::{BrakeKind, Entry, Progress};
+use crate::rollout::record::{BrakeKind, Cause, Course, Entry, Fetch, Progress, Proving};
 use crate::rollout::{Name, State, Store};
 
 impl Edit<'_> {
@@ -10,7 +10,9 @@ impl Edit<'_> {
             return Err(Rejection::Stopped(format!("{} is {brake}", self.next.name)));
         }
         let record = &self.survey.record;
-        let at_target = |entry: &Entry| entry.order.as_ref().is_some_and(|order| order.aim == record.target(entry));
+        let has_target = |entry: &Entry| entry.order.as_ref().is_some_and(|order| order.aim == record.target(entry));
+        let unfetched = |entry: &Entry| entry.pull.as_ref().is_some_and(|pull| matches!(pull.state, Fetch::Failed(_)));
+        let at_target = |entry: &Entry| has_target(entry) || unfetched(entry) || entry.course == Course::Reverted;
         let chosen = match names {
             Some(names) => self.among(names, |entry, store| {
                 at_target(entry) && matches!(store.state, State::Failing | State::Drifted)
@@ -20,7 +22,15 @@ impl Edit<'_> {
         for at in &chosen {
             let entry = &mut self.next.stores[*at];
             let ran = entry.ran();
-            entry.order.iter_mut().for_each(|order| (order.previous, order.progress) = (ran, Progress::Retry));
+            if entry.course == Course::Reverted || unfetched(entry) {
+                (entry.pull, entry.retried) = (None, true);
+                entry.course = if entry.wave <= record.stage { Course::WithWave } else { Course::ByName };
+            } else if let Some(order) = &mut entry.order {
+                (order.previous, order.progress, order.vitals) = (ran, Progress::Retry, None);
+            }
+            if entry.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Soak) {
+                self.next.proving = Proving::Settling;
+            }
             entry.failure.iter_mut().for_each(|failure| failure.waived = false);
         }
         let mut effect = self.effect("Retry", &chosen, "");

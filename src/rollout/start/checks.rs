@@ -39,6 +39,7 @@ pub fn check_details(release: &Release, nodes: &[&Node], request: &Request, star
     let on = format!("{}: {}", text::count(stores.len(), "store"), text::some_of(&stores, 10));
     let error = match first {
         Unfit::Invalid(error) => FieldError { field: error.field.clone(), cause: format!("{}, on {on}", error.cause) },
+        Unfit::TimeZone(_) => return invalid(format!("--time-zone: {first}, on {on}")),
         Unfit::Missing { detail, field } => {
             let columns = &release.inventory.columns;
             let hint = match detail.strip_prefix("data.") {

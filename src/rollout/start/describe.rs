@@ -21,6 +21,7 @@ pub fn describe(
     let previous = record.earlier.iter().rev().find(|release| release.outcome != Outcome::RolledBack);
     let image = release.image_against(previous);
     let mut effect = Effect::new(format!("Start release {} of {}, {image}", release.number, record.name), Vec::new());
+    effect.notes = release.settings.policy.describe();
     if let Some(previous) = previous {
         effect.diff = text::diff(&text::yaml(&*previous.workload), &text::yaml(&*release.workload));
         let is_same = |[old, new]: [_; 2]| old == new;

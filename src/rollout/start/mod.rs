@@ -14,7 +14,7 @@ use super::fit::Fitter;
 use super::history::{Action, History};
 use super::intent::{self, Applied, Effect, Rejection, Request};
 use super::inventory::Inventory;
-use super::record::{Course, Method, Progress, Record};
+use super::record::{Course, Method, Progress, Proving, Record};
 use super::release::{Outcome, Release};
 use super::settings::{Overrides, Settings};
 use super::site::Sites;
@@ -38,6 +38,8 @@ pub struct Start {
     pub defaults: Settings,
     pub waves: Vec<NamedWave>,
     pub replace: bool,
+    /// When the first stage is due, as it was typed.
+    pub at: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,9 +93,20 @@ pub fn apply(
     let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
     record.stores.retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
     assign_waves(&mut record, survey, &nodes, fleet, &sites, start)?;
+    if let Some(stage) = record.policy().approve.iter().find(|stage| !(1..=record.waves).contains(stage)) {
+        return invalid(format!("--approve {stage}: it takes a stage's ordinal, from 1 to {}", record.waves));
+    }
     record.trim();
-    let effect = describe(&record, survey, &nodes, fleet, &sites, now);
+    let mut effect = describe(&record, survey, &nodes, fleet, &sites, now);
     record.log(now, &request.by, Action::Start, effect.title.clone(), request.reason.as_deref());
+    let mut first = Survey::take(&record, fleet, now);
+    if first.advance(None) {
+        effect.stores = first.names(|store| store.wave == 1);
+        effect.warnings.push("stage 1 is promoted NOW, by the schedule; `--every off` leaves that to you".to_owned());
+        record = first.record;
+    } else if let Some(at) = first.scheduled() {
+        effect.notes.push(format!("stage 1 is due at {at:.0}"));
+    }
     Ok(Applied { next: Some(record), effect })
 }
 
@@ -131,12 +144,16 @@ fn draft(old: Option<&Record>, start: &Start, request: &Request, now: Timestamp)
     let as_they_were = base.filter(|base| {
         matches!(start.origin, Origin::Release(_)) && base.workload.holes().used == workload.holes().used
     });
+    let settings = start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone());
+    settings.policy.validate().map_err(Rejection::Invalid)?;
+    let at = start.at.as_ref().map(|at| settings.policy.moment(at, now)).transpose().map_err(Rejection::Invalid)?;
     Ok(Release {
+        at,
         number: old.map_or(1, |old| old.release.number + 1),
         started: now,
         by: request.by.clone(),
         outcome: Outcome::Open,
-        settings: start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone()),
+        settings,
         named_waves: start.waves.iter().map(|wave| names::digest(wave.to_string().as_bytes(), 16)).collect(),
         workload: keep(base.map(|base| &base.workload), workload),
         inventory,
@@ -155,6 +172,7 @@ fn is_same_input(old: &Release, new: &Release) -> bool {
     let facts_agree = || new.facts.iter().all(|(store, facts)| old.facts.get(store).is_none_or(|known| known == facts));
     old.outcome != Outcome::RolledBack
         && (&old.workload, &old.inventory, &old.settings) == (&new.workload, &new.inventory, &new.settings)
+        && new.at.as_ref().is_none_or(|new| old.at.as_ref().is_some_and(|old| old.given == new.given))
         && (new.named_waves.is_empty() || new.named_waves == old.named_waves)
         && (old.outcome == Outcome::Open || facts_agree())
 }
@@ -174,6 +192,10 @@ fn first(request: &Request, start: &Start, release: Release, now: Timestamp) -> 
         stage: 0,
         goal: None,
         brake: None,
+        promoted: Vec::new(),
+        approved: BTreeSet::new(),
+        proving: Proving::Settling,
+        checked: None,
         history: History::default(),
         roster: Chunked::default(),
         stores: Vec::new(),
@@ -199,13 +221,16 @@ fn succeed(survey: &Survey, release: Release) -> Record {
             order.progress = Progress::Failed;
         }
         (entry.course, entry.admitted, entry.failure, entry.blocked) = (Course::WithWave, false, None, None);
+        (entry.pull, entry.retried) = (None, false);
+        entry.order.iter_mut().for_each(|order| order.vitals = None);
     }
     let mut outgoing = std::mem::replace(&mut record.release, release);
     if superseded {
         outgoing.outcome = Outcome::Superseded;
     }
     record.earlier.push(outgoing);
-    (record.stage, record.goal, record.brake) = (0, None, None);
+    (record.goal, record.brake, record.approved) = Default::default();
+    record.reach_stage(0, survey.at);
     record
 }
 

@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 use super::text;
 use crate::config::keys::Action;
 use crate::ops::{Link, Role};
+use crate::rollout::gate::Gate;
 use crate::rollout::{Phase, codec};
 use crate::tui::app::App;
 use crate::tui::theme::Ink;
@@ -45,8 +46,16 @@ fn news(app: &App) -> Option<(Ink, String)> {
         }
         (Some(Role::Standby), ..) if undriven => (Ink::Soft, "Taking over as the driver…".to_owned()),
         _ => match (survey.gate().filter(|_| survey.phase == Phase::Waiting), &record.goal) {
-            (Some(gate), _) => (Ink::Warn, format!("The gate is closed: {gate}")),
-            (None, goal) => {
+            (Some(Gate::Soaking { stage, until }), _) => {
+                (Ink::Soft, format!("Stage {stage} soaks for {} more.", app.clock.left(until)))
+            }
+            (Some(gate), _) if gate != Gate::Unchecked => (Ink::Warn, format!("The gate is closed: {gate}")),
+            (_, None) if let Some(due) = survey.scheduled() => {
+                let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());
+                let (ink, doubt) = if driven { (Ink::Soft, "") } else { (Ink::Warn, ", if a driver runs then") };
+                (ink, format!("Stage {stage} is due in {}, {}{doubt}.", app.clock.left(due), due.strftime("%a %H:%MZ")))
+            }
+            (_, goal) => {
                 let goal = goal.as_ref()?;
                 (Ink::Soft, format!("Going on to stage {}, as {} asked.", goal.stage, goal.by))
             }

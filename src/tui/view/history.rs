@@ -10,7 +10,7 @@ use crate::tui::theme::Ink;
 fn line(app: &App, when: String, event: &Event) -> Words {
     let ink = match event.action {
         Action::Halt => Ink::Bad,
-        Action::Rollback | Action::Pause => Ink::Warn,
+        Action::Rollback | Action::Pause | Action::Repair => Ink::Warn,
         Action::Complete => Ink::Good,
         _ => Ink::Text,
     };
@@ -31,6 +31,9 @@ pub fn page(app: &App) -> Vec<Words> {
     let (record, events) = (&survey.record, survey.record.history.iter().rev());
     let mut lines: Vec<_> =
         events.map(|event| line(app, event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string(), event)).collect();
+    let rules = record.policy().describe();
+    lines.extend(heading(theme, "How this release runs").into_iter().filter(|_| !rules.is_empty()));
+    lines.extend(rules.iter().map(|rule| theme.span(Ink::Text, rule).into()));
     lines.extend(heading(theme, "Releases"));
     lines.extend(record.releases().map(|release| {
         let words = format!("{}, {}, started by {}", image(record, release.number), release.outcome, release.by);

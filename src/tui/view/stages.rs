@@ -61,6 +61,12 @@ fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> Words {
             ),
         );
     }
+    if let Some(due) = survey.time_of(tally.stage).filter(|_| tally.stage > record.stage && meter > 0) {
+        let by_hand = record.policy().approve.contains(&tally.stage) && !record.approved.contains(&tally.stage);
+        step.push_span(
+            theme.span(Ink::Soft, if by_hand { " by hand".to_owned() } else { due.strftime(" %a %H:%MZ").to_string() }),
+        );
+    }
     step
 }
 

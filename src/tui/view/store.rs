@@ -38,7 +38,7 @@ pub fn title(app: &App) -> Words {
 pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
     let age = store.since.map(|since| format!(" {}", app.clock.age(since))).unwrap_or_default();
     let reason = store.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    let mut words = format!("{}{age}{reason}", store.state);
+    let mut words = format!("{}{age}{reason}{}", store.state, if store.reverted { "; reverted" } else { "" });
     if let Some((_, container)) = pods.iter().find_map(|pod| pod.fault()).filter(|_| store.state == State::Failing) {
         words.extend(container.last_exit.map(|code| format!(", exit {code}")));
         words.extend((container.restarts > 0).then(|| format!(", {}", count(container.restarts as usize, "restart"))));
@@ -113,6 +113,9 @@ pub fn page(app: &App) -> Vec<Words> {
         let pods = Site::of(record, &app.snapshot.fleet, &node.name).pods;
         lines.extend(heading(theme, if pods.is_empty() { "No pod" } else { "Pods" }));
         lines.extend(pods.into_iter().flat_map(|pod| describe_pod(app, pod)));
+        let log = app.store().map_or(&[][..], |store| &store.log);
+        lines.extend(heading(theme, "Last lines of the pod that failed").into_iter().filter(|_| !log.is_empty()));
+        lines.extend(log.iter().map(|line| theme.span(Ink::Text, line).into()));
         let details = record.release.details(node);
         lines.extend(heading(theme, "Store details").into_iter().filter(|_| !details.is_empty()));
         lines.extend(details.iter().map(|(key, value)| pair(key, value.unwrap_or("(no value)"))));

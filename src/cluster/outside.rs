@@ -1,0 +1,123 @@
+//! Requests to servers beside the cluster: Prometheus, and a webhook. They never carry the cluster's credentials.
+
+use std::time::Duration;
+
+use http::{Method, Request, StatusCode, Uri, header};
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::time::timeout;
+
+use super::Cluster;
+use super::error::{Attempt, root_cause};
+use crate::fleet::metrics::Prometheus;
+use crate::fleet::{Labels, text};
+use crate::port::PortError;
+
+const DEADLINE: Duration = Duration::from_secs(10);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Reply {
+    status: String,
+    error_type: String,
+    error: String,
+    warnings: Vec<String>,
+    data: Data,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Data {
+    result_type: String,
+    result: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+struct Series {
+    metric: Labels,
+}
+
+impl Cluster {
+    pub(super) async fn ask_prometheus(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
+        let form = form_urlencoded::Serializer::new(String::new()).append_pair("query", query).finish();
+        let (status, body) = match source {
+            Prometheus::Url(url) => {
+                post(&format!("{url}/api/v1/query"), "application/x-www-form-urlencoded", form).await
+            }
+            Prometheus::Service { namespace, target } => {
+                // A GET, so that the right to read is enough.
+                let path = format!("/api/v1/namespaces/{namespace}/services/{target}/proxy/api/v1/query?{form}");
+                exchange(&self.client, Request::get(path), Vec::new()).await
+            }
+        }
+        .map_err(|cause| PortError::Unreachable(format!("cannot reach Prometheus at {source}: {cause}")))?;
+        let reply: Reply = serde_json::from_slice(&body).unwrap_or_default();
+        let refused = |message: String| Err(PortError::Refused { message, fields: Vec::new() });
+        let failed =
+            |cause: &str| Err(PortError::Unreachable(format!("Prometheus at {source} {}", text::shorten(cause, 200))));
+        match (reply.status.as_str(), source) {
+            // A partial answer may lack the very series that would fail.
+            ("success", _) if let Some(warning) = reply.warnings.first() => failed(&format!("warns: {warning}")),
+            ("success", _) if reply.data.result_type == "vector" => match Vec::<Series>::deserialize(reply.data.result)
+            {
+                Ok(all) => Ok(all.into_iter().map(|series| series.metric).collect()),
+                Err(error) => failed(&format!("gave an answer that cannot be read: {error}")),
+            },
+            ("success", _) => refused(format!("it gives a {}, not the series of a comparison", reply.data.result_type)),
+            ("error", _) if reply.error_type == "bad_data" => refused(reply.error),
+            ("error", _) => failed(&format!("failed: {}", reply.error)),
+            (_, Prometheus::Service { namespace, .. })
+                if let Ok(status) = serde_json::from_slice::<kube::core::Status>(&body) =>
+            {
+                let attempt = Attempt {
+                    verb: "get",
+                    resource: "services/proxy",
+                    namespace: Some(namespace),
+                    server: &self.server,
+                };
+                failed(&format!("is out of reach: {}", attempt.answered(&status)))
+            }
+            _ => failed(&format!("answered {status}, and not as Prometheus does")),
+        }
+    }
+}
+
+/// No error holds the URL, which may be a secret.
+pub async fn post(url: &str, media: &str, body: String) -> Result<(StatusCode, Vec<u8>), String> {
+    let uri: Uri = url.parse().map_err(|_| "its URL is not valid")?;
+    let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or("its URL has no scheme or no host")?;
+    // By way of a kubeconfig, the client follows the proxy variables as it does for the cluster.
+    let kubeconfig = json!({
+        "clusters": [{"name": "it", "cluster": {"server": format!("{scheme}://{authority}")}}],
+        "contexts": [{"name": "it", "context": {"cluster": "it"}}],
+        "current-context": "it",
+    });
+    let kubeconfig = Kubeconfig::deserialize(kubeconfig).map_err(|_| "its URL is not valid")?;
+    let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+    let mut config = config.map_err(|_| "its URL or the proxy's is not valid")?;
+    config.default_retry = false;
+    let client = Client::try_from(config).map_err(|error| root_cause(&error))?;
+    let path = uri.path_and_query().map_or("/", |path| path.as_str());
+    exchange(
+        &client,
+        Request::builder().method(Method::POST).uri(path).header(header::CONTENT_TYPE, media),
+        body.into(),
+    )
+    .await
+}
+
+async fn exchange(
+    client: &Client,
+    request: http::request::Builder,
+    body: Vec<u8>,
+) -> Result<(StatusCode, Vec<u8>), String> {
+    let exchange = async {
+        let (head, body) = client.send(request.body(body.into()).map_err(kube::Error::HttpError)?).await?.into_parts();
+        Ok((head.status, body.collect_bytes().await?.to_vec()))
+    };
+    let answered: kube::Result<_> =
+        timeout(DEADLINE, exchange).await.map_err(|_| format!("no answer within {DEADLINE:?}"))?;
+    answered.map_err(|error| root_cause(&error))
+}

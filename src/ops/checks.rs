@@ -1,0 +1,90 @@
+//! Runs a release's metric checks.
+
+use futures::future::join_all;
+
+use super::{Error, Session};
+use crate::fleet::metrics::Prometheus;
+use crate::fleet::{Labels, text};
+use crate::port::PortError;
+use crate::rollout::checks::Findings;
+use crate::rollout::policy::Policy;
+use crate::rollout::record::Checked;
+use crate::rollout::{Name, Survey, promql};
+
+/// The labels by which scrape configs commonly name a node.
+const NODE_LABELS: [&str; 6] = ["node", "nodename", "node_name", "kubernetes_node", "store", "instance"];
+
+impl Session {
+    /// `None` when there is nothing to check.
+    pub(super) async fn run_checks(&self, survey: &Survey) -> Option<Findings> {
+        let (record, policy, [updated, rest]) = (&survey.record, survey.record.policy(), survey.groups_to_check()?);
+        let (source, at) = (policy.prometheus.as_ref()?, self.now());
+        let run = async |query: &String| {
+            let series = self
+                .port
+                .query(source, &promql::fill(query, &updated, &rest))
+                .await
+                .map_err(|error| error.to_string())?;
+            let absent = if series.is_empty() { self.absent(policy, source, query).await } else { Ok(None) };
+            absent.map_err(|error| error.to_string())?.map_or(Ok(series), Err)
+        };
+        let (mut failure, mut stores) = (None, Some(Vec::new()));
+        for (query, answer) in policy.checks.iter().zip(join_all(policy.checks.iter().map(run)).await) {
+            let check = format!("the check `{}`", text::shorten(query, 80));
+            match answer {
+                Ok(series) if series.is_empty() => {}
+                Ok(series) => {
+                    let named = series.iter().filter_map(|labels| store_of(labels, query, survey));
+                    stores
+                        .iter_mut()
+                        .for_each(|stores| stores.extend(named.clone().map(|name| (name, format!("{check} fails")))));
+                    failure.get_or_insert(format!("{check} fails"));
+                }
+                Err(cause) => (failure, stores) = (Some(format!("{check} gave no verdict: {cause}")), None),
+            }
+        }
+        Some(Findings { release: record.release.number, checked: Checked { stage: record.stage, at, failure }, stores })
+    }
+
+    /// A query on a misspelt metric or label returns nothing, and so would pass for ever.
+    async fn absent(&self, policy: &Policy, source: &Prometheus, query: &str) -> Result<Option<String>, PortError> {
+        for (metric, label) in promql::metrics(query) {
+            let having = label.map(|label| format!(",{label}!=\"\"")).unwrap_or_default();
+            let probe = format!("count({{__name__={metric:?}{having}}})");
+            if !policy.may_be_absent.iter().any(|known| known == metric)
+                && self.port.query(source, &probe).await?.is_empty()
+            {
+                let with = label.map(|label| format!(" with the label {label}")).unwrap_or_default();
+                return Ok(Some(format!(
+                    "Prometheus has no series of {metric}{with}; if that is as it should be, pass --may-be-absent {metric}"
+                )));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Has Prometheus judge a new release's queries, and returns warnings.
+    pub(super) async fn try_checks(&self, policy: &Policy) -> Result<Vec<String>, Error> {
+        let mut warnings = Vec::new();
+        let Some(source) = &policy.prometheus else { return Ok(warnings) };
+        for query in &policy.checks {
+            match self.port.query(source, &promql::fill(query, &[], &[])).await {
+                Err(PortError::Refused { message, .. }) => {
+                    return Err(Error::invalid(format!("--check '{query}': {message}")));
+                }
+                answer => drop(answer?),
+            }
+            // The new version may be the first to export it.
+            warnings.extend(
+                self.absent(policy, source, query).await?.map(|why| format!("the gate stays closed while {why}")),
+            );
+        }
+        Ok(warnings)
+    }
+}
+
+fn store_of(labels: &Labels, query: &str, survey: &Survey) -> Option<Name> {
+    let own = promql::metrics(query).into_iter().filter_map(|(_, label)| label);
+    let mut values = own.chain(NODE_LABELS).filter_map(|key| labels.get(key));
+    values.find_map(|value| survey.store(value.split(':').next()?)).map(|store| store.name.clone())
+}
