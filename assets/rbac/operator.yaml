@@ -20,10 +20,14 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets/scale]
     verbs: [patch]
-  # A retry deletes the failed pod.
+  # A pod fetches a store's images. A retry deletes the failed pod.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, delete]
+    verbs: [list, watch, create, delete]
+  # The last lines of a pod that failed.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
   # A preview: default requests, volumes, and daemonset/NAME.
   - apiGroups: [""]
     resources: [limitranges, persistentvolumeclaims]
@@ -31,7 +35,7 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [get, list, watch]
-  # The zone guard records each move.
+  # Each entry of the history, and each move of the zone guard.
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -40,7 +44,7 @@ rules:
     resources: [leases]
     verbs: [list, watch, create, update, delete]
 ---
-# Bind across the cluster. Both files define it, and alike.
+# Bind across the cluster. Each file here defines it, and alike.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

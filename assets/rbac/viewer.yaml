@@ -18,7 +18,7 @@ rules:
     resources: [leases]
     verbs: [list, watch]
 ---
-# Bind across the cluster. Both files define it, and alike.
+# Bind across the cluster. Each file here defines it, and alike.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

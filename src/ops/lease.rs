@@ -15,8 +15,9 @@ const TERM: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(2);
 /// A holder that cannot renew stops this long after its last renewal, well before anybody takes over.
 const TENURE: Duration = Duration::from_secs(10);
-/// A Lease that the clock calls expired is still watched for this long, in case the clock is wrong.
-const DOUBT: Duration = Duration::from_secs(5);
+/// A Lease that the clock calls expired is still watched for this long. That outlasts its holder's tenure, so a
+/// wrong clock never makes two drivers.
+const DOUBT: Duration = TENURE.saturating_add(Duration::from_secs(1));
 const LOOK: Duration = Duration::from_millis(250);
 
 /// Until when this process may drive.

@@ -34,6 +34,64 @@ fn rights(cluster: &Cluster, role: &str) -> BTreeSet<String> {
     rights
 }
 
+fn has_moved(cluster: &Cluster) -> bool {
+    cluster.list("events", NAMESPACE, "").iter().any(|event| event["reason"] == "ZoneFailover")
+}
+
+/// The rights of a role that the user has not used. None that was asked for may have been refused.
+fn unused(cluster: &Cluster, user: User, role: &str) -> Vec<String> {
+    let audit = cluster.audit(user);
+    assert_eq!(audit.iter().find(|entry| entry.code == 403).map(|entry| &entry.uri), None);
+    assert!(audit.iter().filter(|entry| entry.is_write()).all(|entry| entry.namespace == NAMESPACE));
+    let used: BTreeSet<_> = audit.iter().map(|entry| format!("{} {}", entry.verb, entry.resource)).collect();
+    // The fence is written only after a driver has stalled between an admission and its write.
+    rights(cluster, role).difference(&used).filter(|right| *right != "patch deployments").cloned().collect()
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn the_drivers_manifests_apply_and_its_role_is_enough_and_grants_nothing_unused() {
+    let cluster = Cluster::start(3);
+    let app = App::new(&cluster, "pos");
+    grant(&cluster, User::Operator, "driver");
+    grant_neighbours(&cluster, User::Operator);
+    let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+    cluster.patch("namespaces", "", NAMESPACE, &restricted);
+    cluster.apply_file(NAMESPACE, project_file("assets/driver/deployment.yaml"));
+    wait_for("both replicas", || cluster.running().len() == 2);
+    cluster.patch("namespaces", "", NAMESPACE, &json!({"metadata": {"labels": null}}));
+    let driver = app.as_user(User::Operator).bare("run").spawn();
+    let step = |words: &str, phase: &str| {
+        app.ok(words);
+        wait_for(&format!("the phase {phase}"), || app.status()["phase"] == phase);
+    };
+
+    app.ok("start --image pos:0 --stages 1,all --wave 1=store-0001");
+    step("promote --to 1 --no-wait", "waiting");
+    step("rollback --no-wait", "rolled-back");
+    step("start --image pos:1 --every 1s", "complete");
+    // A store that joins changes the roster, which is a ConfigMap of its own.
+    cluster.add_stores([4]);
+    app.wait_for_tags("1 1 1 1");
+    step("start --image pos:2-crash --every 1s --strategy surge", "halted");
+    cluster.offline(&[&store(1)]);
+    app.ok("rollback --no-wait");
+    wait_for("the surge to be withdrawn", || {
+        cluster.audit(User::Operator).iter().any(|entry| entry.resource == "replicasets/scale")
+    });
+    cluster.online(&[&store(1)]);
+    app.wait_for_tags("1 1 1");
+    step("start --image pos:3-crash --every 1s --strategy kill-first", "halted");
+    driver.wait_for_text("store-0001: returned to release 2", 2);
+
+    let web = Placed::new(&cluster, "web", 1, "");
+    app.bare("place deployment/web --one-zone --failover-after 1s").ok();
+    web.settle();
+    cluster.offline(&web.ready_zones());
+    wait_for("the guard's Event", || has_moved(&cluster));
+    assert_eq!(unused(&cluster, User::Operator, "rollwave-driver"), [""; 0]);
+}
+
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
 fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
@@ -53,6 +111,8 @@ fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
     app.ok("rollback");
     cluster.online(&[&store(1)]);
     app.wait_for_tags("1 1 1 1");
+    app.ok("start --image pos:3-crash --strategy kill-first");
+    app.exits(STOPPED, "promote --to all");
 
     cluster.remove_node(&store(4));
     app.ok("prune --yes");
@@ -66,15 +126,10 @@ fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
     web.settle();
     let driver = app.bare("run").spawn();
     cluster.offline(&web.ready_zones());
-    wait_for("the guard's Event", || cluster.audit(User::Operator).iter().any(|entry| entry.resource == "events"));
+    wait_for("the guard's Event", || has_moved(&cluster));
     driver.kill();
 
-    let audit = cluster.audit(User::Operator);
-    assert_eq!(audit.iter().find(|entry| entry.code == 403).map(|entry| &entry.uri), None);
-    assert!(audit.iter().filter(|entry| entry.is_write()).all(|entry| entry.namespace == NAMESPACE));
-    let used: BTreeSet<_> = audit.iter().map(|entry| format!("{} {}", entry.verb, entry.resource)).collect();
-    // The fence is written only after a driver has stalled between an admission and its write.
-    assert_eq!(rights(&cluster, "rollwave-operator").difference(&used).collect::<Vec<_>>(), ["patch deployments"]);
+    assert_eq!(unused(&cluster, User::Operator, "rollwave-operator"), [""; 0]);
 }
 
 #[test]

@@ -193,3 +193,34 @@ fn a_hang_up_types_nothing_and_can_come_without_its_signal() {
     assert_eq!(hang_up(reader().without_controlling_terminal()).exit_code(), 7);
     assert!(hang_up(Program::new("sh").args(["-c", "echo waiting; exec sleep 100"])).signal().is_some());
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_kubelet_serves_logs_and_ends_a_pod_whose_command_is_missing() {
+    let cluster = Cluster::start(1);
+    let pod = |name: &str, image: &str| {
+        let container = json!({"name": "app", "image": image, "command": ["/no-such-command"]});
+        let spec = json!({"nodeName": store(1), "restartPolicy": "Never", "containers": [container]});
+        let metadata = json!({"name": name, "labels": {"rollwave.dev/pull": "1"}});
+        cluster.create("default", &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}));
+        let status = || cluster.get("pods", "default", name).unwrap()["status"]["containerStatuses"][0].clone();
+        wait_for_some("a status", || Some(status()).filter(Value::is_object))
+    };
+    let (pulled, missing) = (pod("good", "pos:1-crash"), pod("bad", "pos:nopull"));
+    assert_eq!(pulled["state"]["terminated"]["reason"], "StartError");
+    assert!(pulled["imageID"] != "" && missing["imageID"] == "");
+    assert_eq!((cluster.pulls().len(), cluster.started().len()), (2, 0));
+
+    let log = |query: &str| cluster.request("GET", &format!("/api/v1/namespaces/default/pods/good/log?{query}"), None);
+    assert!(log("previous=true").unwrap().as_str().unwrap().starts_with("previous run of good/app\n"));
+    cluster.log(&store(1), ["one", "two"]);
+    assert_eq!(log("tailLines=1&container=app").unwrap(), "two\n");
+    std::thread::scope(|scope| {
+        let follower = scope.spawn(|| log("follow=true&tailLines=0&limitBytes=5"));
+        wait_for("a follower to get a new line", || {
+            cluster.log(&store(1), ["three"]);
+            follower.is_finished()
+        });
+        assert_eq!(follower.join().unwrap().unwrap(), "three");
+    });
+}

@@ -11,6 +11,7 @@ use super::audit;
 use super::control_plane::{ControlPlane, PROGRAMS};
 use super::credentials::{Credentials, HARNESS, User};
 use super::kubelets::Kubelets;
+use super::logs::Logs;
 use super::objects::Resource;
 use super::process::{Scratch, free_ports, locate, lock_machine};
 use super::wait::wait_for;
@@ -27,6 +28,7 @@ pub struct Options {
 pub struct Cluster {
     pub(super) api: Api,
     pub(super) kubelets: Kubelets,
+    pub(super) logs: Logs,
     pub(super) credentials: Credentials,
     pub(super) resources: Mutex<Vec<Resource>>,
     pub(super) options: Options,
@@ -62,8 +64,9 @@ impl Cluster {
         plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options.default_qps);
 
         let kubelets = Kubelets::start(&api);
+        let logs = Logs::start(scratch.path(), kubelets.clone());
         let (plane, resources) = (Mutex::new(plane), Mutex::default());
-        let cluster = Self { api, kubelets, credentials, resources, options, port, tasks, plane, scratch, lock };
+        let cluster = Self { api, kubelets, logs, credentials, resources, options, port, tasks, plane, scratch, lock };
         cluster.add_stores(1..=stores);
         cluster.wait_for_account("default");
         cluster

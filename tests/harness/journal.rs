@@ -26,6 +26,8 @@ pub struct PodRun {
     /// As the first container sees it, after `$(NAME)` is expanded. Values from ConfigMaps and Secrets are left out.
     pub env: BTreeMap<String, String>,
     pub started: Instant,
+    /// It is there only to fetch images.
+    pub pull: bool,
 }
 
 impl PodRun {
@@ -49,6 +51,7 @@ impl PodRun {
             images: images(pod),
             env,
             started: Instant::now(),
+            pull: pod["metadata"]["labels"]["rollwave.dev/pull"].is_string(),
         }
     }
 }
@@ -74,9 +77,17 @@ fn expand(mut rest: &str, env: &BTreeMap<String, String>) -> String {
 }
 
 impl Cluster {
-    /// Every start and stop so far, in order.
+    /// Every start and stop so far, in order. Pods that only fetch images are in [`Self::pulls`] alone.
     pub fn journal(&self) -> Vec<PodEvent> {
-        self.kubelets.journal()
+        let mut journal = self.kubelets.journal();
+        journal.retain(|(PodEvent::Start(run) | PodEvent::Stop(run))| !run.pull);
+        journal
+    }
+
+    /// Every pod that was ever started to fetch images, in order.
+    pub fn pulls(&self) -> Vec<PodRun> {
+        let start = |event| if let PodEvent::Start(run) = event { Some(run) } else { None };
+        self.kubelets.journal().into_iter().filter_map(start).filter(|run| run.pull).collect()
     }
 
     /// Every pod that was ever started, in order.
@@ -88,6 +99,7 @@ impl Cluster {
     /// The pods started and not yet stopped, by store. An offline store keeps running what the cluster has deleted.
     pub fn running(&self) -> Vec<PodRun> {
         let mut running = self.kubelets.running();
+        running.retain(|run| !run.pull);
         running.sort_by(|a, b| (&a.store, a.started).cmp(&(&b.store, b.started)));
         running
     }

@@ -7,6 +7,8 @@
 //! | `crash` | waits in CrashLoopBackOff, after exit code 1 and three restarts |
 //! | `unready` | runs and never becomes ready |
 //!
+//! A container that never restarts, and whose command holds `no-such`, ends in StartError once its image is pulled.
+//!
 //! Each step compares a pod with what it should be, so a lost event or a failed write does no harm.
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -44,6 +46,13 @@ impl Cluster {
     /// Makes images with exactly this tag healthy on one store, whatever words the tag holds.
     pub fn cure(&self, store: &str, tag: &str) {
         self.kubelets.set_fate(store, tag, Fate::Healthy);
+    }
+
+    /// Restarts the containers that run on one store, so quickly that only their count of restarts shows it.
+    pub fn restart_containers(&self, store: &str) {
+        let mut state = self.kubelets.state();
+        state.running.values_mut().filter(|(run, _)| run.store == store).for_each(|(_, sandbox)| sandbox.restart());
+        state.revisit(store);
     }
 }
 
@@ -110,6 +119,11 @@ impl Kubelets {
 
     pub fn running(&self) -> Vec<PodRun> {
         self.state().running.values().map(|(run, _)| run.clone()).collect()
+    }
+
+    pub fn store_of(&self, namespace: &str, name: &str) -> Option<String> {
+        let is_it = |pod: &&Value| pod["metadata"]["namespace"] == namespace && pod["metadata"]["name"] == name;
+        self.state().pods.values().find(is_it).map(|pod| text(&pod["spec"]["nodeName"]).to_owned())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

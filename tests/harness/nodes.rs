@@ -46,8 +46,9 @@ impl Cluster {
                 "example.com/store-id": number.to_string(),
                 "example.com/size": if number.is_multiple_of(7) { "large" } else { "small" },
             }},
-            // With no address, the API server never dials a kubelet.
             "status": {
+                "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+                "daemonEndpoints": {"kubeletEndpoint": {"Port": self.logs.server.port}},
                 "capacity": room,
                 "allocatable": room,
                 "conditions": conditions(Link::Online),

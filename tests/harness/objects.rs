@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::api::{APPLY, ApiError, Call, STRATEGIC, items, must, text};
 use super::cluster::Cluster;
 use super::credentials::User;
+use super::server::percent_encoded;
 
 #[derive(Clone)]
 pub struct Resource {
@@ -49,7 +50,7 @@ impl Cluster {
     /// The objects that match a label selector, which may be empty.
     #[track_caller]
     pub fn list(&self, resource: &str, namespace: &str, selector: &str) -> Vec<Value> {
-        let selector: String = selector.bytes().map(|byte| format!("%{byte:02X}")).collect();
+        let selector = percent_encoded(selector);
         let path = format!("{}?labelSelector={selector}", self.resource(resource).collection(namespace));
         match must(self.request("GET", &path, None))["items"].take() {
             Value::Array(objects) => objects,

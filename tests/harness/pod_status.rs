@@ -7,6 +7,9 @@ use sha2::{Digest, Sha256};
 
 use super::api::{items, now, text};
 
+/// The exit code of a container whose command the runtime cannot find.
+const START_ERROR: u8 = 128;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     Healthy,
@@ -47,10 +50,20 @@ impl Sandbox {
         Self { ip: format!("10.{a}.{b}.{c}"), since: now(), containers: HashMap::new() }
     }
 
+    pub fn restart(&mut self) {
+        for container in self.containers.values_mut().filter(|container| container.fate == Fate::Healthy) {
+            container.since = now();
+            container.restarts += 1;
+            container.last_state = ended(1, &container.since);
+        }
+    }
+
     /// A strategic merge patch for the status. `fate_of` judges an image.
     pub fn status(&mut self, pod: &Value, fate_of: &dyn Fn(&str) -> Fate) -> Value {
         let policy = text(&pod["spec"]["restartPolicy"]);
         let fate = |spec: &Value, ends: bool| match fate_of(text(&spec["image"])) {
+            unpulled @ (Fate::Creating | Fate::NoPull) => unpulled,
+            _ if policy == "Never" && spec["command"].to_string().contains("no-such") => Fate::Exited(START_ERROR),
             Fate::Healthy | Fate::Unready if ends => Fate::Exited(0),
             Fate::Crash if policy == "Never" => Fate::Exited(1),
             fate => fate,
@@ -78,12 +91,12 @@ impl Sandbox {
             fates.push(fate);
         }
 
-        let phase = if inits.iter().any(|status| status["state"]["terminated"]["exitCode"] == 1) {
+        let phase = if inits.iter().any(|status| status["state"]["terminated"]["exitCode"].as_u64() > Some(0)) {
             "Failed"
         } else if fates.iter().any(|fate| matches!(fate, Fate::Creating | Fate::NoPull | Fate::Initializing)) {
             "Pending"
         } else if fates.iter().all(|fate| matches!(fate, Fate::Exited(_))) {
-            if fates.contains(&Fate::Exited(1)) { "Failed" } else { "Succeeded" }
+            if fates.iter().all(|fate| *fate == Fate::Exited(0)) { "Succeeded" } else { "Failed" }
         } else {
             "Running"
         };
@@ -113,10 +126,6 @@ impl Sandbox {
 
     fn container(&mut self, pod: &Value, spec: &Value, fate: Fate) -> Value {
         let (name, image) = (text(&spec["name"]), text(&spec["image"]));
-        let ended = |code: u8, at: &str| {
-            let reason = if code == 0 { "Completed" } else { "Error" };
-            json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": at, "finishedAt": at}})
-        };
         let fresh = || Container { fate: Fate::Creating, since: now(), restarts: 0, last_state: json!({}) };
         let container = self.containers.entry(name.to_owned()).or_insert_with(fresh);
         if container.fate != fate {
@@ -160,6 +169,15 @@ impl Sandbox {
             "lastState": container.last_state,
         })
     }
+}
+
+fn ended(code: u8, at: &str) -> Value {
+    let reason = match code {
+        0 => "Completed",
+        START_ERROR => "StartError",
+        _ => "Error",
+    };
+    json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": at, "finishedAt": at}})
 }
 
 /// What the node controller does to the pods of a silent node: `Ready` turns false, and the rest goes stale. The real
