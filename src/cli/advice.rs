@@ -78,6 +78,10 @@ fn next_step(survey: &Survey, driven: bool) -> (String, &'static str, String) {
     let over_budget = record.failed() > record.failures_allowed() && survey.phase == Phase::Halted;
     let is_busy = matches!(survey.phase, Phase::Rolling | Phase::RollingBack);
     match (record.brake.as_ref().map(|brake| brake.kind), survey.gate()) {
+        _ if survey.tampered => step("to undo the release (or go on with resume --force --reason)", "rollback", ""),
+        _ if let Some(to) = record.adoption.as_ref().filter(|adoption| adoption.ejecting) => {
+            step("to finish leaving", "eject", &format!(" --to {}", to.title()))
+        }
         _ if over_budget => step("to undo the release (or mend the cause and retry)", "rollback", ""),
         _ if survey.wants_driver() && !driven && (survey.scheduled().is_some() || record.policy().has_calendar()) => {
             step("as work is waiting for a driver", "run", "")
@@ -101,7 +105,9 @@ fn next_step(survey: &Survey, driven: bool) -> (String, &'static str, String) {
         (_, gate) if !driven && (survey.scheduled().is_some() || matches!(gate, Some(Gate::Soaking { .. }))) => {
             step("to keep the schedule and watch the stores", "run", "")
         }
-        _ if survey.scheduled().is_some() => step("to watch it", "console", ""),
+        _ if survey.scheduled().is_some() || survey.soak_ends().is_some() && record.stage >= record.waves => {
+            step("to watch it", "console", "")
+        }
         (_, Some(gate)) if gate != Gate::Unchecked => step(&format!("as {gate}, to see why"), "console", ""),
         _ if record.stage >= record.waves => step("to see why no store is updated", "console", ""),
         _ => {

@@ -3,6 +3,7 @@
 mod advice;
 mod change;
 mod console;
+mod eject;
 mod exit;
 mod history;
 mod list;
@@ -112,7 +113,7 @@ enum Verb {
     List(list::List),
     /// Show who did what
     History(history::History),
-    /// Print one store's Deployment
+    /// Print the objects of one store, or of all
     Render(render::Render),
     /// Show where pods can land, and why not, before anything is applied
     Preview(Box<preview::Preview>),
@@ -122,6 +123,8 @@ enum Verb {
     Run(run::Run),
     /// Delete the Deployments of stores that are gone, and forget the stores
     Prune(remove::Prune),
+    /// Drop a rollout's records and leave its pods running, or first hand them to one DaemonSet
+    Eject(eject::Eject),
     /// Delete a rollout: its records and every store's workload
     Delete(remove::Delete),
 }
@@ -219,6 +222,7 @@ impl Cli {
             Verb::Place(verb) => verb.run(shell).await,
             Verb::Run(verb) => verb.run(shell).await,
             Verb::Prune(verb) => verb.run(shell).await,
+            Verb::Eject(verb) => verb.run(shell).await,
             Verb::Delete(verb) => verb.run(shell).await,
         };
         if let Some(session) = shell.session.get() {

@@ -13,6 +13,7 @@ use super::select::read_list;
 use super::unattended::Unattended;
 use super::{Backend, Named, Output, Shell, out};
 use crate::fleet::{Selector, text};
+use crate::ops::preview::Reference;
 use crate::ops::start::Files;
 use crate::rollout::settings::{Overrides, Period, Share, Slots, Stages, Strategy, label_key};
 use crate::rollout::waves::NamedWave;
@@ -40,6 +41,9 @@ pub struct Start {
     /// Store details, for ${store.data.COLUMN}
     #[arg(long, value_name = "CSV")]
     inventory: Option<PathBuf>,
+    /// Take over a DaemonSet, or a Deployment with one pod a node, as release 0
+    #[arg(long, value_name = "KIND/NAME")]
+    adopt: Option<Reference>,
     /// Supersede an unfinished release
     #[arg(long)]
     replace: bool,
@@ -165,6 +169,7 @@ impl Start {
             defaults: shell.config.defaults(),
             waves: wave.iter().map(named_wave).collect::<Result<_>>()?,
             replace: self.replace,
+            adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
             ..rollout::Start::default()
         };
         let files = Files { manifest: self.file, workload: self.workload, inventory: self.inventory }.load()?;

@@ -90,6 +90,13 @@ impl Port for Cluster {
         }
     }
 
+    async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError> {
+        let answer = self.call(Call::list(resource::Resource::of(kind), &self.place.namespace)).await?;
+        let list = serde_json::from_slice::<wire::Wholes>(&answer.body);
+        let list = list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
+        Ok(list.items.into_iter().map(|whole| whole.into_foreign(kind)).collect())
+    }
+
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError> {
         match self.call(Call::get(resource::Resource::of(kind), &self.place.namespace, name)).await {
             Ok(answer) => serde_json::from_slice::<wire::Whole>(&answer.body)

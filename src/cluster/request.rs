@@ -56,6 +56,10 @@ impl Call {
         Self::new(Method::GET, resource, Some(namespace), name, Value::Null)
     }
 
+    pub fn list(resource: &'static Resource, namespace: &str) -> Self {
+        Self { path: resource.path(Some(namespace)), ..Self::get(resource, namespace, "") }
+    }
+
     pub fn who_am_i() -> Self {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         Self::new(Method::POST, &resource::SELF_REVIEWS, None, "", review)
@@ -79,7 +83,11 @@ impl Call {
                 let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
                 put(json!({"metadata": {"name": name, "labels": lease.meta.labels}, "spec": spec}), over.as_ref())
             }
-            Write::Foreign(workload) => put(json!(workload.body()), Some(&workload.meta.seen())),
+            Write::Foreign(workload) => put(workload.document().clone(), write.over().as_ref()),
+            Write::Config(body) => put(json!(body), None),
+            Write::Relabel { pod, key, value } => {
+                call(Method::PATCH, json!({"metadata": {"uid": pod.uid, "labels": {*key: value}}}))
+            }
             Write::Pod(body) => {
                 let mut pod = json!(body.pod);
                 pod["metadata"]["name"] = json!(name);
@@ -117,6 +125,7 @@ impl Call {
             Method::PUT => "update",
             Method::PATCH => "patch",
             Method::DELETE => "delete",
+            _ if self.path.ends_with(self.resource) => "list",
             _ => "get",
         }
     }

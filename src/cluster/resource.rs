@@ -17,6 +17,8 @@ pub const LIMIT_RANGES: Resource = Resource { group: "", plural: "limitranges" }
 pub const CLAIMS: Resource = Resource { group: "", plural: "persistentvolumeclaims" };
 pub const DISKS: Resource = Resource { group: "", plural: "persistentvolumes" };
 pub const DAEMON_SETS: Resource = Resource { group: "apps", plural: "daemonsets" };
+const AUTOSCALERS: Resource = Resource { group: "autoscaling", plural: "horizontalpodautoscalers" };
+const BUDGETS: Resource = Resource { group: "policy", plural: "poddisruptionbudgets" };
 pub const DEPLOYMENTS: Resource = Resource { group: "apps", plural: "deployments" };
 pub const REPLICA_SETS: Resource = Resource { group: "apps", plural: "replicasets" };
 pub const LEASES: Resource = Resource { group: "coordination.k8s.io", plural: "leases" };
@@ -31,6 +33,8 @@ impl Resource {
             Kind::ConfigMap => &CONFIG_MAPS,
             Kind::Lease => &LEASES,
             Kind::DaemonSet => &DAEMON_SETS,
+            Kind::Autoscaler => &AUTOSCALERS,
+            Kind::Budget => &BUDGETS,
             Kind::Event => &EVENTS,
         }
     }

@@ -71,6 +71,7 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
         Feed::DaemonSets => {
             here(&resource::DAEMON_SETS, Selector::default()).events::<wire::DaemonSet>(Event::DaemonSet)
         }
+        Feed::PlainSets => here(&resource::REPLICA_SETS, plain()).events::<wire::PlainSet>(Event::PlainSet),
         Feed::PlainPods => here(&resource::PODS, plain()).events::<wire::Pod>(Event::PlainPod),
     }
 }

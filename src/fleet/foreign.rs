@@ -35,14 +35,78 @@ impl Foreign {
                 tree[part] = json!({});
             }
         }
+        if matches!(kind, Kind::Deployment | Kind::DaemonSet) {
+            // The items of a list have neither.
+            (tree["apiVersion"], tree["kind"]) = (json!("apps/v1"), json!(format!("{kind:?}")));
+        }
         // The server keeps its own when a write has none.
         tree["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
         Self { kind, meta, tree }
     }
 
-    /// The body of a write, with the uid and the version that were read.
-    pub fn body(&self) -> &impl serde::Serialize {
+    /// One that is yet to be created.
+    pub fn blank(kind: Kind, meta: Meta) -> Self {
+        let tree = json!({"metadata": {"name": meta.name, "labels": meta.labels}});
+        Self::new(kind, meta, tree)
+    }
+
+    /// For a write, or to be read like a manifest.
+    pub fn document(&self) -> &Value {
         &self.tree
+    }
+
+    pub fn spec(&self) -> Fragment {
+        Fragment(self.tree["spec"].clone())
+    }
+
+    pub fn with_spec(mut self, Fragment(spec): &Fragment) -> Self {
+        self.tree["spec"] = if spec.is_object() { spec.clone() } else { json!({}) };
+        self
+    }
+
+    pub fn generation(&self) -> i64 {
+        self.read("/metadata/generation")
+    }
+
+    /// Whether its controller has seen its spec.
+    pub fn is_observed(&self) -> bool {
+        self.read::<i64>("/status/observedGeneration") >= self.generation()
+    }
+
+    /// Whether every pod is of its template.
+    pub fn is_up_to_date(&self) -> bool {
+        let counts = if self.kind == Kind::DaemonSet {
+            ["updatedNumberScheduled", "currentNumberScheduled"]
+        } else {
+            ["updatedReplicas", "replicas"]
+        };
+        let [updated, all] = counts.map(|count| self.read::<usize>(&format!("/status/{count}")));
+        self.is_observed() && updated >= all
+    }
+
+    /// For an autoscaler.
+    pub fn scales(&self, kind: Kind, name: &str) -> bool {
+        let target = &self.tree["spec"]["scaleTargetRef"];
+        target["kind"] == format!("{kind:?}") && target["name"] == name
+    }
+
+    /// A selector cannot be changed, so one that is there stays.
+    pub fn default_selector(&mut self, selector: &Selector) {
+        if self.selector().is_empty() {
+            self.tree["spec"]["selector"] = json!(selector);
+        }
+    }
+
+    pub fn set_paused(&mut self, paused: bool) {
+        self.tree["spec"]
+            .as_object_mut()
+            .map(|spec| if paused { spec.insert("paused".into(), true.into()) } else { spec.remove("paused") });
+    }
+
+    pub fn set_on_delete(&mut self) {
+        if self.tree["spec"]["updateStrategy"]["type"] != "OnDelete" {
+            self.set_strategy(Fragment(json!({"type": "OnDelete"})));
+        }
     }
 
     fn read<T: DeserializeOwned + Default>(&self, pointer: &str) -> T {

@@ -13,6 +13,7 @@ pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const LEGACY_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
 pub const ARCH: &str = "kubernetes.io/arch";
 pub const HOSTNAME: &str = "kubernetes.io/hostname";
+pub const REVISION_HASH: &str = "controller-revision-hash";
 pub const TEMPLATE_HASH: &str = "pod-template-hash";
 
 /// A sorted list, which for a handful of pairs is a fraction of a map's size.

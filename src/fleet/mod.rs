@@ -46,6 +46,7 @@ pub struct Fleet {
     /// The namespace's workloads that belong to no rollout.
     pub plain_deployments: OnDemand<Foreign>,
     pub daemon_sets: OnDemand<Foreign>,
+    pub plain_sets: OnDemand<Foreign>,
     pub plain_pods: OnDemand<Pod>,
 }
 
@@ -123,6 +124,7 @@ pub enum Event {
     Disk(Change<Disk>),
     PlainDeployment(Change<Foreign>),
     DaemonSet(Change<Foreign>),
+    PlainSet(Change<Foreign>),
     PlainPod(Change<Pod>),
 }
 
@@ -142,6 +144,7 @@ impl Fleet {
             Event::Disk(change) => self.disks.apply(change),
             Event::PlainDeployment(change) => self.plain_deployments.apply(change),
             Event::DaemonSet(change) => self.daemon_sets.apply(change),
+            Event::PlainSet(change) => self.plain_sets.apply(change),
             Event::PlainPod(change) => self.plain_pods.apply(change),
         }
     }
@@ -153,7 +156,10 @@ impl Fleet {
     }
 
     pub fn knows_workloads(&self) -> bool {
-        self.plain_deployments.answered() && self.daemon_sets.answered() && self.plain_pods.answered()
+        self.plain_deployments.answered()
+            && self.daemon_sets.answered()
+            && self.plain_sets.answered()
+            && self.plain_pods.answered()
     }
 
     pub fn workload(&self, kind: write::Kind, name: &str) -> Option<&Foreign> {

@@ -75,6 +75,13 @@ impl Stamp {
     }
 }
 
+/// The annotation that lists the staged ConfigMaps of a Deployment, and so of its ReplicaSet.
+pub const CONFIGS: &str = "rollwave.dev/configs";
+
+pub fn configs(annotations: &Labels) -> Vec<String> {
+    annotations.get(CONFIGS).into_iter().flat_map(|names| names.split(',')).map(str::to_owned).collect()
+}
+
 /// The annotation in which the Deployment controller numbers a Deployment's templates.
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 
@@ -84,6 +91,7 @@ pub struct Deployment {
     pub generation: i64,
     pub revision: Option<u64>,
     pub stamp: Option<Stamp>,
+    pub configs: Vec<String>,
     pub finalizers: Vec<String>,
     pub min_ready_seconds: i64,
     pub unavailable_since: Option<Timestamp>,
@@ -94,6 +102,7 @@ pub struct ReplicaSet {
     pub meta: Meta,
     pub revision: Option<u64>,
     pub stamp: Option<Stamp>,
+    pub configs: Vec<String>,
     pub replicas: u32,
     /// Why the API server refuses its pods.
     pub refused: Option<String>,

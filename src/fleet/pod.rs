@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::labels;
 use super::needs::Footprint;
 use super::objects::Meta;
 use super::spec::PodTerm;
@@ -92,6 +93,11 @@ impl Pod {
     /// A crash loop, or an image or config error, and the container that has it.
     pub fn fault(&self) -> Option<(&str, &ContainerStatus)> {
         self.containers.iter().find_map(|container| Some((container.fault()?, container)))
+    }
+
+    /// What tells the pods of a Deployment's or a DaemonSet's templates apart.
+    pub fn revision(&self) -> &str {
+        self.meta.labels.get(labels::TEMPLATE_HASH).or(self.meta.labels.get(labels::REVISION_HASH)).unwrap_or_default()
     }
 
     pub fn has_its_images(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Every change that rollwave can make to a cluster. Each is safe to repeat.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::foreign::Foreign;
@@ -14,6 +16,8 @@ pub enum Kind {
     Deployment,
     DaemonSet,
     ReplicaSet,
+    Autoscaler,
+    Budget,
     Event,
     ConfigMap,
     Lease,
@@ -45,9 +49,15 @@ pub enum Write {
         lease: Lease,
         over: Option<Seen>,
     },
-    /// Over the version that it was read at.
+    /// Over the version that it was read at, if it was read.
     Foreign(Box<Foreign>),
     Pod(Box<PodBody>),
+    Config(Box<ConfigBody>),
+    Relabel {
+        pod: super::Meta,
+        key: &'static str,
+        value: String,
+    },
     Event(Box<Notice>),
     Delete {
         kind: Kind,
@@ -66,6 +76,8 @@ impl Write {
             Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
             Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
             Self::Foreign(workload) => (workload.kind, &workload.meta.name),
+            Self::Config(body) => (Kind::ConfigMap, &body.metadata.name),
+            Self::Relabel { pod, .. } => (Kind::Pod, &pod.name),
             Self::Pod(body) => (Kind::Pod, &body.name),
             Self::Event(notice) => (Kind::Event, &notice.name),
             Self::Delete { kind, name, .. } => (*kind, name),
@@ -77,8 +89,9 @@ impl Write {
         match self {
             Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => over.clone(),
             Self::Fence { over, .. } | Self::ScaleToZero { over, .. } => Some(over.clone()),
-            Self::Foreign(workload) => Some(workload.meta.seen()),
-            Self::Chunk(_) | Self::Pod(_) | Self::Event(_) | Self::Delete { .. } => None,
+            Self::Foreign(workload) => Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty()),
+            Self::Relabel { pod, .. } => Some(pod.seen()),
+            Self::Config(_) | Self::Chunk(_) | Self::Pod(_) | Self::Event(_) | Self::Delete { .. } => None,
         }
     }
 
@@ -112,6 +125,22 @@ pub struct DeploymentBody {
     pub kind: &'static str,
     pub metadata: BodyMeta,
     pub spec: DeploymentSpec,
+    /// The staged ConfigMaps that it needs first.
+    #[serde(skip)]
+    pub configs: Vec<ConfigBody>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ConfigBody {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub metadata: BodyMeta,
+    pub immutable: bool,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub data: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub binary_data: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -119,6 +148,7 @@ pub struct BodyMeta {
     pub name: String,
     pub namespace: String,
     pub labels: Labels,
+    #[serde(skip_serializing_if = "Labels::is_empty")]
     pub annotations: Labels,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub finalizers: Vec<String>,

@@ -21,7 +21,7 @@ const BACKLOG: usize = 256;
 const FAREWELL: Duration = Duration::from_secs(2);
 
 pub(super) enum Letter {
-    Event(Write),
+    Event(Box<Notice>),
     Post(String),
     Flush(oneshot::Sender<()>),
 }
@@ -41,9 +41,12 @@ impl Outbox {
             tokio::spawn(async move {
                 while let Some(letter) = letters.recv().await {
                     let (subject, sent) = match letter {
-                        Letter::Event(write) => ("an Event", port.write(&write).await),
+                        Letter::Event(notice) => ("an Event", port.write(&Write::Event(notice)).await),
                         Letter::Post(body) => ("the webhook", port.post(notify.url.reveal(), body).await),
-                        Letter::Flush(done) => ("", Ok(drop(done))),
+                        Letter::Flush(done) => {
+                            let _ = done.send(());
+                            continue;
+                        }
                     };
                     if let Err(error) = sent {
                         let _ = remarks
@@ -70,7 +73,7 @@ impl Session {
                 message: text::shorten(&text::plain(&format!("{event}, by {}", event.by)), 1000),
                 warning: matches!(event.action, Action::Halt | Action::Repair),
             };
-            let _ = self.outbox.events.try_send(Letter::Event(Write::Event(Box::new(notice))));
+            let _ = self.outbox.events.try_send(Letter::Event(Box::new(notice)));
             if let Some((posts, format)) = &self.outbox.posts {
                 let _ = posts.try_send(Letter::Post(message(*format, self.place(), &record.name, event)));
             }

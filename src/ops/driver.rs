@@ -264,6 +264,9 @@ impl Work {
             _ => return Ok(false),
         };
         let admission = task.and_then(|task| task.admission);
+        if admission.is_none() {
+            self.session.remark(&self.rollout, &format!("the write to {:?} {} was refused: {reason}", key.0, key.1));
+        }
         self.evidence.refusals.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason }));
         Ok(true)
     }

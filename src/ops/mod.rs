@@ -1,5 +1,6 @@
 //! What the console and the command line both do: watch, commit an intent, drive.
 
+mod adopt;
 mod announce;
 mod checks;
 mod commit;

@@ -6,9 +6,15 @@ use super::{Error, Session, Snapshot};
 use crate::fleet::write::Kind;
 use crate::fleet::{Meta, Write, labels, text};
 use crate::port::PortError;
-use crate::rollout::{Effect, Intent, Name, State, codec, names};
+use crate::rollout::{Effect, Intent, Name, State, adoption, codec, configs, names};
 
 const DELETES_AT_ONCE: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Workloads {
+    Keep,
+    Delete,
+}
 
 /// What a prune or a delete would remove.
 pub struct Removal {
@@ -55,17 +61,50 @@ impl Removal {
 
     /// Needs no readable record, so that an interrupted delete can be run again and a damaged rollout removed.
     pub fn whole(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
-        let fleet = &snapshot.fleet;
+        Self::rollout(snapshot, name, Workloads::Delete)
+    }
+
+    /// Leaves every pod running, and the ConfigMaps that they mount.
+    pub fn records(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        let mut removal = Self::rollout(snapshot, name, Workloads::Keep)?;
+        if let Ok(survey) = snapshot.rollout(name).map(|found| &found.survey) {
+            let unfinished = survey.names(|store| store.is_busy() || store.state == State::Failing);
+            removal.effect.warn(&unfinished, "failing or under way, to be left so, with no rollback");
+        }
+        Ok(removal)
+    }
+
+    /// The records of a rollout whose stores have all gone to a DaemonSet.
+    pub fn after_handover(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        let survey = &snapshot.rollout(name)?.survey;
+        let has_own = |store: &str| snapshot.fleet.deployments.get(&names::deployment(name, store)).is_some();
+        match survey.names(|store| has_own(&store.name) || store.is_busy()).as_slice() {
+            [] => Self::rollout(snapshot, name, Workloads::Keep),
+            left => Err(crate::rollout::Rejection::NotYet(format!(
+                "{} offline, blocked or failing, and yet to change hands: {}; run this again later",
+                text::count(left.len(), "store"),
+                text::some_of(left, 6)
+            ))
+            .into()),
+        }
+    }
+
+    fn rollout(snapshot: &Snapshot, name: &str, workloads: Workloads) -> Result<Self, Error> {
+        let (fleet, stops) = (&snapshot.fleet, workloads == Workloads::Delete);
         let head = fleet.records.get(&names::head(name));
         head.map(codec::check_head).transpose()?;
         let deletes = |kind: Kind, metas: Vec<&Meta>| -> Vec<Write> {
             metas.into_iter().filter(|meta| is_owned(meta, name)).map(|meta| Write::delete(kind, meta)).collect()
         };
         let chunks = fleet.records.iter().map(|blob| &blob.meta).filter(|meta| meta.name != names::head(name));
+        let chunks = chunks.filter(|meta| stops || meta.labels.get(labels::RECORD) != Some(configs::ROLE));
         // The head goes first: with it gone, no driver creates again what is deleted.
         let steps = vec![
             deletes(Kind::ConfigMap, head.iter().map(|head| &head.meta).collect()),
-            deletes(Kind::Deployment, fleet.deployments.iter().map(|deployment| &deployment.meta).collect()),
+            deletes(
+                Kind::Deployment,
+                fleet.deployments.iter().filter(|_| stops).map(|deployment| &deployment.meta).collect(),
+            ),
             deletes(
                 Kind::Pod,
                 fleet.pods.iter().map(|pod| &pod.meta).filter(|meta| meta.labels.get(labels::PULL).is_some()).collect(),
@@ -73,7 +112,16 @@ impl Removal {
             deletes(Kind::ConfigMap, chunks.collect()),
             deletes(Kind::Lease, fleet.leases.iter().map(|lease| &lease.meta).collect()),
         ];
-        let mut effect = Effect::new(format!("Delete {name}, with its history"), Vec::new());
+        let title = if stops {
+            format!("Delete {name}, with its history")
+        } else {
+            format!("Eject {name}: drop its records, and leave every pod running")
+        };
+        let mut effect = Effect::new(title, Vec::new());
+        let adopted = snapshot.rollout(name).ok().and_then(|found| found.stored.adoption.as_ref()?.object(fleet));
+        effect.warnings.extend(adopted.filter(|object| object.annotation(adoption::CLAIM).is_some()).map(|object| {
+            format!("{} stays as rollwave has changed it, kept off the stores that it gave up", object.title())
+        }));
         effect.warnings.extend(
             (!steps[1].is_empty())
                 .then(|| format!("this STOPS the workload on {}", text::count(steps[1].len(), "store"))),

@@ -21,6 +21,7 @@ use crate::rollout::names;
 const SETTLE: Duration = Duration::from_millis(20);
 /// How long a command waits for an API server that answers, but not yet with the lists.
 const WARM_UP: Duration = Duration::from_secs(10);
+const WORKLOADS: &[Feed] = &[Feed::PlainDeployments, Feed::DaemonSets, Feed::PlainSets, Feed::PlainPods];
 const REMARKS_KEPT: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,7 +116,7 @@ impl Session {
 
     /// The same for the namespace's workloads that are no rollout's.
     pub fn load_workloads(&self) {
-        let _ = self.demands.send(&[Feed::PlainDeployments, Feed::DaemonSets, Feed::PlainPods]);
+        let _ = self.demands.send(WORKLOADS);
     }
 
     pub fn remarks(&self) -> broadcast::Receiver<Remark> {
@@ -203,6 +204,15 @@ impl Observer {
         self.feeds.push(Followed { purpose, listed: false, error: None });
     }
 
+    fn demand(&mut self, feeds: &[Feed]) {
+        for feed in feeds {
+            let purpose = Purpose::Optional(feed.clone());
+            if self.feeds.iter().all(|known| known.purpose != purpose) {
+                self.follow(feed.clone(), purpose);
+            }
+        }
+    }
+
     async fn run(
         mut self,
         publish: watch::Sender<Arc<Snapshot>>,
@@ -217,12 +227,7 @@ impl Observer {
                 biased;
                 () = publish.closed() => return,
                 Some(feeds) = demanded.recv() => {
-                    for feed in feeds {
-                        let purpose = Purpose::Optional(feed.clone());
-                        if self.feeds.iter().all(|known| known.purpose != purpose) {
-                            self.follow(feed.clone(), purpose);
-                        }
-                    }
+                    self.demand(feeds);
                     false
                 }
                 Some((feed, item)) = self.streams.next() => self.take(feed, item),
@@ -255,6 +260,7 @@ impl Observer {
                     Feed::Disks => fleet.disks.deny(why),
                     Feed::PlainDeployments => fleet.plain_deployments.deny(why),
                     Feed::DaemonSets => fleet.daemon_sets.deny(why),
+                    Feed::PlainSets => fleet.plain_sets.deny(why),
                     Feed::PlainPods => fleet.plain_pods.deny(why),
                     _ => self.follow(Feed::Pods(Selector::default()), Purpose::Namespace(why)),
                 }
@@ -297,6 +303,13 @@ impl Observer {
             ),
             Link::Stale { .. } => snapshot.read_rollouts(false),
             Link::Loading | Link::Failing(_) => {}
+        }
+        // A rollout cannot be judged without the workload that it has adopted.
+        if !snapshot.fleet.knows_workloads()
+            && snapshot.rollouts.values().flatten().any(|found| found.stored.adoption.is_some())
+        {
+            snapshot.link = if snapshot.link == Link::Live { Link::Loading } else { snapshot.link.clone() };
+            self.demand(WORKLOADS);
         }
     }
 }

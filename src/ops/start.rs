@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::preview::Reference;
 use super::{Error, Proposal, Session, Snapshot};
 use crate::fleet::template::FieldError;
 use crate::fleet::{Write, text};
 use crate::input::{self, Document, InputError, Source};
 use crate::port::PortError;
+use crate::rollout::configs::{self, Config};
 use crate::rollout::inventory::Inventory;
 use crate::rollout::workload::Workload;
 use crate::rollout::{self, Intent, Origin, Record, Rejection, Site, Start};
@@ -48,14 +50,44 @@ pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
     Ok(Inventory { columns: sheet.columns, rows: sheet.rows.into_iter().map(|row| (row.node, row.cells)).collect() })
 }
 
+fn read_config(document: &Document) -> Result<Config, InputError> {
+    const FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "data", "binaryData", "immutable"];
+    let mut keys = document.body.as_object().into_iter().flatten().map(|(key, _)| key);
+    if let Some(unknown) = keys.find(|key| !FIELDS.contains(&key.as_str())) {
+        return Err(
+            document.error_at(unknown, format!("a ConfigMap has no field {unknown}{}", text::suggest(unknown, FIELDS)))
+        );
+    }
+    let read = |field: &str| {
+        let entry =
+            |(key, value): (&String, &serde_json::Value)| match value.as_str().or(value.is_null().then_some("")) {
+                Some(text) => Ok((key.clone(), text.to_owned())),
+                None => Err(document
+                    .error_at(&format!("{field}[{key}]"), format!("{field}.{key} must be text: put it in quotes"))),
+            };
+        document.body[field].as_object().into_iter().flatten().map(entry).collect::<Result<_, _>>()
+    };
+    Ok(Config { name: document.name.clone(), data: read("data")?, binary_data: read("binaryData")? })
+}
+
 impl Manifest {
     pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
         let manifest = input::read_manifest(source)?;
         let document = manifest.workload(wanted)?;
-        let others = manifest.documents.iter().filter(|other| !std::ptr::eq(*other, document));
-        let others = others.map(|other| format!("{}/{}", other.kind, other.name)).collect();
-        let (workload, replicas) =
+        let (mut workload, replicas) =
             Workload::read(&document.body).map_err(|error| document.error_at(&error.field, error.cause))?;
+        let (referenced, mut others) = (configs::referenced(&workload.template), Vec::new());
+        for other in manifest.documents.iter().filter(|other| !std::ptr::eq(*other, document)) {
+            let beside =
+                other.namespace.is_none() || document.namespace.is_none() || other.namespace == document.namespace;
+            if other.kind != "ConfigMap" || !beside || !referenced.contains(&other.name) {
+                others.push(format!("{}/{}", other.kind, other.name));
+            } else if workload.configs.iter().any(|config| config.name == other.name) {
+                return Err(other.error_at("metadata.name", format!("there are two ConfigMaps named {}", other.name)));
+            } else {
+                workload.configs.push(read_config(other)?);
+            }
+        }
         Ok(Self { workload, replicas, document: document.clone(), others })
     }
 
@@ -84,6 +116,10 @@ impl Session {
         files: Loaded,
         reason: Option<String>,
     ) -> Result<Proposal, Error> {
+        let adopted = start.adopt.clone().map(|(kind, name)| Reference { kind, name });
+        if adopted.is_some() {
+            self.ready_with_workloads().await?;
+        }
         let snapshot = self.ready_with_neighbours().await?;
         let Loaded { manifest, inventory } = files;
         start.namespace.clone_from(&snapshot.namespace);
@@ -107,7 +143,16 @@ impl Session {
             Self::propose(&snapshot, name, None, Intent::Start(Box::new(start)), reason).map_err(locate)?;
         let Some(next) = &proposal.next else { return Ok(proposal) };
         proposal.effect.warnings.extend(self.try_checks(next.policy()).await?);
+        if let Some(adopted) = &adopted {
+            proposal
+                .effect
+                .warnings
+                .extend(self.vet_adoption(adopted, &next.release.workload.template.labels()).await?);
+        }
         let notes = &mut proposal.effect.notes;
+        notes.extend(
+            next.release.workload.configs.iter().map(|config| format!("ConfigMap/{} is staged with it", config.name)),
+        );
         if self.place().read_only {
             notes.push("the API server has not checked it, as this context is read-only".to_owned());
         } else {
@@ -132,8 +177,18 @@ impl Session {
         else {
             return Ok(Vec::new());
         };
-        let body = rollout::preview::render(record, &record.release, &snapshot.fleet, node)
+        let body = rollout::preview::Renderer::new(record, &snapshot.fleet)
+            .render(&record.release, node)
             .map_err(|unfit| Error::invalid(unfit.to_string()))?;
+        for config in &body.configs {
+            match self.port.rehearse(&Write::Config(Box::new(config.clone()))).await {
+                Ok(_) | Err(PortError::Conflict(_)) => {}
+                Err(PortError::Refused { message, .. }) => {
+                    return Err(Error::invalid(format!("the API server refuses a ConfigMap: {message}")));
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
         let name = body.metadata.name.clone();
         let over = Site::of(record, &snapshot.fleet, &node.name).deployment.map(|deployment| deployment.meta.seen());
         let creates = over.is_none();

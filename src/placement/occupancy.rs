@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::fleet::{Fleet, Foreign, Pod, labels};
+use crate::fleet::{Fleet, Foreign, Pod};
 
 #[derive(Debug, Default)]
 pub struct Occupancy {
@@ -20,10 +20,6 @@ pub struct Version {
     pub pods: usize,
 }
 
-fn revision(pod: &Pod) -> &str {
-    pod.meta.labels.get(labels::TEMPLATE_HASH).or(pod.meta.labels.get("controller-revision-hash")).unwrap_or_default()
-}
-
 impl Occupancy {
     pub fn of(workload: &Foreign, fleet: &Fleet) -> Self {
         let mut own: Vec<&Pod> = fleet.plain_pods.iter().filter(|pod| pod.is_live() && workload.owns(pod)).collect();
@@ -31,8 +27,12 @@ impl Occupancy {
         let mut occupancy = Self::default();
         for pod in own {
             let versions = &mut occupancy.versions;
-            let at = versions.iter().position(|known| known.revision == revision(pod)).unwrap_or_else(|| {
-                versions.push(Version { revision: revision(pod).to_owned(), image: revision(pod).to_owned(), pods: 0 });
+            let at = versions.iter().position(|known| known.revision == pod.revision()).unwrap_or_else(|| {
+                versions.push(Version {
+                    revision: pod.revision().to_owned(),
+                    image: pod.revision().to_owned(),
+                    pods: 0,
+                });
                 versions.len() - 1
             });
             versions[at].pods += 1;
@@ -54,7 +54,7 @@ impl Occupancy {
 
     /// A position in `versions`.
     pub fn version(&self, pod: &Pod) -> usize {
-        self.versions.iter().position(|known| known.revision == revision(pod)).unwrap_or(0)
+        self.versions.iter().position(|known| known.revision == pod.revision()).unwrap_or(0)
     }
 
     pub fn ready(&self) -> usize {

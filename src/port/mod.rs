@@ -43,6 +43,7 @@ pub enum Feed {
     Disks,
     PlainDeployments,
     DaemonSets,
+    PlainSets,
     PlainPods,
 }
 
@@ -104,6 +105,9 @@ pub trait Port: Send + Sync {
 
     /// Sends JSON to a webhook.
     async fn post(&self, url: &str, body: String) -> Result<(), PortError>;
+
+    /// The namespace's objects of a kind that is not watched.
+    async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError>;
 
     /// A live workload, if there is one of that name.
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError>;

@@ -106,6 +106,7 @@ fn parts(record: &mut Record) -> Vec<&mut dyn Part> {
     for release in std::iter::once(&mut record.release).chain(&mut record.earlier) {
         parts.extend([&mut release.workload as &mut dyn Part, &mut release.inventory, &mut release.facts]);
     }
+    parts.extend(record.adoption.iter_mut().map(|adoption| &mut adoption.original as &mut dyn Part));
     parts.extend(record.history.pages.iter_mut().map(|page| page as &mut dyn Part));
     parts
 }

@@ -45,7 +45,7 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         (Health::Fault { .. }, _) if !due => Work::Idle,
         (Health::Starting(_), Some(_)) if is_open(entry) => Work::Updating,
         (Health::Offline, Some(order)) if is_open(entry) && order.recall => {
-            let unanswered = order.aim.is_some() && site.current.is_none();
+            let unanswered = order.aim.is_some() && site.current.is_none() && site.handed_back(order).is_none();
             let unfinished =
                 exam.delivery == Delivery::Unwritten || unanswered || !exam::withdrawn(order, site).is_empty();
             if unfinished && exam.drift().is_none() { Work::Updating } else { Work::Idle }

@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::adoption::Lent;
 use super::record::{Entry, Method, Order, Progress, Record, Vitals};
 use super::release::Outcome;
 use super::site::Site;
@@ -17,6 +18,8 @@ pub struct Exam {
     pub due: Option<Timestamp>,
     /// Of the admission's own pod.
     pub vitals: Option<Vitals>,
+    /// Whether that pod is available, even if an adopted workload has yet to leave.
+    pub up: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,7 +62,10 @@ impl Exam {
 
 pub fn examine(record: &Record, entry: &Entry, site: &Site, now: Timestamp) -> Exam {
     let (Some(order), Some(node)) = (&entry.order, site.node) else { return Exam::default() };
-    let delivery = delivery(order, site);
+    if let Some(lent) = site.handed_back(order) {
+        return hand_back(record, order, site, lent, now);
+    }
+    let (delivery, mut up) = (delivery(order, site), false);
     let starting = |what: &str| (Health::Starting(what.to_owned()), None);
     let (health, due) = match (&order.progress, delivery, site.deployment) {
         (Progress::Refused(reason), Delivery::Unwritten, _) => (fault(reason, now), None),
@@ -68,7 +74,15 @@ pub fn examine(record: &Record, entry: &Entry, site: &Site, now: Timestamp) -> E
         (_, Delivery::Deleted, _) => starting("no Deployment"),
         (.., None) => (Health::Arrived, None),
         (.., Some(deployment)) => {
-            let (health, due) = running(record, order, site, deployment, now);
+            let (mut health, mut due) = running(record, order, site, deployment, now);
+            up = health == Health::Arrived;
+            if up && site.lent.as_ref().is_some_and(|lent| lent.allowed || lent.pods.iter().any(|pod| pod.is_live())) {
+                health = Health::Starting("the adopted workload has yet to leave".to_owned());
+                due = site
+                    .serving()
+                    .and_then(|pod| pod.since)
+                    .map(|since| later(since, record.settings().deadline.get()));
+            }
             // No deadline runs on an edit: scaling a store to zero by hand is not the release failing.
             if delivery == Delivery::Edited && due.is_some() {
                 (health, None)
@@ -83,7 +97,28 @@ pub fn examine(record: &Record, entry: &Entry, site: &Site, now: Timestamp) -> E
         restarts: pod.containers.iter().map(|container| container.restarts).sum(),
         works: pod.worked,
     });
-    Exam { health, delivery, due, vitals }
+    Exam { health, delivery, due, vitals, up }
+}
+
+/// Here the write is the deletion of the store's own Deployment, which under surge waits for the other pod.
+fn hand_back(record: &Record, order: &Order, site: &Site, lent: &Lent, now: Timestamp) -> Exam {
+    let pod = lent.pods.iter().filter(|pod| pod.is_live()).max_by_key(|pod| pod.ready);
+    let own_works = site.sets.iter().any(|set| site.live_pods_of(set).any(|pod| pod.worked));
+    let may_go = order.method == Method::KillFirst || !own_works || pod.is_some_and(|pod| pod.worked && lent.allowed);
+    let delivery = match (site.deployment, site.stamp) {
+        (_, Some(stamp)) if stamp.serial > order.serial => Delivery::Ahead,
+        (Some(_), _) if may_go => Delivery::Unwritten,
+        _ => Delivery::Written,
+    };
+    let due =
+        order.at.filter(|_| order.progress != Progress::Done).map(|at| later(at, record.settings().deadline.get()));
+    let (health, due) = match pod {
+        _ if !site.is_online() => (Health::Offline, None),
+        Some(pod) if let Some((reason, _)) = pod.fault() => (fault(reason, pod.since.unwrap_or(now)), None),
+        Some(pod) if pod.ready && lent.allowed && site.deployment.is_none() => (Health::Arrived, None),
+        _ => overdue(record, Health::Starting(pod.map_or("no pod yet", |pod| pod.holdup()).to_owned()), due, now),
+    };
+    Exam { health, delivery, due, ..Exam::default() }
 }
 
 fn delivery(order: &Order, site: &Site) -> Delivery {
@@ -192,7 +227,9 @@ fn overdue(record: &Record, health: Health, due: Option<Timestamp>, now: Timesta
 /// by hand. The controller would leave them until the old pod is ready, and on a store that is offline that
 /// starts the withdrawn version on reconnection.
 pub fn withdrawn<'a>(order: &Order, site: &Site<'a>) -> Vec<&'a ReplicaSet> {
-    let Some(current) = site.current.filter(|_| order.recall && order.method == Method::Surge) else {
+    let Some(current) =
+        site.current.filter(|_| order.recall && order.method == Method::Surge && site.handed_back(order).is_none())
+    else {
         return Vec::new();
     };
     let works = |set: &ReplicaSet| site.live_pods_of(set).any(|pod| pod.worked);

@@ -22,6 +22,7 @@ pub enum Action {
     Move,
     Prune,
     Enroll,
+    Eject,
     Halt,
     Repair,
     Complete,

@@ -3,13 +3,16 @@
 //! [`Survey::take`] says how things stand, [`apply`] turns an operator's intent into the next record, and [`plan`]
 //! gives the driver's next record and writes.
 
+pub mod adoption;
 pub mod calendar;
 pub mod checks;
 pub mod codec;
+pub mod configs;
 mod describe;
 mod exam;
 mod fit;
 pub mod gate;
+pub mod handover;
 pub mod history;
 mod intent;
 pub mod inventory;

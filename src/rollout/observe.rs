@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 
-use super::Name;
 use super::exam::{Delivery, Exam, Health};
 use super::history::Action;
 use super::policy::OnFailure;
 use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, ITSELF, Progress, Record};
 use super::release::Outcome;
 use super::site::Site;
+use super::{Name, adoption};
 use crate::fleet::{Fleet, Node, text};
 
 /// Puts nodes that have joined the fleet into the last wave.
@@ -24,11 +24,15 @@ pub fn enrol_joiners(record: &mut Record, fleet: &Fleet) {
 
 fn joiner(record: &Record, node: &Node) -> Entry {
     let complete = record.newest_complete().filter(|release| release.covers(node, &record.namespace));
+    // A DaemonSet takes a new node by itself. A Deployment has no replica for it.
+    let has_no_pod = record.adoption.as_ref().is_some_and(|adoption| adoption.replica_set.is_some());
+    let complete = complete.map(|release| release.number).filter(|number| *number != adoption::RELEASE || !has_no_pod);
     Entry {
+        course: if record.is_ejecting() { Course::RolledBack } else { Course::WithWave },
         name: node.name.as_str().into(),
         zone: record.release.zone(node).into(),
         wave: record.waves,
-        standing: complete.map(|release| release.number),
+        standing: if record.is_ejecting() { Some(adoption::RELEASE) } else { complete },
         ..Entry::default()
     }
 }

@@ -7,7 +7,7 @@ use super::exam::{self, Delivery, Health};
 use super::record::{Entry, Fetch, Method, Order, Progress, Pull, Record};
 use super::site::{Site, Sites};
 use super::survey::{self, Store, Survey, Work};
-use super::{Name, codec, intent, pull};
+use super::{Name, adoption, codec, configs, handover, intent, pull};
 use crate::fleet::objects::REVISION;
 use crate::fleet::pod::ContainerStatus;
 use crate::fleet::write::Kind;
@@ -76,7 +76,10 @@ impl Refusal {
 }
 
 pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp) -> Plan {
-    let sites = Sites::new(fleet);
+    if !adoption::is_visible(stored, fleet) {
+        return Plan::default();
+    }
+    let sites = Sites::new(stored, fleet);
     let mut record = stored.clone();
     let findings = evidence.findings.as_ref();
     evidence.refusals.iter().for_each(|refusal| refuse(&mut record, refusal, now));
@@ -90,11 +93,12 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     if survey.must_roll_back() {
         survey = Survey::take(&intent::roll_back_by_itself(&survey, fleet), fleet, now);
     }
-    let litter = pull::litter(stored, fleet).into_iter();
-    let mut writes: Vec<_> = litter.map(|write| Task { write, admission: None }).collect();
+    let handover = (!survey.tampered).then(|| handover::writes(&survey, fleet, &sites)).flatten().unwrap_or_default();
+    let chores = handover.into_iter().chain(pull::litter(stored, fleet)).chain(configs::litter(&survey.record, fleet));
+    let mut writes: Vec<_> = chores.map(|write| Task { write, admission: None }).collect();
     let mut unfit = Vec::new();
     for (entry, store) in survey.record.stores.iter().zip(&survey.stores) {
-        unfit.extend(carry_out(&survey.record, entry, store, &sites, now, &mut writes).err());
+        unfit.extend(carry_out(&survey.record, entry, store, &sites, fleet, now, &mut writes).err());
         if let (Some(write), Some(pull)) = (pull::create(&survey.record, entry, &sites, fleet), &entry.pull) {
             writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Pull(pull.serial))) });
         }
@@ -131,7 +135,7 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
             Some((at, pod.clone(), pod.fault().map(|(_, container)| container).or(pod.containers.first())?.clone()))
         };
         autopsies.extend(pod.and_then(culprit));
-        admit(&mut record, at, &stores[at], &site);
+        admit(&mut record, at, &stores[at], &site, now);
     }
     if record == *stored {
         return Plan { writes, wake: due, ..Plan::default() };
@@ -178,6 +182,11 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
     let both = || record.stores.iter().zip(stores);
     let mut free =
         record.settings().max_in_flight.get().saturating_sub(both().filter(|(e, s)| holds_slot(e, s)).count());
+    if record.is_ejecting()
+        && stores.iter().any(|store| store.state == super::State::Failing && store.work != Work::Queued)
+    {
+        free = 0;
+    }
     // Stores that have lost readiness slow the release down, but never a rollback.
     let relapsed = both().filter(|(entry, store)| store.work == Work::Updating && !survey::is_open(entry)).count();
     let mut waiting: Vec<usize> = (0..stores.len())
@@ -197,7 +206,7 @@ fn choose(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
     waiting
 }
 
-fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
+fn admit(record: &mut Record, at: usize, store: &Store, site: &Site, now: Timestamp) {
     let entry = &record.stores[at];
     let (aim, baseline, stage, current) =
         (entry.detour().or(record.target(entry)), record.baseline(entry), record.stage, record.release.number);
@@ -220,6 +229,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site) {
         evicts: failed_pod.map(|pod| pod.meta.uid.clone()),
         progress: Progress::Open,
         vitals: None,
+        at: (aim == Some(adoption::RELEASE)).then_some(now),
     };
     entry.inherited |= entry.order.is_none() && site.deployment.is_some();
     if !order.recall {
@@ -236,16 +246,31 @@ fn carry_out(
     entry: &Entry,
     store: &Store,
     sites: &Sites,
+    fleet: &Fleet,
     now: Timestamp,
     writes: &mut Vec<Task>,
 ) -> Result<(), Refusal> {
     let unwritten = store.exam.delivery == Delivery::Unwritten;
-    let Some(order) = entry.order.as_ref().filter(|order| unwritten || order.progress == Progress::Open) else {
+    let has_configs = record.releases().any(|release| !release.workload.configs.is_empty());
+    let Some(order) = entry.order.as_ref().filter(|order| unwritten || has_configs || order.progress == Progress::Open)
+    else {
         return Ok(());
     };
     let site = sites.of(record, &entry.name);
     let mut push =
         |write: Write| writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Order(order.serial))) });
+    let is_missing = |config: &String| fleet.records.get(config).is_none();
+    // A copy that was deleted by hand is made again, or the store's next pod could not start.
+    if !unwritten && site.deployment.is_some_and(|own| own.configs.iter().any(is_missing)) {
+        let release = site.stamp.and_then(|stamp| record.find_release(stamp.release));
+        let body = release
+            .zip(site.node)
+            .and_then(|(release, node)| release.render(&record.name, &record.namespace, node, order.method).ok());
+        body.into_iter()
+            .flat_map(|body| body.configs)
+            .filter(|config| is_missing(&config.metadata.name))
+            .for_each(|config| push(Write::Config(Box::new(config))));
+    }
     match (&order.progress, site.deployment) {
         (Progress::Void, Some(deployment))
             if deployment.meta.labels.get(labels::FENCE) != Some(&order.serial.to_string()) =>
@@ -259,7 +284,7 @@ fn carry_out(
         (Progress::Open | Progress::Done | Progress::Failed, _) if entry.held || entry.recalled => {}
         (Progress::Open | Progress::Done | Progress::Failed, _) if unwritten => {
             let refusal = |reason| Refusal { store: entry.name.clone(), ticket: Ticket::Order(order.serial), reason };
-            deliver(record, order, &site, now).map_err(refusal)?.into_iter().for_each(push);
+            deliver(record, order, &site, fleet, now).map_err(refusal)?.into_iter().for_each(push);
         }
         (Progress::Open, _) if store.exam.delivery == Delivery::Written => {
             for set in exam::withdrawn(order, &site) {
@@ -276,20 +301,26 @@ fn carry_out(
     Ok(())
 }
 
-fn deliver(record: &Record, order: &Order, site: &Site, now: Timestamp) -> Result<Option<Write>, String> {
-    let Some(node) = site.node else { return Ok(None) };
-    let Some(number) = order.aim else {
+fn deliver(record: &Record, order: &Order, site: &Site, fleet: &Fleet, now: Timestamp) -> Result<Vec<Write>, String> {
+    let Some(node) = site.node else { return Ok(Vec::new()) };
+    let Some(number) = order.aim.filter(|_| site.handed_back(order).is_none()) else {
         let meta = site.deployment.map(|deployment| deployment.meta.clone());
-        return Ok(meta.map(|meta| Write::Delete {
+        return Ok(Vec::from_iter(meta.map(|meta| Write::Delete {
             kind: Kind::Deployment,
             name: meta.name,
             uid: meta.uid,
             version: Some(meta.version),
-        }));
+        })));
     };
     let release = record.find_release(number).ok_or_else(|| format!("release {number} is not in the record"))?;
     let mut body =
         release.render(&record.name, &record.namespace, node, order.method).map_err(|unfit| unfit.to_string())?;
+    let missing = body.configs.iter().filter(|config| fleet.records.get(&config.metadata.name).is_none());
+    let missing: Vec<_> = missing.map(|config| Write::Config(Box::new(config.clone()))).collect();
+    let must_wait = order.method == Method::KillFirst && site.lent.as_ref().is_some_and(|lent| !lent.is_vacated());
+    if must_wait || !missing.is_empty() {
+        return Ok(missing);
+    }
     // The new stamp changes an annotation, and for a Deployment that alone raises the generation by one.
     let generation = site.deployment.map_or(0, |deployment| deployment.generation) + 1;
     Stamp { record: record.id.clone(), release: number, serial: order.serial, generation, at: now }
@@ -298,5 +329,5 @@ fn deliver(record: &Record, order: &Order, site: &Site, now: Timestamp) -> Resul
         body.metadata.finalizers.clone_from(&deployment.finalizers);
         deployment.revision.inspect(|revision| body.metadata.annotations.set(REVISION, &revision.to_string()));
     }
-    Ok(Some(Write::Deployment { body: Box::new(body), over: site.deployment.map(|deployment| deployment.meta.seen()) }))
+    Ok(vec![Write::Deployment { body: Box::new(body), over: site.deployment.map(|deployment| deployment.meta.seen()) }])
 }

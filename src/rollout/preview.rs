@@ -10,7 +10,7 @@ use crate::placement::preview::{Preview, Verdict};
 
 /// Judges every node, so that those outside the fleet say why they are. Each store counts as one replica.
 pub fn of(record: &Record, fleet: &Fleet) -> Preview {
-    let (release, sites, fitter) = (&record.release, Sites::new(fleet), Fitter::new(fleet, &record.namespace));
+    let (release, sites, fitter) = (&record.release, Sites::new(record, fleet), Fitter::new(fleet, &record.namespace));
     let mut preview = Preview::default();
     for node in fleet.nodes.iter() {
         let site = sites.of(record, &node.name);
@@ -44,16 +44,26 @@ pub fn of(record: &Record, fleet: &Fleet) -> Preview {
     preview
 }
 
-/// The Deployment that a release would give a store now.
-pub fn render(record: &Record, release: &Release, fleet: &Fleet, node: &Node) -> Result<DeploymentBody, Unfit> {
-    let given = record
-        .position(&node.name)
-        .and_then(|at| record.stores[at].order.as_ref())
-        .filter(|order| order.aim == Some(release.number));
-    let foreseen = || {
-        Fitter::new(fleet, &record.namespace).judge(release, node, &Sites::new(fleet).of(record, &node.name)).method()
-    };
-    release.render(&record.name, &record.namespace, node, given.map_or_else(foreseen, |order| order.method))
+pub struct Renderer<'a> {
+    record: &'a Record,
+    sites: Sites<'a>,
+    fitter: Fitter<'a>,
+}
+
+impl<'a> Renderer<'a> {
+    pub fn new(record: &'a Record, fleet: &'a Fleet) -> Self {
+        Self { record, sites: Sites::new(record, fleet), fitter: Fitter::new(fleet, &record.namespace) }
+    }
+
+    /// The Deployment that a release would give a store now.
+    pub fn render(&self, release: &Release, node: &Node) -> Result<DeploymentBody, Unfit> {
+        let record = self.record;
+        let order = record.position(&node.name).and_then(|at| record.stores[at].order.as_ref());
+        let given = order.filter(|order| order.aim == Some(release.number)).map(|order| order.method);
+        let method =
+            given.unwrap_or_else(|| self.fitter.judge(release, node, &self.sites.of(record, &node.name)).method());
+        release.render(&record.name, &record.namespace, node, method)
+    }
 }
 
 /// How a store's pod template differs between the release `from` and the current one, as the lines of a diff.

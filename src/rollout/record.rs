@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Name;
+use super::adoption::Adoption;
 use super::codec::Chunked;
 use super::history::{Action, Event, History};
 use super::policy::Policy;
@@ -47,6 +48,7 @@ pub struct Record {
     pub approved: BTreeSet<usize>,
     pub proving: Proving,
     pub checked: Option<Checked>,
+    pub adoption: Option<Adoption>,
     pub history: History,
     /// The names and zones of `stores`, which change so seldom that they stay out of the head.
     pub(super) roster: Chunked<Vec<(Name, Name)>>,
@@ -186,7 +188,7 @@ impl Course {
 }
 
 /// A store's latest admission. It is stored before anything is written to the store.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Order {
     pub aim: Option<u32>,
@@ -206,6 +208,9 @@ pub struct Order {
     /// How its pod stood as the soak began.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vitals: Option<Vitals>,
+    /// When it was admitted back to an adopted workload, where no Deployment's stamp will say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -216,17 +221,19 @@ pub struct Vitals {
     pub works: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Method {
+    #[default]
     Surge,
     KillFirst,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Progress {
     /// Holds a slot.
+    #[default]
     Open,
     Done,
     Failed,
@@ -298,6 +305,10 @@ impl Entry {
 impl Record {
     pub fn settings(&self) -> &Settings {
         &self.release.settings
+    }
+
+    pub fn is_ejecting(&self) -> bool {
+        self.adoption.as_ref().is_some_and(|adoption| adoption.ejecting)
     }
 
     pub fn policy(&self) -> &Policy {

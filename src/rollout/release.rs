@@ -17,6 +17,7 @@ use super::workload::{Holes, Workload};
 use super::{calendar, names};
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::node::NO_ZONE;
+use crate::fleet::objects::CONFIGS;
 use crate::fleet::template::FieldError;
 use crate::fleet::write::{BodyMeta, DeploymentBody, DeploymentSpec, UpdateStrategy};
 use crate::fleet::{Needs, Node};
@@ -217,7 +218,7 @@ impl Release {
     /// This store's Deployment, without the driver's stamp.
     pub fn render(&self, rollout: &str, namespace: &str, node: &Node, method: Method) -> Result<DeploymentBody, Unfit> {
         self.check_details(node)?;
-        let Workload { mut labels, mut annotations, mut template, min_ready_seconds, .. } =
+        let Workload { mut labels, mut annotations, mut template, min_ready_seconds, configs, .. } =
             self.workload.filled(&|detail| self.value(node, detail));
         let mut selector = names::owned(rollout);
         selector.set(labels::STORE, &names::store_label(&node.name));
@@ -231,8 +232,16 @@ impl Release {
         annotations.set(NODE_ANNOTATION, &node.name);
         template.set_labels(&pod_labels);
         template.pin(&node.name);
+        let configs = super::configs::attach(&configs, rollout, namespace, &mut template);
+        if !configs.is_empty() {
+            annotations.set(
+                CONFIGS,
+                &configs.iter().map(|config| config.metadata.name.as_str()).collect::<Vec<_>>().join(","),
+            );
+        }
         let name = names::deployment(rollout, &node.name);
         Ok(DeploymentBody {
+            configs,
             api_version: "apps/v1",
             kind: "Deployment",
             metadata: BodyMeta { name, namespace: namespace.to_owned(), labels, annotations, finalizers: Vec::new() },

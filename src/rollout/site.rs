@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use super::adoption::{self, Lender, Lent};
 use super::names;
-use super::record::Record;
+use super::record::{Order, Record};
 use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReplicaSet, Stamp};
 
 pub struct Sites<'a> {
@@ -12,6 +13,7 @@ pub struct Sites<'a> {
     pods: HashMap<&'a str, Vec<&'a Pod>>,
     /// The pods that fetch images, by name.
     pullers: HashMap<&'a str, &'a Pod>,
+    lender: Option<Lender<'a>>,
 }
 
 /// A store's node, its Deployment, and the Deployment's ReplicaSets with their pods.
@@ -25,6 +27,8 @@ pub struct Site<'a> {
     pub pods: Vec<&'a Pod>,
     /// The ReplicaSet that the controller chose for the last stamped write, once it has.
     pub current: Option<&'a ReplicaSet>,
+    /// While the rollout has an adopted workload. Its pods are among `pods` too.
+    pub lent: Option<Lent<'a>>,
 }
 
 fn by_owner<'a, T>(items: impl Iterator<Item = &'a T>, meta: fn(&T) -> &Meta) -> HashMap<&'a str, Vec<&'a T>> {
@@ -38,8 +42,9 @@ fn by_owner<'a, T>(items: impl Iterator<Item = &'a T>, meta: fn(&T) -> &Meta) ->
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(fleet: &'a Fleet) -> Self {
+    pub fn new(record: &Record, fleet: &'a Fleet) -> Self {
         Self {
+            lender: Lender::new(record, fleet),
             fleet,
             sets: by_owner(fleet.replica_sets.iter(), |set| &set.meta),
             pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
@@ -58,22 +63,29 @@ impl<'a> Sites<'a> {
 
     pub fn of(&self, record: &Record, store: &str) -> Site<'a> {
         let node = self.fleet.nodes.get(store);
+        let lent = self.lender.as_ref().map(|lender| lender.of(store));
+        let mut pods = lent.as_ref().map(|lent| lent.pods.clone()).unwrap_or_default();
         let found = self.fleet.deployments.get(&names::deployment(&record.name, store));
         let Some(deployment) = found.filter(|deployment| !deployment.meta.deleting) else {
-            return Site { node, ..Site::default() };
+            return Site { node, pods, lent, ..Site::default() };
         };
         let sets = self.sets.get(deployment.meta.uid.as_str()).cloned().unwrap_or_default();
-        let pods = sets.iter().filter_map(|set| self.pods.get(set.meta.uid.as_str())).flatten().copied().collect();
+        pods.extend(sets.iter().filter_map(|set| self.pods.get(set.meta.uid.as_str())).flatten());
         let current = sets.iter().filter(|set| set.stamp == deployment.stamp).max_by_key(|set| set.revision).copied();
         let stamp = deployment.stamp.as_ref().filter(|stamp| stamp.record == record.id);
-        Site { node, deployment: Some(deployment), stamp, sets, pods, current }
+        Site { node, deployment: Some(deployment), stamp, sets, pods, current, lent }
     }
 }
 
 impl<'a> Site<'a> {
     /// For one store. Looking at many this way would index the fleet each time.
     pub fn of(record: &Record, fleet: &'a Fleet, store: &str) -> Self {
-        Sites::new(fleet).of(record, store)
+        Sites::new(record, fleet).of(record, store)
+    }
+
+    /// The adopted workload's side of the store, if an admission sends it there.
+    pub fn handed_back(&self, order: &Order) -> Option<&Lent<'a>> {
+        self.lent.as_ref().filter(|_| order.aim == Some(adoption::RELEASE))
     }
 
     pub fn is_online(&self) -> bool {
@@ -96,6 +108,9 @@ impl<'a> Site<'a> {
 
     /// The release that a pod belongs to, if this record gave it.
     pub fn release_of(&self, pod: &Pod, record: &Record) -> Option<u32> {
+        if self.lent.iter().flat_map(|lent| &lent.pods).any(|lent| lent.meta.uid == pod.meta.uid) {
+            return Some(adoption::RELEASE);
+        }
         let stamp = self.sets.iter().find(|set| owns(set, pod))?.stamp.as_ref()?;
         (stamp.record == record.id).then_some(stamp.release)
     }

@@ -1,6 +1,6 @@
 //! The soak: once a stage has settled, its stores must stay as they are for a while.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Survey;
 use super::exam::{Exam, Health, later};
@@ -45,7 +45,11 @@ impl Survey {
         let ready = self.stores.iter().filter(|store| store.released).filter_map(|store| store.exam.vitals);
         let since = match (record.proving, record.promoted.last()) {
             (Proving::Settling, Some(promoted)) if self.unsettled() == 0 => {
-                ready.map(|vitals| vitals.since).fold(*promoted, Timestamp::max).min(self.at)
+                // The cluster's times are cut to whole seconds, and a soak must not come out short.
+                ready
+                    .map(|vitals| later(vitals.since, SignedDuration::from_secs(1)))
+                    .fold(*promoted, Timestamp::max)
+                    .min(self.at)
             }
             (Proving::Soaking(since), _) => since,
             _ => return,

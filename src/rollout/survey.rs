@@ -15,7 +15,7 @@ use super::queue::{self, Hours};
 use super::record::{BrakeKind, Entry, ITSELF, Method, Progress, Record};
 use super::release::Outcome;
 use super::site::Sites;
-use super::{Name, observe, pull, soak};
+use super::{Name, adoption, configs, handover, observe, pull, soak};
 use crate::fleet::{Fleet, text};
 
 #[derive(Clone, Debug)]
@@ -24,8 +24,10 @@ pub struct Survey {
     pub record: Record,
     pub at: Timestamp,
     pub phase: Phase,
-    /// How many pods that fetched images are yet to be deleted.
-    litter: usize,
+    /// Whether spent pods or ConfigMaps are yet to be deleted, or an adopted workload to be brought into line.
+    chores: bool,
+    /// Whether somebody else has changed the adopted workload.
+    pub tampered: bool,
     /// In the order of `record.stores`.
     pub stores: Vec<Store>,
     /// When time alone will change something.
@@ -148,7 +150,7 @@ impl Survey {
     pub fn take(stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
         let mut record = stored.clone();
         observe::enrol_joiners(&mut record, fleet);
-        let (sites, fitter) = (Sites::new(fleet), Fitter::new(fleet, &record.namespace));
+        let (sites, fitter) = (Sites::new(&record, fleet), Fitter::new(fleet, &record.namespace));
         let judged = (record.release.outcome != Outcome::RolledBack).then_some(record.release.number);
         let mut entries = std::mem::take(&mut record.stores);
         let mut stores = Vec::with_capacity(entries.len());
@@ -175,8 +177,10 @@ impl Survey {
         observe::halt_if_over_budget(&mut record, now);
         observe::log_repairs(&mut record, &repaired, now);
         dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
-        let litter = pull::litter(&record, fleet).len();
-        let mut survey = Self { record, at: now, phase: Phase::Planned, litter, stores, due: None };
+        let tampered = adoption::keep_watch(&mut record, fleet, now);
+        let chores = !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
+        let mut survey = Self { record, at: now, phase: Phase::Planned, chores, tampered, stores, due: None };
+        survey.chores |= !tampered && handover::writes(&survey, fleet, &sites).is_some();
         survey.send_scouts(fleet);
         survey.keep_soak();
         survey.complete_if_done(now);
@@ -254,13 +258,13 @@ impl Survey {
     /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.
     pub fn is_mending(&self) -> bool {
         let by_itself = self.record.policy().on_failure == OnFailure::Rollback;
-        self.litter > 0
+        self.chores
             || self.must_roll_back()
             || self.stores.iter().any(|store| store.returning && (store.reverted || by_itself))
     }
 
     pub(super) fn must_roll_back(&self) -> bool {
-        let (record, halted) = (&self.record, self.phase == Phase::Halted);
+        let (record, halted) = (&self.record, self.phase == Phase::Halted && !self.tampered);
         halted && record.policy().on_failure == OnFailure::Rollback && record.release.outcome == Outcome::Open
     }
 

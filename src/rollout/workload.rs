@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::configs::Config;
 use super::placeholder::{self, Detail, Piece};
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::node::{Effect, NOT_READY, UNREACHABLE};
@@ -40,6 +41,8 @@ pub struct Workload {
     pub annotations: Labels,
     pub min_ready_seconds: i64,
     pub asks_kill_first: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub configs: Vec<Config>,
     pub template: Template,
 }
 
@@ -120,6 +123,7 @@ impl Workload {
             annotations: own(metadata.annotations),
             min_ready_seconds: spec.min_ready_seconds.unwrap_or(0),
             asks_kill_first: spec.strategy.is_some_and(|strategy| strategy.forbids_overlap(kind)),
+            configs: Vec::new(),
             template: spec.template,
         };
         if kind == Kind::Pod {
@@ -176,13 +180,16 @@ impl Workload {
                 *text = fill(text, spot.is_expanded());
             }
         });
-        Self { labels: fill_all(&self.labels), annotations: fill_all(&self.annotations), template, ..*self }
+        let mut configs = self.configs.clone();
+        configs.iter_mut().flat_map(|config| config.data.values_mut()).for_each(|text| *text = fill(text, false));
+        Self { labels: fill_all(&self.labels), annotations: fill_all(&self.annotations), configs, template, ..*self }
     }
 
     pub(super) fn holes(&self) -> Holes {
         let mut holes = Holes::default();
         self.template.clone().edit_strings(&mut |spot, text| holes.scan(Some(spot.field), text));
         self.labels.iter().chain(self.annotations.iter()).for_each(|(_, text)| holes.scan(None, text));
+        self.configs.iter().flat_map(|config| config.data.values()).for_each(|text| holes.scan(None, text));
         holes
     }
 

@@ -15,7 +15,7 @@ impl World {
             Kind::ReplicaSet => fleet.replica_sets.get(name).map(|found| &found.meta),
             Kind::ConfigMap => fleet.records.get(name).map(|found| &found.meta),
             Kind::Lease => fleet.leases.get(name).map(|found| &found.meta),
-            Kind::DaemonSet | Kind::Event => None,
+            _ => None,
         }
     }
 
@@ -49,7 +49,11 @@ impl World {
             }
             Write::Delete { uid, .. } => self.delete(kind, name, uid),
             Write::Pod(body) => self.launch(name, "", &body.pod),
-            Write::Foreign(_) | Write::Event(_) => {}
+            Write::Config(body) => {
+                let meta = self.next_meta(kind, name, &body.metadata.labels);
+                self.emit(Event::Record(Change::Put(Blob { meta, ..Blob::default() })));
+            }
+            Write::Foreign(_) | Write::Relabel { .. } | Write::Event(_) => {}
         }
         Ok(())
     }
@@ -71,6 +75,7 @@ impl World {
             meta,
             generation: old.generation + 1,
             stamp,
+            configs: crate::fleet::objects::configs(&body.metadata.annotations),
             min_ready_seconds,
             ..old
         })));
@@ -94,7 +99,7 @@ impl World {
             }
             Kind::ConfigMap => self.fleet.records.get(name).cloned().map(|found| Event::Record(Change::Gone(found))),
             Kind::Lease => self.fleet.leases.get(name).cloned().map(|found| Event::Lease(Change::Gone(found))),
-            Kind::ReplicaSet | Kind::DaemonSet | Kind::Event => None,
+            _ => None,
         };
         gone.into_iter().for_each(|event| self.emit(event));
         let app = if kind == Kind::Deployment { self.apps.remove(name) } else { None };

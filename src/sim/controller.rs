@@ -81,6 +81,7 @@ impl World {
     fn adopt(&mut self, set: &str, deployment: &Deployment, old: &[String]) {
         let highest = old.iter().filter_map(|set| self.fleet.replica_sets.get(set)?.revision).max();
         self.edit_set(set, |set| {
+            set.configs.clone_from(&deployment.configs);
             (set.stamp, set.revision) = (deployment.stamp.clone(), set.revision.max(Some(highest.unwrap_or(0) + 1)))
         });
     }

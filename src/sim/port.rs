@@ -95,6 +95,7 @@ impl State {
             Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
             Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
             Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
+            Feed::PlainSets => Event::PlainSet(Change::Listed(Vec::new())),
             Feed::PlainPods => Event::PlainPod(Change::Listed(Vec::new())),
         }
     }
@@ -180,6 +181,10 @@ impl Port for Sim {
 
     async fn post(&self, _url: &str, _body: String) -> Result<(), PortError> {
         Err(PortError::Unreachable("the simulated fleet posts nothing".to_owned()))
+    }
+
+    async fn list(&self, _kind: Kind) -> Result<Vec<Foreign>, PortError> {
+        Ok(Vec::new())
     }
 
     async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<Foreign>, PortError> {

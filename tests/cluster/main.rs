@@ -7,6 +7,7 @@ mod harness;
 mod support;
 
 mod access;
+mod adoption;
 mod brakes;
 mod checks;
 mod details;

@@ -33,17 +33,7 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
         let reason = format!("admission webhook denied {}: {}", entry.name, names::digest(entry.name.as_bytes(), 64));
         entry.failure = Some(Failure::new(Default::default(), &reason, Timestamp::MAX));
         let (aim, method, progress) = (Some(1), Method::Surge, Progress::Refused(reason));
-        entry.order = Some(Order {
-            aim,
-            previous: None,
-            serial: 1,
-            stage: 4,
-            method,
-            recall: false,
-            evicts: None,
-            progress,
-            vitals: None,
-        });
+        entry.order = Some(Order { aim, previous: None, serial: 1, stage: 4, method, progress, ..Order::default() });
     }
     let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
     let largest = encoded.chunks.iter().chain([&encoded.head]).map(|blob| blob.text.len() + blob.bytes.len()).max();

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 pub use self::surroundings::{Claim, Disk, LimitRange, Namespace};
 use crate::fleet::needs::Footprint;
 use crate::fleet::node::Taint;
-use crate::fleet::objects::{Owner, REVISION};
+use crate::fleet::objects::{Owner, REVISION, configs};
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::spec::{PodSpec, Quantities};
 use crate::fleet::write::Kind;
@@ -262,6 +262,7 @@ wire!(Deployment => fleet::Deployment, |deployment| fleet::Deployment {
     generation: deployment.metadata.generation,
     revision: deployment.metadata.revision(),
     stamp: Stamp::read(&deployment.metadata.annotations),
+    configs: configs(&deployment.metadata.annotations),
     finalizers: deployment.metadata.finalizers.clone(),
     min_ready_seconds: deployment.spec.min_ready_seconds,
     unavailable_since: deployment.status.conditions.with("Available", "False").and_then(|condition| condition.last_transition_time),
@@ -279,6 +280,7 @@ pub struct SetSpec {
 wire!(ReplicaSet => fleet::ReplicaSet, |set| fleet::ReplicaSet {
     revision: set.metadata.revision(),
     stamp: Stamp::read(&set.metadata.annotations),
+    configs: configs(&set.metadata.annotations),
     replicas: set.spec.replicas,
     refused: set.status.conditions.with("ReplicaFailure", "True").map(|condition| condition.message.clone()),
     meta: set.metadata.slim(),
@@ -318,25 +320,33 @@ wire!(Lease => fleet::Lease, |lease| fleet::Lease {
 /// An object with all of its fields.
 #[derive(Deserialize)]
 #[serde(from = "serde_json::Value")]
-pub struct Whole<const IS_DAEMON_SET: bool = false> {
+pub struct Whole<const KIND: u8 = 0> {
     metadata: Metadata,
     tree: serde_json::Value,
 }
 
-pub type PlainDeployment = Whole<false>;
-pub type DaemonSet = Whole<true>;
+// The number only makes them different types.
+pub type PlainDeployment = Whole<1>;
+pub type DaemonSet = Whole<2>;
+pub type PlainSet = Whole<3>;
 
-impl<const D: bool> From<serde_json::Value> for Whole<D> {
+#[derive(Deserialize)]
+pub struct Wholes {
+    pub items: Vec<Whole>,
+}
+
+impl<const D: u8> From<serde_json::Value> for Whole<D> {
     fn from(tree: serde_json::Value) -> Self {
         Self { metadata: Metadata::deserialize(&tree["metadata"]).unwrap_or_default(), tree }
     }
 }
 
-impl<const D: bool> Whole<D> {
+impl<const D: u8> Whole<D> {
     pub fn into_foreign(self, kind: Kind) -> Foreign {
         Foreign::new(kind, self.metadata.slim(), self.tree)
     }
 }
 
 wire!(PlainDeployment => Foreign, |whole| whole.into_foreign(Kind::Deployment));
+wire!(PlainSet => Foreign, |whole| whole.into_foreign(Kind::ReplicaSet));
 wire!(DaemonSet => Foreign, |whole| whole.into_foreign(Kind::DaemonSet));

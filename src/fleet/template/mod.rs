@@ -10,7 +10,7 @@ pub use self::rules::{Addition, Rule};
 use super::labels::Labels;
 use super::needs::Needs;
 use super::node::Effect;
-use super::selector::NAME_FIELD;
+use super::selector::{NAME_FIELD, NodeTerms};
 use super::spec::PodSpec;
 
 const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
@@ -18,7 +18,7 @@ const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
 /// A piece of a user's object, kept only to be put back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fragment(pub(super) Value);
 
 /// The tree stays private, and untyped so that a field which rollwave does not know still reaches the cluster.
@@ -125,6 +125,19 @@ impl Template {
         }
         for term in terms {
             array(descend(term, &["matchFields"])).push(json!({"key": NAME_FIELD, "operator": "In", "values": [node]}));
+        }
+    }
+
+    /// Its required node affinity.
+    pub fn node_terms(&self) -> Option<NodeTerms> {
+        Option::deserialize(&self.0["spec"]["affinity"]["nodeAffinity"][REQUIRED]).ok().flatten()
+    }
+
+    pub fn set_node_terms(&mut self, terms: Option<NodeTerms>) {
+        let path = ["affinity", "nodeAffinity", REQUIRED];
+        if terms != self.node_terms() {
+            *descend(&mut self.0["spec"], &path) = terms.map_or_else(|| json!({}), |terms| json!(terms));
+            rules::prune(&mut self.0["spec"], &path);
         }
     }
 

@@ -25,6 +25,12 @@ impl Edit<'_> {
         if self.next.brake.take().is_none() {
             return Ok(Effect::new(format!("{} is neither paused nor halted", record.name), Vec::new()));
         }
+        if let Some(brake) = record.brake.as_ref().filter(|_| self.survey.tampered && !force) {
+            return Err(Rejection::Stopped(format!(
+                "{} is {brake}: roll back, or go on with --force --reason",
+                record.name
+            )));
+        }
         if failed > allowed && !force && record.release.outcome != Outcome::RolledBack {
             let count = text::count(failed, "store");
             return Err(Rejection::Stopped(format!(

@@ -1,6 +1,7 @@
 //! What an operator can ask for, and the record that results.
 
 mod brakes;
+mod eject;
 mod enroll;
 mod promote;
 mod roll_back;
@@ -14,7 +15,7 @@ use super::inventory::Inventory;
 use super::record::{Entry, ITSELF, Record};
 use super::start::{self, Start};
 use super::survey::{Store, Survey};
-use super::{Name, codec, observe};
+use super::{Name, adoption, codec, observe};
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
 
@@ -43,6 +44,8 @@ pub enum Intent {
         wave: usize,
     },
     Enroll(Inventory),
+    /// Hands every store to the DaemonSet of this name.
+    Eject(String),
     /// Forgets gone stores, whose Deployments have been deleted.
     Prune(Vec<Name>),
 }
@@ -192,7 +195,15 @@ struct Edit<'a> {
 
 impl Edit<'_> {
     fn carry_out(&mut self) -> Result<(Action, Effect), Rejection> {
-        Ok(match &self.request.intent {
+        let (intent, mut accepted) = (&self.request.intent, None);
+        if matches!(intent, Intent::Resume { force: true } | Intent::RollBackRelease | Intent::RollBack(_)) {
+            accepted = adoption::accept(&mut self.next, self.fleet);
+        }
+        let (action, mut effect) = match intent {
+            Intent::RollBackRelease | Intent::RollBack(_) | Intent::Promote { .. } if self.next.is_ejecting() => {
+                return Err(Rejection::Stopped(format!("{} is being ejected", self.next.name)));
+            }
+            Intent::Eject(name) => (Action::Eject, self.eject(name)?),
             Intent::Start(_) => (Action::Start, Effect::default()),
             Intent::Promote { target: Target::Stage(to), force } => (Action::Promote, self.promote_stage(*to, *force)?),
             Intent::Promote { target: Target::Stores(names), force } => {
@@ -209,7 +220,9 @@ impl Edit<'_> {
             Intent::Move { stores, wave } => (Action::Move, self.move_stores(stores, *wave)?),
             Intent::Enroll(inventory) => (Action::Enroll, self.enroll(inventory)),
             Intent::Prune(names) => (Action::Prune, self.prune(names)?),
-        })
+        };
+        effect.warnings.extend(accepted);
+        Ok((action, effect))
     }
 
     /// The positions of the named stores for which `wanted` holds.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Start, in_manifest, invalid};
 use crate::fleet::template::FieldError;
-use crate::fleet::{Fleet, Labels, Node, Pod, labels, text};
+use crate::fleet::{Fleet, Foreign, Labels, Node, Pod, labels, text};
 use crate::rollout::record::Method;
 use crate::rollout::release::{Release, Unfit};
 use crate::rollout::{Rejection, Request, workload};
@@ -58,7 +58,13 @@ pub fn check_details(release: &Release, nodes: &[&Node], request: &Request, star
 }
 
 /// Two workloads with the same labels would both be behind the app's Service.
-pub fn check_alone(release: &Release, nodes: &[&Node], fleet: &Fleet, start: &Start) -> Result<(), Rejection> {
+pub fn check_alone(
+    release: &Release,
+    nodes: &[&Node],
+    fleet: &Fleet,
+    start: &Start,
+    adopted: Option<&Foreign>,
+) -> Result<(), Rejection> {
     let own = |labels: &Labels| -> Labels {
         labels.iter().filter(|(key, value)| workload::is_the_users(key) && !value.contains("${store.")).collect()
     };
@@ -67,6 +73,7 @@ pub fn check_alone(release: &Release, nodes: &[&Node], fleet: &Fleet, start: &St
     let is_twin = |pod: &&Pod| {
         let alike = |theirs: Labels| !theirs.is_empty() && (theirs.includes(&mine) || mine.includes(&theirs));
         pod.is_live()
+            && adopted.is_none_or(|adopted| !adopted.owns(pod))
             && pod.meta.namespace == start.namespace
             && pod.meta.labels.get(labels::ROLLOUT) != release.workload.template.labels().get(labels::ROLLOUT)
             && pod.node.as_deref().is_some_and(|node| members.contains(node))
@@ -78,8 +85,8 @@ pub fn check_alone(release: &Release, nodes: &[&Node], fleet: &Fleet, start: &St
     };
     let owner = twin.meta.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
     invalid(format!(
-        "pod {}{owner} already runs on the fleet with the labels {}. To run beside it, pass --alongside; \
-         taking it over with --adopt is not supported yet",
+        "pod {}{owner} already runs on the fleet with the labels {}. Take its workload over with --adopt, or run \
+         beside it with --alongside",
         twin.meta.name,
         crate::fleet::Selector::from(mine)
     ))

@@ -1,5 +1,6 @@
 //! Recording a new release.
 
+mod adopt;
 mod checks;
 mod describe;
 
@@ -7,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use self::adopt::Adoptee;
+pub(super) use self::adopt::release_zero;
 use self::checks::{check_alone, check_details, check_fleet};
 use self::describe::describe;
 use super::codec::{self, Chunked};
@@ -23,6 +26,7 @@ use super::waves::{self, Candidate, NamedWave};
 use super::workload::{self, Workload};
 use super::{exam, names, observe};
 use crate::fleet::template::FieldError;
+use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Node, labels, text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -38,6 +42,8 @@ pub struct Start {
     pub defaults: Settings,
     pub waves: Vec<NamedWave>,
     pub replace: bool,
+    /// The DaemonSet or Deployment to take over.
+    pub adopt: Option<(Kind, String)>,
     /// When the first stage is due, as it was typed.
     pub at: Option<String>,
 }
@@ -63,7 +69,16 @@ pub fn apply(
     now: Timestamp,
 ) -> Result<Applied, Rejection> {
     let old = survey.map(|survey| &survey.record);
-    let mut release = draft(old, start, request, now)?;
+    let adopted = old.and_then(|old| old.adoption.as_ref());
+    let adoptee = match (&start.adopt, adopted) {
+        (_, Some(adopted)) if adopted.ejecting => return invalid(format!("{} is being ejected", request.rollout)),
+        (Some((kind, name)), _) if old.is_none() => Some(Adoptee::examine(*kind, name, fleet)?),
+        (Some((kind, name)), _) if adopted.is_none_or(|adopted| (adopted.kind(), &adopted.name) != (*kind, name)) => {
+            return invalid(format!("{} exists already, and only a first release can adopt", request.rollout));
+        }
+        _ => None,
+    };
+    let mut release = draft(old, adoptee.as_ref().map(|adoptee| &adoptee.workload), start, request, now)?;
     let mut nodes: Vec<&Node> = fleet.nodes.iter().filter(|node| release.covers(node, &start.namespace)).collect();
     nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
     nodes.iter().for_each(|node| release.fix_facts(node));
@@ -82,14 +97,17 @@ pub fn apply(
     }
     check_fleet(&nodes, fleet)?;
     check_details(&release, &nodes, request, start)?;
-    check_alone(&release, &nodes, fleet, start)?;
+    let taken_over =
+        adoptee.as_ref().map(|adoptee| adoptee.object).or(adopted.and_then(|adopted| adopted.object(fleet)));
+    check_alone(&release, &nodes, fleet, start, taken_over)?;
 
     let mut record = match survey {
         Some(survey) => succeed(survey, release),
         None => first(request, start, release, now),
     };
     observe::enrol_joiners(&mut record, fleet);
-    let sites = Sites::new(fleet);
+    adoptee.iter().try_for_each(|adoptee| adoptee.record_in(&mut record))?;
+    let sites = Sites::new(&record, fleet);
     let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
     record.stores.retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
     assign_waves(&mut record, survey, &nodes, fleet, &sites, start)?;
@@ -98,6 +116,7 @@ pub fn apply(
     }
     record.trim();
     let mut effect = describe(&record, survey, &nodes, fleet, &sites, now);
+    adoptee.iter().for_each(|adoptee| adoptee.describe(&record, fleet, &mut effect));
     record.log(now, &request.by, Action::Start, effect.title.clone(), request.reason.as_deref());
     let mut first = Survey::take(&record, fleet, now);
     if first.advance(None) {
@@ -110,7 +129,13 @@ pub fn apply(
     Ok(Applied { next: Some(record), effect })
 }
 
-fn draft(old: Option<&Record>, start: &Start, request: &Request, now: Timestamp) -> Result<Release, Rejection> {
+fn draft(
+    old: Option<&Record>,
+    adopted: Option<&Workload>,
+    start: &Start,
+    request: &Request,
+    now: Timestamp,
+) -> Result<Release, Rejection> {
     let latest =
         old.map(|old| old.releases().find(|release| release.outcome != Outcome::RolledBack).unwrap_or(&old.release));
     let (base, mut workload) = match (&start.origin, latest, start.images.as_slice()) {
@@ -122,6 +147,7 @@ fn draft(old: Option<&Record>, start: &Start, request: &Request, now: Timestamp)
             (Some(base), Workload::clone(&base.workload))
         }
         (Origin::Latest, Some(base), _) => (latest, Workload::clone(&base.workload)),
+        (Origin::Latest, None, _) if let Some(workload) = adopted => (None, workload.clone()),
         (Origin::Latest, None, [image]) => {
             let container = image.split_once('=').map(|(container, _)| container);
             let mut workload = Workload::single(container.unwrap_or(&request.rollout), workload::repository(image));
@@ -196,6 +222,7 @@ fn first(request: &Request, start: &Start, release: Release, now: Timestamp) -> 
         approved: BTreeSet::new(),
         proving: Proving::Settling,
         checked: None,
+        adoption: None,
         history: History::default(),
         roster: Chunked::default(),
         stores: Vec::new(),

@@ -1,0 +1,170 @@
+//! A workload of the user's that a rollout takes its stores over from, or hands them to. It is release 0.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::codec::Chunked;
+use super::history::Action;
+use super::record::{Brake, BrakeKind, Entry, ITSELF, Progress, Record};
+use super::release::Outcome;
+use crate::fleet::selector::Operator;
+use crate::fleet::template::Fragment;
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Foreign, Pod, labels};
+
+pub const RELEASE: u32 = 0;
+/// On an object that rollwave has changed: the generation that its last write gave it.
+pub const CLAIM: &str = "rollwave.dev/adopted";
+/// On a ReplicaSet whose template lists the stores that it still has.
+pub const RESTRICTED: &str = "rollwave.dev/restricted";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Adoption {
+    pub name: String,
+    /// A Deployment's one ReplicaSet. A DaemonSet has none.
+    pub replica_set: Option<String>,
+    /// The revision of a DaemonSet's pods when it was adopted.
+    pub revision: Option<String>,
+    /// The spec to restore.
+    pub original: Chunked<Fragment>,
+    /// A generation that somebody else made, and that an operator has accepted.
+    pub accepted: Option<i64>,
+    /// Every store is on its way to it for good.
+    pub ejecting: bool,
+}
+
+impl Adoption {
+    pub fn kind(&self) -> Kind {
+        if self.replica_set.is_some() { Kind::Deployment } else { Kind::DaemonSet }
+    }
+
+    pub fn title(&self) -> String {
+        format!("{:?}/", self.kind()).to_lowercase() + &self.name
+    }
+
+    pub fn object<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
+        fleet.workload(self.kind(), &self.name).filter(|object| !object.meta.deleting)
+    }
+
+    /// The object whose template decides where the pods go.
+    pub fn placer<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
+        self.replica_set.as_ref().map_or_else(|| self.object(fleet), |set| fleet.plain_sets.get(set))
+    }
+}
+
+/// Whether it can be seen at all. If not, nothing may be concluded from its absence.
+pub fn is_visible(record: &Record, fleet: &Fleet) -> bool {
+    let gaps = [fleet.daemon_sets.gap(), fleet.plain_deployments.gap(), fleet.plain_sets.gap(), fleet.plain_pods.gap()];
+    record.adoption.is_none() || gaps == [None; 4]
+}
+
+/// One store, as far as the adopted workload goes.
+#[derive(Clone, Default)]
+pub struct Lent<'a> {
+    /// Its pods there, terminating ones too.
+    pub pods: Vec<&'a Pod>,
+    pub allowed: bool,
+    /// Whether its controller has seen the latest template.
+    pub observed: bool,
+    /// Whether any of the rollout's own pods is there, even one whose Deployment is gone.
+    pub own_pods: bool,
+}
+
+impl Lent<'_> {
+    pub fn is_vacated(&self) -> bool {
+        !self.allowed && self.observed && self.pods.is_empty()
+    }
+}
+
+/// The adopted workload, indexed by store.
+pub struct Lender<'a> {
+    pods: HashMap<&'a str, Vec<&'a Pod>>,
+    own: HashSet<&'a str>,
+    /// The stores that its template names, and whether those are the ones that it may use.
+    listed: (HashSet<String>, bool),
+    observed: bool,
+}
+
+impl<'a> Lender<'a> {
+    pub fn new(record: &Record, fleet: &'a Fleet) -> Option<Self> {
+        let adoption = record.adoption.as_ref()?;
+        let (object, placer) = (adoption.object(fleet), adoption.placer(fleet));
+        let mut pods: HashMap<_, Vec<_>> = HashMap::new();
+        for pod in fleet.plain_pods.iter().filter(|pod| !pod.ended && object.is_some_and(|object| object.owns(pod))) {
+            pod.node.iter().for_each(|node| pods.entry(node.as_str()).or_default().push(pod));
+        }
+        let is_app =
+            |pod: &&Pod| pod.meta.owner.is_some() && pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name);
+        let own =
+            fleet.pods.iter().filter(is_app).filter(|pod| !pod.ended).filter_map(|pod| pod.node.as_deref()).collect();
+        let only =
+            placer.is_none_or(|placer| placer.annotation(RESTRICTED).is_some() && placer.kind == Kind::ReplicaSet);
+        let terms = placer.and_then(|placer| placer.template().node_terms()).unwrap_or_default().node_selector_terms;
+        let fields = terms.into_iter().flat_map(|term| term.match_fields);
+        let named = fields.filter(|field| (field.operator == Operator::In) == only).flat_map(|field| field.values);
+        Some(Self { pods, own, listed: (named.collect(), only), observed: placer.is_none_or(Foreign::is_observed) })
+    }
+
+    pub fn of(&self, store: &str) -> Lent<'a> {
+        Lent {
+            pods: self.pods.get(store).cloned().unwrap_or_default(),
+            allowed: self.listed.0.contains(store) == self.listed.1,
+            observed: self.observed,
+            own_pods: self.own.contains(store),
+        }
+    }
+}
+
+fn has(entry: &Entry, done: impl Fn(u32) -> bool) -> bool {
+    entry.order.as_ref().is_some_and(|order| order.progress == Progress::Done && order.aim.is_some_and(&done))
+}
+
+/// What somebody else has done to the adopted object, if anything.
+pub fn tampering(record: &Record, fleet: &Fleet) -> Option<String> {
+    let adoption = record.adoption.as_ref().filter(|_| is_visible(record, fleet))?;
+    let Some(live) = adoption.object(fleet) else {
+        let is_relied_on = record.stores.iter().any(|entry| has(entry, |aim| aim == RELEASE));
+        return is_relied_on.then(|| format!("{} was deleted", adoption.title()));
+    };
+    let changed = match live.annotation(CLAIM).and_then(|claim| claim.parse::<i64>().ok()) {
+        _ if adoption.accepted == Some(live.generation()) => false,
+        Some(ours) => live.generation() > ours,
+        None if adoption.ejecting => false,
+        None if record.stores.iter().any(|entry| has(entry, |aim| aim != RELEASE)) => true,
+        None => record.release.outcome != Outcome::RolledBack && live.spec() != *adoption.original,
+    };
+    let by = live.manager().map(|tool| format!(", perhaps by {tool}")).unwrap_or_default();
+    changed.then(|| format!("{} was changed by someone else{by}", adoption.title()))
+}
+
+/// Halts on tampering, and returns whether there is any. An object that is gone and not missed is forgotten.
+pub fn keep_watch(record: &mut Record, fleet: &Fleet, now: Timestamp) -> bool {
+    let Some(reason) = tampering(record, fleet) else {
+        let visible = is_visible(record, fleet);
+        record.adoption.take_if(|adoption| visible && !adoption.ejecting && adoption.object(fleet).is_none());
+        return false;
+    };
+    if record.brake.as_ref().is_none_or(|brake| brake.kind != BrakeKind::Halted) {
+        record.log(now, ITSELF, Action::Halt, format!("Halt: {reason}"), None);
+        record.brake = Some(Brake { kind: BrakeKind::Halted, at: now, by: ITSELF.to_owned(), reason: Some(reason) });
+    }
+    true
+}
+
+/// An operator has seen the change, and goes on. Returns what that means.
+pub fn accept(record: &mut Record, fleet: &Fleet) -> Option<String> {
+    let reason = tampering(record, fleet)?;
+    let adoption = record.adoption.as_mut()?;
+    let Some(live) = adoption.object(fleet) else {
+        record.adoption = None;
+        return Some(format!("{reason}, so release 0 becomes a Deployment for each store that goes back to it"));
+    };
+    adoption.accepted = Some(live.generation());
+    if live.annotation(CLAIM).is_none() {
+        adoption.original = Chunked::new(live.spec());
+    }
+    Some(format!("{reason}; that stays, but its node affinity, strategy and replicas are rollwave's to set again"))
+}

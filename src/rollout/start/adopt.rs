@@ -1,0 +1,149 @@
+//! Taking over a DaemonSet, or a Deployment with one pod a node: what rules it out, and how it is recorded.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::invalid;
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Foreign, Pod, labels, text};
+use crate::placement::placed::Placed;
+use crate::rollout::adoption::{self, Adoption, CLAIM};
+use crate::rollout::codec::Chunked;
+use crate::rollout::record::{Method, Order, Progress};
+use crate::rollout::release::{Outcome, Release};
+use crate::rollout::workload::Workload;
+use crate::rollout::{Effect, Record, Rejection, handover};
+
+pub struct Adoptee<'a> {
+    pub object: &'a Foreign,
+    pub workload: Workload,
+    pods: BTreeMap<&'a str, &'a Pod>,
+}
+
+impl<'a> Adoptee<'a> {
+    pub fn examine(kind: Kind, name: &str, fleet: &'a Fleet) -> Result<Self, Rejection> {
+        let gaps =
+            [fleet.daemon_sets.gap(), fleet.plain_deployments.gap(), fleet.plain_sets.gap(), fleet.plain_pods.gap()];
+        if let Some(why) = gaps.into_iter().flatten().next() {
+            return invalid(format!("--adopt: {why}"));
+        }
+        let Some(object) = fleet.workload(kind, name) else {
+            return invalid(format!("--adopt: the namespace has no {kind:?} {name}, or it is a rollout's own"));
+        };
+        let refuse = |cause: &str| invalid(format!("{} cannot be taken over: {cause}", object.title()));
+        let own: Vec<&Pod> = fleet.plain_pods.iter().filter(|pod| pod.is_live() && object.owns(pod)).collect();
+        let revisions: BTreeSet<_> = own.iter().map(|pod| pod.revision()).collect();
+        let mut pods = BTreeMap::new();
+        let doubled = own.iter().find_map(|pod| pods.insert(pod.node.as_deref()?, *pod)?.node.as_ref());
+        match (&object.meta.owner, doubled) {
+            (Some(owner), _) => return refuse(&format!("{} {} controls it", owner.kind, owner.name)),
+            _ if object.annotation(CLAIM).is_some() => return refuse("another rollout has adopted it"),
+            _ if Placed::is_guarded(object) => {
+                return refuse("a zone guard moves it; run `rollwave place --undo` first");
+            }
+            _ if object.is_paused() => return refuse("it is paused"),
+            _ if revisions.len() > 1 || !object.is_up_to_date() => {
+                return refuse("an update is in progress; let it finish");
+            }
+            (_, Some(node)) => {
+                return refuse(&format!(
+                    "it has several pods on the node {node}; `rollwave place --spread one-per-node` mends that"
+                ));
+            }
+            _ if own.is_empty() => return refuse("it has no pod"),
+            _ if kind == Kind::Deployment && pods.len() != object.replicas() => {
+                return refuse("not all of its replicas have a node");
+            }
+            _ => {}
+        }
+        let workload = Workload::read(object.document()).map_err(|error| Rejection::Invalid(error.to_string()))?.0;
+        Ok(Self { object, workload, pods })
+    }
+
+    /// Makes it release 0 of a first record, and the baseline of each store where it has a pod.
+    pub fn record_in(&self, record: &mut Record) -> Result<(), Rejection> {
+        let (mut workload, is_deployment) = (self.workload.clone(), self.object.kind == Kind::Deployment);
+        workload
+            .prepare(&record.name)
+            .map_err(|error| Rejection::Invalid(format!("{}: {error}", self.object.title())))?;
+        let outside: Vec<&str> = self.pods.keys().copied().filter(|node| record.position(node).is_none()).collect();
+        if is_deployment && !outside.is_empty() {
+            return invalid(format!(
+                "{} cannot be taken over: it has pods outside the fleet, on {}",
+                self.object.title(),
+                text::some_of(&outside, 6)
+            ));
+        }
+        record.earlier.push(release_zero(&record.release, workload));
+        let any = self.pods.values().next();
+        record.adoption = Some(Adoption {
+            name: self.object.meta.name.clone(),
+            replica_set: any
+                .and_then(|pod| pod.meta.owner.as_ref())
+                .filter(|_| is_deployment)
+                .map(|set| set.name.clone()),
+            revision: any.and_then(|pod| pod.meta.labels.get(labels::REVISION_HASH)).map(str::to_owned),
+            original: Chunked::new(self.object.spec()),
+            accepted: None,
+            ejecting: false,
+        });
+        for entry in record.stores.iter_mut().filter(|entry| self.pods.contains_key(&*entry.name)) {
+            let aim = Some(adoption::RELEASE);
+            entry.order = Some(Order { aim, progress: Progress::Done, method: Method::Surge, ..Order::default() });
+            entry.standing = aim;
+        }
+        Ok(())
+    }
+
+    /// Shows each change that the first wave makes to the user's objects. Later waves make more of the same.
+    pub fn describe(&self, record: &Record, fleet: &Fleet, effect: &mut Effect) {
+        let (Some(adoption), live) = (&record.adoption, self.object) else { return };
+        let lent = record.stores.iter().filter(|entry| entry.order.is_some());
+        let (first, later): (Vec<_>, Vec<_>) = lent.partition(|entry| entry.wave == 1);
+        let [first, later] = [first, later].map(|entries| entries.iter().map(|entry| &*entry.name).collect::<Vec<_>>());
+        let mut show = |before: &Foreign, after: &Foreign, what: &str| {
+            effect.diff.push(format!("  {} {what}:", before.title()));
+            effect.diff.extend(before.diff(after));
+        };
+        match adoption.placer(fleet).filter(|placer| placer.kind == Kind::ReplicaSet) {
+            Some(set) => {
+                let mut paused = live.clone();
+                paused.set_paused(true);
+                paused.set_replicas(later.len());
+                show(live, &paused, "once wave 1 has changed hands, and its pods there are deleted");
+                let narrowed = handover::narrow_replica_set(set, live, Some(&later[..later.len().min(2)]));
+                show(
+                    set,
+                    &narrowed,
+                    &format!("with such a term for each of the {} left", text::count(later.len(), "store")),
+                );
+            }
+            None => show(
+                live,
+                &handover::narrow_daemon_set(live, adoption, &first, record),
+                "once wave 1 has changed hands",
+            ),
+        }
+        let title = live.title();
+        effect.notes.push(format!(
+            "{title} is release 0 on {}, and is not touched before a promotion",
+            text::count(self.pods.len(), "node")
+        ));
+        effect.warnings.extend(live.manager().map(|tool| {
+            format!("{tool} manages {title}: stop it from syncing that first, as any change to it halts the rollout")
+        }));
+    }
+}
+
+/// A completed release that stands for a plain workload, staged like `like`.
+pub fn release_zero(like: &Release, workload: Workload) -> Release {
+    let mut zero = Release {
+        number: adoption::RELEASE,
+        outcome: Outcome::Complete,
+        workload: Chunked::new(workload),
+        memo: Default::default(),
+        at: None,
+        ..like.clone()
+    };
+    zero.settings.policy = Default::default();
+    zero
+}
