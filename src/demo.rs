@@ -14,6 +14,10 @@ use crate::sim::World;
 pub const ROLLOUT: &str = "pos";
 /// What the console's start form suggests, so that a newcomer sees a halt.
 pub const BAD_IMAGE: &str = "registry.example.com/retail/pos:1.6.0-crash";
+/// What it suggests after that: a release that fails on one kind of hardware.
+pub const HARDWARE_IMAGE: &str = "registry.example.com/retail/pos:1.6.1-not-mk2";
+/// A first stage wide enough for a pattern to show before the halt.
+pub const HARDWARE_STAGES: &str = "100,all";
 const NEXT_IMAGE: &str = "registry.example.com/retail/pos:1.5.0";
 const MANIFEST: &str = include_str!("../assets/examples/pos.yaml");
 const INVENTORY: &str = include_str!("../assets/examples/stores.csv");

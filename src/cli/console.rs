@@ -53,7 +53,11 @@ impl Demo {
             shell,
             session,
             Some(Focus::Rollout(demo::ROLLOUT.to_owned())),
-            Some(tui::Tour { bad_image: demo::BAD_IMAGE }),
+            Some(tui::Tour {
+                bad_image: demo::BAD_IMAGE,
+                hardware_image: demo::HARDWARE_IMAGE,
+                hardware_stages: demo::HARDWARE_STAGES,
+            }),
         )
         .await
     }

@@ -3,6 +3,7 @@
 mod advice;
 mod change;
 mod console;
+mod doctor;
 mod eject;
 mod exit;
 mod history;
@@ -13,6 +14,7 @@ mod preview;
 mod promote;
 mod remove;
 mod render;
+mod report;
 mod run;
 mod select;
 mod start;
@@ -113,6 +115,10 @@ enum Verb {
     List(list::List),
     /// Show who did what
     History(history::History),
+    /// Write a Markdown summary, for a handover or a change ticket
+    Report(report::Report),
+    /// Check the connection, your rights, the zones, the drivers and the terminal
+    Doctor(doctor::Doctor),
     /// Print the objects of one store, or of all
     Render(render::Render),
     /// Show where pods can land, and why not, before anything is applied
@@ -217,6 +223,8 @@ impl Cli {
             Verb::Status(verb) => verb.run(shell).await,
             Verb::List(verb) => verb.run(shell).await,
             Verb::History(verb) => verb.run(shell).await,
+            Verb::Report(verb) => verb.run(shell).await,
+            Verb::Doctor(verb) => verb.run(shell).await,
             Verb::Render(verb) => verb.run(shell).await,
             Verb::Preview(verb) => verb.run(shell).await,
             Verb::Place(verb) => verb.run(shell).await,

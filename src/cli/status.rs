@@ -7,12 +7,14 @@ use serde::Serialize;
 
 use super::{Backend, Named, Output, Shell, advice, out};
 use crate::fleet::{Lease, text};
+use crate::rollout::causes::{self, Group};
 use crate::rollout::policy::Policy;
 use crate::rollout::record::Brake;
 use crate::rollout::survey::Tally;
 use crate::rollout::{Phase, State, Store, Survey, codec};
 
 const STORES_SHOWN: usize = 15;
+const CAUSES_SHOWN: usize = 5;
 
 #[derive(Args)]
 pub struct Status {
@@ -60,6 +62,7 @@ struct Report<'a> {
     #[serde(flatten)]
     overview: Overview<'a>,
     next: String,
+    causes: &'a [Group],
     stores: &'a [Store],
 }
 
@@ -93,6 +96,20 @@ impl<'a> Overview<'a> {
     }
 }
 
+fn print_causes(groups: &[Group]) {
+    if groups.iter().any(|group| group.stores.len() > 1) {
+        out::line("");
+        out::line("What the failures have in common:");
+        for group in groups.iter().take(CAUSES_SHOWN) {
+            out::line(format!("  {group}"));
+            group.findings.iter().for_each(|finding| out::line(format!("    {finding}")));
+        }
+        if groups.len() > CAUSES_SHOWN {
+            out::line(format!("  and {}", text::count(groups.len() - CAUSES_SHOWN, "rarer reason")));
+        }
+    }
+}
+
 impl Status {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
@@ -104,8 +121,9 @@ impl Status {
         }
         let survey = &snapshot.rollout(name)?.survey;
         let (overview, advice) = (Overview::new(survey, snapshot.driver(name)), shell.advise(&snapshot, survey));
+        let causes = causes::find(survey, &snapshot.fleet);
         if self.output.is_json() {
-            return out::json(&Report { overview, next: advice.command, stores: &survey.stores });
+            return out::json(&Report { overview, next: advice.command, causes: &causes, stores: &survey.stores });
         }
         let (record, place) = (&survey.record, session.place());
         let before = record.predecessor();
@@ -148,6 +166,7 @@ impl Status {
         };
         out::table(["STAGE", "PROMOTED", "STORES", "UPDATED", "FAILING"], overview.stages.iter().map(row));
         self.print_stores(survey);
+        print_causes(&causes);
         out::line("");
         advice.print();
         Ok(())

@@ -22,7 +22,7 @@ use self::request::{Call, Mode};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Foreign, Labels, Write};
-use crate::port::{Feed, LogRequest, Place, Port, PortError};
+use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -61,6 +61,14 @@ impl Port for Cluster {
         let answer = self.call(Call::who_am_i()).await.ok();
         let review = answer.and_then(|answer| serde_json::from_slice::<SelfSubjectReview>(&answer.body).ok());
         review.and_then(|review| review.status?.user_info?.username).unwrap_or_else(|| self.fallback_user.clone())
+    }
+
+    async fn version(&self) -> Result<String, PortError> {
+        Ok(self.ask(Call::version()).await?["gitVersion"].as_str().unwrap_or("(unknown)").to_owned())
+    }
+
+    async fn may(&self, right: &Right<'_>) -> Result<bool, PortError> {
+        Ok(self.ask(Call::may_i(right, &self.place.namespace)).await?["status"]["allowed"] == true)
     }
 
     fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>> {

@@ -16,7 +16,7 @@ use super::wire::{BYTES_KEY, TEXT_KEY};
 use crate::fleet::objects::Seen;
 use crate::fleet::write::Notice;
 use crate::fleet::{Blob, Write, labels};
-use crate::port::PortError;
+use crate::port::{PortError, Right};
 
 const DEADLINE: Duration = Duration::from_secs(20);
 
@@ -63,6 +63,32 @@ impl Call {
     pub fn who_am_i() -> Self {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         Self::new(Method::POST, &resource::SELF_REVIEWS, None, "", review)
+    }
+
+    pub fn version() -> Self {
+        Self {
+            method: Method::GET,
+            resource: "version",
+            namespace: None,
+            path: "/version".to_owned(),
+            body: Value::Null,
+        }
+    }
+
+    pub fn may_i(right: &Right, namespace: &str) -> Self {
+        let (resource, subresource) = right.resource.split_once('/').unwrap_or((right.resource, ""));
+        let review = json!({
+            "apiVersion": "authorization.k8s.io/v1",
+            "kind": "SelfSubjectAccessReview",
+            "spec": {"resourceAttributes": {
+                "verb": right.verb,
+                "group": right.group,
+                "resource": resource,
+                "subresource": subresource,
+                "namespace": if right.namespaced { namespace } else { "" },
+            }},
+        });
+        Self::new(Method::POST, &resource::ACCESS_REVIEWS, None, "", review)
     }
 
     pub fn write(write: &Write, namespace: &str, mode: Mode) -> Self {
@@ -165,6 +191,11 @@ fn config_map(blob: &Blob, immutable: bool) -> Value {
 }
 
 impl Cluster {
+    pub(super) async fn ask(&self, call: Call) -> Result<Value, PortError> {
+        serde_json::from_slice(&self.call(call).await?.body)
+            .map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))
+    }
+
     pub(super) async fn call(&self, call: Call) -> Result<Answer, PortError> {
         let attempt = Attempt {
             verb: call.verb(),

@@ -23,6 +23,7 @@ pub const DEPLOYMENTS: Resource = Resource { group: "apps", plural: "deployments
 pub const REPLICA_SETS: Resource = Resource { group: "apps", plural: "replicasets" };
 pub const LEASES: Resource = Resource { group: "coordination.k8s.io", plural: "leases" };
 pub const SELF_REVIEWS: Resource = Resource { group: "authentication.k8s.io", plural: "selfsubjectreviews" };
+pub const ACCESS_REVIEWS: Resource = Resource { group: "authorization.k8s.io", plural: "selfsubjectaccessreviews" };
 
 impl Resource {
     pub fn of(kind: Kind) -> &'static Self {

@@ -40,6 +40,7 @@ pub enum Action {
     Start,
     Drive,
     Affinity,
+    Causes,
     Details,
     History,
     Color,
@@ -91,6 +92,7 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
         "Look",
         &[
             bind(Action::Affinity, "a", "affinity", "preview where the pod fits, and the marks' affinity"),
+            bind(Action::Causes, "c", "causes", "what the failures have in common"),
             bind(Action::Details, "enter", "details", "this store's details"),
             bind(Action::History, "H", "history", "the history"),
             bind(Action::Color, "v", "colour", "colour by wave, zone, health or version"),

@@ -26,6 +26,8 @@ pub struct Node {
     pub since: Option<Timestamp>,
     pub allocatable: Resources,
     pub max_pods: i64,
+    /// Of its `kubelet`, `kernel` and `runtime`, as far as it reports them.
+    pub versions: Labels,
 }
 
 impl Node {

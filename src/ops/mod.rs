@@ -4,6 +4,7 @@ mod adopt;
 mod announce;
 mod checks;
 mod commit;
+pub mod doctor;
 mod driver;
 pub mod follow;
 pub mod guard;

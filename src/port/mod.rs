@@ -79,6 +79,16 @@ pub struct LogRequest {
     pub tail: Option<usize>,
 }
 
+/// As a role would name it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Right<'a> {
+    pub verb: &'a str,
+    pub group: &'a str,
+    pub resource: &'a str,
+    /// In the place's namespace, or else across the cluster.
+    pub namespaced: bool,
+}
+
 #[async_trait]
 pub trait Port: Send + Sync {
     fn place(&self) -> &Place;
@@ -88,6 +98,11 @@ pub trait Port: Send + Sync {
 
     /// The user, as the cluster knows them.
     async fn user(&self) -> String;
+
+    /// The API server's, such as `v1.34.1`.
+    async fn version(&self) -> Result<String, PortError>;
+
+    async fn may(&self, right: &Right<'_>) -> Result<bool, PortError>;
 
     /// A list, and then every change. An error means that changes may be missed; a fresh list follows by itself.
     fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>>;

@@ -5,6 +5,7 @@
 
 pub mod adoption;
 pub mod calendar;
+pub mod causes;
 pub mod checks;
 pub mod codec;
 pub mod configs;

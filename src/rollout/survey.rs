@@ -134,6 +134,11 @@ impl Store {
     pub fn is_busy(&self) -> bool {
         self.work != Work::Idle
     }
+
+    pub fn is_behind(&self) -> bool {
+        let concerned = self.released || self.reverted || self.running != self.target;
+        concerned && self.state != State::Updated && !self.is_busy()
+    }
 }
 
 /// One stage, counted with all the waves before it.
@@ -235,8 +240,7 @@ impl Survey {
 
     /// Stores that do not run what they should, and on which nothing is under way.
     pub fn behind(&self) -> usize {
-        let concerned = |store: &Store| store.released || store.reverted || store.running != store.target;
-        self.stores.iter().filter(|store| concerned(store) && store.state != State::Updated && !store.is_busy()).count()
+        self.stores.iter().filter(|store| store.is_behind()).count()
     }
 
     /// Whether anything would happen if there were a driver.

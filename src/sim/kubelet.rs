@@ -1,7 +1,8 @@
 //! The simulated scheduler and kubelets. A pod fails if its image's tag holds `crash`, `nopull` or `unready`.
+//! One whose tag ends in `-not-mk2` crashes on that hardware alone.
 
 use super::controller::owner;
-use super::world::{Job, Run, Started, World};
+use super::world::{HARDWARE, Job, Run, Started, World};
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::{Change, Event, Meta, Pod, Template};
 
@@ -69,8 +70,13 @@ impl World {
 
     fn run_pod(&mut self, pod: &mut Pod, run: &Run) {
         let tag = |image: &str| image.rsplit(':').next().unwrap_or_default().to_owned();
+        let hardware = self.fleet.nodes.get(&run.node).and_then(|node| node.labels.get(HARDWARE));
+        let unsuited = |tag: &str| tag.split_once("-not-").is_some_and(|(_, model)| Some(model) == hardware);
         pod.containers = statuses(run, |image| match tag(image) {
-            tag if tag.contains("crash") || self.crashes.contains(&(run.node.clone(), tag.clone())) => {
+            tag if tag.contains("crash")
+                || unsuited(&tag)
+                || self.crashes.contains(&(run.node.clone(), tag.clone())) =>
+            {
                 ContainerState::Waiting("CrashLoopBackOff".to_owned())
             }
             tag if tag.contains("nopull") => ContainerState::Waiting("ImagePullBackOff".to_owned()),

@@ -14,7 +14,7 @@ use super::World;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Change, Event, Foreign, Labels, Meta, Selector, Write};
-use crate::port::{Feed, LogRequest, Place, Port, PortError};
+use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 const IDLE: Duration = Duration::from_secs(3600);
 
@@ -142,6 +142,14 @@ impl Port for Sim {
 
     async fn user(&self) -> String {
         "you".to_owned()
+    }
+
+    async fn version(&self) -> Result<String, PortError> {
+        Ok("v1.34.0+simulated".to_owned())
+    }
+
+    async fn may(&self, _right: &Right<'_>) -> Result<bool, PortError> {
+        Ok(true)
     }
 
     fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>> {

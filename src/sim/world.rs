@@ -10,6 +10,7 @@ use crate::fleet::write::DeploymentSpec;
 use crate::fleet::{Change, Event, Fleet, Labels, Meta, Node, OnDemand, Table, Template, labels};
 
 const ZONES: [&str; 5] = ["central", "east", "north", "south", "west"];
+pub(super) const HARDWARE: &str = "example.com/hardware";
 
 /// Something that happens a little later, as it would on a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,10 +102,15 @@ impl World {
     pub fn open_store(&mut self, number: usize) {
         let name = Self::store_name(number);
         let arch = if number.is_multiple_of(50) { "arm64" } else { "amd64" };
-        let labels =
-            [(labels::HOSTNAME, name.as_str()), (labels::ARCH, arch), (labels::ZONE, ZONES[number % ZONES.len()])]
-                .into_iter()
-                .collect();
+        let hardware = (HARDWARE, if number % 7 == 3 { "mk2" } else { "mk3" });
+        let labels = [
+            (labels::HOSTNAME, name.as_str()),
+            (labels::ARCH, arch),
+            (labels::ZONE, ZONES[number % ZONES.len()]),
+            hardware,
+        ]
+        .into_iter()
+        .collect();
         let room: Quantities = [("cpu", "4"), ("memory", "16Gi")]
             .into_iter()
             .filter_map(|(name, amount)| Some((name.to_owned(), amount.parse().ok()?)))

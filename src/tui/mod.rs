@@ -4,6 +4,7 @@
 //! it into a buffer, `jobs` carries out its commands, and `terminal` owns the device.
 
 mod app;
+mod checkup;
 mod grid;
 mod jobs;
 mod terminal;
@@ -21,11 +22,13 @@ use tokio::time::{MissedTickBehavior, interval};
 
 pub use self::app::Focus;
 use self::app::{App, Command};
+pub use self::checkup::examine as examine_terminal;
 use self::jobs::Jobs;
 pub use self::terminal::check as check_terminal;
 use self::terminal::{Stop, Terminal};
 use crate::config::Config;
 use crate::ops::Session;
+use crate::rollout::release::Release;
 
 /// How often the terminal is asked for its size, which is also how a hang-up without a signal is found.
 const PULSE: Duration = Duration::from_millis(400);
@@ -34,6 +37,23 @@ const PULSE: Duration = Duration::from_millis(400);
 #[derive(Clone, Copy)]
 pub struct Tour {
     pub bad_image: &'static str,
+    pub hardware_image: &'static str,
+    pub hardware_stages: &'static str,
+}
+
+impl Tour {
+    fn has(release: &Release, image: &str) -> bool {
+        release.workload.template.images().iter().any(|(_, used)| *used == image)
+    }
+
+    /// The image to try after this release, and the stages that it needs.
+    fn suggest(self, release: &Release) -> (&'static str, Option<&'static str>) {
+        if Self::has(release, self.bad_image) {
+            (self.hardware_image, Some(self.hardware_stages))
+        } else {
+            (self.bad_image, None)
+        }
+    }
 }
 
 pub async fn run(session: Session, config: Config, focus: Option<Focus>, tour: Option<Tour>) -> Result<()> {

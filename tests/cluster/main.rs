@@ -20,6 +20,7 @@ mod harness_check;
 mod interface;
 mod notices;
 mod offline;
+mod on_call;
 mod placement;
 mod recipes;
 mod records;

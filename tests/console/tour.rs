@@ -10,7 +10,7 @@ fn confirm(terminal: &Terminal, key: &str) {
 }
 
 #[test]
-fn the_hints_lead_through_a_promotion_a_halt_and_a_rollback() {
+fn the_hints_lead_through_a_promotion_a_halt_a_rollback_and_a_cause() {
     let mut terminal = open(demo(1000));
     terminal.wait_for_text("simulated  driver: none");
     terminal.wait_for_text("Press p to promote it to 1 store");
@@ -29,7 +29,16 @@ fn the_hints_lead_through_a_promotion_a_halt_and_a_rollback() {
     terminal.wait_for_text("CrashLoopBackOff");
     terminal.wait_for_text("is still serving here");
     confirm(&terminal, "U");
-    terminal.wait_for_text("Rolled back.");
+    terminal.wait_for_text("Rolled back. Press s");
+    confirm(&terminal, "s\r");
+    terminal.wait_for_text("fails on some stores only");
+    confirm(&terminal, "p");
+    terminal.wait_for_text("Press c to see what they have in common");
+    terminal.send("c");
+    terminal.wait_for_text("have example.com/hardware=mk2");
+    terminal.send("c");
+    confirm(&terminal, "U");
+    terminal.wait_for_text("Rolled back. H");
     terminal.send("q");
     assert!(terminal.wait_for_exit().success());
     assert!(terminal.is_restored());

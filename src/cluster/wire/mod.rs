@@ -146,16 +146,28 @@ pub struct NodeSpec {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct NodeStatus {
     allocatable: Quantities,
     conditions: Conditions,
+    node_info: NodeInfo,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeInfo {
+    kubelet_version: String,
+    kernel_version: String,
+    container_runtime_version: String,
 }
 
 wire!(Node => fleet::Node, |node| {
     let Object { metadata, spec, mut status } = node;
     let (ready, since) = status.conditions.readiness();
+    let NodeInfo { kubelet_version, kernel_version, container_runtime_version } = &status.node_info;
+    let versions = [("kubelet", kubelet_version), ("kernel", kernel_version), ("runtime", container_runtime_version)];
     fleet::Node {
+        versions: versions.into_iter().map(|(part, is)| (part, is.as_str())).filter(|(_, is)| !is.is_empty()).collect(),
         name: metadata.name,
         labels: metadata.labels,
         annotations: metadata.annotations,

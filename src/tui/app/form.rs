@@ -35,12 +35,14 @@ pub struct Form {
 impl Form {
     pub fn new(app: &App) -> Self {
         let (release, defaults) = (app.survey().map(|survey| &survey.record.release), app.config.defaults());
+        let (image, stages) = app.tour.zip(release).map(|(tour, release)| tour.suggest(release)).unwrap_or_default();
+        let usual_stages = || release.map_or(&defaults, |release| &release.settings).stages.to_string();
         let fields = [
             (Field::Name, String::new()),
-            (Field::Image, app.tour.map(|tour| tour.bad_image.to_owned()).unwrap_or_default()),
+            (Field::Image, image.to_owned()),
             (Field::File, String::new()),
             (Field::Inventory, String::new()),
-            (Field::Stages, release.map_or(&defaults, |release| &release.settings).stages.to_string()),
+            (Field::Stages, stages.map_or_else(usual_stages, str::to_owned)),
         ];
         let fields = fields.into_iter().skip(usize::from(app.rollout.is_some()));
         let unfinished = release.filter(|release| release.outcome == Outcome::Open);

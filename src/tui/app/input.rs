@@ -72,6 +72,7 @@ impl App {
                 (self.filter, self.mode) = (Filter::new(input.value()), Mode::Filter(input));
             }
             Mode::Page(page, _) if back || enter || action.is_some_and(|action| opens(action) == Some(page)) => {}
+            Mode::Page(Page::Causes(chosen), scroll) => self.act_on_causes(chosen, scroll, action),
             Mode::Page(page, scroll) => {
                 self.scroll(&scroll, action);
                 if let Some(step @ (Action::NextTrouble | Action::PreviousTrouble | Action::Left | Action::Right)) =
@@ -125,7 +126,7 @@ impl App {
         }
     }
 
-    fn scroll(&self, scroll: &Scroll, action: Option<Action>) {
+    pub(super) fn scroll(&self, scroll: &Scroll, action: Option<Action>) {
         let (line, page) = (scroll.get(), usize::from(self.size.height / 2).max(1));
         scroll.set(match action {
             Some(Action::Down) => line.saturating_add(1),

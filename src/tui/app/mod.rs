@@ -1,6 +1,7 @@
 //! All of the console's state. Events and replies go in, and commands come out.
 
 mod board;
+mod causes;
 mod change;
 mod clock;
 pub mod dialog;
@@ -60,6 +61,8 @@ pub enum Mode {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Page {
     Help,
+    /// With the group that the keys act on.
+    Causes(usize),
     Store,
     History,
     Affinity,

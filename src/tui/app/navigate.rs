@@ -30,6 +30,7 @@ impl App {
             Action::Clear if self.filter.is_on() => self.filter = Filter::default(),
             Action::Clear | Action::Affinity | Action::Quit if previewing => self.set_lens(Lens::Progress),
             Action::Clear => {}
+            Action::Causes => self.mode = Mode::Page(Page::Causes(0), Scroll::new(0)),
             Action::Affinity if self.focus().is_some() => self.set_lens(Lens::Affinity(None)),
             Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
             Action::Details | Action::History | Action::Help => {

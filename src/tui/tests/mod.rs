@@ -1,5 +1,6 @@
 //! The console on the simulator, with no terminal and on a clock that stands still.
 
+mod causes;
 mod changes;
 mod device;
 mod keys;

@@ -62,6 +62,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         Mode::Page(Page::Store | Page::Affinity, _) => {
             text::hints(theme, [scroll, (keys.name(Action::NextTrouble), Action::NextTrouble.label()), back])
         }
+        Mode::Page(Page::Causes(_), _) => super::causes::hints(app),
         Mode::Page(..) => text::hints(theme, [scroll, back]),
         Mode::Proposing(..) => text::hints(theme, [("esc", "cancel")]),
         Mode::Grid => {
@@ -101,7 +102,7 @@ fn useful(app: &App) -> Vec<Action> {
         _ if app.place.read_only => &[NextTrouble, Details, Filter, Affinity, History, Color, Quit],
         _ if !app.board.marks.is_empty() => &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear],
         _ if app.filter.is_on() => &[MarkMatches, Mark, Details, Filter, Clear],
-        Phase::Halted => &[NextTrouble, Details, RollBackRelease, Retry, Pause],
+        Phase::Halted => &[NextTrouble, Causes, Details, RollBackRelease, Retry, Pause],
         Phase::Paused => &[Pause, RollBackRelease, NextTrouble, Details],
         Phase::Complete | Phase::RolledBack | Phase::RollingBack => &[Start, NextTrouble, Details, History, Filter],
         _ if failing => &[NextTrouble, Details, Pause, RollBackRelease, Promote],

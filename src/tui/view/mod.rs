@@ -2,6 +2,7 @@
 
 mod affinity;
 mod banner;
+mod causes;
 mod cells;
 mod dialog;
 mod footer;
@@ -88,6 +89,7 @@ pub fn draw(app: &App) -> Buffer {
     let body = Rect { width: areas.footer.width, ..body };
     if let Mode::Page(page, scroll) = &app.mode {
         let (title, lines) = match page {
+            Page::Causes(chosen) => ("What the failures have in common", causes::page(app, *chosen)),
             Page::Help => ("Keys", help::lines(app, body.width)),
             Page::Store => ("Store", store::page(app)),
             Page::History => ("History", history::page(app)),

@@ -1,0 +1,37 @@
+use super::*;
+use crate::rollout::settings::Overrides;
+use crate::rollout::{Start, State};
+
+#[tokio::test(start_paused = true)]
+async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those_waiting() {
+    let mut world = planned(200);
+    let start = Start {
+        namespace: world.namespace.clone(),
+        images: vec![demo::HARDWARE_IMAGE.to_owned()],
+        overrides: Overrides { stages: demo::HARDWARE_STAGES.parse().ok(), ..Overrides::default() },
+        replace: true,
+        ..Start::default()
+    };
+    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    promote(&mut world, 1);
+    demo::drive(&mut world).unwrap();
+    let mut rig = Rig::new(world).await;
+    rig.press("c").await.shows("have example.com/hardware=mk2, and none of");
+    rig.press(" ").await;
+    let survey = rig.app.survey().unwrap().clone();
+    assert_eq!(rig.app.board.marks, survey.names(|store| store.state == State::Failing).into_iter().collect());
+
+    rig.press("c*").await;
+    let is_old = |name: &str| rig.app.snapshot.fleet.nodes.get(name).unwrap().labels.iter().any(|(_, v)| v == "mk2");
+    let waiting = survey.names(|store| store.state != State::Failing && is_old(&store.name));
+    assert!(!waiting.is_empty());
+    assert_eq!(rig.app.board.marks, waiting.into_iter().collect());
+    assert!(rig.asked.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn with_no_failure_the_page_says_so_and_marks_nothing() {
+    let mut rig = Rig::new(planned(20)).await;
+    rig.press("c\t *").await.shows("No store has failed.");
+    assert!(rig.app.board.marks.is_empty());
+}
