@@ -3,6 +3,7 @@
 mod clock;
 mod connect;
 mod error;
+mod items;
 mod logs;
 mod outside;
 mod request;

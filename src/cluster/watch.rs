@@ -10,7 +10,9 @@ use std::time::Duration;
 
 use futures::stream::{self, BoxStream};
 use futures::{SinkExt, StreamExt, channel::mpsc};
+use http_body_util::BodyExt;
 use kube::api::ObjectMeta;
+use kube::client::Body;
 use kube::core::DynamicResourceScope;
 use kube::runtime::watcher;
 use kube::{Api, Client};
@@ -19,6 +21,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Cluster;
 use super::error::Attempt;
+use super::items::Splitter;
 use super::resource::{self, Resource};
 use super::wire::{self, Wire};
 use crate::fleet::selector::{Operator, Requirement};
@@ -29,13 +32,15 @@ const WATCH_SECONDS: u32 = 7;
 const LOST_AFTER: Duration = Duration::from_secs(15);
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LAST_RETRY: Duration = Duration::from_secs(3);
+/// A page is read item by item, so its size costs no memory here. It is kept within what a server likes to send.
+const PAGE: u32 = 5000;
 const BUFFERED_EVENTS: usize = 1024;
 const PLACED_PODS: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
 type Events = BoxStream<'static, Result<Event, PortError>>;
 
 pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
-    let config = watcher::Config::default().timeout(WATCH_SECONDS);
+    let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(PAGE);
     let everywhere = |resource, config| Source { cluster: cluster.clone(), resource, namespace: None, config };
     let here = |resource, selector: Selector| Source {
         namespace: Some(cluster.place.namespace.clone()),
@@ -121,7 +126,8 @@ impl Source {
         wrap: fn(Change<W::Slim>) -> Event,
     ) -> PortError {
         let pulse = Pulse(Arc::new(Mutex::new(Instant::now())));
-        let (client, path) = (self.client(&pulse), self.resource.path(self.namespace.as_deref()));
+        let listed = Listed::<W>::default();
+        let (client, path) = (self.client::<W>(&pulse, &listed), self.resource.path(self.namespace.as_deref()));
         let mut watch = watcher(Api::<Object<W>>::all_with(client, &path), self.config.clone()).boxed();
         let attempt = |verb| Attempt {
             verb,
@@ -129,14 +135,10 @@ impl Source {
             namespace: self.namespace.as_deref(),
             server: &self.cluster.server,
         };
-        let mut listing = Some(Vec::new());
+        let mut listing = true;
         loop {
             // A page may be long on a slow link; there the client's read timeout notices a dead one.
-            let next = if listing.is_some() {
-                Ok(watch.next().await)
-            } else {
-                timeout_at(pulse.lost_at(), watch.next()).await
-            };
+            let next = if listing { Ok(watch.next().await) } else { timeout_at(pulse.lost_at(), watch.next()).await };
             let change = match next {
                 Err(_) if pulse.lost_at() > Instant::now() => continue,
                 Err(_) | Ok(None) => return attempt("watch").unreachable("it has stopped answering"),
@@ -146,15 +148,14 @@ impl Source {
                 }
                 Ok(Some(Err(watcher::Error::WatchError(status)))) => return attempt("watch").answered(&status),
                 Ok(Some(Err(error))) => return PortError::Failed(error.to_string()),
-                Ok(Some(Ok(watcher::Event::Init))) => {
-                    listing = Some(Vec::new());
+                Ok(Some(Ok(watcher::Event::Init | watcher::Event::InitApply(_)))) => {
+                    listing = true;
                     continue;
                 }
-                Ok(Some(Ok(watcher::Event::InitApply(object)))) => {
-                    listing.get_or_insert_default().push(object.slim);
-                    continue;
+                Ok(Some(Ok(watcher::Event::InitDone))) => {
+                    listing = false;
+                    Change::Listed(std::mem::take(&mut *listed.lock().unwrap_or_else(PoisonError::into_inner)))
                 }
-                Ok(Some(Ok(watcher::Event::InitDone))) => Change::Listed(listing.take().unwrap_or_default()),
                 Ok(Some(Ok(watcher::Event::Apply(object)))) => Change::Put(object.slim),
                 Ok(Some(Ok(watcher::Event::Delete(object)))) => Change::Gone(object.slim),
             };
@@ -163,15 +164,36 @@ impl Source {
         }
     }
 
-    /// The cluster's client, with a beat for each answer.
-    fn client(&self, pulse: &Pulse) -> Client {
-        let (cluster, pulse) = (self.cluster.clone(), pulse.clone());
-        let service = tower::service_fn(move |request| {
-            let (cluster, pulse) = (cluster.clone(), pulse.clone());
-            async move { cluster.send(request).await.inspect(|_| pulse.beat()) }
+    /// The cluster's client, with a beat for each answer. The watcher would hold each page whole, and more than
+    /// once, so the items go to `listed` as they arrive and it gets the page without them.
+    fn client<W: Wire>(&self, pulse: &Pulse, listed: &Listed<W>) -> Client {
+        let (cluster, pulse, listed) = (self.cluster.clone(), pulse.clone(), Arc::clone(listed));
+        let service = tower::service_fn(move |request: http::Request<Body>| {
+            let (cluster, pulse, listed) = (cluster.clone(), pulse.clone(), Arc::clone(&listed));
+            let is_list = !request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
+            async move {
+                let response = cluster.send(request).await.inspect(|_| pulse.beat())?;
+                if is_list && response.status().is_success() {
+                    unload::<W>(response, &listed).await
+                } else {
+                    Ok(response)
+                }
+            }
         });
         Client::new(service, "")
     }
+}
+
+type Listed<W> = Arc<Mutex<Vec<<W as Wire>::Slim>>>;
+
+async fn unload<W: Wire>(page: http::Response<Body>, listed: &Listed<W>) -> kube::Result<http::Response<Body>> {
+    let ((head, mut body), mut splitter, mut items) = (page.into_parts(), Splitter::default(), Vec::new());
+    while let Some(frame) = body.frame().await {
+        let take = |item: &[u8]| serde_json::from_slice::<W>(item).map(|wire| items.push(wire.slim()));
+        splitter.feed(frame?.data_ref().map_or(&[], |bytes| bytes), take).map_err(kube::Error::SerdeError)?;
+    }
+    listed.lock().unwrap_or_else(PoisonError::into_inner).append(&mut items);
+    Ok(http::Response::from_parts(head, splitter.shell.into()))
 }
 
 struct AbortOnDrop(tokio::task::JoinHandle<()>);

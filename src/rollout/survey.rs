@@ -262,7 +262,16 @@ impl Survey {
     /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.
     pub fn is_mending(&self) -> bool {
         let by_itself = self.record.policy().on_failure == OnFailure::Rollback;
-        self.chores
+        // A brake stops no update that is under way, and one with no pod may yet need a repair.
+        let repairs = self.record.policy().on_failure != OnFailure::Keep;
+        let exposed = |store: &Store| {
+            let dark = repairs && !store.is_served && store.baseline.is_some();
+            store.work == Work::Updating
+                && store.state != State::Held
+                && (dark || store.exam.delivery == Delivery::Unwritten)
+        };
+        (self.record.brake.is_some() && !self.tampered && self.stores.iter().any(exposed))
+            || self.chores
             || self.must_roll_back()
             || self.stores.iter().any(|store| store.returning && (store.reverted || by_itself))
     }

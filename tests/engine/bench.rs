@@ -4,13 +4,16 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
+use crate::demo;
 use crate::fleet::foreign::Pace;
 use crate::fleet::needs::Footprint;
 use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pod, Template};
+use crate::ops::{Session, Subject};
 use crate::placement::Scene;
 use crate::placement::outlook::Replicas;
 use crate::placement::preview::Preview;
-use crate::sim::World;
+use crate::rollout::{self, Evidence, Survey};
+use crate::sim::{Sim, World};
 
 const TEMPLATE: &str = "
 metadata: {labels: {app: web}}
@@ -68,4 +71,52 @@ fn preview() {
             "preview of {count} replicas on 1000 nodes and 10,000 pods: {time:.1?}, {ratio:.0}x indexing the pods"
         );
     }
+}
+
+fn resident_megabytes() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn growth() {
+    let mut kept = Vec::new();
+    let [small, large] = [1000, 10_000].map(|stores| {
+        let before = resident_megabytes();
+        let mut world = demo::scene(stores, 1, Timestamp::UNIX_EPOCH).unwrap();
+        crowd(&mut world.fleet);
+        let (record, fleet, memory) =
+            (demo::record(&world).unwrap().unwrap(), &world.fleet, resident_megabytes() - before);
+        let survey = median(|| drop(Survey::take(&record, fleet, world.now)));
+        let plan = median(|| drop(rollout::plan(&record, fleet, &Evidence::default(), world.now)));
+        let preview = median(|| drop(rollout::preview::of(&record, fleet)));
+        // Or the larger fleet would fill the smaller one's memory first.
+        kept.push(world);
+        [survey.as_secs_f64() * 1e3, plan.as_secs_f64() * 1e3, preview.as_secs_f64() * 1e3, memory]
+    });
+    for ((what, small), large) in ["survey, ms", "plan, ms", "preview, ms", "memory, MB"].iter().zip(small).zip(large) {
+        println!("{what}: {small:.1} at 1000 stores, {large:.1} at 10,000, {:.1}x", large / small);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+#[ignore = "a benchmark"]
+async fn a_million_events() {
+    let sim = Sim::start(demo::scene(50, 1, Timestamp::UNIX_EPOCH).unwrap(), false);
+    let session = Session::open(sim.clone(), &Subject::All);
+    let mut memory = Vec::new();
+    for batch in 0..1000 {
+        let value = |event: usize| format!("{batch}-{event}");
+        let change = |world: &mut World, event| {
+            world.edit_node(&World::store_name(event % 50 + 1), |node| node.labels.set("n", &value(event)))
+        };
+        sim.with(|world| (0..1000).for_each(|event| change(world, event)));
+        session
+            .until(|snapshot| snapshot.fleet.nodes.iter().any(|node| node.labels.get("n") == Some(&value(999))))
+            .await;
+        memory.push(resident_megabytes());
+    }
+    println!("memory after 100,000 events: {:.1} MB; after a million: {:.1} MB", memory[99], memory[999]);
 }

@@ -1,0 +1,166 @@
+//! The console beside k9s, on a finished rollout among ten pods a store; then the console during a stage.
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use super::pty::{Link, Pty};
+use super::{IMAGE, binary, install, rollwave, run, stores};
+use crate::harness::{Cluster, User, store, wait_within};
+
+const IDLE: Duration = Duration::from_secs(15);
+const MEASURES: [&str; 6] = [
+    "start, ms",
+    "peak memory, MB",
+    "idle CPU, % of a core",
+    "idle output, bytes/s",
+    "key to paint p95, ms",
+    "cursor move, bytes",
+];
+const POOR_LINK: Link =
+    Link { one_way: Duration::from_millis(150), per_byte: Duration::from_nanos(1_000_000_000 / 32_000) };
+
+fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
+    times.sort();
+    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
+}
+
+fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
+    let start = || {
+        let mut pty = open();
+        (pty.wait_for(full_view, true) - pty.began, pty)
+    };
+    let starts = (0..5).map(|_| start().0).collect();
+    let (_, mut pty) = start();
+    pty.watch(Duration::from_secs(3));
+    let (cpu, bytes) = (pty.cpu_seconds(), pty.bytes);
+    pty.watch(IDLE);
+    let (cpu, idle_bytes, before) = (pty.cpu_seconds() - cpu, pty.bytes - bytes, pty.bytes);
+    let keys = (0..100).map(|at| pty.paint(if at % 20 < 10 { "j" } else { "k" })).collect();
+    let (seconds, moved) = (IDLE.as_secs_f64(), (pty.bytes - before) as f64 / 100.0);
+    [
+        percentile(starts, 50),
+        pty.peak_megabytes(),
+        100.0 * cpu / seconds,
+        idle_bytes as f64 / seconds,
+        percentile(keys, 95),
+        moved,
+    ]
+}
+
+/// The four long lists that the console reads, side by side and thrown away.
+fn bare_download(cluster: &Cluster) -> f64 {
+    let config: Value =
+        serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap()).unwrap();
+    let [server, token] =
+        ["/clusters/0/cluster/server", "/users/0/user/token"].map(|at| config.pointer(at).unwrap().as_str().unwrap());
+    let own = |group: &str, resource: &str| {
+        format!("{group}/v1/namespaces/retail/{resource}?labelSelector=rollwave.dev/rollout%3Dpos")
+    };
+    let lists = [
+        "api/v1/nodes".to_owned(),
+        own("api", "pods"),
+        own("apis/apps", "deployments"),
+        own("apis/apps", "replicasets"),
+    ];
+    let download = |_| {
+        let began = Instant::now();
+        let curls = lists.each_ref().map(|list| {
+            let mut curl = Command::new("curl");
+            curl.args([
+                "-fs",
+                "--compressed",
+                "--noproxy",
+                "*",
+                "-H",
+                &format!("Authorization: Bearer {token}"),
+                &format!("{server}/{list}"),
+            ]);
+            curl.arg("--cacert").arg(cluster.dir().join("ca.crt")).stdout(Stdio::null()).spawn().unwrap()
+        });
+        curls.into_iter().for_each(|mut curl| assert!(curl.wait().unwrap().success()));
+        began.elapsed()
+    };
+    percentile((0..5).map(download).collect(), 50)
+}
+
+fn crowd(cluster: &Cluster) {
+    cluster.create_namespace("others");
+    let pod = |number: usize| {
+        let spec =
+            json!({"nodeName": store(number % stores() + 1), "containers": [{"name": "app", "image": "other:1"}]});
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("other-{number}")}, "spec": spec})
+            .to_string()
+    };
+    cluster.apply("others", &(0..9 * stores()).map(pod).collect::<Vec<_>>().join("\n---\n"));
+    wait_within(Duration::from_mins(10), "the other pods", || cluster.running().len() == 10 * stores());
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn beside_k9s() {
+    let cluster = Cluster::start(stores());
+    install(&cluster);
+    crowd(&cluster);
+    std::fs::create_dir(cluster.dir().join("k9s")).unwrap();
+    std::fs::write(cluster.dir().join("k9s/config.yaml"), "k9s:\n  skipLatestRevCheck: true\n").unwrap();
+    let console = |link| Pty::spawn(&cluster, &binary(), "console pos -n retail", link);
+    let updated = format!("{} updated", stores());
+    let theirs = measure(
+        || Pty::spawn(&cluster, "k9s", "-n retail -c pods --splashless", Link::default()),
+        &format!("[{}]", stores()),
+    );
+    let (ours, bare) = (measure(|| console(Link::default()), &updated), bare_download(&cluster));
+    println!("\n{:<24}{:>10}{:>10}{:>8}", "", "k9s", "rollwave", "ratio");
+    for ((what, theirs), ours) in MEASURES.iter().zip(theirs).zip(ours) {
+        println!("{what:<24}{theirs:>10.1}{ours:>10.1}{:>8.3}", ours / theirs);
+    }
+    println!("a bare download: {bare:.0} ms; the start takes {:.2} times that", ours[0] / bare);
+
+    let mut near = console(Link::default());
+    near.wait_for(&updated, true);
+    let news = (0..20).map(|round| {
+        std::thread::sleep(Duration::from_millis(150));
+        let (changed, cordoned) = (Instant::now(), round % 2 == 0);
+        if cordoned {
+            cluster.cordon(&store(5))
+        } else {
+            cluster.uncordon(&store(5))
+        }
+        near.wait_for("cordoned", cordoned) - changed
+    });
+    println!("from the request for a change to the screen, p95: {:.0} ms", percentile(news.collect(), 95));
+
+    let mut far = console(POOR_LINK);
+    far.wait_for(&updated, true);
+    run(&cluster, &format!("start pos --image {IMAGE}:1.5.0"));
+    let before = cluster.audit(User::Admin).len();
+    let mut stage =
+        rollwave(&cluster, "promote pos --to all").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let (began, sent, mut times) = (Instant::now(), far.bytes, [Vec::new(), Vec::new()]);
+    while stage.try_wait().unwrap().is_none() {
+        // A mark's count is news that no frame about the stage could be taken for.
+        for (pty, times) in [&mut near, &mut far].into_iter().zip(&mut times) {
+            pty.watch(Duration::from_millis(50));
+            let (marked, pressed) = (pty.shows("1 marked"), pty.press(" "));
+            times.push(pty.wait_for("1 marked", !marked).saturating_duration_since(pressed));
+        }
+    }
+    let ([near_keys, far_keys], rate) = (times, (far.bytes - sent) as f64 / began.elapsed().as_secs_f64());
+    println!(
+        "during a stage, key to paint: median {:.1} ms, p95 {:.1} ms",
+        percentile(near_keys.clone(), 50),
+        percentile(near_keys, 95)
+    );
+    println!("the same over 256 kbit/s and 300 ms: p95 {:.0} ms, at {rate:.0} bytes/s", percentile(far_keys, 95));
+    let writes: Vec<_> =
+        cluster.audit(User::Admin).split_off(before).into_iter().filter(|entry| entry.is_write()).collect();
+    let count = |resource: &str| writes.iter().filter(|entry| entry.resource == resource).count();
+    println!(
+        "writes: {} Deployments, {} of the record, {} in all",
+        count("deployments"),
+        count("configmaps"),
+        writes.len()
+    );
+}

@@ -1,0 +1,39 @@
+//! Benchmarks of the optimised binary on a real control plane. `tests/bench/run` starts them. They print figures,
+//! and assert no speed.
+
+mod k9s;
+mod pace;
+mod pty;
+
+use std::process::Command;
+
+use crate::harness::{Cluster, User};
+use crate::support::{NAMESPACE, project_file};
+
+const IMAGE: &str = "registry.example.com/retail/pos";
+
+fn stores() -> usize {
+    std::env::var("ROLLWAVE_STORES").map_or(1000, |stores| stores.parse().unwrap())
+}
+
+fn binary() -> String {
+    std::env::var("ROLLWAVE_BINARY").expect("run the benchmarks with tests/bench/run")
+}
+
+fn rollwave(cluster: &Cluster, words: &str) -> Command {
+    let mut command = Command::new(binary());
+    command.args(words.split(' ')).args(["-n", NAMESPACE]).env("KUBECONFIG", cluster.kubeconfig(User::Admin));
+    command.env("XDG_CONFIG_HOME", cluster.dir()).current_dir(project_file("assets/examples"));
+    command
+}
+
+fn run(cluster: &Cluster, words: &str) {
+    let output = rollwave(cluster, words).output().unwrap();
+    assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn install(cluster: &Cluster) {
+    cluster.create_namespace(NAMESPACE);
+    run(cluster, "start pos -f pos.yaml --inventory stores.csv --stages all");
+    run(cluster, "promote pos --to all");
+}
