@@ -28,11 +28,16 @@ use crate::port::{Access, Port};
 /// Enough to parse two lists side by side, and few enough for a shared bastion.
 const WORKER_THREADS: usize = 2;
 
+#[derive(Clone)]
 struct Clusters;
 
 impl cli::Backend for Clusters {
     async fn connect(&self, access: &Access<'_>) -> Result<Arc<dyn Port>> {
         Ok(Arc::new(cluster::Cluster::connect(access).await?))
+    }
+
+    fn contexts(&self, kubeconfig: Option<&std::path::Path>) -> Vec<String> {
+        cluster::Cluster::contexts(kubeconfig)
     }
 
     fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>> {

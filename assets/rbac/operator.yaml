@@ -35,10 +35,10 @@ rules:
   - apiGroups: [apps]
     resources: [daemonsets]
     verbs: [get, list, watch]
-  # Each entry of the history, and each move of the zone guard.
+  # Each entry of the history, and each move of the zone guard. A store's page lists its own.
   - apiGroups: [""]
     resources: [events]
-    verbs: [create]
+    verbs: [list, create]
   # Who drives.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

@@ -1,13 +1,17 @@
 //! `rollwave console` and `rollwave demo`
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use clap::Args;
+use tokio::runtime::Handle;
 
 use super::exit::usage;
 use super::{Backend, Shell};
 use crate::ops::{Session, Subject};
+use crate::port::Access;
 use crate::rollout::names;
-use crate::tui::Focus;
+use crate::tui::{Atlas, Destination, Focus};
 use crate::{demo, tui};
 
 #[derive(Args, Default)]
@@ -22,7 +26,7 @@ fn focus(text: &str) -> Result<Focus, String> {
 }
 
 impl Console {
-    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+    pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
         tui::check_terminal().map_err(usage)?;
         let subject = match &self.name {
             Some(Focus::Rollout(name)) => Subject::Rollout(name.clone()),
@@ -30,8 +34,28 @@ impl Console {
             None => Subject::All,
         };
         let session = shell.open(subject).await?;
+        // The console may move on to another context, and this one must not then stay watched.
+        shell.session.take();
         show(shell, session, self.name, None).await
     }
+}
+
+/// Each context is read-only or not by its own setting, and all are under `--read-only`.
+fn atlas(shell: &Shell<impl Backend>) -> Atlas {
+    let (backend, config, runtime) = (shell.backend.clone(), shell.config.clone(), Handle::current());
+    let (kubeconfig, read_only) = (shell.globals.kubeconfig.clone(), shell.globals.read_only);
+    let contexts = backend.contexts(kubeconfig.as_deref());
+    let connect = move |to: &Destination| {
+        let access = Access {
+            kubeconfig: kubeconfig.as_deref(),
+            context: Some(&to.context),
+            namespace: to.namespace.as_deref(),
+            read_only: &|context| read_only || config.is_read_only(context),
+            may_prompt: false,
+        };
+        Ok(Session::open(runtime.block_on(backend.connect(&access))?, &Subject::All).notifying(&config.notify))
+    };
+    Atlas { contexts, connect: Arc::new(connect) }
 }
 
 #[derive(Args)]
@@ -77,5 +101,6 @@ async fn show(
     }
     let mut config = shell.config.clone();
     config.console.mouse &= !shell.globals.no_mouse;
-    tui::run(session, config, name, tour).await
+    let atlas = (!session.place().simulated).then(|| atlas(shell));
+    tui::run(session, config, name, tour, atlas).await
 }

@@ -8,6 +8,7 @@ mod eject;
 mod exit;
 mod history;
 mod list;
+mod logs;
 mod out;
 mod place;
 mod preview;
@@ -37,8 +38,9 @@ use crate::port::{Access, Port};
 use crate::rollout::names;
 
 /// The two kinds of cluster. Only `main` knows what stands behind them.
-pub trait Backend {
+pub trait Backend: Clone + Send + Sync + 'static {
     async fn connect(&self, access: &Access<'_>) -> Result<Arc<dyn Port>>;
+    fn contexts(&self, kubeconfig: Option<&std::path::Path>) -> Vec<String>;
     fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>>;
 }
 
@@ -113,6 +115,8 @@ enum Verb {
     Status(status::Status),
     /// List the namespace's rollouts
     List(list::List),
+    /// Print the log of one store's pod
+    Logs(logs::Logs),
     /// Show who did what
     History(history::History),
     /// Write a Markdown summary, for a handover or a change ticket
@@ -179,6 +183,7 @@ impl<B: Backend> Shell<B> {
             context: context.as_deref(),
             namespace: namespace.as_deref(),
             read_only: &read_only,
+            may_prompt: true,
         };
         let session = Session::open(self.backend.connect(&access).await?, &subject).notifying(&self.config.notify);
         let _ = self.session.set(session.clone());
@@ -222,6 +227,7 @@ impl Cli {
             Verb::Enroll(verb) => verb.run(shell).await,
             Verb::Status(verb) => verb.run(shell).await,
             Verb::List(verb) => verb.run(shell).await,
+            Verb::Logs(verb) => verb.run(shell).await,
             Verb::History(verb) => verb.run(shell).await,
             Verb::Report(verb) => verb.run(shell).await,
             Verb::Doctor(verb) => verb.run(shell).await,

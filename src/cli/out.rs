@@ -20,6 +20,11 @@ pub fn line(line: impl AsRef<str>) {
     put(&text::plain(line.as_ref()));
 }
 
+/// Prints a line, and returns whether anybody is still there to read it.
+pub fn is_read(line: &str) -> bool {
+    writeln!(std::io::stdout(), "{}", text::plain(line)).is_ok()
+}
+
 /// For standard error.
 pub fn aside(line: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", text::plain(line.as_ref()));

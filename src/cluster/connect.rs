@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{ExecInteractiveMode, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use kube::{Client, Config};
 
 use super::Cluster;
@@ -18,13 +18,21 @@ const SILENCE: Duration = Duration::from_secs(12);
 const IN_CLUSTER: &str = "in-cluster";
 
 impl Cluster {
+    pub fn contexts(kubeconfig: Option<&std::path::Path>) -> Vec<String> {
+        let known = read_kubeconfig(kubeconfig).ok().flatten().unwrap_or_default();
+        known.contexts.into_iter().map(|context| context.name).collect()
+    }
+
     pub async fn connect(access: &Access<'_>) -> Result<Self> {
-        let (mut config, context, fallback_user) = match read_kubeconfig(access)? {
+        let (mut config, context, fallback_user) = match read_kubeconfig(access.kubeconfig)? {
             Some(kubeconfig) => choose_context(kubeconfig, access.context).await?,
             None => (in_cluster()?, IN_CLUSTER.to_owned(), IN_CLUSTER.to_owned()),
         };
         (config.connect_timeout, config.read_timeout, config.reset_reader_on_write) =
             (Some(CONNECT), Some(SILENCE), true);
+        if let Some(helper) = config.auth_info.exec.as_mut().filter(|_| !access.may_prompt) {
+            helper.interactive_mode = Some(ExecInteractiveMode::Never);
+        }
         let namespace = access.namespace.unwrap_or(&config.default_namespace).to_owned();
         if !labels::is_dns_word(&namespace) {
             bail!("`{namespace}` is not a namespace's name");
@@ -40,7 +48,7 @@ impl Cluster {
 }
 
 /// `None` when there is no kubeconfig where kubectl would look.
-fn read_kubeconfig(access: &Access) -> Result<Option<Kubeconfig>> {
+fn read_kubeconfig(given: Option<&std::path::Path>) -> Result<Option<Kubeconfig>> {
     let read = |path: &std::path::Path| {
         Kubeconfig::read_from(path).map_err(|error| {
             // A parser's message quotes the lines around the fault, which may hold a key.
@@ -48,7 +56,7 @@ fn read_kubeconfig(access: &Access) -> Result<Option<Kubeconfig>> {
             anyhow!("cannot read the kubeconfig {}: {}", path.display(), cause.lines().next().unwrap_or_default())
         })
     };
-    if let Some(path) = access.kubeconfig {
+    if let Some(path) = given {
         return read(path).map(Some);
     }
     let paths: Vec<_> = match std::env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {

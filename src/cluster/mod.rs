@@ -3,6 +3,7 @@
 mod clock;
 mod connect;
 mod error;
+mod inspect;
 mod items;
 mod logs;
 mod outside;
@@ -23,6 +24,7 @@ use self::request::{Call, Mode};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Foreign, Labels, Write};
+use crate::port::inspect::{About, Condition, Happening};
 use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 #[derive(Clone)]
@@ -86,6 +88,18 @@ impl Port for Cluster {
 
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
         logs::lines(self, request)
+    }
+
+    async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
+        self.read_conditions(node).await
+    }
+
+    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+        self.read_events(about).await
+    }
+
+    async fn namespaces(&self) -> Result<Vec<String>, PortError> {
+        self.read_namespaces().await
     }
 
     async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {

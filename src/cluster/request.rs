@@ -60,6 +60,12 @@ impl Call {
         Self { path: resource.path(Some(namespace)), ..Self::get(resource, namespace, "") }
     }
 
+    pub fn select(resource: &'static Resource, namespace: Option<&str>, fields: &str) -> Self {
+        let query = form_urlencoded::Serializer::new(String::new()).append_pair("fieldSelector", fields).finish();
+        let path = format!("{}?{query}", resource.path(namespace));
+        Self { path, ..Self::new(Method::GET, resource, namespace, "", Value::Null) }
+    }
+
     pub fn who_am_i() -> Self {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         Self::new(Method::POST, &resource::SELF_REVIEWS, None, "", review)
@@ -151,7 +157,7 @@ impl Call {
             Method::PUT => "update",
             Method::PATCH => "patch",
             Method::DELETE => "delete",
-            _ if self.path.ends_with(self.resource) => "list",
+            _ if self.path.ends_with(self.resource) || self.path.contains("?fieldSelector=") => "list",
             _ => "get",
         }
     }

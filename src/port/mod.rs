@@ -1,9 +1,12 @@
 //! The one narrow interface to a cluster: events in, writes out.
 
+pub mod inspect;
+
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
+use self::inspect::{About, Condition, Happening};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
@@ -25,6 +28,8 @@ pub struct Access<'a> {
     pub namespace: Option<&'a str>,
     /// Whether the context of this name is read-only.
     pub read_only: &'a dyn Fn(&str) -> bool,
+    /// Whether a credential helper may ask questions, which it cannot once the console has the terminal.
+    pub may_prompt: bool,
 }
 
 /// One watched collection. All but nodes, neighbours, namespaces and disks are in the place's namespace.
@@ -114,6 +119,12 @@ pub trait Port: Send + Sync {
 
     /// The lines are as the container wrote them, escapes and all.
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>>;
+
+    async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError>;
+
+    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError>;
+
+    async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 
     /// The labels of each series that a PromQL query returns. A bad query is `Refused`.
     async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError>;

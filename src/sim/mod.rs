@@ -2,6 +2,7 @@
 
 mod api;
 mod controller;
+mod inspect;
 mod kubelet;
 mod port;
 mod world;

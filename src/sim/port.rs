@@ -10,10 +10,11 @@ use jiff::Timestamp;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::World;
+use super::{World, inspect};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Change, Event, Foreign, Labels, Meta, Selector, Write};
+use crate::port::inspect::{About, Condition, Happening};
 use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 const IDLE: Duration = Duration::from_secs(3600);
@@ -181,6 +182,18 @@ impl Port for Sim {
             Some([format!("(simulated) {} starting on {}", app.image, pod.node.as_ref()?), last.to_owned()])
         });
         futures::stream::iter(lines.into_iter().flatten().map(Ok)).boxed()
+    }
+
+    async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
+        Ok(self.step(|state| state.world.fleet.nodes.get(node).map(inspect::conditions)).unwrap_or_default())
+    }
+
+    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+        Ok(self.step(|state| inspect::events(&state.world.fleet, about)))
+    }
+
+    async fn namespaces(&self) -> Result<Vec<String>, PortError> {
+        Ok(vec![self.place.namespace.clone()])
     }
 
     async fn query(&self, _source: &Prometheus, _query: &str) -> Result<Vec<Labels>, PortError> {

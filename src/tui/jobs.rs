@@ -7,6 +7,7 @@ use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
 use super::Focus;
+use super::look::{self, Connect, Destination, Sight};
 use crate::fleet::text::count;
 use crate::ops::preview::{Reference, of_workload};
 use crate::ops::start::Files;
@@ -14,6 +15,8 @@ use crate::ops::{Committed, Driver, Error, Proposal, Role, Session};
 use crate::placement::place::{self, Plan};
 use crate::placement::preview::Preview;
 use crate::placement::recipe::Recipe;
+use crate::port::LogRequest;
+use crate::port::inspect::About;
 use crate::rollout::{self, Effect, Intent, Start};
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
@@ -34,6 +37,13 @@ pub enum Job {
     Preview(Option<Focus>),
     /// This rollout from now on, or none.
     Drive(Option<String>),
+    /// A node, and the objects on it whose Events are wanted.
+    Inspect(String, Vec<About>),
+    /// This log from now on, under a ticket, or none.
+    Log(Option<(u64, LogRequest)>),
+    /// Loads all that the picker offers.
+    Browse,
+    Travel(u64, Destination),
 }
 
 #[derive(Debug)]
@@ -83,6 +93,10 @@ pub enum Reply {
     Committed(Box<Proposal>, Result<Committed, Error>),
     Previewed(Preview),
     Role(Role),
+    Saw(Sight),
+    /// A session on all rollouts and workloads of the same place.
+    Widened(Session),
+    Arrived(u64, Session),
 }
 
 pub struct Jobs {
@@ -92,17 +106,52 @@ pub struct Jobs {
     /// Replacing one of these sets aborts its task, which is how a newer job replaces an older one.
     proposing: JoinSet<()>,
     previewing: JoinSet<()>,
+    inspecting: JoinSet<()>,
+    reading: JoinSet<()>,
+    browsing: JoinSet<()>,
+    travelling: JoinSet<()>,
     driver: Option<(Driver, JoinSet<()>)>,
+    excerpts: (mpsc::Sender<Sight>, mpsc::Receiver<Sight>),
+    /// Whether the session already watches every rollout.
+    wide: bool,
+    pub connect: Option<Connect>,
 }
 
 impl Jobs {
-    pub fn new(session: Session) -> Self {
+    pub fn new(session: Session, wide: bool, connect: Option<Connect>) -> Self {
         let (sender, replies) = mpsc::unbounded_channel();
-        Self { session, sender, replies, proposing: JoinSet::new(), previewing: JoinSet::new(), driver: None }
+        Self {
+            session,
+            sender,
+            replies,
+            proposing: JoinSet::new(),
+            previewing: JoinSet::new(),
+            inspecting: JoinSet::new(),
+            reading: JoinSet::new(),
+            browsing: JoinSet::new(),
+            travelling: JoinSet::new(),
+            driver: None,
+            excerpts: mpsc::channel(1),
+            wide,
+            connect,
+        }
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// A job that is running keeps the session that it began with.
+    pub fn widen(&mut self, session: Session) {
+        (self.session, self.wide) = (session, true);
     }
 
     pub async fn reply(&mut self) -> Option<Reply> {
-        self.replies.recv().await
+        tokio::select! {
+            biased;
+            reply = self.replies.recv() => reply,
+            excerpt = self.excerpts.1.recv() => excerpt.map(Reply::Saw),
+        }
     }
 
     pub fn start(&mut self, job: Job) {
@@ -127,6 +176,18 @@ impl Jobs {
             Job::Preview(focus) => {
                 self.previewing = focus.map(|focus| alone(preview(session, focus, sender))).unwrap_or_default();
             }
+            Job::Inspect(node, objects) => {
+                self.inspecting = alone(async move { _ = sender.send(look::inspect(session, node, objects).await) });
+            }
+            Job::Log(wanted) => {
+                let follow = |(ticket, request)| alone(look::follow(session, ticket, request, self.excerpts.0.clone()));
+                self.reading = wanted.map(follow).unwrap_or_default();
+            }
+            Job::Browse => self.browsing = alone(browse(session, self.wide, sender)),
+            Job::Travel(ticket, to) => {
+                let travel = |connect| alone(async move { _ = sender.send(look::travel(connect, ticket, to).await) });
+                self.travelling = self.connect.clone().map(travel).unwrap_or_default();
+            }
             Job::Drive(rollout) => {
                 self.driver = rollout.map(|rollout| {
                     let driver = Driver::start(&session, &rollout);
@@ -146,11 +207,23 @@ impl Jobs {
         if let Some((driver, _)) = self.driver {
             let _ = timeout(FAREWELL, driver.stop()).await;
         }
+        self.session.flush().await;
     }
 }
 
 fn alone(task: impl Future<Output = ()> + Send + 'static) -> JoinSet<()> {
     JoinSet::from_iter([task])
+}
+
+async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Reply>) {
+    let _ = sender.send(Reply::Saw(Sight::Namespaces(session.namespaces().await)));
+    if wide {
+        return session.load_workloads();
+    }
+    let session = session.widened();
+    if session.ready_with_workloads().await.is_ok() {
+        let _ = sender.send(Reply::Widened(session));
+    }
 }
 
 async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Deed, Error> {

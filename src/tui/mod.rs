@@ -7,6 +7,7 @@ mod app;
 mod checkup;
 mod grid;
 mod jobs;
+mod look;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -23,7 +24,8 @@ use tokio::time::{MissedTickBehavior, interval};
 pub use self::app::Focus;
 use self::app::{App, Command};
 pub use self::checkup::examine as examine_terminal;
-use self::jobs::Jobs;
+use self::jobs::{Jobs, Reply};
+pub use self::look::{Atlas, Destination};
 pub use self::terminal::check as check_terminal;
 use self::terminal::{Stop, Terminal};
 use crate::config::Config;
@@ -56,30 +58,50 @@ impl Tour {
     }
 }
 
-pub async fn run(session: Session, config: Config, focus: Option<Focus>, tour: Option<Tour>) -> Result<()> {
-    let (theme, mouse) = (terminal::detect(config.console), config.console.mouse);
+/// With no atlas, as in the demo, there is no other context to go to.
+pub async fn run(
+    session: Session,
+    config: Config,
+    focus: Option<Focus>,
+    tour: Option<Tour>,
+    atlas: Option<Atlas>,
+) -> Result<()> {
+    let theme = terminal::detect(config.console);
+    let (contexts, connect) = atlas.map(|atlas| (atlas.contexts, atlas.connect)).unzip();
+    let mut jobs = Jobs::new(session.clone(), focus.is_none(), connect);
     let mut app = App::new(session.place().clone(), config, theme, session.snapshot(), focus, tour);
-    let mut jobs = Jobs::new(session.clone());
-    let ended = serve(&mut app, &session, &mut jobs, mouse).await;
+    app.contexts = contexts.unwrap_or_default();
+    drop(session);
+    let ended = serve(&mut app, &mut jobs).await;
     jobs.finish().await;
     ended
 }
 
-async fn serve(app: &mut App, session: &Session, jobs: &mut Jobs, mouse: bool) -> Result<()> {
+/// Starts afresh, so that no mark, dialog, driver or late reply of one cluster can reach another.
+fn move_to(session: Session, app: &mut App, jobs: &mut Jobs) {
+    let contexts = std::mem::take(&mut app.contexts);
+    *app = App::new(session.place().clone(), app.config.clone(), app.theme, session.snapshot(), None, None);
+    app.contexts = contexts;
+    let next = Jobs::new(session, true, jobs.connect.take());
+    tokio::spawn(std::mem::replace(jobs, next).finish());
+}
+
+async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
     let listen = |kind: Signal| signal(SignalKind::from_raw(kind.as_raw()));
     let (mut stop, mut resume, mut resize) = (listen(Signal::TSTP)?, listen(Signal::CONT)?, listen(Signal::WINCH)?);
     let mut fatal = [listen(Signal::TERM)?, listen(Signal::HUP)?, listen(Signal::INT)?, listen(Signal::QUIT)?];
     let mut ended = futures::future::select_all(fatal.iter_mut().map(|signal| Box::pin(signal.recv())));
-    let (mut terminal, mut events) = Terminal::open(mouse)?;
-    let (mut snapshots, mut pulse) = (session.snapshots(), interval(PULSE));
+    let (mut terminal, mut events) = Terminal::open(app.config.console.mouse)?;
+    let (mut snapshots, mut pulse) = (jobs.session().snapshots(), interval(PULSE));
     pulse.set_missed_tick_behavior(MissedTickBehavior::Skip);
     snapshots.mark_changed();
     let mut dirty = true;
     loop {
         let Some(size) = terminal.size() else { return Ok(()) };
-        dirty |= app.resize(size) | app.clock.advance(session.now());
+        dirty |= app.resize(size) | app.clock.advance(jobs.session().now());
         // A frame waits for the last one to be written, so a slow terminal skips to the newest.
         if dirty && terminal.is_ready() && events.is_empty() {
+            terminal.entitle(app.title());
             terminal.show(view::draw(app));
             dirty = false;
         }
@@ -101,7 +123,16 @@ async fn serve(app: &mut App, session: &Session, jobs: &mut Jobs, mouse: bool) -
                 dirty = true;
             }
             Some(reply) = jobs.reply() => {
-                app.receive(reply);
+                let moved = matches!(reply, Reply::Widened(_) | Reply::Arrived(..));
+                match reply {
+                    Reply::Widened(session) => jobs.widen(session),
+                    Reply::Arrived(ticket, session) if app.awaits(ticket) => move_to(session, app, jobs),
+                    reply => app.receive(reply),
+                }
+                if moved {
+                    snapshots = jobs.session().snapshots();
+                    snapshots.mark_changed();
+                }
                 dirty = true;
             }
             Ok(()) = snapshots.changed() => {
@@ -116,6 +147,8 @@ async fn serve(app: &mut App, session: &Session, jobs: &mut Jobs, mouse: bool) -
                 Command::Quit => return Ok(()),
                 Command::Suspend => terminal.suspend(Stop::Job),
                 Command::Repaint => terminal.forget(),
+                Command::Ring => terminal.ring(),
+                Command::Copy(words) => terminal.copy(&words),
                 Command::Run(job) => jobs.start(job),
             }
         }

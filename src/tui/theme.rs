@@ -14,8 +14,8 @@ pub type Rgb = [u8; 3];
 pub const DARK: Rgb = [0x14, 0x16, 0x1c];
 pub const LIGHT: Rgb = [0xff, 0xff, 0xff];
 
-const GLYPHS: &str = "●◐◔✗○■≠▲◁•·✓▸━╌→…▎↑↓─│╭╮╰╯";
-const ASCII: &str = "#%:XoH~!<+.*>=->~|^v-|++++";
+const GLYPHS: &str = "●◐◔✗○■≠▲◁•·✓▸━╌→…▎↑↓─│╭╮╰╯▁▂▃▄▅▆▇█";
+const ASCII: &str = "#%:XoH~!<+.*>=->~|^v-|++++__..::##";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {

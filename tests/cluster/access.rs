@@ -102,6 +102,11 @@ fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
     app.ok("start --image pos:1 --stages 1,all --wave 1=store-0001");
     app.ok("promote --to all");
     app.bare("preview deployment/pos-store-0001").ok();
+    let console = app.on_terminal("console");
+    console.wait_for_text("? help");
+    console.send(crate::harness::keys::ENTER);
+    console.wait_for_text("Scheduled");
+    drop(console);
 
     app.ok("start --image pos:2-crash");
     app.exits(STOPPED, "promote --to all");

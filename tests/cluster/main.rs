@@ -11,6 +11,7 @@ mod adoption;
 mod bench;
 mod brakes;
 mod checks;
+mod console;
 mod details;
 mod differential;
 mod driver;

@@ -38,8 +38,13 @@ impl<'a> Scenario<'a> {
             Ground::Simulated(sim) => sim.clone(),
             Ground::Real(cluster) => {
                 let kubeconfig = Some(cluster.kubeconfig(User::Admin));
-                let access =
-                    Access { kubeconfig: kubeconfig.as_deref(), context: None, namespace: None, read_only: &|_| false };
+                let access = Access {
+                    kubeconfig: kubeconfig.as_deref(),
+                    context: None,
+                    namespace: None,
+                    read_only: &|_| false,
+                    may_prompt: false,
+                };
                 Arc::new(Cluster::connect(&access).await.unwrap())
             }
         };

@@ -4,7 +4,7 @@ use tui_input::Input;
 
 use super::dialog::Confirm;
 use super::form::Form;
-use super::{App, Lens, Mode};
+use super::{App, Focus, Lens, Mode};
 use crate::config::keys::Action;
 use crate::ops::{Committed, Error, Proposal, Role};
 use crate::placement::placed::Placed;
@@ -111,7 +111,10 @@ impl App {
                 }
             }
             Reply::Role(role) => self.role = self.role.take().and(Some(role)),
+            Reply::Saw(sight) => self.see(sight),
+            Reply::Widened(_) | Reply::Arrived(..) => {}
         }
+        self.keep_up();
         self.arrange();
     }
 
@@ -137,7 +140,7 @@ impl App {
                 if names_stores(&proposal.request.intent) {
                     self.board.marks.clear();
                 }
-                self.open(Some(proposal.request.rollout.clone()));
+                self.open(Focus::Rollout(proposal.request.rollout.clone()));
                 self.drive();
                 self.say(Ink::Good, format!("{}{}.", if changed { "Recorded: " } else { "" }, effect.title));
             }

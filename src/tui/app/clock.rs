@@ -16,6 +16,10 @@ impl Clock {
         Self { now, due: Cell::new(None) }
     }
 
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+
     /// Returns whether the screen has to be drawn again.
     pub fn advance(&mut self, now: Timestamp) -> bool {
         self.now = now;

@@ -38,6 +38,7 @@ impl App {
             Event::Mouse(mouse) => self.point(*mouse, event),
             _ => {}
         }
+        self.keep_up();
         self.arrange();
     }
 
@@ -73,6 +74,7 @@ impl App {
             }
             Mode::Page(page, _) if back || enter || action.is_some_and(|action| opens(action) == Some(page)) => {}
             Mode::Page(Page::Causes(chosen), scroll) => self.act_on_causes(chosen, scroll, action),
+            page @ Mode::Page(Page::Store, _) if action == Some(Action::Logs) => self.open_logs(page),
             Mode::Page(page, scroll) => {
                 self.scroll(&scroll, action);
                 if let Some(step @ (Action::NextTrouble | Action::PreviousTrouble | Action::Left | Action::Right)) =
@@ -82,13 +84,8 @@ impl App {
                 }
                 self.mode = Mode::Page(page, scroll);
             }
-            Mode::Picker(_) if back => {}
-            Mode::Picker(chosen) if enter => self.open(self.snapshot.rollouts.keys().nth(chosen).cloned()),
-            Mode::Picker(chosen) => {
-                let chosen = Scroll::new(chosen);
-                self.scroll(&chosen, action);
-                self.mode = Mode::Picker(chosen.get().min(self.snapshot.rollouts.len().saturating_sub(1)));
-            }
+            Mode::Picker(picker) => self.pick(picker, event, action),
+            Mode::Logs(logs) => self.read_logs(logs, event, action),
             Mode::Form(_) if escape => {}
             Mode::Form(form) if enter => self.submit(form),
             Mode::Form(mut form) => {
@@ -142,7 +139,11 @@ impl App {
     /// A click moves the cursor or marks. None answers a dialog.
     fn point(&mut self, mouse: MouseEvent, event: &Event) {
         let on_grid = matches!(self.mode, Mode::Grid | Mode::Range(_));
-        match (mouse.kind, self.layout.hit((mouse.column, mouse.row).into()).filter(|_| on_grid)) {
+        let hit = match &self.table {
+            Some(table) => self.row_at(table, mouse.column, mouse.row).map(Hit::Cell),
+            None => self.layout.hit((mouse.column, mouse.row).into()),
+        };
+        match (mouse.kind, hit.filter(|_| on_grid)) {
             (MouseEventKind::ScrollDown | MouseEventKind::ScrollUp, _) => self.dispatch(event),
             (MouseEventKind::Down(button), Some(Hit::Cell(cell))) => {
                 let marks = button == MouseButton::Right || cell == self.board.cursor;
@@ -164,6 +165,7 @@ impl App {
 pub fn opens(action: Action) -> Option<Page> {
     match action {
         Action::Help => Some(Page::Help),
+        Action::Trend => Some(Page::Trend),
         Action::History => Some(Page::History),
         Action::Details => Some(Page::Store),
         _ => None,

@@ -8,8 +8,13 @@ pub mod dialog;
 mod filter;
 pub mod form;
 mod input;
+mod inspect;
+pub mod logs;
 mod navigate;
+pub mod picker;
 pub mod recipes;
+pub mod table;
+pub mod trend;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -22,7 +27,12 @@ use self::clock::Clock;
 use self::dialog::Confirm;
 pub use self::filter::Filter;
 use self::form::Form;
+use self::inspect::Inspected;
+use self::logs::Logs;
+use self::picker::Picker;
 use self::recipes::Recipes;
+use self::table::Table;
+use self::trend::Trend;
 use super::jobs::Job;
 use super::theme::{Ink, Theme};
 use super::{Tour, grid, view};
@@ -33,7 +43,7 @@ use crate::ops::preview::Reference;
 use crate::ops::{Role, Snapshot};
 use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
-use crate::port::Place;
+use crate::port::{Place, PortError};
 use crate::rollout::{Name, Store, Survey};
 
 /// Who gets the keys.
@@ -43,7 +53,8 @@ pub enum Mode {
     Range(Name),
     Filter(Input),
     Page(Page, Scroll),
-    Picker(usize),
+    Picker(Box<Picker>),
+    Logs(Box<Logs>),
     Form(Box<Form>),
     Recipes(Recipes),
     /// Asking for the wave to move these stores to.
@@ -64,6 +75,7 @@ pub enum Page {
     /// With the group that the keys act on.
     Causes(usize),
     Store,
+    Trend,
     History,
     Affinity,
 }
@@ -89,6 +101,8 @@ pub enum Lens {
 #[derive(Debug)]
 pub enum Command {
     Run(Job),
+    Ring,
+    Copy(String),
     Repaint,
     Suspend,
     Quit,
@@ -130,6 +144,15 @@ pub struct App {
     pub role: Option<Role>,
     /// Confirmed changes that the cluster has not yet answered.
     pub saving: usize,
+    /// `None` while the grid is shown.
+    pub table: Option<Table>,
+    pub trend: Trend,
+    pub inspected: Option<Inspected>,
+    pub contexts: Vec<String>,
+    /// `None` until the picker has asked for them.
+    pub namespaces: Option<Result<Vec<String>, PortError>>,
+    /// Whether a log is being fetched.
+    reading: bool,
     tickets: u64,
     commands: Vec<Command>,
 }
@@ -156,7 +179,7 @@ impl App {
             tour,
             clock: Clock::new(snapshot.at),
             size: Size::ZERO,
-            mode: if rollout.is_none() && !snapshot.rollouts.is_empty() { Mode::Picker(0) } else { Mode::Grid },
+            mode: Mode::Grid,
             snapshot,
             rollout,
             workload,
@@ -168,10 +191,19 @@ impl App {
             message: None,
             role: None,
             saving: 0,
+            table: None,
+            trend: Trend::default(),
+            inspected: None,
+            contexts: Vec::new(),
+            namespaces: None,
+            reading: false,
             tickets: 0,
             commands: Vec::new(),
         };
         app.seat();
+        if app.focus().is_none() && !app.snapshot.rollouts.is_empty() {
+            app.open_picker();
+        }
         app
     }
 
@@ -190,6 +222,7 @@ impl App {
         };
         if !same {
             self.seat();
+            self.keep_up();
         }
     }
 
@@ -256,6 +289,11 @@ impl App {
         let occupancy = self.foreign().map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
         if let Some(shown) = &mut self.workload {
             shown.occupancy = occupancy.unwrap_or_default();
+        }
+        let snapshot = Arc::clone(&self.snapshot);
+        let shown = self.rollout.as_ref().and_then(|name| snapshot.rollout(name).ok());
+        if shown.is_some_and(|shown| self.trend.observe(&shown.survey, &snapshot.fleet)) {
+            self.commands.push(Command::Ring);
         }
         self.board.seat(members);
         self.arrange();

@@ -4,7 +4,7 @@ use tui_input::Input;
 
 use super::board::Spot;
 use super::input::opens;
-use super::{App, Colouring, Command, Filter, Lens, Mode, Page, Scroll};
+use super::{App, Colouring, Command, Filter, Focus, Lens, Mode, Page, Scroll, Shown, Trend};
 use crate::config::keys::Action;
 use crate::rollout::{Name, State};
 use crate::tui::jobs::Job;
@@ -33,7 +33,7 @@ impl App {
             Action::Causes => self.mode = Mode::Page(Page::Causes(0), Scroll::new(0)),
             Action::Affinity if self.focus().is_some() => self.set_lens(Lens::Affinity(None)),
             Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
-            Action::Details | Action::History | Action::Help => {
+            Action::Details | Action::Trend | Action::History | Action::Help => {
                 self.mode = opens(action).map_or(Mode::Grid, |page| Mode::Page(page, Scroll::new(0)));
             }
             Action::Color => {
@@ -45,7 +45,12 @@ impl App {
                 };
             }
             Action::Open if self.has_unfinished_work() => self.refuse("this console is driving unfinished work"),
-            Action::Open => self.mode = Mode::Picker(0),
+            Action::Open => self.open_picker(),
+            Action::Logs => self.open_logs(Mode::Grid),
+            Action::Table | Action::Quit if self.table.is_some() => self.table = None,
+            Action::Table => self.table = Some(Default::default()),
+            Action::Sort | Action::Reverse => self.sort(action),
+            Action::Copy => self.copy_names(),
             Action::Quit => self.quit(),
             _ => self.change(action),
         }
@@ -57,6 +62,7 @@ impl App {
         let zone_start =
             |ahead: usize| self.board.current().map_or(0, |at| bands[(at.zone + ahead) % bands.len()].start);
         let to = match action {
+            _ if let Some(row) = self.step_in_table(action) => row,
             Action::Left => cursor.saturating_sub(1),
             Action::Right => cursor + 1,
             Action::Up => self.layout.step(cursor, -1),
@@ -119,8 +125,8 @@ impl App {
             self.mode = Mode::Range(anchor);
             return;
         };
-        let range = &self.board.spots[self.board.range_from(&anchor)];
-        self.board.marks.extend(range.iter().map(|spot| spot.name.clone()));
+        let range = self.range_from(&anchor);
+        self.board.marks.extend(range.into_iter().map(|at| self.board.spots[at].name.clone()));
         if !matches!(action, Action::MarkRange | Action::Mark | Action::Details) {
             self.act(action);
         }
@@ -131,9 +137,13 @@ impl App {
         self.board.go_to(first.filter(|_| self.filter.is_on()).unwrap_or(self.board.cursor));
     }
 
-    pub(super) fn open(&mut self, rollout: Option<String>) {
-        if rollout.is_some() && rollout != self.rollout {
-            (self.rollout, self.workload, self.role) = (rollout, None, None);
+    pub(super) fn open(&mut self, focus: Focus) {
+        if self.focus().as_ref() != Some(&focus) {
+            (self.rollout, self.workload) = match focus {
+                Focus::Rollout(name) => (Some(name), None),
+                Focus::Workload(reference) => (None, Some(Shown { reference, occupancy: Default::default() })),
+            };
+            (self.role, self.trend) = (None, Trend::default());
             self.start_job(Job::Drive(None));
             self.set_lens(Lens::Progress);
             self.board.marks.clear();

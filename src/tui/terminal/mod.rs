@@ -2,6 +2,7 @@
 
 mod detect;
 mod paint;
+mod signal;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -64,6 +65,9 @@ pub struct Terminal {
     entered: bool,
     flow: Flow,
     shown: Option<Buffer>,
+    title: String,
+    /// Codes that go out ahead of the next frame.
+    pending: String,
     output: blocking::Sender<Output>,
     written: mpsc::UnboundedReceiver<()>,
     stderr: Arc<OwnedFd>,
@@ -77,7 +81,17 @@ impl Terminal {
         let ((output, queue), (done, written)) = (blocking::channel(), mpsc::unbounded_channel());
         std::thread::spawn(move || write(device, &queue, &done));
         restore_on_panic(output.clone(), Arc::clone(&stderr));
-        let mut terminal = Self { mouse, entered: false, flow: Flow::Ready, shown: None, output, written, stderr };
+        let mut terminal = Self {
+            mouse,
+            entered: false,
+            flow: Flow::Ready,
+            shown: None,
+            title: String::new(),
+            pending: String::new(),
+            output,
+            written,
+            stderr,
+        };
         terminal.resume()?;
         let (typed, events) = mpsc::unbounded_channel();
         // On a dead terminal this read can spin for ever, so nothing may wait for its thread.
@@ -99,11 +113,27 @@ impl Terminal {
     }
 
     pub fn show(&mut self, frame: Buffer) {
-        let bytes = paint::changes(self.shown.as_ref(), &frame);
+        let mut bytes = std::mem::take(&mut self.pending).into_bytes();
+        bytes.extend(paint::changes(self.shown.as_ref(), &frame));
         self.shown = Some(frame);
         if !bytes.is_empty() && self.output.send(Output::Frame(bytes)).is_ok() {
             self.flow = Flow::Writing;
         }
+    }
+
+    pub fn entitle(&mut self, title: String) {
+        if title != self.title {
+            self.pending += &signal::title(&title);
+            self.title = title;
+        }
+    }
+
+    pub fn ring(&mut self) {
+        self.pending += signal::BELL;
+    }
+
+    pub fn copy(&mut self, words: &str) {
+        self.pending += &signal::copy(words);
     }
 
     /// Waits for the terminal to take the last frame.
@@ -130,10 +160,11 @@ impl Terminal {
         // After a bare SIGSTOP the shell has changed the modes behind crossterm's back.
         disable_raw_mode()?;
         enable_raw_mode()?;
-        (self.entered, self.shown) = (true, None);
+        let save = if self.entered { "" } else { signal::SAVE_TITLE };
+        (self.entered, self.shown, self.title) = (true, None, String::new());
         // A credential helper inherits standard error, and would write over the grid.
         rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
-        set_modes(&self.output, format!("{ENTER}{}", if self.mouse { MOUSE } else { "" }));
+        set_modes(&self.output, format!("{save}{ENTER}{}", if self.mouse { MOUSE } else { "" }));
         Ok(())
     }
 
@@ -166,7 +197,7 @@ fn set_modes(output: &blocking::Sender<Output>, codes: String) {
 }
 
 fn restore(output: &blocking::Sender<Output>, stderr: &OwnedFd) {
-    set_modes(output, LEAVE.to_owned());
+    set_modes(output, format!("{}{LEAVE}", signal::RESTORE_TITLE));
     let _ = disable_raw_mode();
     let _ = rustix::stdio::dup2_stderr(stderr);
 }

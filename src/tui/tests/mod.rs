@@ -4,6 +4,7 @@ mod causes;
 mod changes;
 mod device;
 mod keys;
+mod on_call;
 mod screens;
 
 use std::sync::{Arc, LazyLock};
@@ -62,7 +63,7 @@ impl Rig {
             (session.ready().await.unwrap(), Theme { depth: Depth::True, ground: theme::DARK, unicode: true });
         let mut app = App::new(session.place().clone(), Config::default(), theme, snapshot, None, None);
         app.resize(Size::new(80, 24));
-        Self { app, jobs: Jobs::new(session.clone()), session, asked: Vec::new() }
+        Self { app, jobs: Jobs::new(session.clone(), true, None), session, asked: Vec::new() }
     }
 
     /// Types as a person would, who sees the answer to each key before the next.
@@ -77,11 +78,21 @@ impl Rig {
         self
     }
 
+    async fn until_it_shows(&mut self, words: &str) {
+        while !self.screen().contains(words) {
+            let reply = tokio::time::timeout(std::time::Duration::from_secs(60), self.jobs.reply()).await;
+            let Ok(Some(reply)) = reply else { return self.shows(words) };
+            self.app.receive(reply);
+        }
+    }
+
     fn send(&mut self, event: &Event) {
         self.app.handle(event);
         for command in self.app.take_commands() {
             match command {
-                Command::Run(job @ (Job::Propose { .. } | Job::Preview(_))) => self.jobs.start(job),
+                Command::Run(
+                    job @ (Job::Propose { .. } | Job::Preview(_) | Job::Inspect(..) | Job::Log(_) | Job::Browse),
+                ) => self.jobs.start(job),
                 other => self.asked.push(other),
             }
         }

@@ -93,7 +93,7 @@ async fn text_from_the_cluster_is_spelt_out() {
 #[tokio::test(start_paused = true)]
 async fn every_mode_is_drawn_at_every_size() {
     let mut rig = Rig::new(planned(40)).await;
-    for keys in ["", "zaV", "\n", "?", "H", "/(", "s", "m", "p", "o", "m9\n"] {
+    for keys in ["", "zaV", "\n", "?", "H", "/(", "s", "m", "p", "o", "o/zz", "m9\n", "L", "L/x", "T", "tV"] {
         rig.press(keys).await;
         for width in [1, 2, 3, 4, 5, 7, 11, 13, 24, 41, 80, 120, 250] {
             for height in [1, 2, 3, 4, 5, 6, 8, 10, 14, 18, 22, 33] {

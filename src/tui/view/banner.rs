@@ -12,7 +12,8 @@ use crate::tui::app::App;
 use crate::tui::theme::Ink;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
-    text::put(news(app).map(|(ink, words)| app.theme.span(ink, words).into()), area, buffer);
+    let news = news(app).or_else(|| super::trend::pace(app).map(|pace| (Ink::Soft, pace)));
+    text::put(news.map(|(ink, words)| app.theme.span(ink, words).into()), area, buffer);
 }
 
 fn news(app: &App) -> Option<(Ink, String)> {

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::text::{self, Words};
-use super::tour;
+use super::{logs, tour};
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::rollout::{Phase, State};
@@ -30,7 +30,7 @@ fn selection(app: &App) -> Words {
     let (theme, board, filter) = (&app.theme, &app.board, &app.filter);
     let mut parts = Vec::new();
     if let Mode::Range(anchor) = &app.mode {
-        parts.push(theme.badge(Ink::Accent, &format!("range of {}", count(board.range_from(anchor).len(), "store"))));
+        parts.push(theme.badge(Ink::Accent, &format!("range of {}", count(app.range_from(anchor).len(), "store"))));
     }
     if !board.marks.is_empty() {
         parts.push(theme.badge(Ink::Accent, &format!("{} marked", board.marks.len())));
@@ -59,7 +59,13 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             .chain(text::typing(theme, input, width.saturating_sub(1)))
             .collect(),
         Mode::Range(_) => text::hints(theme, [(keys.name(Action::MarkRange), "mark the range"), ("esc", "cancel")]),
-        Mode::Page(Page::Store | Page::Affinity, _) => {
+        Mode::Logs(open) => logs::footer(app, open, width),
+        Mode::Page(..) if let Some((ink, words)) = &app.message => theme.span(*ink, words).into(),
+        Mode::Page(Page::Store, _) => {
+            let [logs, next] = [Action::Logs, Action::NextTrouble].map(|action| (keys.name(action), action.label()));
+            text::hints(theme, [scroll, logs, next, back])
+        }
+        Mode::Page(Page::Affinity, _) => {
             text::hints(theme, [scroll, (keys.name(Action::NextTrouble), Action::NextTrouble.label()), back])
         }
         Mode::Page(Page::Causes(_), _) => super::causes::hints(app),
@@ -82,6 +88,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 fn label(app: &App, action: Action) -> &'static str {
     let braked = app.survey().is_some_and(|survey| survey.record.brake.is_some());
     match action {
+        Action::Table if app.table.is_some() => "grid",
         Action::Pause if braked => "resume",
         Action::Promote if app.workload.is_some() => "place",
         Action::RollBackRelease if app.workload.is_some() => "undo",
@@ -99,16 +106,17 @@ fn useful(app: &App) -> Vec<Action> {
     let failing = survey.count(State::Failing) > 0;
     let first: &[Action] = match survey.phase {
         _ if matches!(app.lens, Lens::Affinity(_)) => &[Mark, MarkZone, Details, NextTrouble, Promote, Clear],
-        _ if app.place.read_only => &[NextTrouble, Details, Filter, Affinity, History, Color, Quit],
-        _ if !app.board.marks.is_empty() => &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear],
+        _ if app.table.is_some() && app.board.marks.is_empty() => &[Sort, Reverse, Table, Mark, Filter, Details, Logs],
+        _ if app.place.read_only => &[NextTrouble, Details, Logs, Filter, Affinity, History, Color, Quit],
+        _ if !app.board.marks.is_empty() => &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear, Copy],
         _ if app.filter.is_on() => &[MarkMatches, Mark, Details, Filter, Clear],
-        Phase::Halted => &[NextTrouble, Causes, Details, RollBackRelease, Retry, Pause],
+        Phase::Halted => &[NextTrouble, Causes, Details, RollBackRelease, Logs, Retry, Pause],
         Phase::Paused => &[Pause, RollBackRelease, NextTrouble, Details],
         Phase::Complete | Phase::RolledBack | Phase::RollingBack => &[Start, NextTrouble, Details, History, Filter],
         _ if failing => &[NextTrouble, Details, Pause, RollBackRelease, Promote],
         _ => &[Mark, MarkZone, Filter, Affinity, Promote, RollBackRelease],
     };
-    let rest = [Pause, NextTrouble, Details, Start, History, Color, Quit];
+    let rest = [Pause, NextTrouble, Details, Logs, Start, Table, Trend, History, Color, Open, Quit];
     let rest = rest.into_iter().filter(|action| !first.contains(action) && !app.place.read_only);
     first.iter().copied().chain(rest).collect()
 }

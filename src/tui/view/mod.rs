@@ -11,13 +11,17 @@ mod frame;
 mod header;
 mod help;
 mod history;
+mod inspection;
 mod legend;
+mod logs;
 mod picker;
 mod side;
 mod stages;
 mod store;
+mod table;
 pub mod text;
 mod tour;
+mod trend;
 mod workload;
 
 use ratatui::buffer::Buffer;
@@ -92,13 +96,18 @@ pub fn draw(app: &App) -> Buffer {
             Page::Causes(chosen) => ("What the failures have in common", causes::page(app, *chosen)),
             Page::Help => ("Keys", help::lines(app, body.width)),
             Page::Store => ("Store", store::page(app)),
+            Page::Trend => ("Over time", trend::page(app, body.width.saturating_sub(4).into(), body.height.into())),
             Page::History => ("History", history::page(app)),
             Page::Affinity => ("Affinity preview", affinity::lines(app, usize::MAX)),
         };
         frame::page(app, title, lines, scroll, body, buffer);
+    } else if let Mode::Logs(open) = &app.mode {
+        logs::draw(app, open, body, buffer);
     } else {
-        let grid = cells::grid(app);
-        grid.draw(&app.layout, &app.theme, buffer);
+        match &app.table {
+            Some(shown) => table::draw(app, shown, areas.grid, buffer),
+            None => cells::grid(app).draw(&app.layout, &app.theme, buffer),
+        }
         side::draw(app, areas.side, buffer);
         affinity::draw_under(app, areas.under, buffer);
         text::put(store::summary(app), areas.summary, buffer);
@@ -107,7 +116,7 @@ pub fn draw(app: &App) -> Buffer {
     }
     footer::draw(app, areas.footer, buffer);
     match &app.mode {
-        Mode::Picker(chosen) => picker::draw(app, *chosen, body, buffer),
+        Mode::Picker(chosen) => picker::draw(app, chosen, body, buffer),
         Mode::Form(filled) | Mode::Proposing(_, Some(filled)) => form::draw(app, filled, body, buffer),
         Mode::Recipes(recipes) => workload::recipes(app, recipes, body, buffer),
         Mode::Move(stores, wave) => dialog::ask_wave(app, stores, wave, body, buffer),
@@ -115,7 +124,7 @@ pub fn draw(app: &App) -> Buffer {
         Mode::Refusal(cause) => dialog::notice(app, "Refused", Ink::Warn, cause, body, buffer),
         Mode::Failure(cause) => dialog::notice(app, "Failed", Ink::Bad, cause, body, buffer),
         Mode::Quit => dialog::quit(app, body, buffer),
-        Mode::Grid | Mode::Range(_) | Mode::Filter(_) | Mode::Page(..) | Mode::Proposing(_, None) => {}
+        Mode::Grid | Mode::Range(_) | Mode::Filter(_) | Mode::Page(..) | Mode::Logs(_) | Mode::Proposing(_, None) => {}
     }
     app.theme.transliterate(buffer);
     screen

@@ -5,13 +5,14 @@ use ratatui::layout::Rect;
 
 use super::cells::Sort;
 use super::text::{self, Words};
-use super::{affinity, cut_top, frame, history, stages, store};
+use super::{affinity, cut_top, frame, history, stages, store, trend};
 use crate::rollout::{State, Survey};
 use crate::tui::app::{App, Lens, Scroll};
 use crate::tui::theme::Ink;
 
 /// Fixed, so that the boxes below do not jump as the cursor moves.
 const STORE_LINES: u16 = 7;
+const ROOM_FOR_A_TREND: u16 = 22;
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     if area.is_empty() {
@@ -35,8 +36,17 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         survey.record.stage.saturating_sub(usize::from(rows).saturating_sub(1)).min(stages.len() - usize::from(rows));
     panel("Stages", stages[skipped..].to_vec(), rows);
     panel("Store", text::wrap(store::brief(app), width), STORE_LINES);
-    let rows = (height.saturating_sub(rows + STORE_LINES + 8) / 2).max(3);
+    let mut left = height.saturating_sub(rows + STORE_LINES + 4);
+    let roomy = left >= ROOM_FOR_A_TREND;
+    if roomy {
+        panel("Over time", trend::chart(app, width, 3, 1), 5);
+        left -= 7;
+    }
+    let rows = (left / if roomy { 3 } else { 2 }).saturating_sub(2).max(3);
     panel("Trouble", trouble(app, survey, rows.into()), rows);
+    if roomy {
+        panel("Latest changes", trend::feed(app, rows.into()), rows);
+    }
     panel("History", history::latest(app, survey, height.into()), u16::MAX);
 }
 

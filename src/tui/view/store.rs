@@ -2,7 +2,8 @@
 
 use super::cells::Sort;
 use super::text::{self, Words, field, heading};
-use super::{affinity, workload};
+use super::{affinity, inspection, workload};
+use crate::fleet::pod::ContainerState;
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod};
 use crate::rollout::{Record, Site, State, Store};
@@ -110,18 +111,35 @@ pub fn page(app: &App) -> Vec<Words> {
         Words::from(vec![theme.span(Ink::Soft, format!("{key}  ")), theme.span(Ink::Text, value)])
     };
     if let Some(record) = app.survey().map(|survey| &survey.record) {
-        let pods = Site::of(record, &app.snapshot.fleet, &node.name).pods;
-        lines.extend(heading(theme, if pods.is_empty() { "No pod" } else { "Pods" }));
-        lines.extend(pods.into_iter().flat_map(|pod| describe_pod(app, pod)));
+        let site = Site::of(record, &app.snapshot.fleet, &node.name);
+        let is_old = |pod: &Pod| {
+            site.current.is_some_and(|set| pod.meta.owner.as_ref().is_some_and(|owner| owner.uid != set.meta.uid))
+        };
+        let mut pods = site.pods.clone();
+        pods.sort_by_key(|pod| is_old(pod));
+        lines.extend(heading(theme, "No pod").into_iter().filter(|_| pods.is_empty()));
+        for pod in &pods {
+            let which = match (is_old(pod), pods.len()) {
+                (true, _) => "Old pod",
+                (false, 1) => "Pod",
+                (false, _) => "New pod",
+            };
+            let of = site.release_of(pod, record).map(|number| format!(", of release {number}")).unwrap_or_default();
+            lines.extend(heading(theme, &format!("{which}{of}")).into_iter().chain(describe_pod(app, pod)));
+        }
         let log = app.store().map_or(&[][..], |store| &store.log);
         lines.extend(heading(theme, "Last lines of the pod that failed").into_iter().filter(|_| !log.is_empty()));
         lines.extend(log.iter().map(|line| theme.span(Ink::Text, line).into()));
+        lines.extend(inspection::lines(app));
         let details = record.release.details(node);
         lines.extend(heading(theme, "Store details").into_iter().filter(|_| !details.is_empty()));
         lines.extend(details.iter().map(|(key, value)| pair(key, value.unwrap_or("(no value)"))));
         lines.extend(affinity::change(app));
     }
     lines.extend(app.workload.iter().flat_map(|shown| workload::pods(app, &shown.occupancy, &node.name)));
+    if app.survey().is_none() {
+        lines.extend(inspection::lines(app));
+    }
     lines.extend(heading(theme, "Labels"));
     lines.extend(node.labels.iter().map(|(key, value)| pair(key, value)));
     lines
@@ -140,8 +158,19 @@ pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
         vec![vec![theme.span(Ink::Text, format!("{}  ", pod.meta.name)), theme.span(ink, state), age].into()];
     lines.extend(pod.containers.iter().map(|container| {
         let exit = container.last_exit.map(|code| format!(", last exit {code}")).unwrap_or_default();
+        let state = match &container.state {
+            ContainerState::Unknown => String::new(),
+            ContainerState::Waiting(reason) => format!(", {reason}"),
+            ContainerState::Running => ", running".to_owned(),
+            ContainerState::Exited(code) => format!(", exited with {code}"),
+        };
         let restarts = count(container.restarts as usize, "restart");
-        field(theme, &format!("  {}", container.name), Ink::Soft, format!("{}, {restarts}{exit}", container.image))
+        field(
+            theme,
+            &format!("  {}", container.name),
+            Ink::Soft,
+            format!("{}{state}, {restarts}{exit}", container.image),
+        )
     }));
     lines
 }

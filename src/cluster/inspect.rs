@@ -1,0 +1,67 @@
+//! Single looks: a node's conditions, an object's Events, the names of the namespaces.
+
+use k8s_openapi::api::core::v1::{Event, Namespace, Node};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::request::Call;
+use super::{Cluster, resource};
+use crate::port::PortError;
+use crate::port::inspect::{About, Condition, Happening};
+
+/// Where kubelets and controllers file the Events of objects that have no namespace.
+const NODE_EVENTS: &str = "default";
+
+impl Cluster {
+    async fn items<T: DeserializeOwned>(&self, call: Call) -> Result<Vec<T>, PortError> {
+        #[derive(Deserialize)]
+        struct List<T> {
+            items: Option<Vec<T>>,
+        }
+        let list = serde_json::from_slice::<List<T>>(&self.call(call).await?.body);
+        let list = list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
+        Ok(list.items.unwrap_or_default())
+    }
+
+    /// A list of one, which takes no right beyond the one that every view needs.
+    pub(super) async fn read_conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
+        let nodes: Vec<Node> =
+            self.items(Call::select(&resource::NODES, None, &format!("metadata.name={node}"))).await?;
+        let conditions = nodes.into_iter().filter_map(|node| node.status?.conditions).flatten().map(|it| Condition {
+            kind: it.type_,
+            status: it.status,
+            message: it.message.or(it.reason).unwrap_or_default(),
+            since: it.last_transition_time.map(|time| time.0),
+        });
+        Ok(conditions.collect())
+    }
+
+    pub(super) async fn read_events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+        let namespace = if about.kind == "Node" { NODE_EVENTS } else { &self.place.namespace };
+        let fields = format!("involvedObject.kind={},involvedObject.name={}", about.kind, about.name);
+        let events: Vec<Event> = self.items(Call::select(&resource::EVENTS, Some(namespace), &fields)).await?;
+        let happening = |event: Event| {
+            let series = event.series.unwrap_or_default();
+            let times = [
+                series.last_observed_time.map(|time| time.0),
+                event.last_timestamp.map(|time| time.0),
+                event.event_time.map(|time| time.0),
+                event.metadata.creation_timestamp.map(|time| time.0),
+            ];
+            Happening {
+                about: about.clone(),
+                at: times.into_iter().flatten().next().unwrap_or_default(),
+                warning: event.type_.as_deref() == Some("Warning"),
+                reason: event.reason.unwrap_or_default(),
+                message: event.message.unwrap_or_default(),
+                count: series.count.or(event.count).unwrap_or(1),
+            }
+        };
+        Ok(events.into_iter().map(happening).collect())
+    }
+
+    pub(super) async fn read_namespaces(&self) -> Result<Vec<String>, PortError> {
+        let all: Vec<Namespace> = self.items(Call::select(&resource::NAMESPACES, None, "")).await?;
+        Ok(all.into_iter().filter_map(|namespace| namespace.metadata.name).collect())
+    }
+}

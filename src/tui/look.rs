@@ -1,0 +1,99 @@
+//! The jobs that only read: a store's Events, a log, and the way to another context.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::StreamExt;
+use tokio::sync::mpsc;
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
+
+use super::jobs::Reply;
+use crate::ops::Session;
+use crate::ops::inspect::Inspection;
+use crate::port::inspect::About;
+use crate::port::{LogRequest, PortError};
+
+pub const LOG_LINES_KEPT: usize = 5000;
+/// Lines that come within this of each other share a frame.
+const GATHER: Duration = Duration::from_millis(50);
+/// So that a key held down on a store's page asks about the last store only.
+const LINGER: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Destination {
+    pub context: String,
+    /// `None` for the context's own.
+    pub namespace: Option<String>,
+}
+
+/// It may block, as a credential helper does.
+pub type Connect = Arc<dyn Fn(&Destination) -> anyhow::Result<Session> + Send + Sync>;
+
+/// Where else the console can go.
+#[derive(Clone)]
+pub struct Atlas {
+    pub contexts: Vec<String>,
+    pub connect: Connect,
+}
+
+pub enum Sight {
+    Store(String, Inspection),
+    /// With the ticket of the request.
+    Log(u64, Excerpt),
+    Namespaces(Result<Vec<String>, PortError>),
+    Unreached(u64, String),
+}
+
+pub enum Excerpt {
+    /// `skipped` came before these, faster than they could be kept.
+    Lines {
+        skipped: usize,
+        lines: VecDeque<String>,
+    },
+    End(Option<PortError>),
+}
+
+pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Reply {
+    sleep(LINGER).await;
+    let found = session.inspect(&node, objects).await;
+    Reply::Saw(Sight::Store(node, found))
+}
+
+/// The channel is bounded and so is each excerpt, so a flood takes no more memory than a trickle.
+pub async fn follow(session: Session, ticket: u64, request: LogRequest, sender: mpsc::Sender<Sight>) {
+    let (mut log, mut error) = (session.logs(&request).fuse(), None);
+    while error.is_none()
+        && let Some(first) = log.next().await
+    {
+        let (mut lines, mut skipped) = (VecDeque::new(), 0);
+        let mut burst = std::pin::pin!(futures::stream::iter([first]).chain((&mut log).take_until(sleep(GATHER))));
+        while let Some(line) = burst.next().await {
+            match line {
+                Ok(line) => lines.push_back(line),
+                Err(cause) => error = Some(cause),
+            }
+            if lines.len() > LOG_LINES_KEPT {
+                lines.pop_front();
+                skipped += 1;
+            }
+            tokio::task::consume_budget().await;
+        }
+        let _ = sender.send(Sight::Log(ticket, Excerpt::Lines { skipped, lines })).await;
+    }
+    let _ = sender.send(Sight::Log(ticket, Excerpt::End(error))).await;
+}
+
+/// The console stays where it is until the other place is live.
+pub async fn travel(connect: Connect, ticket: u64, to: Destination) -> Reply {
+    let arrive = async {
+        let session = spawn_blocking(move || connect(&to)).await??;
+        session.ready().await?;
+        anyhow::Ok(session)
+    };
+    match arrive.await {
+        Ok(session) => Reply::Arrived(ticket, session),
+        Err(error) => Reply::Saw(Sight::Unreached(ticket, format!("{error:#}"))),
+    }
+}
