@@ -47,3 +47,7 @@ rules:
   - apiGroups: [""]
     resources: [pods, namespaces, persistentvolumes]
     verbs: [list, watch]
+  # A node's own Events, which are filed in the namespace `default`.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
