@@ -8,7 +8,7 @@ use crate::harness::{Cluster, User, store, wait_for};
 use crate::support::{App, ERROR, NAMESPACE, Placed, STOPPED, deployment, project_file};
 
 /// Applies a role's file, and binds it as docs/access.md says.
-fn grant(cluster: &Cluster, user: User, role: &str) {
+pub fn grant(cluster: &Cluster, user: User, role: &str) {
     cluster.apply_file(NAMESPACE, project_file(&format!("assets/rbac/{role}.yaml")));
     cluster.bind(user, NAMESPACE, "Role", &format!("rollwave-{role}"));
     cluster.bind(user, "", "ClusterRole", "rollwave-nodes");
@@ -17,7 +17,7 @@ fn grant(cluster: &Cluster, user: User, role: &str) {
     });
 }
 
-fn grant_neighbours(cluster: &Cluster, user: User) {
+pub fn grant_neighbours(cluster: &Cluster, user: User) {
     cluster.bind(user, "", "ClusterRole", "rollwave-neighbours");
     wait_for("the binding", || cluster.can(user, "list", "pods", ""));
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, PodEvent, store, wait_for};
+use crate::access::{grant, grant_neighbours};
+use crate::harness::{Cluster, PodEvent, User, store, wait_for};
 use crate::support::{App, NAMESPACE, STOPPED, USAGE, deployment};
 
 const HOST_PORT: &str = "ports: [{containerPort: 80, hostPort: 80}]";
@@ -43,7 +44,10 @@ fn most_at_once_on_a_store(cluster: &Cluster) -> usize {
 fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
     let stores = std::env::var("ROLLWAVE_STORES").map_or(8, |stores| stores.parse().unwrap());
     let (cluster, resource) = (Cluster::start(stores), format!("{kind}s"));
-    let app = App::new(&cluster, "pos");
+    let app = App::new(&cluster, "pos").as_user(User::Operator);
+    grant(&cluster, User::Operator, "operator");
+    grant(&cluster, User::Operator, "adopter");
+    grant_neighbours(&cluster, User::Operator);
     let tags =
         |first: &str, rest: &str| format!("{first}{}", format!(" {rest}").repeat(stores - first.split(' ').count()));
     run(&cluster, stores);
@@ -71,12 +75,9 @@ fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
     // A driver is killed after each of its first few steps, and the next carries on.
     app.ok("promote --to 3 --no-wait");
     for _ in 0..6 {
-        let (before, driver) = (cluster.audit(crate::harness::User::Admin).len(), app.call("run --once").spawn());
-        let wrote = || {
-            cluster.audit(crate::harness::User::Admin)[before..]
-                .iter()
-                .any(|it| it.is_write() && it.resource != "leases")
-        };
+        let (before, driver) = (cluster.audit(User::Operator).len(), app.call("run --once").spawn());
+        let wrote =
+            || cluster.audit(User::Operator)[before..].iter().any(|it| it.is_write() && it.resource != "leases");
         let mut driver = driver;
         wait_for("a write", || wrote() || !driver.is_running());
         driver.kill();
