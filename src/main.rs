@@ -21,14 +21,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::Parser;
 
 use crate::port::{Access, Port};
 
 /// Enough to parse two lists side by side, and few enough for a shared bastion.
 const WORKER_THREADS: usize = 2;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct Clusters;
 
 impl cli::Backend for Clusters {
@@ -46,7 +45,10 @@ impl cli::Backend for Clusters {
 }
 
 fn main() -> Result<ExitCode> {
-    let cli = cli::Cli::parse();
+    if cli::complete::answer::<Clusters>() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let cli = cli::Cli::read();
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
     let code = runtime.block_on(cli.run(Clusters));
     // A name lookup or a credential helper that hangs must not keep the process alive.

@@ -1,6 +1,6 @@
 //! The last lines of a command: how things stand, and the command that is most likely needed next.
 
-use super::{Globals, Shell, out};
+use super::{Globals, Shell, out, program};
 use crate::fleet::text;
 use crate::ops::Snapshot;
 use crate::rollout::gate::Gate;
@@ -56,7 +56,7 @@ impl<B> Shell<B> {
         let given = [("--kubeconfig", &kubeconfig), ("--context", context), ("-n", namespace)];
         let scope: String =
             given.iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(value.as_ref()?)))).collect();
-        Advice { why, command: format!("rollwave {verb} {}{flags}{scope}", record.name) }
+        Advice { why, command: format!("{} {verb} {}{flags}{scope}", program::name(), record.name) }
     }
 }
 

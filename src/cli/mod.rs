@@ -2,6 +2,7 @@
 
 mod advice;
 mod change;
+pub mod complete;
 mod console;
 mod doctor;
 mod eject;
@@ -9,9 +10,11 @@ mod exit;
 mod history;
 mod list;
 mod logs;
+mod man;
 mod out;
 mod place;
 mod preview;
+mod program;
 mod promote;
 mod remove;
 mod render;
@@ -29,7 +32,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 
 use crate::config::Config;
 use crate::fleet::labels;
@@ -137,6 +140,10 @@ enum Verb {
     Eject(eject::Eject),
     /// Delete a rollout: its records and every store's workload
     Delete(remove::Delete),
+    /// Print the script that makes a shell complete verbs, flags and names
+    Completions(complete::Completions),
+    /// Print the man page
+    Man(man::Man),
 }
 
 #[derive(Args)]
@@ -201,6 +208,12 @@ impl<B: Backend> Shell<B> {
 }
 
 impl Cli {
+    /// Exits on wrong usage, or after the help.
+    pub fn read() -> Self {
+        let matches = Self::command().bin_name(program::name()).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+
     pub async fn run(self, backend: impl Backend) -> ExitCode {
         exit::code(self.dispatch(backend).await)
     }
@@ -238,6 +251,8 @@ impl Cli {
             Verb::Prune(verb) => verb.run(shell).await,
             Verb::Eject(verb) => verb.run(shell).await,
             Verb::Delete(verb) => verb.run(shell).await,
+            Verb::Completions(verb) => verb.run(),
+            Verb::Man(verb) => verb.run(),
         };
         if let Some(session) = shell.session.get() {
             session.flush().await;

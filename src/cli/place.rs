@@ -98,7 +98,7 @@ impl Place {
         plan.warnings.iter().for_each(|words| out::warning(words));
         if self.consent.ask(&session, &plan.title, plan.pods_touched())? != Answer::DryRun {
             session.commit_place(&plan).await?;
-            out::line(format!("Done. To watch it: rollwave console {}", self.workload));
+            out::line(format!("Done. To watch it: {} console {}", super::program::name(), self.workload));
         }
         Ok(())
     }

@@ -115,6 +115,7 @@ pub fn describe(resource: &str, amount: i64) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -150,6 +151,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn a_described_amount_reads_back(amount in 0..1_i64 << 40, shift in 0..22_u32) {
             prop_assert_eq!(quantity(&describe("cpu", amount)).millis(), amount);

@@ -208,6 +208,7 @@ impl NodeTerms {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -246,6 +247,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn whatever_parses_prints_as_itself(text in "([ab!=<>(), 1/é]|in|notin){0,12}") {
             if let Ok(selector) = text.parse::<Selector>() {

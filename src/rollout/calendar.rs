@@ -136,6 +136,7 @@ impl Calendar<'_> {
 mod tests {
     use jiff::SignedDuration;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -185,6 +186,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn whatever_parses_prints_as_itself(text in "((Mon|sat|Sunday|x)[-, ]){0,3}[012]?[0-4]:[0-6]0-[012][0-4]:[03]0") {
             if let Ok(window) = text.parse::<Window>() {

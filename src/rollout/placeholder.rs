@@ -101,6 +101,7 @@ pub fn fill<'a>(text: &'a str, expanded: bool, value: &dyn Fn(&Detail) -> Option
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -137,6 +138,18 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_comes_apart_into_pieces_that_make_it_up_again(text in r"(\$\{store\.|name|labels\.|:-|[}$é{.]){0,12}") {
+            let written = |piece| match piece {
+                Piece::Text(text) | Piece::Lookalike(text) => text.to_owned(),
+                Piece::Hole { detail, default: None } => format!("{OPEN}{detail}}}"),
+                Piece::Hole { detail, default: Some(default) } => format!("{OPEN}{detail}:-{default}}}"),
+            };
+            prop_assert_eq!(pieces(&text).into_iter().map(written).collect::<String>(), text.as_str());
+        }
+
         #[test]
         fn the_container_gets_the_very_value(value in "[$()a]{1,8}", before in r"(a|\$\$|\$\(X\)){0,2}\$?", after in r"(\(b\)|\$\$|\$\(X\)){0,2}") {
             let text = format!("{before}${{store.data.till}}{after}");

@@ -311,6 +311,7 @@ impl fmt::Display for Strategy {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::{Period, Share, Stages};
 
@@ -347,6 +348,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
         #[test]
         fn whatever_stages_parse_print_as_themselves(text in "([0-9]{1,3}|[,,.% ]|all){0,8}") {
             if let Ok(stages) = text.parse::<Stages>() {

@@ -72,3 +72,13 @@ fn what_only_the_cluster_can_refuse_gets_its_file_line_and_cause_and_writes_noth
     wait_for("the dry runs in the audit log", || cluster.audit(User::Admin).iter().any(|entry| entry.code == 422));
     assert_eq!(cluster.audit(User::Admin).iter().filter(|entry| entry.is_write()).count(), 0);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn inventory_rows_that_match_no_node_are_reported() {
+    let cluster = Cluster::start(1);
+    let app = App::new(&cluster, "pos");
+    app.write("stores.csv", "Node,City\nSTORE-0001,Oslo\nstore-0099,Bergen\n");
+    let started = app.ok("start --image pos:1 --env CITY=${store.data.city} --inventory stores.csv");
+    started.says("no node matches 1 inventory row, kept for stores that join: store-0099");
+}

@@ -4,6 +4,7 @@
 
 #[path = "../cluster/support/binary.rs"]
 mod binary;
+mod installed;
 
 use std::collections::BTreeSet;
 use std::fs;

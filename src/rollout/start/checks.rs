@@ -91,3 +91,16 @@ pub fn check_alone(
         crate::fleet::Selector::from(mine)
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fleet_beyond_the_limit_is_refused() {
+        let node = Node::default();
+        let check = |stores| check_fleet(&vec![&node; stores], &Fleet::default());
+        assert!(check(MOST_STORES).is_ok());
+        assert!(check(MOST_STORES + 1).unwrap_err().to_string().contains("up to 20000"));
+    }
+}

@@ -36,7 +36,20 @@ pub struct Call {
 impl Call {
     /// `home` is the home folder and the working folder. `words` are split at spaces.
     pub fn new(home: &Path, words: &str) -> Self {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rollwave"));
+        Self::of(Path::new(env!("CARGO_BIN_EXE_rollwave")), home, words)
+    }
+
+    /// The same through a link to the binary, which is made in `home`.
+    pub fn linked(name: &str, home: &Path, words: &str) -> Self {
+        let link = home.join(name);
+        if !link.exists() {
+            std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_rollwave"), &link).unwrap();
+        }
+        Self::of(&link, home, words)
+    }
+
+    fn of(program: &Path, home: &Path, words: &str) -> Self {
+        let mut command = Command::new(program);
         command.env_clear().env("HOME", home).current_dir(home).stdin(Stdio::null());
         Self { command, patience: PATIENCE }.words(words)
     }
