@@ -45,6 +45,9 @@ impl cli::Backend for Clusters {
 }
 
 fn main() -> Result<ExitCode> {
+    if let Some(failure) = cluster::become_helper() {
+        return Ok(failure);
+    }
     if cli::complete::answer::<Clusters>() {
         return Ok(ExitCode::SUCCESS);
     }

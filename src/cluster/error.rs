@@ -1,7 +1,9 @@
 //! The client's errors, in an operator's words.
 
+use kube::client::AuthError;
 use kube::core::Status;
 
+use super::busy::is_busy;
 use crate::fleet::template::FieldError;
 use crate::port::PortError;
 
@@ -17,6 +19,7 @@ impl Attempt<'_> {
     pub fn failed(&self, error: &kube::Error) -> PortError {
         match error {
             kube::Error::Api(status) => self.answered(status),
+            kube::Error::Auth(AuthError::AuthExec(cause)) => PortError::Unauthorized(cause.clone()),
             kube::Error::Auth(error) => PortError::Unauthorized(root_cause(error)),
             kube::Error::SerdeError(error) => {
                 PortError::Failed(format!("its list of {} cannot be read: {error}", self.resource))
@@ -26,17 +29,23 @@ impl Attempt<'_> {
     }
 
     pub fn unreachable(&self, cause: &str) -> PortError {
-        let hint = if cause.contains("UnsupportedCertVersion") {
-            " (an X.509 v1 certificate is not supported: issue a v3 one)"
-        } else {
-            ""
-        };
-        PortError::Unreachable(format!("cannot reach the API server at {}: {cause}{hint}", self.server))
+        PortError::Unreachable(format!("cannot reach the API server at {}: {}", self.server, explain(cause)))
+    }
+
+    /// A gateway's answer need not be a `Status`.
+    pub fn refused(&self, code: http::StatusCode, body: &[u8]) -> PortError {
+        let status: Status = serde_json::from_slice(body).unwrap_or_else(|_| Status::failure(&code.to_string(), ""));
+        self.answered(&status.with_code(code.as_u16()))
     }
 
     pub fn answered(&self, status: &Status) -> PortError {
         let message = status.message.clone();
         match status.code {
+            // A webhook chooses its own code.
+            _ if message.starts_with("admission webhook ") && status.details.is_none() => {
+                PortError::Refused { message, fields: Vec::new() }
+            }
+            code if is_busy(code) => self.unreachable(&format!("it is busy ({code}): {message}")),
             401 => PortError::Unauthorized(message),
             // Quotas and admission policies answer 403 too, but only the authorizer words it so.
             403 if message.contains(&format!(" cannot {} resource ", self.verb)) => {
@@ -48,7 +57,7 @@ impl Attempt<'_> {
             }
             404 if self.verb != "create" => PortError::Conflict(message),
             409 => PortError::Conflict(message),
-            408 | 410 | 429 | 500.. => PortError::Failed(message),
+            408 | 410 | 500.. => PortError::Failed(message),
             _ => {
                 let causes =
                     status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
@@ -59,6 +68,17 @@ impl Attempt<'_> {
             }
         }
     }
+}
+
+/// Adds what to do about the causes that TLS words obscurely.
+pub fn explain(cause: &str) -> String {
+    const HINTS: [(&str, &str); 3] = [
+        ("UnsupportedCertVersion", "an X.509 v1 certificate is not supported: issue a v3 one"),
+        ("UnknownIssuer", "the kubeconfig's certificate-authority did not sign the server's certificate"),
+        ("not valid for name", "set tls-server-name in the kubeconfig to one of those"),
+    ];
+    let hint = HINTS.iter().find(|(sign, _)| cause.contains(sign));
+    hint.map_or_else(|| cause.to_owned(), |(_, hint)| format!("{cause} ({hint})"))
 }
 
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

@@ -1,5 +1,7 @@
 //! A container's log, line by line.
 
+use std::sync::Arc;
+
 use futures::stream::{self, BoxStream};
 use futures::{AsyncBufReadExt, AsyncReadExt, StreamExt, TryStreamExt};
 
@@ -26,7 +28,12 @@ pub fn lines(cluster: &Cluster, request: &LogRequest) -> BoxStream<'static, Resu
         };
         let request =
             http::Request::get(path).body(Vec::new()).map_err(|error| attempt.unreachable(&error.to_string()))?;
-        let client = kube::Client::try_from(cluster.patient.clone()).map_err(|error| attempt.failed(&error))?;
+        let sign_in = Arc::clone(&cluster.sign_in);
+        let service = tower::service_fn(move |request| {
+            let sign_in = Arc::clone(&sign_in);
+            async move { sign_in.send_patiently(request).await }
+        });
+        let client = kube::Client::new(service, "");
         let reader = Box::pin(client.request_stream(request).await.map_err(|error| attempt.failed(&error))?);
         Ok(stream::try_unfold(reader, async |mut reader| {
             let mut line = Vec::new();

@@ -1,14 +1,20 @@
 //! A real cluster. This is the only code that uses the Kubernetes client.
 
+mod busy;
 mod clock;
 mod connect;
+mod dropped;
 mod error;
+mod exec;
 mod inspect;
 mod items;
+mod kubeconfig;
 mod logs;
 mod outside;
+mod proxy;
 mod request;
 mod resource;
+mod sign_in;
 mod watch;
 mod wire;
 
@@ -20,7 +26,9 @@ use jiff::Timestamp;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
 use self::clock::Clock;
-use self::request::{Call, Mode};
+pub use self::exec::become_helper;
+use self::request::{Answer, Call, Mode};
+use self::sign_in::SignIn;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Foreign, Labels, Write};
@@ -29,9 +37,7 @@ use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 #[derive(Clone)]
 pub struct Cluster {
-    client: kube::Client,
-    /// For a client with no limit on silence, which a followed log needs.
-    patient: kube::Config,
+    sign_in: Arc<SignIn>,
     place: Place,
     /// The API server's address, for messages.
     server: String,
@@ -42,11 +48,11 @@ pub struct Cluster {
 
 impl Cluster {
     /// Every change goes through here, so this is the one place that enforces read-only.
-    async fn change(&self, write: &Write, mode: Mode) -> Result<Vec<String>, PortError> {
+    async fn change(&self, write: &Write, mode: Mode) -> Result<Answer, PortError> {
         if self.place.read_only {
             return Err(PortError::ReadOnly);
         }
-        Ok(self.call(Call::write(write, &self.place.namespace, mode)).await?.warnings)
+        self.call(Call::write(write, &self.place.namespace, mode)).await
     }
 }
 
@@ -83,7 +89,20 @@ impl Port for Cluster {
     }
 
     async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
-        self.change(write, Mode::DryRun).await
+        let Answer { body, mut warnings } = self.change(write, Mode::DryRun).await?;
+        let kept = serde_json::from_slice(&body).unwrap_or_default();
+        match write {
+            // A recipe without one of its fields would not keep its promise.
+            Write::Foreign(workload) => {
+                let dropped = dropped::fields(workload.document(), &kept);
+                if !dropped.is_empty() {
+                    return Err(PortError::Refused { message: dropped.join("; "), fields: Vec::new() });
+                }
+            }
+            Write::Deployment { body, .. } => warnings.extend(dropped::fields(&serde_json::json!(body), &kept)),
+            _ => {}
+        }
+        Ok(warnings)
     }
 
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {

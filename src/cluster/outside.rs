@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use http::{Method, Request, StatusCode, Uri, header};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::client::Body;
 use kube::{Client, Config};
 use serde::Deserialize;
-use serde_json::json;
 use tokio::time::timeout;
 
-use super::Cluster;
 use super::error::{Attempt, root_cause};
+use super::{Cluster, proxy};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Labels, text};
 use crate::port::PortError;
@@ -49,7 +48,7 @@ impl Cluster {
             Prometheus::Service { namespace, target } => {
                 // A GET, so that the right to read is enough.
                 let path = format!("/api/v1/namespaces/{namespace}/services/{target}/proxy/api/v1/query?{form}");
-                exchange(&self.client, Request::get(path), Vec::new()).await
+                exchange(|request| self.sign_in.send(request), Request::get(path), Vec::new()).await
             }
         }
         .map_err(|cause| PortError::Unreachable(format!("cannot reach Prometheus at {source}: {cause}")))?;
@@ -88,33 +87,26 @@ impl Cluster {
 pub async fn post(url: &str, media: &str, body: String) -> Result<(StatusCode, Vec<u8>), String> {
     let uri: Uri = url.parse().map_err(|_| "its URL is not valid")?;
     let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or("its URL has no scheme or no host")?;
-    // By way of a kubeconfig, the client follows the proxy variables as it does for the cluster.
-    let kubeconfig = json!({
-        "clusters": [{"name": "it", "cluster": {"server": format!("{scheme}://{authority}")}}],
-        "contexts": [{"name": "it", "context": {"cluster": "it"}}],
-        "current-context": "it",
-    });
-    let kubeconfig = Kubeconfig::deserialize(kubeconfig).map_err(|_| "its URL is not valid")?;
-    let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
-    let mut config = config.map_err(|_| "its URL or the proxy's is not valid")?;
+    let mut config = Config::new(format!("{scheme}://{authority}").parse().map_err(|_| "its URL is not valid")?);
+    config.proxy_url = proxy::choose(None, &uri)?;
     config.default_retry = false;
     let client = Client::try_from(config).map_err(|error| root_cause(&error))?;
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
     exchange(
-        &client,
+        |request| client.send(request),
         Request::builder().method(Method::POST).uri(path).header(header::CONTENT_TYPE, media),
         body.into(),
     )
     .await
 }
 
-async fn exchange(
-    client: &Client,
+async fn exchange<Sent: Future<Output = kube::Result<http::Response<Body>>>>(
+    send: impl FnOnce(Request<Body>) -> Sent,
     request: http::request::Builder,
     body: Vec<u8>,
 ) -> Result<(StatusCode, Vec<u8>), String> {
     let exchange = async {
-        let (head, body) = client.send(request.body(body.into()).map_err(kube::Error::HttpError)?).await?.into_parts();
+        let (head, body) = send(request.body(body.into()).map_err(kube::Error::HttpError)?).await?.into_parts();
         Ok((head.status, body.collect_bytes().await?.to_vec()))
     };
     let answered: kube::Result<_> =

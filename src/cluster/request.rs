@@ -5,13 +5,14 @@ use std::time::Duration;
 use http::Method;
 use k8s_openapi::ByteString;
 use kube::client::Body;
-use kube::core::Status;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::Cluster;
+use super::busy::Tries;
 use super::error::Attempt;
 use super::resource::{self, Resource};
+use super::sign_in::copy;
 use super::wire::{BYTES_KEY, TEXT_KEY};
 use crate::fleet::objects::Seen;
 use crate::fleet::write::Notice;
@@ -216,16 +217,23 @@ impl Cluster {
             .uri(&call.path)
             .header(http::header::CONTENT_TYPE, media)
             .body(body);
-        let exchange = async {
-            let (head, body) = self.send(request.map_err(kube::Error::HttpError)?).await?.into_parts();
-            Ok((head, body.collect_bytes().await?.to_vec()))
+        let request = request.map_err(|error| attempt.failed(&kube::Error::HttpError(error)))?;
+        let mut tries = Tries::new(&call.method);
+        let (head, body) = loop {
+            let once = self.send_once(copy(&request));
+            let exchange = async {
+                let (head, body) = once.await?.into_parts();
+                Ok((head, body.collect_bytes().await?.to_vec()))
+            };
+            let answered =
+                timeout(DEADLINE, exchange).await.map_err(|_| attempt.unreachable("no answer came in time"))?;
+            let (head, body) = answered.map_err(|error| attempt.failed(&error))?;
+            if !tries.again(head.status, &head.headers).await {
+                break (head, body);
+            }
         };
-        let answered = timeout(DEADLINE, exchange).await.map_err(|_| attempt.unreachable("no answer came in time"))?;
-        let (head, body) = answered.map_err(|error| attempt.failed(&error))?;
         if !head.status.is_success() {
-            let unreadable = || Status::failure(&head.status.to_string(), "");
-            let status: Status = serde_json::from_slice(&body).unwrap_or_else(|_| unreadable());
-            return Err(attempt.answered(&status.with_code(head.status.as_u16())));
+            return Err(attempt.refused(head.status, &body));
         }
         // Each is `299 - "text"`.
         let quoted = head
@@ -237,8 +245,18 @@ impl Cluster {
     }
 
     pub(super) async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
+        let mut tries = Tries::new(request.method());
+        loop {
+            let (head, body) = self.send_once(copy(&request)).await?.into_parts();
+            if !tries.again(head.status, &head.headers).await {
+                return Ok(http::Response::from_parts(head, body));
+            }
+        }
+    }
+
+    async fn send_once(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
         let sent = Instant::now();
-        let response = self.client.send(request).await?;
+        let response = self.sign_in.send(request).await?;
         self.clock.learn(response.headers(), sent.elapsed());
         Ok(response)
     }

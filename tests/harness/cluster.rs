@@ -4,6 +4,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
 
 use super::api::Api;
@@ -75,6 +76,30 @@ impl Cluster {
     /// A kubeconfig whose context is `test`, with no namespace set.
     pub fn kubeconfig(&self, user: User) -> PathBuf {
         self.credentials.kubeconfig(user.name(), self.port)
+    }
+
+    /// A kubeconfig in [`Self::dir`] with this user, and with the fields of `server` over the usual ones.
+    pub fn custom_kubeconfig(&self, mut server: Value, user: &Value) -> PathBuf {
+        let fields = server.as_object_mut().unwrap();
+        fields.entry("server").or_insert(self.url().into());
+        fields.entry("certificate-authority").or_insert("ca.crt".into());
+        let config = json!({
+            "clusters": [{"name": "test", "cluster": server}],
+            "users": [{"name": "test", "user": user}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+            "current-context": "test",
+        });
+        let path = self.dir().join(format!("{:x}.kubeconfig", fastrand::u64(..)));
+        std::fs::write(&path, config.to_string()).unwrap();
+        path
+    }
+
+    pub fn url(&self) -> String {
+        format!("https://127.0.0.1:{}", self.port)
+    }
+
+    pub fn token(&self, user: User) -> String {
+        self.credentials.token(user.name())
     }
 
     /// Holds the programs' logs. A test may keep its own files here.

@@ -62,6 +62,7 @@ impl ControlPlane {
                 "--service-cluster-ip-range=127.96.0.0/16",
                 "--tls-cert-file=server.crt",
                 "--tls-private-key-file=server.key",
+                "--client-ca-file=ca.crt",
                 "--token-auth-file=tokens.csv",
                 "--authorization-mode=RBAC",
                 "--service-account-issuer=https://localhost",

@@ -40,6 +40,15 @@ pub const HARNESS: &str = "harness";
 
 const MASTERS: &str = "system:masters";
 
+/// rcgen issues only v3. This breaks the signature, but a client refuses the version before anyone checks that.
+fn as_version_1(der: &[u8]) -> String {
+    let mut der = der.to_vec();
+    let version = der.windows(5).position(|bytes| bytes == [0xa0, 3, 2, 1, 2]).unwrap();
+    der[version + 4] = 0;
+    let base64 = json!(k8s_openapi::ByteString(der));
+    format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", base64.as_str().unwrap())
+}
+
 pub struct Credentials {
     dir: PathBuf,
     secret: u128,
@@ -60,6 +69,14 @@ impl Credentials {
         let server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
         save("server.crt", server.signed_by(&key, &authority).unwrap().pem());
         save("server.key", key.serialize_pem());
+
+        let (key, mut admin) = (KeyPair::generate().unwrap(), CertificateParams::default());
+        admin.distinguished_name.push(DnType::CommonName, User::Admin.name());
+        admin.distinguished_name.push(DnType::OrganizationName, MASTERS);
+        let admin = admin.signed_by(&key, &authority).unwrap();
+        save("admin.crt", admin.pem());
+        save("admin.key", key.serialize_pem());
+        save("admin-v1.crt", as_version_1(admin.der()));
 
         let accounts = KeyPair::generate().unwrap();
         save("accounts.key", accounts.serialize_pem());

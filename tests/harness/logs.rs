@@ -6,13 +6,9 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-
 use super::cluster::Cluster;
 use super::kubelets::{Kubelets, Link};
-use super::server::{Reply, Request, Server};
+use super::server::{Reply, Request, Server, tls};
 
 /// Real logs hold terminal escapes too.
 const LAST_LINE: &str = "\x1b[31mERROR\x1b[0m \x1b]0;new title\x07till 3 timed out";
@@ -35,13 +31,9 @@ impl Cluster {
 
 impl Logs {
     pub fn start(dir: &Path, kubelets: Kubelets) -> Self {
-        let certificate = CertificateDer::from_pem_file(dir.join("server.crt")).unwrap();
-        let key = PrivateKeyDer::from_pem_file(dir.join("server.key")).unwrap();
-        #[allow(deprecated, reason = "its successors need a second crypto library")]
-        let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
         let added = Arc::<Added>::default();
         let shared = Arc::clone(&added);
-        let server = Server::start(Some(Arc::new(tls)), move |asked, reply| serve(&kubelets, &shared, asked, reply));
+        let server = Server::start(Some(tls(dir)), move |asked, reply| serve(&kubelets, &shared, asked, reply));
         Self { server, added }
     }
 }

@@ -6,11 +6,13 @@
 // Each test binary uses a different part.
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used)]
 
+mod admission;
 mod api;
 mod audit;
 mod cluster;
 mod control_plane;
 mod credentials;
+mod gateway;
 mod journal;
 mod kubelets;
 mod logs;
@@ -20,6 +22,7 @@ mod oracle;
 mod pod_status;
 mod process;
 mod prometheus;
+mod proxy;
 mod relay;
 mod server;
 mod terminal;
@@ -30,6 +33,7 @@ pub use self::api::ApiError;
 pub use self::audit::AuditEntry;
 pub use self::cluster::{Cluster, Options};
 pub use self::credentials::User;
+pub use self::gateway::{Passing, Verdict};
 pub use self::journal::{PodEvent, PodRun};
 pub use self::nodes::{ZONES, store, zone_of};
 pub use self::oracle::{Answer, Oracle};

@@ -2,11 +2,23 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
+
+/// With the certificate of the cluster in `dir`.
+pub fn tls(dir: &Path) -> Arc<ServerConfig> {
+    let certificate = CertificateDer::from_pem_file(dir.join("server.crt")).unwrap();
+    let key = PrivateKeyDer::from_pem_file(dir.join("server.key")).unwrap();
+    #[allow(deprecated, reason = "its successors need a second crypto library")]
+    let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
+    Arc::new(tls)
+}
 
 pub struct Request {
     /// With the query.
@@ -29,8 +41,16 @@ pub struct Reply<'a> {
 
 impl Reply<'_> {
     pub fn send(&mut self, text: &str) -> io::Result<()> {
+        self.send_as("text/plain; version=0.0.4", text)
+    }
+
+    pub fn json(&mut self, value: &serde_json::Value) -> io::Result<()> {
+        self.send_as("application/json", &value.to_string())
+    }
+
+    fn send_as(&mut self, media: &str, text: &str) -> io::Result<()> {
         if !std::mem::replace(&mut self.begun, true) {
-            let headers = "content-type: text/plain; version=0.0.4\r\ntransfer-encoding: chunked\r\nconnection: close";
+            let headers = format!("content-type: {media}\r\ntransfer-encoding: chunked\r\nconnection: close");
             write!(self.stream, "HTTP/1.1 200 OK\r\n{headers}\r\n\r\n")?;
         }
         if !text.is_empty() {

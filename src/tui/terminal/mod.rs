@@ -162,7 +162,7 @@ impl Terminal {
         enable_raw_mode()?;
         let save = if self.entered { "" } else { signal::SAVE_TITLE };
         (self.entered, self.shown, self.title) = (true, None, String::new());
-        // A credential helper inherits standard error, and would write over the grid.
+        // Anything on standard error would write over the grid.
         rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
         set_modes(&self.output, format!("{save}{ENTER}{}", if self.mouse { MOUSE } else { "" }));
         Ok(())

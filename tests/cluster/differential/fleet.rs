@@ -12,14 +12,18 @@ pub const CLAIMS: [&str; 4] = ["first", "second", "zoned", "sole"];
 /// Every name holds the seed, so that nothing cached from an earlier fleet applies.
 pub struct Fleet {
     pub seed: u64,
+    /// Before 1.34, the rules leave out what docs/clusters.md lists as differing.
+    pub is_old: bool,
     pub nodes: Vec<String>,
     pub namespaces: Vec<String>,
 }
 
 impl Fleet {
     pub fn build(cluster: &Cluster, dice: &Dice, seed: u64, size: usize) -> Self {
+        let minor = cluster.request("GET", "/version", None).unwrap()["minor"].clone();
         let fleet = Self {
             seed,
+            is_old: minor.as_str().unwrap().trim_end_matches('+').parse::<u32>().is_ok_and(|minor| minor < 34),
             nodes: (0..size).map(|number| format!("node-{seed}-{number}")).collect(),
             namespaces: ["plain", "limited", "other"].map(|name| format!("{name}-{seed}")).into(),
         };

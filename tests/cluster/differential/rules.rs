@@ -117,7 +117,7 @@ impl Rules<'_> {
         };
         let container =
             |name: String| json!({"name": name, "image": "extra:1", "resources": dice.maybe(85, resources)});
-        if dice.chance(15) {
+        if dice.chance(15) && !self.fleet.is_old {
             let whole = json!({"cpu": dice.pick(&["2", "3"]), "memory": dice.maybe(40, || "2Gi")});
             spec["resources"] = json!({dice.pick(&["requests", "limits"]): whole});
             spec["containers"][0]["resources"] = dice.maybe(50, || json!({"requests": {"cpu": "500m"}}));
@@ -150,7 +150,7 @@ impl Rules<'_> {
         }]);
         spec["hostNetwork"] = host_network.into();
         // A second container's LimitRange defaults could exceed the pod's own resources.
-        if dice.chance(25) && spec["resources"].is_null() {
+        if dice.chance(25) && spec["resources"].is_null() && !self.fleet.is_old {
             let policy = dice.maybe(60, || "Always");
             spec["initContainers"] =
                 json!([{"name": "side", "image": "side:1", "ports": ports, "restartPolicy": policy}]);
@@ -184,7 +184,7 @@ impl Rules<'_> {
             "namespaces": dice.maybe(25, || dice.some(&self.fleet.namespaces, 2)),
             "namespaceSelector": dice.maybe(35, namespaces),
         });
-        if !term["labelSelector"].is_null() {
+        if !term["labelSelector"].is_null() && !self.fleet.is_old {
             term[dice.pick(&["matchLabelKeys", "mismatchLabelKeys"])] = self.label_keys();
         }
         term

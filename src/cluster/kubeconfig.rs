@@ -1,0 +1,177 @@
+//! Finds, merges and reads kubeconfigs as kubectl does.
+//!
+//! kube's own loader differs: it takes an empty field for a value, and fails on a `NO_PROXY` that Go accepts.
+
+use std::path::Path;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, bail};
+use k8s_openapi::ByteString;
+use kube::Config;
+use kube::config::{AuthInfo, Cluster, Kubeconfig};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::error::root_cause;
+use super::proxy;
+use crate::fleet::text;
+
+const CONNECT: Duration = Duration::from_secs(8);
+/// Longer than a watch lasts and than a webhook may take, so silence this long means a dead connection.
+const SILENCE: Duration = Duration::from_secs(12);
+const IN_CLUSTER: &str = "in-cluster";
+const ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/// One context, with its credentials still to be fetched.
+pub struct Choice {
+    pub config: Config,
+    pub context: String,
+    pub user: String,
+}
+
+impl Choice {
+    pub fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
+        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
+        let kubeconfig = match (find(path)?, variable("KUBERNETES_SERVICE_HOST")) {
+            (found, Some(host)) if path.is_none() && found.as_ref().is_none_or(|found| found.contexts.is_empty()) => {
+                let port = variable("KUBERNETES_SERVICE_PORT");
+                in_cluster(Path::new(ACCOUNT), &host, port.as_deref().unwrap_or("443"))
+                    .context("no kubeconfig was found, and this pod's service account cannot be used")?
+            }
+            (Some(found), _) => found,
+            (None, _) => bail!(
+                "no kubeconfig was found: pass --kubeconfig, set KUBECONFIG, or try `rollwave demo`, which needs no cluster"
+            ),
+        };
+        Self::within(&kubeconfig, context)
+    }
+
+    fn within(kubeconfig: &Kubeconfig, wanted: Option<&str>) -> Result<Self> {
+        let Some(name) = wanted.or(given(&kubeconfig.current_context)) else {
+            bail!("the kubeconfig has no current context: pass --context");
+        };
+        let Some(named) = kubeconfig.contexts.iter().find(|context| context.name == name) else {
+            let known: Vec<&str> = kubeconfig.contexts.iter().map(|context| context.name.as_str()).collect();
+            let known = if known.is_empty() { "none".to_owned() } else { text::some_of(&known, 10) };
+            bail!("the kubeconfig has no context {name}; it has {known}");
+        };
+        let context = named.context.clone().unwrap_or_default();
+        let config = configure(kubeconfig, &context).with_context(|| format!("cannot use the context {name}"))?;
+        Ok(Self { config, context: name.to_owned(), user: given(&context.user).unwrap_or(name).to_owned() })
+    }
+}
+
+/// Go cannot tell an empty field from a missing one, and kubectl writes both.
+fn given(field: &Option<String>) -> Option<&str> {
+    field.as_deref().filter(|value| !value.is_empty())
+}
+
+/// `None` when there is no kubeconfig where kubectl would look.
+pub fn find(path: Option<&Path>) -> Result<Option<Kubeconfig>> {
+    if let Some(path) = path {
+        return read(path).map(Some);
+    }
+    let paths: Vec<_> = match env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
+        Some(paths) => env::split_paths(&paths).collect(),
+        None => directories::BaseDirs::new().map(|dirs| dirs.home_dir().join(".kube/config")).into_iter().collect(),
+    };
+    let mut merged: Option<Kubeconfig> = None;
+    for path in paths.iter().filter(|path| path.exists()) {
+        let both = merged.unwrap_or_default().merge(read(path)?);
+        merged = Some(both.with_context(|| format!("cannot merge {}", path.display()))?);
+    }
+    Ok(merged)
+}
+
+fn read(path: &Path) -> Result<Kubeconfig> {
+    let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| {
+        // A parser's message quotes the lines around the fault, which may hold a key.
+        let cause = root_cause(&error);
+        anyhow!("cannot read the kubeconfig {}: {}", path.display(), cause.lines().next().unwrap_or_default())
+    })?;
+    kubeconfig.current_context.take_if(|name| name.is_empty());
+    (kubeconfig.kind, kubeconfig.api_version) = (None, None);
+    Ok(kubeconfig)
+}
+
+/// The kubeconfig that a pod's mounted account amounts to.
+fn in_cluster(account: &Path, host: &str, port: &str) -> Result<Kubeconfig> {
+    let token = account.join("token");
+    fs::metadata(&token).with_context(|| format!("cannot read {}", token.display()))?;
+    let namespace = fs::read_to_string(account.join("namespace")).unwrap_or_default();
+    let server = if host.contains(':') { format!("https://[{host}]:{port}") } else { format!("https://{host}:{port}") };
+    let context = json!({"cluster": IN_CLUSTER, "user": IN_CLUSTER, "namespace": namespace.trim()});
+    Ok(Kubeconfig::deserialize(json!({
+        "clusters": [{"name": IN_CLUSTER, "cluster": {"server": server, "certificate-authority": account.join("ca.crt")}}],
+        "users": [{"name": IN_CLUSTER, "user": {"tokenFile": token}}],
+        "contexts": [{"name": IN_CLUSTER, "context": context}],
+        "current-context": IN_CLUSTER,
+    }))?)
+}
+
+fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Config> {
+    let cluster = kubeconfig.clusters.iter().find(|named| named.name == context.cluster);
+    let Some(cluster) = cluster.and_then(|named| named.cluster.as_ref()) else {
+        bail!("the kubeconfig has no cluster {}", context.cluster);
+    };
+    let server = given(&cluster.server).context("its cluster has no server")?;
+    let url = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
+    let mut config = Config::new(url.parse().with_context(|| format!("its server `{server}` is not a URL"))?);
+    config.proxy_url = proxy::choose(given(&cluster.proxy_url), &config.cluster_url).map_err(anyhow::Error::msg)?;
+    config.default_namespace = given(&context.namespace).unwrap_or("default").to_owned();
+    config.root_cert = authorities(cluster)?;
+    config.tls_server_name = given(&cluster.tls_server_name).map(str::to_owned);
+    config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
+    config.disable_compression = cluster.disable_compression == Some(true);
+    (config.connect_timeout, config.read_timeout, config.reset_reader_on_write) = (Some(CONNECT), Some(SILENCE), true);
+    config.default_retry = false;
+    if let Some(user) = given(&context.user) {
+        let named = kubeconfig.auth_infos.iter().find(|named| named.name == user);
+        // kubectl goes on without credentials, which suits `kubectl proxy`.
+        let mut fields = json!(named.and_then(|named| named.auth_info.clone()).unwrap_or_default());
+        fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != ""));
+        config.auth_info = AuthInfo::deserialize(fields)?;
+    }
+    if let Some(exec) = config.auth_info.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+        exec.cluster = Some(cluster.try_into()?);
+    }
+    Ok(config)
+}
+
+fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>> {
+    let decode = |text: &str| ByteString::deserialize(Value::String(text.split_whitespace().collect())).map(|it| it.0);
+    let pem = match (given(&cluster.certificate_authority_data), given(&cluster.certificate_authority)) {
+        (Some(data), _) => decode(data).ok().context("its certificate-authority-data is not base64")?,
+        (_, Some(path)) => fs::read(path).with_context(|| format!("cannot read its certificate authority {path}"))?,
+        _ => return Ok(None),
+    };
+    let pem = String::from_utf8_lossy(&pem);
+    let blocks = pem.split("-----BEGIN CERTIFICATE-----").skip(1);
+    let all: Vec<_> = blocks.filter_map(|block| decode(block.split_once("-----END")?.0).ok()).collect();
+    if all.is_empty() {
+        bail!("its certificate authority holds no PEM certificate");
+    }
+    Ok(Some(all))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pods_account_gives_its_server_authority_token_and_namespace_or_names_the_missing_file() {
+        let account = tempfile::tempdir().unwrap();
+        let missing = in_cluster(account.path(), "::1", "6443").unwrap_err().to_string();
+        assert!(missing.ends_with("/token"), "{missing}");
+
+        let authority = "-----BEGIN CERTIFICATE-----\nAQID\n-----END CERTIFICATE-----\n";
+        for (name, text) in [("token", "secret"), ("namespace", "retail\n"), ("ca.crt", authority)] {
+            fs::write(account.path().join(name), text).unwrap();
+        }
+        let config = Choice::within(&in_cluster(account.path(), "::1", "6443").unwrap(), None).unwrap().config;
+        assert_eq!(config.cluster_url, "https://[::1]:6443/");
+        assert_eq!((&*config.default_namespace, config.root_cert), ("retail", Some(vec![vec![1, 2, 3]])));
+        assert_eq!(config.auth_info.token_file.as_deref(), account.path().join("token").to_str());
+    }
+}

@@ -1,0 +1,185 @@
+//! A client whose credentials are fetched afresh when they expire or are refused.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use http::{Request, Response, StatusCode};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::ByteString;
+use kube::client::{AuthError, Body};
+use kube::{Client, Config};
+use serde_json::json;
+use tokio::time::{Instant, timeout};
+
+use super::error::{explain, root_cause};
+use super::exec::{self, Terminal};
+use super::kubeconfig::Choice;
+
+/// A kubelet replaces a pod's token well before it expires.
+const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(5);
+/// How long a request waits for a renewal, which goes on without it. Less than a watch may be silent.
+const RENEWAL_WAIT: Duration = Duration::from_secs(7);
+/// Between renewals that do not help. A helper may open a browser each time.
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LAST_PAUSE: Duration = Duration::from_secs(30);
+
+pub struct SignIn {
+    /// As first read, with the helper or the token file still named.
+    config: Config,
+    kubeconfig: Option<PathBuf>,
+    context: String,
+    current: Mutex<Arc<Signed>>,
+    /// Held during a renewal, so that a dozen refused watches run the helper once.
+    last: tokio::sync::Mutex<Renewal>,
+}
+
+struct Signed {
+    client: Client,
+    config: Config,
+    expires: Option<Timestamp>,
+    /// Whether the server has accepted it since a renewal was last tried.
+    worked: AtomicBool,
+}
+
+struct Renewal {
+    ended: Instant,
+    pause: Duration,
+    outcome: Result<(), String>,
+}
+
+impl SignIn {
+    /// The one time that a helper may prompt.
+    pub async fn first(
+        config: Config,
+        kubeconfig: Option<&Path>,
+        context: &str,
+        terminal: Terminal,
+    ) -> Result<Self, String> {
+        let current = Mutex::new(Arc::new(Signed::new(config.clone(), terminal).await?));
+        let last = Renewal { ended: Instant::now(), pause: FIRST_PAUSE, outcome: Ok(()) }.into();
+        Ok(Self { config, kubeconfig: kubeconfig.map(Path::to_owned), context: context.to_owned(), current, last })
+    }
+
+    pub async fn send(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
+        self.send_by(request, |signed| Ok(signed.client.clone())).await
+    }
+
+    /// With no limit on silence, which a followed log needs.
+    pub async fn send_patiently(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
+        self.send_by(request, |signed| {
+            let mut config = signed.config.clone();
+            config.read_timeout = None;
+            Client::try_from(config)
+        })
+        .await
+    }
+
+    async fn send_by(
+        self: &Arc<Self>,
+        request: Request<Body>,
+        client: fn(&Signed) -> kube::Result<Client>,
+    ) -> kube::Result<Response<Body>> {
+        let mut signed = self.current();
+        if signed.expires.is_some_and(|expires| expires <= Timestamp::now()) {
+            // If this fails, the server decides whether the old ones will still do.
+            let _ = self.renew(&signed).await;
+            signed = self.current();
+        }
+        let again = copy(&request);
+        let mut response = client(&signed)?.send(request).await?;
+        if response.status() == StatusCode::UNAUTHORIZED {
+            self.renew(&signed).await.map_err(|cause| kube::Error::Auth(AuthError::AuthExec(cause)))?;
+            let refused = std::mem::replace(&mut signed, self.current());
+            if !Arc::ptr_eq(&refused, &signed) {
+                response = client(&signed)?.send(again).await?;
+            }
+        }
+        if response.status() != StatusCode::UNAUTHORIZED && signed.expires.is_none_or(|end| Timestamp::now() < end) {
+            signed.worked.store(true, Ordering::Relaxed);
+        }
+        Ok(response)
+    }
+
+    fn current(&self) -> Arc<Signed> {
+        Arc::clone(&self.current.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    async fn renew(self: &Arc<Self>, old: &Arc<Signed>) -> Result<(), String> {
+        let (this, old) = (Arc::clone(self), Arc::clone(old));
+        // A task of its own, so that a request that gives up does not abandon the helper.
+        match timeout(RENEWAL_WAIT, tokio::spawn(async move { this.replace(&old).await })).await {
+            Ok(ended) => ended.map_err(|error| error.to_string())?,
+            Err(_) => Err("the credential helper has yet to give new ones".to_owned()),
+        }
+    }
+
+    async fn replace(&self, old: &Arc<Signed>) -> Result<(), String> {
+        let mut last = self.last.lock().await;
+        if !Arc::ptr_eq(old, &self.current()) {
+            return Ok(());
+        }
+        let worked = old.worked.swap(false, Ordering::Relaxed);
+        if !worked && last.ended.elapsed() < last.pause {
+            return last.outcome.clone();
+        }
+        let outcome = Signed::new(self.reread(), Terminal::Taken).await.map(|signed| {
+            *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(signed);
+        });
+        let pause = if worked { FIRST_PAUSE } else { LAST_PAUSE.min(last.pause * 2) };
+        *last = Renewal { ended: Instant::now(), pause, outcome: outcome.clone() };
+        outcome
+    }
+
+    /// A login elsewhere may have rewritten the kubeconfig. Credentials meant for another server are not taken.
+    fn reread(&self) -> Config {
+        let mut config = self.config.clone();
+        if let Ok(now) = Choice::read(self.kubeconfig.as_deref(), Some(&self.context))
+            && now.config.cluster_url == config.cluster_url
+        {
+            config.auth_info = now.config.auth_info;
+        }
+        config
+    }
+}
+
+impl Signed {
+    async fn new(mut config: Config, terminal: Terminal) -> Result<Self, String> {
+        let (user, mut expires) = (&mut config.auth_info, None);
+        // kube would send the file's final newline too.
+        if let Some(path) = user.token_file.take() {
+            match std::fs::read_to_string(&path) {
+                Ok(token) => user.token = Some(token.trim().into()),
+                Err(_) if user.token.is_some() => {}
+                Err(error) => return Err(format!("cannot read the token file {path}: {error}")),
+            }
+            expires = Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok();
+        }
+        let has_own =
+            user.token.is_some() || user.client_certificate.is_some() || user.client_certificate_data.is_some();
+        if let Some(helper) = user.exec.take().filter(|_| !has_own) {
+            let credential = exec::run(&helper, terminal).await?;
+            let given = |field: Option<String>| field.filter(|text| !text.is_empty());
+            let base64 = |pem| json!(ByteString(given(pem)?.into_bytes())).as_str().map(str::to_owned);
+            user.token = given(credential.token).map(Into::into);
+            user.client_certificate_data = base64(credential.client_certificate_data);
+            user.client_key_data = base64(credential.client_key_data).map(Into::into);
+            // One that is born expired, by this machine's clock, would be renewed for every request.
+            expires = credential.expiration_timestamp.filter(|expires| Timestamp::now() < *expires);
+        }
+        let client = Client::try_from(config.clone()).map_err(|error| match error {
+            kube::Error::InferKubeconfig(error) => error.to_string(),
+            error => explain(&root_cause(&error)),
+        })?;
+        Ok(Self { client, config, expires, worked: AtomicBool::new(false) })
+    }
+}
+
+/// Every body here is in memory, and so can be sent again.
+pub fn copy(request: &Request<Body>) -> Request<Body> {
+    let mut copy = Request::new(request.body().try_clone().unwrap_or_else(Body::empty));
+    (*copy.method_mut(), *copy.uri_mut()) = (request.method().clone(), request.uri().clone());
+    copy.headers_mut().clone_from(request.headers());
+    copy
+}
