@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
-use http::{HeaderMap, Method, StatusCode, header};
+use http::{HeaderMap, Method, Request, Response, StatusCode, header};
+use kube::client::Body;
 use tokio::time::{Instant, sleep};
+
+use super::sign_in::copy;
 
 /// After this a write is planned afresh rather than sent late.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -14,6 +17,19 @@ const LONGEST_WAIT: Duration = Duration::from_secs(60);
 /// Such an answer tells of the server or a gateway before it, and nothing of the request.
 pub fn is_busy(code: u16) -> bool {
     matches!(code, 429 | 502..=504)
+}
+
+pub async fn persist<Sent: Future<Output = kube::Result<Response<Body>>>>(
+    request: Request<Body>,
+    send: impl Fn(Request<Body>) -> Sent,
+) -> kube::Result<Response<Body>> {
+    let mut tries = Tries::new(request.method());
+    loop {
+        let (head, body) = send(copy(&request)).await?.into_parts();
+        if !tries.again(head.status, &head.headers).await {
+            return Ok(Response::from_parts(head, body));
+        }
+    }
 }
 
 /// The tries of one request.

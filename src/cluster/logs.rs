@@ -6,7 +6,7 @@ use futures::stream::{self, BoxStream};
 use futures::{AsyncBufReadExt, AsyncReadExt, StreamExt, TryStreamExt};
 
 use super::error::Attempt;
-use super::{Cluster, resource};
+use super::{Cluster, busy, resource};
 use crate::port::{LogRequest, PortError};
 
 /// A longer line is split, so that one without end cannot fill the memory.
@@ -31,7 +31,7 @@ pub fn lines(cluster: &Cluster, request: &LogRequest) -> BoxStream<'static, Resu
         let sign_in = Arc::clone(&cluster.sign_in);
         let service = tower::service_fn(move |request| {
             let sign_in = Arc::clone(&sign_in);
-            async move { sign_in.send_patiently(request).await }
+            async move { busy::persist(request, |request| sign_in.send_patiently(request)).await }
         });
         let client = kube::Client::new(service, "");
         let reader = Box::pin(client.request_stream(request).await.map_err(|error| attempt.failed(&error))?);

@@ -8,6 +8,7 @@ use kube::{Client, Config};
 use serde::Deserialize;
 use tokio::time::timeout;
 
+use super::busy::is_busy;
 use super::error::{Attempt, root_cause};
 use super::{Cluster, proxy};
 use crate::fleet::metrics::Prometheus;
@@ -76,7 +77,9 @@ impl Cluster {
                     namespace: Some(namespace),
                     server: &self.server,
                 };
-                failed(&format!("is out of reach: {}", attempt.answered(&status)))
+                // Here a 503 tells of the Service, not of the API server.
+                let cause = if is_busy(status.code) { status.message } else { attempt.answered(&status).to_string() };
+                failed(&format!("is out of reach: {cause}"))
             }
             _ => failed(&format!("answered {status}, and not as Prometheus does")),
         }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
 use super::Cluster;
-use super::busy::Tries;
+use super::busy::{self, Tries};
 use super::error::Attempt;
 use super::resource::{self, Resource};
 use super::sign_in::copy;
@@ -245,13 +245,7 @@ impl Cluster {
     }
 
     pub(super) async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
-        let mut tries = Tries::new(request.method());
-        loop {
-            let (head, body) = self.send_once(copy(&request)).await?.into_parts();
-            if !tries.again(head.status, &head.headers).await {
-                return Ok(http::Response::from_parts(head, body));
-            }
-        }
+        busy::persist(request, |request| self.send_once(request)).await
     }
 
     async fn send_once(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
