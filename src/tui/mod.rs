@@ -14,26 +14,38 @@ mod tests;
 mod theme;
 mod view;
 
+use std::mem::discriminant;
 use std::time::Duration;
 
 use anyhow::Result;
 use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::time::{MissedTickBehavior, interval};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 pub use self::app::Focus;
 use self::app::{App, Command};
 pub use self::checkup::examine as examine_terminal;
 use self::jobs::{Jobs, Reply};
+use self::look::Sight;
 pub use self::look::{Atlas, Destination};
 pub use self::terminal::check as check_terminal;
-use self::terminal::{Stop, Terminal};
+use self::terminal::{Pace, Stop, Terminal};
 use crate::config::Config;
 use crate::ops::Session;
 use crate::rollout::release::Release;
 
 /// How often the terminal is asked for its size, which is also how a hang-up without a signal is found.
 const PULSE: Duration = Duration::from_millis(400);
+
+/// Whether the screen has to be drawn again.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Due {
+    No,
+    /// For news from the cluster, which can come faster than a link carries it.
+    Paced,
+    /// Somebody is waiting for it, or the view has gone stale or live.
+    Now,
+}
 
 /// The demo's guidance.
 #[derive(Clone, Copy)]
@@ -95,34 +107,46 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
     let (mut snapshots, mut pulse) = (jobs.session().snapshots(), interval(PULSE));
     pulse.set_missed_tick_behavior(MissedTickBehavior::Skip);
     snapshots.mark_changed();
-    let mut dirty = true;
+    let (mut due, mut pace) = (Due::Now, Pace::new());
     loop {
         let Some(size) = terminal.size() else { return Ok(()) };
-        dirty |= app.resize(size) | app.clock.advance(jobs.session().now());
-        // A frame waits for the last one to be written, so a slow terminal skips to the newest.
-        if dirty && terminal.is_ready() && events.is_empty() {
-            terminal.entitle(app.title());
-            terminal.show(view::draw(app));
-            dirty = false;
+        if app.clock.advance(jobs.session().now()) {
+            due = due.max(Due::Paced);
         }
-        tokio::select! {
+        if app.resize(size) {
+            due = Due::Now;
+        }
+        let held = pace.held_until().filter(|_| due == Due::Paced);
+        // A frame waits for the last one to be written, so a slow terminal skips to the newest.
+        if due != Due::No && held.is_none() && terminal.is_ready() && events.is_empty() {
+            terminal.entitle(app.title());
+            let bytes = terminal.show(view::draw(app));
+            if std::mem::replace(&mut due, Due::No) == Due::Paced {
+                pace.spend(bytes);
+            }
+        }
+        let cause = tokio::select! {
             biased;
             _ = &mut ended => return Ok(()),
-            _ = stop.recv() => terminal.suspend(Stop::Process),
+            _ = stop.recv() => {
+                terminal.suspend(Stop::Process);
+                Due::No
+            }
             _ = resume.recv() => {
                 terminal.resume()?;
-                dirty = true;
+                Due::Now
             }
             _ = resize.recv() => {
                 terminal.forget();
-                dirty = true;
+                Due::Now
             }
             event = events.recv() => {
                 let Some(event) = event else { return Ok(()) };
                 app.handle(&event);
-                dirty = true;
+                Due::Now
             }
             Some(reply) = jobs.reply() => {
+                let cause = if matches!(reply, Reply::Saw(Sight::Log(..))) { Due::Paced } else { Due::Now };
                 let moved = matches!(reply, Reply::Widened(_) | Reply::Arrived(..));
                 match reply {
                     Reply::Widened(session) => jobs.widen(session),
@@ -133,15 +157,18 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
                     snapshots = jobs.session().snapshots();
                     snapshots.mark_changed();
                 }
-                dirty = true;
+                cause
             }
             Ok(()) = snapshots.changed() => {
+                let was = discriminant(&app.snapshot.link);
                 app.observe(snapshots.borrow_and_update().clone());
-                dirty = true;
+                if discriminant(&app.snapshot.link) == was { Due::Paced } else { Due::Now }
             }
-            () = terminal.written() => {}
-            _ = pulse.tick() => {}
-        }
+            () = terminal.written() => Due::No,
+            () = sleep_until(held.unwrap_or_else(Instant::now)), if held.is_some() => Due::No,
+            _ = pulse.tick() => Due::No,
+        };
+        due = due.max(cause);
         for command in app.take_commands() {
             match command {
                 Command::Quit => return Ok(()),

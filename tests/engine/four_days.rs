@@ -81,8 +81,11 @@ fn four_stormy_days(trial: &mut Trial) -> Verdict {
 
 #[test]
 fn four_days_of_mishaps_break_no_promise_and_leave_no_store_dark() {
-    let stores =
-        |seed: u64| if seed % ONE_WHOLE_FLEET_IN == ONE_WHOLE_FLEET_IN - 1 { 1000 } else { 6 + seed as usize % 15 };
+    let stores = |seed: u64| match std::env::var("ROLLWAVE_STORES") {
+        Ok(stores) => stores.parse().unwrap(),
+        Err(_) if seed % ONE_WHOLE_FLEET_IN == ONE_WHOLE_FLEET_IN - 1 => 1000,
+        Err(_) => 6 + seed as usize % 15,
+    };
     run_seeds(0..20, stores, four_stormy_days);
 }
 

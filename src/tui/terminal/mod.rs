@@ -1,6 +1,7 @@
 //! The device: raw mode, a thread each for reading and writing, and putting it all back.
 
 mod detect;
+mod pace;
 mod paint;
 mod signal;
 
@@ -18,6 +19,7 @@ use rustix::process::{self, Signal};
 use tokio::sync::mpsc;
 
 pub use self::detect::detect;
+pub use self::pace::Pace;
 
 /// The alternate screen, no cursor, no wrapping, bracketed paste.
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
@@ -112,13 +114,16 @@ impl Terminal {
         self.entered && self.flow == Flow::Ready
     }
 
-    pub fn show(&mut self, frame: Buffer) {
+    /// Returns how many bytes that takes.
+    pub fn show(&mut self, frame: Buffer) -> usize {
         let mut bytes = std::mem::take(&mut self.pending).into_bytes();
         bytes.extend(paint::changes(self.shown.as_ref(), &frame));
         self.shown = Some(frame);
-        if !bytes.is_empty() && self.output.send(Output::Frame(bytes)).is_ok() {
+        let length = bytes.len();
+        if length > 0 && self.output.send(Output::Frame(bytes)).is_ok() {
             self.flow = Flow::Writing;
         }
+        length
     }
 
     pub fn entitle(&mut self, title: String) {
