@@ -54,7 +54,7 @@ async fn remove(
     plan: fn(&Snapshot, &str) -> Result<Removal, Error>,
 ) -> Result<()> {
     let session = shell.open_rollout(name).await?;
-    let removal = plan(&*session.ready().await?, name)?;
+    let removal = plan(&*session.ready_with_workloads().await?, name)?;
     out::effect(&removal.effect);
     if !removal.is_empty()
         && consent.ask(&session, &removal.effect.title, removal.effect.stores.len())? != Answer::DryRun

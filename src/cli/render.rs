@@ -8,8 +8,8 @@ use clap::Args;
 use super::exit::usage;
 use super::{Backend, Named, Shell, out};
 use crate::fleet::text;
-use crate::rollout::State;
 use crate::rollout::preview::Renderer;
+use crate::rollout::{State, adoption};
 
 #[derive(Args)]
 pub struct Render {
@@ -18,10 +18,10 @@ pub struct Render {
     /// The store
     #[arg(long, required_unless_present = "all", conflicts_with = "all")]
     node: Option<String>,
-    /// Every store, as one stream of documents
+    /// Every store, each on the release that it is meant to run now, as one stream of documents
     #[arg(long)]
     all: bool,
-    /// An earlier release, instead of the current one
+    /// This release [default: with --node, the current one]
     #[arg(long, value_name = "N")]
     release: Option<u32>,
 }
@@ -32,22 +32,35 @@ impl Render {
         let snapshot = shell.open_rollout(name).await?.ready_with_neighbours().await?;
         let survey = &snapshot.rollout(name)?.survey;
         let record = &survey.record;
-        let number = self.release.unwrap_or(record.release.number);
-        let release =
-            record.find_release(number).ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
+        let named = self.release.or((!self.all).then_some(record.release.number));
         let stores = match &self.node {
             Some(node) => vec![survey.find_store(&node.to_lowercase()).map_err(usage)?],
             None => survey.names(|store| store.state != State::Gone),
         };
         let (renderer, mut documents, mut shared) =
             (Renderer::new(record, &snapshot.fleet), Vec::new(), HashSet::new());
+        let mut bare = Vec::new();
         for store in stores {
+            let is_own = |number: &u32| *number != adoption::RELEASE || record.adoption.is_none();
+            let Some(number) = named.or(survey.store(&store).and_then(|store| store.target).filter(is_own)) else {
+                bare.push(store);
+                continue;
+            };
+            let release = record
+                .find_release(number)
+                .ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
             let node = snapshot.fleet.nodes.get(&store).ok_or_else(|| usage(format!("the node of {store} is gone")))?;
             let body = renderer.render(release, node).map_err(|unfit| usage(format!("{store}: {unfit}")))?;
             documents.extend(
                 body.configs.iter().filter(|config| shared.insert(config.metadata.name.clone())).map(text::yaml),
             );
             documents.push(text::yaml(&body));
+        }
+        if !bare.is_empty() {
+            out::aside(format!(
+                "left out, with no Deployment of their own yet: {}; --release N prints that release for every store",
+                text::some_of(&bare, 6)
+            ));
         }
         out::lines(&documents.join("---\n"));
         Ok(())

@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::fleet::metrics::Prometheus;
 use crate::rollout::calendar::{Freeze, Window};
-use crate::rollout::policy::{Amendments, Off, OnFailure};
+use crate::rollout::policy::{Amendments, Off, OnFailure, PrePull};
 use crate::rollout::settings::{Period, Share};
 
 #[derive(Args)]
@@ -34,9 +34,9 @@ pub struct Unattended {
     /// An IANA name, or a store detail such as ${store.data.tz} [default: UTC]
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<Off<String>>,
-    /// Fetch the images ahead on every store, not only where the old pod must stop first
-    #[arg(long, value_name = "off", num_args = 0..=1, require_equals = true, default_missing_value = "on", value_parser = clap::builder::BoolishValueParser::new())]
-    pre_pull: Option<bool>,
+    /// Fetch the images ahead: always, as the bare flag does; auto, where the old pod must stop first; or never
+    #[arg(long, value_name = "WHEN", num_args = 0..=1, require_equals = true, default_missing_value = "always")]
+    pre_pull: Option<PrePull>,
     /// revert a store left with no pod; rollback the release too when it halts; or keep [default: revert]
     #[arg(long, value_name = "HOW")]
     on_failure: Option<OnFailure>,

@@ -16,6 +16,9 @@ use crate::fleet::{Labels, text};
 use crate::port::PortError;
 
 const DEADLINE: Duration = Duration::from_secs(10);
+const FORM: &str = "application/x-www-form-urlencoded";
+/// The client cannot build a URI of 64 KiB.
+const LONGEST_GET: usize = 60_000;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -42,14 +45,18 @@ struct Series {
 impl Cluster {
     pub(super) async fn ask_prometheus(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
         let form = form_urlencoded::Serializer::new(String::new()).append_pair("query", query).finish();
+        // Where it can be a GET, the right to read is enough.
+        let is_short = form.len() <= LONGEST_GET;
         let (status, body) = match source {
-            Prometheus::Url(url) => {
-                post(&format!("{url}/api/v1/query"), "application/x-www-form-urlencoded", form).await
-            }
+            Prometheus::Url(url) => post(&format!("{url}/api/v1/query"), FORM, form).await,
             Prometheus::Service { namespace, target } => {
-                // A GET, so that the right to read is enough.
-                let path = format!("/api/v1/namespaces/{namespace}/services/{target}/proxy/api/v1/query?{form}");
-                exchange(|request| self.sign_in.send(request), Request::get(path), Vec::new()).await
+                let path = format!("/api/v1/namespaces/{namespace}/services/{target}/proxy/api/v1/query");
+                let (request, body) = if is_short {
+                    (Request::get(format!("{path}?{form}")), Vec::new())
+                } else {
+                    (Request::post(path).header(header::CONTENT_TYPE, FORM), form.into())
+                };
+                exchange(|request| self.sign_in.send(request), request, body).await
             }
         }
         .map_err(|cause| PortError::Unreachable(format!("cannot reach Prometheus at {source}: {cause}")))?;
@@ -57,9 +64,11 @@ impl Cluster {
         let refused = |message: String| Err(PortError::Refused { message, fields: Vec::new() });
         let failed =
             |cause: &str| Err(PortError::Unreachable(format!("Prometheus at {source} {}", text::shorten(cause, 200))));
+        // Some versions list their hints among the warnings.
+        let warning = reply.warnings.iter().find(|warning| !warning.starts_with("PromQL info:"));
         match (reply.status.as_str(), source) {
             // A partial answer may lack the very series that would fail.
-            ("success", _) if let Some(warning) = reply.warnings.first() => failed(&format!("warns: {warning}")),
+            ("success", _) if let Some(warning) = warning => failed(&format!("warns: {warning}")),
             ("success", _) if reply.data.result_type == "vector" => match Vec::<Series>::deserialize(reply.data.result)
             {
                 Ok(all) => Ok(all.into_iter().map(|series| series.metric).collect()),
@@ -72,7 +81,7 @@ impl Cluster {
                 if let Ok(status) = serde_json::from_slice::<kube::core::Status>(&body) =>
             {
                 let attempt = Attempt {
-                    verb: "get",
+                    verb: if is_short { "get" } else { "create" },
                     resource: "services/proxy",
                     namespace: Some(namespace),
                     server: &self.server,

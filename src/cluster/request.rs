@@ -118,8 +118,8 @@ impl Call {
             }
             Write::Foreign(workload) => put(workload.document().clone(), write.over().as_ref()),
             Write::Config(body) => put(json!(body), None),
-            Write::Relabel { pod, key, value } => {
-                call(Method::PATCH, json!({"metadata": {"uid": pod.uid, "labels": {*key: value}}}))
+            Write::Relabel { pod, labels } => {
+                call(Method::PATCH, json!({"metadata": {"uid": pod.uid, "labels": labels}}))
             }
             Write::Pod(body) => {
                 let mut pod = json!(body.pod);

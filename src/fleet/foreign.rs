@@ -140,6 +140,10 @@ impl Foreign {
         self.tree["spec"]["replicas"] = replicas.into();
     }
 
+    pub fn keeps_no_history(&self) -> bool {
+        self.kind == Kind::Deployment && self.read::<Option<usize>>("/spec/revisionHistoryLimit") == Some(0)
+    }
+
     pub fn is_paused(&self) -> bool {
         self.read("/spec/paused")
     }

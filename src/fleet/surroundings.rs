@@ -15,6 +15,8 @@ pub struct LimitRange {
     pub meta: Meta,
     /// For a container that has neither a request nor a limit.
     pub requests: Quantities,
+    /// Whether it refuses a request of nothing.
+    pub has_floor: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -55,8 +55,7 @@ pub enum Write {
     Config(Box<ConfigBody>),
     Relabel {
         pod: super::Meta,
-        key: &'static str,
-        value: String,
+        labels: Labels,
     },
     Event(Box<Notice>),
     Delete {

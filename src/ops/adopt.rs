@@ -2,8 +2,8 @@
 
 use super::preview::Reference;
 use super::{Error, Proposal, Session};
-use crate::fleet::Labels;
 use crate::fleet::write::Kind;
+use crate::fleet::{Labels, Write};
 use crate::port::PortError;
 use crate::rollout::{Intent, handover};
 
@@ -32,6 +32,17 @@ impl Session {
             Err(error) => return Err(error.into()),
         }
         Ok(warnings)
+    }
+
+    /// A store's Deployment goes before the adopted workload is let back, so that second write is tried first.
+    pub(super) async fn check_way_back(&self, name: &str) -> Result<(), PortError> {
+        let snapshot = self.snapshot();
+        let adoption = snapshot.rollout(name).ok().and_then(|found| found.stored.adoption.as_ref());
+        let Some(placer) = adoption.and_then(|adoption| adoption.placer(&snapshot.fleet)) else { return Ok(()) };
+        match self.port.rehearse(&Write::Foreign(Box::new(placer.clone()))).await {
+            Ok(_) | Err(PortError::Conflict(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     /// Works out an eject to a DaemonSet, and has the API server check that DaemonSet.

@@ -1,15 +1,15 @@
 //! Runs a release's metric checks.
 
 use futures::future::join_all;
+use tokio::time::timeout;
 
-use super::{Error, Session};
+use super::{Error, Session, Snapshot, commit};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Labels, text};
 use crate::port::PortError;
-use crate::rollout::checks::Findings;
-use crate::rollout::policy::Policy;
+use crate::rollout::checks::{self, Findings};
 use crate::rollout::record::Checked;
-use crate::rollout::{Name, Survey, promql};
+use crate::rollout::{Name, Record, Survey, promql};
 
 /// The labels by which scrape configs commonly name a node.
 const NODE_LABELS: [&str; 6] = ["node", "nodename", "node_name", "kubernetes_node", "store", "instance"];
@@ -25,7 +25,7 @@ impl Session {
                 .query(source, &promql::fill(query, &updated, &rest))
                 .await
                 .map_err(|error| error.to_string())?;
-            let absent = if series.is_empty() { self.absent(policy, source, query).await } else { Ok(None) };
+            let absent = if series.is_empty() { self.absent(record, source, query).await } else { Ok(None) };
             absent.map_err(|error| error.to_string())?.map_or(Ok(series), Err)
         };
         let (mut failure, mut stores) = (None, Some(Vec::new()));
@@ -46,15 +46,34 @@ impl Session {
         Some(Findings { release: record.release.number, checked: Checked { stage: record.stage, at, failure }, stores })
     }
 
-    /// A query on a misspelt metric or label returns nothing, and so would pass for ever.
-    async fn absent(&self, policy: &Policy, source: &Prometheus, query: &str) -> Result<Option<String>, PortError> {
-        for (metric, label) in promql::metrics(query) {
-            let having = label.map(|label| format!(",{label}!=\"\"")).unwrap_or_default();
+    /// Runs checks that have failed again and stores the result, for a command that will not stay to see a driver do so.
+    pub async fn recheck(&self, name: &str) -> Result<(), Error> {
+        let snapshot = self.snapshot();
+        let found = snapshot.rollout(name)?;
+        if found.stored.checked.as_ref().is_none_or(|checked| checked.failure.is_none()) {
+            return Ok(());
+        }
+        let (mut next, findings) = (Record::clone(&found.stored), self.run_checks(&found.survey).await);
+        checks::absorb(&mut next, findings.as_ref(), self.now());
+        // If another writer came first, that is a driver, and it runs them itself.
+        if next != *found.stored && commit::store(self, next, Some(found)).await.is_ok() {
+            let is_stored = |later: &Snapshot| later.rollout(name).is_ok_and(|later| later.head != found.head);
+            let _ = timeout(commit::CATCH_UP, self.until(is_stored)).await;
+        }
+        Ok(())
+    }
+
+    /// A query on a misspelt metric or label, or on a label that holds no store's name, returns nothing and so would
+    /// pass for ever.
+    async fn absent(&self, record: &Record, source: &Prometheus, query: &str) -> Result<Option<String>, PortError> {
+        let fleet = everywhere(record);
+        for (metric, picker) in promql::metrics(query) {
+            let having = picker.map(|picker| format!(",{}", picker.matching(&fleet))).unwrap_or_default();
             let probe = format!("count({{__name__={metric:?}{having}}})");
-            if !policy.may_be_absent.iter().any(|known| known == metric)
+            if !record.policy().may_be_absent.iter().any(|known| known == metric)
                 && self.port.query(source, &probe).await?.is_empty()
             {
-                let with = label.map(|label| format!(" with the label {label}")).unwrap_or_default();
+                let with = picker.map(|picker| format!(" whose {} names a store", picker.label)).unwrap_or_default();
                 return Ok(Some(format!(
                     "Prometheus has no series of {metric}{with}; if that is as it should be, pass --may-be-absent {metric}"
                 )));
@@ -64,11 +83,12 @@ impl Session {
     }
 
     /// Has Prometheus judge a new release's queries, and returns warnings.
-    pub(super) async fn try_checks(&self, policy: &Policy) -> Result<Vec<String>, Error> {
-        let mut warnings = Vec::new();
+    pub(super) async fn try_checks(&self, record: &Record) -> Result<Vec<String>, Error> {
+        let (policy, fleet, mut warnings) = (record.policy(), everywhere(record), Vec::new());
         let Some(source) = &policy.prometheus else { return Ok(warnings) };
         for query in &policy.checks {
-            match self.port.query(source, &promql::fill(query, &[], &[])).await {
+            // At its longest, which may be too long for a gateway or take another right.
+            match self.port.query(source, &promql::fill(query, &fleet, &fleet)).await {
                 Err(PortError::Refused { message, .. }) => {
                     return Err(Error::invalid(format!("--check '{query}': {message}")));
                 }
@@ -76,15 +96,19 @@ impl Session {
             }
             // The new version may be the first to export it.
             warnings.extend(
-                self.absent(policy, source, query).await?.map(|why| format!("the gate stays closed while {why}")),
+                self.absent(record, source, query).await?.map(|why| format!("the gate stays closed while {why}")),
             );
         }
         Ok(warnings)
     }
 }
 
+fn everywhere(record: &Record) -> Vec<&str> {
+    record.stores.iter().map(|entry| &*entry.name).collect()
+}
+
 fn store_of(labels: &Labels, query: &str, survey: &Survey) -> Option<Name> {
-    let own = promql::metrics(query).into_iter().filter_map(|(_, label)| label);
+    let own = promql::metrics(query).into_iter().filter_map(|(_, picker)| Some(picker?.label));
     let mut values = own.chain(NODE_LABELS).filter_map(|key| labels.get(key));
     values.find_map(|value| survey.store(value.split(':').next()?)).map(|store| store.name.clone())
 }

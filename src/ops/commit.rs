@@ -12,7 +12,7 @@ use crate::rollout::{self, Applied, Effect, Intent, Record, Rejection, Request, 
 
 /// How long a commit keeps trying against other writers and a bad link.
 const PERSISTENCE: Duration = Duration::from_secs(30);
-const CATCH_UP: Duration = Duration::from_secs(5);
+pub(super) const CATCH_UP: Duration = Duration::from_secs(5);
 
 /// An intent and what it would do, to show before it is done.
 #[derive(Clone, Debug)]

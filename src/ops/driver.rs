@@ -8,7 +8,7 @@ use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use jiff::Timestamp;
-use tokio::sync::{oneshot, watch};
+use tokio::sync::{OnceCell, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
@@ -88,6 +88,7 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
         checked: None,
         at_rest: None,
         pending: FuturesUnordered::new(),
+        way_back: Arc::default(),
     };
     let fatal = tokio::select! {
         biased;
@@ -136,6 +137,8 @@ struct Work {
     /// The survey of the last plan, if that had nothing to write, and when it wanted to look again.
     at_rest: Option<(Arc<Survey>, Option<Timestamp>)>,
     pending: FuturesUnordered<BoxFuture<'static, Answered>>,
+    /// Set once this driver is known to be able to hand a store back to an adopted workload.
+    way_back: Arc<OnceCell<()>>,
 }
 
 impl Work {
@@ -227,14 +230,22 @@ impl Work {
         {
             let key = key(&task);
             if self.claim(&key) {
-                let port = Arc::clone(&self.session.port);
-                self.pending.push(
-                    async move {
-                        let result = port.write(&task.write).await.map_err(Error::from);
-                        (key, Some(task), result)
+                let (session, rollout, way_back) = (self.session.clone(), self.rollout.clone(), self.way_back.clone());
+                let write = async move {
+                    let ready = match task.write {
+                        Write::Delete { kind: Kind::Deployment, .. } => {
+                            way_back.get_or_try_init(|| session.check_way_back(&rollout)).await.copied()
+                        }
+                        _ => Ok(()),
+                    };
+                    let result = async {
+                        ready?;
+                        session.port.write(&task.write).await
                     }
-                    .boxed(),
-                );
+                    .await;
+                    (key, Some(task), result.map_err(Error::from))
+                };
+                self.pending.push(write.boxed());
             }
         }
     }

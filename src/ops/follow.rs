@@ -55,7 +55,7 @@ impl Awaited {
                 Self::Rollback(_) => store.returning,
                 Self::Stage(_) => store.is_busy() || store.wave > survey.record.stage && !store.released,
                 // What waits for its window is not due.
-                Self::Everything => store.is_busy() && store.until.is_none(),
+                Self::Everything => store.is_busy() && (store.until.is_none() || store.is_fetching),
                 _ => store.is_busy(),
             };
             headway.stores += 1;
@@ -86,7 +86,7 @@ impl Awaited {
         let completing = record.stage >= record.waves && matches!(self, Self::Stage(_) | Self::Everything) && busy == 0;
         match (self, brake) {
             _ if survey.is_mending() => None,
-
+            (_, Some((_, why))) if survey.is_barred() && busy > 0 => stopped(why),
             (Self::Stage(_) | Self::Stores(_), _) if record.release.outcome == Outcome::RolledBack => {
                 stopped(format!("release {release} was rolled back"))
             }

@@ -97,7 +97,10 @@ impl Removal {
             metas.into_iter().filter(|meta| is_owned(meta, name)).map(|meta| Write::delete(kind, meta)).collect()
         };
         let chunks = fleet.records.iter().map(|blob| &blob.meta).filter(|meta| meta.name != names::head(name));
-        let chunks = chunks.filter(|meta| stops || meta.labels.get(labels::RECORD) != Some(configs::ROLE));
+        let lent = configs::used_by_others(fleet);
+        let chunks = chunks.filter(|meta| {
+            meta.labels.get(labels::RECORD) != Some(configs::ROLE) || (stops && !lent.contains(&meta.name))
+        });
         // The head goes first: with it gone, no driver creates again what is deleted.
         let steps = vec![
             deletes(Kind::ConfigMap, head.iter().map(|head| &head.meta).collect()),

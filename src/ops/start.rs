@@ -142,7 +142,7 @@ impl Session {
         let mut proposal =
             Self::propose(&snapshot, name, None, Intent::Start(Box::new(start)), reason).map_err(locate)?;
         let Some(next) = &proposal.next else { return Ok(proposal) };
-        proposal.effect.warnings.extend(self.try_checks(next.policy()).await?);
+        proposal.effect.warnings.extend(self.try_checks(next).await?);
         if let Some(adopted) = &adopted {
             proposal
                 .effect
@@ -157,6 +157,7 @@ impl Session {
             notes.push("the API server has not checked it, as this context is read-only".to_owned());
         } else {
             proposal.effect.warnings.extend(self.rehearse(next, &snapshot).await.map_err(locate)?);
+            proposal.effect.warnings.extend(self.rehearse_fetch(next, &snapshot).await);
         }
         if let Some(manifest) = &manifest {
             notes.extend(
@@ -168,6 +169,17 @@ impl Session {
             );
         }
         Ok(proposal)
+    }
+
+    /// Only a warning: a quota may have room by the time that a store is released, and a driver may have other rights.
+    async fn rehearse_fetch(&self, record: &Record, snapshot: &Snapshot) -> Option<String> {
+        match self.port.rehearse(&rollout::pull::sample(record, &snapshot.fleet)?).await {
+            Err(PortError::Refused { message, .. }) => Some(format!(
+                "the API server refuses the pod that fetches images, which will fail each store that needs one; \
+                 --pre-pull=never does without: {message}"
+            )),
+            _ => None,
+        }
     }
 
     async fn rehearse(&self, record: &Record, snapshot: &Snapshot) -> Result<Vec<String>, Error> {

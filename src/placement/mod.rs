@@ -30,3 +30,11 @@ pub use probe::Probe;
 pub use reason::Reason;
 pub use scene::Scene;
 pub use soft::Likelihood;
+
+use crate::fleet::node::Effect;
+use crate::fleet::{Needs, Node};
+
+/// Whether a DaemonSet's controller leaves a pod that already runs on a node.
+pub fn keeps(needs: &Needs, node: &Node) -> bool {
+    selects(needs, node) && taints::untolerated(needs, node).all(|taint| taint.effect != Effect::NoExecute)
+}

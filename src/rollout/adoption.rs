@@ -2,13 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::codec::Chunked;
-use super::history::Action;
-use super::record::{Brake, BrakeKind, Entry, ITSELF, Progress, Record};
-use super::release::Outcome;
+use super::record::{Entry, Order, Progress, Record};
+use super::tampering;
 use crate::fleet::selector::Operator;
 use crate::fleet::template::Fragment;
 use crate::fleet::write::Kind;
@@ -26,7 +24,7 @@ pub struct Adoption {
     pub name: String,
     /// A Deployment's one ReplicaSet. A DaemonSet has none.
     pub replica_set: Option<String>,
-    /// The revision of a DaemonSet's pods when it was adopted.
+    /// The revision of a DaemonSet's template when it was adopted, if any pod bore it.
     pub revision: Option<String>,
     /// The spec to restore.
     pub original: Chunked<Fragment>,
@@ -34,6 +32,9 @@ pub struct Adoption {
     pub accepted: Option<i64>,
     /// Every store is on its way to it for good.
     pub ejecting: bool,
+    /// The last generation of a DaemonSet's template before an eject gave it the release's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outdated: Option<i64>,
 }
 
 impl Adoption {
@@ -61,6 +62,12 @@ pub fn is_visible(record: &Record, fleet: &Fleet) -> bool {
     record.adoption.is_none() || gaps == [None; 4]
 }
 
+/// Records that a store runs the adopted workload, which so becomes its baseline.
+pub fn lend(entry: &mut Entry) {
+    entry.order = Some(Order { aim: Some(RELEASE), progress: Progress::Done, ..Order::default() });
+    entry.standing = entry.standing.or(Some(RELEASE));
+}
+
 /// One store, as far as the adopted workload goes.
 #[derive(Clone, Default)]
 pub struct Lent<'a> {
@@ -71,6 +78,10 @@ pub struct Lent<'a> {
     pub observed: bool,
     /// Whether any of the rollout's own pods is there, even one whose Deployment is gone.
     pub own_pods: bool,
+    /// Whether it has never run two pods on a node.
+    pub exclusive: bool,
+    /// Whether somebody else has changed it, so that rollwave writes nothing to it and it takes no store back.
+    pub barred: bool,
 }
 
 impl Lent<'_> {
@@ -85,7 +96,8 @@ pub struct Lender<'a> {
     own: HashSet<&'a str>,
     /// The stores that its template names, and whether those are the ones that it may use.
     listed: (HashSet<String>, bool),
-    observed: bool,
+    /// What is the same for every store.
+    everywhere: Lent<'a>,
 }
 
 impl<'a> Lender<'a> {
@@ -105,66 +117,21 @@ impl<'a> Lender<'a> {
         let terms = placer.and_then(|placer| placer.template().node_terms()).unwrap_or_default().node_selector_terms;
         let fields = terms.into_iter().flat_map(|term| term.match_fields);
         let named = fields.filter(|field| (field.operator == Operator::In) == only).flat_map(|field| field.values);
-        Some(Self { pods, own, listed: (named.collect(), only), observed: placer.is_none_or(Foreign::is_observed) })
+        let everywhere = Lent {
+            observed: placer.is_none_or(Foreign::is_observed),
+            exclusive: record.find_release(RELEASE).is_some_and(|release| release.workload.asks_kill_first),
+            barred: tampering::find(record, fleet).is_some(),
+            ..Lent::default()
+        };
+        Some(Self { pods, own, listed: (named.collect(), only), everywhere })
     }
 
     pub fn of(&self, store: &str) -> Lent<'a> {
         Lent {
             pods: self.pods.get(store).cloned().unwrap_or_default(),
             allowed: self.listed.0.contains(store) == self.listed.1,
-            observed: self.observed,
             own_pods: self.own.contains(store),
+            ..self.everywhere.clone()
         }
     }
-}
-
-fn has(entry: &Entry, done: impl Fn(u32) -> bool) -> bool {
-    entry.order.as_ref().is_some_and(|order| order.progress == Progress::Done && order.aim.is_some_and(&done))
-}
-
-/// What somebody else has done to the adopted object, if anything.
-pub fn tampering(record: &Record, fleet: &Fleet) -> Option<String> {
-    let adoption = record.adoption.as_ref().filter(|_| is_visible(record, fleet))?;
-    let Some(live) = adoption.object(fleet) else {
-        let is_relied_on = record.stores.iter().any(|entry| has(entry, |aim| aim == RELEASE));
-        return is_relied_on.then(|| format!("{} was deleted", adoption.title()));
-    };
-    let changed = match live.annotation(CLAIM).and_then(|claim| claim.parse::<i64>().ok()) {
-        _ if adoption.accepted == Some(live.generation()) => false,
-        Some(ours) => live.generation() > ours,
-        None if adoption.ejecting => false,
-        None if record.stores.iter().any(|entry| has(entry, |aim| aim != RELEASE)) => true,
-        None => record.release.outcome != Outcome::RolledBack && live.spec() != *adoption.original,
-    };
-    let by = live.manager().map(|tool| format!(", perhaps by {tool}")).unwrap_or_default();
-    changed.then(|| format!("{} was changed by someone else{by}", adoption.title()))
-}
-
-/// Halts on tampering, and returns whether there is any. An object that is gone and not missed is forgotten.
-pub fn keep_watch(record: &mut Record, fleet: &Fleet, now: Timestamp) -> bool {
-    let Some(reason) = tampering(record, fleet) else {
-        let visible = is_visible(record, fleet);
-        record.adoption.take_if(|adoption| visible && !adoption.ejecting && adoption.object(fleet).is_none());
-        return false;
-    };
-    if record.brake.as_ref().is_none_or(|brake| brake.kind != BrakeKind::Halted) {
-        record.log(now, ITSELF, Action::Halt, format!("Halt: {reason}"), None);
-        record.brake = Some(Brake { kind: BrakeKind::Halted, at: now, by: ITSELF.to_owned(), reason: Some(reason) });
-    }
-    true
-}
-
-/// An operator has seen the change, and goes on. Returns what that means.
-pub fn accept(record: &mut Record, fleet: &Fleet) -> Option<String> {
-    let reason = tampering(record, fleet)?;
-    let adoption = record.adoption.as_mut()?;
-    let Some(live) = adoption.object(fleet) else {
-        record.adoption = None;
-        return Some(format!("{reason}, so release 0 becomes a Deployment for each store that goes back to it"));
-    };
-    adoption.accepted = Some(live.generation());
-    if live.annotation(CLAIM).is_none() {
-        adoption.original = Chunked::new(live.spec());
-    }
-    Some(format!("{reason}; that stays, but its node affinity, strategy and replicas are rollwave's to set again"))
 }

@@ -36,7 +36,7 @@ impl Survey {
 }
 
 /// Keeps only what is news, so that a check which goes on passing writes nothing.
-pub(super) fn absorb(record: &mut Record, findings: Option<&Findings>, now: Timestamp) {
+pub fn absorb(record: &mut Record, findings: Option<&Findings>, now: Timestamp) {
     let Some(Findings { checked, stores, .. }) = findings.filter(|findings| findings.are_current(record, now)) else {
         return;
     };

@@ -84,5 +84,18 @@ pub fn litter(record: &Record, fleet: &Fleet) -> Vec<Write> {
     let sets = fleet.replica_sets.iter().filter(|set| set.replicas > 0 || owners.contains(set.meta.uid.as_str()));
     let used: HashSet<&String> =
         fleet.deployments.iter().flat_map(|own| &own.configs).chain(sets.flat_map(|set| &set.configs)).collect();
-    copies.filter(|meta| !used.contains(&meta.name)).map(|meta| Write::delete(Kind::ConfigMap, meta)).collect()
+    let mut unused: Vec<_> = copies.filter(|meta| !used.contains(&meta.name)).collect();
+    if !unused.is_empty() {
+        // A workload that was ejected and then adopted again names copies that this record cannot make again.
+        let inherited: HashSet<_> =
+            record.releases().flat_map(|release| referenced(&release.workload.template)).collect();
+        unused.retain(|meta| !inherited.contains(&meta.name));
+    }
+    unused.into_iter().map(|meta| Write::delete(Kind::ConfigMap, meta)).collect()
+}
+
+/// The ConfigMaps that the namespace's other workloads name, such as a DaemonSet that a rollout was ejected to.
+pub fn used_by_others(fleet: &Fleet) -> HashSet<String> {
+    let others = fleet.daemon_sets.iter().chain(fleet.plain_deployments.iter());
+    others.flat_map(|workload| referenced(&workload.template())).collect()
 }

@@ -111,6 +111,8 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         log: entry.failure.as_ref().map(|failure| failure.log.clone()).unwrap_or_default(),
         is_served: site.serving().is_some(),
         wants_pull: false,
+        is_fetching: false,
+        is_barred: false,
         taken_back: entry.course == Course::RolledBack,
         exam,
         admissible,

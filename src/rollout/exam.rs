@@ -103,15 +103,15 @@ pub fn examine(record: &Record, entry: &Entry, site: &Site, now: Timestamp) -> E
 /// Here the write is the deletion of the store's own Deployment, which under surge waits for the other pod.
 fn hand_back(record: &Record, order: &Order, site: &Site, lent: &Lent, now: Timestamp) -> Exam {
     let pod = lent.pods.iter().filter(|pod| pod.is_live()).max_by_key(|pod| pod.ready);
-    let own_works = site.sets.iter().any(|set| site.live_pods_of(set).any(|pod| pod.worked));
-    let may_go = order.method == Method::KillFirst || !own_works || pod.is_some_and(|pod| pod.worked && lent.allowed);
+    let kills_first = order.method == Method::KillFirst && !lent.barred;
+    let may_go = kills_first || !site.own_works() || pod.is_some_and(|pod| pod.worked && lent.allowed);
     let delivery = match (site.deployment, site.stamp) {
         (_, Some(stamp)) if stamp.serial > order.serial => Delivery::Ahead,
         (Some(_), _) if may_go => Delivery::Unwritten,
         _ => Delivery::Written,
     };
-    let due =
-        order.at.filter(|_| order.progress != Progress::Done).map(|at| later(at, record.settings().deadline.get()));
+    let is_timed = order.progress != Progress::Done && !site.is_barred();
+    let due = order.at.filter(|_| is_timed).map(|at| later(at, record.settings().deadline.get()));
     let (health, due) = match pod {
         _ if !site.is_online() => (Health::Offline, None),
         Some(pod) if let Some((reason, _)) = pod.fault() => (fault(reason, pod.since.unwrap_or(now)), None),

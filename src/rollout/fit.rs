@@ -93,6 +93,9 @@ impl<'a> Fitter<'a> {
             Strategy::Auto if release.workload.asks_kill_first => {
                 fit.kill_first = Some("the manifest asks for it".to_owned())
             }
+            Strategy::Auto if site.lent.as_ref().is_some_and(|lent| lent.exclusive && !lent.pods.is_empty()) => {
+                fit.kill_first = Some("the adopted workload never runs two pods on a node".to_owned())
+            }
             Strategy::Auto => fit.kill_first = overlap::forbidden_by(&needs).or_else(crowded),
             Strategy::Surge if fit.reasons.is_empty() => {
                 fit.unfit = crowded().map(|why| format!("the strategy is surge, and {why}"))

@@ -42,9 +42,6 @@ impl Survey {
         if busy > 0 || stage == 0 {
             return (busy > 0).then_some(Gate::Unsettled { stage, busy });
         }
-        let wave = || self.stores.iter().filter(|store| store.wave == stage && store.state != State::Gone);
-        let offline = wave().filter(|store| !store.online).count();
-        let allowed = policy.max_offline.map_or(usize::MAX, |most| most.rounded_down(wave().count()));
         let checked = record.checked.as_ref().filter(|checked| checked.stage == stage);
         let passed = checked.zip(record.proving.soaked()).is_some_and(|(checked, since)| checked.at >= since);
         let is_last = stage >= record.waves;
@@ -52,11 +49,18 @@ impl Survey {
             _ if !self.stores.iter().any(|store| (is_last || store.wave == stage) && store.state == State::Updated) => {
                 Some(Gate::Unproven { wave: stage })
             }
-            _ if offline > allowed => Some(Gate::Offline { wave: stage, offline, allowed }),
+            _ if let Some(gate) = self.too_dark() => Some(gate),
             (Some(failure), _) => Some(Gate::Check(failure)),
             (_, Some(until)) => Some(Gate::Soaking { stage, until }),
             _ => (!policy.checks.is_empty() && !passed).then_some(Gate::Unchecked),
         }
+    }
+
+    pub(super) fn too_dark(&self) -> Option<Gate> {
+        let (most, stage) = (self.record.policy().max_offline?, self.record.stage);
+        let wave = || self.stores.iter().filter(|store| store.wave == stage && store.state != State::Gone);
+        let (offline, allowed) = (wave().filter(|store| !store.online).count(), most.rounded_down(wave().count()));
+        (offline > allowed).then_some(Gate::Offline { wave: stage, offline, allowed })
     }
 
     pub fn gate(&self) -> Option<Gate> {

@@ -5,7 +5,7 @@
 use super::adoption::{Adoption, CLAIM, RELEASE, RESTRICTED};
 use super::record::{Entry, Method, Progress, Record};
 use super::site::{Site, Sites};
-use super::{Store, Survey};
+use super::{Store, Survey, names};
 use crate::fleet::selector::{NAME_FIELD, NodeTerm, NodeTerms, Operator, Requirement};
 use crate::fleet::spec::PodTerm;
 use crate::fleet::template::Rule;
@@ -17,6 +17,14 @@ const EJECTED: &str = "rollwave.dev/ejected";
 /// A DaemonSet's pod is up to date if this label of it equals this annotation of the DaemonSet.
 const POD_GENERATION: &str = "pod-template-generation";
 const TEMPLATE_GENERATION: &str = "deprecated.daemonset.template.generation";
+/// On a pod that passes for up to date, although its revision is not the template's.
+pub const RELABELLED: &str = "rollwave.dev/relabelled";
+/// On an adopted Deployment's pods: which list of stores they were made with.
+const STORES: &str = "rollwave.dev/stores";
+
+pub fn template_generation(daemon_set: &Foreign) -> i64 {
+    daemon_set.annotation(TEMPLATE_GENERATION).and_then(|number| number.parse().ok()).unwrap_or(0)
+}
 
 /// `None` when the adopted workload is as it should be. The list is empty while its controller has to act first.
 pub fn writes(survey: &Survey, fleet: &Fleet, sites: &Sites) -> Option<Vec<Write>> {
@@ -133,13 +141,15 @@ fn daemon_set(
     }
     // Pods made meanwhile differ from the template in nothing but its node list. Unless they are labelled as
     // current, restoring a rolling strategy would restart them.
-    let generation = live.annotation(TEMPLATE_GENERATION).unwrap_or("0");
+    let generation = template_generation(live);
     let is_stale = |pod: &&&Pod| {
-        let revision = pod.meta.labels.get(labels::REVISION_HASH);
-        pod.meta.labels.get(POD_GENERATION) != Some(generation) && revision != adoption.revision.as_deref()
+        let made_at = pod.meta.labels.get(POD_GENERATION).and_then(|number| number.parse().ok());
+        // One from before an eject really is out of date, and is the DaemonSet's to replace.
+        let is_current = adoption.outdated.is_none() || made_at > adoption.outdated;
+        is_current && made_at != Some(generation) && Some(pod.revision()) != adoption.revision.as_deref()
     };
-    let relabel =
-        |pod: &&Pod| Write::Relabel { pod: pod.meta.clone(), key: POD_GENERATION, value: generation.to_owned() };
+    let marks = [(POD_GENERATION, generation.to_string()), (RELABELLED, "true".to_owned())];
+    let relabel = |pod: &&Pod| Write::Relabel { pod: pod.meta.clone(), labels: marks.iter().cloned().collect() };
     let relabels: Vec<_> = pods.iter().filter(is_stale).map(relabel).collect();
     let is_returning = |entry: &Entry| {
         entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open && order.method == Method::KillFirst)
@@ -166,7 +176,10 @@ pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str
         ..PodTerm::default()
     });
     let (mut next, mut template) = (set.clone(), set.template());
+    let mut marks = template.labels();
+    marks.retain(|key| key != STORES);
     if let Some(kept) = kept {
+        marks.set(STORES, &names::digest(kept.join(",").as_bytes(), 10));
         let on = |mut term: NodeTerm, store: &str| {
             term.match_fields.push(Requirement::new(NAME_FIELD, Operator::In, [store]));
             term
@@ -179,6 +192,7 @@ pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str
         template.set_node_terms(original.template().node_terms());
         template.remove(&apart, None);
     }
+    template.set_labels(&marks);
     next.set_template(&template);
     next.annotate(RESTRICTED, kept.map(|_| "true"));
     next
@@ -203,6 +217,11 @@ fn deployment(
     let is_home = taken.is_empty() && whole && pods.len() == kept.len() && pending == 0;
     let is_restored = taken.is_empty() && set.annotation(RESTRICTED).is_none() && live.replicas() == kept.len();
     let narrowed = narrow_replica_set(set, &original(live, adoption), Some(kept).filter(|_| !is_home && !is_restored));
+    // A replica that has been Pending since an earlier list could still land on a store that is given up.
+    let list = set.template().labels();
+    let is_stray = |pod: &&Pod| pod.node.is_none() && pod.meta.labels.get(STORES) != list.get(STORES);
+    let strays: Vec<&Pod> = pods.iter().copied().filter(is_stray).collect();
+    let doomed = if strays.is_empty() { evicted } else { &strays };
     match live.replicas() {
         _ if !live.is_observed() || !set.is_observed() => return Some(Vec::new()),
         _ if narrowed != *set => return Some(vec![Write::Foreign(Box::new(narrowed))]),
@@ -211,8 +230,8 @@ fn deployment(
             next.annotate(CLAIM, None);
             return Some(vec![Write::Foreign(Box::new(next))]);
         }
-        _ if !evicted.is_empty() => {
-            return Some(evicted.iter().map(|pod| Write::delete(Kind::Pod, &pod.meta)).collect());
+        _ if !doomed.is_empty() => {
+            return Some(doomed.iter().map(|pod| Write::delete(Kind::Pod, &pod.meta)).collect());
         }
         replicas if replicas < kept.len() => next.set_replicas(kept.len()),
         // Scaling down removes Pending pods first, so it goes no further than there are of those.

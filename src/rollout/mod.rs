@@ -24,7 +24,7 @@ mod plan;
 pub mod policy;
 pub mod preview;
 pub mod promql;
-mod pull;
+pub mod pull;
 mod queue;
 pub mod record;
 pub mod release;
@@ -33,6 +33,7 @@ mod site;
 mod soak;
 mod start;
 pub mod survey;
+mod tampering;
 pub mod waves;
 pub mod workload;
 

@@ -5,10 +5,10 @@ use jiff::Timestamp;
 use super::exam::{Delivery, Exam, Health};
 use super::history::Action;
 use super::policy::OnFailure;
-use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, ITSELF, Progress, Record};
+use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, Fetch, ITSELF, Progress, Record};
 use super::release::Outcome;
 use super::site::Site;
-use super::{Name, adoption};
+use super::{Name, adoption, survey};
 use crate::fleet::{Fleet, Node, text};
 
 /// Puts nodes that have joined the fleet into the last wave.
@@ -34,6 +34,14 @@ fn joiner(record: &Record, node: &Node) -> Entry {
         wave: record.waves,
         standing: if record.is_ejecting() { Some(adoption::RELEASE) } else { complete },
         ..Entry::default()
+    }
+}
+
+/// A DaemonSet gives its pod to a node that joins, without being asked.
+pub fn note_lent(entry: &mut Entry, site: &Site) {
+    let has_pod = site.lent.as_ref().is_some_and(|lent| lent.pods.iter().any(|pod| pod.is_live()));
+    if has_pod && entry.order.is_none() && site.deployment.is_none() {
+        adoption::lend(entry);
     }
 }
 
@@ -67,13 +75,15 @@ pub fn note(entry: &mut Entry, exam: &Exam, judged: Option<u32>, is_closed: impl
 }
 
 /// Sends a failing store that has no serving pod back to its baseline, and returns whether it did.
-pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site) -> bool {
+pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_closed: impl FnOnce() -> bool) -> bool {
     let failing = matches!(exam.health, Health::Fault { .. }) && exam.delivery == Delivery::Written;
     let dark = failing && site.is_online() && site.serving().is_none() && !entry.held && !entry.recalled;
-    let Some(order) = entry.order.as_ref().filter(|order| dark && !order.recall && order.progress != Progress::Retry)
-    else {
+    let Some(order) = entry.order.as_ref().filter(|order| dark && !order.recall) else { return false };
+    // A retry comes first only if it can be made now.
+    let unfetched = entry.pull.as_ref().is_some_and(|pull| matches!(pull.state, Fetch::Failed(_)));
+    if order.progress == Progress::Retry && survey::may_admit(record, entry) && !unfetched && !is_closed() {
         return false;
-    };
+    }
     // A release that has completed is trusted: a store that fails on it weeks later has some other trouble.
     let trusted =
         order.aim.and_then(|aim| record.find_release(aim)).is_some_and(|aim| aim.outcome == Outcome::Complete);

@@ -120,7 +120,8 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         || pulls.len() >= survey.stores.iter().filter(|store| store.wants_pull).count().clamp(1, PULLS_IN_A_BATCH);
     let Survey { mut record, stores, due, .. } = survey;
     for at in pulls {
-        let pull = |release| Pull { release, serial: stored.sequence, since: now, state: Fetch::Running };
+        let pull =
+            |release| Pull { release, serial: stored.sequence, since: now, faulted: None, state: Fetch::Running };
         record.stores[at].pull = stores[at].target.map(pull);
     }
     let mut autopsies = Vec::new();

@@ -27,7 +27,7 @@ pub struct Policy {
     pub freezes: Vec<Freeze>,
     /// An IANA name, or a store detail. UTC if there is none.
     pub time_zone: Option<String>,
-    pub pre_pull: bool,
+    pub pre_pull: PrePull,
     pub on_failure: OnFailure,
     pub checks: Vec<String>,
     /// Metrics that a check may name although they have no series.
@@ -59,6 +59,30 @@ impl fmt::Display for OnFailure {
     }
 }
 
+/// Which stores fetch their images before they are admitted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PrePull {
+    /// Those whose old pod must stop first.
+    #[default]
+    Auto,
+    Always,
+    Never,
+}
+
+impl FromStr for PrePull {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "auto" | "off" => Ok(Self::Auto),
+            "always" => Ok(Self::Always),
+            "never" => Ok(Self::Never),
+            _ => Err(format!("`{text}` is not always, auto or never")),
+        }
+    }
+}
+
 /// A value, or the word `off`, which clears what the last release had.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Off<T>(pub Option<T>);
@@ -81,7 +105,7 @@ pub struct Amendments {
     pub windows: Vec<Off<Window>>,
     pub freezes: Vec<Off<Freeze>>,
     pub time_zone: Option<Off<String>>,
-    pub pre_pull: Option<bool>,
+    pub pre_pull: Option<PrePull>,
     pub on_failure: Option<OnFailure>,
     pub checks: Vec<Off<String>>,
     pub may_be_absent: Vec<Off<String>>,
@@ -187,7 +211,11 @@ impl Policy {
             self.max_offline.map(|most| format!("at most {most} of a wave may be offline")),
             list(&self.windows).map(|windows| format!("stores update only in {windows} ({zone})")),
             list(&self.freezes).map(|freezes| format!("no store updates on {freezes} ({zone})")),
-            self.pre_pull.then(|| "images are fetched ahead".to_owned()),
+            match self.pre_pull {
+                PrePull::Auto => None,
+                PrePull::Always => Some("images are fetched ahead".to_owned()),
+                PrePull::Never => Some("images are never fetched ahead".to_owned()),
+            },
             (self.on_failure != OnFailure::Revert).then(|| format!("on failure: {}", self.on_failure)),
         ];
         lines.into_iter().flatten().chain(self.checks.iter().map(|query| format!("check: {query}"))).collect()

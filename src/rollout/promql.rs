@@ -11,8 +11,25 @@ const KEYWORDS: [&str; 8] = ["and", "or", "unless", "atan2", "bool", "offset", "
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Token<'a> {
     Word(&'a str),
-    Text(&'a str),
+    /// With its quote.
+    Text(&'a str, char),
     Sign(char),
+}
+
+/// The matcher by which a query picks stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Picker<'a> {
+    pub label: &'a str,
+    text: &'a str,
+    quote: char,
+}
+
+impl Picker<'_> {
+    /// The matcher for any of these stores.
+    pub fn matching(&self, stores: &[&str]) -> String {
+        let Self { label, text, quote } = self;
+        format!("{label}=~{quote}{}{quote}", fill(text, stores, stores))
+    }
 }
 
 fn tokens(mut rest: &str) -> Result<Vec<Token<'_>>, &'static str> {
@@ -29,7 +46,7 @@ fn tokens(mut rest: &str) -> Result<Vec<Token<'_>>, &'static str> {
                     closes
                 };
                 let inside = rest[1..].find(closes).ok_or("a quote is not closed")?;
-                found.push(Token::Text(&rest[1..=inside]));
+                found.push(Token::Text(&rest[1..=inside], first));
                 inside + 2
             }
             _ if is_word(first) => {
@@ -54,10 +71,10 @@ pub fn validate(query: &str) -> Result<(), String> {
     for (at, token) in tokens.iter().enumerate() {
         match token {
             Token::Sign('$') => return bad("the stores go inside quotes, as in node=~\"${stores.updated}\""),
-            Token::Text(text) if text.replace(UPDATED, "").replace(REST, "").contains("${store") => {
+            Token::Text(text, _) if text.replace(UPDATED, "").replace(REST, "").contains("${store") => {
                 return bad("a query knows only ${stores.updated} and ${stores.rest}");
             }
-            Token::Text(text) if text.contains("${store") && !tokens[..at].ends_with(&[Token::Sign('~')]) => {
+            Token::Text(text, _) if text.contains("${store") && !tokens[..at].ends_with(&[Token::Sign('~')]) => {
                 return bad("the stores are a regular expression, so match them with =~ or !~");
             }
             _ => {}
@@ -82,8 +99,8 @@ fn pattern(stores: &[&str]) -> String {
     format!("(?:{})", if names.is_empty() { "a^".to_owned() } else { names.join("|") })
 }
 
-/// Each metric that a query reads, with the label by which it picks stores, if it does.
-pub fn metrics(query: &str) -> BTreeSet<(&str, Option<&str>)> {
+/// Each metric that a query reads, with how it picks stores, if it does.
+pub fn metrics(query: &str) -> BTreeSet<(&str, Option<Picker<'_>>)> {
     let (tokens, mut found, mut at) = (tokens(query).unwrap_or_default(), BTreeSet::new(), 0);
     let until = |from: usize, sign| {
         tokens[from..].iter().position(|token| *token == Token::Sign(sign)).map_or(tokens.len(), |end| from + end)
@@ -102,17 +119,17 @@ pub fn metrics(query: &str) -> BTreeSet<(&str, Option<&str>)> {
             (Token::Word(word), _) => (Some(word), at..at),
             _ => (None, at..at),
         };
-        let (mut name, mut label) = (name, None);
+        let (mut name, mut picker) = (name, None);
         for matcher in tokens[braces.clone()].windows(4) {
             match *matcher {
-                [_, Token::Word("__name__"), Token::Sign('='), Token::Text(metric)] => name = Some(metric),
-                [Token::Word(key), _, Token::Sign('~'), Token::Text(text)] if text.contains("${stores.") => {
-                    label = Some(key)
+                [_, Token::Word("__name__"), Token::Sign('='), Token::Text(metric, _)] => name = Some(metric),
+                [Token::Word(label), _, Token::Sign('~'), Token::Text(text, quote)] if text.contains("${stores.") => {
+                    picker = Some(Picker { label, text, quote })
                 }
                 _ => {}
             }
         }
-        found.extend(name.map(|name| (name, label)));
+        found.extend(name.map(|name| (name, picker)));
         at = braces.end + 1;
     }
     found
@@ -126,9 +143,10 @@ mod tests {
     fn only_metrics_are_taken_for_metrics() {
         let query = r#"sum by (node) (rate(errors_total{code="5}0", node=~"${stores.updated}"}[5m:1m] offset 1h)) # old_name
             / on (node) group_left avg(job:sales:rate) without (till) > bool 1e3 or {__name__="up"} and Inf"#;
+        let found = metrics(query).into_iter().map(|(metric, picker)| (metric, picker.map(|it| it.matching(&["a"]))));
         assert_eq!(
-            Vec::from_iter(metrics(query)),
-            [("errors_total", Some("node")), ("job:sales:rate", None), ("up", None)]
+            Vec::from_iter(found),
+            [("errors_total", Some(r#"node=~"(?:a)""#.to_owned())), ("job:sales:rate", None), ("up", None)]
         );
     }
 

@@ -1,13 +1,16 @@
-//! What a queued store waits for before it may have a slot: its images, its window, or the first store of its zone.
+//! What a queued store waits for before it may have a slot: its images, its window, the first store of its zone, or
+//! an adopted workload that can take it back.
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::calendar::Calendar;
-use super::record::{Entry, Fetch, Method, Record};
+use super::exam::later;
+use super::record::{Entry, Fetch, Pull, Record};
+use super::site::Site;
 use super::survey::{Work, is_open};
-use super::{Name, State, Store, Survey};
+use super::{Name, State, Store, Survey, adoption};
 use crate::fleet::{Fleet, Node};
 
 /// Whether stores are open, worked out once for each time zone.
@@ -45,24 +48,17 @@ impl<'a> Hours<'a> {
     }
 }
 
-/// `brings_images` says whether the store is to get an image that no working pod there has.
-pub fn hold_back(
-    record: &Record,
-    entry: &Entry,
-    store: &mut Store,
-    node: &Node,
-    brings_images: bool,
-    hours: &mut Hours,
-) {
+pub fn hold_back(entry: &Entry, store: &mut Store, node: &Node, must_fetch: bool, hours: &mut Hours) {
     if store.work != Work::Queued || store.returning {
         return;
     }
-    let pull = entry.pull.as_ref().filter(|pull| Some(pull.release) == store.target).map(|pull| &pull.state);
-    let at_stake = store.admissible == Some(Method::KillFirst) && store.is_served;
+    let pull = entry.pull.as_ref().filter(|pull| Some(pull.release) == store.target);
     let mut reason = None;
-    if brings_images && (record.policy().pre_pull || at_stake) && pull != Some(&Fetch::Done) {
+    if must_fetch && pull.is_none_or(|pull| pull.state != Fetch::Done) {
         store.wants_pull = store.admissible.take().is_some() && pull.is_none();
-        reason = pull.map(|_| "fetching its images".to_owned());
+        store.is_fetching = store.wants_pull || pull.is_some();
+        let again = |pull: &Pull| if pull.faulted.is_some() { ", after an error" } else { "" };
+        reason = pull.map(|pull| format!("fetching its images{}", again(pull)));
     }
     if let Err(closed) = hours.check(node) {
         (store.admissible, store.until, reason) = (None, closed.until, reason.or(Some(closed.reason)));
@@ -72,12 +68,23 @@ pub fn hold_back(
     }
 }
 
+/// A pod that serves is not stopped unless the way back is open.
+pub fn bar_return(entry: &Entry, store: &mut Store, site: &Site) {
+    let is_homeward = store.is_busy() && store.target == Some(adoption::RELEASE) && !entry.held;
+    if is_homeward && site.is_barred() {
+        (store.admissible, store.is_barred) = (None, true);
+        store.reason = Some("the adopted workload was changed by someone else, and cannot take it back".to_owned());
+    }
+}
+
 impl Survey {
     /// A zone that comes back with no updated store has proved nothing, so one of its stores goes first.
     pub(super) fn send_scouts(&mut self, fleet: &Fleet) {
         let record = &self.record;
         let is_late = |store: &Store| {
+            // A node's time is cut to a whole second.
             let back = fleet.nodes.get(&store.name).and_then(|node| node.since);
+            let back = back.map(|back| later(back, SignedDuration::from_secs(1)));
             let promoted = record.promoted.get(store.wave.saturating_sub(1));
             store.target == Some(record.release.number)
                 && back.zip(promoted).is_some_and(|(back, promoted)| back > *promoted)

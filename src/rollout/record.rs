@@ -158,6 +158,9 @@ pub struct Pull {
     /// Gives each try's pod a name of its own.
     pub serial: u64,
     pub since: Timestamp,
+    /// When its pod first reported an error that the kubelet will try again after.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub faulted: Option<Timestamp>,
     pub state: Fetch,
 }
 
@@ -358,7 +361,9 @@ impl Record {
 
     /// Whether a store's next admission is part of a rollback.
     pub(super) fn is_returning(&self, entry: &Entry) -> bool {
-        entry.recalled || (entry.order.as_ref().is_some_and(|order| order.recall) && !self.is_released(entry))
+        // A store that was rolled back and has since missed a whole release goes forward, like any that catches up.
+        let goes_back = |order: &Order| order.recall && entry.standing <= order.aim;
+        entry.recalled || (entry.order.as_ref().is_some_and(goes_back) && !self.is_released(entry))
     }
 
     /// What a store that is not held should run.
@@ -378,10 +383,8 @@ impl Record {
     }
 
     pub fn failures_allowed(&self) -> usize {
-        let pulled = |entry: &Entry| entry.pull.as_ref().is_some_and(|pull| pull.release == self.release.number);
-        self.settings()
-            .max_failed
-            .rounded_down(self.stores.iter().filter(|entry| entry.admitted || pulled(entry)).count())
+        let tried = |entry: &&Entry| entry.admitted || entry.failure.as_ref().is_some_and(|it| it.cause == Cause::Pull);
+        self.settings().max_failed.rounded_down(self.stores.iter().filter(tried).count())
     }
 
     pub(super) fn log(&mut self, at: Timestamp, by: &str, action: Action, text: String, reason: Option<&str>) {

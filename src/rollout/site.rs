@@ -88,6 +88,15 @@ impl<'a> Site<'a> {
         self.lent.as_ref().filter(|_| order.aim == Some(adoption::RELEASE))
     }
 
+    /// Whether a pod of the store's own Deployment works, as far as its kubelet last said.
+    pub fn own_works(&self) -> bool {
+        self.sets.iter().any(|set| self.live_pods_of(set).any(|pod| pod.worked))
+    }
+
+    pub fn is_barred(&self) -> bool {
+        self.lent.as_ref().is_some_and(|lent| lent.barred) && self.own_works()
+    }
+
     pub fn is_online(&self) -> bool {
         self.node.is_some_and(|node| node.ready)
     }

@@ -42,6 +42,11 @@ impl Survey {
         if (policy.soak.is_none() && policy.checks.is_empty()) || record.release.outcome != Outcome::Open {
             return;
         }
+        // Or the soak would end on the few that are there, and the rest go through it as they return.
+        if self.too_dark().is_some() {
+            self.record.proving = Proving::Settling;
+            return;
+        }
         let ready = self.stores.iter().filter(|store| store.released).filter_map(|store| store.exam.vitals);
         let since = match (record.proving, record.promoted.last()) {
             (Proving::Settling, Some(promoted)) if self.unsettled() == 0 => {

@@ -15,7 +15,7 @@ use super::queue::{self, Hours};
 use super::record::{BrakeKind, Entry, ITSELF, Method, Progress, Record};
 use super::release::Outcome;
 use super::site::Sites;
-use super::{Name, adoption, configs, handover, observe, pull, soak};
+use super::{Name, configs, handover, observe, pull, soak, tampering};
 use crate::fleet::{Fleet, text};
 
 #[derive(Clone, Debug)]
@@ -115,6 +115,12 @@ pub struct Store {
     pub is_served: bool,
     #[serde(skip)]
     pub(super) wants_pull: bool,
+    /// Whether it waits for its images, which it fetches outside its window too.
+    #[serde(skip)]
+    pub is_fetching: bool,
+    /// Whether it keeps its own pod because the adopted workload cannot take it back.
+    #[serde(skip)]
+    pub(super) is_barred: bool,
     #[serde(skip)]
     pub work: Work,
     /// Whether the work is a rollback.
@@ -162,10 +168,12 @@ impl Survey {
         let (mut hours, mut repaired, mut dues) = (Hours::new(&record, now), Vec::new(), Vec::new());
         for entry in &mut entries {
             let site = sites.of(&record, &entry.name);
+            observe::note_lent(entry, &site);
             let exam = exam::examine(&record, entry, &site, now);
-            observe::note(entry, &exam, judged, || site.node.is_some_and(|node| hours.check(node).is_err()));
+            let mut is_closed = || site.node.is_some_and(|node| hours.check(node).is_err());
+            observe::note(entry, &exam, judged, &mut is_closed);
             soak::watch(&record, entry, &exam, &site, now);
-            repaired.extend(observe::repair(&record, entry, &exam, &site).then(|| entry.name.clone()));
+            repaired.extend(observe::repair(&record, entry, &exam, &site, is_closed).then(|| entry.name.clone()));
             dues.extend(pull::observe(&record, entry, &sites, &site, now));
             let fit = prospect(&record, entry, &site, &fitter);
             if fleet.knows_surroundings() {
@@ -173,16 +181,17 @@ impl Survey {
                 // The first wording is kept, or every pod that came and went would rewrite the record.
                 entry.blocked = hidden.map(|fresh| entry.blocked.take().unwrap_or(fresh));
             }
-            let brings_images = fit.as_ref().is_some_and(|fit| fit.brings_images);
+            let must_fetch = fit.as_ref().is_some_and(|fit| pull::is_needed(&record, fit, &site));
             let mut store = describe(&record, entry, &site, exam, fit);
-            site.node.inspect(|node| queue::hold_back(&record, entry, &mut store, node, brings_images, &mut hours));
+            site.node.inspect(|node| queue::hold_back(entry, &mut store, node, must_fetch, &mut hours));
+            queue::bar_return(entry, &mut store, &site);
             stores.push(store);
         }
         record.stores = entries;
         observe::halt_if_over_budget(&mut record, now);
         observe::log_repairs(&mut record, &repaired, now);
         dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
-        let tampered = adoption::keep_watch(&mut record, fleet, now);
+        let tampered = tampering::keep_watch(&mut record, fleet, now);
         let chores = !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
         let mut survey = Self { record, at: now, phase: Phase::Planned, chores, tampered, stores, due: None };
         survey.chores |= !tampered && handover::writes(&survey, fleet, &sites).is_some();
@@ -243,6 +252,11 @@ impl Survey {
         self.stores.iter().filter(|store| store.is_behind()).count()
     }
 
+    /// Whether a change to the adopted workload has stopped all the work that is left.
+    pub fn is_barred(&self) -> bool {
+        self.tampered && self.stores.iter().all(|store| !store.returning || store.is_barred)
+    }
+
     /// Whether anything would happen if there were a driver.
     pub fn wants_driver(&self) -> bool {
         let mut stores = self.record.stores.iter().zip(&self.stores);
@@ -253,7 +267,7 @@ impl Survey {
         });
         let next = match self.gate() {
             None => self.is_stage_due(),
-            Some(Gate::Unchecked) => self.is_stage_due() || self.record.stage >= self.record.waves,
+            Some(Gate::Unchecked | Gate::Check(_)) => self.is_stage_due() || self.record.stage >= self.record.waves,
             Some(_) => false,
         };
         due || next || self.is_mending()
@@ -273,7 +287,7 @@ impl Survey {
         (self.record.brake.is_some() && !self.tampered && self.stores.iter().any(exposed))
             || self.chores
             || self.must_roll_back()
-            || self.stores.iter().any(|store| store.returning && (store.reverted || by_itself))
+            || self.stores.iter().any(|store| store.returning && !store.is_barred && (store.reverted || by_itself))
     }
 
     pub(super) fn must_roll_back(&self) -> bool {

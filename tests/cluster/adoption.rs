@@ -8,19 +8,19 @@ use crate::access::{grant, grant_neighbours};
 use crate::harness::{Cluster, PodEvent, User, store, wait_for};
 use crate::support::{App, NAMESPACE, STOPPED, USAGE, deployment};
 
-const HOST_PORT: &str = "ports: [{containerPort: 80, hostPort: 80}]";
+pub const HOST_PORT: &str = "ports: [{containerPort: 80, hostPort: 80}]";
 
-fn run_daemon_set(cluster: &Cluster, name: &str, container: &str) {
+pub fn run_daemon_set(cluster: &Cluster, name: &str, container: &str) {
     cluster.apply(NAMESPACE, &deployment(name, container, "").replace("kind: Deployment", "kind: DaemonSet"));
 }
 
-fn run_deployment(cluster: &Cluster, name: &str, replicas: usize, container: &str) {
+pub fn run_deployment(cluster: &Cluster, name: &str, replicas: usize, container: &str) {
     let manifest = deployment(name, container, "")
         .replace("spec:\n  selector", &format!("spec:\n  replicas: {replicas}\n  selector"));
     cluster.apply(NAMESPACE, &manifest);
 }
 
-fn settled(cluster: &Cluster, resource: &str, name: &str, pods: usize) -> Value {
+pub fn settled(cluster: &Cluster, resource: &str, name: &str, pods: usize) -> Value {
     let look = || cluster.get(resource, NAMESPACE, name).unwrap();
     wait_for("the workload to settle", || {
         let (object, is_all) = (look(), |count: &Value| count.as_u64().unwrap_or(0) == pods as u64);
@@ -31,13 +31,27 @@ fn settled(cluster: &Cluster, resource: &str, name: &str, pods: usize) -> Value 
     look()["spec"].clone()
 }
 
-fn most_at_once_on_a_store(cluster: &Cluster) -> usize {
+pub fn most_at_once_on_a_store(cluster: &Cluster) -> usize {
     let mut running: BTreeMap<String, usize> = BTreeMap::new();
     let step = |event| match event {
         PodEvent::Start(run) => *running.entry(run.store).and_modify(|count| *count += 1).or_insert(1),
         PodEvent::Stop(run) => *running.entry(run.store).and_modify(|count| *count -= 1).or_default(),
     };
     cluster.journal().into_iter().map(step).max().unwrap()
+}
+
+/// Kills a driver as soon as it has written anything, several times over, and each time the next carries on.
+fn kill_drivers(cluster: &Cluster, app: &App) {
+    for _ in 0..6 {
+        let (before, mut driver) = (cluster.audit(User::Operator).len(), app.call("run --once").spawn());
+        let wrote =
+            || cluster.audit(User::Operator)[before..].iter().any(|it| it.is_write() && it.resource != "leases");
+        wait_for("a write", || wrote() || !driver.is_running());
+        driver.kill();
+        app.objects("leases")
+            .iter()
+            .for_each(|lease| cluster.delete("leases", NAMESPACE, lease["metadata"]["name"].as_str().unwrap()));
+    }
 }
 
 /// `ROLLWAVE_STORES=1000` runs it on a whole fleet.
@@ -72,28 +86,23 @@ fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
     cluster.online(&["store-0003"]);
     wait_for("store 3 to be back", || app.status().store(3)["state"] == "queued");
 
-    // A driver is killed after each of its first few steps, and the next carries on.
     app.ok("promote --to 3 --no-wait");
-    for _ in 0..6 {
-        let (before, driver) = (cluster.audit(User::Operator).len(), app.call("run --once").spawn());
-        let wrote =
-            || cluster.audit(User::Operator)[before..].iter().any(|it| it.is_write() && it.resource != "leases");
-        let mut driver = driver;
-        wait_for("a write", || wrote() || !driver.is_running());
-        driver.kill();
-        app.objects("leases")
-            .iter()
-            .for_each(|lease| cluster.delete("leases", NAMESPACE, lease["metadata"]["name"].as_str().unwrap()));
-    }
+    kill_drivers(&cluster, &app);
     app.call("promote --to 3").patience(std::time::Duration::from_mins(20)).ok();
     app.wait_for_tags(&tags("2", "2"));
     assert_eq!(app.started_on("2"), (1..=stores).map(store).collect::<Vec<_>>());
 
+    app.ok("rollback --no-wait");
+    kill_drivers(&cluster, &app);
     app.call("rollback").patience(std::time::Duration::from_mins(20)).ok();
     app.wait_for_tags(&tags("1", "1"));
     assert_eq!(settled(&cluster, &resource, "pos", stores), original);
     assert_eq!((app.story(1), app.objects("deployments").len()), ("+1 -1 +2 -2 +1".to_owned(), 0));
     assert_eq!((app.started().len(), most_at_once_on_a_store(&cluster)), (3 * stores + 1, 1));
+
+    // What was handed back can be taken over again.
+    app.ok("eject");
+    app.ok(&format!("{start} --dry-run"));
 }
 
 #[test]
@@ -226,5 +235,6 @@ fn config_is_staged_and_rolled_back_with_the_release_and_a_secret_goes_nowhere()
     assert_eq!(copies(), "21 store-0001 store-0002 store-0003");
     app.ok("rollback");
     assert_eq!(copies(), "19 store-0001 store-0002 store-0003");
-    assert!(!app.ok("render --all").says("tax").text().contains("hunter2"));
+    let rendered = app.ok("render --all").says("tax: \"19\"").text();
+    assert!(!rendered.contains("hunter2") && !rendered.contains("\"21\""), "{rendered}");
 }

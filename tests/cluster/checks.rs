@@ -68,6 +68,18 @@ fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() 
     start(2, &url, "erors > 1").ok();
     assert_gate_closed(&app, "erors");
 
+    prometheus.export(&[format!("errors{{target=\"{}:9100\"}} 0", store(1))]);
+    start(5, &url, r#"errors{target=~"${stores.updated}"} > 1"#).ok().says("whose target names a store");
+    assert_gate_closed(&app, "whose target names a store");
+
+    // A visit that found a check failing must not be the last to ask.
+    prometheus.export(&["errors 2".to_owned()]);
+    start(6, &url, "errors > 1").ok();
+    assert_gate_closed(&app, "fails");
+    prometheus.export(&["errors 0".to_owned()]);
+    app.ok("run --once");
+    app.wait_for_tags("6 6");
+
     start(3, &url, "errors > 1").ok();
     drop(prometheus);
     assert_gate_closed(&app, "refused");
@@ -79,4 +91,7 @@ fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() 
     start(4, "service/retail/prom:9090", "errors > 1").exits(ERROR).says("prom");
     let way = "/api/v1/namespaces/retail/services/prom:9090/proxy/api/v1/query";
     assert!(cluster.audit(User::Admin).iter().any(|entry| entry.uri.starts_with(way)));
+    let long = format!("errors{{a!=\"{}\"}} > 1", "x".repeat(70_000));
+    start(4, "service/retail/prom:9090", &long).exits(ERROR).says("out of reach");
+    assert!(cluster.audit(User::Admin).iter().any(|entry| entry.uri == way && entry.verb == "create"));
 }

@@ -119,8 +119,8 @@ fn dry_runs_read_only_contexts_and_a_declined_question_write_nothing() {
     // A write of its own shows that the log has caught up.
     careful.ok("hold --nodes store-0003");
     let writes = || cluster.audit(User::SecondAdmin).into_iter().filter(|entry| entry.is_write()).collect::<Vec<_>>();
-    wait_for("the hold in the audit log", || writes().iter().any(|entry| entry.name == "rollwave.pos"));
-    assert_eq!(writes().len(), 1, "{:?}", writes());
+    wait_for("the hold's Event in the audit log", || writes().iter().any(|entry| entry.resource == "events"));
+    assert_eq!(writes().iter().map(|entry| &*entry.resource).collect::<Vec<_>>(), ["configmaps", "events"]);
 }
 
 #[test]

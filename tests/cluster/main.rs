@@ -8,6 +8,7 @@ mod support;
 
 mod access;
 mod adoption;
+mod adoption_traps;
 mod bench;
 mod brakes;
 mod checks;

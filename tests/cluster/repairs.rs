@@ -17,7 +17,7 @@ fn a_kill_first_store_keeps_its_pod_until_the_images_are_there_and_no_pull_pod_s
     let cluster = Cluster::start(2);
     let app = App::installed(&cluster, "pos", KILL_FIRST);
     let serving = app.pods();
-    app.ok("start --image pos:2-nopull --on-failure keep");
+    app.ok("start --image pos:2-nopull --on-failure keep --deadline 15s");
     app.exits(STOPPED, "promote --to all");
     let status = app.status();
     assert!(status.reason(1).contains("ImagePullBackOff"), "{}", *status);
@@ -41,6 +41,33 @@ fn a_kill_first_store_keeps_its_pod_until_the_images_are_there_and_no_pull_pod_s
     app.exits(STOPPED, "promote --to all");
     app.ok("delete --confirm pos");
     wait_for_no_pull_pod(&cluster);
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_fetch_fits_a_full_node_and_a_quota_that_refuses_it_is_foretold_and_can_be_got_round() {
+    let cluster = Cluster::start(1);
+    let app = App::installed(&cluster, "pos", "--stages all --strategy kill-first");
+    let limits = "{type: Container, defaultRequest: {cpu: 10m}}";
+    cluster.apply(
+        NAMESPACE,
+        &format!("{{apiVersion: v1, kind: LimitRange, metadata: {{name: l}}, spec: {{limits: [{limits}]}}}}"),
+    );
+    let cpu = &cluster.store_node(1)["status"]["allocatable"]["cpu"];
+    app.write("pos.yaml", &deployment("pos", &format!("resources: {{requests: {{cpu: {cpu}}}}}"), ""));
+    app.ok("start -f pos.yaml");
+    app.ok("promote --to all");
+    app.ok("start --image pos:2");
+    app.ok("promote --to all");
+    assert_eq!(cluster.pulls().len(), 1);
+    wait_for_no_pull_pod(&cluster);
+
+    cluster.apply(NAMESPACE, "{apiVersion: v1, kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 1}}}");
+    wait_for("the quota", || cluster.get("resourcequotas", NAMESPACE, "q").unwrap()["status"]["used"]["pods"] == "1");
+    app.ok("start --image pos:3 --dry-run").says("exceeded quota").says("--pre-pull=never");
+    assert!(!app.ok("start --image pos:3 --pre-pull=never").text().contains("quota"));
+    app.ok("promote --to all");
+    app.wait_for_tags("3");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use jiff::{Timestamp, ToSpan};
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, Signal, User, store, wait_for};
-use crate::support::{App, NOT_YET, STOPPED, USAGE};
+use crate::support::{App, NAMESPACE, NOT_YET, STOPPED, USAGE};
 
 const ONE_BY_ONE: &str = "--stages 1,2,3,all --wave 1=store-0001 --wave 2=store-0002 --wave 3=store-0003";
 
@@ -107,6 +107,14 @@ fn a_store_waits_for_its_own_window_and_for_the_end_of_a_freeze() {
     let status = app.wait_for_states("queued queued");
     assert!((1..=2).all(|number| time(&status.store(number)["until"]) > now + 36.hours()), "{}", *status);
     assert_eq!(app.started_on("3"), [""; 0]);
+
+    // A visit fetches for the stores that wait, and a rollback does not wait.
+    app.ok("start --image pos:4 --replace --every 24h");
+    app.ok("run --once");
+    assert_eq!(cluster.pulls().iter().filter(|pull| pull.images == ["pos:4"]).count(), 2);
+    wait_for("the last pull pod to go", || cluster.list("pods", NAMESPACE, "rollwave.dev/pull").is_empty());
+    app.ok("rollback --nodes store-0001");
+    app.wait_for_tags("1 1");
 }
 
 #[test]

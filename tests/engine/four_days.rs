@@ -7,7 +7,7 @@ use super::seeded::{roll_out, run_seeds};
 use super::trial::Trial;
 use crate::rollout::Intent;
 use crate::rollout::inventory::Inventory;
-use crate::rollout::policy::{Amendments, OnFailure};
+use crate::rollout::policy::{Amendments, OnFailure, PrePull};
 use crate::rollout::release::Outcome;
 use crate::rollout::settings::{Overrides, Settings, Strategy};
 use crate::sim::World;
@@ -16,7 +16,7 @@ const TIME_ZONES: [&str; 3] = ["Europe/Berlin", "Europe/Lisbon", "America/New_Yo
 /// Optimised, a run of 1000 stores costs about a hundred small ones.
 const ONE_WHOLE_FLEET_IN: u64 = 500;
 
-fn install(trial: &mut Trial, strategy: Strategy) -> Verdict {
+pub fn install(trial: &mut Trial, strategy: Strategy) -> Verdict {
     let small = trial.world.fleet.nodes.len() < 1000;
     let overrides = Overrides {
         stages: if small { "1,3,50%" } else { "1,10,100" }.parse().ok(),
@@ -28,16 +28,24 @@ fn install(trial: &mut Trial, strategy: Strategy) -> Verdict {
     roll_out(trial, overrides)
 }
 
+/// The one window that the oracle knows.
+pub fn by_night() -> Amendments {
+    let (windows, time_zone) = (Vec::from_iter("22:00-04:00".parse()), "${store.data.tz}".parse().ok());
+    Amendments { windows, time_zone, ..Amendments::default() }
+}
+
 fn schedule(trial: &mut Trial, flaw: &str, on_failure: OnFailure) -> Verdict {
     let policy = Amendments {
         every: "24h".parse().ok(),
         soak: "1h".parse().ok(),
-        windows: Vec::from_iter("22:00-04:00".parse()),
-        time_zone: "${store.data.tz}".parse().ok(),
-        pre_pull: Some(trial.random.bool()),
+        pre_pull: Some(if trial.random.bool() { PrePull::Always } else { PrePull::Auto }),
         on_failure: Some(on_failure),
-        ..Amendments::default()
+        ..by_night()
     };
+    start(trial, flaw, policy)
+}
+
+pub fn start(trial: &mut Trial, flaw: &str, policy: Amendments) -> Verdict {
     // With rows to spare, for the stores that open meanwhile.
     let rows =
         (1..trial.world.fleet.nodes.len() + 99).map(|n| (World::store_name(n), vec![TIME_ZONES[n % 3].to_owned()]));

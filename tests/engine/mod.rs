@@ -8,6 +8,7 @@ mod parity;
 mod records;
 mod seeded;
 mod trial;
+mod unattended;
 
 #[path = "../harness/mod.rs"]
 pub mod harness;

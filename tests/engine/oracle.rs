@@ -135,6 +135,8 @@ impl Oracle {
                 "{name} was admitted to a release that was rolled back"
             );
         }
+        let reached = before.and_then(|before| before.order.as_ref()).map(|old| old.aim.max(old.previous));
+        promise!(!order.recall || Some(order.aim) <= reached, "{name} was upgraded as if that were a rollback");
         let advances = !order.recall && !retried;
         promise!(!advances || old.brake.is_none(), "{name} was admitted under a brake");
         let ledger = self.ledger(name);

@@ -122,7 +122,7 @@ async fn a_crashing_surge_keeps_the_old_pod(ground: &Ground) {
 
 async fn kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(ground: &Ground) {
     let scenario = Scenario::begin(ground, "kill", Strategy::KillFirst).await;
-    scenario.start("2-nopull", Overrides::default()).await;
+    scenario.start("2-nopull", Overrides { deadline: "20s".parse().ok(), ..Overrides::default() }).await;
     scenario.carry_out(Intent::Promote { target: Target::Stage(1), force: false }).await;
     assert_eq!(scenario.outcome()[0], "1 > failing Some(1)");
     scenario.start("3-crash", Overrides::default()).await;

@@ -56,6 +56,7 @@ impl Run {
         if self.once {
             let finish = async |name: &String| {
                 let release = snapshot.rollout(name)?.stored.release.number;
+                session.recheck(name).await?;
                 let followed = wait::follow(&session, name, release, &Awaited::Everything, self.timeout).await;
                 shell.sum_up(&session.snapshot(), name);
                 followed

@@ -26,11 +26,17 @@ struct Limit {
     kind: String,
     /// The server has filled it in from the default limit, the maximum or the minimum.
     default_request: Quantities,
+    min: Quantities,
+    max_limit_request_ratio: Quantities,
 }
 
 wire!(LimitRange => slim::LimitRange, |range| {
-    let for_containers = range.spec.limits.into_iter().flatten().filter(|limit| limit.kind == "Container");
+    let limits = range.spec.limits.unwrap_or_default();
+    let is_floor = |limit: &Limit| !limit.min.is_empty() || !limit.max_limit_request_ratio.is_empty();
+    let has_floor = limits.iter().any(|limit| limit.kind != "PersistentVolumeClaim" && is_floor(limit));
+    let for_containers = limits.into_iter().filter(|limit| limit.kind == "Container");
     slim::LimitRange {
+        has_floor,
         requests: for_containers.flat_map(|limit| limit.default_request).collect(),
         meta: range.metadata.slim(),
     }

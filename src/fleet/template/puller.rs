@@ -10,9 +10,9 @@ const KEPT: [&str; 6] =
     ["nodeSelector", "tolerations", "imagePullSecrets", "serviceAccountName", "hostNetwork", "runtimeClassName"];
 
 impl Template {
-    /// It meets the restricted Pod Security Standard, where the app does. Unless a LimitRange `has_defaults` it
+    /// It meets the restricted Pod Security Standard, where the app does. Unless a LimitRange `has_floor` it
     /// requests nothing, to fit a full node, and takes the app's limits, which a quota may insist on.
-    pub fn puller(&self, labels: &Labels, deadline_seconds: i64, has_defaults: bool) -> Self {
+    pub fn puller(&self, labels: &Labels, deadline_seconds: i64, has_floor: bool) -> Self {
         let spec = &self.0["spec"];
         let mut containers: Vec<Value> = Vec::new();
         for app in CONTAINER_LISTS.iter().filter_map(|list| spec[list].as_array()).flatten() {
@@ -24,7 +24,7 @@ impl Template {
                     "image": app["image"],
                     "imagePullPolicy": app["imagePullPolicy"],
                     "command": ["/rollwave-no-such-command"],
-                    "resources": (!has_defaults).then_some(resources),
+                    "resources": (!has_floor).then_some(resources),
                     "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
                 }));
             }

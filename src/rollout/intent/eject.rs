@@ -3,13 +3,14 @@
 use super::{Edit, Effect, Rejection};
 use crate::fleet::selector::{NodeTerm, NodeTerms, Operator, Requirement};
 use crate::fleet::write::Kind;
-use crate::fleet::{Foreign, Meta, text};
+use crate::fleet::{Foreign, Meta, Selector, text};
+use crate::placement;
 use crate::rollout::adoption::{self, Adoption};
 use crate::rollout::codec::Chunked;
 use crate::rollout::record::Course;
 use crate::rollout::release::Outcome;
 use crate::rollout::workload::{Workload, is_the_users};
-use crate::rollout::{State, configs, start};
+use crate::rollout::{State, configs, handover, start};
 
 impl Edit<'_> {
     pub(super) fn eject(&mut self, name: &str) -> Result<Effect, Rejection> {
@@ -19,6 +20,7 @@ impl Edit<'_> {
         let unhanded = self
             .survey
             .names(|store| matches!(store.state, State::Gone | State::Held | State::Drifted | State::Failing));
+        let behind = self.all(|entry, _| adopted.is_some() && entry.ran() == Some(adoption::RELEASE));
         match adopted {
             Some(old) if old.name != name || old.kind() != Kind::DaemonSet => {
                 return invalid(format!(
@@ -53,20 +55,37 @@ impl Edit<'_> {
                     text::some_of(&unhanded, 6)
                 ));
             }
+            _ if !behind.is_empty() => {
+                return Err(Rejection::NotYet(format!(
+                    "first bring release {} to the stores that never got it: {}",
+                    release.number,
+                    text::some_of(&self.names(&behind, |_| true), 6)
+                )));
+            }
             _ => {}
         }
         let blank = Foreign::blank(Kind::DaemonSet, Meta::default());
         let restored = adopted.zip(live).map(|(old, live)| live.clone().with_spec(&old.original));
         let mut plain = restored.unwrap_or_else(|| blank.clone());
-        self.fill(&mut plain);
+        // An adopted DaemonSet may serve other nodes too, and would drop their pods at once.
+        self.fill(&mut plain, &if live.is_some() { Selector::default() } else { record.settings().fleet.clone() });
+        let (outside, lost) = self.outsiders(live, &plain);
+        if !lost.is_empty() {
+            return invalid(format!(
+                "with the template of release {}, daemonset/{name} would leave nodes that are no stores: {}",
+                release.number,
+                text::some_of(&lost, 6)
+            ));
+        }
         let original = Chunked::new(plain.spec());
         self.next.adoption = Some(Adoption {
             name: name.to_owned(),
             replica_set: None,
             revision: None,
             original,
-            accepted: None,
+            accepted: adopted.and_then(|old| old.accepted),
             ejecting: true,
+            outdated: live.map(handover::template_generation),
         });
         self.next.earlier.retain(|earlier| earlier.number != adoption::RELEASE);
         self.next.earlier.insert(0, start::release_zero(release, Workload::clone(&release.workload)));
@@ -85,13 +104,31 @@ impl Edit<'_> {
             record.settings().max_in_flight
         ));
         effect.note(&self.survey.names(|store| !store.online), "offline, which it waits for");
+        effect.warnings.extend((!outside.is_empty()).then(|| {
+            format!(
+                "in the end the DaemonSet's own strategy replaces its pods on nodes that are no stores: {}",
+                text::some_of(&outside, 6)
+            )
+        }));
         Ok(effect)
     }
 
-    /// Gives a DaemonSet the release's template, on the release's fleet.
-    fn fill(&self, plain: &mut Foreign) {
+    /// The nodes outside the fleet on which `live` has a pod, and those of them that `next` may not stay on.
+    fn outsiders(&self, live: Option<&Foreign>, next: &Foreign) -> (Vec<String>, Vec<String>) {
+        let record = &self.survey.record;
+        let pods = self.fleet.plain_pods.iter().filter(|pod| pod.is_live() && live.is_some_and(|live| live.owns(pod)));
+        let nodes = pods.filter_map(|pod| self.fleet.nodes.get(pod.node.as_ref()?));
+        let mut nodes: Vec<_> = nodes.filter(|node| record.position(&node.name).is_none()).collect();
+        nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
+        let needs = next.template().needs(&record.namespace).unwrap_or_default();
+        let lost = nodes.iter().filter(|node| !placement::keeps(&needs, node));
+        (nodes.iter().map(|node| node.name.clone()).collect(), lost.map(|node| node.name.clone()).collect())
+    }
+
+    /// Gives a DaemonSet the release's template, kept to `fleet`.
+    fn fill(&self, plain: &mut Foreign, fleet: &Selector) {
         let (record, workload) = (&self.survey.record, &self.survey.record.release.workload);
-        let (mut template, fleet) = (workload.template.clone(), &record.settings().fleet);
+        let mut template = workload.template.clone();
         configs::attach(&workload.configs, &record.name, &record.namespace, &mut template);
         let mut labels = template.labels();
         labels.retain(is_the_users);

@@ -15,7 +15,7 @@ use super::inventory::Inventory;
 use super::record::{Entry, ITSELF, Record};
 use super::start::{self, Start};
 use super::survey::{Store, Survey};
-use super::{Name, adoption, codec, observe};
+use super::{Name, codec, observe, tampering};
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
 
@@ -197,7 +197,7 @@ impl Edit<'_> {
     fn carry_out(&mut self) -> Result<(Action, Effect), Rejection> {
         let (intent, mut accepted) = (&self.request.intent, None);
         if matches!(intent, Intent::Resume { force: true } | Intent::RollBackRelease | Intent::RollBack(_)) {
-            accepted = adoption::accept(&mut self.next, self.fleet);
+            accepted = tampering::accept(&mut self.next, self.fleet)?;
         }
         let (action, mut effect) = match intent {
             Intent::RollBackRelease | Intent::RollBack(_) | Intent::Promote { .. } if self.next.is_ejecting() => {

@@ -1,7 +1,8 @@
 //! Retrying, holding, moving and forgetting single stores.
 
 use super::{Edit, Effect, Rejection, naming};
-use crate::rollout::record::{BrakeKind, Cause, Course, Entry, Fetch, Progress, Proving};
+use crate::rollout::record::{BrakeKind, Course, Entry, Fetch, Progress, Proving};
+use crate::rollout::release::Outcome;
 use crate::rollout::{Name, State, Store};
 
 impl Edit<'_> {
@@ -28,7 +29,7 @@ impl Edit<'_> {
             } else if let Some(order) = &mut entry.order {
                 (order.previous, order.progress, order.vitals) = (ran, Progress::Retry, None);
             }
-            if entry.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Soak) {
+            if record.release.outcome == Outcome::Open {
                 self.next.proving = Proving::Settling;
             }
             entry.failure.iter_mut().for_each(|failure| failure.waived = false);

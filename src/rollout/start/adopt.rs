@@ -8,7 +8,7 @@ use crate::fleet::{Fleet, Foreign, Pod, labels, text};
 use crate::placement::placed::Placed;
 use crate::rollout::adoption::{self, Adoption, CLAIM};
 use crate::rollout::codec::Chunked;
-use crate::rollout::record::{Method, Order, Progress};
+use crate::rollout::record::Entry;
 use crate::rollout::release::{Outcome, Release};
 use crate::rollout::workload::Workload;
 use crate::rollout::{Effect, Record, Rejection, handover};
@@ -41,7 +41,8 @@ impl<'a> Adoptee<'a> {
                 return refuse("a zone guard moves it; run `rollwave place --undo` first");
             }
             _ if object.is_paused() => return refuse("it is paused"),
-            _ if revisions.len() > 1 || !object.is_up_to_date() => {
+            // A DaemonSet that has been handed back has pods of several revisions, all of them up to date.
+            _ if (kind == Kind::Deployment && revisions.len() > 1) || !object.is_up_to_date() => {
                 return refuse("an update is in progress; let it finish");
             }
             (_, Some(node)) => {
@@ -53,6 +54,14 @@ impl<'a> Adoptee<'a> {
             _ if kind == Kind::Deployment && pods.len() != object.replicas() => {
                 return refuse("not all of its replicas have a node");
             }
+            _ if object.keeps_no_history() => {
+                return refuse("with revisionHistoryLimit 0 it would lose its ReplicaSet, and a rollback needs that");
+            }
+            _ if let Some(newer) = newer_set(object, &own, fleet) => {
+                return refuse(&format!(
+                    "a rollback would bring back its undone revision; first run `kubectl delete replicaset {newer}`"
+                ));
+            }
             _ => {}
         }
         let workload = Workload::read(object.document()).map_err(|error| Rejection::Invalid(error.to_string()))?.0;
@@ -61,10 +70,7 @@ impl<'a> Adoptee<'a> {
 
     /// Makes it release 0 of a first record, and the baseline of each store where it has a pod.
     pub fn record_in(&self, record: &mut Record) -> Result<(), Rejection> {
-        let (mut workload, is_deployment) = (self.workload.clone(), self.object.kind == Kind::Deployment);
-        workload
-            .prepare(&record.name)
-            .map_err(|error| Rejection::Invalid(format!("{}: {error}", self.object.title())))?;
+        let (workload, is_deployment) = (prepared(self.object, record)?, self.object.kind == Kind::Deployment);
         let outside: Vec<&str> = self.pods.keys().copied().filter(|node| record.position(node).is_none()).collect();
         if is_deployment && !outside.is_empty() {
             return invalid(format!(
@@ -73,24 +79,24 @@ impl<'a> Adoptee<'a> {
                 text::some_of(&outside, 6)
             ));
         }
-        record.earlier.push(release_zero(&record.release, workload));
+        record.earlier.retain(|earlier| earlier.number != adoption::RELEASE);
+        record.earlier.insert(0, release_zero(&record.release, workload));
         let any = self.pods.values().next();
+        let genuine = self.pods.values().find(|pod| pod.meta.labels.get(handover::RELABELLED).is_none());
         record.adoption = Some(Adoption {
             name: self.object.meta.name.clone(),
             replica_set: any
                 .and_then(|pod| pod.meta.owner.as_ref())
                 .filter(|_| is_deployment)
                 .map(|set| set.name.clone()),
-            revision: any.and_then(|pod| pod.meta.labels.get(labels::REVISION_HASH)).map(str::to_owned),
+            revision: genuine.and_then(|pod| pod.meta.labels.get(labels::REVISION_HASH)).map(str::to_owned),
             original: Chunked::new(self.object.spec()),
             accepted: None,
             ejecting: false,
+            outdated: None,
         });
-        for entry in record.stores.iter_mut().filter(|entry| self.pods.contains_key(&*entry.name)) {
-            let aim = Some(adoption::RELEASE);
-            entry.order = Some(Order { aim, progress: Progress::Done, method: Method::Surge, ..Order::default() });
-            entry.standing = aim;
-        }
+        let is_lent = |entry: &&mut Entry| entry.order.is_none() && self.pods.contains_key(&*entry.name);
+        record.stores.iter_mut().filter(is_lent).for_each(adoption::lend);
         Ok(())
     }
 
@@ -132,6 +138,32 @@ impl<'a> Adoptee<'a> {
             format!("{tool} manages {title}: stop it from syncing that first, as any change to it halts the rollout")
         }));
     }
+}
+
+/// With no pods left, a paused Deployment scales up the ReplicaSet that was created last, whichever it ran.
+fn newer_set<'a>(deployment: &Foreign, pods: &[&Pod], fleet: &'a Fleet) -> Option<&'a str> {
+    let own = |set: &&Foreign| set.meta.owner.as_ref().is_some_and(|owner| owner.uid == deployment.meta.uid);
+    let newest = fleet.plain_sets.iter().filter(own).max_by_key(|set| (set.meta.created, &set.meta.name))?;
+    (pods.first()?.meta.owner.as_ref()?.uid != newest.meta.uid).then_some(&newest.meta.name)
+}
+
+fn prepared(object: &Foreign, record: &Record) -> Result<Workload, Rejection> {
+    let workload = Workload::read(object.document())
+        .and_then(|(mut workload, _)| workload.prepare(&record.name).map(|()| workload));
+    workload.map_err(|error| Rejection::Invalid(format!("{}: {error}", object.title())))
+}
+
+/// Takes an object that holds none of rollwave's changes as it now is.
+pub fn adopt_afresh(record: &mut Record, live: &Foreign, fleet: &Fleet) -> Result<(), Rejection> {
+    let is_own = |entry: &Entry| entry.order.as_ref().is_some_and(|order| order.aim != Some(adoption::RELEASE));
+    if !record.stores.iter().any(is_own) {
+        return Adoptee::examine(live.kind, &live.meta.name, fleet)?.record_in(record);
+    }
+    // It has been let back onto stores that have changed hands, so it is in no state to be examined.
+    let workload = Chunked::new(prepared(live, record)?);
+    record.release_mut(adoption::RELEASE).into_iter().for_each(|release| release.workload = workload.clone());
+    record.adoption.iter_mut().for_each(|adoption| adoption.original = Chunked::new(live.spec()));
+    Ok(())
 }
 
 /// A completed release that stands for a plain workload, staged like `like`.

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use self::adopt::Adoptee;
-pub(super) use self::adopt::release_zero;
+pub(super) use self::adopt::{adopt_afresh, release_zero};
 use self::checks::{check_alone, check_details, check_fleet};
 use self::describe::describe;
 use super::codec::{self, Chunked};
