@@ -83,13 +83,44 @@ pub fn json(body: &impl Serialize) -> anyhow::Result<()> {
         #[serde(flatten)]
         body: T,
     }
+    put(&harmless_json(&Versioned { format: 1, body })?);
+    Ok(())
+}
+
+fn harmless_json(value: &impl Serialize) -> serde_json::Result<String> {
     // JSON itself escapes only the lowest control characters. The rest can stand in strings alone.
     let escape =
         |c: char| if c != '\n' && text::is_hazard(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    put(&serde_json::to_string_pretty(&Versioned { format: 1, body })?.chars().map(escape).collect::<String>());
-    Ok(())
+    Ok(serde_json::to_string_pretty(value)?.chars().map(escape).collect())
+}
+
+/// YAML that reads back as `value` and cannot drive a terminal. A block of text has no escapes, so a document that
+/// needs them is written as JSON, which is YAML too.
+pub fn document(value: &impl Serialize) -> serde_json::Result<String> {
+    let yaml = text::yaml(value);
+    let is_harmless = !yaml.contains(|c| text::is_hazard(c) && !matches!(c, '\n' | '\t'));
+    Ok(if is_harmless { yaml } else { harmless_json(value)? + "\n" })
+}
+
+/// Prints what [`document`] made.
+pub fn documents(all: &[String]) {
+    let _ = write!(std::io::stdout(), "{}", all.join("---\n"));
 }
 
 pub fn number(release: Option<u32>) -> String {
     release.map_or_else(|| "-".to_owned(), |number| number.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn a_document_reads_back_as_it_was_and_holds_no_escape_code() {
+        for text in ["server {\n\tlisten 80;\n}\n", "a\r\nb\r\n", "a\n\x1b[2J\n", "a\u{202e}b", "a\n\n\n", "\tb\n c"] {
+            let document = super::document(&json!({"data": text})).unwrap();
+            assert_eq!(serde_saphyr::from_str::<Value>(&document).unwrap()["data"], text, "{document}");
+            assert!(!document.contains(['\x1b', '\r', '\u{202e}']), "{document:?}");
+        }
+    }
 }

@@ -51,10 +51,10 @@ impl Render {
                 .ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
             let node = snapshot.fleet.nodes.get(&store).ok_or_else(|| usage(format!("the node of {store} is gone")))?;
             let body = renderer.render(release, node).map_err(|unfit| usage(format!("{store}: {unfit}")))?;
-            documents.extend(
-                body.configs.iter().filter(|config| shared.insert(config.metadata.name.clone())).map(text::yaml),
-            );
-            documents.push(text::yaml(&body));
+            for config in body.configs.iter().filter(|config| shared.insert(config.metadata.name.clone())) {
+                documents.push(out::document(config)?);
+            }
+            documents.push(out::document(&body)?);
         }
         if !bare.is_empty() {
             out::aside(format!(
@@ -62,7 +62,7 @@ impl Render {
                 text::some_of(&bare, 6)
             ));
         }
-        out::lines(&documents.join("---\n"));
+        out::documents(&documents);
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::change::Consent;
+use super::change::{Consent, on_terminal};
 use super::exit::usage;
 use super::select::read_list;
 use super::unattended::Unattended;
@@ -180,6 +180,8 @@ impl Start {
         if !self.output.is_json() {
             out::effect(&proposal.effect);
             proposal.next.iter().for_each(print_waves);
+        } else if on_terminal() {
+            proposal.effect.warnings.iter().for_each(|words| out::aside(format!("warning: {words}")));
         }
         let committed = self.consent.commit(&session, &proposal).await?;
         let snapshot = session.snapshot();

@@ -100,7 +100,7 @@ impl<T: table::Keyed> OnDemand<T> {
         !matches!(self, Self::NotLoaded)
     }
 
-    fn apply(&mut self, change: Change<T>) {
+    pub fn apply(&mut self, change: Change<T>) {
         if let Self::Loaded(table) | Self::Partial(table, _) = self {
             table.apply(change);
         } else if let Change::Listed(all) = change {

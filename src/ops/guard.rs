@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use super::lease::Tenure;
 use super::{Link, Session};
 use crate::fleet::write::{Kind, Notice};
-use crate::fleet::{Foreign, Write};
+use crate::fleet::{Change, Foreign, Write};
 use crate::placement::guard::{self, Decision};
 use crate::port::PortError;
 use crate::rollout::names;
@@ -36,9 +36,14 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
             continue;
         }
         watched.retain(|name, _| snapshot.fleet.plain_deployments.get(name).is_some());
+        // With the moves of this round, which the watch has yet to show.
+        let mut fleet = snapshot.fleet.clone();
         for deployment in snapshot.fleet.plain_deployments.iter() {
             let (state, now) = (watched.entry(deployment.meta.name.clone()).or_default(), session.now());
-            let decision = guard::decide(deployment, &snapshot.fleet, state.noticed, now);
+            let decision = guard::decide(deployment, &fleet, state.noticed, now);
+            if let Decision::Move { next, .. } = &decision {
+                fleet.plain_deployments.apply(Change::Put(Foreign::clone(next)));
+            }
             state.noticed = (decision != Decision::Stay).then(|| state.noticed.unwrap_or(now));
             let words = match decision {
                 Decision::Stay if state.said.is_empty() => continue,

@@ -1,5 +1,9 @@
 //! Applying a placement recipe to a live Deployment.
 
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
 use super::guard::GUARD;
 use super::preview::Reference;
 use super::{Error, Session, Snapshot};
@@ -11,6 +15,8 @@ use crate::rollout::Rejection;
 
 /// A busy Deployment's status, and so its version, changes all the time.
 const TRIES: usize = 10;
+const UPDATE_PATIENCE: Duration = Duration::from_mins(10);
+const LOOK: Duration = Duration::from_secs(1);
 
 impl Snapshot {
     /// What to tell an operator whose Deployment counts on a guard that is not there.
@@ -44,6 +50,23 @@ impl Session {
 
     /// Writes what was shown, unless the Deployment's spec has changed since.
     pub async fn commit_place(&self, plan: &Plan) -> Result<(), Error> {
+        self.write_placement(plan).await?;
+        if !plan.has_sequel {
+            return Ok(());
+        }
+        let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };
+        let give_up = Instant::now() + UPDATE_PATIENCE;
+        while !self.fetch(&reference).await?.is_up_to_date() {
+            if Instant::now() > give_up {
+                let why = "its pods are still being replaced: once they are, --undo again restores the strategy";
+                return Err(Rejection::NotYet(why.to_owned()).into());
+            }
+            sleep(LOOK).await;
+        }
+        self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await
+    }
+
+    async fn write_placement(&self, plan: &Plan) -> Result<(), Error> {
         self.check_writable()?;
         self.ready().await?;
         let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };

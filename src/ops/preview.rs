@@ -65,9 +65,8 @@ impl Session {
 
 /// As it would be with the recipe, its own pods being gone.
 pub fn of_workload(workload: &Foreign, recipe: &Recipe, fleet: &Fleet) -> Result<Preview, Error> {
-    let only_looks = *recipe == Recipe { zone_label: recipe.zone_label.clone(), ..Recipe::default() };
     let preview = match workload.kind {
-        Kind::DaemonSet if only_looks => Preview::of_daemon_set(workload, fleet, recipe.zone_label.as_deref()),
+        Kind::DaemonSet if recipe.only_looks() => Preview::of_daemon_set(workload, fleet, recipe.zone_label.as_deref()),
         Kind::DaemonSet => {
             Err("a DaemonSet runs on every node that it can: replicas and recipes are for a Deployment".to_owned())
         }

@@ -1,7 +1,12 @@
 //! Deleting on request: the Deployments of stores that are gone, or a whole rollout.
 
-use futures::{StreamExt, TryStreamExt, stream};
+use std::collections::HashSet;
+use std::time::Duration;
 
+use futures::{StreamExt, TryStreamExt, stream};
+use tokio::time::{sleep, timeout};
+
+use super::commit::CATCH_UP;
 use super::{Error, Session, Snapshot};
 use crate::fleet::write::Kind;
 use crate::fleet::{Meta, Write, labels, text};
@@ -9,6 +14,8 @@ use crate::port::PortError;
 use crate::rollout::{Effect, Intent, Name, State, adoption, codec, configs, names};
 
 const DELETES_AT_ONCE: usize = 8;
+/// How long a driver's writes that are on their way get to land and be seen.
+const LAST_WRITES: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Workloads {
@@ -23,6 +30,8 @@ pub struct Removal {
     /// Each step is finished before the next begins.
     steps: Vec<Vec<Write>>,
     forget: Vec<Name>,
+    /// Set when the whole rollout goes, and with it whatever a driver has made since this was worked out.
+    sweep: Option<Workloads>,
 }
 
 impl Removal {
@@ -56,7 +65,7 @@ impl Removal {
             &survey.names(|store| store.state == State::Gone && is_held(&store.name)),
             "gone but held, and so kept",
         );
-        Ok(Self { effect, rollout: name.to_owned(), steps: vec![deletes], forget })
+        Ok(Self { effect, rollout: name.to_owned(), steps: vec![deletes], forget, sweep: None })
     }
 
     /// Needs no readable record, so that an interrupted delete can be run again and a damaged rollout removed.
@@ -129,7 +138,7 @@ impl Removal {
             (!steps[1].is_empty())
                 .then(|| format!("this STOPS the workload on {}", text::count(steps[1].len(), "store"))),
         );
-        let removal = Self { effect, rollout: name.to_owned(), steps, forget: Vec::new() };
+        let removal = Self { effect, rollout: name.to_owned(), steps, forget: Vec::new(), sweep: Some(workloads) };
         if removal.is_empty() { snapshot.rollout(name).map(|_| removal) } else { Ok(removal) }
     }
 }
@@ -139,6 +148,16 @@ fn is_owned(meta: &Meta, rollout: &str) -> bool {
 }
 
 impl Session {
+    async fn delete_all(&self, steps: &[Vec<Write>], done: &mut HashSet<(Kind, String)>) -> Result<(), PortError> {
+        for step in steps {
+            let is_new = |write: &&Write| done.insert((write.target().0, write.target().1.to_owned()));
+            let deletes: Vec<_> = step.iter().filter(is_new).map(|write| self.port.write(write)).collect();
+            let gone_already = |result| if matches!(result, Err(PortError::Conflict(_))) { Ok(()) } else { result };
+            stream::iter(deletes).buffer_unordered(DELETES_AT_ONCE).map(gone_already).try_collect::<()>().await?;
+        }
+        Ok(())
+    }
+
     pub async fn remove(&self, removal: &Removal, reason: Option<String>) -> Result<(), Error> {
         self.check_writable()?;
         let snapshot = self.ready().await?;
@@ -152,10 +171,20 @@ impl Session {
                 crate::rollout::Rejection::NotYet(format!("nothing was done, as {back} is back: look again")).into()
             );
         }
-        for step in &removal.steps {
-            let deleted = stream::iter(step).map(|write| self.port.write(write)).buffer_unordered(DELETES_AT_ONCE);
-            let gone_already = |result| if matches!(result, Err(PortError::Conflict(_))) { Ok(()) } else { result };
-            deleted.map(gone_already).try_collect::<()>().await?;
+        let mut done = HashSet::new();
+        self.delete_all(&removal.steps, &mut done).await?;
+        if let Some(workloads) = removal.sweep {
+            let _ = timeout(CATCH_UP, self.until(|later| !later.rollouts.contains_key(&removal.rollout))).await;
+            if snapshot.driver(&removal.rollout).is_some() {
+                sleep(LAST_WRITES).await;
+            }
+            let later = self.ready().await?;
+            // A record that is there now is a new rollout's.
+            if !later.rollouts.contains_key(&removal.rollout)
+                && let Ok(rest) = Removal::rollout(&later, &removal.rollout, workloads)
+            {
+                self.delete_all(&rest.steps, &mut done).await?;
+            }
         }
         if !removal.forget.is_empty() {
             let proposal =

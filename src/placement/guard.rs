@@ -3,14 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use super::place::{needs_of, replicas};
+use super::outlook::Replicas;
+use super::place::{needs_kill_first, needs_of, replicas};
 use super::placed::Placed;
 use super::{Probe, Scene, volumes};
 use crate::fleet::foreign::Pace;
 use crate::fleet::node::NO_ZONE;
-use crate::fleet::{Fleet, Foreign, Node, text};
+use crate::fleet::spec::PodTerm;
+use crate::fleet::{Change, Fleet, Foreign, Needs, Node, labels, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decision {
@@ -26,9 +28,12 @@ pub enum Decision {
     Stuck(String),
 }
 
-/// The zone for a new pin: the present one if it will do, and else the one that holds the most replicas.
-pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<String, String> {
-    let (fleet, recipe) = (scene.fleet, &placed.recipe);
+/// Kubernetes replaces a pod five minutes after its node is lost, unless it is told or has decided not to.
+const EVICTION: SignedDuration = SignedDuration::from_mins(6);
+
+/// What would keep it from ever leaving a dead zone.
+pub(super) fn vet(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<(), String> {
+    let fleet = scene.fleet;
     let unpinned = Placed { pin: None, ..placed.clone() }.onto(deployment, fleet);
     if unpinned.pace() == Pace::Recreate {
         return Err(
@@ -49,6 +54,24 @@ pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Re
     if let Some(doubt) = volumes::unchecked(&needs, fleet).first() {
         return Err(format!("it may have a volume that is bound to one zone, and this could not be checked: {doubt}"));
     }
+    let binds_to_itself = |term: &PodTerm| {
+        scene.selects(term, &needs.namespace, &needs.labels, &needs.namespace)
+            && !term.match_label_keys.iter().any(|key| key == labels::TEMPLATE_HASH)
+    };
+    if needs.spec.affinity.pod_affinity.required.iter().any(binds_to_itself) {
+        return Err(
+            "its required affinity to itself would tie the new pods to a dead zone's: take that rule out".into()
+        );
+    }
+    match zones(deployment, placed, fleet).as_slice() {
+        [only] => Err(format!("it may be in {only} alone, and so could never move: give --only-zones two or more")),
+        _ => Ok(()),
+    }
+}
+
+/// The zone for a new pin: the present one if it will do, and else the one that holds the most replicas.
+pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<String, String> {
+    let (fleet, recipe) = (scene.fleet, &placed.recipe);
     let mut zones = zones(deployment, placed, fleet);
     let hosted = |zone: &str| {
         let nodes = fleet
@@ -62,6 +85,33 @@ pub(super) fn choose(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Re
         Reverse((placed.pin.as_ref() == Some(zone), recipe.prefer_zones.contains(zone), hosted(zone)))
     });
     first_with_room(deployment, placed, scene, zones)
+}
+
+/// Where it would go from its zone.
+pub(super) fn fallback(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<String, String> {
+    let mut others = zones(deployment, placed, scene.fleet);
+    others.retain(|zone| Some(zone) != placed.pin.as_ref());
+    first_with_room(deployment, placed, scene, others)
+}
+
+/// The nodes of a Deployment's pods, leaving out those of a template that was for another zone.
+fn hosts<'a>(deployment: &Foreign, needs: &Needs, fleet: &'a Fleet) -> Vec<&'a Node> {
+    let own = fleet.neighbours.iter().filter(|pod| deployment.owns(pod) && pod.is_live());
+    own.filter_map(|pod| fleet.nodes.get(pod.node.as_ref()?)).filter(|node| super::selects(needs, node)).collect()
+}
+
+/// Adds the pods that other guarded Deployments are yet to get, so that two do not move into the same room.
+fn reserve(fleet: &mut Fleet, except: &Foreign) {
+    let guarded = fleet.plain_deployments.clone();
+    for other in guarded.iter().filter(|other| other.meta.uid != except.meta.uid && Placed::is_guarded(other)) {
+        let Ok(needs) = needs_of(other) else { continue };
+        let count = other.replicas().saturating_sub(hosts(other, &needs, fleet).len());
+        let coming = Replicas { scene: &Scene::new(fleet), needs: &needs, count, pace: other.pace(), zone_label: None };
+        for (number, mut pod) in coming.bound().into_iter().enumerate() {
+            pod.meta.uid = format!("{}-{number}", other.meta.uid);
+            fleet.neighbours.apply(Change::Put(pod));
+        }
+    }
 }
 
 /// The zones that the policy allows, the preferred first.
@@ -101,13 +151,16 @@ pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, n
     let (Some(pin), Ok(needs)) = (&placed.pin, needs_of(deployment)) else { return Decision::Stay };
     let members: Vec<&Node> = fleet.nodes.iter().filter(|node| placed.recipe.zone(node) == pin).collect();
     // A pod on a node that is up is the app's own affair, however it crashes.
-    let own = fleet.neighbours.iter().filter(|pod| deployment.owns(pod) && pod.is_live());
-    let hosted = own.filter_map(|pod| fleet.nodes.get(pod.node.as_ref()?)).any(|node| node.ready);
-    if hosted || deployment.replicas() == 0 {
+    let hosts = hosts(deployment, &needs, fleet);
+    if hosts.iter().any(|node| node.ready) || deployment.replicas() == 0 {
         return Decision::Stay;
     }
+    // Room in the zone is no help if no pod is made to take it, and with most of a zone down none is evicted.
+    let is_mostly_dark = 2 * members.iter().filter(|node| !node.ready).count() > members.len();
+    let is_long_lost = |node: &&Node| node.since.is_some_and(|since| now.duration_since(since) > EVICTION);
+    let is_stranded = !hosts.is_empty() && (is_mostly_dark || hosts.iter().all(is_long_lost));
     let probe = Probe::new(&Scene::without(fleet, |pod| deployment.owns(pod)), &needs);
-    if members.iter().any(|node| node.ready && probe.check(node, &[]).is_empty()) {
+    if !is_stranded && members.iter().any(|node| node.ready && probe.check(node, &[]).is_empty()) {
         return Decision::Stay;
     }
 
@@ -125,15 +178,16 @@ pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, n
     }
     // After an outage of the control plane zones come back one by one, and the first is no better than its own.
     let is_steady = |node: &&Node| node.ready && node.since.is_none_or(|since| now.duration_since(since) >= patience);
-    let steady = Fleet { nodes: fleet.nodes.iter().filter(is_steady).cloned().collect(), ..fleet.clone() };
-    let mut others = zones(deployment, &placed, &steady);
-    others.retain(|zone| zone != pin);
-    match first_with_room(deployment, &placed, &Scene::new(&steady), others) {
+    let mut steady = Fleet { nodes: fleet.nodes.iter().filter(is_steady).cloned().collect(), ..fleet.clone() };
+    reserve(&mut steady, deployment);
+    let scene = Scene::without(&steady, |pod| deployment.owns(pod));
+    match fallback(deployment, &placed, &scene) {
         Ok(zone) => {
             let why =
                 format!("the zone {pin} has not served for {}: moved to {zone}", text::age(now.duration_since(since)));
-            let next = Placed { pin: Some(zone), moved: Some(now), ..placed.clone() }.onto(deployment, fleet);
-            Decision::Move { next: Box::new(next), why }
+            let mut moved = Placed { pin: Some(zone), moved: Some(now), ..placed.clone() };
+            moved.recipe.kill_first |= needs_kill_first(deployment, &moved, &scene).unwrap_or(false);
+            Decision::Move { next: Box::new(moved.onto(deployment, fleet)), why }
         }
         Err(cause) => Decision::Stuck(format!("the zone {pin} cannot serve, and {cause}")),
     }

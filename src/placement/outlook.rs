@@ -44,6 +44,14 @@ impl<'a> Replicas<'a> {
         Placer::new(probe, &replica, self.zone_label).place(self.count)
     }
 
+    /// The replicas that find a node, as they would most likely stand there.
+    pub fn bound(&self) -> Vec<Pod> {
+        let (probe, replica) = self.probe("new");
+        let mut placer = Placer::new(probe, &replica, self.zone_label);
+        placer.place(self.count);
+        placer.placed.iter().map(|at| Pod { node: Some(placer.nodes[*at].name.clone()), ..replica.clone() }).collect()
+    }
+
     /// Whether an update from these pods to the new template would get stuck.
     pub fn deadlock_from(&self, old: Vec<(&Pod, &Node)>) -> bool {
         let (probe, replica) = self.probe("next");

@@ -20,6 +20,8 @@ pub struct Plan {
     pub title: String,
     pub before: Foreign,
     pub after: Foreign,
+    /// An undo that leaves kill-first in, to be taken out once the pods have been replaced.
+    pub has_sequel: bool,
     pub restarts: usize,
     pub preview: Preview,
     pub notes: Vec<String>,
@@ -72,12 +74,24 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     let name = before.title();
     let stored = Placed::read(before).map_err(|cause| format!("{name}: {cause}"))?;
     let scene = Scene::without(fleet, |pod| before.owns(pod));
-    let (mut notes, mut warnings) = (Vec::new(), Vec::new());
+    let (mut notes, mut warnings, mut has_sequel) = (Vec::new(), Vec::new(), false);
     let (after, title, recipe) = match (wish, stored) {
         (Wish::Undo, None) => (before.clone(), format!("{name} has no recipe to undo"), Recipe::default()),
         (Wish::Undo, Some(placed)) => {
-            let recipe = placed.recipe.clone();
-            (placed.undo(before), format!("Undo the placement of {name}"), recipe)
+            let (recipe, mut after) = (placed.recipe.clone(), placed.undo(before));
+            // The old pods' own anti-affinity repels the new ones.
+            has_sequel = before.template() != after.template()
+                && this_update_deadlocks(before, &replicas(&after, &scene, &needs_of(&after)?, &recipe));
+            if has_sequel {
+                let recipe = Recipe { kill_first: true, ..Recipe::default() };
+                after = Placed { recipe, ..Placed::default() }.onto(&after, fleet);
+                notes.push("the pods are replaced kill-first, and only then is the strategy restored".to_owned());
+            }
+            (after, format!("Undo the placement of {name}"), recipe)
+        }
+        (Wish::Apply(named), stored) if named.only_looks() => {
+            let recipe = named.clone().over(stored.unwrap_or_default().recipe);
+            (before.clone(), format!("{name} as it is"), recipe)
         }
         (Wish::Apply(named), stored) => {
             let mut placed = stored.unwrap_or_default();
@@ -86,9 +100,19 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
             if named.failover_after.is_some() && !placed.recipe.one_zone {
                 return Err("--failover-after needs --one-zone".to_owned());
             }
-            // A mere look must not fail because the zone that it is pinned to is down.
             if placed.recipe.one_zone && !named.to_string().is_empty() {
-                placed.pin = Some(guard::choose(before, &placed, &scene)?);
+                guard::vet(before, &placed, &scene)?;
+                let may_stay = placed.pin.is_some() && !named.one_zone && named.only_zones.is_empty();
+                match guard::choose(before, &placed, &scene) {
+                    Ok(zone) => placed.pin = Some(zone),
+                    // The preview then says how many replicas stay Pending.
+                    Err(_) if may_stay => {}
+                    Err(cause) => return Err(cause),
+                }
+                match guard::fallback(before, &placed, &scene) {
+                    Ok(zone) => notes.push(format!("if its zone failed now, it would move to {zone}")),
+                    Err(cause) => warnings.push(format!("it could not leave its zone now, as {cause}")),
+                }
             }
             if !named.to_string().is_empty() && needs_kill_first(before, &placed, &scene)? {
                 placed.recipe.kill_first = true;
@@ -113,7 +137,7 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     }
     warnings.extend(side_effects(before, &after, &recipe, restarts));
     let preview = Preview::of_replicas(&replicas);
-    Ok(Plan { title, before: before.clone(), after, restarts, preview, notes, warnings })
+    Ok(Plan { title, before: before.clone(), after, has_sequel, restarts, preview, notes, warnings })
 }
 
 fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
@@ -122,7 +146,7 @@ fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
     replicas.deadlock_from(own.filter_map(|pod| Some((pod, fleet.nodes.get(pod.node.as_ref()?)?))).collect())
 }
 
-fn needs_kill_first(before: &Foreign, placed: &Placed, scene: &Scene) -> Result<bool, String> {
+pub(super) fn needs_kill_first(before: &Foreign, placed: &Placed, scene: &Scene) -> Result<bool, String> {
     let after = placed.clone().onto(before, scene.fleet);
     let needs = needs_of(&after)?;
     let replicas = replicas(&after, scene, &needs, &placed.recipe);

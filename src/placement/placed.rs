@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Recipe;
+use crate::fleet::foreign::Pace;
 use crate::fleet::template::{Addition, Fragment, Rule};
 use crate::fleet::{Fleet, Foreign};
 
@@ -23,6 +24,8 @@ pub struct Placed {
     /// What these were before, if they were changed.
     pub(super) strategy: Option<Fragment>,
     pub(super) replicas: Option<usize>,
+    /// The replicas that a recipe last asked for.
+    pub(super) scaled_to: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,6 +51,13 @@ impl Placed {
         Self::read(deployment).is_ok_and(|placed| placed.is_some_and(|placed| placed.pin.is_some()))
     }
 
+    /// Whether something else, such as `kubectl apply`, has since taken a part of the recipe out.
+    pub fn is_overwritten(&self, deployment: &Foreign) -> bool {
+        let template = deployment.template();
+        (self.recipe.kill_first && deployment.pace() != Pace::KILL_FIRST)
+            || self.added.iter().any(|added| !template.has(&added.rule))
+    }
+
     /// The user's own rules that gave way.
     pub fn displaces_spread(&self) -> bool {
         self.added.iter().any(|added| matches!(added.rule, Rule::Spread(_)) && added.displaced.is_some())
@@ -63,7 +73,7 @@ impl Placed {
         self.recipe.replicas.into_iter().for_each(|replicas| next.set_replicas(replicas));
         self.strategy = self.strategy.or((next.strategy() != deployment.strategy()).then(|| deployment.strategy()));
         self.replicas = self.replicas.or((next.replicas() != deployment.replicas()).then(|| deployment.replicas()));
-        self.recipe.replicas = None;
+        self.scaled_to = self.recipe.replicas.take().filter(|_| self.replicas.is_some()).or(self.scaled_to);
         if self != Self::default() {
             self.format = FORMAT;
             next.annotate(ANNOTATION, serde_json::to_string(&self).ok().as_deref());
@@ -71,11 +81,14 @@ impl Placed {
         next
     }
 
+    /// A strategy or a number of replicas that somebody else has set since is theirs, and stays.
     pub fn undo(mut self, deployment: &Foreign) -> Foreign {
         let mut next = deployment.clone();
         self.set_rules(&mut next, Vec::new());
-        self.strategy.into_iter().for_each(|strategy| next.set_strategy(strategy));
-        self.replicas.into_iter().for_each(|replicas| next.set_replicas(replicas));
+        let strategy = self.strategy.filter(|_| deployment.pace() == Pace::KILL_FIRST);
+        strategy.into_iter().for_each(|strategy| next.set_strategy(strategy));
+        let replicas = self.replicas.filter(|_| self.scaled_to == Some(deployment.replicas()));
+        replicas.into_iter().for_each(|replicas| next.set_replicas(replicas));
         next.annotate(ANNOTATION, None);
         next
     }
@@ -83,7 +96,8 @@ impl Placed {
     /// A rule that stays is not touched, since even a change of order would restart every pod.
     fn set_rules(&mut self, deployment: &mut Foreign, rules: Vec<Rule>) {
         let mut template = deployment.template();
-        for old in self.added.extract_if(.., |old| !rules.contains(&old.rule)) {
+        let live = deployment.template();
+        for old in self.added.extract_if(.., |old| !rules.contains(&old.rule) || !live.has(&old.rule)) {
             template.remove(&old.rule, old.displaced.as_ref());
         }
         for rule in rules {
@@ -92,7 +106,7 @@ impl Placed {
                 Addition::New => None,
                 Addition::Instead(old) => Some(old),
             };
-            self.added.retain(|old| old.rule != rule);
+
             self.added.push(Added { rule, displaced });
         }
         deployment.set_template(&template);

@@ -76,6 +76,11 @@ impl Recipe {
         }
     }
 
+    /// Whether it asks for nothing.
+    pub fn only_looks(&self) -> bool {
+        *self == Self { zone_label: self.zone_label.clone(), ..Self::default() }
+    }
+
     pub fn failover_after(&self) -> SignedDuration {
         self.failover_after.unwrap_or(FAILOVER_AFTER)
     }

@@ -293,6 +293,17 @@ impl Entry {
         order.previous.filter(|_| surging && self.recalled && self.standing.is_some())
     }
 
+    pub(super) fn awaits_retry(&self) -> bool {
+        self.retried || self.order.as_ref().is_some_and(|order| order.progress == Progress::Retry)
+    }
+
+    pub(super) fn call_off_retry(&mut self) {
+        self.retried = false;
+        if let Some(order) = self.order.as_mut().filter(|order| order.progress == Progress::Retry) {
+            order.progress = Progress::Failed;
+        }
+    }
+
     pub fn counts_as_failed(&self) -> bool {
         self.failure.as_ref().is_some_and(|failure| !failure.waived && (self.admitted || failure.cause == Cause::Pull))
     }

@@ -140,8 +140,22 @@ pub fn assign(candidates: &[Candidate], mut waves: Vec<Option<usize>>, stages: &
     Ok(close_gaps(&waves.into_iter().flatten().collect::<Vec<_>>()))
 }
 
+/// The waves of the last release, which had `last` of them. One that has lost all its stores is filled again, and a
+/// fleet that has grown gets the stages that it was too small for. Or a stage's ordinal would reach more stores than
+/// its author meant.
+pub fn keep(candidates: &[Candidate], last: usize, stages: &Stages) -> Result<Vec<usize>, String> {
+    let early: Vec<_> = candidates.iter().map(|candidate| candidate.early).collect();
+    let (placed, all) = (early.iter().flatten().count(), candidates.len());
+    let has_emptied = (1..last).any(|wave| !early.contains(&Some(wave)));
+    let mut unused = stages.sizes().iter().skip(last - 1).map(|size| size.rounded_up(all));
+    if has_emptied || unused.any(|size| placed < size && size < all) {
+        return assign(candidates, early, stages);
+    }
+    Ok(close_gaps(&early.iter().map(|wave| wave.unwrap_or(last)).collect::<Vec<_>>()))
+}
+
 /// Renumbers waves so that none is empty.
-pub fn close_gaps(waves: &[usize]) -> Vec<usize> {
+fn close_gaps(waves: &[usize]) -> Vec<usize> {
     let used: BTreeSet<_> = waves.iter().collect();
     waves.iter().map(|wave| used.range::<&usize, _>(..=wave).count()).collect()
 }

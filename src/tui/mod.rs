@@ -116,13 +116,14 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
         if app.resize(size) {
             due = Due::Now;
         }
-        let held = pace.held_until().filter(|_| due == Due::Paced);
+        let mut held = pace.held_until();
         // A frame waits for the last one to be written, so a slow terminal skips to the newest.
-        if due != Due::No && held.is_none() && terminal.is_ready() && events.is_empty() {
+        if (due == Due::Now || (due == Due::Paced && held.is_none())) && terminal.is_ready() && events.is_empty() {
             terminal.entitle(app.title());
             let bytes = terminal.show(view::draw(app));
             if std::mem::replace(&mut due, Due::No) == Due::Paced {
                 pace.spend(bytes);
+                held = pace.held_until();
             }
         }
         let cause = tokio::select! {
@@ -159,7 +160,7 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
                 }
                 cause
             }
-            Ok(()) = snapshots.changed() => {
+            Ok(()) = snapshots.changed(), if held.is_none() => {
                 let was = discriminant(&app.snapshot.link);
                 app.observe(snapshots.borrow_and_update().clone());
                 if discriminant(&app.snapshot.link) == was { Due::Paced } else { Due::Now }

@@ -1,5 +1,6 @@
 //! `place --one-zone`, and the driver that moves the pin.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -74,6 +75,44 @@ fn all_replicas_leave_a_dead_zone_for_one_other_and_do_not_move_back() {
 
 #[test]
 #[ignore = "needs a control plane"]
+fn two_apps_leave_a_half_dead_zone_for_different_room_and_an_undo_does_not_bring_one_back() {
+    let cluster = Cluster::start(0);
+    // Three nodes in the east, and one each in the north and the west.
+    cluster.add_stores([1, 2, 4, 6, 11]);
+    cluster.cordon("store-0011");
+    let apps = ["web", "api"].map(|name| {
+        let placed = Placed::new(&cluster, name, 1, "");
+        placed.place("--only-zones east");
+        placed
+    });
+    for placed in &apps {
+        let ports = json!([{"containerPort": 80, "hostPort": 80}]);
+        placed.patch(json!({"template": {"spec": {"containers": [{"name": "app", "ports": ports}]}}}));
+        placed.place("--kill-first");
+        placed.place("--one-zone --only-zones east,north,west --failover-after 3s").says("it would move to");
+    }
+    cluster.uncordon("store-0011");
+    let in_the_east = apps[0].live();
+    let _driver = apps[0].app.bare("run").spawn();
+    cluster.offline(&["store-0001", "store-0006"]);
+    let zones = || apps.iter().flat_map(Placed::ready_zones).collect::<BTreeSet<_>>();
+    wait_for("each to have a zone of its own", || zones() == ["north", "west"].into());
+
+    cluster.offline(&["store-0011"]);
+    // As `kubectl rollout undo`.
+    let (annotations, template) = (&in_the_east["metadata"]["annotations"], &in_the_east["spec"]["template"]);
+    cluster.patch(
+        "deployments",
+        NAMESPACE,
+        "web",
+        &json!({"metadata": {"annotations": annotations}, "spec": {"template": template}}),
+    );
+    wait_for("a third move", || moves(&cluster).len() == 3);
+    wait_for("both to serve again", || zones() == ["north", "west"].into());
+}
+
+#[test]
+#[ignore = "needs a control plane"]
 fn the_pin_stays_for_a_crash_a_stale_view_or_a_dark_fleet_and_waits_for_a_steady_zone() {
     let cluster = Cluster::start(5);
     let web = guarded(&cluster, "web", &["west"]);
@@ -121,6 +160,14 @@ fn one_zone_is_refused_for_a_zonal_volume_for_want_of_room_and_under_recreate() 
     let web = Placed::new(&cluster, "web", 2, "");
     web.patch(json!({"strategy": {"type": "Recreate", "rollingUpdate": null}}));
     refused(&web, "Recreate");
+
+    let itself = "{topologyKey: topology.kubernetes.io/zone, labelSelector: {matchLabels: {app: tied}}}";
+    let affinity = format!("affinity: {{podAffinity: {{requiredDuringSchedulingIgnoredDuringExecution: [{itself}]}}}}");
+    refused(&Placed::new(&cluster, "tied", 1, &affinity), "affinity to itself");
+
+    let lone = Placed::new(&cluster, "lone", 1, "");
+    lone.place("--only-zones east");
+    refused(&lone, "could never move");
 
     let api = Placed::new(&cluster, "api", 2, "");
     api.place("--spread one-per-node");

@@ -165,3 +165,41 @@ fn a_recipe_keeps_the_users_rules_changes_nothing_twice_and_is_undone_exactly() 
     pos.bare("place deployment/pos-store-0001 --spread even").exits(USAGE).says("rollout");
     assert_eq!(cluster.get("deployments", NAMESPACE, "pos-store-0001").unwrap()["metadata"]["generation"], 1);
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn one_per_node_is_undone_with_no_spare_node_and_a_preview_judges_what_is_live() {
+    let cluster = Cluster::start(3);
+    let web = Placed::new(&cluster, "web", 3, "");
+    let before = web.live();
+    web.place("--spread one-per-node");
+    assert_eq!(web.preview("")["outlook"]["deadlocks"], false);
+    web.patch(json!({"strategy": before["spec"]["strategy"]}));
+    assert_eq!(web.preview("")["outlook"]["deadlocks"], true);
+    web.place("--spread one-per-node");
+    web.place("--undo").says("only then is the strategy restored");
+    assert_eq!(web.live()["spec"], before["spec"]);
+
+    web.place("--replicas 2");
+    web.patch(json!({"replicas": 4}));
+    web.place("--undo");
+    assert_eq!(web.live()["spec"]["replicas"], 4, "an undo must not take back an autoscaler's work");
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_users_own_zone_terms_outlive_a_recipe_whatever_is_applied_over_it() {
+    let cluster = Cluster::start(5);
+    let web = Placed::new(&cluster, "web", 1, "");
+    let term = |zone: &str| json!({"matchExpressions": [{"key": "topology.kubernetes.io/zone", "operator": "In", "values": [zone]}]});
+    let affinity = json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term("east"), term("west")]}}});
+    let apply = || web.patch(json!({"template": {"spec": {"affinity": affinity}}}));
+    for again in ["--undo", "--kill-first"] {
+        apply();
+        web.place("--only-zones east");
+        apply();
+        web.place(again);
+        web.place("--undo");
+        assert_eq!(web.live()["spec"]["template"]["spec"]["affinity"], affinity);
+    }
+}

@@ -18,7 +18,7 @@ fn a_stores_rollback_sticks_and_the_releases_skips_the_held() {
     app.wait_for_tags("2 2 2 1");
 
     app.ok("hold --nodes store-0003");
-    app.ok("rollback").says("held, and so skipped: store-0003");
+    app.ok("rollback").says("held, and so skipped until the hold is lifted: store-0003");
     app.wait_for_tags("1 1 2 1");
     assert_eq!(app.status()["phase"], "rolled-back");
     assert_eq!(app.story(4), "+1");

@@ -3,6 +3,7 @@
 mod actor;
 mod bench;
 mod four_days;
+mod intents;
 mod oracle;
 mod parity;
 mod records;

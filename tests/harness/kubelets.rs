@@ -72,6 +72,8 @@ struct State {
     running: HashMap<String, (PodRun, Sandbox)>,
     journal: Vec<PodEvent>,
     due: VecDeque<String>,
+    /// The same, to look up.
+    queued: HashSet<String>,
     busy: HashSet<String>,
     wake: Arc<Notify>,
 }
@@ -185,7 +187,7 @@ impl Kubelets {
 
 impl State {
     fn enqueue(&mut self, uid: String) {
-        if !self.due.contains(&uid) {
+        if self.queued.insert(uid.clone()) {
             self.due.push_back(uid);
             self.wake.notify_one();
         }
@@ -194,6 +196,7 @@ impl State {
     /// One worker to a pod, so that its writes keep their order.
     fn claim(&mut self) -> Option<String> {
         let uid = self.due.remove(self.due.iter().position(|uid| !self.busy.contains(uid))?)?;
+        self.queued.remove(&uid);
         self.busy.insert(uid.clone());
         Some(uid)
     }

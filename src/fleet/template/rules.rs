@@ -26,7 +26,7 @@ pub enum Rule {
 pub enum Addition {
     AlreadyThere,
     New,
-    /// The API server takes only one of its kind, so it took the place of this.
+    /// It took the place of this: a rule of which the API server takes only one, or the node terms as they were.
     Instead(Fragment),
 }
 
@@ -46,6 +46,10 @@ impl Rule {
 }
 
 impl Template {
+    pub fn has(&self, rule: &Rule) -> bool {
+        matches!(self.clone().add(rule), Addition::AlreadyThere)
+    }
+
     pub fn add(&mut self, rule: &Rule) -> Addition {
         match (rule, rule.entry()) {
             (Rule::RequireNodes(alternatives), _) => self.require(alternatives),
@@ -78,7 +82,7 @@ impl Template {
             };
         };
         match (rule, rule.entry()) {
-            (Rule::RequireNodes(alternatives), _) => self.unrequire(alternatives),
+            (Rule::RequireNodes(alternatives), _) => self.unrequire(alternatives, displaced),
             (Rule::HostPort(port), _) => {
                 for container in self.containers(&["containers"]) {
                     restore(array(descend(container, &["ports"])), &|old| is_port(old, "hostPort", *port));
@@ -99,6 +103,7 @@ impl Template {
             term["matchExpressions"].as_array().is_some_and(|all| wanted.iter().any(|w| all.contains(w)))
         };
         let terms = array(descend(&mut self.0, &NODE_TERMS));
+        let own = Fragment(json!(terms));
         if terms.is_empty() {
             terms.push(json!({}));
         }
@@ -111,12 +116,14 @@ impl Template {
             term
         };
         *terms = terms.iter().flat_map(|term| wanted.iter().map(|requirement| with(term, requirement))).collect();
-        Addition::New
+        Addition::Instead(own)
     }
 
-    fn unrequire(&mut self, alternatives: &[Requirement]) {
+    /// A term that is as the user wrote it holds nothing of ours, however alike it reads.
+    fn unrequire(&mut self, alternatives: &[Requirement], own: Option<&Fragment>) {
+        let own = own.and_then(|Fragment(terms)| terms.as_array());
         let terms = array(descend(&mut self.0, &NODE_TERMS));
-        for term in terms.iter_mut() {
+        for term in terms.iter_mut().filter(|term| own.is_none_or(|own| !own.contains(term))) {
             let expressions = array(descend(term, &["matchExpressions"]));
             let ours = expressions.iter().rposition(|old| alternatives.iter().any(|ours| json!(ours) == *old));
             ours.map(|at| expressions.remove(at));

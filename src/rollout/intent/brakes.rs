@@ -2,14 +2,20 @@
 
 use super::{Edit, Effect, Rejection, Request};
 use crate::fleet::text;
-use crate::rollout::State;
 use crate::rollout::record::{Brake, BrakeKind};
 use crate::rollout::release::Outcome;
+use crate::rollout::{State, Store};
 
 impl Edit<'_> {
     pub(super) fn pause(&mut self) -> Effect {
-        if let Some(brake) = &self.next.brake {
-            return Effect::new(format!("{} is already {brake}", self.next.name), Vec::new());
+        if let Some(brake) = &self.survey.record.brake {
+            let retried = self.all(|entry, _| brake.kind == BrakeKind::Halted && entry.awaits_retry());
+            if retried.is_empty() {
+                return Effect::new(format!("{} is already {brake}", self.next.name), Vec::new());
+            }
+            // Retries are all that a halt lets through.
+            retried.iter().for_each(|at| self.next.stores[*at].call_off_retry());
+            return self.effect("Call off the retry of", &retried, "");
         }
         let Request { by, reason, .. } = self.request.clone();
         self.next.brake = Some(Brake { kind: BrakeKind::Paused, at: self.now, by, reason });
@@ -44,8 +50,10 @@ impl Edit<'_> {
         } else {
             format!(", waiving {}", text::count(waived.len(), "failure"))
         };
-        let mut effect =
-            Effect::new(format!("Resume release {}{waiver}", record.release.number), self.names(&waived, |_| true));
+        let goal = record.goal.as_ref().map_or(0, |goal| goal.stage);
+        let moving = |store: &Store| store.state == State::Queued || (!store.released && store.wave <= goal);
+        let stores = if waived.is_empty() { self.survey.names(moving) } else { self.names(&waived, |_| true) };
+        let mut effect = Effect::new(format!("Resume release {}{waiver}", record.release.number), stores);
         effect.note(&self.survey.names(|store| store.state == State::Queued), "queued, to be updated now");
         effect.warnings.extend(
             record.goal.as_ref().map(|goal| format!("it then goes on to stage {}, as {} asked", goal.stage, goal.by)),

@@ -29,18 +29,20 @@ impl Edit<'_> {
             )));
         }
         self.check_may_release(force)?;
+        let beyond = record.goal.as_ref().filter(|goal| goal.stage > to);
+        let onward = beyond.map(|goal| format!("it then goes on to stage {}, as {} asked", goal.stage, goal.by));
         if to <= record.stage {
-            return Ok(Effect::new(
-                format!("Stage {to} of release {} is already promoted", record.release.number),
-                Vec::new(),
-            ));
+            let title = format!("Stage {to} of release {} is already promoted", record.release.number);
+            return Ok(Effect { warnings: Vec::from_iter(onward), ..Effect::new(title, Vec::new()) });
         }
-        let added = self.all(|entry, store| entry.course == Course::WithWave && !store.released && store.wave <= to);
+        let last = beyond.map_or(to, |goal| goal.stage);
+        let added = self.all(|entry, store| entry.course == Course::WithWave && !store.released && store.wave <= last);
         let forced = if force { ", by force" } else { "" };
         let mut effect = Effect::new(
             format!("Promote release {} to stage {to} of {}{forced}", record.release.number, record.waves),
             self.names(&added, |_| true),
         );
+        effect.warnings.extend(onward);
         // Only the stage that is named is approved, so that a job which is run again cannot approve one on the way.
         self.next.approved.extend(record.policy().approve.iter().filter(|stage| **stage == to));
         let unchecked = (!self.survey.is_vouched_for(self.request.findings.as_ref())).then_some(Gate::Unchecked);

@@ -40,9 +40,10 @@ impl Edit<'_> {
         let chosen = self.among(names, |_, _| true)?;
         let mut effect = self.send_back(&chosen, false);
         effect.title = format!("Roll back {}", text::count(effect.stores.len(), "store"));
-        effect
-            .notes
-            .push(format!("they stay off release {} until they are promoted by name", self.next.release.number));
+        if !effect.stores.is_empty() {
+            let number = self.next.release.number;
+            effect.notes.push(format!("they stay off release {number} until they are promoted by name"));
+        }
         Ok(effect)
     }
 
@@ -96,7 +97,8 @@ impl Edit<'_> {
         effect.warn(&removed, "with no baseline, where this REMOVES the workload");
         effect.warn(&gap, "with a gap, as the new pod must stop first");
         effect.warn(&unknown, "skipped, as what ran there before is not on record");
-        effect.note(&held, "held, and so skipped");
+        effect
+            .note(&held, if whole { "held, and so skipped until the hold is lifted" } else { "held, and so skipped" });
         effect.note(&self.names(&sent, |store| !store.online), "offline, to finish on return");
         effect
     }

@@ -25,14 +25,17 @@ impl Edit<'_> {
             let ran = entry.ran();
             if entry.course == Course::Reverted || unfetched(entry) {
                 (entry.pull, entry.retried) = (None, true);
-                entry.course = if entry.wave <= record.stage { Course::WithWave } else { Course::ByName };
+                if entry.course == Course::Reverted {
+                    entry.course = if entry.wave <= record.stage { Course::WithWave } else { Course::ByName };
+                }
             } else if let Some(order) = &mut entry.order {
                 (order.previous, order.progress, order.vitals) = (ran, Progress::Retry, None);
             }
             if record.release.outcome == Outcome::Open {
                 self.next.proving = Proving::Settling;
             }
-            entry.failure.iter_mut().for_each(|failure| failure.waived = false);
+            // Only a new failure counts against a store that was waived.
+            entry.failure.take_if(|failure| failure.waived);
         }
         let mut effect = self.effect("Retry", &chosen, "");
         if chosen.is_empty() {
@@ -59,7 +62,16 @@ impl Edit<'_> {
                 &self.names(&changed, |store| store.state == State::Updating),
                 "already updating, which a hold does not undo",
             ),
-            (false, false) => effect.note(&self.names(&changed, moves), "behind, to be updated now"),
+            (false, false) => {
+                let entry = |store: &Store| record.position(&store.name).map(|at| &record.stores[at]);
+                let back_to = |store: &Store| entry(store).filter(|it| it.recalled).map(|it| it.standing);
+                let going = |wanted: fn(Option<Option<u32>>) -> bool| {
+                    self.names(&changed, |store| moves(store) && wanted(back_to(store)))
+                };
+                effect.note(&going(|back| back.is_none()), "behind, to be updated now");
+                effect.note(&going(|back| back.flatten().is_some()), "to be rolled back now");
+                effect.warn(&going(|back| back == Some(None)), "with no baseline, where this REMOVES the workload");
+            }
         }
         Ok(effect)
     }

@@ -24,6 +24,12 @@ pub fn describe(
     effect.notes = release.settings.policy.describe();
     if let Some(previous) = previous {
         effect.diff = text::diff(&text::yaml(&*previous.workload), &text::yaml(&*release.workload));
+        let (old, new) = (&previous.inventory, &release.inventory);
+        let differs = |node: &&&Node| {
+            old.columns.iter().chain(&new.columns).any(|key| old.cell(&node.name, key) != new.cell(&node.name, key))
+        };
+        let edited: Vec<Name> = nodes.iter().filter(differs).map(|node| node.name.as_str().into()).collect();
+        effect.note(&edited, "with a changed row in the inventory");
         let is_same = |[old, new]: [_; 2]| old == new;
         let same = nodes.iter().filter(|node| is_same(preview::templates(record, node, Some(previous.number))));
         let same: Vec<Name> = same.map(|node| node.name.as_str().into()).collect();

@@ -313,10 +313,11 @@ fn assign_waves(
             .zip(&named)
             .all(|(kept, name)| name.map_or(!start.waves.iter().any(|flag| flag.wave == *kept), |wave| wave == *kept));
     let waves = if keeps {
-        waves::close_gaps(&kept)
+        waves::keep(&candidates, last, &settings.stages)
     } else {
-        waves::assign(&candidates, named, &settings.stages).map_err(Rejection::Invalid)?
-    };
+        waves::assign(&candidates, named, &settings.stages)
+    }
+    .map_err(Rejection::Invalid)?;
     let by_name: BTreeMap<&str, usize> = nodes.iter().map(|node| node.name.as_str()).zip(waves).collect();
     record.waves = by_name.values().copied().max().unwrap_or(1);
     for entry in &mut record.stores {

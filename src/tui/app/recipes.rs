@@ -34,7 +34,7 @@ pub const CHOICES: [(Choice, &str, &str); 10] = [
     (Choice::Replicas, "--replicas ", "scale it; type the number"),
     (Choice::OnlyZones, "--only-zones", "keep it in the marked zones"),
     (Choice::PreferZones, "--prefer-zones", "lean towards the marked zones"),
-    (Choice::OneZone, "--one-zone", "one (marked) zone, moved if it fails"),
+    (Choice::OneZone, "--one-zone", "one of the marked zones, or of all"),
     (Choice::Undo, "--undo", "restore what was there"),
 ];
 

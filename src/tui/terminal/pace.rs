@@ -10,6 +10,8 @@ use tokio::time::Instant;
 const BYTES_PER_SECOND: u32 = 16_000;
 /// Small frames are not held back until they add up to this much of the link's time.
 const BURST: Duration = Duration::from_millis(100);
+/// What any frame counts as, so that drawing news leaves the processor free for keys.
+const LEAST_BYTES: usize = 800;
 
 pub struct Pace {
     /// When the link will have carried all that was sent.
@@ -22,7 +24,7 @@ impl Pace {
     }
 
     pub fn spend(&mut self, bytes: usize) {
-        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+        let bytes = u32::try_from(bytes.max(LEAST_BYTES)).unwrap_or(u32::MAX);
         self.clear = self.clear.max(Instant::now()) + Duration::from_secs(1) * bytes / BYTES_PER_SECOND;
     }
 

@@ -39,7 +39,8 @@ fn news(app: &App) -> Option<(Ink, String)> {
         (Some(Role::Failed(cause)), ..) => (Ink::Bad, format!("This console cannot drive: {cause}")),
         (None, ..) if undriven && app.place.read_only => (Ink::Warn, "Work is waiting for a driver.".to_owned()),
         (None, ..) if undriven => {
-            (Ink::Warn, format!("Work is waiting for a driver: {} drives from here.", key(Action::Drive)))
+            let goal = record.goal.as_ref().map(|goal| format!(", on to stage {}", goal.stage)).unwrap_or_default();
+            (Ink::Warn, format!("Work is waiting for a driver: {} drives from here{goal}.", key(Action::Drive)))
         }
         (_, Some(brake), _) => {
             let ink = if survey.phase == Phase::Halted { Ink::Bad } else { Ink::Warn };

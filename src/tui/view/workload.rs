@@ -46,6 +46,9 @@ pub fn strip(app: &App, occupancy: &Occupancy, area: Rect, buffer: &mut Buffer) 
 pub fn news(app: &App, shown: &Shown) -> Option<(Ink, String)> {
     let Some(workload) = app.foreign() else { return Some((Ink::Bad, format!("{} is gone.", shown.reference))) };
     let placed = Placed::read(workload).ok().flatten();
+    if let Some(placed) = placed.as_ref().filter(|placed| placed.is_overwritten(workload)) {
+        return Some((Ink::Warn, format!("Something else has overwritten its recipe: {}", placed.recipe)));
+    }
     if app.snapshot.unguarded(workload).is_some() {
         let key = app.config.keys.name(Action::Drive);
         return Some((Ink::Warn, format!("No driver is guarding its zone: `rollwave run` would, or {key} from here.")));

@@ -49,7 +49,7 @@ fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
     ]
 }
 
-/// The four long lists that the console reads, side by side and thrown away.
+/// The four long lists that the console reads, side by side and thrown away, by curl's own clock.
 fn bare_download(cluster: &Cluster) -> f64 {
     let config: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap()).unwrap();
@@ -65,22 +65,14 @@ fn bare_download(cluster: &Cluster) -> f64 {
         own("apis/apps", "replicasets"),
     ];
     let download = |_| {
-        let began = Instant::now();
-        let curls = lists.each_ref().map(|list| {
-            let mut curl = Command::new("curl");
-            curl.args([
-                "-fs",
-                "--compressed",
-                "--noproxy",
-                "*",
-                "-H",
-                &format!("Authorization: Bearer {token}"),
-                &format!("{server}/{list}"),
-            ]);
-            curl.arg("--cacert").arg(cluster.dir().join("ca.crt")).stdout(Stdio::null()).spawn().unwrap()
-        });
-        curls.into_iter().for_each(|mut curl| assert!(curl.wait().unwrap().success()));
-        began.elapsed()
+        let mut curl = Command::new("curl");
+        curl.args("-fs --compressed --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
+        curl.args(["-H", &format!("Authorization: Bearer {token}"), "--cacert"]).arg(cluster.dir().join("ca.crt"));
+        lists.iter().for_each(|list| _ = curl.args(["-o", "/dev/null", &format!("{server}/{list}")]));
+        let output = curl.output().unwrap();
+        assert!(output.status.success());
+        let times = String::from_utf8(output.stdout).unwrap();
+        times.lines().map(|seconds| Duration::from_secs_f64(seconds.parse().unwrap())).max().unwrap()
     };
     percentile((0..5).map(download).collect(), 50)
 }
@@ -91,9 +83,8 @@ fn crowd(cluster: &Cluster) {
         let spec =
             json!({"nodeName": store(number % stores() + 1), "containers": [{"name": "app", "image": "other:1"}]});
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("other-{number}")}, "spec": spec})
-            .to_string()
     };
-    cluster.apply("others", &(0..9 * stores()).map(pod).collect::<Vec<_>>().join("\n---\n"));
+    cluster.create_all("others", &(0..9 * stores()).map(pod).collect::<Vec<_>>());
     wait_within(Duration::from_mins(10), "the other pods", || cluster.running().len() == 10 * stores());
 }
 
@@ -102,15 +93,19 @@ fn crowd(cluster: &Cluster) {
 fn beside_k9s() {
     let cluster = Cluster::start(stores());
     install(&cluster);
+    eprintln!("The rollout is complete. Adding the other teams' pods.");
     crowd(&cluster);
+    eprintln!("Measuring.");
     std::fs::create_dir(cluster.dir().join("k9s")).unwrap();
     std::fs::write(cluster.dir().join("k9s/config.yaml"), "k9s:\n  skipLatestRevCheck: true\n").unwrap();
     let console = |link| Pty::spawn(&cluster, &binary(), "console pos -n retail", link);
     let updated = format!("{} updated", stores());
-    let theirs = measure(
-        || Pty::spawn(&cluster, "k9s", "-n retail -c pods --splashless", Link::default()),
-        &format!("[{}]", stores()),
-    );
+    let k9s = || Pty::spawn(&cluster, "k9s", "-n retail -c pods --splashless", Link::default());
+    let listed = match (stores() / 1000, stores() % 1000) {
+        (0, pods) => format!("[{pods}]"),
+        (thousands, rest) => format!("[{thousands},{rest:03}]"),
+    };
+    let theirs = measure(k9s, &listed);
     let (ours, bare) = (measure(|| console(Link::default()), &updated), bare_download(&cluster));
     println!("\n{:<24}{:>10}{:>10}{:>8}", "", "k9s", "rollwave", "ratio");
     for ((what, theirs), ours) in MEASURES.iter().zip(theirs).zip(ours) {
@@ -134,12 +129,19 @@ fn beside_k9s() {
 
     let mut far = console(POOR_LINK);
     far.wait_for(&updated, true);
+    let mut rival = k9s();
+    rival.wait_for(&listed, true);
     run(&cluster, &format!("start pos --image {IMAGE}:1.5.0"));
     let before = cluster.audit(User::Admin).len();
     let mut stage =
         rollwave(&cluster, "promote pos --to all").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let (began, sent, mut times) = (Instant::now(), far.bytes, [Vec::new(), Vec::new()]);
+    let mut rival_keys = Vec::new();
     while stage.try_wait().unwrap().is_none() {
+        rival.watch(Duration::from_millis(50));
+        let (row, pressed) = (rival.highlighted_row(), rival.press(if rival_keys.len() % 2 == 0 { "j" } else { "k" }));
+        let moved = rival.wait_until("the cursor", |pty| pty.highlighted_row().is_some_and(|now| Some(now) != row));
+        rival_keys.push(moved.saturating_duration_since(pressed));
         // A mark's count is news that no frame about the stage could be taken for.
         for (pty, times) in [&mut near, &mut far].into_iter().zip(&mut times) {
             pty.watch(Duration::from_millis(50));
@@ -148,11 +150,10 @@ fn beside_k9s() {
         }
     }
     let ([near_keys, far_keys], rate) = (times, (far.bytes - sent) as f64 / began.elapsed().as_secs_f64());
-    println!(
-        "during a stage, key to paint: median {:.1} ms, p95 {:.1} ms",
-        percentile(near_keys.clone(), 50),
-        percentile(near_keys, 95)
-    );
+    for (who, keys) in [("k9s", rival_keys), ("rollwave", near_keys)] {
+        let (median, slow) = (percentile(keys.clone(), 50), percentile(keys, 95));
+        println!("during a stage, key to paint in {who}: median {median:.1} ms, p95 {slow:.1} ms");
+    }
     println!("the same over 256 kbit/s and 300 ms: p95 {:.0} ms, at {rate:.0} bytes/s", percentile(far_keys, 95));
     let writes: Vec<_> =
         cluster.audit(User::Admin).split_off(before).into_iter().filter(|entry| entry.is_write()).collect();

@@ -70,10 +70,21 @@ impl Pty {
         self.screen.screen().contents().contains(text)
     }
 
+    /// The row of k9s's table that its cursor is on.
+    pub fn highlighted_row(&self) -> Option<u16> {
+        let ground = |row, column| self.screen.screen().cell(row, column).map(vt100::Cell::bgcolor);
+        (8..SIZE.rows - 3).find(|row| ground(*row, 5) != ground(*row, 0))
+    }
+
     pub fn wait_for(&mut self, text: &str, shown: bool) -> Instant {
-        let mut at = Instant::now();
-        while self.shows(text) != shown {
-            let next = self.next(Duration::from_secs(90));
+        self.wait_until(text, |pty| pty.shows(text) == shown)
+    }
+
+    /// Returns when the output that made it so was seen.
+    pub fn wait_until(&mut self, text: &str, done: impl Fn(&Self) -> bool) -> Instant {
+        let (mut at, give_up) = (Instant::now(), Instant::now() + Duration::from_secs(60));
+        while !done(self) {
+            let next = give_up.checked_duration_since(Instant::now()).and_then(|left| self.next(left));
             at = next.unwrap_or_else(|| panic!("waited in vain for `{text}`:\n{}", self.screen.screen().contents()));
         }
         at
