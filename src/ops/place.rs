@@ -8,13 +8,15 @@ use super::guard::GUARD;
 use super::preview::Reference;
 use super::{Error, Session, Snapshot};
 use crate::fleet::{Foreign, Write};
-use crate::placement::place::{self, Plan, Wish};
+use crate::placement::place::{self, Plan, Sequel, Wish};
 use crate::placement::placed::Placed;
+use crate::placement::tending::Tending;
 use crate::port::PortError;
 use crate::rollout::Rejection;
 
 /// A busy Deployment's status, and so its version, changes all the time.
 const TRIES: usize = 10;
+/// For each pod.
 const UPDATE_PATIENCE: Duration = Duration::from_mins(10);
 const LOOK: Duration = Duration::from_secs(1);
 
@@ -50,20 +52,41 @@ impl Session {
 
     /// Writes what was shown, unless the Deployment's spec has changed since.
     pub async fn commit_place(&self, plan: &Plan) -> Result<(), Error> {
-        self.write_placement(plan).await?;
-        if !plan.has_sequel {
-            return Ok(());
+        if plan.sequel == Sequel::None {
+            return self.write_placement(plan).await;
         }
         let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };
-        let give_up = Instant::now() + UPDATE_PATIENCE;
-        while !self.fetch(&reference).await?.is_up_to_date() {
-            if Instant::now() > give_up {
-                let why = "its pods are still being replaced: once they are, --undo again restores the strategy";
-                return Err(Rejection::NotYet(why.to_owned()).into());
+        let tending = Tending::new(&plan.before, &self.ready_with_workloads().await?.fleet);
+        self.write_placement(plan).await?;
+        match (self.tend(&reference, tending).await?, plan.sequel) {
+            (true, Sequel::TendAndUndo) => {
+                self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await
+            }
+            (true, _) => Ok(()),
+            (false, sequel) => {
+                let rest =
+                    if sequel == Sequel::Tend { "" } else { ": once they are, --undo again restores the strategy" };
+                Err(Rejection::NotYet(format!("the change is written, but its pods are not yet replaced{rest}")).into())
+            }
+        }
+    }
+
+    /// Whether the update went through.
+    async fn tend(&self, reference: &Reference, mut tending: Tending) -> Result<bool, Error> {
+        let (mut left, mut progressed) = (tending.old_pods(), Instant::now());
+        while progressed.elapsed() < UPDATE_PATIENCE {
+            let (snapshot, live) = tokio::try_join!(self.ready_with_workloads(), self.fetch(reference))?;
+            let Some(deletions) = tending.step(&live, &snapshot.fleet) else { return Ok(true) };
+            for deletion in &deletions {
+                // Without it, as for a user who may not delete pods, the update is only slower.
+                self.port.write(deletion).await.ok();
+            }
+            if tending.old_pods() < left {
+                (left, progressed) = (tending.old_pods(), Instant::now());
             }
             sleep(LOOK).await;
         }
-        self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await
+        Ok(false)
     }
 
     async fn write_placement(&self, plan: &Plan) -> Result<(), Error> {

@@ -23,6 +23,7 @@ mod scene;
 mod soft;
 mod spread;
 mod taints;
+pub mod tending;
 mod volumes;
 
 pub use node_affinity::selects;

@@ -15,13 +15,22 @@ pub enum Wish {
     Undo,
 }
 
+/// What is left to do once a plan is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sequel {
+    None,
+    /// See the update through, as the scheduler may [overlook](super::tending) its pods.
+    Tend,
+    /// The same, for an undo that leaves kill-first in until then.
+    TendAndUndo,
+}
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub title: String,
     pub before: Foreign,
     pub after: Foreign,
-    /// An undo that leaves kill-first in, to be taken out once the pods have been replaced.
-    pub has_sequel: bool,
+    pub sequel: Sequel,
     pub restarts: usize,
     pub preview: Preview,
     pub notes: Vec<String>,
@@ -74,15 +83,16 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     let name = before.title();
     let stored = Placed::read(before).map_err(|cause| format!("{name}: {cause}"))?;
     let scene = Scene::without(fleet, |pod| before.owns(pod));
-    let (mut notes, mut warnings, mut has_sequel) = (Vec::new(), Vec::new(), false);
+    let (mut notes, mut warnings, mut sequel) = (Vec::new(), Vec::new(), Sequel::None);
     let (after, title, recipe) = match (wish, stored) {
         (Wish::Undo, None) => (before.clone(), format!("{name} has no recipe to undo"), Recipe::default()),
         (Wish::Undo, Some(placed)) => {
             let (recipe, mut after) = (placed.recipe.clone(), placed.undo(before));
             // The old pods' own anti-affinity repels the new ones.
-            has_sequel = before.template() != after.template()
-                && this_update_deadlocks(before, &replicas(&after, &scene, &needs_of(&after)?, &recipe));
-            if has_sequel {
+            if before.template() != after.template()
+                && this_update_deadlocks(before, &replicas(&after, &scene, &needs_of(&after)?, &recipe))
+            {
+                sequel = Sequel::TendAndUndo;
                 let recipe = Recipe { kill_first: true, ..Recipe::default() };
                 after = Placed { recipe, ..Placed::default() }.onto(&after, fleet);
                 notes.push("the pods are replaced kill-first, and only then is the strategy restored".to_owned());
@@ -134,10 +144,21 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     let restarts = if before.template() == after.template() { 0 } else { own.len().min(after.replicas()) };
     if restarts > 0 && this_update_deadlocks(before, &replicas) {
         warnings.push("this very change would DEADLOCK, with the old pods serving on: add --kill-first".to_owned());
+    } else if restarts > 0 && sequel == Sequel::None && lifts_repulsion(before, &after) {
+        let surging = Replicas { pace: Pace::Rolling { surge: 1, unavailable: 0 }, ..replicas };
+        sequel = if this_update_deadlocks(before, &surging) { Sequel::Tend } else { Sequel::None };
+    }
+    if sequel != Sequel::None {
+        notes.push("it waits for the update, and deletes a new pod that the scheduler leaves Pending".to_owned());
     }
     warnings.extend(side_effects(before, &after, &recipe, restarts));
     let preview = Preview::of_replicas(&replicas);
-    Ok(Plan { title, before: before.clone(), after, has_sequel, restarts, preview, notes, warnings })
+    Ok(Plan { title, before: before.clone(), after, sequel, restarts, preview, notes, warnings })
+}
+
+fn lifts_repulsion(before: &Foreign, after: &Foreign) -> bool {
+    let spread = |workload| Placed::read(workload).ok().flatten().and_then(|placed| placed.recipe.spread);
+    spread(before) == Some(Spreading::OnePerNode) && spread(after) != spread(before)
 }
 
 fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {

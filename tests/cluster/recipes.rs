@@ -176,8 +176,18 @@ fn one_per_node_is_undone_with_no_spare_node_and_a_preview_judges_what_is_live()
     assert_eq!(web.preview("")["outlook"]["deadlocks"], false);
     web.patch(json!({"strategy": before["spec"]["strategy"]}));
     assert_eq!(web.preview("")["outlook"]["deadlocks"], true);
-    web.place("--spread one-per-node");
-    web.place("--undo").says("only then is the strategy restored");
+
+    let stores = ["store-0001", "store-0002", "store-0003"];
+    for leaving in ["--spread soft", "--undo"] {
+        web.place("--spread one-per-node");
+        // The scheduler refuses a new pod while the old one is still stopping, and does not look at it again.
+        cluster.stall(&stores);
+        let job = web.call(&format!("place {leaving}")).spawn();
+        web.wait_for_pods(3, 1);
+        cluster.online(&stores);
+        job.exits(0).says("deletes a new pod that the scheduler leaves Pending");
+        web.settle();
+    }
     assert_eq!(web.live()["spec"], before["spec"]);
 
     web.place("--replicas 2");

@@ -88,6 +88,11 @@ impl Cluster {
         self.set_links(stores_or_zones, Link::Offline);
     }
 
+    /// Their kubelets stall, and nobody notices: a pod that is deleted there lingers until they are online again.
+    pub fn stall(&self, stores: &[&str]) {
+        stores.iter().for_each(|name| self.kubelets.set_link(name, Some(Link::Silent)));
+    }
+
     pub fn online(&self, stores_or_zones: &[&str]) {
         self.set_links(stores_or_zones, Link::Online);
     }
