@@ -51,8 +51,11 @@ impl Manifest {
         if all.is_empty() {
             return Err(self.no_workload());
         }
-        let picked: Vec<_> =
-            all.iter().filter(|(document, kind)| wanted.is_none_or(|wanted| picks(wanted, document, kind))).collect();
+        // Nearly every Helm chart has a test pod.
+        let is_hook = |document: &Document| document.body["metadata"]["annotations"].get("helm.sh/hook").is_some();
+        let only_hooks = all.iter().all(|(document, _)| is_hook(document));
+        let is_meant = |document, kind| wanted.map_or(only_hooks || !is_hook(document), |it| picks(it, document, kind));
+        let picked: Vec<_> = all.iter().filter(|(document, kind)| is_meant(document, kind)).collect();
         let cause = match picked[..] {
             [&(document, kind)] => return check(document, kind).map(|()| document),
             [] => format!(

@@ -1,7 +1,7 @@
 //! When the work that a command waits for is over.
 
 use crate::rollout::gate::Gate;
-use crate::rollout::record::BrakeKind;
+
 use crate::rollout::release::Outcome;
 use crate::rollout::{Intent, Name, Rejection, State, Store, Survey, Target};
 
@@ -69,7 +69,7 @@ impl Awaited {
     pub fn verdict(&self, survey: &Survey, release: u32) -> Option<Result<(), Rejection>> {
         let (record, Headway { busy, failing, .. }) = (&survey.record, self.headway(survey));
         let stopped = |why: String| Some(Err(Rejection::Stopped(why)));
-        let brake = record.brake.as_ref().map(|brake| (brake.kind, format!("{} is {brake}", record.name)));
+        let brake = record.brake.as_ref().map(|brake| format!("{} is {brake}", record.name));
         if record.release.number != release {
             return stopped(format!("release {release} was replaced by release {}", record.release.number));
         }
@@ -86,16 +86,17 @@ impl Awaited {
         let completing = record.stage >= record.waves && matches!(self, Self::Stage(_) | Self::Everything) && busy == 0;
         match (self, brake) {
             _ if survey.is_mending() => None,
-            (_, Some((_, why))) if survey.is_barred() && busy > 0 => stopped(why),
+            (_, Some(why)) if survey.is_barred() && busy > 0 => stopped(why),
             (Self::Stage(_) | Self::Stores(_), _) if record.release.outcome == Outcome::RolledBack => {
                 stopped(format!("release {release} was rolled back"))
             }
-            (Self::Rollback(_), _) | (Self::Retry(_), None | Some((BrakeKind::Halted, _))) if busy > 0 => None,
+            (Self::Rollback(_), _) if busy > 0 => None,
+            (Self::Retry(_), _) if busy > 0 && record.lets_retries_through() => None,
             (Self::Everything, Some(_)) if survey.stores.iter().any(|store| store.returning) => None,
             (Self::Rollback(_), _) if failing > 0 => stopped("the rollback has not come up everywhere".to_owned()),
             (Self::Retry(_), _) if failing > 0 && busy == 0 => stopped("the retry failed".to_owned()),
             (Self::Rollback(_) | Self::Retry(_), _) if busy == 0 => Some(Ok(())),
-            (_, Some((_, why))) => stopped(why),
+            (_, Some(why)) => stopped(why),
             _ if completing && survey.gate() == Some(Gate::Unchecked) => None,
             _ if completing && let Some(gate @ Gate::Check(_)) = survey.gate() => {
                 Some(Err(Rejection::NotYet(gate.to_string())))

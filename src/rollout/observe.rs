@@ -88,10 +88,7 @@ pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_c
     let trusted =
         order.aim.and_then(|aim| record.find_release(aim)).is_some_and(|aim| aim.outcome == Outcome::Complete);
     let baseline = record.baseline(entry).filter(|baseline| Some(*baseline) != order.aim);
-    if baseline.is_none()
-        || record.policy().on_failure == OnFailure::Keep
-        || (trusted && order.progress == Progress::Done)
-    {
+    if baseline.is_none() || record.policy().on_failure == OnFailure::Keep || (trusted && entry.ran() == order.aim) {
         return false;
     }
     if order.aim == Some(record.release.number) {

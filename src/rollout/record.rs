@@ -42,6 +42,9 @@ pub struct Record {
     /// A stage to go on to, gate by gate.
     pub goal: Option<Goal>,
     pub brake: Option<Brake>,
+    /// Somebody has paused since the last retry. A halt takes the place of a pause, and must not undo it.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub retries_paused: bool,
     /// When each stage was promoted.
     pub promoted: Vec<Timestamp>,
     /// The stages that a person has asked for by number.
@@ -297,13 +300,6 @@ impl Entry {
         self.retried || self.order.as_ref().is_some_and(|order| order.progress == Progress::Retry)
     }
 
-    pub(super) fn call_off_retry(&mut self) {
-        self.retried = false;
-        if let Some(order) = self.order.as_mut().filter(|order| order.progress == Progress::Retry) {
-            order.progress = Progress::Failed;
-        }
-    }
-
     pub fn counts_as_failed(&self) -> bool {
         self.failure.as_ref().is_some_and(|failure| !failure.waived && (self.admitted || failure.cause == Cause::Pull))
     }
@@ -323,6 +319,11 @@ impl Record {
 
     pub fn is_ejecting(&self) -> bool {
         self.adoption.as_ref().is_some_and(|adoption| adoption.ejecting)
+    }
+
+    /// A retry is an operator's answer to a halt, so only a pause stops it.
+    pub fn lets_retries_through(&self) -> bool {
+        self.brake.as_ref().is_none_or(|brake| brake.kind == BrakeKind::Halted && !self.retries_paused)
     }
 
     pub fn policy(&self) -> &Policy {

@@ -326,9 +326,9 @@ pub(super) fn is_open(entry: &Entry) -> bool {
     entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open)
 }
 
-/// Whether the brakes let a store through. A retry is an operator's answer to a halt, so only a pause stops it.
+/// Whether the brakes let a store through.
 pub(super) fn may_admit(record: &Record, entry: &Entry) -> bool {
     let again = entry.order.as_ref().filter(|order| order.aim == record.target(entry));
     let retry = entry.retried || again.is_some_and(|order| order.progress == Progress::Retry);
-    record.is_returning(entry) || record.brake.as_ref().is_none_or(|brake| retry && brake.kind == BrakeKind::Halted)
+    record.is_returning(entry) || record.brake.is_none() || (retry && record.lets_retries_through())
 }

@@ -143,15 +143,26 @@ pub fn assign(candidates: &[Candidate], mut waves: Vec<Option<usize>>, stages: &
 /// The waves of the last release, which had `last` of them. One that has lost all its stores is filled again, and a
 /// fleet that has grown gets the stages that it was too small for. Or a stage's ordinal would reach more stores than
 /// its author meant.
-pub fn keep(candidates: &[Candidate], last: usize, stages: &Stages) -> Result<Vec<usize>, String> {
-    let early: Vec<_> = candidates.iter().map(|candidate| candidate.early).collect();
-    let (placed, all) = (early.iter().flatten().count(), candidates.len());
-    let has_emptied = (1..last).any(|wave| !early.contains(&Some(wave)));
-    let mut unused = stages.sizes().iter().skip(last - 1).map(|size| size.rounded_up(all));
-    if has_emptied || unused.any(|size| placed < size && size < all) {
-        return assign(candidates, early, stages);
+pub fn keep(
+    candidates: &[Candidate],
+    named: Vec<Option<usize>>,
+    last: usize,
+    stages: &Stages,
+) -> Result<Vec<usize>, String> {
+    let kept: Vec<_> = candidates.iter().map(|candidate| candidate.early.unwrap_or(last)).collect();
+    let (placed, all) = (kept.iter().filter(|wave| **wave < last).count(), kept.len());
+    let sizes = || stages.sizes().iter().map(|size| size.rounded_up(all));
+    let has_emptied = (1..last).any(|wave| !kept.contains(&wave));
+    if !has_emptied && !sizes().skip(last - 1).any(|size| placed < size && size < all) {
+        return Ok(close_gaps(&kept));
     }
-    Ok(close_gaps(&early.iter().map(|wave| wave.unwrap_or(last)).collect::<Vec<_>>()))
+    // Stores are drawn from the wave that takes the rest. Any after it was named.
+    let rest = sizes().position(|size| size >= all).map_or(last, |at| last.min(at + 1));
+    assign(
+        candidates,
+        kept.iter().zip(named).map(|(wave, named)| named.or((*wave != rest).then_some(*wave))).collect(),
+        stages,
+    )
 }
 
 /// Renumbers waves so that none is empty.

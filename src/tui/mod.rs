@@ -117,6 +117,10 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
             due = Due::Now;
         }
         let mut held = pace.held_until();
+        // A busy log could otherwise take every frame, and leave a halt unseen.
+        if due == Due::Paced && held.is_none() && snapshots.has_changed().unwrap_or(false) {
+            app.observe(snapshots.borrow_and_update().clone());
+        }
         // A frame waits for the last one to be written, so a slow terminal skips to the newest.
         if (due == Due::Now || (due == Due::Paced && held.is_none())) && terminal.is_ready() && events.is_empty() {
             terminal.entitle(app.title());

@@ -70,6 +70,34 @@ fn a_stage_keeps_its_size_when_the_canary_closes_and_when_a_pilot_grows() {
 }
 
 #[test]
+fn a_store_that_was_named_for_last_does_not_become_the_canary() {
+    let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
+    let Intent::Start(mut first) = start("1", Overrides { stages: "1,100%,all".parse().ok(), ..Overrides::default() })
+    else {
+        unreachable!()
+    };
+    first.waves = ["1=store-0001", "3=store-0006"].map(|wave| wave.parse().unwrap()).into();
+    run(&mut world, Intent::Start(first));
+    let node = world.fleet.nodes.get(&store(1)).unwrap().clone();
+    world.fleet.apply(Event::Node(Change::Gone(node)));
+    run(&mut world, start("2", Overrides::default()));
+    assert_eq!((wave_sizes(&world), record(&world).stores.last().unwrap().wave), (vec![1, 3, 1], 3));
+}
+
+#[test]
+fn a_paused_retry_does_not_take_a_store_off_a_release_that_has_completed() {
+    let mut world = installed(3, Overrides::default());
+    run(&mut world, start("2", Overrides { stages: "all".parse().ok(), ..Overrides::default() }));
+    run(&mut world, to(1));
+    world.set_crashing(&store(1), "2", true);
+    demo::drive(&mut world).unwrap();
+    demo::request(&mut world, Intent::Retry(None)).unwrap();
+    run(&mut world, Intent::Pause);
+    let record = record(&world);
+    assert_eq!((record.stores[0].course, record.target(&record.stores[0])), (Course::WithWave, Some(2)));
+}
+
+#[test]
 fn a_promotion_and_a_resume_count_the_stores_that_an_earlier_goal_will_reach() {
     let mut world = installed(12, Overrides::default());
     run(&mut world, start("2", Overrides::default()));
@@ -101,7 +129,7 @@ fn retrying_a_catch_up_does_not_release_the_store() {
 }
 
 #[test]
-fn a_pause_calls_off_retries_under_a_halt_and_a_waived_store_is_retried_without_one() {
+fn a_pause_holds_up_retries_under_a_halt_and_a_waived_store_is_retried_without_one() {
     let mut world = installed(12, Overrides::default());
     world.set_crashing(&store(5), "2", true);
     run(&mut world, start("2", Overrides { stages: "all".parse().ok(), ..Overrides::default() }));
@@ -112,12 +140,14 @@ fn a_pause_calls_off_retries_under_a_halt_and_a_waived_store_is_retried_without_
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     run(&mut world, Intent::Pause);
     assert_eq!(serial(&world), before);
+    run(&mut world, Intent::Retry(None));
+    assert_eq!(serial(&world), before + 1);
 
     demo::request(&mut world, Intent::Resume { force: true }).unwrap();
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     assert_eq!(record(&world).brake, None);
     demo::drive(&mut world).unwrap();
-    assert_eq!((serial(&world), record(&world).failed()), (before + 1, 1));
+    assert_eq!((serial(&world), record(&world).failed()), (before + 2, 1));
 }
 
 #[test]

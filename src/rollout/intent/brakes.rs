@@ -9,14 +9,16 @@ use crate::rollout::{State, Store};
 impl Edit<'_> {
     pub(super) fn pause(&mut self) -> Effect {
         if let Some(brake) = &self.survey.record.brake {
-            let retried = self.all(|entry, _| brake.kind == BrakeKind::Halted && entry.awaits_retry());
+            let record = &self.survey.record;
+            let retried = self.all(|entry, _| record.lets_retries_through() && entry.awaits_retry());
             if retried.is_empty() {
                 return Effect::new(format!("{} is already {brake}", self.next.name), Vec::new());
             }
             // Retries are all that a halt lets through.
-            retried.iter().for_each(|at| self.next.stores[*at].call_off_retry());
-            return self.effect("Call off the retry of", &retried, "");
+            self.next.retries_paused = true;
+            return self.effect("Pause the retry of", &retried, ", until the next retry or a resume");
         }
+        self.next.retries_paused = true;
         let Request { by, reason, .. } = self.request.clone();
         self.next.brake = Some(Brake { kind: BrakeKind::Paused, at: self.now, by, reason });
         let mut effect = Effect::new(format!("Pause release {}", self.next.release.number), Vec::new());

@@ -14,7 +14,7 @@ impl Edit<'_> {
         let has_target = |entry: &Entry| entry.order.as_ref().is_some_and(|order| order.aim == record.target(entry));
         let unfetched = |entry: &Entry| entry.pull.as_ref().is_some_and(|pull| matches!(pull.state, Fetch::Failed(_)));
         let at_target = |entry: &Entry| has_target(entry) || unfetched(entry) || entry.course == Course::Reverted;
-        let chosen = match names {
+        let mut chosen = match names {
             Some(names) => self.among(names, |entry, store| {
                 at_target(entry) && matches!(store.state, State::Failing | State::Drifted)
             })?,
@@ -37,6 +37,11 @@ impl Edit<'_> {
             // Only a new failure counts against a store that was waived.
             entry.failure.take_if(|failure| failure.waived);
         }
+        // Retries that a pause has held up go on with these.
+        chosen.extend(self.all(|entry, _| !record.lets_retries_through() && entry.awaits_retry()));
+        chosen.sort_unstable();
+        chosen.dedup();
+        self.next.retries_paused &= chosen.is_empty();
         let mut effect = self.effect("Retry", &chosen, "");
         if chosen.is_empty() {
             effect.title = "No store there is failing".to_owned();

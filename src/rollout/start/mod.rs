@@ -218,6 +218,7 @@ fn first(request: &Request, start: &Start, release: Release, now: Timestamp) -> 
         stage: 0,
         goal: None,
         brake: None,
+        retries_paused: false,
         promoted: Vec::new(),
         approved: BTreeSet::new(),
         proving: Proving::Settling,
@@ -313,7 +314,7 @@ fn assign_waves(
             .zip(&named)
             .all(|(kept, name)| name.map_or(!start.waves.iter().any(|flag| flag.wave == *kept), |wave| wave == *kept));
     let waves = if keeps {
-        waves::keep(&candidates, last, &settings.stages)
+        waves::keep(&candidates, named, last, &settings.stages)
     } else {
         waves::assign(&candidates, named, &settings.stages)
     }

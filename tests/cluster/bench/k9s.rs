@@ -49,7 +49,8 @@ fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
     ]
 }
 
-/// The four long lists that the console reads, side by side and thrown away, by curl's own clock.
+/// The four long lists that the console reads, side by side and thrown away, by curl's own clock. It takes the faster of
+/// compressed and plain.
 fn bare_download(cluster: &Cluster) -> f64 {
     let config: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap()).unwrap();
@@ -64,9 +65,9 @@ fn bare_download(cluster: &Cluster) -> f64 {
         own("apis/apps", "deployments"),
         own("apis/apps", "replicasets"),
     ];
-    let download = |_| {
+    let download = |encoding: &str| {
         let mut curl = Command::new("curl");
-        curl.args("-fs --compressed --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
+        curl.arg(encoding).args("-fs --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
         curl.args(["-H", &format!("Authorization: Bearer {token}"), "--cacert"]).arg(cluster.dir().join("ca.crt"));
         lists.iter().for_each(|list| _ = curl.args(["-o", "/dev/null", &format!("{server}/{list}")]));
         let output = curl.output().unwrap();
@@ -74,7 +75,8 @@ fn bare_download(cluster: &Cluster) -> f64 {
         let times = String::from_utf8(output.stdout).unwrap();
         times.lines().map(|seconds| Duration::from_secs_f64(seconds.parse().unwrap())).max().unwrap()
     };
-    percentile((0..5).map(download).collect(), 50)
+    let median = |encoding| percentile((0..5).map(|_| download(encoding)).collect(), 50);
+    median("--compressed").min(median("--no-compressed"))
 }
 
 fn crowd(cluster: &Cluster) {

@@ -42,3 +42,16 @@ spec:
               value: "${store.data.city}"
           resources:
             {}
+---
+# Source: pos/templates/tests/ready.yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: pos-is-ready
+  annotations:
+    "helm.sh/hook": test
+spec:
+  restartPolicy: Never
+  containers:
+    - name: probe
+      image: registry.example.com/retail/probe:1
