@@ -33,7 +33,7 @@ pub struct Replicas<'a> {
 }
 
 impl<'a> Replicas<'a> {
-    fn probe(&self, revision: &str) -> (Probe<'a>, Pod) {
+    pub(super) fn probe(&self, revision: &str) -> (Probe<'a>, Pod) {
         let probe = Probe::new(self.scene, &self.needs.clone().of_revision(revision));
         let replica = probe.replica();
         (probe, replica)
@@ -59,8 +59,7 @@ impl<'a> Replicas<'a> {
     }
 
     /// Also returns how many replicas would stay Pending.
-    pub fn outlook(&self) -> (Outlook, usize) {
-        let (probe, replica) = self.probe("new");
+    pub(super) fn outlook(&self, (probe, replica): (Probe<'a>, Pod)) -> (Outlook, usize) {
         let mut placer = Placer::new(probe, &replica, self.zone_label);
         let room = |node: &&Node| resources::room(&placer.probe.needs, node, &placer.probe.residents(node, &[]));
         let room: Vec<i64> = placer.nodes.iter().map(room).collect();

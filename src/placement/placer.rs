@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use super::{Probe, soft};
+use super::{Probe, soft, spread};
 use crate::fleet::foreign::Pace;
 use crate::fleet::{Node, Pod};
 
@@ -15,6 +15,8 @@ pub struct Placer<'a> {
     /// The nodes that no label or taint rules out, with zones taking turns.
     pub nodes: Rc<[&'a Node]>,
     scores: Rc<[i64]>,
+    /// For each node, the position of the first one that no spread can tell from it.
+    peers: Rc<[usize]>,
     loads: Vec<usize>,
     queue: BTreeSet<(Reverse<i64>, usize, usize)>,
     /// Positions in `nodes`.
@@ -32,14 +34,26 @@ impl<'a> Placer<'a> {
         let nodes: Rc<[&Node]> = nodes.into_iter().map(|(_, node)| node).collect();
         let scores: Rc<[i64]> = soft::scores(&probe, &nodes).into();
         let queue = scores.iter().enumerate().map(|(at, score)| (Reverse(*score), 0, at)).collect();
-        Self { probe, replica, loads: vec![0; nodes.len()], nodes, scores, queue, placed: Vec::new() }
+        let mut firsts: HashMap<Vec<Option<&str>>, usize> = HashMap::new();
+        let domains = |node: &'a Node| spread::hard(&probe.needs).map(|rule| node.labels.get(&rule.topology_key));
+        let peers = nodes.iter().zip(0..).map(|(node, at)| *firsts.entry(domains(node).collect()).or_insert(at));
+        let peers = peers.collect();
+        Self { probe, replica, loads: vec![0; nodes.len()], nodes, scores, peers, queue, placed: Vec::new() }
     }
 
     /// Returns how many found no node.
     pub fn place(&mut self, replicas: usize) -> usize {
+        // By peer, the replica that a spread last turned down there.
+        let mut skewed = vec![0; self.nodes.len()];
         for left in (1..=replicas).rev() {
-            let mut queue = self.queue.iter().map(|(.., at)| *at);
-            let Some(at) = queue.find(|at| self.probe.fits(self.nodes[*at])) else { return left };
+            let fits = |at: &usize| {
+                let (node, skewed) = (self.nodes[*at], &mut skewed[self.peers[*at]]);
+                if *skewed != left && self.probe.is_skewed(node) {
+                    *skewed = left;
+                }
+                *skewed != left && self.probe.fits(node)
+            };
+            let Some(at) = self.queue.iter().map(|(.., at)| *at).find(fits) else { return left };
             self.probe.add(self.replica, self.nodes[at]);
             self.weigh(at, 1);
             self.placed.push(at);

@@ -61,22 +61,26 @@ impl Verdict {
 impl Preview {
     /// Where one more pod could land.
     pub fn of(scene: &Scene, needs: &Needs, zone_label: Option<&str>) -> Self {
-        let probe = Probe::new(scene, needs);
-        let all = || scene.fleet.nodes.iter();
+        Self::by(&Probe::new(scene, needs), zone_label)
+    }
+
+    fn by(probe: &Probe, zone_label: Option<&str>) -> Self {
+        let all = || probe.scene.fleet.nodes.iter();
         let mut nodes: Vec<_> = all().map(|node| Verdict::new(node, zone_label, &probe.check(node, &[]))).collect();
         let fitting: Vec<&Node> = all().zip(&nodes).filter(|(_, verdict)| verdict.fits).map(|(node, _)| node).collect();
-        let scores = soft::scores(&probe, &fitting);
+        let scores = soft::scores(probe, &fitting);
         for (verdict, likelihood) in nodes.iter_mut().filter(|verdict| verdict.fits).zip(soft::likelihoods(&scores)) {
             verdict.likelihood = likelihood;
         }
         nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
-        Self { pending: 0, unchecked: probe.unchecked(), outlook: None, soft: soft::caveats(needs), nodes }
+        Self { pending: 0, unchecked: probe.unchecked(), outlook: None, soft: soft::caveats(&probe.needs), nodes }
     }
 
     pub fn of_replicas(replicas: &Replicas) -> Self {
-        let (outlook, pending) = replicas.outlook();
-        let needs = replicas.needs.clone().of_revision("new");
-        Self { pending, outlook: Some(outlook), ..Self::of(replicas.scene, &needs, replicas.zone_label) }
+        let (probe, replica) = replicas.probe("new");
+        let nodes = Self::by(&probe, replicas.zone_label);
+        let (outlook, pending) = replicas.outlook((probe, replica));
+        Self { pending, outlook: Some(outlook), ..nodes }
     }
 
     /// For a pod on every node that the DaemonSet's controller would choose, with the tolerations that it adds.

@@ -64,10 +64,14 @@ impl<'a> Probe<'a> {
         reasons
     }
 
-    /// As `check`, but most nodes that refuse a replica are turned down before any reason is put into words.
+    /// As `check`, but a node that repels the pod is turned down before any reason is put into words.
     pub(super) fn fits(&self, node: &Node) -> bool {
-        let skewed = self.skews.iter().any(|skew| skew.excess(&self.needs, node, &[], self.pinned).is_some());
-        !skewed && !self.between.is_repelled(node) && self.check(node, &[]).is_empty()
+        !self.between.is_repelled(node) && self.check(node, &[]).is_empty()
+    }
+
+    /// Whether a spread turns a replica down here, and so on every node in the same domains.
+    pub(super) fn is_skewed(&self, node: &Node) -> bool {
+        self.skews.iter().any(|skew| skew.excess(&self.needs, node, &[], false).is_some())
     }
 
     /// Whether its labels and taints allow the pod at all.

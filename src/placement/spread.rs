@@ -67,7 +67,7 @@ impl<'a> Skew<'a> {
     /// A lost node is tainted, and its pods are evicted. Unless taints are honoured it still sets the minimum.
     pub fn lose(&mut self, needs: &Needs, lost: &[(&Node, Vec<&Pod>)]) {
         for (node, pods) in lost {
-            pods.iter().for_each(|pod| self.census.remove(pod, node));
+            pods.iter().filter(|pod| counts(&self.rule, needs, pod)).for_each(|pod| self.census.remove(pod, node));
             let drops_out = self.rule.node_taints_policy == Some(Policy::Honor) && self.is_eligible(needs, node);
             if let Some(domain) = node.labels.get(&self.census.key).filter(|_| drops_out)
                 && let Some(nodes) = self.eligible.get_mut(domain)
@@ -94,10 +94,9 @@ impl<'a> Skew<'a> {
     /// How many pods the node's domain would have, and the least that any has, if that is too far apart.
     pub fn excess(&self, needs: &Needs, node: &Node, leaving: &[&Pod], pinned: bool) -> Option<(usize, usize)> {
         let alone = pinned && self.rule.node_affinity_policy != Some(Policy::Ignore);
-        let near = self.census.near(node, leaving);
         let here = match (alone, leaving) {
             (false, []) => self.census.size(node),
-            _ => near.filter(|pod| !alone || pod.node.as_ref() == Some(&node.name)).count(),
+            _ => self.census.near(node, leaving).filter(|pod| !alone || pod.node.as_ref() == Some(&node.name)).count(),
         };
         let least = match (alone, self.rule.min_domains) {
             (true, Some(2..)) => 0,
