@@ -41,6 +41,16 @@ impl Labels {
         self.0.iter().map(|(key, value)| (&**key, &**value))
     }
 
+    /// Without the deprecated labels that Kubernetes keeps beside their successors, such as `beta.kubernetes.io/arch`.
+    pub fn current(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_twin = |key: &str, value: &str| {
+            let Some((_, name)) = key.split_once("beta.kubernetes.io/") else { return false };
+            let successors = ["", "node.", "topology."].map(|group| format!("{group}kubernetes.io/{name}"));
+            successors.iter().any(|successor| self.get(successor) == Some(value))
+        };
+        self.iter().filter(move |(key, value)| !is_twin(key, value))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -87,4 +97,15 @@ pub fn is_valid_key(key: &str) -> bool {
 pub fn is_dns_word(word: &str) -> bool {
     let edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     word.starts_with(edge) && word.ends_with(edge) && word.chars().all(|c| edge(c) || c == '-')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deprecated_label_is_left_out_only_beside_its_successor() {
+        let pairs = [("beta.kubernetes.io/arch", "arm64"), (ARCH, "arm64"), (LEGACY_ZONE, "east")];
+        assert_eq!(pairs.into_iter().collect::<Labels>().current().collect::<Vec<_>>(), [pairs[2], pairs[1]]);
+    }
 }

@@ -92,7 +92,7 @@ pub fn find(survey: &Survey, fleet: &Fleet) -> Vec<Group> {
         if let Some(node) = fleet.nodes.get(&store.name) {
             let zone_key = node.zone_key(release.settings.zone_label.as_deref());
             traits.extend(node.versions.iter().map(|pair| of(Kind::Version, pair)));
-            traits.extend(node.labels.iter().filter(|(key, _)| *key != zone_key).map(|pair| of(Kind::Label, pair)));
+            traits.extend(node.labels.current().filter(|(key, _)| *key != zone_key).map(|pair| of(Kind::Label, pair)));
         }
         let cells =
             release.inventory.columns.iter().zip(release.inventory.rows.get(&*store.name).into_iter().flatten());

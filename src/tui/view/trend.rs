@@ -76,7 +76,10 @@ pub fn page(app: &App, width: usize, height: usize) -> Vec<Words> {
         return vec![theme.span(Ink::Soft, "No rollout is open.").into()];
     }
     let mut lines = chart(app, width, (height / 4).clamp(1, 12), (height / 10).clamp(1, 4));
-    let pace = pace(app).unwrap_or_else(|| "none: no store has finished in work that is under way".to_owned());
+    let braked = app.survey().is_some_and(|survey| survey.record.brake.is_some());
+    let why_none =
+        if braked { "no more stores are admitted" } else { "no store has finished in work that is under way" };
+    let pace = pace(app).unwrap_or_else(|| format!("none: {why_none}"));
     lines.push(text::field(theme, "rate", Ink::Text, pace));
     lines.extend(heading(theme, "Latest changes").into_iter().filter(|_| !app.trend.feed.is_empty()));
     lines.extend(feed(app, usize::MAX));
