@@ -20,7 +20,7 @@ pub mod inventory;
 pub mod names;
 mod observe;
 mod placeholder;
-mod plan;
+pub mod plan;
 pub mod policy;
 pub mod preview;
 pub mod promql;

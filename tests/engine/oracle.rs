@@ -43,7 +43,7 @@ struct Ledger {
     flaky: bool,
     /// Something other than rollwave stopped its pod, or an operator accepted a gap.
     may_be_dark: bool,
-    /// Pods that stopped through no write of rollwave's, and so may start again.
+    /// Pods that stopped through no write of rollwave's, and so may start again; and creates that came late.
     spare_starts: usize,
     has_served: bool,
     harmed: bool,
@@ -58,6 +58,14 @@ impl Oracle {
         let ledger = self.ledger(store);
         (ledger.may_be_dark, ledger.harmed) = (true, true);
         ledger.spare_starts += 1;
+    }
+
+    /// A create can have no precondition, so a sleeper's lands even after its admission was taken back.
+    pub fn created(&mut self, store: &str, serial: u32) {
+        let order = self.record.as_ref().and_then(|record| record.stores[record.position(store)?].order.as_ref());
+        if order.is_some_and(|order| order.serial > serial) {
+            self.ledger(store).spare_starts += 1;
+        }
     }
 
     fn ledger(&mut self, store: &str) -> &mut Ledger {

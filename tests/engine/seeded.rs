@@ -73,6 +73,21 @@ pub fn run_seeds(quick: Range<u64>, stores: fn(u64) -> usize, run: fn(&mut Trial
 }
 
 #[test]
+fn a_sleepers_create_that_lands_after_the_store_was_emptied_is_taken_out_again() {
+    let mut trial = Trial::new(1, 3);
+    trial.insist(|trial, _| trial.new_release("", Overrides::default())).unwrap();
+    trial.insist(|_, _| Intent::Promote { target: Target::Stage(1), force: false }).unwrap();
+    let create = trial.intercept().unwrap();
+    trial.calm(Timestamp::MAX).unwrap();
+    trial.insist(|_, _| Intent::RollBackRelease).unwrap();
+    trial.calm(Timestamp::MAX).unwrap();
+    trial.land(&create);
+    assert_eq!(trial.world.fleet.deployments.len(), 1);
+    trial.calm(Timestamp::MAX).unwrap();
+    assert_eq!((trial.world.fleet.deployments.len(), trial.world.fleet.pods.len()), (0, 0));
+}
+
+#[test]
 fn no_kill_outage_or_race_breaks_a_promise() {
     run_seeds(0..30, |seed| 4 + seed as usize % 12, chaos);
 }

@@ -9,8 +9,9 @@ use super::actor::{Actor, Past};
 use super::oracle::{Oracle, Verdict};
 use crate::demo::ROLLOUT;
 use crate::fleet::Write;
+use crate::rollout::plan::Ticket;
 use crate::rollout::settings::{Overrides, Settings};
-use crate::rollout::{Intent, Name, Record, Refusal, Request, Start, Target, codec};
+use crate::rollout::{Intent, Name, Record, Refusal, Request, Start, Target, Task, codec};
 use crate::sim::World;
 
 pub struct Trial {
@@ -202,16 +203,41 @@ impl Trial {
 
     fn land_tasks(&mut self, driver: &mut Actor, from: usize, fallible: bool) {
         for task in driver.tasks.split_off(from) {
-            match (self.random.u8(..if fallible { 100 } else { 1 }), task.admission) {
+            match (self.random.u8(..if fallible { 100 } else { 1 }), task.admission.clone()) {
                 (1..4, _) => {}
                 (4, Some((store, ticket))) => driver.refusals.push(Refusal { store, ticket, reason: "denied".into() }),
-                (_, admission) => {
-                    if self.world.write(&task.write).is_ok() {
-                        self.tell(format_args!("wrote {:?} for {admission:?}", task.write.target()));
-                    }
-                }
+                _ => self.land(&task),
             }
         }
+    }
+
+    pub fn land(&mut self, Task { write, admission }: &Task) {
+        if self.world.write(write).is_err() {
+            return;
+        }
+        let verb = match (write, admission) {
+            (Write::Deployment { over: None, .. }, Some((store, Ticket::Order(serial)))) => {
+                self.oracle.created(store, *serial);
+                "created"
+            }
+            (Write::Delete { .. }, _) => "deleted",
+            _ => "wrote",
+        };
+        self.tell(format_args!("{verb} {:?} for {admission:?}", write.target()));
+    }
+
+    /// Lets the driver go on until it has a write for a store in hand, and returns that unsent.
+    pub fn intercept(&mut self) -> Result<Task, String> {
+        let mut driver = Actor::default();
+        for _ in 0..10 {
+            self.past.settle(&self.world.fleet);
+            driver.drive(&self.past, &mut self.random, self.world.now);
+            if let Some(task) = driver.tasks.pop() {
+                return Ok(task);
+            }
+            self.land_record(&mut driver, None)?;
+        }
+        Err("the driver has nothing to write".to_owned())
     }
 
     fn land_record(&mut self, actor: &mut Actor, request: Option<&Request>) -> Verdict {
