@@ -113,6 +113,24 @@ fn two_apps_leave_a_half_dead_zone_for_different_room_and_an_undo_does_not_bring
 
 #[test]
 #[ignore = "needs a control plane"]
+fn a_pod_that_is_never_evicted_from_its_dead_node_leaves_with_the_pin() {
+    let cluster = Cluster::start(15);
+    let web = Placed::new(&cluster, "web", 1, "");
+    web.place("--only-zones east");
+    web.place("--one-zone --only-zones east,west --failover-after 3s");
+    let (host, generation) = (web.app.running().remove(0).store, web.generation());
+    let _driver = web.app.bare("run").spawn();
+    cluster.offline(&[&host]);
+    assert_stays(&web, generation, "an eviction would soon put the pod elsewhere in its zone");
+
+    let since = jiff::Timestamp::now() - Duration::from_mins(7);
+    let status = json!({"status": {"conditions": [{"type": "Ready", "lastTransitionTime": format!("{since:.0}")}]}});
+    cluster.patch_strategic("nodes", "", &format!("{host}/status"), &status);
+    wait_for("the pod to serve in the west", || web.zones() == ["west"].into());
+}
+
+#[test]
+#[ignore = "needs a control plane"]
 fn the_pin_stays_for_a_crash_a_stale_view_or_a_dark_fleet_and_waits_for_a_steady_zone() {
     let cluster = Cluster::start(5);
     let web = guarded(&cluster, "web", &["west"]);

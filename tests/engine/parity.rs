@@ -10,7 +10,8 @@ use tokio::time::timeout;
 use super::harness::{self, User};
 use crate::cluster::Cluster;
 use crate::ops::follow::Awaited;
-use crate::ops::{Driver, Session, Subject};
+use crate::ops::remove::Removal;
+use crate::ops::{Driver, Session, Snapshot, Subject};
 use crate::port::{Access, Port};
 use crate::rollout::settings::{Overrides, Strategy};
 use crate::rollout::{Intent, Phase, Start, State, Survey, Target};
@@ -148,7 +149,17 @@ async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(groun
     assert_eq!(scenario.outcome()[1], "1 3 > updated Some(3)");
 }
 
+async fn a_delete_takes_what_a_driver_made_after_it_was_worked_out(ground: &Ground) {
+    let Scenario { session, name, _driver, .. } = Scenario::begin(ground, "swept", Strategy::Surge).await;
+    let mut earlier = Snapshot::clone(&session.snapshot());
+    earlier.fleet.deployments = Default::default();
+    session.remove(&Removal::whole(&earlier, name).unwrap(), None).await.unwrap();
+    let is_empty = |snapshot: &Snapshot| snapshot.fleet.deployments.len() + snapshot.fleet.pods.len() == 0;
+    assert!(timeout(PATIENCE, session.until(is_empty)).await.is_ok(), "Deployments or pods are left");
+}
+
 async fn every_scenario(ground: Ground) {
+    a_delete_takes_what_a_driver_made_after_it_was_worked_out(&ground).await;
     a_crashing_surge_keeps_the_old_pod(&ground).await;
     kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(&ground).await;
     a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(&ground).await;
