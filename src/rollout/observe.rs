@@ -1,8 +1,8 @@
 //! What the record learns from the cluster: joiners, arrivals, failures, and so a halt.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
-use super::exam::{Delivery, Exam, Health};
+use super::exam::{Delivery, Exam, Health, later};
 use super::history::Action;
 use super::policy::OnFailure;
 use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, Fetch, ITSELF, Progress, Record};
@@ -10,6 +10,8 @@ use super::release::Outcome;
 use super::site::Site;
 use super::{Name, adoption, survey};
 use crate::fleet::{Fleet, Node, text};
+
+const AFTER_A_REFUSAL: SignedDuration = SignedDuration::from_mins(1);
 
 /// Puts nodes that have joined the fleet into the last wave.
 pub fn enrol_joiners(record: &mut Record, fleet: &Fleet) {
@@ -96,6 +98,19 @@ pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_c
     }
     entry.recall(baseline);
     true
+}
+
+/// A way back that was refused is tried again for as long as the store has no serving pod. Returns when.
+pub fn insist(entry: &mut Entry, exam: &Exam, site: &Site, now: Timestamp) -> Option<Timestamp> {
+    let is_refused = |progress: &Progress| matches!(progress, Progress::Refused(_));
+    let order = entry.order.as_ref().filter(|order| order.recall && is_refused(&order.progress))?;
+    let dark = site.is_online() && site.serving().is_none() && exam.delivery == Delivery::Unwritten;
+    let aim = order.aim.filter(|_| dark && !entry.held && !entry.recalled && order.aim == entry.standing)?;
+    let due = order.refused.map(|at| later(at, AFTER_A_REFUSAL)).filter(|due| *due > now);
+    if due.is_none() {
+        entry.recall(Some(aim));
+    }
+    due
 }
 
 pub fn log_repairs(record: &mut Record, stores: &[Name], now: Timestamp) {

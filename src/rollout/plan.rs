@@ -153,7 +153,7 @@ fn refuse(record: &mut Record, refusal: &Refusal, now: Timestamp) {
     let Some(at) = refusal.stands_in(record) else { return };
     let (entry, reason) = (&mut record.stores[at], text::shorten(&refusal.reason, 300));
     match (refusal.ticket, &mut entry.order) {
-        (Ticket::Order(_), Some(order)) => order.progress = Progress::Refused(reason),
+        (Ticket::Order(_), Some(order)) => (order.progress, order.refused) = (Progress::Refused(reason), Some(now)),
         _ => pull::settle(entry, Fetch::Failed(reason), record.release.number, now),
     }
 }
@@ -231,6 +231,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site, now: Timest
         progress: Progress::Open,
         vitals: None,
         at: (aim == Some(adoption::RELEASE)).then_some(now),
+        refused: None,
     };
     entry.inherited |= entry.order.is_none() && site.deployment.is_some();
     if !order.recall {

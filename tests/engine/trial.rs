@@ -240,6 +240,29 @@ impl Trial {
         Err("the driver has nothing to write".to_owned())
     }
 
+    /// Drives until a write that takes a store back is in hand, and stores the API server's refusal of it.
+    pub fn refuse_a_recall(&mut self) -> Verdict {
+        let mut driver = Actor::default();
+        for _ in 0..100 {
+            self.past.settle(&self.world.fleet);
+            driver.drive(&self.past, &mut self.random, self.world.now);
+            let record = self.oracle.record.as_ref().ok_or("there is no record")?;
+            let is_recalled = |store: &Name| {
+                record.position(store).and_then(|at| record.stores[at].order.as_ref()).is_some_and(|it| it.recall)
+            };
+            let recall = driver.tasks.iter().filter_map(|task| task.admission.clone()).find(|it| is_recalled(&it.0));
+            if let Some((store, ticket)) = recall {
+                driver.refusals.push(Refusal { store, ticket, reason: "denied".into() });
+                driver.drive(&self.past, &mut self.random, self.world.now);
+                return self.land_record(&mut driver, None);
+            }
+            self.land_tasks(&mut driver, 0, false);
+            self.land_record(&mut driver, None)?;
+            self.pass(SignedDuration::from_secs(4))?;
+        }
+        Err("no store is taken back".to_owned())
+    }
+
     fn land_record(&mut self, actor: &mut Actor, request: Option<&Request>) -> Verdict {
         for write in std::mem::take(&mut actor.record_writes) {
             if let (Ok(()), Write::Head { blob, .. }) = (self.world.write(&write), &write) {

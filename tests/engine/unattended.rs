@@ -139,3 +139,16 @@ fn stores_that_kept_the_gate_closed_by_being_offline_are_soaked_when_they_return
     drive(&mut trial, 10);
     assert_eq!(record(&trial).stage, 3);
 }
+
+#[test]
+fn a_repair_that_is_refused_is_tried_again_a_minute_later() {
+    let mut trial = installed(Strategy::KillFirst);
+    start(&mut trial, "-crash", Amendments::default()).unwrap();
+    promote(&mut trial, 1);
+    trial.refuse_a_recall().unwrap();
+    trial.calm(trial.world.now + SignedDuration::from_secs(50)).unwrap();
+    assert!(trial.oracle.none_is_dark(&trial.world).is_err());
+    trial.calm(Timestamp::MAX).unwrap();
+    trial.oracle.none_is_dark(&trial.world).unwrap();
+    assert_eq!(record(&trial).failed(), 1);
+}
