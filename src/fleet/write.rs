@@ -98,6 +98,11 @@ impl Write {
     pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
         Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: None }
     }
+
+    /// Deletes it only as it was seen.
+    pub fn delete_unchanged(kind: Kind, meta: &super::Meta) -> Self {
+        Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: Some(meta.version.clone()) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,6 @@
 //! When the work that a command waits for is over.
 
 use crate::rollout::gate::Gate;
-
 use crate::rollout::release::Outcome;
 use crate::rollout::{Intent, Name, Rejection, State, Store, Survey, Target};
 

@@ -55,20 +55,19 @@ impl Session {
         if plan.sequel == Sequel::None {
             return self.write_placement(plan).await;
         }
-        let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };
+        let reference = Reference::from(&plan.before);
         let tending = Tending::new(&plan.before, &self.ready_with_workloads().await?.fleet);
         self.write_placement(plan).await?;
-        match (self.tend(&reference, tending).await?, plan.sequel) {
-            (true, Sequel::TendAndUndo) => {
-                self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await
-            }
-            (true, _) => Ok(()),
-            (false, sequel) => {
-                let rest =
-                    if sequel == Sequel::Tend { "" } else { ": once they are, --undo again restores the strategy" };
-                Err(Rejection::NotYet(format!("the change is written, but its pods are not yet replaced{rest}")).into())
-            }
+        let undoes = plan.sequel == Sequel::TendAndUndo;
+        if !self.tend(&reference, tending).await? {
+            let rest = if undoes { ": once they are, --undo again restores the strategy" } else { "" };
+            let why = format!("the change is written, but its pods are not yet replaced{rest}");
+            return Err(Rejection::NotYet(why).into());
         }
+        if undoes {
+            self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await?;
+        }
+        Ok(())
     }
 
     /// Whether the update went through.
@@ -92,7 +91,7 @@ impl Session {
     async fn write_placement(&self, plan: &Plan) -> Result<(), Error> {
         self.check_writable()?;
         self.ready().await?;
-        let reference = Reference { kind: plan.before.kind, name: plan.before.meta.name.clone() };
+        let reference = Reference::from(&plan.before);
         for _ in 0..TRIES {
             let live = self.fetch(&reference).await?;
             if live.meta.uid != plan.before.meta.uid || !live.diff(&plan.before).is_empty() {

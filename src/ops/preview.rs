@@ -17,6 +17,12 @@ pub struct Reference {
     pub name: String,
 }
 
+impl From<&Foreign> for Reference {
+    fn from(workload: &Foreign) -> Self {
+        Self { kind: workload.kind, name: workload.meta.name.clone() }
+    }
+}
+
 impl std::str::FromStr for Reference {
     type Err = String;
 

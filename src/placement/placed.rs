@@ -106,7 +106,6 @@ impl Placed {
                 Addition::New => None,
                 Addition::Instead(old) => Some(old),
             };
-
             self.added.push(Added { rule, displaced });
         }
         deployment.set_template(&template);

@@ -37,15 +37,10 @@ impl Tending {
         if deployment.is_up_to_date() && (landed.len() >= deployment.replicas() || is_beyond_help) {
             return None;
         }
-        // Over its version, so that a pod that has just been given a node is spared.
-        let delete = |Pod { meta, .. }: &Pod| Write::Delete {
-            kind: Kind::Pod,
-            name: meta.name.clone(),
-            uid: meta.uid.clone(),
-            version: Some(meta.version.clone()),
-        };
+
         let overlooked = pending.into_iter().filter(|pod| self.is_owed && pod.unschedulable.is_some());
-        let deletions: Vec<_> = overlooked.map(delete).collect();
+        // A pod that has just been given a node is spared.
+        let deletions: Vec<_> = overlooked.map(|pod| Write::delete_unchanged(Kind::Pod, &pod.meta)).collect();
         self.is_owed &= deletions.is_empty();
         Some(deletions)
     }

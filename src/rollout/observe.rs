@@ -76,10 +76,15 @@ pub fn note(entry: &mut Entry, exam: &Exam, judged: Option<u32>, is_closed: impl
     }
 }
 
+/// Whether it has no serving pod, and nothing keeps it from being sent back.
+fn needs_rescue(entry: &Entry, site: &Site) -> bool {
+    site.is_online() && site.serving().is_none() && !entry.held && !entry.recalled
+}
+
 /// Sends a failing store that has no serving pod back to its baseline, and returns whether it did.
 pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_closed: impl FnOnce() -> bool) -> bool {
     let failing = matches!(exam.health, Health::Fault { .. }) && exam.delivery == Delivery::Written;
-    let dark = failing && site.is_online() && site.serving().is_none() && !entry.held && !entry.recalled;
+    let dark = failing && needs_rescue(entry, site);
     let Some(order) = entry.order.as_ref().filter(|order| dark && !order.recall) else { return false };
     // A retry comes first only if it can be made now.
     let unfetched = entry.pull.as_ref().is_some_and(|pull| matches!(pull.state, Fetch::Failed(_)));
@@ -101,11 +106,11 @@ pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_c
 }
 
 /// A way back that was refused is tried again for as long as the store has no serving pod. Returns when.
-pub fn insist(entry: &mut Entry, exam: &Exam, site: &Site, now: Timestamp) -> Option<Timestamp> {
+pub fn insist(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, now: Timestamp) -> Option<Timestamp> {
     let is_refused = |progress: &Progress| matches!(progress, Progress::Refused(_));
     let order = entry.order.as_ref().filter(|order| order.recall && is_refused(&order.progress))?;
-    let dark = site.is_online() && site.serving().is_none() && exam.delivery == Delivery::Unwritten;
-    let aim = order.aim.filter(|_| dark && !entry.held && !entry.recalled && order.aim == entry.standing)?;
+    let dark = exam.delivery == Delivery::Unwritten && needs_rescue(entry, site);
+    let aim = order.aim.filter(|_| dark && !record.is_released(entry) && order.aim == entry.standing)?;
     let due = order.refused.map(|at| later(at, AFTER_A_REFUSAL)).filter(|due| *due > now);
     if due.is_none() {
         entry.recall(Some(aim));

@@ -306,13 +306,7 @@ fn carry_out(
 fn deliver(record: &Record, order: &Order, site: &Site, fleet: &Fleet, now: Timestamp) -> Result<Vec<Write>, String> {
     let Some(node) = site.node else { return Ok(Vec::new()) };
     let Some(number) = order.aim.filter(|_| site.handed_back(order).is_none()) else {
-        let meta = site.deployment.map(|deployment| deployment.meta.clone());
-        return Ok(Vec::from_iter(meta.map(|meta| Write::Delete {
-            kind: Kind::Deployment,
-            name: meta.name,
-            uid: meta.uid,
-            version: Some(meta.version),
-        })));
+        return Ok(Vec::from_iter(site.deployment.map(|own| Write::delete_unchanged(Kind::Deployment, &own.meta))));
     };
     let release = record.find_release(number).ok_or_else(|| format!("release {number} is not in the record"))?;
     let mut body =

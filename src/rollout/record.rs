@@ -90,6 +90,13 @@ pub struct Goal {
     pub by: String,
 }
 
+impl Goal {
+    /// For an intent that leads further than it says.
+    pub(super) fn warning(&self) -> String {
+        format!("it then goes on to stage {}, as {} asked", self.stage, self.by)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Brake {
     pub kind: BrakeKind,

@@ -174,9 +174,7 @@ impl Survey {
             observe::note(entry, &exam, judged, &mut is_closed);
             soak::watch(&record, entry, &exam, &site, now);
             repaired.extend(observe::repair(&record, entry, &exam, &site, is_closed).then(|| entry.name.clone()));
-            if !record.is_released(entry) {
-                dues.extend(observe::insist(entry, &exam, &site, now));
-            }
+            dues.extend(observe::insist(&record, entry, &exam, &site, now));
             dues.extend(pull::observe(&record, entry, &sites, &site, now));
             let fit = prospect(&record, entry, &site, &fitter);
             if fleet.knows_surroundings() {

@@ -2,7 +2,7 @@
 
 use super::{Edit, Effect, Rejection, Request};
 use crate::fleet::text;
-use crate::rollout::record::{Brake, BrakeKind};
+use crate::rollout::record::{Brake, BrakeKind, Goal};
 use crate::rollout::release::Outcome;
 use crate::rollout::{State, Store};
 
@@ -57,9 +57,7 @@ impl Edit<'_> {
         let stores = if waived.is_empty() { self.survey.names(moving) } else { self.names(&waived, |_| true) };
         let mut effect = Effect::new(format!("Resume release {}{waiver}", record.release.number), stores);
         effect.note(&self.survey.names(|store| store.state == State::Queued), "queued, to be updated now");
-        effect.warnings.extend(
-            record.goal.as_ref().map(|goal| format!("it then goes on to stage {}, as {} asked", goal.stage, goal.by)),
-        );
+        effect.warnings.extend(record.goal.as_ref().map(Goal::warning));
         Ok(effect)
     }
 }

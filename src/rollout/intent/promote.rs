@@ -30,7 +30,7 @@ impl Edit<'_> {
         }
         self.check_may_release(force)?;
         let beyond = record.goal.as_ref().filter(|goal| goal.stage > to);
-        let onward = beyond.map(|goal| format!("it then goes on to stage {}, as {} asked", goal.stage, goal.by));
+        let onward = beyond.map(Goal::warning);
         if to <= record.stage {
             let title = format!("Stage {to} of release {} is already promoted", record.release.number);
             return Ok(Effect { warnings: Vec::from_iter(onward), ..Effect::new(title, Vec::new()) });

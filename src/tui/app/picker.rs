@@ -77,7 +77,7 @@ impl App {
     /// Those that match the search, the best first.
     pub fn choices(&self, picker: &Picker) -> Vec<Choice> {
         let (fleet, query) = (&self.snapshot.fleet, picker.query.as_ref().map_or("", |query| query.value().trim()));
-        let workload = |it: &Foreign| Choice::Workload(Reference { kind: it.kind, name: it.meta.name.clone() });
+        let workload = |it: &Foreign| Choice::Workload(Reference::from(it));
         let all = (self.snapshot.rollouts.keys().cloned().map(Choice::Rollout))
             .chain(fleet.plain_deployments.iter().chain(fleet.daemon_sets.iter()).map(workload))
             .chain(self.contexts.iter().cloned().map(Choice::Context))
