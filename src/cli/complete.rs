@@ -16,7 +16,7 @@ use futures::StreamExt;
 use super::{Backend, Cli, out, program};
 use crate::config::Config;
 use crate::fleet::{Change, Event, Labels, labels};
-use crate::port::{Access, Feed};
+use crate::port::{Access, Feed, Impersonation};
 use crate::rollout::codec;
 
 /// Set by the script, to the shell's name.
@@ -113,6 +113,7 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
         kubeconfig: kubeconfig.as_deref().map(Path::new),
         context: context.as_deref(),
         namespace: namespace.as_deref(),
+        impersonation: &Impersonation { user: value(&words, &["--as"]), groups: values(&words, &["--as-group"]) },
         read_only: &|_| true,
         may_prompt: false,
     };
@@ -133,18 +134,44 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
     })
 }
 
-/// A flag's value on a line that is unfinished, and that the shell has not expanded. Bash makes a word of `=`.
+/// The last of a flag's values.
 fn value(words: &[String], spellings: &[&str]) -> Option<String> {
+    values(words, spellings).pop()
+}
+
+/// A flag's values on a line that is unfinished, and that the shell has not expanded. Bash makes a word of `=`.
+fn values(words: &[String], spellings: &[&str]) -> Vec<String> {
+    let words = rejoin_names(words);
     let after = |at: usize, flag: &str| match words[at].strip_prefix(flag)? {
         "" => words[at + 1..].iter().map(String::as_str).find(|word| *word != "="),
         rest => rest.strip_prefix('=').or((!flag.starts_with("--")).then_some(rest)),
     };
-    let found = (0..words.len()).rev().find_map(|at| spellings.iter().find_map(|flag| after(at, flag)))?;
-    let found = found.trim_matches(['\'', '"']);
-    Some(match found.strip_prefix("~/").zip(std::env::home_dir()) {
+    let found = (0..words.len()).filter_map(|at| spellings.iter().find_map(|flag| after(at, flag)));
+    found.map(expand).collect()
+}
+
+/// Bash also splits `system:serviceaccount:retail:deployer` at each colon, and `ann@example.com` at the `@`.
+fn rejoin_names(words: &[String]) -> Vec<String> {
+    let mut joined: Vec<String> = Vec::new();
+    let mut follows_separator = false;
+    for word in words {
+        let is_separator = word == ":" || word == "@";
+        match joined.last_mut() {
+            Some(last) if is_separator || follows_separator => last.push_str(word),
+            _ => joined.push(word.clone()),
+        }
+        follows_separator = is_separator;
+    }
+    joined
+}
+
+/// Does what the shell would: drops the quotes, and fills in the home folder.
+fn expand(word: &str) -> String {
+    let word = word.trim_matches(['\'', '"']);
+    match word.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest).display().to_string(),
-        None => found.to_owned(),
-    })
+        None => word.to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -158,6 +185,14 @@ mod tests {
             let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
             assert_eq!(value(&words, &["--namespace", "-n"]).as_deref(), Some("retail"), "{line}");
         }
+    }
+
+    #[test]
+    fn the_user_and_every_group_are_found_though_bash_split_them() {
+        let line = "--as-group system : masters --as ann @ example.com --as-group=tills status";
+        let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
+        assert_eq!(value(&words, &["--as"]).as_deref(), Some("ann@example.com"));
+        assert_eq!(values(&words, &["--as-group"]), ["system:masters", "tills"]);
     }
 
     #[test]

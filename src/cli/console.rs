@@ -40,16 +40,18 @@ impl Console {
     }
 }
 
-/// Each context is read-only or not by its own setting, and all are under `--read-only`.
+/// Each context is read-only or not by its own setting, and all are under `--read-only` and `--as`.
 fn atlas(shell: &Shell<impl Backend>) -> Atlas {
     let (backend, config, runtime) = (shell.backend.clone(), shell.config.clone(), Handle::current());
     let (kubeconfig, read_only) = (shell.globals.kubeconfig.clone(), shell.globals.read_only);
+    let impersonation = shell.globals.impersonation();
     let contexts = backend.contexts(kubeconfig.as_deref());
     let connect = move |to: &Destination| {
         let access = Access {
             kubeconfig: kubeconfig.as_deref(),
             context: Some(&to.context),
             namespace: to.namespace.as_deref(),
+            impersonation: &impersonation,
             read_only: &|context| read_only || config.is_read_only(context),
             may_prompt: false,
         };

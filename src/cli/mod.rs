@@ -37,7 +37,7 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use crate::config::Config;
 use crate::fleet::labels;
 use crate::ops::{Session, Subject};
-use crate::port::{Access, Port};
+use crate::port::{Access, Impersonation, Port};
 use crate::rollout::names;
 
 /// The two kinds of cluster. Only `main` knows what stands behind them.
@@ -72,6 +72,12 @@ struct Globals {
     /// The rollout's namespace
     #[arg(short, long, global = true, value_name = "NAME", value_parser = namespace)]
     namespace: Option<String>,
+    /// Act as this user or service account, as kubectl does
+    #[arg(long = "as", global = true, value_name = "USER", value_parser = user_or_group)]
+    as_user: Option<String>,
+    /// Act as a member of this group. Repeat it for several; it needs --as
+    #[arg(long = "as-group", global = true, value_name = "GROUP", value_parser = user_or_group)]
+    as_groups: Vec<String>,
     /// rollwave's own config file
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -81,6 +87,23 @@ struct Globals {
     /// Leave the mouse to the terminal, for selecting text in the console
     #[arg(long, global = true, help_heading = "Console")]
     no_mouse: bool,
+}
+
+impl Globals {
+    fn impersonation(&self) -> Impersonation {
+        Impersonation { user: self.as_user.clone(), groups: self.as_groups.clone() }
+    }
+}
+
+/// An empty name, as from a variable that is not set, must not leave the caller's own wider rights in force.
+fn user_or_group(name: &str) -> Result<String, &'static str> {
+    if name.trim().is_empty() {
+        return Err("the name is empty");
+    }
+    if name.contains(char::is_control) {
+        return Err("a name holds no control character");
+    }
+    Ok(name.to_owned())
 }
 
 fn namespace(name: &str) -> Result<String, &'static str> {
@@ -189,6 +212,7 @@ impl<B: Backend> Shell<B> {
             kubeconfig: kubeconfig.as_deref(),
             context: context.as_deref(),
             namespace: namespace.as_deref(),
+            impersonation: &self.globals.impersonation(),
             read_only: &read_only,
             may_prompt: true,
         };
@@ -211,7 +235,16 @@ impl Cli {
     /// Exits on wrong usage, or after the help.
     pub fn read() -> Self {
         let matches = Self::command().bin_name(program::name()).get_matches();
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        // Of a global flag that is given both before and after the verb, clap keeps only the later values.
+        let before_verb = Self::command().mut_arg("as_groups", |flag| flag.global(false)).ignore_errors(true);
+        let before_verb = before_verb.get_matches().remove_many::<String>("as_groups");
+        for group in before_verb.into_iter().flatten() {
+            if !cli.globals.as_groups.contains(&group) {
+                cli.globals.as_groups.push(group);
+            }
+        }
+        cli
     }
 
     pub async fn run(self, backend: impl Backend) -> ExitCode {

@@ -2,7 +2,7 @@
 //!
 //! kube's own loader differs: it takes an empty field for a value, and fails on a `NO_PROXY` that Go accepts.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 use super::error::root_cause;
 use super::proxy;
 use crate::fleet::text;
+use crate::port::Impersonation;
 
 const CONNECT: Duration = Duration::from_secs(8);
 /// Longer than a watch lasts and than a webhook may take, so silence this long means a dead connection.
@@ -30,8 +31,35 @@ pub struct Choice {
     pub user: String,
 }
 
+/// What the command line says of the kubeconfig.
+pub struct Source {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    pub impersonation: Impersonation,
+}
+
+impl Source {
+    pub fn read(&self) -> Result<Choice> {
+        let mut choice = Choice::read(self.kubeconfig.as_deref(), self.context.as_deref())?;
+        let credentials = &mut choice.config.auth_info;
+        if let Some(user) = &self.impersonation.user {
+            credentials.impersonate = Some(user.clone());
+        }
+        if !self.impersonation.groups.is_empty() {
+            credentials.impersonate_groups = Some(self.impersonation.groups.clone());
+        }
+        let has_groups = credentials.impersonate_groups.as_ref().is_some_and(|groups| !groups.is_empty());
+        match &credentials.impersonate {
+            Some(user) => choice.user.clone_from(user),
+            None if has_groups => bail!("a group can be impersonated only together with a user: pass --as"),
+            None => {}
+        }
+        Ok(choice)
+    }
+}
+
 impl Choice {
-    pub fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
+    fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let kubeconfig = match (find(path)?, variable("KUBERNETES_SERVICE_HOST")) {
             (found, Some(host)) if path.is_none() && found.as_ref().is_none_or(|found| found.contexts.is_empty()) => {

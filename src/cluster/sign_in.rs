@@ -1,6 +1,5 @@
 //! A client whose credentials are fetched afresh when they expire or are refused.
 
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -15,7 +14,7 @@ use tokio::time::{Instant, timeout};
 
 use super::error::{explain, root_cause};
 use super::exec::{self, Terminal};
-use super::kubeconfig::Choice;
+use super::kubeconfig::Source;
 
 /// A kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(5);
@@ -28,8 +27,7 @@ const LAST_PAUSE: Duration = Duration::from_secs(30);
 pub struct SignIn {
     /// As first read, with the helper or the token file still named.
     config: Config,
-    kubeconfig: Option<PathBuf>,
-    context: String,
+    source: Source,
     current: Mutex<Arc<Signed>>,
     /// Held during a renewal, so that a dozen refused watches run the helper once.
     last: tokio::sync::Mutex<Renewal>,
@@ -51,15 +49,10 @@ struct Renewal {
 
 impl SignIn {
     /// The one time that a helper may prompt.
-    pub async fn first(
-        config: Config,
-        kubeconfig: Option<&Path>,
-        context: &str,
-        terminal: Terminal,
-    ) -> Result<Self, String> {
+    pub async fn first(config: Config, source: Source, terminal: Terminal) -> Result<Self, String> {
         let current = Mutex::new(Arc::new(Signed::new(config.clone(), terminal).await?));
         let last = Renewal { ended: Instant::now(), pause: FIRST_PAUSE, outcome: Ok(()) }.into();
-        Ok(Self { config, kubeconfig: kubeconfig.map(Path::to_owned), context: context.to_owned(), current, last })
+        Ok(Self { config, source, current, last })
     }
 
     pub async fn send(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
@@ -135,7 +128,7 @@ impl SignIn {
     /// A login elsewhere may have rewritten the kubeconfig. Credentials meant for another server are not taken.
     fn reread(&self) -> Config {
         let mut config = self.config.clone();
-        if let Ok(now) = Choice::read(self.kubeconfig.as_deref(), Some(&self.context))
+        if let Ok(now) = self.source.read()
             && now.config.cluster_url == config.cluster_url
         {
             config.auth_info = now.config.auth_info;

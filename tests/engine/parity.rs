@@ -43,6 +43,7 @@ impl<'a> Scenario<'a> {
                     kubeconfig: kubeconfig.as_deref(),
                     context: None,
                     namespace: None,
+                    impersonation: &Default::default(),
                     read_only: &|_| false,
                     may_prompt: false,
                 };
