@@ -1,5 +1,7 @@
 //! When the work that a command waits for is over.
 
+mod waiting;
+
 use crate::rollout::gate::Gate;
 use crate::rollout::release::Outcome;
 use crate::rollout::{Intent, Name, Rejection, State, Store, Survey, Target};
