@@ -57,6 +57,9 @@ pub struct History {
     recent: Vec<Event>,
     /// How many there have ever been.
     pub total: u64,
+    /// The highest release number that was lost with a restore from a backup. It is never given out again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_release: Option<u32>,
 }
 
 impl History {
