@@ -112,6 +112,12 @@ pub enum BrakeKind {
     Halted,
 }
 
+impl Brake {
+    pub fn new(kind: BrakeKind, at: Timestamp, by: &str, reason: Option<String>) -> Self {
+        Self { kind, at, by: by.to_owned(), reason }
+    }
+}
+
 impl std::fmt::Display for Brake {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         match self.kind {
@@ -135,6 +141,9 @@ pub struct Entry {
     pub course: Course,
     #[serde(skip_serializing_if = "Not::not")]
     pub held: bool,
+    /// An operator put it in its wave with `move`, so it is never drawn into another.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub moved: bool,
     /// What it is to run unless it is released.
     pub standing: Option<u32>,
     /// It is to go back to `standing`, and has not been admitted for that yet. No brake stops this.

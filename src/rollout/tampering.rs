@@ -48,7 +48,7 @@ pub fn keep_watch(record: &mut Record, fleet: &Fleet, now: Timestamp) -> bool {
     };
     if record.brake.as_ref().is_none_or(|brake| brake.kind != BrakeKind::Halted) {
         record.log(now, ITSELF, Action::Halt, format!("Halt: {reason}"), None);
-        record.brake = Some(Brake { kind: BrakeKind::Halted, at: now, by: ITSELF.to_owned(), reason: Some(reason) });
+        record.brake = Some(Brake::new(BrakeKind::Halted, now, ITSELF, Some(reason)));
     }
     true
 }
