@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use clap::builder::BoolishValueParser;
 use serde::Serialize;
 
 use super::change::{Consent, on_terminal};
@@ -15,7 +16,7 @@ use super::{Backend, Named, Output, Shell, out};
 use crate::fleet::{Selector, text};
 use crate::ops::preview::Reference;
 use crate::ops::start::Files;
-use crate::rollout::settings::{Overrides, Period, Share, Slots, Stages, Strategy, label_key};
+use crate::rollout::settings::{OFF, Overrides, Period, Share, Slots, Stages, Strategy, fleet_selector, label_key};
 use crate::rollout::waves::NamedWave;
 use crate::rollout::{self, Effect, Name, Origin, Record};
 
@@ -58,11 +59,17 @@ pub struct Start {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Settings, which later releases keep")]
+#[command(
+    next_help_heading = "Settings, which later releases keep; `off` clears a selector, a label, the waves or a switch"
+)]
 struct Settings {
     /// The nodes that are stores [default: all]
-    #[arg(long, value_name = "SELECTOR")]
+    #[arg(long, value_name = "SELECTOR", value_parser = fleet_selector)]
     fleet: Option<Selector>,
+    /// Make control-plane nodes stores too, such as the servers of k3s
+    #[arg(long, value_name = "on|off", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    control_plane: Option<bool>,
     /// Cumulative numbers of stores [default: 1,10,100,all]
     #[arg(long, value_name = "LIST")]
     stages: Option<Stages>,
@@ -91,8 +98,9 @@ struct Settings {
     #[arg(long, value_name = "DURATION")]
     offline_grace: Option<Period>,
     /// Run beside another workload whose pods have the same labels
-    #[arg(long)]
-    alongside: bool,
+    #[arg(long, value_name = "on|off", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    alongside: Option<bool>,
 }
 
 fn variable(text: &str) -> Result<(String, String), &'static str> {
@@ -146,6 +154,7 @@ impl Start {
             deadline,
             offline_grace,
             alongside,
+            control_plane,
         } = self.settings;
         let cover = Some(cover).filter(|cover| !cover.is_empty());
         let start = rollout::Start {
@@ -164,10 +173,12 @@ impl Start {
                 deadline,
                 offline_grace,
                 alongside,
+                control_plane,
                 policy: self.unattended.into(),
             },
             defaults: shell.config.defaults(),
-            waves: wave.iter().map(named_wave).collect::<Result<_>>()?,
+            waves: wave.iter().filter(|flag| *flag != OFF).map(named_wave).collect::<Result<_>>()?,
+            fresh_waves: wave.iter().any(|flag| flag == OFF),
             replace: self.replace,
             adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
             ..rollout::Start::default()
@@ -223,7 +234,7 @@ fn print_waves(record: &Record) {
             members.len().to_string(),
             total.to_string(),
             zones.len().to_string(),
-            text::some_of(&names, 3),
+            if names.is_empty() { "(none yet)".to_owned() } else { text::some_of(&names, 3) },
         ]
     };
     out::line("");

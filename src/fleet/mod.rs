@@ -23,7 +23,7 @@ pub use node::Node;
 pub use objects::{Blob, Deployment, Lease, Meta, ReplicaSet, Stamp};
 pub use pod::Pod;
 pub use selector::Selector;
-use surroundings::{Claim, Disk, LimitRange, Namespace};
+use surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass};
 pub use table::{Change, Table};
 pub use template::Template;
 pub use write::Write;
@@ -43,6 +43,7 @@ pub struct Fleet {
     pub limit_ranges: OnDemand<LimitRange>,
     pub claims: OnDemand<Claim>,
     pub disks: OnDemand<Disk>,
+    pub priority_classes: OnDemand<PriorityClass>,
     /// The namespace's workloads that belong to no rollout.
     pub plain_deployments: OnDemand<Foreign>,
     pub daemon_sets: OnDemand<Foreign>,

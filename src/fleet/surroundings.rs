@@ -1,4 +1,4 @@
-//! What else bears on where a pod lands: namespaces' labels, default requests, and volumes.
+//! What else bears on where a pod lands: namespaces' labels, default requests, volumes and priority classes.
 
 use super::selector::NodeTerms;
 use super::spec::Quantities;
@@ -33,6 +33,16 @@ pub struct Disk {
     pub affinity: Option<NodeTerms>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PriorityClass {
+    pub meta: Meta,
+    pub value: i32,
+    /// Whether its pods may stop others of a lower priority, to make room.
+    pub preempts: bool,
+    /// Whether a pod that names no class gets this one.
+    pub is_default: bool,
+}
+
 impl Namespace {
     /// The one label that every namespace has.
     pub fn known_labels(name: &str) -> Labels {
@@ -40,4 +50,4 @@ impl Namespace {
     }
 }
 
-super::objects::keyed_by_name!(Namespace, LimitRange, Claim, Disk);
+super::objects::keyed_by_name!(Namespace, LimitRange, Claim, Disk, PriorityClass);

@@ -42,7 +42,10 @@ pub(super) fn vet(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Resul
         );
     }
     let needs = needs_of(&unpinned)?;
-    let allowed = fleet.nodes.iter().filter(|node| super::selects(&needs, node) && !node.is_control_plane());
+    // The servers of k3s are control-plane nodes with no taint, and run pods like any other.
+    let is_reserved =
+        |node: &Node| node.is_control_plane() && super::taints::untolerated(&needs, node).next().is_some();
+    let allowed = fleet.nodes.iter().filter(|node| super::selects(&needs, node) && !is_reserved(node));
     if let Some(claim) = volumes::tied(&needs, fleet, allowed) {
         return Err(format!(
             "the volume of the claim {claim} is bound to its zone, and could not follow the pods to another"

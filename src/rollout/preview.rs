@@ -16,8 +16,8 @@ pub fn of(record: &Record, fleet: &Fleet) -> Preview {
         let site = sites.of(record, &node.name);
         let (fit, member) = (fitter.judge(release, node, &site), release.covers(node, &record.namespace));
         let mut verdict = Verdict::new(node, release.settings.zone_label.as_deref(), &fit.reasons);
-        let outside = match (node.is_control_plane(), release.settings.fleet.matches(&node.labels)) {
-            (true, _) => Some("a control-plane node is no store".to_owned()),
+        let outside = match (release.leaves_out_as_control_plane(node), release.settings.fleet.matches(&node.labels)) {
+            (true, _) => Some("a control-plane node is no store, unless `start` is given --control-plane".to_owned()),
             (_, false) => Some(format!("it is outside the fleet {}", release.settings.fleet)),
             _ => None,
         };

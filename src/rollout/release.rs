@@ -13,6 +13,7 @@ use super::placeholder::{self, Detail};
 use super::policy::Moment;
 use super::record::Method;
 use super::settings::Settings;
+use super::waves::ShortWaves;
 use super::workload::{Holes, Workload};
 use super::{calendar, names};
 use crate::fleet::labels::{self, Labels};
@@ -54,6 +55,8 @@ pub struct Release {
     /// The `--wave` flags that it was started with, to know the same input again.
     #[serde(default)]
     pub named_waves: Vec<String>,
+    #[serde(default, skip_serializing_if = "ShortWaves::is_empty")]
+    pub short_waves: ShortWaves,
     /// When its first stage is due.
     #[serde(default)]
     pub at: Option<Moment>,
@@ -193,6 +196,15 @@ impl Release {
 
     /// Whether a node is one of this release's stores.
     pub fn covers(&self, node: &Node, namespace: &str) -> bool {
+        !self.leaves_out_as_control_plane(node) && self.selects(node, namespace)
+    }
+
+    pub fn leaves_out_as_control_plane(&self, node: &Node) -> bool {
+        node.is_control_plane() && !self.settings.control_plane
+    }
+
+    /// Whether `--fleet` and the template's own rules allow a node, whatever its role.
+    pub fn selects(&self, node: &Node, namespace: &str) -> bool {
         // A node that lacks a detail of its own selector stays in, so that it is named as blocked and not lost.
         let unknown = || {
             self.analysis()
@@ -205,7 +217,7 @@ impl Release {
             Ok(needs) if !unknown() => selected(needs),
             _ => self.selects_whatever_its_details(node),
         };
-        !node.is_control_plane() && self.settings.fleet.matches(&node.labels) && by_template()
+        self.settings.fleet.matches(&node.labels) && by_template()
     }
 
     fn selects_whatever_its_details(&self, node: &Node) -> bool {

@@ -1,6 +1,7 @@
 //! How a release is staged and judged.
 
 use std::fmt;
+use std::ops::Not;
 use std::str::FromStr;
 
 use jiff::{SignedDuration, Span, SpanRelativeTo};
@@ -54,6 +55,9 @@ pub struct Settings {
     pub offline_grace: Period,
     /// Whether another workload may run pods with the same labels on the fleet.
     pub alongside: bool,
+    /// Whether control-plane nodes are stores too.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub control_plane: bool,
     pub policy: Policy,
 }
 
@@ -70,6 +74,7 @@ impl Default for Settings {
             deadline: Period(SignedDuration::from_mins(10)),
             offline_grace: Period(SignedDuration::from_mins(5)),
             alongside: false,
+            control_plane: false,
             policy: Policy::default(),
         }
     }
@@ -87,7 +92,8 @@ pub struct Overrides {
     pub max_failed: Option<Share>,
     pub deadline: Option<Period>,
     pub offline_grace: Option<Period>,
-    pub alongside: bool,
+    pub alongside: Option<bool>,
+    pub control_plane: Option<bool>,
     pub policy: Amendments,
 }
 
@@ -103,19 +109,30 @@ impl Overrides {
             max_failed: self.max_failed.unwrap_or(base.max_failed),
             deadline: self.deadline.unwrap_or(base.deadline),
             offline_grace: self.offline_grace.unwrap_or(base.offline_grace),
-            alongside: self.alongside || base.alongside,
+            alongside: self.alongside.unwrap_or(base.alongside),
+            control_plane: self.control_plane.unwrap_or(base.control_plane),
             policy: self.policy.over(base.policy),
         }
     }
 }
 
-/// A label's key, or the empty text that clears a setting.
+/// The word that clears a setting.
+pub const OFF: &str = "off";
+
+/// A label's key. `off` gives the empty text, which clears the setting.
 pub fn label_key(text: &str) -> Result<String, String> {
-    if text.is_empty() || labels::is_valid_key(text) {
+    if text.is_empty() || text == OFF {
+        Ok(String::new())
+    } else if labels::is_valid_key(text) {
         Ok(text.to_owned())
     } else {
         Err(format!("`{text}` is not a label key"))
     }
+}
+
+/// A selector of nodes. `off` selects them all again.
+pub fn fleet_selector(text: &str) -> Result<Selector, String> {
+    if text == OFF { Ok(Selector::default()) } else { text.parse() }
 }
 
 /// A number of stores, outright or as a part of some whole.

@@ -174,6 +174,7 @@ pub fn release_zero(like: &Release, workload: Workload) -> Release {
         workload: Chunked::new(workload),
         memo: Default::default(),
         at: None,
+        short_waves: Default::default(),
         ..like.clone()
     };
     zero.settings.policy = Default::default();

@@ -12,10 +12,22 @@ use crate::rollout::{Rejection, Request, workload};
 /// Far above any cluster that Kubernetes supports, and within what one head can hold.
 const MOST_STORES: usize = 20_000;
 
-pub fn check_fleet(nodes: &[&Node], fleet: &Fleet) -> Result<(), Rejection> {
+/// The nodes that `--control-plane` would add to the fleet, in natural name order.
+pub fn control_plane_left_out<'a>(release: &Release, fleet: &'a Fleet, namespace: &str) -> Vec<&'a str> {
+    let is_left_out = |node: &&Node| release.leaves_out_as_control_plane(node) && release.selects(node, namespace);
+    let mut names: Vec<&str> = fleet.nodes.iter().filter(is_left_out).map(|node| node.name.as_str()).collect();
+    names.sort_by(|a, b| text::natural(a, b));
+    names
+}
+
+pub fn check_fleet(nodes: &[&Node], left_out: &[&str], fleet: &Fleet) -> Result<(), Rejection> {
     match nodes.len() {
+        0 if !left_out.is_empty() => invalid(format!(
+            "the fleet is empty: only control-plane nodes match, and it takes --control-plane to make them stores: {}",
+            text::some_of(left_out, 6)
+        )),
         0 => invalid(format!(
-            "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity, control-plane nodes aside",
+            "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity",
             text::count(fleet.nodes.len(), "node")
         )),
         count if count > MOST_STORES => {
@@ -99,7 +111,7 @@ mod tests {
     #[test]
     fn a_fleet_beyond_the_limit_is_refused() {
         let node = Node::default();
-        let check = |stores| check_fleet(&vec![&node; stores], &Fleet::default());
+        let check = |stores| check_fleet(&vec![&node; stores], &[], &Fleet::default());
         assert!(check(MOST_STORES).is_ok());
         assert!(check(MOST_STORES + 1).unwrap_err().to_string().contains("up to 20000"));
     }

@@ -2,12 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::checks::control_plane_left_out;
 use crate::fleet::{Fleet, Node, text};
 use crate::rollout::placeholder::Detail;
 use crate::rollout::record::Entry;
 use crate::rollout::release::Outcome;
 use crate::rollout::site::Sites;
-use crate::rollout::{Effect, Name, Record, State, Survey, preview};
+use crate::rollout::{Effect, Name, Record, State, Survey, preview, waves};
 
 pub fn describe(
     record: &Record,
@@ -57,6 +58,15 @@ pub fn describe(
         }),
         "in the first wave but unable to prove anything now",
     );
+    effect.warnings.extend((1..=record.waves).filter_map(|wave| waves::shortfall(record, wave)));
+    let left_out = control_plane_left_out(release, fleet, &record.namespace);
+    if !left_out.is_empty() {
+        effect.notes.push(format!(
+            "{} left out, which --control-plane makes stores: {}",
+            text::count(left_out.len(), "control-plane node"),
+            text::some_of(&left_out, 6)
+        ));
+    }
     effect.warn(
         &after.names(|store| store.state == State::Gone),
         "no longer in the fleet, to be left alone until a prune",

@@ -1,33 +1,34 @@
 //! Recording a new release.
 
 mod adopt;
+mod assign;
 mod checks;
 mod describe;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
 use self::adopt::Adoptee;
 pub(super) use self::adopt::{adopt_afresh, release_zero};
-use self::checks::{check_alone, check_details, check_fleet};
+use self::assign::assign_waves;
+use self::checks::{check_alone, check_details, check_fleet, control_plane_left_out};
 use self::describe::describe;
 use super::codec::{self, Chunked};
-use super::fit::Fitter;
 use super::history::{Action, History};
 use super::intent::{self, Applied, Effect, Rejection, Request};
 use super::inventory::Inventory;
 use super::record::{Course, Method, Progress, Proving, Record};
 use super::release::{Outcome, Release};
-use super::settings::{Overrides, Settings};
+use super::settings::{OFF, Overrides, Settings};
 use super::site::Sites;
-use super::survey::{State, Survey};
-use super::waves::{self, Candidate, NamedWave};
+use super::survey::Survey;
+use super::waves::{NamedWave, ShortWaves};
 use super::workload::{self, Workload};
 use super::{exam, names, observe};
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Node, labels, text};
+use crate::fleet::{Fleet, Node, text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Start {
@@ -41,6 +42,8 @@ pub struct Start {
     /// What a first release's settings start from.
     pub defaults: Settings,
     pub waves: Vec<NamedWave>,
+    /// Whether to forget which store the last release had in which wave.
+    pub fresh_waves: bool,
     pub replace: bool,
     /// The DaemonSet or Deployment to take over.
     pub adopt: Option<(Kind, String)>,
@@ -95,7 +98,7 @@ pub fn apply(
             ));
         }
     }
-    check_fleet(&nodes, fleet)?;
+    check_fleet(&nodes, &control_plane_left_out(&release, fleet, &start.namespace), fleet)?;
     check_details(&release, &nodes, request, start)?;
     let taken_over =
         adoptee.as_ref().map(|adoptee| adoptee.object).or(adopted.and_then(|adopted| adopted.object(fleet)));
@@ -173,6 +176,7 @@ fn draft(
     let settings = start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone());
     settings.policy.validate().map_err(Rejection::Invalid)?;
     let at = start.at.as_ref().map(|at| settings.policy.moment(at, now)).transpose().map_err(Rejection::Invalid)?;
+    let wave_flags = start.waves.iter().map(NamedWave::to_string).chain(start.fresh_waves.then(|| OFF.to_owned()));
     Ok(Release {
         at,
         number: old.map_or(1, |old| old.release.number + 1),
@@ -180,7 +184,8 @@ fn draft(
         by: request.by.clone(),
         outcome: Outcome::Open,
         settings,
-        named_waves: start.waves.iter().map(|wave| names::digest(wave.to_string().as_bytes(), 16)).collect(),
+        named_waves: wave_flags.map(|flag| names::digest(flag.as_bytes(), 16)).collect(),
+        short_waves: ShortWaves::default(),
         workload: keep(base.map(|base| &base.workload), workload),
         inventory,
         facts: as_they_were.map(|base| base.facts.clone()).unwrap_or_default(),
@@ -253,6 +258,7 @@ fn succeed(survey: &Survey, release: Release) -> Record {
         entry.order.iter_mut().for_each(|order| order.vitals = None);
     }
     let mut outgoing = std::mem::replace(&mut record.release, release);
+    outgoing.short_waves = ShortWaves::default();
     if superseded {
         outgoing.outcome = Outcome::Superseded;
     }
@@ -260,69 +266,4 @@ fn succeed(survey: &Survey, release: Release) -> Record {
     (record.goal, record.brake, record.approved) = Default::default();
     record.reach_stage(0, survey.at);
     record
-}
-
-fn assign_waves(
-    record: &mut Record,
-    survey: Option<&Survey>,
-    nodes: &[&Node],
-    fleet: &Fleet,
-    sites: &Sites,
-    start: &Start,
-) -> Result<(), Rejection> {
-    let (release, fitter) = (&record.release, Fitter::new(fleet, &record.namespace));
-    let settings = &release.settings;
-    let before = |node: &Node| survey.and_then(|survey| survey.store(&node.name));
-    let last = survey.map_or(0, |survey| survey.record.waves);
-    let candidates: Vec<_> = nodes
-        .iter()
-        .map(|node| {
-            let covered = std::iter::once(labels::ARCH).chain(settings.cover.iter().map(String::as_str));
-            let state = before(node).map(|store| store.state);
-            Candidate {
-                node,
-                traits: std::iter::once(release.zone(node))
-                    .chain(covered.map(|key| node.labels.get(key).unwrap_or_default()))
-                    .collect(),
-                fit: node.ready
-                    && state != Some(State::Held)
-                    && fitter.judge(release, node, &sites.of(record, &node.name)).obstacle().is_none(),
-                failing: state == Some(State::Failing),
-                early: before(node).map(|store| store.wave).filter(|wave| *wave < last),
-            }
-        })
-        .collect();
-    if let Some(unknown) = settings
-        .cover
-        .iter()
-        .chain(&settings.zone_label)
-        .find(|key| nodes.iter().all(|node| node.labels.get(key).is_none()))
-    {
-        return invalid(format!(
-            "no store has the label {unknown}{}",
-            text::suggest(unknown, nodes[0].labels.iter().map(|(key, _)| key))
-        ));
-    }
-    let named = waves::resolve(&start.waves, &candidates, &settings.stages).map_err(Rejection::Invalid)?;
-    let shape = |settings: &Settings| {
-        (settings.stages.clone(), settings.cover.clone(), settings.fleet.clone(), settings.zone_label.clone())
-    };
-    let kept: Vec<usize> = candidates.iter().map(|candidate| candidate.early.unwrap_or(last)).collect();
-    let keeps = survey.is_some_and(|survey| shape(survey.record.settings()) == shape(settings))
-        && kept
-            .iter()
-            .zip(&named)
-            .all(|(kept, name)| name.map_or(!start.waves.iter().any(|flag| flag.wave == *kept), |wave| wave == *kept));
-    let waves = if keeps {
-        waves::keep(&candidates, named, last, &settings.stages)
-    } else {
-        waves::assign(&candidates, named, &settings.stages)
-    }
-    .map_err(Rejection::Invalid)?;
-    let by_name: BTreeMap<&str, usize> = nodes.iter().map(|node| node.name.as_str()).zip(waves).collect();
-    record.waves = by_name.values().copied().max().unwrap_or(1);
-    for entry in &mut record.stores {
-        entry.wave = by_name.get(&*entry.name).copied().unwrap_or(record.waves);
-    }
-    Ok(())
 }
