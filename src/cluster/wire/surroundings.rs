@@ -1,8 +1,8 @@
-//! Namespaces, LimitRanges and volumes as the API server sends them.
+//! Namespaces, LimitRanges, volumes and priority classes as the API server sends them.
 
 use serde::Deserialize;
 
-use super::{Conditioned, Object, Wire, wire};
+use super::{Conditioned, Metadata, Object, Wire, wire};
 use crate::fleet::selector::NodeTerms;
 use crate::fleet::spec::{Named, Quantities};
 use crate::fleet::surroundings as slim;
@@ -72,3 +72,19 @@ struct DiskAffinity {
 }
 
 wire!(Disk => slim::Disk, |disk| slim::Disk { affinity: disk.spec.node_affinity.required, meta: disk.metadata.slim() });
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PriorityClass {
+    metadata: Metadata,
+    value: i32,
+    global_default: bool,
+    preemption_policy: String,
+}
+
+wire!(PriorityClass => slim::PriorityClass, |class| slim::PriorityClass {
+    value: class.value,
+    preempts: class.preemption_policy != "Never",
+    is_default: class.global_default,
+    meta: class.metadata.slim(),
+});

@@ -179,7 +179,7 @@ fn draft(
     let wave_flags = start.waves.iter().map(NamedWave::to_string).chain(start.fresh_waves.then(|| OFF.to_owned()));
     Ok(Release {
         at,
-        number: old.map_or(1, |old| old.release.number + 1),
+        number: old.map_or(1, |old| old.release.number.max(old.history.lost_release.unwrap_or(0)) + 1),
         started: now,
         by: request.by.clone(),
         outcome: Outcome::Open,
