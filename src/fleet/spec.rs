@@ -25,6 +25,9 @@ pub struct PodSpec {
     pub overhead: Quantities,
     pub host_network: bool,
     pub volumes: Vec<Volume>,
+    pub priority_class_name: String,
+    /// The API server fills it in from the class, on a Pod though not on its template.
+    pub priority: i32,
     pub scheduler_name: String,
     pub runtime_class_name: String,
     pub resource_claims: Vec<Named>,

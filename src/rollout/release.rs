@@ -1,6 +1,6 @@
 //! One numbered version of the application, and what it becomes on each store.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::Timestamp;
@@ -57,6 +57,9 @@ pub struct Release {
     pub named_waves: Vec<String>,
     #[serde(default, skip_serializing_if = "ShortWaves::is_empty")]
     pub short_waves: ShortWaves,
+    /// The digests of a tag that was pushed again, which an operator has let through.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted_digests: BTreeSet<String>,
     /// When its first stage is due.
     #[serde(default)]
     pub at: Option<Moment>,

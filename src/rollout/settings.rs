@@ -273,6 +273,10 @@ impl fmt::Display for Slots {
 pub struct Period(SignedDuration);
 
 impl Period {
+    pub const fn seconds(seconds: i64) -> Self {
+        Self(SignedDuration::from_secs(seconds))
+    }
+
     pub fn get(self) -> SignedDuration {
         self.0
     }

@@ -1,6 +1,8 @@
 //! A user's pod template, kept whole, with the few edits that rollwave makes to it.
 
+mod containers;
 mod puller;
+mod restraints;
 mod rules;
 
 use serde::{Deserialize, Serialize};

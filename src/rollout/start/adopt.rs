@@ -175,6 +175,7 @@ pub fn release_zero(like: &Release, workload: Workload) -> Release {
         memo: Default::default(),
         at: None,
         short_waves: Default::default(),
+        accepted_digests: BTreeSet::new(),
         ..like.clone()
     };
     zero.settings.policy = Default::default();

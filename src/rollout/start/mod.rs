@@ -186,6 +186,7 @@ fn draft(
         settings,
         named_waves: wave_flags.map(|flag| names::digest(flag.as_bytes(), 16)).collect(),
         short_waves: ShortWaves::default(),
+        accepted_digests: BTreeSet::new(),
         workload: keep(base.map(|base| &base.workload), workload),
         inventory,
         facts: as_they_were.map(|base| base.facts.clone()).unwrap_or_default(),
