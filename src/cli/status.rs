@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::{Backend, Named, Output, Shell, advice, out};
 use crate::fleet::{Lease, text};
+use crate::rollout::ahead::Ahead;
 use crate::rollout::causes::{self, Group};
 use crate::rollout::policy::Policy;
 use crate::rollout::record::Brake;
@@ -34,11 +35,15 @@ pub struct Overview<'a> {
     name: &'a str,
     namespace: &'a str,
     release: u32,
+    /// The same, unless that was rolled back. The images are this one's.
+    release_in_force: Option<u32>,
     images: Vec<&'a str>,
     stage: usize,
     goal: Option<usize>,
     phase: Phase,
     brake: Option<&'a Brake>,
+    /// Set when the cluster is ahead of the record.
+    ahead: Option<&'a Ahead>,
     driver: Option<Driver<'a>>,
     waiting_for_driver: bool,
     failed: usize,
@@ -69,15 +74,19 @@ struct Report<'a> {
 impl<'a> Overview<'a> {
     pub fn new(survey: &'a Survey, driver: Option<&'a Lease>) -> Self {
         let record = &survey.record;
+        let in_force = record.release_in_force();
+        let images = in_force.map(|release| release.workload.template.images()).unwrap_or_default();
         Self {
             name: &record.name,
             namespace: &record.namespace,
             release: record.release.number,
-            images: record.release.workload.template.images().into_iter().map(|(_, image)| image).collect(),
+            release_in_force: in_force.map(|release| release.number),
+            images: images.into_iter().map(|(_, image)| image).collect(),
             stage: record.stage,
             goal: record.goal.as_ref().map(|goal| goal.stage),
             phase: survey.phase,
             brake: record.brake.as_ref(),
+            ahead: survey.ahead(),
             driver: driver.map(|lease| Driver { holder: lease.holder.as_deref(), renewed: lease.renewed }),
             waiting_for_driver: driver.is_none() && survey.wants_driver(),
             failed: record.failed(),
@@ -119,6 +128,7 @@ impl Status {
             // What blocked a store when a driver last looked may be gone.
             snapshot = session.ready_with_neighbours().await?;
         }
+        let snapshot = session.rule_out_lag(snapshot).await?;
         let survey = &snapshot.rollout(name)?.survey;
         let (overview, advice) = (Overview::new(survey, snapshot.driver(name)), shell.advise(&snapshot, survey));
         let causes = causes::find(survey, &snapshot.fleet);

@@ -13,6 +13,7 @@ mod lease;
 pub mod logs;
 mod place;
 pub mod preview;
+mod recover;
 pub mod remove;
 mod session;
 mod snapshot;

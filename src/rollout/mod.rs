@@ -4,6 +4,8 @@
 //! gives the driver's next record and writes.
 
 pub mod adoption;
+pub mod ahead;
+mod baseline;
 pub mod calendar;
 pub mod causes;
 pub mod checks;

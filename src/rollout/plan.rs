@@ -85,6 +85,9 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     evidence.refusals.iter().for_each(|refusal| refuse(&mut record, refusal, now));
     checks::absorb(&mut record, findings, now);
     let mut survey = Survey::take(&record, fleet, now);
+    if !survey.is_record_current() {
+        return Plan::default();
+    }
     // A store's arrival clears its failures, and the checks may have named it in the same instant.
     if findings.and_then(|findings| findings.stores.as_ref()).is_some_and(|named| !named.is_empty()) {
         checks::absorb(&mut survey.record, findings, now);

@@ -372,6 +372,11 @@ impl Record {
         self.releases().find(|release| release.outcome == Outcome::Complete)
     }
 
+    /// The current release or, once that is rolled back, the one that its stores return to.
+    pub fn release_in_force(&self) -> Option<&Release> {
+        if self.release.outcome == Outcome::RolledBack { self.predecessor() } else { Some(&self.release) }
+    }
+
     /// The release that the current one takes over from.
     pub fn predecessor(&self) -> Option<&Release> {
         self.earlier.iter().rev().find(|release| release.outcome == Outcome::Complete)

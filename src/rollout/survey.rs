@@ -5,6 +5,7 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::ahead::Freshness;
 use super::describe::{describe, prospect};
 use super::exam::{self, Delivery, Exam};
 use super::fit::{Fit, Fitter};
@@ -15,7 +16,7 @@ use super::queue::{self, Hours};
 use super::record::{BrakeKind, Entry, ITSELF, Method, Progress, Record};
 use super::release::Outcome;
 use super::site::Sites;
-use super::{Name, configs, handover, observe, pull, soak, tampering};
+use super::{Name, baseline, configs, handover, observe, pull, soak, tampering};
 use crate::fleet::{Fleet, text};
 
 #[derive(Clone, Debug)]
@@ -28,6 +29,7 @@ pub struct Survey {
     chores: bool,
     /// Whether somebody else has changed the adopted workload.
     pub tampered: bool,
+    pub freshness: Freshness,
     /// In the order of `record.stores`.
     pub stores: Vec<Store>,
     /// When time alone will change something.
@@ -161,6 +163,7 @@ impl Survey {
     pub fn take(stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
         let mut record = stored.clone();
         observe::enrol_joiners(&mut record, fleet);
+        baseline::fill_missing(&mut record, fleet);
         let (sites, fitter) = (Sites::new(&record, fleet), Fitter::new(fleet, &record.namespace));
         let judged = (record.release.outcome != Outcome::RolledBack).then_some(record.release.number);
         let mut entries = std::mem::take(&mut record.stores);
@@ -194,7 +197,9 @@ impl Survey {
         dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
         let tampered = tampering::keep_watch(&mut record, fleet, now);
         let chores = !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
-        let mut survey = Self { record, at: now, phase: Phase::Planned, chores, tampered, stores, due: None };
+        let freshness = Freshness::Current;
+        let mut survey =
+            Self { record, at: now, phase: Phase::Planned, chores, tampered, freshness, stores, due: None };
         survey.chores |= !tampered && handover::writes(&survey, fleet, &sites).is_some();
         survey.send_scouts(fleet);
         survey.keep_soak();
@@ -202,6 +207,7 @@ impl Survey {
         let planned = [survey.soak_ends(), survey.scheduled()].into_iter().flatten().filter(|due| *due > now);
         survey.due = dues.into_iter().chain(planned).min();
         survey.phase = survey.find_phase();
+        survey.compare_with_stamps(fleet);
         survey
     }
 
@@ -271,7 +277,7 @@ impl Survey {
             Some(Gate::Unchecked | Gate::Check(_)) => self.is_stage_due() || self.record.stage >= self.record.waves,
             Some(_) => false,
         };
-        due || next || self.is_mending()
+        self.ahead().is_none() && (due || next || self.is_mending())
     }
 
     /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.

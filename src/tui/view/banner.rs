@@ -32,6 +32,9 @@ fn news(app: &App) -> Option<(Ink, String)> {
         Ok(found) => &found.survey,
         Err(error) => return Some((Ink::Bad, error.to_string())),
     };
+    if survey.ahead().is_some() {
+        return Some((Ink::Bad, format!("The cluster is ahead of the record: run rollwave recover {name}")));
+    }
     let record = &survey.record;
     let undriven = survey.wants_driver() && app.snapshot.driver(name).is_none();
     Some(match (&app.role, &record.brake, codec::check_writable(record)) {
