@@ -55,6 +55,10 @@ impl Attempt<'_> {
                 );
                 PortError::Forbidden { verb: self.verb, resource: self.resource, scope }
             }
+            // A right to impersonate that lapses in mid-rollout is no fault of a store.
+            403 if let Some(resource) = refused_impersonation(&message) => {
+                PortError::Forbidden { verb: "impersonate", resource, scope: "of that name".to_owned() }
+            }
             404 if self.verb != "create" => PortError::Conflict(message),
             409 => PortError::Conflict(message),
             408 | 410 | 500.. => PortError::Failed(message),
@@ -70,11 +74,17 @@ impl Attempt<'_> {
     }
 }
 
+fn refused_impersonation(message: &str) -> Option<&'static str> {
+    let (_, resource) = message.split_once(" cannot impersonate resource \"")?;
+    let known = ["users", "groups", "serviceaccounts", "uids", "userextras"];
+    known.into_iter().find(|known| resource.starts_with(known))
+}
+
 /// Adds what to do about the causes that TLS words obscurely.
-pub fn explain(cause: &str) -> String {
+fn explain(cause: &str) -> String {
     const HINTS: [(&str, &str); 3] = [
-        ("UnsupportedCertVersion", "an X.509 v1 certificate is not supported: issue a v3 one"),
-        ("UnknownIssuer", "the kubeconfig's certificate-authority did not sign the server's certificate"),
+        ("UnknownIssuer", "no authority of this system signed it: set certificate-authority in the kubeconfig"),
+        ("CaUsedAsEndEntity", "to trust the server's own certificate, set it as the certificate-authority"),
         ("not valid for name", "set tls-server-name in the kubeconfig to one of those"),
     ];
     let hint = HINTS.iter().find(|(sign, _)| cause.contains(sign));
@@ -82,5 +92,7 @@ pub fn explain(cause: &str) -> String {
 }
 
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
+    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
+    // rustls puts this before the refusals of `tls`.
+    cause.trim_start_matches("other error: ").to_owned()
 }

@@ -7,14 +7,13 @@ use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, bail};
-use k8s_openapi::ByteString;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, Kubeconfig};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::error::root_cause;
-use super::proxy;
+use super::{proxy, tls};
 use crate::fleet::text;
 use crate::port::Impersonation;
 
@@ -120,7 +119,19 @@ fn read(path: &Path) -> Result<Kubeconfig> {
     })?;
     kubeconfig.current_context.take_if(|name| name.is_empty());
     (kubeconfig.kind, kubeconfig.api_version) = (None, None);
+    drop_empty_paths(&mut kubeconfig, path);
     Ok(kubeconfig)
+}
+
+/// kube puts the kubeconfig's folder before each relative path, and so makes that folder of an empty one.
+fn drop_empty_paths(kubeconfig: &mut Kubeconfig, file: &Path) {
+    let clusters = kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut());
+    let users = kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut());
+    let authorities = clusters.map(|cluster| &mut cluster.certificate_authority);
+    let credentials = users.flat_map(|user| [&mut user.client_certificate, &mut user.client_key, &mut user.token_file]);
+    for field in authorities.chain(credentials) {
+        field.take_if(|path| Some(Path::new(path)) == file.parent());
+    }
 }
 
 /// The kubeconfig that a pod's mounted account amounts to.
@@ -148,12 +159,11 @@ fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result
     let mut config = Config::new(url.parse().with_context(|| format!("its server `{server}` is not a URL"))?);
     config.proxy_url = proxy::choose(given(&cluster.proxy_url), &config.cluster_url).map_err(anyhow::Error::msg)?;
     config.default_namespace = given(&context.namespace).unwrap_or("default").to_owned();
-    config.root_cert = authorities(cluster)?;
+    config.root_cert = authorities(cluster).map_err(anyhow::Error::msg)?;
     config.tls_server_name = given(&cluster.tls_server_name).map(str::to_owned);
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
     config.disable_compression = cluster.disable_compression == Some(true);
     (config.connect_timeout, config.read_timeout, config.reset_reader_on_write) = (Some(CONNECT), Some(SILENCE), true);
-    config.default_retry = false;
     if let Some(user) = given(&context.user) {
         let named = kubeconfig.auth_infos.iter().find(|named| named.name == user);
         // kubectl goes on without credentials, which suits `kubectl proxy`.
@@ -167,20 +177,11 @@ fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result
     Ok(config)
 }
 
-fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>> {
-    let decode = |text: &str| ByteString::deserialize(Value::String(text.split_whitespace().collect())).map(|it| it.0);
-    let pem = match (given(&cluster.certificate_authority_data), given(&cluster.certificate_authority)) {
-        (Some(data), _) => decode(data).ok().context("its certificate-authority-data is not base64")?,
-        (_, Some(path)) => fs::read(path).with_context(|| format!("cannot read its certificate authority {path}"))?,
-        _ => return Ok(None),
-    };
-    let pem = String::from_utf8_lossy(&pem);
-    let blocks = pem.split("-----BEGIN CERTIFICATE-----").skip(1);
-    let all: Vec<_> = blocks.filter_map(|block| decode(block.split_once("-----END")?.0).ok()).collect();
-    if all.is_empty() {
-        bail!("its certificate authority holds no PEM certificate");
-    }
-    Ok(Some(all))
+fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, String> {
+    const FIELD: &str = "certificate-authority";
+    let blocks =
+        tls::read_pem(FIELD, given(&cluster.certificate_authority_data), given(&cluster.certificate_authority))?;
+    blocks.map(|blocks| tls::certificates(FIELD, blocks)).transpose()
 }
 
 #[cfg(test)]

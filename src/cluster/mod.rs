@@ -15,6 +15,8 @@ mod proxy;
 mod request;
 mod resource;
 mod sign_in;
+mod tls;
+mod transport;
 mod watch;
 mod wire;
 

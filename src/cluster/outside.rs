@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use http::{Method, Request, StatusCode, Uri, header};
+use kube::Config;
 use kube::client::Body;
-use kube::{Client, Config};
 use serde::Deserialize;
 use tokio::time::timeout;
 
 use super::busy::is_busy;
 use super::error::{Attempt, root_cause};
-use super::{Cluster, proxy};
+use super::{Cluster, proxy, transport};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Labels, text};
 use crate::port::PortError;
@@ -101,8 +101,7 @@ pub async fn post(url: &str, media: &str, body: String) -> Result<(StatusCode, V
     let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or("its URL has no scheme or no host")?;
     let mut config = Config::new(format!("{scheme}://{authority}").parse().map_err(|_| "its URL is not valid")?);
     config.proxy_url = proxy::choose(None, &uri)?;
-    config.default_retry = false;
-    let client = Client::try_from(config).map_err(|error| root_cause(&error))?;
+    let client = transport::client(&config)?;
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
     exchange(
         |request| client.send(request),

@@ -12,9 +12,9 @@ use kube::{Client, Config};
 use serde_json::json;
 use tokio::time::{Instant, timeout};
 
-use super::error::{explain, root_cause};
 use super::exec::{self, Terminal};
 use super::kubeconfig::Source;
+use super::transport;
 
 /// A kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(5);
@@ -64,7 +64,7 @@ impl SignIn {
         self.send_by(request, |signed| {
             let mut config = signed.config.clone();
             config.read_timeout = None;
-            Client::try_from(config)
+            transport::client(&config).map_err(|cause| kube::Error::Service(cause.into()))
         })
         .await
     }
@@ -161,10 +161,7 @@ impl Signed {
             // One that is born expired, by this machine's clock, would be renewed for every request.
             expires = credential.expiration_timestamp.filter(|expires| Timestamp::now() < *expires);
         }
-        let client = Client::try_from(config.clone()).map_err(|error| match error {
-            kube::Error::InferKubeconfig(error) => error.to_string(),
-            error => explain(&root_cause(&error)),
-        })?;
+        let client = transport::client(&config)?;
         Ok(Self { client, config, expires, worked: AtomicBool::new(false) })
     }
 }

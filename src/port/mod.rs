@@ -135,7 +135,9 @@ pub trait Port: Send + Sync {
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 
     /// The labels of each series that a PromQL query returns. A bad query is `Refused`.
-    async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError>;
+    async fn query(&self, _source: &Prometheus, _query: &str) -> Result<Vec<Labels>, PortError> {
+        Err(PortError::Unreachable("this fleet has no Prometheus".to_owned()))
+    }
 
     /// Sends JSON to a webhook.
     async fn post(&self, url: &str, body: String) -> Result<(), PortError>;

@@ -1,5 +1,9 @@
 //! Whatever kubeconfig works with kubectl works here, or gets a message with the real cause.
 
+mod as_kubectl;
+mod impersonation;
+mod pki;
+
 use std::fs;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,6 +39,10 @@ fn each_kind_of_credential_and_route_works_or_names_its_cause() {
     certificates(&cluster);
     tokens_and_helpers(&cluster);
     proxies_and_names(&cluster);
+    impersonation::holds_for_commands_completions_and_the_consoles_other_contexts(&cluster);
+    as_kubectl::client_certificates_get_kubectls_verdict(&cluster);
+    // This one is last, as the harness cannot reach the server afterwards.
+    as_kubectl::server_certificates_get_kubectls_verdict(&cluster);
 }
 
 fn merged_files(cluster: &Cluster) {
@@ -66,7 +74,6 @@ fn certificates(cluster: &Cluster) {
     let with = |certificate: &str| {
         list(cluster, json!({}), &json!({"client-certificate": certificate, "client-key": "admin.key"}))
     };
-    with("admin-v1.crt").exits(ERROR).says("X.509 v1");
     with("lost.crt").exits(ERROR).says("lost.crt");
 }
 

@@ -2,9 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::json;
+
+use super::cluster::Cluster;
+use super::process::locate;
 
 /// Who a test can be. Only the two admins have any rights until a role is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +44,13 @@ pub const HARNESS: &str = "harness";
 
 const MASTERS: &str = "system:masters";
 
-/// rcgen issues only v3. This breaks the signature, but a client refuses the version before anyone checks that.
-fn as_version_1(der: &[u8]) -> String {
-    let mut der = der.to_vec();
-    let version = der.windows(5).position(|bytes| bytes == [0xa0, 3, 2, 1, 2]).unwrap();
-    der[version + 4] = 0;
-    let base64 = json!(k8s_openapi::ByteString(der));
-    format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", base64.as_str().unwrap())
+impl Cluster {
+    /// Runs `kubectl` or `openssl` in the cluster's folder, with `words` split at spaces.
+    pub fn run_tool(&self, program: &str, words: &str) -> Output {
+        let mut command = Command::new(locate(program));
+        command.args(words.split_whitespace()).current_dir(self.dir()).env_clear().env("HOME", self.dir());
+        command.output().unwrap()
+    }
 }
 
 pub struct Credentials {
@@ -64,6 +68,7 @@ impl Credentials {
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
         save("ca.crt", authority.pem());
+        save("ca.key", authority.key().serialize_pem());
 
         let key = KeyPair::generate().unwrap();
         let server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
@@ -76,7 +81,6 @@ impl Credentials {
         let admin = admin.signed_by(&key, &authority).unwrap();
         save("admin.crt", admin.pem());
         save("admin.key", key.serialize_pem());
-        save("admin-v1.crt", as_version_1(admin.der()));
 
         let accounts = KeyPair::generate().unwrap();
         save("accounts.key", accounts.serialize_pem());
