@@ -92,6 +92,11 @@ impl Api {
         }
     }
 
+    /// Sends another client's request as the harness, and leaves the answer unread.
+    pub async fn forward(&self, request: http::Request<Vec<u8>>) -> kube::Result<http::Response<kube::client::Body>> {
+        self.client.send(request.map(Into::into)).await
+    }
+
     pub async fn stream(&self, path: &str) -> Option<impl AsyncBufRead + use<>> {
         self.client.request_stream(http::Request::get(path).body(Vec::new()).unwrap()).await.ok()
     }

@@ -1,8 +1,9 @@
 //! Starting and stopping a cluster.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::{Value, json};
 use tokio::runtime::{Builder, Runtime};
@@ -15,6 +16,8 @@ use super::kubelets::Kubelets;
 use super::logs::Logs;
 use super::objects::Resource;
 use super::process::{Scratch, free_ports, locate, lock_machine};
+use super::real::{Images, Machine};
+use super::registry::Registry;
 use super::wait::wait_for;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +26,8 @@ pub struct Options {
     pub default_qps: bool,
     /// Label zones with `failure-domain.beta.kubernetes.io/zone` only.
     pub legacy_zones: bool,
+    /// Every store runs the real kubelet, and real containers. That needs root.
+    pub real_kubelets: bool,
 }
 
 /// A cluster of its own for one test. A second one waits until the first is dropped, in the same test too.
@@ -34,7 +39,10 @@ pub struct Cluster {
     pub(super) resources: Mutex<Vec<Resource>>,
     pub(super) options: Options,
     pub(super) port: u16,
-    // These are dropped in order: the clients, the servers, their files, and only then the lock.
+    pub registry: Registry,
+    images: OnceLock<Images>,
+    // These are dropped in order: the real stores, the clients, the servers, their files, and only then the lock.
+    pub(super) machines: Mutex<HashMap<String, Arc<Machine>>>,
     tasks: Tasks,
     plane: Mutex<ControlPlane>,
     scratch: Scratch,
@@ -62,12 +70,27 @@ impl Cluster {
         let api = Api::new(runtime.handle().clone(), port, &credentials.authority(), credentials.token(HARNESS));
         let tasks = Tasks(Some(runtime));
         let mut plane = ControlPlane::start(scratch.path(), port, &api);
-        plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options.default_qps);
+        plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options);
 
+        let registry = Registry::default();
         let kubelets = Kubelets::start(&api);
         let logs = Logs::start(scratch.path(), kubelets.clone());
-        let (plane, resources) = (Mutex::new(plane), Mutex::default());
-        let cluster = Self { api, kubelets, logs, credentials, resources, options, port, tasks, plane, scratch, lock };
+        let cluster = Self {
+            api,
+            kubelets,
+            logs,
+            credentials,
+            resources: Mutex::default(),
+            options,
+            port,
+            registry,
+            images: OnceLock::new(),
+            machines: Mutex::default(),
+            tasks,
+            plane: Mutex::new(plane),
+            scratch,
+            lock,
+        };
         cluster.add_stores(1..=stores);
         cluster.wait_for_account("default");
         cluster
@@ -120,6 +143,11 @@ impl Cluster {
     pub fn restart_api_server(&self) {
         self.stop_api_server();
         self.start_api_server();
+    }
+
+    /// Built on first use, since stand-ins need none.
+    pub(super) fn images(&self) -> Images {
+        self.images.get_or_init(|| Images::build(self.dir(), self.registry.clone())).clone()
     }
 
     /// Pods are refused in a namespace until the controllers have made its default account.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::api::Api;
+use super::cluster::Options;
 use super::process::{Process, free_ports};
 use super::wait::wait_for;
 
@@ -63,6 +64,8 @@ impl ControlPlane {
                 "--tls-cert-file=server.crt",
                 "--tls-private-key-file=server.key",
                 "--client-ca-file=ca.crt",
+                "--kubelet-client-certificate=admin.crt",
+                "--kubelet-client-key=admin.key",
                 "--token-auth-file=tokens.csv",
                 "--authorization-mode=RBAC",
                 "--service-account-issuer=https://localhost",
@@ -87,10 +90,10 @@ impl ControlPlane {
         self.api_server = None;
     }
 
-    pub fn start_controllers(&mut self, kubeconfig: &Path, default_qps: bool) {
+    pub fn start_controllers(&mut self, kubeconfig: &Path, options: Options) {
         let mut flags = vec![format!("--kubeconfig={}", kubeconfig.display())];
         flags.extend(["--leader-elect=false", "--secure-port=0"].map(String::from));
-        if !default_qps {
+        if !options.default_qps {
             flags.extend(["--kube-api-qps=2000", "--kube-api-burst=4000"].map(String::from));
         }
         self.controllers.push(Process::spawn("kube-scheduler", &flags, &self.dir));
@@ -99,8 +102,6 @@ impl ControlPlane {
                 "--root-ca-file=ca.crt",
                 // It would write an annotation to every node.
                 "--controllers=*,-ttl-controller",
-                // No heartbeats come, so a store is offline only when a test says so.
-                "--node-monitor-grace-period=1000h",
                 // By default NoExecute taints come one in 10 s, and not at all where most of a small zone is dark.
                 "--node-monitor-period=1s",
                 "--node-eviction-rate=1000",
@@ -109,6 +110,9 @@ impl ControlPlane {
             ]
             .map(String::from),
         );
+        // Stand-ins send no heartbeats, so one of them is offline only when a test says so.
+        let grace = if options.real_kubelets { "30s" } else { "1000h" };
+        flags.push(format!("--node-monitor-grace-period={grace}"));
         self.controllers.push(Process::spawn("kube-controller-manager", &flags, &self.dir));
     }
 

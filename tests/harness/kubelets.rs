@@ -20,7 +20,6 @@ use serde_json::{Value, json};
 use tokio::sync::Notify;
 
 use super::api::{Api, Call, STRATEGIC, items, text};
-use super::cluster::Cluster;
 use super::journal::{PodEvent, PodRun, images};
 use super::pod_status::{Fate, Sandbox, covers, unreachable_status};
 
@@ -35,25 +34,8 @@ pub enum Link {
     /// Cut off, but the cluster does not know yet.
     Silent,
     Offline,
-}
-
-impl Cluster {
-    /// Makes images with exactly this tag crash on one store, those that already run too.
-    pub fn crash(&self, store: &str, tag: &str) {
-        self.kubelets.set_fate(store, tag, Fate::Crash);
-    }
-
-    /// Makes images with exactly this tag healthy on one store, whatever words the tag holds.
-    pub fn cure(&self, store: &str, tag: &str) {
-        self.kubelets.set_fate(store, tag, Fate::Healthy);
-    }
-
-    /// Restarts the containers that run on one store, so quickly that only their count of restarts shows it.
-    pub fn restart_containers(&self, store: &str) {
-        let mut state = self.kubelets.state();
-        state.running.values_mut().filter(|(run, _)| run.store == store).for_each(|(_, sandbox)| sandbox.restart());
-        state.revisit(store);
-    }
+    /// A real kubelet runs the store's pods, and they are only journalled here.
+    Real,
 }
 
 #[derive(Clone)]
@@ -108,7 +90,13 @@ impl Kubelets {
         state.revisit(store);
     }
 
-    fn set_fate(&self, store: &str, tag: &str, fate: Fate) {
+    pub fn restart_containers(&self, store: &str) {
+        let mut state = self.state();
+        state.running.values_mut().filter(|(run, _)| run.store == store).for_each(|(_, sandbox)| sandbox.restart());
+        state.revisit(store);
+    }
+
+    pub fn set_fate(&self, store: &str, tag: &str, fate: Fate) {
         assert!(self.link(store).is_some(), "there is no store `{store}`");
         let mut state = self.state();
         state.fates.insert((store.to_owned(), tag.to_owned()), fate);
@@ -228,6 +216,20 @@ impl State {
         };
         let link = links.get(&store).copied();
         match link {
+            Some(Link::Real) => {
+                let is_taken_on = |pod: &&Value| pod["status"]["startTime"].is_string();
+                let has_ended = |pod: &&Value| matches!(text(&pod["status"]["phase"]), "Succeeded" | "Failed");
+                match pod.filter(is_taken_on).filter(|pod| !has_ended(pod)) {
+                    Some(pod) if !running.contains_key(uid) => {
+                        let run = PodRun::begin(pod);
+                        journal.push(PodEvent::Start(run.clone()));
+                        running.insert(uid.to_owned(), (run, Sandbox::new(0)));
+                    }
+                    Some(_) => {}
+                    None => journal.extend(running.remove(uid).map(|(run, _)| PodEvent::Stop(run))),
+                }
+                return (None, None);
+            }
             Some(Link::Silent) => return (None, None),
             Some(Link::Offline) => return (pod.and_then(|pod| report(pod, unreachable_status(pod)?)), None),
             Some(Link::Online) | None => {}
@@ -280,7 +282,7 @@ fn path(pod: &Value) -> String {
 }
 
 /// A registry's port and a digest hold colons too.
-fn tag(image: &str) -> &str {
+pub fn tag(image: &str) -> &str {
     let name = image.split('@').next().and_then(|name| name.rsplit('/').next()).unwrap_or(image);
     name.split_once(':').map_or("latest", |(_, tag)| tag)
 }

@@ -1,4 +1,4 @@
-//! A real Kubernetes control plane on loopback, with stand-in kubelets, and a pseudo-terminal.
+//! A real Kubernetes control plane on loopback, with real or stand-in kubelets, and a pseudo-terminal.
 //!
 //! Every call blocks, and panics with the cause when it fails. This module is compiled into the integration tests
 //! and into the binary's own tests, so it names its parts through `super::` only.
@@ -6,6 +6,7 @@
 // Each test binary uses a different part.
 #![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used)]
 
+mod accidents;
 mod admission;
 mod api;
 mod audit;
@@ -23,6 +24,8 @@ mod pod_status;
 mod process;
 mod prometheus;
 mod proxy;
+mod real;
+mod registry;
 mod relay;
 mod server;
 mod terminal;
@@ -39,6 +42,7 @@ pub use self::nodes::{ZONES, store, zone_of};
 pub use self::oracle::{Answer, Oracle};
 pub use self::process::free_ports;
 pub use self::prometheus::Prometheus;
+pub use self::registry::{Outage, Registry};
 pub use self::relay::Relay;
 pub use self::server::fetch;
 pub use self::terminal::{Program, Signal, Terminal, keys};

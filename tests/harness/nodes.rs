@@ -20,6 +20,10 @@ pub fn zone_of(number: usize) -> &'static str {
 
 impl Cluster {
     pub fn add_stores(&self, numbers: impl IntoIterator<Item = usize>) {
+        let numbers: Vec<_> = numbers.into_iter().collect();
+        if self.options.real_kubelets {
+            return self.add_real_stores(&numbers);
+        }
         self.add_nodes(&numbers.into_iter().map(|number| self.store_node(number)).collect::<Vec<_>>());
     }
 
@@ -79,11 +83,12 @@ impl Cluster {
     /// Its pods stop at once. Their objects stay until the real garbage collector takes them, about a minute later.
     pub fn remove_node(&self, name: &str) {
         self.kubelets.set_link(name, None);
+        self.machines.lock().unwrap().remove(name);
         self.delete("nodes", "", name);
     }
 
     /// Cuts off stores, by name or by zone. The real node controller adds the taints within a second or two, except
-    /// that it withholds NoExecute when the whole fleet is dark.
+    /// that it withholds NoExecute when the whole fleet is dark. It takes half a minute to miss a real kubelet.
     pub fn offline(&self, stores_or_zones: &[&str]) {
         self.set_links(stores_or_zones, Link::Offline);
     }
@@ -132,7 +137,20 @@ impl Cluster {
         taints.map(|taint| format!("{}:{}", text(&taint["key"]), text(&taint["effect"]))).collect()
     }
 
-    fn node(&self, name: &str) -> Value {
+    /// Of every namespace.
+    pub fn pods_on(&self, name: &str) -> Vec<Value> {
+        let pods = must(self.request("GET", &format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{name}"), None));
+        items(&pods["items"]).to_vec()
+    }
+
+    /// `True`, `False` or `Unknown`, and empty before the kubelet's first report.
+    pub fn condition(&self, name: &str, kind: &str) -> String {
+        let node = self.node(name);
+        let condition = items(&node["status"]["conditions"]).iter().find(|condition| condition["type"] == kind);
+        condition.map(|condition| text(&condition["status"]).to_owned()).unwrap_or_default()
+    }
+
+    pub(super) fn node(&self, name: &str) -> Value {
         must(self.request("GET", &format!("/api/v1/nodes/{name}"), None))
     }
 
@@ -162,6 +180,9 @@ impl Cluster {
                 names.extend(nodes.iter().map(|node| text(&node["metadata"]["name"]).to_owned()));
             }
         }
+        if self.options.real_kubelets {
+            return names.iter().for_each(|name| self.set_real_link(name, link));
+        }
         // In the order of real life: a kubelet falls silent before anyone notices, and reports its node before its pods.
         if link == Link::Offline {
             names.iter().for_each(|name| self.kubelets.set_link(name, Some(Link::Silent)));
@@ -174,7 +195,7 @@ impl Cluster {
         names.iter().for_each(|name| self.kubelets.set_link(name, Some(link)));
     }
 
-    fn zone_label(&self) -> &'static str {
+    pub(super) fn zone_label(&self) -> &'static str {
         if self.options.legacy_zones { "failure-domain.beta.kubernetes.io/zone" } else { "topology.kubernetes.io/zone" }
     }
 }
@@ -189,7 +210,7 @@ fn conditions(link: Link) -> Value {
     ];
     let condition = |(kind, status, reason, message)| {
         let (status, reason, message) = match link {
-            Link::Online => (status, reason, message),
+            Link::Online | Link::Real => (status, reason, message),
             Link::Silent | Link::Offline => ("Unknown", "NodeStatusUnknown", "Kubelet stopped posting node status."),
         };
         json!({

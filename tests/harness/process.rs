@@ -38,6 +38,15 @@ impl Process {
         Self { name, child, log }
     }
 
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// The way to an absolute path as this process sees it, which may have mounts of its own.
+    pub fn view_of(&self, path: &Path) -> PathBuf {
+        format!("/proc/{}/root{}", self.id(), path.display()).into()
+    }
+
     pub fn assert_alive(&mut self) {
         if let Some(status) = self.child.try_wait().unwrap() {
             panic!("{} ended early ({status}). Its log ends:\n{}", self.name, self.log_tail());

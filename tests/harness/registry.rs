@@ -1,0 +1,53 @@
+//! What the image registry holds and how it fails. Real kubelets reach it over HTTP, and stand-ins ask it directly.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outage {
+    /// It answers with this HTTP status, such as 503, 429, 401 or 404.
+    Status(u16),
+    /// It takes the request, and answers only once it is mended.
+    Stall,
+}
+
+/// Every image exists, unless its tag holds `nopull`. Images are named here without a host or a folder, as `pos:2`.
+#[derive(Clone, Default)]
+pub struct Registry(Arc<Mutex<Contents>>);
+
+#[derive(Default)]
+struct Contents {
+    /// By repository, or by image.
+    outages: HashMap<String, Outage>,
+    /// By image.
+    pushes: HashMap<String, u32>,
+}
+
+impl Registry {
+    /// Fails a repository, such as `pos`, or one image, such as `pos:2`. Other tests' images are still served.
+    pub fn fail(&self, repository_or_image: &str, outage: Outage) {
+        self.0.lock().unwrap().outages.insert(repository_or_image.to_owned(), outage);
+    }
+
+    pub fn mend(&self, repository_or_image: &str) {
+        self.0.lock().unwrap().outages.remove(repository_or_image);
+    }
+
+    /// Moves the tag to a new digest. The image behaves as before.
+    pub fn push_again(&self, image: &str) {
+        *self.0.lock().unwrap().pushes.entry(image.to_owned()).or_default() += 1;
+    }
+
+    /// What a pull of this tag would meet now.
+    pub(super) fn outage(&self, repository: &str, tag: &str) -> Option<Outage> {
+        let outages = &self.0.lock().unwrap().outages;
+        let ordered = outages.get(&format!("{repository}:{tag}")).or_else(|| outages.get(repository));
+        let missing = tag.contains("nopull").then_some(Outage::Status(404));
+        ordered.copied().or(missing)
+    }
+
+    /// How often the tag has moved.
+    pub(super) fn pushes(&self, repository: &str, tag: &str) -> u32 {
+        self.0.lock().unwrap().pushes.get(&format!("{repository}:{tag}")).copied().unwrap_or(0)
+    }
+}

@@ -1,0 +1,55 @@
+//! An operator's whole day, from the console.
+
+use crate::case::{Case, PATIENCE, wait_until};
+use crate::harness::{Terminal, keys};
+
+#[track_caller]
+fn wait_for_text(console: &Terminal, text: &str) {
+    console.wait_within(PATIENCE, text, |screen| screen.contains(text));
+}
+
+#[track_caller]
+fn confirm(console: &Terminal, keys: &str) {
+    console.send(keys);
+    wait_for_text(console, "y confirm");
+    console.send("y");
+    console.wait_for_no_text("y confirm");
+}
+
+/// Requires that each promotion puts the tag on one more store, and on no other.
+#[track_caller]
+fn promote_stage_by_stage(case: &Case, console: &Terminal, tag: &str) {
+    for stage in 1..=3 {
+        assert_eq!(case.started_on(tag).len(), stage - 1);
+        confirm(console, "p");
+        case.start_of(stage, tag);
+        wait_for_text(console, &format!("{stage} updated"));
+        case.wait_for_status("the gate to open", |status| status["gate"].is_null() || status["phase"] == "complete");
+    }
+    wait_for_text(console, "complete");
+    wait_until("the old pods to go", || case.running().iter().all(|run| run.tag() == tag).then_some(()));
+    assert_eq!(case.running().len(), 3);
+}
+
+#[test]
+#[ignore = "needs real kubelets: run tests/run as root"]
+fn three_stores_are_installed_and_upgraded_stage_by_stage_from_the_console() {
+    let case = Case::on_shared_stores("pos", 3);
+    let manifest = case.manifest("readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}", "");
+    case.ok(&format!("start {manifest} {}", case.fleet_flags()));
+    let console = case.on_terminal("console");
+    wait_for_text(&console, "planned");
+    promote_stage_by_stage(&case, &console, "1");
+
+    console.send("s");
+    wait_for_text(&console, "Start release 2 of pos");
+    confirm(&console, &format!("pos:2{}", keys::ENTER));
+    wait_for_text(&console, "planned");
+    promote_stage_by_stage(&case, &console, "2");
+    for wave in 1..=3 {
+        assert_eq!(case.story(case.number(wave)), "+1 +2 -1");
+    }
+
+    console.send("L");
+    wait_for_text(&console, "listening on :8080");
+}

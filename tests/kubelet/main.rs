@@ -1,0 +1,19 @@
+//! The real binary on real kubelets. The cases share one control plane, and run side by side.
+
+#![allow(clippy::unwrap_used, clippy::expect_used)]
+
+#[path = "../harness/mod.rs"]
+mod harness;
+// The cluster tests use the rest of it.
+#[allow(dead_code, unused_imports)]
+#[path = "../cluster/support/mod.rs"]
+mod support;
+
+mod accidents;
+mod bad_releases;
+mod case;
+mod clocks;
+mod console;
+mod registry;
+mod released;
+mod room;
