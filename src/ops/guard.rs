@@ -11,6 +11,7 @@ use super::{Link, Session};
 use crate::fleet::write::{Kind, Notice};
 use crate::fleet::{Change, Foreign, Write};
 use crate::placement::guard::{self, Decision};
+use crate::placement::sightings::Sightings;
 use crate::port::PortError;
 use crate::rollout::names;
 
@@ -26,6 +27,7 @@ struct Watched {
 
 pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
     let mut watched: HashMap<String, Watched> = HashMap::new();
+    let mut unbroken: Option<Sightings> = None;
     session.load_neighbours();
     session.load_workloads();
     loop {
@@ -33,14 +35,18 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
         let snapshot = session.snapshot();
         if !tenure.is_held() || snapshot.link != Link::Live || !snapshot.fleet.knows_surroundings() {
             watched.clear();
+            unbroken = None;
             continue;
         }
+        let looked = session.now();
+        let sightings = unbroken.get_or_insert_with(|| Sightings::new(looked));
+        sightings.look(&snapshot.fleet, looked);
         watched.retain(|name, _| snapshot.fleet.plain_deployments.get(name).is_some());
         // With the moves of this round, which the watch has yet to show.
         let mut fleet = snapshot.fleet.clone();
         for deployment in snapshot.fleet.plain_deployments.iter() {
             let (state, now) = (watched.entry(deployment.meta.name.clone()).or_default(), session.now());
-            let decision = guard::decide(deployment, &fleet, state.noticed, now);
+            let decision = guard::decide(deployment, &fleet, sightings, state.noticed, now);
             if let Decision::Move { next, .. } = &decision {
                 fleet.plain_deployments.apply(Change::Put(Foreign::clone(next)));
             }

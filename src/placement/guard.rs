@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::outlook::Replicas;
 use super::place::{needs_kill_first, needs_of, replicas};
 use super::placed::Placed;
+use super::sightings::Sightings;
 use super::{Probe, Scene, volumes};
 use crate::fleet::foreign::Pace;
 use crate::fleet::node::NO_ZONE;
@@ -149,7 +150,13 @@ fn first_with_room(deployment: &Foreign, placed: &Placed, scene: &Scene, zones: 
 }
 
 /// `noticed` is when the caller first saw that the zone could not serve.
-pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, now: Timestamp) -> Decision {
+pub fn decide(
+    deployment: &Foreign,
+    fleet: &Fleet,
+    sightings: &Sightings,
+    noticed: Option<Timestamp>,
+    now: Timestamp,
+) -> Decision {
     let Ok(Some(placed)) = Placed::read(deployment) else { return Decision::Stay };
     let (Some(pin), Ok(needs)) = (&placed.pin, needs_of(deployment)) else { return Decision::Stay };
     let members: Vec<&Node> = fleet.nodes.iter().filter(|node| placed.recipe.zone(node) == pin).collect();
@@ -160,7 +167,7 @@ pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, n
     }
     // Room in the zone is no help if no pod is made to take it, and with most of a zone down none is evicted.
     let is_mostly_dark = 2 * members.iter().filter(|node| !node.ready).count() > members.len();
-    let is_long_lost = |node: &&Node| node.since.is_some_and(|since| now.duration_since(since) > EVICTION);
+    let is_long_lost = |node: &&Node| sightings.since(node).is_some_and(|since| now.duration_since(since) > EVICTION);
     let is_stranded = !hosts.is_empty() && (is_mostly_dark || hosts.iter().all(is_long_lost));
     let probe = Probe::new(&Scene::without(fleet, |pod| deployment.owns(pod)), &needs);
     if !is_stranded && members.iter().any(|node| node.ready && probe.check(node, &[]).is_empty()) {
@@ -168,9 +175,11 @@ pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, n
     }
 
     let patience = placed.recipe.failover_after();
-    let all_dark = members.iter().all(|node| !node.ready).then(|| members.iter().filter_map(|node| node.since).max());
+    let all_dark =
+        members.iter().all(|node| !node.ready).then(|| members.iter().filter_map(|node| sightings.since(node)).max());
     let since = all_dark.flatten().or(noticed).unwrap_or(now).max(placed.moved.unwrap_or(Timestamp::MIN));
-    let due = since.checked_add(patience).unwrap_or(Timestamp::MAX);
+    // No other zone is known to be steady until it has been watched for that long.
+    let due = since.max(sightings.began).checked_add(patience).unwrap_or(Timestamp::MAX);
     if now < due {
         return Decision::Wait(due);
     }
@@ -180,7 +189,8 @@ pub fn decide(deployment: &Foreign, fleet: &Fleet, noticed: Option<Timestamp>, n
         ));
     }
     // After an outage of the control plane zones come back one by one, and the first is no better than its own.
-    let is_steady = |node: &&Node| node.ready && node.since.is_none_or(|since| now.duration_since(since) >= patience);
+    let is_steady =
+        |node: &&Node| node.ready && sightings.since(node).is_some_and(|since| now.duration_since(since) >= patience);
     let mut steady = Fleet { nodes: fleet.nodes.iter().filter(is_steady).cloned().collect(), ..fleet.clone() };
     reserve(&mut steady, deployment);
     let scene = Scene::without(&steady, |pod| deployment.owns(pod));

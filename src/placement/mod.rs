@@ -20,6 +20,7 @@ mod reason;
 pub mod recipe;
 mod resources;
 mod scene;
+pub mod sightings;
 mod soft;
 mod spread;
 mod taints;
