@@ -111,11 +111,13 @@ pub fn print(preview: &Verdicts, all: bool) {
     let mut by_cause: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for verdict in &preview.nodes {
         let gap = verdict.gap.iter().map(|why| format!("fits, with a gap: {why}"));
+        let preempts = verdict.preempts.iter().filter(|_| all).map(|pod| format!("preempts {pod}"));
         verdict
             .reasons
             .iter()
             .cloned()
             .chain(gap)
+            .chain(preempts)
             .chain(verdict.likelihood.map(|likelihood| format!("fits, and by its soft rules is {likelihood}")))
             .for_each(|cause| by_cause.entry(cause).or_default().push(&verdict.name));
     }

@@ -73,11 +73,13 @@ impl fmt::Display for HostPort {
 pub struct Footprint {
     pub requests: Resources,
     pub ports: Vec<HostPort>,
+    /// A pod of a higher priority can take this room by preempting.
+    pub priority: i32,
 }
 
 impl Footprint {
     pub fn of(spec: &PodSpec) -> Self {
-        Self { requests: (&pod_requests(spec)).into(), ports: host_ports(spec) }
+        Self { requests: (&pod_requests(spec)).into(), ports: host_ports(spec), priority: spec.priority }
     }
 }
 

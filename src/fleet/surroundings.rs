@@ -43,6 +43,15 @@ pub struct PriorityClass {
     pub is_default: bool,
 }
 
+/// The value of one of the two classes that every cluster has. Their pods are the critical ones.
+pub fn system_priority(class: &str) -> Option<i32> {
+    match class {
+        "system-cluster-critical" => Some(2_000_000_000),
+        "system-node-critical" => Some(2_000_001_000),
+        _ => None,
+    }
+}
+
 impl Namespace {
     /// The one label that every namespace has.
     pub fn known_labels(name: &str) -> Labels {

@@ -34,6 +34,7 @@ impl Session {
         let (snapshot, before) = tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
         place::check(&before).map_err(Error::invalid)?;
         let mut plan = place::plan(&before, wish, &snapshot.fleet).map_err(Error::invalid)?;
+        place::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
         plan.warnings.extend(snapshot.unguarded(&plan.after).map(str::to_owned));
         if !plan.changes_nothing() && !self.place().read_only {
             match self.port.rehearse(&Write::Foreign(Box::new(plan.after.clone()))).await {

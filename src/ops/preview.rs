@@ -6,7 +6,7 @@ use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Foreign, Meta, labels};
 use crate::placement::Scene;
 use crate::placement::place::{self, Wish};
-use crate::placement::preview::Preview;
+use crate::placement::preview::{Preview, Verdict};
 use crate::placement::recipe::Recipe;
 use crate::rollout::workload;
 
@@ -94,7 +94,7 @@ pub fn of_manifest(manifest: &Manifest, recipe: &Recipe, snapshot: &Snapshot) ->
     draft.set_template(&workload.sketch("1"));
     let mut preview = if workload.kind == workload::Kind::Pod && recipe.to_string().is_empty() {
         let mut preview = Preview::of(&Scene::new(fleet), &needs, recipe.zone_label.as_deref());
-        preview.pending = usize::from(!preview.nodes.iter().any(|verdict| verdict.fits));
+        preview.pending = usize::from(!preview.nodes.iter().any(Verdict::can_land));
         preview
     } else {
         of_workload(&draft, recipe, fleet)?

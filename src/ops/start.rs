@@ -34,6 +34,8 @@ pub struct Manifest {
     pub document: Document,
     /// The documents that are not staged, as `Kind/name`.
     others: Vec<String>,
+    /// The names of the ConfigMaps among them.
+    unstaged_configs: Vec<String>,
 }
 
 impl Files {
@@ -77,18 +79,20 @@ impl Manifest {
         let (mut workload, replicas) =
             Workload::read(&document.body).map_err(|error| document.error_at(&error.field, error.cause))?;
         let (referenced, mut others) = (configs::referenced(&workload.template), Vec::new());
+        let mut unstaged_configs = Vec::new();
         for other in manifest.documents.iter().filter(|other| !std::ptr::eq(*other, document)) {
             let beside =
                 other.namespace.is_none() || document.namespace.is_none() || other.namespace == document.namespace;
             if other.kind != "ConfigMap" || !beside || !referenced.contains(&other.name) {
                 others.push(format!("{}/{}", other.kind, other.name));
+                unstaged_configs.extend((other.kind == "ConfigMap").then(|| other.name.clone()));
             } else if workload.configs.iter().any(|config| config.name == other.name) {
                 return Err(other.error_at("metadata.name", format!("there are two ConfigMaps named {}", other.name)));
             } else {
                 workload.configs.push(read_config(other)?);
             }
         }
-        Ok(Self { workload, replicas, document: document.clone(), others })
+        Ok(Self { workload, replicas, document: document.clone(), others, unstaged_configs })
     }
 
     pub fn locate(&self, error: &FieldError) -> Error {
@@ -134,6 +138,7 @@ impl Session {
                 return Err(manifest.document.error_at("metadata.namespace", cause).into());
             }
             start.origin = Origin::Manifest(manifest.workload.clone());
+            start.unstaged_configs.clone_from(&manifest.unstaged_configs);
         }
         let locate = |error: Error| match (error, &manifest) {
             (Error::Rejected(Rejection::Manifest(error)), Some(manifest)) => manifest.locate(&error),

@@ -14,6 +14,7 @@ pub mod placed;
 mod placer;
 mod pod_affinity;
 mod ports;
+mod preemption;
 pub mod preview;
 mod probe;
 mod reason;
@@ -28,6 +29,7 @@ pub mod tending;
 mod volumes;
 
 pub use node_affinity::selects;
+pub use preemption::victim_names;
 pub use probe::Probe;
 pub use reason::Reason;
 pub use scene::Scene;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::placer::Placer;
-use super::{Probe, Scene, resources};
+use super::{Probe, Scene, resources, victim_names};
 use crate::fleet::foreign::Pace;
 use crate::fleet::{Needs, Node, Pod, text};
 
@@ -50,6 +50,15 @@ impl<'a> Replicas<'a> {
         let mut placer = Placer::new(probe, &replica, self.zone_label);
         placer.place(self.count);
         placer.placed.iter().map(|at| Pod { node: Some(placer.nodes[*at].name.clone()), ..replica.clone() }).collect()
+    }
+
+    /// How many stay Pending once the scheduler has preempted what it may, and its victims by node.
+    pub(super) fn preempt(&self) -> (usize, BTreeMap<String, Vec<String>>) {
+        let (probe, replica) = self.probe("new");
+        let mut placer = Placer::new(probe, &replica, self.zone_label);
+        let pending = placer.place(self.count);
+        let (pending, victims) = placer.probe.crowd_in(&replica, pending);
+        (pending, victims.into_iter().map(|(node, pods)| (node.to_owned(), victim_names(&pods))).collect())
     }
 
     /// Whether an update from these pods to the new template would get stuck.

@@ -1,13 +1,15 @@
 //! Works out what a recipe does to a Deployment. The preview, the dialog and the write all show this one plan.
 
+use std::collections::BTreeMap;
+
 use super::outlook::Replicas;
 use super::placed::Placed;
-use super::preview::Preview;
+use super::preview::{Preview, Verdict};
 use super::recipe::{Recipe, Spreading};
-use super::{Scene, guard};
+use super::{Probe, Scene, guard};
 use crate::fleet::foreign::Pace;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Needs, labels, text};
+use crate::fleet::{Fleet, Foreign, Needs, Node, labels, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Wish {
@@ -143,7 +145,10 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     let own: Vec<_> = fleet.neighbours.iter().filter(|pod| before.owns(pod) && pod.is_live()).collect();
     let restarts = if before.template() == after.template() { 0 } else { own.len().min(after.replicas()) };
     if restarts > 0 && this_update_deadlocks(before, &replicas) {
-        warnings.push("this very change would DEADLOCK, with the old pods serving on: add --kill-first".to_owned());
+        let killing_first = Replicas { pace: Pace::Rolling { surge: 0, unavailable: 1 }, ..replicas };
+        let would_help = killing_first.pending() == 0 && !this_update_deadlocks(before, &killing_first);
+        let advice = if would_help { "add --kill-first" } else { "there is no room for all the new ones" };
+        warnings.push(format!("this very change would DEADLOCK, with old pods serving on: {advice}"));
     } else if restarts > 0 && sequel == Sequel::None && lifts_repulsion(before, &after) {
         let surging = Replicas { pace: Pace::Rolling { surge: 1, unavailable: 0 }, ..replicas };
         sequel = if this_update_deadlocks(before, &surging) { Sequel::Tend } else { Sequel::None };
@@ -154,6 +159,40 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     warnings.extend(side_effects(before, &after, &recipe, restarts));
     let preview = Preview::of_replicas(&replicas);
     Ok(Plan { title, before: before.clone(), after, sequel, restarts, preview, notes, warnings })
+}
+
+/// Refuses a plan that makes pods for which there is no node at all. It is apart from `plan`, so that a preview can
+/// still show such a one.
+pub fn check_lands(plan: &Plan, fleet: &Fleet) -> Result<(), String> {
+    let Plan { before, after, .. } = plan;
+    let makes_pods = before.template() != after.template() || after.replicas() > before.replicas();
+    // A faster pace stops the old pods that an update which is stuck has left serving.
+    let changes_pods = after.replicas() > 0 && (makes_pods || before.strategy() != after.strategy());
+    if !changes_pods || plan.preview.nodes.iter().any(Verdict::can_land) {
+        return Ok(());
+    }
+    let needs = needs_of(after)?;
+    let scene = Scene::without(fleet, |pod| before.owns(pod));
+    let why = why_no_node_fits(&Probe::new(&scene, &needs.of_revision("new")));
+    Err(format!("nothing was written, as the pods of {} would fit no node: {why}", before.title()))
+}
+
+/// One example of each rule that is in the way, on the nodes that the pod is meant for.
+fn why_no_node_fits(probe: &Probe) -> String {
+    let mut nodes: Vec<&Node> = probe.scene.fleet.nodes.iter().collect();
+    if nodes.iter().any(|node| super::selects(&probe.needs, node)) {
+        nodes.retain(|node| super::selects(&probe.needs, node));
+    }
+    let mut examples = BTreeMap::new();
+    for node in nodes {
+        for reason in probe.check(node, &[]) {
+            examples.entry(reason.rule()).or_insert_with(|| format!("on {}, {reason}", node.name));
+        }
+    }
+    if examples.is_empty() {
+        return "the cluster has none".to_owned();
+    }
+    Vec::from_iter(examples.into_values()).join("; ")
 }
 
 fn lifts_repulsion(before: &Foreign, after: &Foreign) -> bool {

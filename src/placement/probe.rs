@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::census::{forget, stays};
 use super::pod_affinity::Between;
+use super::preemption::Rank;
 use super::spread::{self, Skew};
 use super::{Reason, Scene, admission, node_affinity, ports, resources, taints, volumes};
 use crate::fleet::{Meta, Needs, Node, Pod};
@@ -13,6 +14,7 @@ use crate::fleet::{Meta, Needs, Node, Pod};
 pub struct Probe<'a> {
     pub(super) scene: Scene<'a>,
     pub(super) needs: Rc<Needs>,
+    pub(super) rank: Rank,
     between: Between<'a>,
     skews: Vec<Skew<'a>>,
     holders: volumes::Holders<'a>,
@@ -33,6 +35,7 @@ impl<'a> Probe<'a> {
         let holders = volumes::Holders::new(scene, &needs);
         Self {
             scene: scene.clone(),
+            rank: Rank::of(&needs.spec.priority_class_name, scene.fleet),
             needs,
             between,
             skews,
@@ -86,9 +89,11 @@ impl<'a> Probe<'a> {
 
     /// The pod as it would be once it is placed.
     pub(super) fn replica(&self) -> Pod {
-        let Needs { namespace, labels, spec, footprint } = Needs::clone(&self.needs);
+        let Needs { namespace, labels, spec, mut footprint } = Needs::clone(&self.needs);
         let meta = Meta { name: "(a replica)".to_owned(), namespace, labels, ..Meta::default() };
         let claims = spec.claims().map(str::to_owned).collect();
+        // No replica preempts another.
+        footprint.priority = i32::MAX;
         Pod { meta, footprint, claims, repels: spec.affinity.pod_anti_affinity.required, ..Pod::default() }
     }
 
@@ -135,6 +140,7 @@ impl<'a> Probe<'a> {
             }),
             fleet.neighbours.gap().map(|why| format!("the room, ports and anti-affinity of other pods: {why}")),
             fleet.namespaces.gap().filter(|_| by_namespace).map(|why| format!("namespace selectors: {why}")),
+            self.priority_doubt(),
             fleet.limit_ranges.gap().map(|why| format!("a LimitRange's default requests: {why}")),
         ];
         doubts.into_iter().flatten().chain(volumes::unchecked(&self.needs, fleet)).collect()

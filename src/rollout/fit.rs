@@ -10,7 +10,7 @@ use super::release::Release;
 use super::settings::Strategy;
 use super::site::Site;
 use crate::fleet::{Fleet, Needs, Node, Pod};
-use crate::placement::{Probe, Reason, Scene, overlap};
+use crate::placement::{Probe, Reason, Scene, overlap, victim_names};
 
 pub struct Fitter<'a> {
     scene: Scene<'a>,
@@ -24,7 +24,7 @@ type Probed<'a> = (Arc<Needs>, Rc<Probe<'a>>);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fit {
-    /// What the scheduler would say, once the store's old pod is gone.
+    /// What the scheduler would say, once the store's old pod and those that the release preempts are gone.
     pub reasons: Vec<Reason>,
     /// What stands in the way before the scheduler is asked.
     pub unfit: Option<String>,
@@ -76,17 +76,28 @@ impl<'a> Fitter<'a> {
         let present = || site.pods.iter().filter(|pod| pod.worked).flat_map(|pod| &pod.containers);
         let mut wanted = needs.spec.containers.iter().chain(&needs.spec.init_containers);
         let brings_images = wanted.any(|container| present().all(|running| running.image != container.image));
-        let mut fit = Fit { reasons: probe.check(node, &site.pods), brings_images, ..Fit::default() };
-        let crowded = || {
-            // The controller clears failed surges away, but never the pod that it takes for the last good one.
-            let any_serving = site.pods.iter().any(|pod| pod.is_serving());
-            let leaving: Vec<&Pod> =
-                site.pods.iter().copied().filter(|pod| !pod.is_live() || (any_serving && !pod.ready)).collect();
-            let beside = if leaving.len() == site.pods.len() { Vec::new() } else { probe.check(node, &leaving) };
-            beside
-                .into_iter()
-                .find(|reason| !fit.reasons.contains(reason))
-                .map(|reason| format!("beside the old pod, {reason}"))
+        let mut reasons = probe.check(node, &site.pods);
+        let mut victims = Vec::new();
+        if release.may_preempt && !reasons.is_empty() {
+            victims = probe.victims(node, &site.pods).unwrap_or_default();
+            reasons = probe.check(node, &[&site.pods[..], &victims].concat());
+        }
+        let mut fit = Fit { reasons, brings_images, ..Fit::default() };
+        // Why a surge does not fit once these other pods are preempted.
+        let crowded = |victims: &[&Pod]| {
+            let leaving = leaving_before_a_surge(site);
+            if leaving.len() == site.pods.len() {
+                return None;
+            }
+            let beside = probe.check(node, &[&leaving, victims].concat());
+            let reason = beside.into_iter().find(|reason| !fit.reasons.contains(reason))?;
+            Some(format!("beside the old pod, {reason}"))
+        };
+        // What a surge preempts, unless that is the old pod itself, which would be no surge.
+        let surge_victims = || {
+            let victims = probe.victims(node, &leaving_before_a_surge(site)).filter(|_| release.may_preempt)?;
+            let is_own = |victim: &&Pod| site.pods.iter().any(|pod| pod.meta.uid == victim.meta.uid);
+            (!victims.iter().any(is_own)).then_some(victims)
         };
         match release.settings.strategy {
             Strategy::KillFirst => fit.kill_first = Some("the strategy is kill-first".to_owned()),
@@ -96,16 +107,47 @@ impl<'a> Fitter<'a> {
             Strategy::Auto if site.lent.as_ref().is_some_and(|lent| lent.exclusive && !lent.pods.is_empty()) => {
                 fit.kill_first = Some("the adopted workload never runs two pods on a node".to_owned())
             }
-            Strategy::Auto => fit.kill_first = overlap::forbidden_by(&needs).or_else(crowded),
+            Strategy::Auto => {
+                // A short gap is better than stopping another pod only for the sake of a surge.
+                let costs_no_more = !victims.is_empty() && surge_victims().is_some_and(|surge| surge == victims);
+                let preempted = if costs_no_more { &victims[..] } else { &[] };
+                fit.kill_first = overlap::forbidden_by(&needs).or_else(|| crowded(preempted));
+            }
             Strategy::Surge if fit.reasons.is_empty() => {
-                fit.unfit = crowded().map(|why| format!("the strategy is surge, and {why}"))
+                fit.unfit =
+                    crowded(&surge_victims().unwrap_or_default()).map(|why| format!("the strategy is surge, and {why}"))
             }
             Strategy::Surge => {}
         }
         fit
     }
 
+    /// The pods that the scheduler would preempt if the store were updated as `fit` says.
+    pub fn victims(&self, release: &Release, node: &Node, site: &Site, fit: &Fit) -> Vec<String> {
+        let Ok(needs) = release.needs(node, &self.namespace) else { return Vec::new() };
+        if fit.unfit.is_some() || !fit.reasons.iter().all(Reason::is_on_the_node) {
+            return Vec::new();
+        }
+        let probe = self.probe(&needs);
+        let victims = match fit.method() {
+            Method::KillFirst => probe.victims(node, &site.pods),
+            // The scheduler does not wait for a pod that is on its way out, if it can make room at once.
+            Method::Surge => probe.victims(node, &[]).or_else(|| probe.victims(node, &leaving_before_a_surge(site))),
+        };
+        victim_names(&victims.unwrap_or_default())
+    }
+
+    pub fn priority_doubt(&self, release: &Release, node: &Node) -> Option<String> {
+        self.probe(&release.needs(node, &self.namespace).ok()?).priority_doubt()
+    }
+
     pub fn unchecked(&self, release: &Release, node: &Node) -> Vec<String> {
         release.needs(node, &self.namespace).map(|needs| self.probe(&needs).unchecked()).unwrap_or_default()
     }
+}
+
+/// The controller clears failed surges away, but never the pod that it takes for the last good one.
+fn leaving_before_a_surge<'a>(site: &Site<'a>) -> Vec<&'a Pod> {
+    let any_serving = site.pods.iter().any(|pod| pod.is_serving());
+    site.pods.iter().copied().filter(|pod| !pod.is_live() || (any_serving && !pod.ready)).collect()
 }

@@ -23,20 +23,24 @@ pub fn of(record: &Record, fleet: &Fleet) -> Preview {
         };
         if let Some(reason) = outside {
             verdict.refuse("fleet", reason);
-        } else if let Some(reason) = fit.unfit {
+        } else if let Some(reason) = fit.unfit.clone() {
             verdict.refuse("release", reason);
         }
         let up_to_date = site.stamp.is_some_and(|stamp| stamp.release == release.number);
-        let restarts = || {
-            site.serving().is_some() && !up_to_date && {
-                let [old, new] = templates(record, node, site.stamp.map(|stamp| stamp.release));
-                old != new
-            }
+        let gets_new_pod = || {
+            let [old, new] = templates(record, node, site.stamp.map(|stamp| stamp.release));
+            old != new
         };
+        let victims = if member && !up_to_date { fitter.victims(release, node, &site, &fit) } else { Vec::new() };
+        if !victims.is_empty() && gets_new_pod() {
+            verdict.preempts = victims;
+        }
+        let restarts = || site.serving().is_some() && !up_to_date && gets_new_pod();
         verdict.gap = fit.kill_first.filter(|_| verdict.fits && restarts());
         preview.pending += usize::from(member && !verdict.fits);
         if member && preview.unchecked.is_empty() {
             preview.unchecked = fitter.unchecked(release, node);
+            preview.priority_doubt = fitter.priority_doubt(release, node);
         }
         preview.nodes.push(verdict);
     }

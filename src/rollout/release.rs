@@ -1,6 +1,7 @@
 //! One numbered version of the application, and what it becomes on each store.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Not;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::Timestamp;
@@ -14,7 +15,7 @@ use super::policy::Moment;
 use super::record::Method;
 use super::settings::Settings;
 use super::waves::ShortWaves;
-use super::workload::{Holes, Workload};
+use super::workload::{Holes, PRESSURE_TAINTS, Workload};
 use super::{calendar, names};
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::node::NO_ZONE;
@@ -28,6 +29,9 @@ pub const NODE_ANNOTATION: &str = "rollwave.dev/node";
 
 /// By store, the details that came from its node, as they were when the release first met the store.
 pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
+
+/// Among a store's facts, where no detail has this name: its template keeps the tolerations of pressure.
+const TOLERATES_PRESSURE: &str = "toleratesPressure";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -66,6 +70,12 @@ pub struct Release {
     pub workload: Chunked<Workload>,
     pub inventory: Chunked<Inventory>,
     pub facts: Chunked<Facts>,
+    /// Whether the workload's tolerations of pressure are only for the stores whose facts say so.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub pressure_tolerations_by_store: bool,
+    /// Whether it goes onto a full store by preempting. It must name a priority class, and `start` must have said so.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub may_preempt: bool,
     #[serde(skip)]
     pub(super) memo: Memo,
 }
@@ -85,8 +95,15 @@ struct Analysis {
     holes: Holes,
     /// The details that change what the pod asks of its node. Most workloads have none.
     placing: Vec<Detail>,
-    needs: Mutex<HashMap<Vec<Option<String>>, Arc<Needs>>>,
+    needs: Mutex<HashMap<NeedsKey, Arc<Needs>>>,
     time_zones: Mutex<HashMap<String, Option<TimeZone>>>,
+}
+
+/// All that tells one store's needs from another's.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct NeedsKey {
+    details: Vec<Option<String>>,
+    drops_pressure_tolerations: bool,
 }
 
 /// Why a release cannot be made out for a store.
@@ -160,6 +177,41 @@ impl Release {
         self.facts.edit().insert(node.name.clone(), facts);
     }
 
+    /// The facts that came from the nodes, without rollwave's own marks.
+    pub(super) fn node_facts(&self) -> Facts {
+        let mut facts = Facts::clone(&self.facts);
+        facts.retain(|_, of_store| of_store.remove(TOLERATES_PRESSURE).is_none() || !of_store.is_empty());
+        facts
+    }
+
+    /// Leaves the workload's tolerations of pressure to these stores alone. Their facts must be fixed already.
+    pub(super) fn tolerate_pressure_only_on(&mut self, stores: &[&Node]) {
+        if stores.is_empty() {
+            self.workload = Chunked::new(self.workload.without_pressure_tolerations());
+            self.memo = Memo::default();
+            return;
+        }
+        self.pressure_tolerations_by_store = true;
+        for node in stores {
+            let facts = self.facts.edit().entry(node.name.clone()).or_default();
+            facts.insert(TOLERATES_PRESSURE.to_owned(), "true".to_owned());
+        }
+    }
+
+    fn drops_pressure_tolerations(&self, node: &Node) -> bool {
+        self.pressure_tolerations_by_store
+            && self.facts.get(&node.name).is_none_or(|facts| !facts.contains_key(TOLERATES_PRESSURE))
+    }
+
+    /// The workload with this store's details filled in.
+    fn workload_for(&self, node: &Node) -> Workload {
+        let mut workload = self.workload.filled(&|detail| self.value(node, detail));
+        if self.drops_pressure_tolerations(node) {
+            workload.template.stop_tolerating(&PRESSURE_TAINTS);
+        }
+        workload
+    }
+
     fn check_details(&self, node: &Node) -> Result<(), Unfit> {
         match self.holes().required.iter().find(|(detail, _)| self.value(node, detail).is_none()) {
             Some((detail, field)) => Err(Unfit::Missing { detail: detail.to_string(), field: field.clone() }),
@@ -187,12 +239,15 @@ impl Release {
 
     fn needs_so_far(&self, node: &Node, namespace: &str) -> Result<Arc<Needs>, FieldError> {
         let analysis = self.analysis();
-        let key: Vec<_> = analysis.placing.iter().map(|detail| self.value(node, detail).map(str::to_owned)).collect();
+        let key = NeedsKey {
+            details: analysis.placing.iter().map(|detail| self.value(node, detail).map(str::to_owned)).collect(),
+            drops_pressure_tolerations: self.drops_pressure_tolerations(node),
+        };
         let mut known = analysis.needs.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(needs) = known.get(&key) {
             return Ok(Arc::clone(needs));
         }
-        let needs = Arc::new(self.workload.filled(&|detail| self.value(node, detail)).template.needs(namespace)?);
+        let needs = Arc::new(self.workload_for(node).template.needs(namespace)?);
         known.insert(key, Arc::clone(&needs));
         Ok(needs)
     }
@@ -234,7 +289,7 @@ impl Release {
     pub fn render(&self, rollout: &str, namespace: &str, node: &Node, method: Method) -> Result<DeploymentBody, Unfit> {
         self.check_details(node)?;
         let Workload { mut labels, mut annotations, mut template, min_ready_seconds, configs, .. } =
-            self.workload.filled(&|detail| self.value(node, detail));
+            self.workload_for(node);
         let mut selector = names::owned(rollout);
         selector.set(labels::STORE, &names::store_label(&node.name));
         let mut pod_labels = template.labels();

@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::configs::Config;
 use super::placeholder::{self, Detail, Piece};
+use crate::fleet::Template;
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::node::{Effect, NOT_READY, UNREACHABLE};
+use crate::fleet::surroundings::system_priority;
 use crate::fleet::template::FieldError;
-use crate::fleet::{Template, text};
 
 /// What controllers and kubectl leave on a live object, and a copy must not inherit.
 const LEFT_BY_TOOLS: [&str; 8] = [
@@ -22,6 +23,10 @@ const LEFT_BY_TOOLS: [&str; 8] = [
     "meta.helm.sh/",
     "argocd.argoproj.io/tracking-id",
 ];
+
+/// The taints of a node whose kubelet evicts pods and turns new ones away.
+pub const PRESSURE_TAINTS: [&str; 3] =
+    ["node.kubernetes.io/disk-pressure", "node.kubernetes.io/memory-pressure", "node.kubernetes.io/pid-pressure"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
@@ -150,15 +155,30 @@ impl Workload {
         labels.set(labels::ROLLOUT, rollout);
         self.template.set_labels(&labels);
         if self.kind == Kind::DaemonSet {
-            // What its controller would add, less the cordon: a drain must still be able to empty a store.
-            let network = needs.spec.host_network.then_some("network-unavailable");
-            for condition in ["disk-pressure", "memory-pressure", "pid-pressure"].into_iter().chain(network) {
-                self.template.tolerate(&format!("node.kubernetes.io/{condition}"), Effect::NoSchedule);
+            // What its controller would add, less the cordon: a drain must still be able to empty a store. Those for
+            // pressure then stay only where taking them out would be the one reason for a restart.
+            let network = needs.spec.host_network.then_some("node.kubernetes.io/network-unavailable");
+            for taint in PRESSURE_TAINTS.into_iter().chain(network) {
+                self.template.tolerate(taint, Effect::NoSchedule);
             }
         }
         self.template.tolerate(NOT_READY, Effect::NoExecute);
         self.template.tolerate(UNREACHABLE, Effect::NoExecute);
         Ok(())
+    }
+
+    /// A DaemonSet's pods tolerate pressure, and its controller backs off when the kubelet evicts them. A ReplicaSet
+    /// does not: it sends pod after pod. The kubelet never evicts a critical pod, which so keeps the tolerations.
+    pub fn without_pressure_tolerations(&self) -> Self {
+        let mut workload = self.clone();
+        if self.kind == Kind::DaemonSet && !self.is_critical() {
+            workload.template.stop_tolerating(&PRESSURE_TAINTS);
+        }
+        workload
+    }
+
+    pub fn is_critical(&self) -> bool {
+        self.sketch("0").needs("").is_ok_and(|needs| system_priority(&needs.spec.priority_class_name).is_some())
     }
 
     /// A field of the template as a field of the manifest that it came from.
@@ -202,29 +222,6 @@ impl Workload {
         };
         self.template.images().into_iter().map(|(_, image)| short(image)).collect()
     }
-
-    /// `CONTAINER=IMAGE`, or a bare image for the only container or the one that has its repository.
-    pub fn set_image(&mut self, given: &str) -> Result<(), String> {
-        let images = self.template.images();
-        let names: Vec<String> = images.iter().map(|(name, _)| (*name).to_owned()).collect();
-        let alike: Vec<_> =
-            images.iter().filter(|(_, old)| images.len() == 1 || repository(old) == repository(given)).collect();
-        let (container, image) = match (given.split_once('='), alike.as_slice()) {
-            (Some(named), _) => named,
-            (None, [(only, _)]) => (*only, given),
-            (None, _) => {
-                return Err(format!("--image {given}: say which container, as CONTAINER=IMAGE: {}", names.join(", ")));
-            }
-        };
-        let container = container.to_owned();
-        if image.is_empty() || image.contains(char::is_whitespace) {
-            return Err(format!("--image: `{image}` is not an image"));
-        }
-        if self.template.set_image(&container, image) {
-            return Ok(());
-        }
-        Err(format!("--image: there is no container {container}, only {}", text::some_of(&names, 8)))
-    }
 }
 
 /// The details that a workload asks for.
@@ -257,12 +254,6 @@ pub(super) fn is_the_users(key: &str) -> bool {
     !LEFT_BY_TOOLS.iter().any(|prefix| key.starts_with(prefix))
 }
 
-/// An image without its tag or digest.
-pub fn repository(image: &str) -> &str {
-    let name = image.split('@').next().unwrap_or(image);
-    name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(repository, _)| repository)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -290,16 +281,5 @@ mod tests {
         let mut twice = once.clone();
         twice.prepare("pos").unwrap();
         assert_eq!(once, twice);
-    }
-
-    #[test]
-    fn a_bare_image_goes_to_the_container_with_its_repository_or_is_refused() {
-        let mut pod = read(
-            "{kind: Pod, spec: {containers: [{name: app, image: 'r:5000/app:1'}, {name: proxy, image: 'r:5000/proxy'}]}}",
-        );
-        pod.set_image("r:5000/proxy:2").unwrap();
-        assert_eq!(pod.short_images(), ["app:1", "proxy:2"]);
-        assert!(pod.set_image("other:1").unwrap_err().ends_with("app, proxy"));
-        assert!(pod.set_image("ap=x").unwrap_err().contains("no container ap"));
     }
 }

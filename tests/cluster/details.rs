@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::json;
+
 use crate::harness::{Cluster, User, store, wait_for};
 use crate::support::{App, USAGE, deployment, project_file};
 
@@ -75,10 +77,32 @@ fn what_only_the_cluster_can_refuse_gets_its_file_line_and_cause_and_writes_noth
 
 #[test]
 #[ignore = "needs a control plane"]
-fn inventory_rows_that_match_no_node_are_reported() {
+fn start_reports_stray_rows_and_what_its_files_and_flags_leave_to_chance() {
     let cluster = Cluster::start(1);
     let app = App::new(&cluster, "pos");
     app.write("stores.csv", "Node,City\nSTORE-0001,Oslo\nstore-0099,Bergen\n");
     let started = app.ok("start --image pos:1 --env CITY=${store.data.city} --inventory stores.csv");
     started.says("no node matches 1 inventory row, kept for stores that join: store-0099");
+
+    let pod = "initContainers: [{name: migrate, image: 'pos:1', args: [--configmap=prices]}]";
+    let manifest = deployment("pos", "", pod) + "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: prices}}";
+    let warnings = |flags: &str| {
+        let start = app.call(&format!("start -f - --replace -o json {flags}")).stdin(&manifest);
+        start.ok().json()["warnings"].to_string()
+    };
+    let bare = warnings("--image pos:2");
+    assert!(bare.contains("ConfigMap/prices is named only in") && !bare.contains("imagePullPolicy"), "{bare}");
+    assert_eq!(app.ok("render --node store-0001").stdout.matches("pos:2").count(), 2);
+    assert!(warnings("--image app=pos:3").contains("container migrate stays on pos:1"));
+
+    // The API server has the last word on which images are always pulled.
+    let digest = format!("@sha256:{}", "0".repeat(64));
+    for image in ["pos", "pos:latest", "r:5000/pos", "pos:4", &format!("pos{digest}"), &format!("pos:latest{digest}")] {
+        let pod = json!({"metadata": {"name": "a"}, "spec": {"containers": [{"name": "a", "image": image}]}});
+        let defaulted = cluster.request("POST", "/api/v1/namespaces/default/pods?dryRun=All", Some(&pod)).unwrap();
+        let is_always = defaulted["spec"]["containers"][0]["imagePullPolicy"] == "Always";
+        assert_eq!(warnings(&format!("--image {image}")).contains("imagePullPolicy"), is_always, "{image}");
+    }
+    let always = deployment("pos", "imagePullPolicy: Always", "");
+    app.call("start -f - --replace").stdin(&always).ok().says("imagePullPolicy is Always for pos:1");
 }

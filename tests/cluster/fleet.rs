@@ -113,4 +113,13 @@ fn long_names_old_zone_labels_and_misleading_hostnames_each_get_their_own_pod() 
 
     app.ok("start --image pos:2 --zone-label example.com/store-id");
     assert_eq!(app.status().column("zone"), "(none) 1 2 3");
+
+    app.exits(USAGE, "start --replace --fleet example.com/store-id=4").says("--control-plane").says("master");
+    app.ok("start --replace --zone-label off").says("1 control-plane node left out").says("master");
+    assert_eq!(app.status().column("zone"), "(none) east north south");
+    app.ok("preview").says("--control-plane").says("master");
+    app.ok("start --replace --control-plane");
+    app.ok("promote --to all");
+    assert!(app.started_on("2").contains(&"master".to_owned()));
+    app.ok("start --control-plane=off").says("no longer in the fleet, to be left alone until a prune: master");
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, User, wait_for, wait_for_some};
+use crate::harness::{Cluster, User, store, wait_for, wait_for_some};
 use crate::support::{NAMESPACE, Placed, USAGE};
 
 const FAILOVER: Duration = Duration::from_secs(3);
@@ -160,6 +160,10 @@ fn the_pin_stays_for_a_crash_a_stale_view_or_a_dark_fleet_and_waits_for_a_steady
 
     let returned = Instant::now();
     cluster.online(&["west"]);
+    // Its clock is two hours behind, which must not make it look steady.
+    let behind = format!("{:.0}", jiff::Timestamp::now() - Duration::from_hours(2));
+    let status = json!({"status": {"conditions": [{"type": "Ready", "lastTransitionTime": behind}]}});
+    cluster.patch_strategic("nodes", "", "store-0004/status", &status);
     wait_for("the pin to move", || web.generation() > generation);
     // Kubernetes keeps its times in whole seconds.
     assert!(returned.elapsed() + Duration::from_secs(1) >= FAILOVER, "the west had only just come back");
@@ -168,7 +172,7 @@ fn the_pin_stays_for_a_crash_a_stale_view_or_a_dark_fleet_and_waits_for_a_steady
 
 #[test]
 #[ignore = "needs a control plane"]
-fn one_zone_is_refused_for_a_zonal_volume_for_want_of_room_and_under_recreate() {
+fn a_recipe_is_refused_for_a_zonal_volume_for_want_of_room_and_one_zone_under_recreate() {
     let cluster = Cluster::start(5);
     let refused = |placed: &Placed, cause: &str| {
         let generation = placed.generation();
@@ -213,4 +217,22 @@ spec: {accessModes: [ReadWriteOnce], volumeName: disk, resources: {requests: {st
     );
     let db = Placed::new(&cluster, "db", 1, "volumes: [{name: data, persistentVolumeClaim: {claimName: ledger}}]");
     refused(&db, "ledger");
+    // As on k3s, whose servers run pods like any other node.
+    (1..=5).for_each(|number| cluster.label(&store(number), "node-role.kubernetes.io/control-plane", Some("true")));
+    refused(&db, "ledger");
+
+    let nowhere = |placed: &Placed, flags: &str, cause: &str| {
+        let generation = placed.generation();
+        let outcome = placed.call(&format!("place {flags}")).exits(USAGE);
+        assert!(!outcome.says("would fit no node").says(cause).text().contains("--kill-first"), "{outcome}");
+        assert_eq!(placed.generation(), generation);
+    };
+    nowhere(&db, "--only-zones west", "the volume of claim ledger");
+    nowhere(&db, "--only-zones west --kill-first", "the volume of claim ledger");
+    assert_eq!(db.preview("--only-zones west")["pending"], 1);
+    cluster.cordon(&store(4));
+    nowhere(&lone, "--only-zones west", "on store-0004, the node is cordoned");
+
+    let crowded = api.call("place --only-zones north --dry-run").ok();
+    assert!(!crowded.says("1 would stay Pending").text().contains("add --kill-first"), "{crowded}");
 }

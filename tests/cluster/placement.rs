@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, store, wait_for, wait_for_some};
+use crate::access::grant;
+use crate::harness::{Cluster, User, store, wait_for, wait_for_some};
 use crate::support::{App, NAMESPACE, USAGE, deployment, squatter};
 
 #[test]
@@ -63,6 +64,8 @@ fn start_refuses_to_double_another_workload_unless_told_to_run_alongside() {
     app.call("start -f - --alongside").stdin(&manifest).ok();
     app.ok("promote --to all");
     assert_eq!(cluster.list("pods", NAMESPACE, "app=pos").len(), 3, "a Service must still select ours");
+    app.ok("start --image pos:2 --dry-run");
+    app.exits(USAGE, "start --image pos:2 --alongside=false").says(&theirs.pod);
     app.ok("delete --confirm next");
     app.wait_for_tags("- -");
     assert_eq!(cluster.running().into_iter().map(|run| run.uid).collect::<Vec<_>>(), [theirs.uid]);
@@ -111,4 +114,67 @@ fn the_preview_gives_each_rules_reason_and_agrees_with_the_real_scheduler() {
     let fitting: Vec<_> = nodes.iter().filter(|node| node["fits"] == true).map(|node| node["name"].clone()).collect();
     assert_eq!(fitting, app.started_on("1"));
     assert_eq!(app.bare("preview deployment/pos -o json").ok().json(), preview);
+}
+
+/// Has another team's pod take CPUs of a store, with a priority class unless that is empty.
+fn crowd(cluster: &Cluster, number: usize, name: &str, cpu: &str, class: &str) {
+    let mut pod = squatter(number, cpu);
+    pod["metadata"]["name"] = name.into();
+    pod["spec"]["priorityClassName"] = class.into();
+    cluster.create("default", &pod);
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn the_pods_that_are_named_first_are_those_that_the_scheduler_then_preempts() {
+    let cluster = Cluster::start(4);
+    let app = App::new(&cluster, "pos");
+    for (name, value, policy) in [("low", 10, None), ("high", 1000, None), ("polite", 1000, Some("Never"))] {
+        let mut class = json!({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "value": value});
+        class["metadata"] = json!({"name": name});
+        class["preemptionPolicy"] = json!(policy);
+        cluster.create("", &class);
+    }
+    crowd(&cluster, 1, "batch", "1500m", "");
+    crowd(&cluster, 1, "kiosk", "2", "low");
+    crowd(&cluster, 1, "tiny", "100m", "");
+    crowd(&cluster, 2, "peer", "3500m", "high");
+    crowd(&cluster, 3, "reports", "2500m", "");
+    let others = || {
+        let pods = cluster.list("pods", "default", "");
+        let live = pods.iter().filter(|pod| pod["metadata"]["deletionTimestamp"].is_null());
+        live.map(|pod| pod["metadata"]["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let manifest =
+        |class: &str| deployment("pos", "resources: {requests: {cpu: 1}}", &format!("priorityClassName: {class}"));
+    let start =
+        |class: &str, flags: &str| app.call(&format!("start -f - --stages all {flags}")).stdin(&manifest(class));
+    let victims = |preview: Value| Vec::from_iter((0..4).map(|at| preview["nodes"][at]["preempts"].clone()));
+    let only_batch = [json!(["default/batch"]), json!([]), json!([]), json!([])];
+
+    assert!(!start("polite", "--dry-run").ok().says("2 stores blocked").text().contains("PREEMPT"));
+    assert_eq!(victims(app.bare("preview -f - -o json").stdin(&manifest("high")).ok().json()), only_batch);
+    start("high", "").ok().says("PREEMPT default/batch on store-0001").says("1 store blocked: store-0002");
+    assert_eq!(victims(app.ok("preview -o json").json()), only_batch);
+    app.ok("promote --to all --dry-run").says("PREEMPT default/batch on store-0001");
+    assert_eq!(others(), "batch kiosk peer reports tiny");
+    app.ok("promote --to all");
+    app.wait_for_tags("1 - 1 1");
+    assert_eq!(others(), "kiosk peer reports tiny");
+
+    // No pod is preempted only to make room for a surge, unless the strategy insists on one.
+    start("high", "--image pos:2").ok().says("2 stores will have a gap");
+    assert!(!app.ok("promote --to all").text().contains("PREEMPT"));
+    assert_eq!((app.story(3).as_str(), others().as_str()), ("+1 -1 +2", "kiosk peer reports tiny"));
+    let surge = start("high", "--image pos:3 --strategy surge").ok();
+    surge.says("PREEMPT default/tiny on store-0001, default/reports on store-0003");
+    app.ok("promote --to all");
+    assert_eq!((app.story(3).as_str(), others().as_str()), ("+1 -1 +2 +3 -2", "kiosk peer"));
+
+    grant(&cluster, User::Guest, "operator");
+    let blind = app.as_user(User::Guest).call("start -f - --dry-run").stdin(&manifest("system-node-critical")).ok();
+    blind.says("may preempt pods that cannot be named");
+    start("system-node-critical", "").ok().says("PREEMPT default/peer on store-0002");
+    app.ok("promote --to all");
+    assert_eq!(others(), "kiosk");
 }

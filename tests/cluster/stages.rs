@@ -1,5 +1,7 @@
 //! Waves, gates and slots.
 
+use std::ops::RangeInclusive;
+
 use crate::harness::{Cluster, store};
 use crate::support::{App, NOT_YET, STOPPED, USAGE};
 
@@ -95,4 +97,30 @@ fn a_replacement_withdraws_failed_surges_and_leaves_the_rest_until_their_wave() 
     app.wait_for_tags("3 3 3 1");
     assert_eq!(app.story(2), "+1 +2 -2 +3 -1");
     assert_eq!(app.status().column("baseline"), "1 1 1 1", "a superseded release is no baseline");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn stages_keep_their_sizes_when_no_store_is_fit_at_the_start() {
+    let cluster = Cluster::start(12);
+    let app = App::new(&cluster, "pos");
+    let untaint = |numbers: RangeInclusive<usize>| numbers.for_each(|number| cluster.untaint(&store(number), "closed"));
+    (1..=12).for_each(|number| cluster.taint(&store(number), "closed", "yes", "NoSchedule"));
+    app.ok("start --image pos:1 --stages 1,4,all").says("wave 1 is 1 store short").says("wave 2 is 3 stores short");
+    assert_eq!(app.status().column("wave"), ["3"; 12].join(" "));
+    app.ok("move --wave 2 --nodes store-0001");
+    app.ok("promote --to 1 --no-wait");
+
+    untaint(1..=3);
+    app.ok("run --once");
+    assert_eq!(app.started_on("1").len(), 1);
+    assert_eq!(app.status().store(1)["wave"], 2, "it was moved by hand");
+    app.ok("promote --to 2");
+    assert_eq!(app.started_on("1"), [1, 2, 3].map(store));
+
+    untaint(4..=12);
+    app.ok("run --once");
+    assert_eq!(app.started_on("1").len(), 4, "the promoted stage is filled up, and no further");
+    app.ok("promote --to 3");
+    assert_eq!(app.started_on("1").len(), 12);
 }

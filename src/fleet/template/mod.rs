@@ -97,7 +97,15 @@ impl Template {
 
     /// The name and image of each app container.
     pub fn images(&self) -> Vec<(&str, &str)> {
-        let containers = self.0["spec"]["containers"].as_array().into_iter().flatten();
+        self.images_in("containers")
+    }
+
+    pub fn init_images(&self) -> Vec<(&str, &str)> {
+        self.images_in("initContainers")
+    }
+
+    fn images_in(&self, list: &str) -> Vec<(&str, &str)> {
+        let containers = self.0["spec"][list].as_array().into_iter().flatten();
         containers.map(|c| (c["name"].as_str().unwrap_or_default(), c["image"].as_str().unwrap_or_default())).collect()
     }
 
@@ -148,6 +156,13 @@ impl Template {
         let tolerations = array(descend(&mut self.0, &["spec", "tolerations"]));
         tolerations.retain(|old| old["key"] != key || old["effect"] != json!(effect));
         tolerations.insert(0, json!({"key": key, "operator": "Exists", "effect": effect}));
+    }
+
+    /// Takes out the tolerations that name one of these keys.
+    pub fn stop_tolerating(&mut self, keys: &[&str]) {
+        if let Some(tolerations) = self.0["spec"].get_mut("tolerations").map(array) {
+            tolerations.retain(|old| keys.iter().all(|key| old["key"] != *key));
+        }
     }
 
     /// Visits every string value. Keys are not visited.

@@ -150,7 +150,8 @@ fn newer_set<'a>(deployment: &Foreign, pods: &[&Pod], fleet: &'a Fleet) -> Optio
 fn prepared(object: &Foreign, record: &Record) -> Result<Workload, Rejection> {
     let workload = Workload::read(object.document())
         .and_then(|(mut workload, _)| workload.prepare(&record.name).map(|()| workload));
-    workload.map_err(|error| Rejection::Invalid(format!("{}: {error}", object.title())))
+    let workload = workload.map_err(|error| Rejection::Invalid(format!("{}: {error}", object.title())))?;
+    Ok(workload.without_pressure_tolerations())
 }
 
 /// Takes an object that holds none of rollwave's changes as it now is.
@@ -174,6 +175,7 @@ pub fn release_zero(like: &Release, workload: Workload) -> Release {
         workload: Chunked::new(workload),
         memo: Default::default(),
         at: None,
+        pressure_tolerations_by_store: false,
         short_waves: Default::default(),
         accepted_digests: BTreeSet::new(),
         ..like.clone()

@@ -1,11 +1,13 @@
 //! What a new release will do, in words.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use super::checks::control_plane_left_out;
 use crate::fleet::{Fleet, Node, text};
 use crate::rollout::placeholder::Detail;
-use crate::rollout::record::Entry;
+use crate::rollout::record::{Entry, Method};
 use crate::rollout::release::Outcome;
 use crate::rollout::site::Sites;
 use crate::rollout::{Effect, Name, Record, State, Survey, preview, waves};
@@ -76,6 +78,8 @@ pub fn describe(
     effect.warnings.extend(gaps.first().map(|why| {
         format!("{} will have a gap, as the old pod must stop first: {why}", text::count(gaps.len(), "store"))
     }));
+    effect.warnings.extend(preview.preemption_warnings(|store| record.position(store).is_some()));
+    effect.warnings.extend(registry_warning(record, nodes));
     let strays: Vec<_> = release.inventory.rows.keys().filter(|row| fleet.nodes.get(row).is_none()).collect();
     if !strays.is_empty() && release.holes().used.iter().any(|detail| matches!(detail, Detail::Data(_))) {
         effect.notes.push(format!(
@@ -88,4 +92,21 @@ pub fn describe(
         release.holes().lookalikes.iter().map(|text| format!("`{text}` is not a store detail, and stays as it is")),
     );
     effect
+}
+
+/// A kubelet asks the registry about such an image at every start, even if the store has it.
+fn registry_warning(record: &Record, nodes: &[&Node]) -> Option<String> {
+    let render = |node: &&Node| record.release.render(&record.name, &record.namespace, node, Method::Surge).ok();
+    let mut images = BTreeSet::new();
+    for deployment in nodes.iter().filter_map(render) {
+        images.extend(deployment.spec.template.always_pulled().into_iter().map(str::to_owned));
+    }
+    if images.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "imagePullPolicy is Always for {}, as it is by default with :latest or no tag. While the registry is away such \
+         a pod cannot start, even after a pre-pull or on the way back: use a fixed tag and IfNotPresent",
+        text::some_of(&Vec::from_iter(images), 4)
+    ))
 }

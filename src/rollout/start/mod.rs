@@ -4,6 +4,9 @@ mod adopt;
 mod assign;
 mod checks;
 mod describe;
+mod images;
+mod mentions;
+mod pressure;
 
 use std::collections::BTreeSet;
 
@@ -24,7 +27,7 @@ use super::settings::{OFF, Overrides, Settings};
 use super::site::Sites;
 use super::survey::Survey;
 use super::waves::{NamedWave, ShortWaves};
-use super::workload::{self, Workload};
+use super::workload::Workload;
 use super::{exam, names, observe};
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
@@ -34,6 +37,8 @@ use crate::fleet::{Fleet, Node, text};
 pub struct Start {
     pub namespace: String,
     pub origin: Origin,
+    /// The names of the manifest's ConfigMaps that no volume and no variable refers to.
+    pub unstaged_configs: Vec<String>,
     /// Each `IMAGE` or `CONTAINER=IMAGE`.
     pub images: Vec<String>,
     pub env: Vec<(String, String)>,
@@ -81,7 +86,7 @@ pub fn apply(
         }
         _ => None,
     };
-    let mut release = draft(old, adoptee.as_ref().map(|adoptee| &adoptee.workload), start, request, now)?;
+    let (mut release, warnings) = draft(old, adoptee.as_ref().map(|adoptee| &adoptee.workload), start, request, now)?;
     let mut nodes: Vec<&Node> = fleet.nodes.iter().filter(|node| release.covers(node, &start.namespace)).collect();
     nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
     nodes.iter().for_each(|node| release.fix_facts(node));
@@ -113,12 +118,17 @@ pub fn apply(
     let sites = Sites::new(&record, fleet);
     let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
     record.stores.retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
+    let pressure_note = pressure::drop_tolerations(&mut record, &nodes);
     assign_waves(&mut record, survey, &nodes, fleet, &sites, start)?;
     if let Some(stage) = record.policy().approve.iter().find(|stage| !(1..=record.waves).contains(stage)) {
         return invalid(format!("--approve {stage}: it takes a stage's ordinal, from 1 to {}", record.waves));
     }
     record.trim();
     let mut effect = describe(&record, survey, &nodes, fleet, &sites, now);
+    effect.warnings.extend(warnings);
+    effect.warnings.extend(mentions::config_warnings(&record.release.workload, &start.unstaged_configs));
+    effect.notes.extend(pressure_note);
+    effect.warnings.extend(pressure::warning(&record.release));
     adoptee.iter().for_each(|adoptee| adoptee.describe(&record, fleet, &mut effect));
     record.log(now, &request.by, Action::Start, effect.title.clone(), request.reason.as_deref());
     let mut first = Survey::take(&record, fleet, now);
@@ -132,13 +142,14 @@ pub fn apply(
     Ok(Applied { next: Some(record), effect })
 }
 
+/// The release as it was asked for, and warnings about the flags.
 fn draft(
     old: Option<&Record>,
     adopted: Option<&Workload>,
     start: &Start,
     request: &Request,
     now: Timestamp,
-) -> Result<Release, Rejection> {
+) -> Result<(Release, Vec<String>), Rejection> {
     let latest =
         old.map(|old| old.releases().find(|release| release.outcome != Outcome::RolledBack).unwrap_or(&old.release));
     let (base, mut workload) = match (&start.origin, latest, start.images.as_slice()) {
@@ -153,13 +164,13 @@ fn draft(
         (Origin::Latest, None, _) if let Some(workload) = adopted => (None, workload.clone()),
         (Origin::Latest, None, [image]) => {
             let container = image.split_once('=').map(|(container, _)| container);
-            let mut workload = Workload::single(container.unwrap_or(&request.rollout), workload::repository(image));
+            let mut workload = Workload::single(container.unwrap_or(&request.rollout), images::repository(image));
             workload.template.set_labels(&[("app", &request.rollout)].into_iter().collect());
             (None, workload)
         }
         (Origin::Latest, None, _) => return invalid("a first release needs -f FILE, or one --image".to_owned()),
     };
-    start.images.iter().try_for_each(|image| workload.set_image(image)).map_err(Rejection::Invalid)?;
+    let warnings = images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
     start.env.iter().for_each(|(name, value)| workload.template.set_env(name, value));
     workload.prepare(&request.rollout).map_err(|error| in_manifest(&workload, error))?;
 
@@ -176,8 +187,9 @@ fn draft(
     let settings = start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone());
     settings.policy.validate().map_err(Rejection::Invalid)?;
     let at = start.at.as_ref().map(|at| settings.policy.moment(at, now)).transpose().map_err(Rejection::Invalid)?;
+    let may_preempt = workload.sketch("0").needs("").is_ok_and(|needs| !needs.spec.priority_class_name.is_empty());
     let wave_flags = start.waves.iter().map(NamedWave::to_string).chain(start.fresh_waves.then(|| OFF.to_owned()));
-    Ok(Release {
+    let release = Release {
         at,
         number: old.map_or(1, |old| old.release.number.max(old.history.lost_release.unwrap_or(0)) + 1),
         started: now,
@@ -189,9 +201,12 @@ fn draft(
         accepted_digests: BTreeSet::new(),
         workload: keep(base.map(|base| &base.workload), workload),
         inventory,
-        facts: as_they_were.map(|base| base.facts.clone()).unwrap_or_default(),
+        facts: as_they_were.map(|base| keep(Some(&base.facts), base.node_facts())).unwrap_or_default(),
+        pressure_tolerations_by_store: false,
+        may_preempt,
         memo: Default::default(),
-    })
+    };
+    Ok((release, warnings))
 }
 
 fn in_manifest(workload: &Workload, error: FieldError) -> Rejection {
@@ -201,9 +216,11 @@ fn in_manifest(workload: &Workload, error: FieldError) -> Rejection {
 /// A node's changed label makes a new release of the same files, but only once the last one is finished:
 /// a retried job must not trip over it.
 fn is_same_input(old: &Release, new: &Release) -> bool {
-    let facts_agree = || new.facts.iter().all(|(store, facts)| old.facts.get(store).is_none_or(|known| known == facts));
+    let old_facts = old.node_facts();
+    let facts_agree = || new.facts.iter().all(|(store, facts)| old_facts.get(store).is_none_or(|known| known == facts));
     old.outcome != Outcome::RolledBack
-        && (&old.workload, &old.inventory, &old.settings) == (&new.workload, &new.inventory, &new.settings)
+        && old.workload.without_pressure_tolerations() == new.workload.without_pressure_tolerations()
+        && (&old.inventory, &old.settings) == (&new.inventory, &new.settings)
         && new.at.as_ref().is_none_or(|new| old.at.as_ref().is_some_and(|old| old.given == new.given))
         && (new.named_waves.is_empty() || new.named_waves == old.named_waves)
         && (old.outcome == Outcome::Open || facts_agree())

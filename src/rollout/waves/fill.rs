@@ -28,8 +28,7 @@ pub fn fill_short_waves(record: &mut Record, fleet: &Fleet) {
 pub fn shortfall(record: &Record, wave: usize) -> Option<String> {
     let lacking = empty_places(record).into_iter().filter(|place| *place == wave).count();
     let stores = text::count(lacking, "store");
-    (lacking > 0)
-        .then(|| format!("wave {wave} is {stores} short, and is filled as stores become online, unblocked and unheld"))
+    (lacking > 0).then(|| format!("wave {wave} is {stores} short, and is filled once more stores can take the release"))
 }
 
 /// A fleet may have grown since `start`, and version 0.1.0 dropped the waves that it could not fill. Either way the

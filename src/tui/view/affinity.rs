@@ -21,6 +21,9 @@ const CAUSES_SHOWN: usize = 8;
 fn judgement(verdict: Option<&Verdict>) -> (Ink, String) {
     match verdict.map(|verdict| (verdict, &verdict.gap)) {
         None => (Ink::Warn, "its node is gone".to_owned()),
+        Some((verdict, _)) if !verdict.preempts.is_empty() => {
+            (Ink::Warn, format!("needs room: it would preempt {}", verdict.preempts.join(", ")))
+        }
         Some((verdict, _)) if !verdict.fits => (Ink::Bad, format!("cannot fit: {}", verdict.reasons.join("; "))),
         Some((_, Some(gap))) => (Ink::Warn, format!("fits, with a gap: {gap}")),
         Some((Verdict { likelihood: Some(lean), .. }, _)) => {
