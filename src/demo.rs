@@ -105,7 +105,7 @@ pub fn drive(world: &mut World) -> Result<()> {
     Ok(())
 }
 
-fn store(world: &mut World, next: Record) -> Result<()> {
+pub fn store(world: &mut World, next: Record) -> Result<()> {
     let over = world.fleet.records.get(&names::head(ROLLOUT)).map(|head| head.meta.seen());
     let encoded = codec::encode(next, world.now)?;
     encoded.chunks.into_iter().for_each(|chunk| drop(world.write(&Write::Chunk(chunk))));

@@ -29,6 +29,7 @@ impl Report {
         out::line("");
         out::line(format!("- Context {}, namespace {}", literal(&place.context), literal(&place.namespace)));
         out::line(format!("- Failed: {} of {} allowed", record.failed(), record.failures_allowed()));
+        out::line(format!("- Not serving: {}", text::count(survey.not_serving(), "store")));
         out::line(format!("- Driver: {}", literal(Overview::new(survey, snapshot.driver(name)).driver())));
         record.brake.iter().for_each(|brake| out::line(format!("- Brake: {}", literal(&brake.to_string()))));
         survey.gate().iter().for_each(|gate| out::line(format!("- Gate: {}", literal(&gate.to_string()))));

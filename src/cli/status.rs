@@ -12,7 +12,7 @@ use crate::rollout::causes::{self, Group};
 use crate::rollout::policy::Policy;
 use crate::rollout::record::Brake;
 use crate::rollout::survey::Tally;
-use crate::rollout::{Phase, State, Store, Survey, codec};
+use crate::rollout::{Phase, State, Store, Survey, codec, waves};
 
 const STORES_SHOWN: usize = 15;
 const CAUSES_SHOWN: usize = 5;
@@ -48,6 +48,7 @@ pub struct Overview<'a> {
     waiting_for_driver: bool,
     failed: usize,
     failures_allowed: usize,
+    not_serving: usize,
     behind: usize,
     /// What keeps the next stage from being promoted.
     gate: Option<String>,
@@ -91,6 +92,7 @@ impl<'a> Overview<'a> {
             waiting_for_driver: driver.is_none() && survey.wants_driver(),
             failed: record.failed(),
             failures_allowed: record.failures_allowed(),
+            not_serving: survey.not_serving(),
             behind: survey.behind(),
             gate: survey.gate().map(|gate| gate.to_string()),
             next_promotion: survey.scheduled(),
@@ -155,8 +157,10 @@ impl Status {
             .iter()
             .for_each(|goal| out::line(format!("going on to stage {}, as {} asked", goal.stage, goal.by)));
         out::line(format!("failed: {} of {} allowed", overview.failed, overview.failures_allowed));
+        out::line(format!("not serving: {} of {}", overview.not_serving, text::count(survey.stores.len(), "store")));
         out::line(format!("driver: {}", overview.driver()));
         overview.gate.iter().for_each(|gate| out::line(format!("gate: {gate}")));
+        (1..=record.waves).filter_map(|wave| waves::shortfall(record, wave)).for_each(out::line);
         record.policy().describe().iter().for_each(out::line);
         codec::check_writable(record).unwrap_or_else(|newer| out::warning(&newer.to_string()));
         out::line("");
@@ -184,14 +188,16 @@ impl Status {
 
     fn print_stores(&self, survey: &Survey) {
         let needs_a_look = |store: &&Store| {
-            self.all || store.state.is_trouble() || store.state == State::Held || store.until.is_some()
+            let is_noted = store.fault.is_some() || store.until.is_some() || store.missing_config.is_some();
+            self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
         let mut stores: Vec<_> = survey.stores.iter().filter(needs_a_look).collect();
         if stores.is_empty() {
             return;
         }
         let shown = if self.all { stores.len() } else { STORES_SHOWN };
-        stores.sort_by_key(|store| (!self.all).then_some((store.state != State::Failing, store.state)));
+        stores
+            .sort_by_key(|store| (!self.all).then_some((!store.is_down(), store.state != State::Failing, store.state)));
         let row = |store: &&Store| {
             let [running, target] = [store.running, store.target].map(out::number);
             [
@@ -201,7 +207,7 @@ impl Status {
                 store.state.to_string(),
                 running,
                 target,
-                store.reason.clone().unwrap_or_default() + if store.reverted { "; reverted" } else { "" },
+                store.remarks(),
             ]
         };
         out::line("");

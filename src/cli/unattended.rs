@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::fleet::metrics::Prometheus;
 use crate::rollout::calendar::{Freeze, Window};
-use crate::rollout::policy::{Amendments, Off, OnFailure, PrePull};
+use crate::rollout::policy::{Amendments, MinUptime, Off, OnFailure, PrePull};
 use crate::rollout::settings::{Period, Share};
 
 #[derive(Args)]
@@ -22,6 +22,10 @@ pub struct Unattended {
     /// A stage must stay healthy this long after it settles
     #[arg(long, value_name = "DURATION")]
     soak: Option<Off<Period>>,
+    /// How long a wave must stay up before the next stage [default: auto, which is 30s in an upgrade with no readiness
+    /// probe and no minReadySeconds]
+    #[arg(long, value_name = "DURATION")]
+    min_uptime: Option<MinUptime>,
     /// With more of a wave offline, the gate stays closed
     #[arg(long, value_name = "N|N%")]
     max_offline: Option<Off<Share>>,
@@ -57,6 +61,7 @@ impl From<Unattended> for Amendments {
             every: flags.every,
             approve: flags.approve,
             soak: flags.soak,
+            min_uptime: flags.min_uptime,
             max_offline: flags.max_offline,
             windows: flags.window,
             freezes: flags.freeze,

@@ -16,7 +16,7 @@ use super::sign_in::copy;
 use super::wire::{BYTES_KEY, TEXT_KEY};
 use crate::fleet::objects::Seen;
 use crate::fleet::write::Notice;
-use crate::fleet::{Blob, Write, labels};
+use crate::fleet::{Blob, Lease, Write, labels};
 use crate::port::{PortError, Right};
 
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -108,13 +108,25 @@ impl Call {
             }
             None => call(Method::POST, body),
         };
+        // A DELETE with a body takes its options from there alone.
+        let delete = |uid: &str, version: Option<&str>, grace_seconds: Option<u32>| {
+            let options = json!({
+                "preconditions": {"uid": uid, "resourceVersion": version},
+                "gracePeriodSeconds": grace_seconds,
+                "propagationPolicy": "Background",
+                "dryRun": if mode == Mode::DryRun { &["All"][..] } else { &[] },
+            });
+            call(Method::DELETE, options)
+        };
         let mut call = match write {
             Write::Deployment { body, over } => put(json!(body), over.as_ref()),
             Write::Head { blob, over } => put(config_map(blob, false), over.as_ref()),
             Write::Chunk(blob) => put(config_map(blob, true), None),
             Write::Lease { lease, over } => {
                 let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
-                put(json!({"metadata": {"name": name, "labels": lease.meta.labels}, "spec": spec}), over.as_ref())
+                let annotations = json!({Lease::FEATURES: lease.features.join(",")});
+                let metadata = json!({"name": name, "labels": lease.meta.labels, "annotations": annotations});
+                put(json!({"metadata": metadata, "spec": spec}), over.as_ref())
             }
             Write::Foreign(workload) => put(workload.document().clone(), write.over().as_ref()),
             Write::Config(body) => put(json!(body), None),
@@ -138,14 +150,8 @@ impl Call {
                 );
                 Self { path: whole.path + "/scale", resource: "replicasets/scale", ..whole }
             }
-            Write::Delete { uid, version, .. } => {
-                // A DELETE with a body takes its options from there alone.
-                let dry_run = if mode == Mode::DryRun { &["All"][..] } else { &[] };
-                return call(
-                    Method::DELETE,
-                    json!({"preconditions": {"uid": uid, "resourceVersion": version}, "propagationPolicy": "Background", "dryRun": dry_run}),
-                );
-            }
+            Write::Delete { uid, version, .. } => return delete(uid, version.as_deref(), None),
+            Write::ForceDeletePod { over, .. } => return delete(&over.uid, Some(&over.version), Some(0)),
         };
         call.path += "?fieldManager=rollwave&fieldValidation=Strict";
         call.path += if mode == Mode::DryRun { "&dryRun=All" } else { "" };

@@ -22,12 +22,33 @@ pub struct Node {
     pub taints: Vec<Taint>,
     pub cordoned: bool,
     pub ready: bool,
-    /// When `ready` last changed.
+    /// When `ready` last changed. Mostly its kubelet writes this, by a clock that may be wrong.
     pub since: Option<Timestamp>,
+    /// It is new each time the machine starts.
+    pub boot_id: Box<str>,
+    pub pressure: Option<Pressure>,
     pub allocatable: Resources,
     pub max_pods: i64,
     /// Of its `kubelet`, `kernel` and `runtime`, as far as it reports them.
     pub versions: Labels,
+}
+
+/// What a node is so short of that its kubelet evicts pods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pressure {
+    Disk,
+    Memory,
+    Pid,
+}
+
+impl fmt::Display for Pressure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Disk => "disk pressure",
+            Self::Memory => "memory pressure",
+            Self::Pid => "PID pressure",
+        })
+    }
 }
 
 impl Node {

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::labels::Labels;
 use super::table::Keyed;
@@ -48,7 +50,7 @@ pub struct Stamp {
     pub release: u32,
     /// The number of the store's admission.
     pub serial: u32,
-    /// The generation that the write gave the Deployment. A later one is somebody else's edit.
+    /// The generation that the write gave the Deployment. A later one is somebody else's, if only an annotation.
     pub generation: i64,
     pub at: Timestamp,
 }
@@ -78,22 +80,71 @@ impl Stamp {
 /// The annotation that lists the staged ConfigMaps of a Deployment, and so of its ReplicaSet.
 pub const CONFIGS: &str = "rollwave.dev/configs";
 
-pub fn configs(annotations: &Labels) -> Vec<String> {
-    annotations.get(CONFIGS).into_iter().flat_map(|names| names.split(',')).map(str::to_owned).collect()
+/// The items of an annotation that is a list with commas.
+pub fn listed(annotations: &Labels, key: &str) -> Vec<String> {
+    annotations.get(key).into_iter().flat_map(|items| items.split(',')).map(str::to_owned).collect()
 }
 
 /// The annotation in which the Deployment controller numbers a Deployment's templates.
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 
+/// A short digest, which only tells one value from another. Some are stored, so the way to make one never changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fingerprint(u32);
+
+impl Fingerprint {
+    pub fn of(bytes: impl AsRef<[u8]>) -> Self {
+        let digest = Sha256::digest(bytes);
+        Self(u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+    }
+
+    pub fn of_time(time: Option<Timestamp>) -> Self {
+        Self::of(time.unwrap_or_default().as_nanosecond().to_be_bytes())
+    }
+}
+
+/// What a driver has done to a store's template, to stop its pods from being rejected and replaced without end.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Restraint {
+    /// It no longer tolerates pressure on its node.
+    WaitsOutPressure,
+    /// Its pod is never scheduled, since the kubelet rejects it for this reason.
+    Gated(String),
+}
+
+impl Restraint {
+    const PRESSURE: &str = "rollwave.dev/waits-out-pressure";
+    const GATED: &str = "rollwave.dev/rejected";
+
+    pub fn read(annotations: &Labels) -> Option<Self> {
+        let gated = annotations.get(Self::GATED).map(|reason| Self::Gated(reason.to_owned()));
+        gated.or(annotations.get(Self::PRESSURE).map(|_| Self::WaitsOutPressure))
+    }
+
+    pub fn write(&self, annotations: &mut Labels) {
+        match self {
+            Self::WaitsOutPressure => annotations.set(Self::PRESSURE, "true"),
+            Self::Gated(reason) => annotations.set(Self::GATED, reason),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Deployment {
     pub meta: Meta,
     pub generation: i64,
+    /// The last generation that its controller has acted on.
+    pub observed_generation: i64,
     pub revision: Option<u64>,
     pub stamp: Option<Stamp>,
     pub configs: Vec<String>,
     pub finalizers: Vec<String>,
+    pub replicas: u32,
+    /// Of its template's pod spec, which leaves labels and annotations out.
+    pub pod_spec: Fingerprint,
+    pub restraint: Option<Restraint>,
     pub min_ready_seconds: i64,
+    /// By the control plane's clock.
     pub unavailable_since: Option<Timestamp>,
 }
 
@@ -122,6 +173,17 @@ pub struct Lease {
     pub holder: Option<String>,
     pub renewed: Timestamp,
     pub seconds: i64,
+    /// The features of a record that its holder knows.
+    pub features: Vec<String>,
+}
+
+impl Lease {
+    /// The annotation that lists `features`.
+    pub const FEATURES: &str = "rollwave.dev/features";
+
+    pub fn expiry(&self) -> Timestamp {
+        self.renewed.checked_add(SignedDuration::from_secs(self.seconds)).unwrap_or(Timestamp::MAX)
+    }
 }
 
 macro_rules! keyed_by_name {

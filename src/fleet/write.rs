@@ -58,6 +58,11 @@ pub enum Write {
         labels: Labels,
     },
     Event(Box<Notice>),
+    /// Does not wait for the kubelet to confirm.
+    ForceDeletePod {
+        name: String,
+        over: Seen,
+    },
     Delete {
         kind: Kind,
         name: String,
@@ -78,6 +83,7 @@ impl Write {
             Self::Config(body) => (Kind::ConfigMap, &body.metadata.name),
             Self::Relabel { pod, .. } => (Kind::Pod, &pod.name),
             Self::Pod(body) => (Kind::Pod, &body.name),
+            Self::ForceDeletePod { name, .. } => (Kind::Pod, name),
             Self::Event(notice) => (Kind::Event, &notice.name),
             Self::Delete { kind, name, .. } => (*kind, name),
         }
@@ -87,7 +93,9 @@ impl Write {
     pub fn over(&self) -> Option<Seen> {
         match self {
             Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => over.clone(),
-            Self::Fence { over, .. } | Self::ScaleToZero { over, .. } => Some(over.clone()),
+            Self::Fence { over, .. } | Self::ScaleToZero { over, .. } | Self::ForceDeletePod { over, .. } => {
+                Some(over.clone())
+            }
             Self::Foreign(workload) => Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty()),
             Self::Relabel { pod, .. } => Some(pod.seen()),
             Self::Config(_) | Self::Chunk(_) | Self::Pod(_) | Self::Event(_) | Self::Delete { .. } => None,

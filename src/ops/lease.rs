@@ -5,11 +5,10 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::snapshot::expiry;
 use super::{Link, Session, Snapshot};
 use crate::fleet::{Lease, Meta, Write};
 use crate::port::PortError;
-use crate::rollout::{codec, names};
+use crate::rollout::{codec, features, names};
 
 const TERM: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(2);
@@ -48,7 +47,7 @@ impl Candidate {
             }
             let others = lease.filter(|lease| lease.holder.as_ref().is_some_and(|holder| *holder != self.holder));
             let taken = others.is_some_and(|lease| {
-                watched.1.elapsed() < if self.session.now() < expiry(lease) { TERM } else { DOUBT }
+                watched.1.elapsed() < if self.session.now() < lease.expiry() { TERM } else { DOUBT }
             });
             let drivable = self.rollout == super::guard::GUARD
                 || snapshot.rollout(&self.rollout).is_ok_and(|found| codec::check_writable(&found.stored).is_ok());
@@ -103,6 +102,7 @@ impl Candidate {
             holder: holder.map(str::to_owned),
             renewed: self.session.now(),
             seconds: TERM.as_secs().cast_signed(),
+            features: features::KNOWN.map(str::to_owned).into(),
         };
         self.session.port.write(&Write::Lease { lease, over: over.map(|lease| lease.meta.seen()) }).await
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::Error;
 use crate::fleet::objects::Seen;
@@ -63,7 +63,7 @@ impl Snapshot {
 
     /// The Lease of a rollout, while somebody holds it.
     pub fn driver(&self, name: &str) -> Option<&Lease> {
-        self.fleet.leases.get(&names::head(name)).filter(|lease| lease.holder.is_some() && self.at < expiry(lease))
+        self.fleet.leases.get(&names::head(name)).filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
     }
 
     /// Reads the heads that have changed, and surveys those, or with `all` every one.
@@ -99,10 +99,11 @@ impl Snapshot {
     }
 
     pub(super) fn lease_due(&self) -> Option<Timestamp> {
-        self.fleet.leases.iter().filter(|lease| lease.holder.is_some() && self.at < expiry(lease)).map(expiry).min()
+        self.fleet
+            .leases
+            .iter()
+            .filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
+            .map(Lease::expiry)
+            .min()
     }
-}
-
-pub(super) fn expiry(lease: &Lease) -> Timestamp {
-    lease.renewed.checked_add(SignedDuration::from_secs(lease.seconds)).unwrap_or(Timestamp::MAX)
 }

@@ -14,13 +14,11 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::names;
 use super::record::{Entry, Record};
+use super::{features, names};
 use crate::fleet::{Blob, Meta, Table, labels};
 
 pub const FORMAT: u32 = 1;
-/// The features, of those that a head may require, that this binary has.
-const FEATURES: [&str; 0] = [];
 pub const HEAD: &str = "head";
 const CHUNK: &str = "chunk";
 /// Well under the 1 MiB that a ConfigMap holds.
@@ -136,7 +134,8 @@ struct Preamble {
 }
 
 fn check_known(format: u32, requires: &BTreeSet<String>) -> Result<(), Unreadable> {
-    let unknown: Vec<_> = requires.iter().map(String::as_str).filter(|feature| !FEATURES.contains(feature)).collect();
+    let unknown: Vec<_> =
+        requires.iter().map(String::as_str).filter(|feature| !features::KNOWN.contains(feature)).collect();
     match (format > FORMAT, unknown.is_empty()) {
         (true, _) => Err(Unreadable::Newer(format!("format {format}"))),
         (_, false) => Err(Unreadable::Newer(unknown.join(", "))),
@@ -161,6 +160,7 @@ pub struct Encoded {
 
 pub fn encode(mut record: Record, now: Timestamp) -> Result<Encoded, Unreadable> {
     check_writable(&record)?;
+    record.requires = features::used_by(&record);
     record.sequence += 1;
     record.written = now;
     let roster: Vec<_> = record.stores.iter().map(|entry| (entry.name.clone(), entry.zone.clone())).collect();

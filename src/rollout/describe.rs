@@ -1,12 +1,12 @@
 //! One store's state, from its entry in the record and what it has in the cluster.
 
-use super::Name;
-use super::exam::{self, Delivery, Exam, Health};
 use super::fit::{Fit, Fitter};
+use super::health::{Delivery, Fault, Health, Verdict};
 use super::record::{Cause, Course, Entry, Fetch, Method, Progress, Record};
 use super::release::Outcome;
 use super::site::Site;
 use super::survey::{State, Store, Work, is_open};
+use super::{Name, writes};
 
 /// Whether a store needs an admission to reach its target.
 fn is_due(record: &Record, entry: &Entry) -> bool {
@@ -24,7 +24,7 @@ pub fn prospect(record: &Record, entry: &Entry, site: &Site, fitter: &Fitter) ->
     Some(fitter.judge(record.find_release(number?)?, site.node?, site))
 }
 
-pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Option<Fit>) -> Store {
+pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit: Option<Fit>) -> Store {
     let (order, online, released) = (entry.order.as_ref(), site.is_online(), record.is_released(entry));
     let in_fleet = site.node.is_some_and(|node| entry.recalled || record.release.covers(node, &record.namespace));
     let on_release = order.is_some_and(|order| order.aim == Some(record.release.number));
@@ -42,16 +42,16 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
 
     let work = match (&exam.health, order) {
         _ if due && urgent.is_some() => Work::Queued,
-        (Health::Fault { .. }, _) if !due => Work::Idle,
-        (Health::Starting(_), Some(_)) if is_open(entry) => Work::Updating,
+        (Health::Failing { .. }, _) if !due => Work::Idle,
+        _ if exam.is_undecided() && is_open(entry) => Work::Updating,
         (Health::Offline, Some(order)) if is_open(entry) && order.recall => {
             let unanswered = order.aim.is_some() && site.current.is_none() && site.handed_back(order).is_none();
             let unfinished =
-                exam.delivery == Delivery::Unwritten || unanswered || !exam::withdrawn(order, site).is_empty();
+                exam.delivery == Delivery::Unwritten || unanswered || !writes::withdrawn(order, site).is_empty();
             if unfinished && exam.drift().is_none() { Work::Updating } else { Work::Idle }
         }
         _ if due && online && obstacle.is_none() => Work::Queued,
-        (Health::Starting(_), Some(order)) if !due && !entry.held && order.progress == Progress::Done => {
+        (_, Some(order)) if exam.is_undecided() && !due && !entry.held && order.progress == Progress::Done => {
             let relapsed = released && in_fleet && exam.drift().is_none() && entry.failure.is_none();
             if relapsed || exam.delivery == Delivery::Unwritten { Work::Updating } else { Work::Idle }
         }
@@ -70,10 +70,11 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         _ => on_release && !is_open(entry) && !(failure.waived && (!online || exam.health == Health::Arrived)),
     });
     let failing = match (&exam.health, remembered) {
-        (Health::Fault { reason, since }, _) => Some((reason, remembered.map_or(*since, |failure| failure.since))),
+        (Health::Failing { reason, since }, _) => Some((reason, remembered.map_or(*since, |failure| failure.since))),
         (_, failure) => failure.map(|failure| (&failure.reason, failure.since)).or(unfetched),
     };
-    let holdup = if let Health::Starting(holdup) = &exam.health { Some(holdup.clone()) } else { None };
+    let holdup = exam.health.holdup().map(str::to_owned);
+    let on_its_node = exam.health.obstacle().filter(|_| work != Work::Queued).map(str::to_owned);
     let withdrawing = work == Work::Updating && is_open(entry) && order.is_some_and(|order| order.recall);
     let returning = withdrawing || (work != Work::Idle && record.is_returning(entry));
     let rolled_back = !entry.course.is_onward() && work == Work::Idle;
@@ -84,6 +85,7 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         (_, Some((reason, _)), _) => (State::Failing, Some(reason.clone())),
         _ if !online => (State::Offline, None),
         (.., Some(drift)) => (State::Drifted, Some(drift.to_owned())),
+        _ if on_its_node.is_some() => (State::Blocked, on_its_node),
         _ if obstacle.is_some() && work == Work::Idle => (State::Blocked, obstacle),
         _ if rolled_back => (State::RolledBack, None),
         _ if work == Work::Queued => (State::Queued, None),
@@ -91,6 +93,14 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         _ if on_release && exam.health == Health::Arrived => (State::Updated, None),
         _ => (State::Waiting, holdup),
     };
+    let fault = match state {
+        State::Failing => Some(Fault::Release),
+        State::Held | State::Drifted => Some(Fault::Person),
+        State::Offline => exam.fault().or(Some(Fault::Store)),
+        State::Blocked if site.node.is_some_and(|node| node.cordoned) => Some(Fault::Person),
+        _ => exam.fault(),
+    };
+    let offline_since = site.node.filter(|_| !online).and_then(|node| node.since);
     let zone = site.node.map(|node| record.release.zone(node)).filter(|zone| **zone != *entry.zone);
     Store {
         name: entry.name.clone(),
@@ -98,18 +108,21 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Exam, fit: Op
         wave: entry.wave,
         state,
         reason,
+        fault,
+        counted: entry.counts_as_failed(),
         online,
+        serving: exam.serving,
         running: site.serving().and_then(|pod| site.release_of(pod, record)),
         target: if entry.held { order.and_then(|order| order.aim) } else { record.target(entry) },
         baseline: record.baseline(entry),
         released,
-        since: failing.map(|(_, since)| since).or(site.node.filter(|_| !online).and_then(|node| node.since)),
+        since: failing.map(|(_, since)| since).or(offline_since),
         work,
         returning,
         until: None,
         reverted: entry.course == Course::Reverted,
         log: entry.failure.as_ref().map(|failure| failure.log.clone()).unwrap_or_default(),
-        is_served: site.serving().is_some(),
+        missing_config: None,
         wants_pull: false,
         is_fetching: false,
         is_barred: false,

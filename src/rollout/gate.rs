@@ -3,11 +3,12 @@
 use jiff::Timestamp;
 
 use super::checks::Findings;
-use super::exam::later;
+use super::digests::MovedTag;
+use super::health::later;
 use super::history::Action;
-use super::record::{ITSELF, Proving};
+use super::record::{ITSELF, Record};
 use super::release::Outcome;
-use super::{State, Survey};
+use super::{State, Survey, waves};
 use crate::fleet::text;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -18,10 +19,17 @@ pub enum Gate {
     Unproven { wave: usize },
     #[error("wave {wave} has {} offline, {allowed} allowed", text::count(*offline, "store"))]
     Offline { wave: usize, offline: usize, allowed: usize },
+    /// The wave has yet to be filled, and no store that it has is updated.
+    #[error("{0}")]
+    ShortWave(String),
     #[error("{0}")]
     Check(String),
     #[error("stage {stage} soaks until {until:.0}")]
     Soaking { stage: usize, until: Timestamp },
+    #[error("stage {stage} must stay up until {until:.0} (--min-uptime)")]
+    Uptime { stage: usize, until: Timestamp },
+    #[error("{0}")]
+    TagMoved(MovedTag),
     #[error("stage {stage} waits for a person to promote it")]
     Approval { stage: usize },
     #[error("the checks have yet to pass")]
@@ -31,29 +39,40 @@ pub enum Gate {
 impl Gate {
     /// Whether a driver and some time are all that it takes.
     pub fn opens_by_itself(&self) -> bool {
-        matches!(self, Self::Unsettled { .. } | Self::Soaking { .. } | Self::Unchecked)
+        matches!(self, Self::Unsettled { .. } | Self::Soaking { .. } | Self::Uptime { .. } | Self::Unchecked)
     }
 }
 
 impl Survey {
     /// What the stage that is promoted has yet to prove.
     pub fn unproven(&self) -> Option<Gate> {
-        let (record, policy, stage, busy) = (&self.record, self.record.policy(), self.record.stage, self.unsettled());
-        if busy > 0 || stage == 0 {
-            return (busy > 0).then_some(Gate::Unsettled { stage, busy });
+        let (record, stage, busy) = (&self.record, self.record.stage, self.unsettled());
+        if let Some(moved) = self.moved_tags.first() {
+            return Some(Gate::TagMoved(moved.clone()));
+        }
+        if busy > 0 {
+            return Some(Gate::Unsettled { stage, busy });
+        }
+        let uptime = self.uptime_ends().map(|until| Gate::Uptime { stage, until });
+        if stage == 0 {
+            return uptime;
+        }
+        let is_last = stage >= record.waves;
+        if !self.stores.iter().any(|store| (is_last || store.wave == stage) && store.state == State::Updated) {
+            return Some(waves::shortfall(record, stage).map_or(Gate::Unproven { wave: stage }, Gate::ShortWave));
         }
         let checked = record.checked.as_ref().filter(|checked| checked.stage == stage);
-        let passed = checked.zip(record.proving.soaked()).is_some_and(|(checked, since)| checked.at >= since);
-        let is_last = stage >= record.waves;
-        match (checked.and_then(|checked| checked.failure.clone()), self.soak_ends()) {
-            _ if !self.stores.iter().any(|store| (is_last || store.wave == stage) && store.state == State::Updated) => {
-                Some(Gate::Unproven { wave: stage })
-            }
-            _ if let Some(gate) = self.too_dark() => Some(gate),
-            (Some(failure), _) => Some(Gate::Check(failure)),
-            (_, Some(until)) => Some(Gate::Soaking { stage, until }),
-            _ => (!policy.checks.is_empty() && !passed).then_some(Gate::Unchecked),
-        }
+        let failed_check = checked.and_then(|checked| checked.failure.clone()).map(Gate::Check);
+        let soak = self.soak_ends().map(|until| Gate::Soaking { stage, until });
+        let has_passed = checked.zip(record.proving.soaked()).is_some_and(|(checked, since)| checked.at >= since);
+        let unchecked = (!record.policy().checks.is_empty() && !has_passed).then_some(Gate::Unchecked);
+        self.too_dark().or(failed_check).or(soak).or(uptime).or(unchecked)
+    }
+
+    /// Lets the release go on with every digest that its tags have had so far.
+    pub fn accept_moved_tag(&self, next: &mut Record) {
+        let digests = self.moved_tags.iter().flat_map(|moved| &moved.digests);
+        next.release.accepted_digests.extend(digests.map(|(digest, _)| digest.clone()));
     }
 
     pub(super) fn too_dark(&self) -> Option<Gate> {
@@ -73,15 +92,11 @@ impl Survey {
     /// The stage that a promotion with no target means. It does not queue behind a closed gate.
     pub fn next_stage(&self, force: bool) -> Result<usize, Gate> {
         let record = &self.record;
-        // The promotion itself runs the checks afresh, and is the approval.
-        let closed = self.unproven().filter(|gate| !matches!(gate, Gate::Unchecked | Gate::Check(_)));
+        // The promotion itself runs the checks afresh, and is the approval. An uptime is short enough to wait for.
+        let closed =
+            self.unproven().filter(|gate| !matches!(gate, Gate::Unchecked | Gate::Check(_) | Gate::Uptime { .. }));
         let closed = closed.filter(|_| !force && record.stage < record.waves && record.brake.is_none());
         closed.map_or(Ok(record.waves.min(record.stage + 1)), Err)
-    }
-
-    pub fn soak_ends(&self) -> Option<Timestamp> {
-        let Proving::Soaking(since) = self.record.proving else { return None };
-        Some(later(since, self.record.policy().soak?.get())).filter(|_| self.record.release.outcome == Outcome::Open)
     }
 
     /// When the schedule promotes the next stage, gates permitting.

@@ -1,14 +1,16 @@
-//! What the record learns from the cluster: joiners, arrivals, failures, and so a halt.
+//! What the record learns from the cluster: joiners, arrivals, failures, and so repairs.
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::exam::{Delivery, Exam, Health, later};
+use super::health::{Delivery, Health, Verdict, later};
 use super::history::Action;
 use super::policy::OnFailure;
-use super::record::{Brake, BrakeKind, Cause, Course, Entry, Failure, Fetch, ITSELF, Progress, Record};
+use super::record::{Cause, Course, Entry, Failure, Fetch, ITSELF, Progress, Record};
 use super::release::Outcome;
 use super::site::Site;
 use super::{Name, adoption, survey};
+
+pub use super::failures::halt_if_over_budget;
 use crate::fleet::{Fleet, Node, text};
 
 const AFTER_A_REFUSAL: SignedDuration = SignedDuration::from_mins(1);
@@ -34,6 +36,7 @@ fn joiner(record: &Record, node: &Node) -> Entry {
         name: node.name.as_str().into(),
         zone: record.release.zone(node).into(),
         wave: record.waves,
+        late: record.stage >= record.waves,
         standing: if record.is_ejecting() { Some(adoption::RELEASE) } else { complete },
         ..Entry::default()
     }
@@ -47,48 +50,89 @@ pub fn note_lent(entry: &mut Entry, site: &Site) {
     }
 }
 
-/// `judged` is the release whose failures are being counted, if any.
-/// `is_closed` tells whether the store's window is.
-pub fn note(entry: &mut Entry, exam: &Exam, judged: Option<u32>, is_closed: impl FnOnce() -> bool) {
+/// Remembers a store that is away when its turn comes.
+pub fn note_absence(record: &Record, entry: &mut Entry, site: &Site) {
+    if entry.ran() == Some(record.release.number) {
+        entry.late = false;
+    } else if !site.is_online() {
+        entry.late = true;
+    } else if !record.is_released(entry) {
+        entry.late = false;
+    }
+}
+
+/// Takes a verdict into the record. `is_closed` tells whether the store's window is.
+pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: impl FnOnce() -> bool) {
     let Some(order) = &mut entry.order else { return };
-    let counts = judged.is_some() && order.aim == judged && exam.drift().is_none();
-    let unwritten = order.progress == Progress::Open && exam.delivery == Delivery::Unwritten;
-    let overtaken = unwritten && (entry.held || (!order.recall && (exam.health == Health::Offline || is_closed())));
-    match (&exam.health, &order.progress) {
-        _ if overtaken => order.progress = Progress::Void,
-        (Health::Arrived, Progress::Retry) if exam.drift().is_some() => {}
-        (Health::Arrived, progress) => {
-            let anew = *progress != Progress::Done;
-            (order.progress, order.evicts) = (Progress::Done, None);
-            entry.failure.take_if(|failure| counts && (anew || matches!(failure.cause, Cause::Pod | Cause::Pull)));
-        }
-        (Health::Fault { reason, since }, progress) => {
-            if *progress == Progress::Open {
-                order.progress = Progress::Failed;
-            }
-            if counts && entry.failure.is_none() {
-                entry.failure = Some(Failure::new(Cause::Pod, reason, *since));
-            }
-        }
+    if verdict.watch.is_some() {
+        order.watch.clone_from(&verdict.watch);
+        order.vitals = None;
+    }
+    let is_unwritten = order.progress == Progress::Open && verdict.delivery == Delivery::Unwritten;
+    if is_unwritten && (entry.held || (!order.recall && (verdict.health == Health::Offline || is_closed()))) {
+        order.progress = Progress::Void;
+        return;
+    }
+    let was_done = order.progress == Progress::Done;
+    let needs_no_retry = verdict.health == Health::Arrived && verdict.drift().is_none();
+    if verdict.runs_target && (order.progress != Progress::Retry || needs_no_retry) {
+        order.progress = Progress::Done;
+        order.evicts = None;
+    } else if order.progress == Progress::Open && (verdict.is_failing() || verdict.drift().is_some()) {
         // An edit takes the store out of the driver's hands, so it must not keep a slot for ever.
-        (_, Progress::Open) if exam.drift().is_some() => order.progress = Progress::Failed,
+        order.progress = Progress::Failed;
+    }
+    let is_counted = order.aim == Some(record.release.number) && record.release.outcome != Outcome::RolledBack;
+    if is_counted {
+        let has_just_arrived = order.progress == Progress::Done && !was_done;
+        note_failure(&mut entry.failure, verdict, has_just_arrived);
+    }
+}
+
+fn note_failure(failure: &mut Option<Failure>, verdict: &Verdict, has_just_arrived: bool) {
+    let has_crashed = verdict.watch.as_ref().is_some_and(|watch| watch.crash.is_some());
+    match &verdict.health {
+        Health::Arrived => {
+            failure.take_if(|failure| match failure.cause {
+                Cause::Pod | Cause::Pull => true,
+                Cause::Crash => !has_crashed,
+                Cause::Check => has_just_arrived,
+            });
+        }
+        Health::Failing { reason, since } => {
+            let failure = failure.get_or_insert_with(|| Failure::new(Cause::Pod, reason, *since));
+            if has_crashed {
+                failure.cause = Cause::Crash;
+                failure.reason.clone_from(reason);
+            }
+        }
         _ => {}
     }
 }
 
-/// Whether it has no serving pod, and nothing keeps it from being sent back.
-fn needs_rescue(entry: &Entry, site: &Site) -> bool {
-    site.is_online() && site.serving().is_none() && !entry.held && !entry.recalled
+/// Whether nothing keeps it from being sent back.
+fn may_be_repaired(entry: &Entry, site: &Site) -> bool {
+    site.is_online() && !entry.held && !entry.recalled
 }
 
-/// Sends a failing store that has no serving pod back to its baseline, and returns whether it did.
-pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_closed: impl FnOnce() -> bool) -> bool {
-    let failing = matches!(exam.health, Health::Fault { .. }) && exam.delivery == Delivery::Written;
-    let dark = failing && needs_rescue(entry, site);
-    let Some(order) = entry.order.as_ref().filter(|order| dark && !order.recall) else { return false };
+/// Sends a failing store back to its baseline, if it serves nothing or its kubelet rejects pod after pod. Returns
+/// whether it did.
+pub fn repair(
+    record: &Record,
+    entry: &mut Entry,
+    verdict: &Verdict,
+    site: &Site,
+    is_closed: impl FnOnce() -> bool,
+) -> bool {
+    let is_failing = verdict.is_failing() && matches!(verdict.delivery, Delivery::Written | Delivery::Edited);
+    // Somebody who has scaled a store to zero wants no pod there.
+    let is_stopped = site.deployment.is_some_and(|deployment| deployment.replicas == 0);
+    let is_urgent = (!verdict.serving && !is_stopped) || verdict.rejection.is_some();
+    let needs_repair = is_failing && is_urgent && may_be_repaired(entry, site);
+    let Some(order) = entry.order.as_ref().filter(|order| needs_repair && !order.recall) else { return false };
     // A retry comes first only if it can be made now.
-    let unfetched = entry.pull.as_ref().is_some_and(|pull| matches!(pull.state, Fetch::Failed(_)));
-    if order.progress == Progress::Retry && survey::may_admit(record, entry) && !unfetched && !is_closed() {
+    let awaits_images = entry.pull.as_ref().is_some_and(|pull| pull.state != Fetch::Done);
+    if order.progress == Progress::Retry && survey::may_admit(record, entry) && !awaits_images && !is_closed() {
         return false;
     }
     // A release that has completed is trusted: a store that fails on it weeks later has some other trouble.
@@ -106,11 +150,11 @@ pub fn repair(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, is_c
 }
 
 /// A way back that was refused is tried again for as long as the store has no serving pod. Returns when.
-pub fn insist(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, now: Timestamp) -> Option<Timestamp> {
+pub fn insist(record: &Record, entry: &mut Entry, verdict: &Verdict, site: &Site, now: Timestamp) -> Option<Timestamp> {
     let is_refused = |progress: &Progress| matches!(progress, Progress::Refused(_));
     let order = entry.order.as_ref().filter(|order| order.recall && is_refused(&order.progress))?;
-    let dark = exam.delivery == Delivery::Unwritten && needs_rescue(entry, site);
-    let aim = order.aim.filter(|_| dark && !record.is_released(entry) && order.aim == entry.standing)?;
+    let is_down = verdict.delivery == Delivery::Unwritten && !verdict.serving && may_be_repaired(entry, site);
+    let aim = order.aim.filter(|_| is_down && !record.is_released(entry) && order.aim == entry.standing)?;
     let due = order.refused.map(|at| later(at, AFTER_A_REFUSAL)).filter(|due| *due > now);
     if due.is_none() {
         entry.recall(Some(aim));
@@ -121,25 +165,7 @@ pub fn insist(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, now:
 pub fn log_repairs(record: &mut Record, stores: &[Name], now: Timestamp) {
     let Some(first) = stores.first().and_then(|name| record.position(name)) else { return };
     let cause = record.stores[first].failure.as_ref().map(|failure| failure.reason.clone());
-    let text = format!(
-        "Repair {} with no serving pod, back to its baseline: {}",
-        text::count(stores.len(), "store"),
-        text::some_of(stores, 5)
-    );
+    let text =
+        format!("Repair {}, back to its baseline: {}", text::count(stores.len(), "store"), text::some_of(stores, 5));
     record.log(now, ITSELF, Action::Repair, text, cause.as_deref());
-}
-
-pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
-    let (failed, allowed) = (record.failed(), record.failures_allowed());
-    let halted = record.brake.as_ref().is_some_and(|brake| brake.kind == BrakeKind::Halted);
-    if failed <= allowed || halted || record.release.outcome == Outcome::RolledBack {
-        return;
-    }
-    let failures = || record.stores.iter().filter(|entry| entry.counts_as_failed());
-    let names: Vec<_> = failures().map(|entry| &entry.name).collect();
-    let cause = failures().find_map(|entry| entry.failure.as_ref()).map(|failure| failure.reason.clone());
-    let text = format!("Halt: {failed} failed, {allowed} allowed: {}", text::some_of(&names, 5));
-    let reason = format!("{} failed, {allowed} allowed", text::count(failed, "store"));
-    record.log(now, ITSELF, Action::Halt, text, cause.as_deref());
-    record.brake = Some(Brake { kind: BrakeKind::Halted, at: now, by: ITSELF.to_owned(), reason: Some(reason) });
 }

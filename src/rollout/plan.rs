@@ -3,15 +3,15 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::checks::{self, Findings};
-use super::exam::{self, Delivery, Health};
+use super::health::{self, Health, later};
 use super::record::{Entry, Fetch, Method, Order, Progress, Pull, Record};
 use super::site::{Site, Sites};
 use super::survey::{self, Store, Survey, Work};
-use super::{Name, adoption, codec, configs, handover, intent, pull};
-use crate::fleet::objects::REVISION;
+use super::upkeep::Upkeep;
+use super::{Name, adoption, codec, configs, handover, intent, pull, writes};
 use crate::fleet::pod::ContainerStatus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Pod, Stamp, Write, labels, text};
+use crate::fleet::{Fleet, Pod, Write, text};
 
 /// How long news that stops nothing may wait for more, so that the head is not written once for every store.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(3);
@@ -43,6 +43,12 @@ pub struct Task {
     pub write: Write,
     /// What fails if the write is refused.
     pub admission: Option<(Name, Ticket)>,
+}
+
+impl Task {
+    fn chore(write: Write) -> Self {
+        Self { write, admission: None }
+    }
 }
 
 /// A store's admission or its fetch, by serial.
@@ -98,16 +104,27 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     }
     let handover = (!survey.tampered).then(|| handover::writes(&survey, fleet, &sites)).flatten().unwrap_or_default();
     let chores = handover.into_iter().chain(pull::litter(stored, fleet)).chain(configs::litter(&survey.record, fleet));
-    let mut writes: Vec<_> = chores.map(|write| Task { write, admission: None }).collect();
-    let mut unfit = Vec::new();
+    let mut writes: Vec<_> = chores.map(Task::chore).collect();
+    let (mut unfit, mut dead_pods) = (Vec::new(), Vec::new());
     for (entry, store) in survey.record.stores.iter().zip(&survey.stores) {
-        unfit.extend(carry_out(&survey.record, entry, store, &sites, fleet, now, &mut writes).err());
-        if let (Some(write), Some(pull)) = (pull::create(&survey.record, entry, &sites, fleet), &entry.pull) {
+        let (record, site) = (&survey.record, sites.of(&survey.record, &entry.name));
+        let admission = entry.order.as_ref().map(|order| (entry.name.clone(), Ticket::Order(order.serial)));
+        match writes::for_admission(record, entry, &store.exam, &site, fleet, now) {
+            Ok(due) => writes.extend(due.into_iter().map(|write| Task { write, admission: admission.clone() })),
+            Err(reason) => unfit.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason })),
+        }
+        if let (Some(write), Some(pull)) = (pull::create(record, entry, &sites, fleet), &entry.pull) {
             writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Pull(pull.serial))) });
         }
+        let upkeep = Upkeep::of(record, entry, &store.exam, &site, fleet);
+        writes.extend(upkeep.missing_configs.into_iter().chain(upkeep.restraints).map(Task::chore));
+        if is_crash_stored(stored, entry) {
+            dead_pods.extend(upkeep.dead_pods);
+        }
     }
+    writes.extend(dead_pods.into_iter().map(Task::chore));
     let garbage = codec::garbage(stored, &fleet.records).into_iter();
-    writes.extend(garbage.map(|blob| Task { write: Write::delete(Kind::ConfigMap, &blob.meta), admission: None }));
+    writes.extend(garbage.map(|blob| Task::chore(Write::delete(Kind::ConfigMap, &blob.meta))));
     unfit.iter().for_each(|refusal| refuse(&mut survey.record, refusal, now));
 
     if fleet.knows_surroundings() && survey.advance(findings) {
@@ -117,7 +134,7 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     let queued = survey.stores.iter().filter(|store| store.admissible.is_some()).count();
     let worthwhile =
         batch.len() >= queued.min(survey.record.settings().max_in_flight.get().div_ceil(BATCHES_PER_ROUND)).max(1);
-    let pressing = worthwhile || batch.iter().any(|at| survey.stores[*at].returning) || !survey.wants_driver();
+    let pressing = worthwhile || batch.iter().any(|at| survey.stores[*at].returning) || !survey.has_work();
     let pulls = choose_pulls(&survey, fleet);
     let pressing = pressing
         || pulls.len() >= survey.stores.iter().filter(|store| store.wants_pull).count().clamp(1, PULLS_IN_A_BATCH);
@@ -135,9 +152,7 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
             .current
             .filter(|_| stores[at].reverted && autopsies.len() < room)
             .and_then(|set| site.live_pods_of(set).next());
-        let culprit = |pod: &Pod| {
-            Some((at, pod.clone(), pod.fault().map(|(_, container)| container).or(pod.containers.first())?.clone()))
-        };
+        let culprit = |pod: &Pod| Some((at, pod.clone(), health::culprit(pod)?.clone()));
         autopsies.extend(pod.and_then(culprit));
         admit(&mut record, at, &stores[at], &site, now);
     }
@@ -145,11 +160,18 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         return Plan { writes, wake: due, ..Plan::default() };
     }
     let news = record.history != stored.history || record.failed() != stored.failed();
-    let patience_ends = exam::later(stored.written, PATIENCE);
+    let patience_ends = later(stored.written, PATIENCE);
     if pressing || news || !(stored.written..patience_ends).contains(&now) {
         return Plan { next: Some(record), writes, wake: due, autopsies };
     }
     Plan { writes, wake: Some(due.map_or(patience_ends, |due| due.min(patience_ends))), ..Plan::default() }
+}
+
+/// A dead pod may be all that shows a crash, so it stays until the stored record knows.
+fn is_crash_stored(stored: &Record, entry: &Entry) -> bool {
+    let has_crashed =
+        |entry: &Entry| entry.order.as_ref().and_then(|order| order.watch.as_ref()?.crash.as_ref()).is_some();
+    !has_crashed(entry) || stored.position(&entry.name).is_some_and(|at| has_crashed(&stored.stores[at]))
 }
 
 fn refuse(record: &mut Record, refusal: &Refusal, now: Timestamp) {
@@ -177,7 +199,7 @@ fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
 /// Whether a store takes up a slot. One that went dark keeps its own, so that a release which cuts stores off
 /// cannot run through a wave before the first of them counts as failed.
 pub fn holds_slot(entry: &Entry, store: &Store) -> bool {
-    survey::is_open(entry) && matches!(store.exam.health, Health::Starting(_) | Health::Dark)
+    survey::is_open(entry) && (store.exam.is_undecided() || store.exam.health == Health::OfflineInGrace)
 }
 
 /// The stores to admit now: rollbacks first, the failing among them foremost, then wave by wave.
@@ -214,6 +236,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site, now: Timest
     let entry = &record.stores[at];
     let (aim, baseline, stage, current) =
         (entry.detour().or(record.target(entry)), record.baseline(entry), record.stage, record.release.number);
+    let watch = health::watch_from_now(record, site, aim);
     if let (Some(release), Some(node)) = (aim.and_then(|number| record.release_mut(number)), site.node) {
         release.fix_facts(node);
     }
@@ -232,6 +255,7 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site, now: Timest
         recall: store.returning,
         evicts: failed_pod.map(|pod| pod.meta.uid.clone()),
         progress: Progress::Open,
+        watch: Some(watch),
         vitals: None,
         at: (aim == Some(adoption::RELEASE)).then_some(now),
         refused: None,
@@ -243,90 +267,4 @@ fn admit(record: &mut Record, at: usize, store: &Store, site: &Site, now: Timest
         entry.standing = aim;
     }
     (entry.order, entry.recalled, entry.retried, entry.blocked) = (Some(order), false, false, None);
-}
-
-/// The writes that a store's stored admission still needs.
-fn carry_out(
-    record: &Record,
-    entry: &Entry,
-    store: &Store,
-    sites: &Sites,
-    fleet: &Fleet,
-    now: Timestamp,
-    writes: &mut Vec<Task>,
-) -> Result<(), Refusal> {
-    let unwritten = store.exam.delivery == Delivery::Unwritten;
-    let has_configs = record.releases().any(|release| !release.workload.configs.is_empty());
-    let Some(order) = entry.order.as_ref().filter(|order| unwritten || has_configs || order.progress == Progress::Open)
-    else {
-        return Ok(());
-    };
-    let site = sites.of(record, &entry.name);
-    let mut push =
-        |write: Write| writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Order(order.serial))) });
-    let is_missing = |config: &String| fleet.records.get(config).is_none();
-    // A copy that was deleted by hand is made again, or the store's next pod could not start.
-    if !unwritten && site.deployment.is_some_and(|own| own.configs.iter().any(is_missing)) {
-        let release = site.stamp.and_then(|stamp| record.find_release(stamp.release));
-        let body = release
-            .zip(site.node)
-            .and_then(|(release, node)| release.render(&record.name, &record.namespace, node, order.method).ok());
-        body.into_iter()
-            .flat_map(|body| body.configs)
-            .filter(|config| is_missing(&config.metadata.name))
-            .for_each(|config| push(Write::Config(Box::new(config))));
-    }
-    match (&order.progress, site.deployment) {
-        (Progress::Void, Some(deployment))
-            if deployment.meta.labels.get(labels::FENCE) != Some(&order.serial.to_string()) =>
-        {
-            push(Write::Fence {
-                name: deployment.meta.name.clone(),
-                over: deployment.meta.seen(),
-                serial: order.serial,
-            });
-        }
-        (Progress::Open | Progress::Done | Progress::Failed, _) if entry.held || entry.recalled => {}
-        (Progress::Open | Progress::Done | Progress::Failed, _) if unwritten => {
-            let refusal = |reason| Refusal { store: entry.name.clone(), ticket: Ticket::Order(order.serial), reason };
-            deliver(record, order, &site, fleet, now).map_err(refusal)?.into_iter().for_each(push);
-        }
-        (Progress::Open, _) if store.exam.delivery == Delivery::Written => {
-            for set in exam::withdrawn(order, &site) {
-                push(Write::ScaleToZero { replica_set: set.meta.name.clone(), over: set.meta.seen() });
-            }
-            let failed = site
-                .pods
-                .iter()
-                .find(|pod| order.evicts.as_ref() == Some(&pod.meta.uid) && pod.is_live() && !pod.ready);
-            failed.into_iter().for_each(|pod| push(Write::delete(Kind::Pod, &pod.meta)));
-        }
-        _ => {}
-    }
-    Ok(())
-}
-
-fn deliver(record: &Record, order: &Order, site: &Site, fleet: &Fleet, now: Timestamp) -> Result<Vec<Write>, String> {
-    let Some(node) = site.node else { return Ok(Vec::new()) };
-    let Some(number) = order.aim.filter(|_| site.handed_back(order).is_none()) else {
-        return Ok(Vec::from_iter(site.deployment.map(|own| Write::delete_unchanged(Kind::Deployment, &own.meta))));
-    };
-    let release = record.find_release(number).ok_or_else(|| format!("release {number} is not in the record"))?;
-    let mut body =
-        release.render(&record.name, &record.namespace, node, order.method).map_err(|unfit| unfit.to_string())?;
-    let missing = body.configs.iter().filter(|config| fleet.records.get(&config.metadata.name).is_none());
-    let missing: Vec<_> = missing.map(|config| Write::Config(Box::new(config.clone()))).collect();
-    let must_wait = order.method == Method::KillFirst && site.lent.as_ref().is_some_and(|lent| !lent.is_vacated());
-    if must_wait || !missing.is_empty() {
-        return Ok(missing);
-    }
-    // The new stamp changes an annotation, and for a Deployment that alone raises the generation by one.
-    let generation = site.deployment.map_or(0, |deployment| deployment.generation) + 1;
-    Stamp { record: record.id.clone(), release: number, serial: order.serial, generation, at: now }
-        .write(&mut body.metadata.annotations);
-    if let Some(deployment) = site.deployment {
-        body.metadata.finalizers.clone_from(&deployment.finalizers);
-        deployment.revision.inspect(|revision| body.metadata.annotations.set(REVISION, &revision.to_string()));
-    }
-    Ok(vec![Write::Deployment { body: Box::new(body), over: site.deployment.map(|deployment| deployment.meta.seen()) }])
 }

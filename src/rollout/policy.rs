@@ -13,7 +13,7 @@ use super::placeholder::{self, Piece};
 use super::settings::{Period, Share, stored_as_text};
 use crate::fleet::metrics::Prometheus;
 
-stored_as_text!(Window, Freeze, Prometheus);
+stored_as_text!(Window, Freeze, Prometheus, MinUptime);
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -22,6 +22,8 @@ pub struct Policy {
     /// The stages that wait for a person.
     pub approve: Vec<usize>,
     pub soak: Option<Period>,
+    #[serde(skip_serializing_if = "MinUptime::is_auto")]
+    pub min_uptime: MinUptime,
     pub max_offline: Option<Share>,
     pub windows: Vec<Window>,
     pub freezes: Vec<Freeze>,
@@ -56,6 +58,44 @@ impl FromStr for OnFailure {
 impl fmt::Display for OnFailure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(f)
+    }
+}
+
+/// How long each store of a stage must have been up before the next stage.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MinUptime {
+    /// A short while, in an upgrade that has no other way to tell that its pod works.
+    #[default]
+    Auto,
+    Off,
+    For(Period),
+}
+
+impl MinUptime {
+    fn is_auto(&self) -> bool {
+        *self == Self::Auto
+    }
+}
+
+impl FromStr for MinUptime {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            "off" | "0" | "0s" => Ok(Self::Off),
+            _ => text.parse().map(Self::For).map_err(|cause| format!("{cause}, nor auto or off")),
+        }
+    }
+}
+
+impl fmt::Display for MinUptime {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Off => f.write_str("off"),
+            Self::For(uptime) => uptime.fmt(f),
+        }
     }
 }
 
@@ -101,6 +141,7 @@ pub struct Amendments {
     pub every: Option<Off<Period>>,
     pub approve: Vec<Off<usize>>,
     pub soak: Option<Off<Period>>,
+    pub min_uptime: Option<MinUptime>,
     pub max_offline: Option<Off<Share>>,
     pub windows: Vec<Off<Window>>,
     pub freezes: Vec<Off<Freeze>>,
@@ -124,6 +165,7 @@ impl Amendments {
             every: one(self.every, base.every),
             approve: many(self.approve, base.approve),
             soak: one(self.soak, base.soak),
+            min_uptime: self.min_uptime.unwrap_or(base.min_uptime),
             max_offline: one(self.max_offline, base.max_offline),
             windows: many(self.windows, base.windows),
             freezes: many(self.freezes, base.freezes),
@@ -208,6 +250,10 @@ impl Policy {
             self.every.map(|every| format!("a stage is promoted every {every}, once its gates are open")),
             list(&self.approve).map(|stages| format!("a person approves stage {stages}")),
             self.soak.map(|soak| format!("each stage soaks for {soak}")),
+            match self.min_uptime {
+                MinUptime::For(uptime) => Some(format!("each wave stays up for {uptime} before the next stage")),
+                MinUptime::Auto | MinUptime::Off => None,
+            },
             self.max_offline.map(|most| format!("at most {most} of a wave may be offline")),
             list(&self.windows).map(|windows| format!("stores update only in {windows} ({zone})")),
             list(&self.freezes).map(|freezes| format!("no store updates on {freezes} ({zone})")),

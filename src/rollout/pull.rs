@@ -2,44 +2,49 @@
 //!
 //! The pod that does it is pinned, never restarts, and has a command that does not exist. The kubelet pulls an image
 //! before it creates a container (`startContainer` in `pkg/kubelet/kuberuntime/kuberuntime_container.go`), so a
-//! container that exists, or could not be created, has its image.
+//! container that exists, or could not be created, has its image. The pod stays until the store has started the
+//! release, because the kubelet may collect an image that no container refers to.
+
+use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::exam::later;
 use super::fit::{Fit, Fitter};
+use super::health::errors::{self, Ending};
+use super::health::later;
 use super::policy::PrePull;
 use super::record::{Cause, Entry, Failure, Fetch, Method, Pull, Record};
 use super::release::Release;
 use super::site::{Site, Sites};
 use super::{names, survey};
 use crate::fleet::write::{Kind, PodBody};
-use crate::fleet::{Fleet, Node, Write, labels, text};
-
-/// The part of the deadline for which the kubelet may try again, as after a registry's 429 or a dropped connection.
-const RETRY_PART: i32 = 5;
-const HOPELESS: [&str; 2] = ["InvalidImageName", "ErrImageNeverPull"];
+use crate::fleet::{Fleet, Node, Pod, Write, labels, text};
 
 /// Notes how a fetch is going, and returns when it will be overdue.
 pub fn observe(record: &Record, entry: &mut Entry, sites: &Sites, site: &Site, now: Timestamp) -> Option<Timestamp> {
+    if is_spent(record, entry, sites, site) {
+        entry.pull = None;
+    }
     let pull = entry.pull.clone().filter(|pull| pull.state == Fetch::Running)?;
     let wanted = record.target(entry) == Some(pull.release) && !entry.held && survey::may_admit(record, entry);
-    if !wanted || !site.is_online() {
+    let is_cut_short = sites.pull_pod(&pod_name(record, entry, &pull)).is_some_and(|pod| is_hindered(pod, site));
+    if !wanted || !site.is_online() || is_cut_short {
         entry.pull = None;
         return None;
     }
     // With no pod, nothing has been tried: its driver died before it could create one.
     let (pod, deadline) = (sites.pull_pod(&pod_name(record, entry, &pull))?, record.settings().deadline);
     let due = later(pull.since.max(pod.meta.created), deadline.get());
-    let state = match pod.pull_fault() {
+    let failed_pulls = pod.containers.iter().filter_map(|container| Some((errors::of_pull(container)?, container)));
+    let state = match failed_pulls.min_by_key(|(error, _)| error.may_pass) {
         _ if pod.has_its_images() => Fetch::Done,
-        Some((reason, container)) => {
+        Some((error, container)) => {
             let faulted = *entry.pull.as_mut()?.faulted.get_or_insert(now);
-            let due = due.min(later(faulted, deadline.get() / RETRY_PART));
-            if now < due && !pod.ended && !HOPELESS.contains(&reason) {
+            let due = due.min(later(faulted, errors::patience(deadline)));
+            if now < due && !pod.ended && error.may_pass {
                 return Some(due);
             }
-            Fetch::Failed(format!("{reason} for {}", container.image))
+            Fetch::Failed(format!("{} for {}", error.reason, container.image))
         }
         None if pod.ended => Fetch::Failed("its pod ended first".to_owned()),
         None if now >= due => Fetch::Failed(format!("not within {deadline}: {}", pod.holdup())),
@@ -47,6 +52,21 @@ pub fn observe(record: &Record, entry: &mut Entry, sites: &Sites, site: &Site, n
     };
     settle(entry, state, record.release.number, now);
     None
+}
+
+/// Whether the store or a person keeps a fetch from finishing. It is then made again once the store can take it.
+fn is_hindered(pod: &Pod, site: &Site) -> bool {
+    let is_evicted = pod.end_cause.is_some() && matches!(errors::ending(pod), Some(Ending::ByTheStore(_)));
+    let is_shut_out = |node: &Node| node.pressure.is_some() || (node.cordoned && pod.unschedulable.is_some());
+    !pod.has_its_images() && (is_evicted || site.node.is_some_and(is_shut_out))
+}
+
+/// Whether a finished fetch has served its purpose, or no longer vouches for the images.
+fn is_spent(record: &Record, entry: &Entry, sites: &Sites, site: &Site) -> bool {
+    let Some(pull) = entry.pull.as_ref().filter(|pull| pull.state == Fetch::Done) else { return false };
+    let has_started = |pod: &&Pod| pod.has_its_images() && site.release_of(pod, record) == Some(pull.release);
+    let is_gone = sites.pull_pod(&pod_name(record, entry, pull)).is_none();
+    is_gone || record.target(entry) != Some(pull.release) || site.pods.iter().any(has_started)
 }
 
 pub fn settle(entry: &mut Entry, state: Fetch, current: u32, now: Timestamp) {
@@ -106,11 +126,11 @@ fn pod(record: &Record, release: &Release, node: &Node, name: String, fleet: &Fl
     Some(Write::Pod(Box::new(PodBody { name, pod })))
 }
 
-/// Deletes the pods of the fetches that `stored` no longer has running.
+/// Deletes the pods of the fetches that `stored` no longer needs.
 pub fn litter(stored: &Record, fleet: &Fleet) -> Vec<Write> {
-    let running =
-        |entry| Some(pod_name(stored, entry, entry.pull.as_ref().filter(|pull| pull.state == Fetch::Running)?));
-    let wanted: Vec<String> = stored.stores.iter().filter_map(running).collect();
+    let is_needed = |pull: &&Pull| matches!(pull.state, Fetch::Running | Fetch::Done);
+    let needed = |entry| Some(pod_name(stored, entry, entry.pull.as_ref().filter(is_needed)?));
+    let wanted: HashSet<String> = stored.stores.iter().filter_map(needed).collect();
     let own =
         fleet.pods.iter().map(|pod| &pod.meta).filter(|meta| meta.labels.get(labels::PULL).is_some() && !meta.deleting);
     let own = own.filter(|meta| meta.labels.get(labels::ROLLOUT) == Some(&stored.name));

@@ -3,15 +3,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use super::calendar::Calendar;
-use super::exam::later;
+use super::digests::MovedTag;
 use super::record::{Entry, Fetch, Pull, Record};
 use super::site::Site;
 use super::survey::{Work, is_open};
 use super::{Name, State, Store, Survey, adoption};
-use crate::fleet::{Fleet, Node};
+use crate::fleet::Node;
 
 /// Whether stores are open, worked out once for each time zone.
 pub struct Hours<'a> {
@@ -55,6 +55,9 @@ pub fn hold_back(entry: &Entry, store: &mut Store, node: &Node, must_fetch: bool
     let pull = entry.pull.as_ref().filter(|pull| Some(pull.release) == store.target);
     let mut reason = None;
     if must_fetch && pull.is_none_or(|pull| pull.state != Fetch::Done) {
+        if let Some(pressure) = node.pressure {
+            return block(store, format!("its node is under {pressure}"));
+        }
         store.wants_pull = store.admissible.take().is_some() && pull.is_none();
         store.is_fetching = store.wants_pull || pull.is_some();
         let again = |pull: &Pull| if pull.faulted.is_some() { ", after an error" } else { "" };
@@ -65,6 +68,25 @@ pub fn hold_back(entry: &Entry, store: &mut Store, node: &Node, must_fetch: bool
     }
     if store.state == State::Queued {
         store.reason = reason;
+    }
+}
+
+/// No further store gets a tag that has moved, until a person has decided.
+pub fn block_for_moved_tag(record: &Record, store: &mut Store, moved: &MovedTag) {
+    if store.work == Work::Queued && !store.returning && store.target == Some(record.release.number) {
+        block(store, format!("{} was pushed again", moved.image));
+    }
+}
+
+fn block(store: &mut Store, reason: String) {
+    store.work = Work::Idle;
+    store.admissible = None;
+    store.wants_pull = false;
+    store.is_fetching = false;
+    store.until = None;
+    if store.state == State::Queued {
+        store.state = State::Blocked;
+        store.reason = Some(reason);
     }
 }
 
@@ -79,16 +101,8 @@ pub fn bar_return(entry: &Entry, store: &mut Store, site: &Site) {
 
 impl Survey {
     /// A zone that comes back with no updated store has proved nothing, so one of its stores goes first.
-    pub(super) fn send_scouts(&mut self, fleet: &Fleet) {
+    pub(super) fn send_scouts(&mut self) {
         let record = &self.record;
-        let is_late = |store: &Store| {
-            // A node's time is cut to a whole second.
-            let back = fleet.nodes.get(&store.name).and_then(|node| node.since);
-            let back = back.map(|back| later(back, SignedDuration::from_secs(1)));
-            let promoted = record.promoted.get(store.wave.saturating_sub(1));
-            store.target == Some(record.release.number)
-                && back.zip(promoted).is_some_and(|(back, promoted)| back > *promoted)
-        };
         let updated = self.stores.iter().filter(|store| store.state == State::Updated);
         let proven: HashSet<Name> = updated.map(|store| store.zone.clone()).collect();
         let under_way = record
@@ -98,8 +112,9 @@ impl Survey {
             .filter(|(entry, store)| is_open(entry) && store.work == Work::Updating);
         let mut scouts: HashMap<Name, Name> =
             under_way.map(|(_, store)| (store.zone.clone(), store.name.clone())).collect();
-        for store in &mut self.stores {
-            if store.admissible.is_some() && !store.returning && !proven.contains(&store.zone) && is_late(store) {
+        for (entry, store) in record.stores.iter().zip(&mut self.stores) {
+            let is_late = entry.late && store.target == Some(record.release.number);
+            if store.admissible.is_some() && !store.returning && !proven.contains(&store.zone) && is_late {
                 let scout = scouts.entry(store.zone.clone()).or_insert_with(|| store.name.clone());
                 if *scout != store.name {
                     store.admissible = None;

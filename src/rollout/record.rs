@@ -10,13 +10,15 @@ use super::Name;
 use super::adoption::Adoption;
 use super::codec::Chunked;
 use super::history::{Action, Event, History};
-use super::policy::Policy;
+use super::policy::{MinUptime, Policy};
 use super::release::{Outcome, Release};
-use super::settings::Settings;
+use super::settings::{Period, Settings};
+use super::watch::Watch;
 use crate::fleet::text;
 
 /// The author of what nobody asked for: a halt, a completion.
 pub const ITSELF: &str = "rollwave";
+const DEFAULT_UPTIME: Period = Period::seconds(30);
 const EARLIER_RELEASES_KEPT: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,6 +105,12 @@ pub struct Brake {
     pub at: Timestamp,
     pub by: String,
     pub reason: Option<String>,
+    /// The stores whose failure caused a halt.
+    #[serde(default)]
+    pub stores: Vec<Name>,
+    /// Those of them that have come up since.
+    #[serde(default)]
+    pub recovered: Vec<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,7 +122,7 @@ pub enum BrakeKind {
 
 impl Brake {
     pub fn new(kind: BrakeKind, at: Timestamp, by: &str, reason: Option<String>) -> Self {
-        Self { kind, at, by: by.to_owned(), reason }
+        Self { kind, at, by: by.to_owned(), reason, stores: Vec::new(), recovered: Vec::new() }
     }
 }
 
@@ -124,7 +132,14 @@ impl std::fmt::Display for Brake {
             BrakeKind::Paused => write!(f, "paused by {}", self.by)?,
             BrakeKind::Halted => f.write_str("halted")?,
         }
-        self.reason.iter().try_for_each(|reason| write!(f, ": {reason}"))
+        if let Some(reason) = &self.reason {
+            write!(f, ": {reason}")?;
+        }
+        match self.recovered.as_slice() {
+            [] => Ok(()),
+            [store] => write!(f, "; {store} has since come up"),
+            stores => write!(f, "; {} have since come up", text::some_of(stores, 3)),
+        }
     }
 }
 
@@ -155,6 +170,9 @@ pub struct Entry {
     /// It had a Deployment before this record knew it, which no rollback can bring back.
     #[serde(skip_serializing_if = "Not::not")]
     pub inherited: bool,
+    /// It was offline, or not there, when its wave was released.
+    #[serde(skip_serializing_if = "Not::not")]
+    pub late: bool,
     pub baseline: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub order: Option<Order>,
@@ -227,7 +245,9 @@ pub struct Order {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evicts: Option<String>,
     pub progress: Progress,
-    /// How its pod stood as the soak began.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watch: Option<Watch>,
+    /// How its pod stood as a soak began, in a record that has no `watch`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub vitals: Option<Vitals>,
     /// When it was admitted back to an adopted workload, where no Deployment's stamp will say.
@@ -290,7 +310,8 @@ pub enum Cause {
     Pod,
     Pull,
     /// A pod that is ready again does not clear these two.
-    Soak,
+    #[serde(rename = "soak")]
+    Crash,
     Check,
 }
 
@@ -347,6 +368,38 @@ impl Record {
 
     pub fn policy(&self) -> &Policy {
         &self.settings().policy
+    }
+
+    /// Whether the next stage rests on how this admission does.
+    pub fn is_proving(&self, order: &Order) -> bool {
+        self.release.outcome == Outcome::Open && order.aim == Some(self.release.number) && order.stage == self.stage
+    }
+
+    pub fn is_soaking(&self) -> bool {
+        self.policy().soak.is_some() && matches!(self.proving, Proving::Soaking(_))
+    }
+
+    /// How long each store of a stage must have been up before the next. Without a probe, ready only means started.
+    pub fn min_uptime(&self) -> Option<Period> {
+        let workload = &self.release.workload;
+        match self.policy().min_uptime {
+            MinUptime::For(uptime) => Some(uptime),
+            MinUptime::Off => None,
+            MinUptime::Auto => {
+                let is_upgrade = self.earlier.iter().any(|release| release.outcome != Outcome::RolledBack);
+                let is_unprobed = workload.min_ready_seconds == 0 && !workload.template.has_readiness_probe();
+                (is_upgrade && is_unprobed).then_some(DEFAULT_UPTIME)
+            }
+        }
+    }
+
+    /// Tells of a minimum uptime that nobody asked for.
+    pub fn uptime_note(&self) -> Option<String> {
+        let uptime = self.min_uptime().filter(|_| self.policy().min_uptime == MinUptime::Auto)?;
+        Some(format!(
+            "with no readiness probe and no minReadySeconds, each wave stays up for {uptime} before the next stage \
+             (--min-uptime)"
+        ))
     }
 
     pub(super) fn reach_stage(&mut self, stage: usize, now: Timestamp) {

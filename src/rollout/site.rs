@@ -101,8 +101,12 @@ impl<'a> Site<'a> {
         self.node.is_some_and(|node| node.ready)
     }
 
+    pub fn pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
+        self.pods.iter().copied().filter(|pod| owns(set, pod))
+    }
+
     pub fn live_pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
-        self.pods.iter().copied().filter(|pod| pod.is_live() && owns(set, pod))
+        self.pods_of(set).filter(|pod| pod.is_live())
     }
 
     /// The ReplicaSets of other templates that have, or still want, a pod.

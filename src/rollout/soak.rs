@@ -1,42 +1,33 @@
-//! The soak: once a stage has settled, its stores must stay as they are for a while.
+//! How long a stage's stores must stay up before the next stage: the soak, and the minimum uptime.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
-use super::Survey;
-use super::exam::{Exam, Health, later};
-use super::record::{Cause, Entry, Failure, Progress, Proving, Record};
+use super::health::later;
+use super::record::Proving;
 use super::release::Outcome;
-use super::site::Site;
-
-/// Notes how an updated store's pod stands until the soak begins, and from then on holds any change against it.
-pub fn watch(record: &Record, entry: &mut Entry, exam: &Exam, site: &Site, now: Timestamp) {
-    let soaks = record.policy().soak.is_some() && record.release.outcome == Outcome::Open && exam.drift().is_none();
-    let order = entry
-        .order
-        .as_mut()
-        .filter(|order| order.aim == Some(record.release.number) && order.progress == Progress::Done);
-    let (Some(order), Some(node)) = (order.filter(|_| soaks), site.node.filter(|node| node.ready)) else { return };
-    let arrived = exam.vitals.filter(|_| exam.health == Health::Arrived);
-    let before = order.vitals.filter(|before| node.since.is_none_or(|since| since <= before.since));
-    let (Proving::Soaking(_), Some(before)) = (record.proving, before) else {
-        // A lost link makes a pod unready too, so a store that is back starts afresh.
-        order.vitals = arrived.filter(|_| record.proving.soaked().is_none()).or(order.vitals);
-        return;
-    };
-    let reason = match exam.vitals {
-        Some(vitals) if vitals.restarts > before.restarts => "restarted during the soak",
-        Some(vitals) if arrived == Some(before) || (arrived.is_none() && vitals.works) => return,
-        _ => "lost readiness during the soak",
-    };
-    order.vitals = arrived;
-    if entry.failure.as_ref().is_none_or(|failure| failure.waived) {
-        entry.failure = Some(Failure::new(Cause::Soak, reason, now));
-    }
-    entry.failure.iter_mut().for_each(|failure| failure.cause = Cause::Soak);
-}
+use super::survey::{State, Store, Survey};
 
 impl Survey {
-    /// Starts and ends the soak. Its start comes from the cluster, so every view and driver finds the same.
+    /// The stores that the next stage rests on, and that are healthy now, each with the time since when.
+    fn proving_stores(&self) -> impl Iterator<Item = (&Store, Timestamp)> {
+        self.record.stores.iter().zip(&self.stores).filter_map(|(entry, store)| {
+            let is_proving = self.record.is_proving(entry.order.as_ref()?) && entry.failure.is_none() && !entry.held;
+            Some((store, store.exam.healthy_since().filter(|_| is_proving)?))
+        })
+    }
+
+    /// When the last of this stage's stores will have been up for the minimum uptime, if that is yet to come.
+    pub fn uptime_ends(&self) -> Option<Timestamp> {
+        let last_up = self.proving_stores().map(|(_, since)| since).max()?;
+        Some(later(last_up, self.record.min_uptime()?.get())).filter(|ends| self.at < *ends)
+    }
+
+    pub fn soak_ends(&self) -> Option<Timestamp> {
+        let Proving::Soaking(since) = self.record.proving else { return None };
+        Some(later(since, self.record.policy().soak?.get())).filter(|_| self.record.release.outcome == Outcome::Open)
+    }
+
+    /// Starts, restarts and ends the soak. With checks and no soak, it only marks when the stage settled.
     pub(super) fn keep_soak(&mut self) {
         let (record, policy) = (&self.record, self.record.policy());
         if (policy.soak.is_none() && policy.checks.is_empty()) || record.release.outcome != Outcome::Open {
@@ -47,25 +38,24 @@ impl Survey {
             self.record.proving = Proving::Settling;
             return;
         }
-        let ready = self.stores.iter().filter(|store| store.released).filter_map(|store| store.exam.vitals);
-        let since = match (record.proving, record.promoted.last()) {
-            (Proving::Settling, Some(promoted)) if self.unsettled() == 0 => {
-                // The cluster's times are cut to whole seconds, and a soak must not come out short.
-                ready
-                    .map(|vitals| later(vitals.since, SignedDuration::from_secs(1)))
-                    .fold(*promoted, Timestamp::max)
-                    .min(self.at)
-            }
-            (Proving::Soaking(since), _) => since,
-            _ => return,
+        // A soak on which no store is updated would prove nothing when one at last is.
+        let is_last = record.stage >= record.waves;
+        let proves = |store: &Store| store.state == State::Updated && (is_last || store.wave >= record.stage);
+        let is_settled = record.stage > 0 && self.unsettled() == 0;
+        let since = match record.proving {
+            Proving::Settling if is_settled && self.stores.iter().any(proves) => self.at,
+            Proving::Soaking(since) => self.last_comeback().map_or(since, |comeback| comeback.max(since)),
+            Proving::Settling | Proving::Soaked(_) => return,
         };
         let ends = policy.soak.map_or(since, |soak| later(since, soak.get()));
-        // A soak on which no store was updated would prove nothing when one at last is.
-        let proves = self.stores.iter().any(|store| store.wave >= record.stage && store.state == super::State::Updated);
-        self.record.proving = match (proves, self.at < ends) {
-            (false, _) if record.proving == Proving::Settling && record.stage < record.waves => return,
-            (_, true) => Proving::Soaking(since),
-            (_, false) => Proving::Soaked(ends),
-        };
+        // A store that is down just now begins again when it is back.
+        let is_over = ends <= self.at && is_settled && self.stores.iter().any(proves);
+        self.record.proving = if is_over { Proving::Soaked(ends) } else { Proving::Soaking(since) };
+    }
+
+    /// When a store that had been interrupted, or had its pod replaced, last came up again.
+    fn last_comeback(&self) -> Option<Timestamp> {
+        let went_down = |store: &Store| store.exam.watch.as_ref().is_some_and(|watch| watch.went_down);
+        self.proving_stores().filter(|(store, _)| went_down(store)).map(|(_, since)| since).max()
     }
 }

@@ -7,16 +7,18 @@ use serde::Serialize;
 
 use super::ahead::Freshness;
 use super::describe::{describe, prospect};
-use super::exam::{self, Delivery, Exam};
+use super::digests::{self, MovedTag};
 use super::fit::{Fit, Fitter};
 use super::gate::Gate;
+use super::health::{self, Delivery, Fault, Verdict};
 use super::history::Action;
 use super::policy::OnFailure;
 use super::queue::{self, Hours};
 use super::record::{BrakeKind, Entry, ITSELF, Method, Progress, Record};
 use super::release::Outcome;
 use super::site::Sites;
-use super::{Name, baseline, configs, handover, observe, pull, soak, tampering};
+use super::upkeep::Upkeep;
+use super::{Name, baseline, configs, failures, handover, observe, pull, tampering, waves};
 use crate::fleet::{Fleet, text};
 
 #[derive(Clone, Debug)]
@@ -25,8 +27,11 @@ pub struct Survey {
     pub record: Record,
     pub at: Timestamp,
     pub phase: Phase,
-    /// Whether spent pods or ConfigMaps are yet to be deleted, or an adopted workload to be brought into line.
+    /// Whether a store needs upkeep, something spent is yet to be deleted, or an adopted workload brought into line.
     chores: bool,
+    /// Whether a wait has begun that runs only from when a driver stores it.
+    has_unstored_wait: bool,
+    pub moved_tags: Vec<MovedTag>,
     /// Whether somebody else has changed the adopted workload.
     pub tampered: bool,
     pub freshness: Freshness,
@@ -99,7 +104,13 @@ pub struct Store {
     pub wave: usize,
     pub state: State,
     pub reason: Option<String>,
+    /// Whose fault it is, if it does not run its target.
+    pub fault: Option<Fault>,
+    /// Whether it counts against the release's failure budget.
+    pub counted: bool,
     pub online: bool,
+    /// Whether it has a ready pod, of any release. For one that is offline, whether it had when it was last heard of.
+    pub serving: bool,
     pub running: Option<u32>,
     pub target: Option<u32>,
     pub baseline: Option<u32>,
@@ -113,8 +124,9 @@ pub struct Store {
     /// The last lines of the pod that failed there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
-    #[serde(skip)]
-    pub is_served: bool,
+    /// A staged ConfigMap that somebody has deleted, and that a driver puts back.
+    #[serde(rename = "missingConfig", skip_serializing_if = "Option::is_none")]
+    pub missing_config: Option<String>,
     #[serde(skip)]
     pub(super) wants_pull: bool,
     /// Whether it waits for its images, which it fetches outside its window too.
@@ -132,7 +144,7 @@ pub struct Store {
     #[serde(skip)]
     pub taken_back: bool,
     #[serde(skip)]
-    pub(super) exam: Exam,
+    pub(super) exam: Verdict,
     /// How it would be updated, if it could be admitted now.
     #[serde(skip)]
     pub(super) admissible: Option<Method>,
@@ -141,6 +153,24 @@ pub struct Store {
 impl Store {
     pub fn is_busy(&self) -> bool {
         self.work != Work::Idle
+    }
+
+    /// Whether it serves nothing although it has had a release to serve.
+    pub fn is_down(&self) -> bool {
+        let has_served = self.baseline.is_some() || self.exam.watch.as_ref().is_some_and(|watch| watch.went_down);
+        !self.serving && self.target.is_some() && has_served
+    }
+
+    /// Its reason, and whatever else an operator should know of it.
+    pub fn remarks(&self) -> String {
+        let missing =
+            self.missing_config.as_ref().map(|name| format!("ConfigMap {name} was deleted; a driver puts it back"));
+        let remarks = [self.reason.clone(), self.reverted.then(|| "reverted".to_owned()), missing];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
+    }
+
+    pub fn up_since(&self) -> Option<Timestamp> {
+        self.exam.healthy_since()
     }
 
     pub fn is_behind(&self) -> bool {
@@ -164,20 +194,23 @@ impl Survey {
         let mut record = stored.clone();
         observe::enrol_joiners(&mut record, fleet);
         baseline::fill_missing(&mut record, fleet);
+        waves::fill_short_waves(&mut record, fleet);
         let (sites, fitter) = (Sites::new(&record, fleet), Fitter::new(fleet, &record.namespace));
-        let judged = (record.release.outcome != Outcome::RolledBack).then_some(record.release.number);
+        let moved_tags = digests::find(&record, fleet);
         let mut entries = std::mem::take(&mut record.stores);
         let mut stores = Vec::with_capacity(entries.len());
         let (mut hours, mut repaired, mut dues) = (Hours::new(&record, now), Vec::new(), Vec::new());
+        let (mut chores, mut has_unstored_wait) = (false, false);
         for entry in &mut entries {
             let site = sites.of(&record, &entry.name);
             observe::note_lent(entry, &site);
-            let exam = exam::examine(&record, entry, &site, now);
+            let verdict = health::judge(&record, entry, &site, fleet, now);
+            has_unstored_wait |= begins_a_wait(&record, entry, &verdict);
             let mut is_closed = || site.node.is_some_and(|node| hours.check(node).is_err());
-            observe::note(entry, &exam, judged, &mut is_closed);
-            soak::watch(&record, entry, &exam, &site, now);
-            repaired.extend(observe::repair(&record, entry, &exam, &site, is_closed).then(|| entry.name.clone()));
-            dues.extend(observe::insist(&record, entry, &exam, &site, now));
+            observe::note(&record, entry, &verdict, &mut is_closed);
+            observe::note_absence(&record, entry, &site);
+            repaired.extend(observe::repair(&record, entry, &verdict, &site, is_closed).then(|| entry.name.clone()));
+            dues.extend(observe::insist(&record, entry, &verdict, &site, now));
             dues.extend(pull::observe(&record, entry, &sites, &site, now));
             let fit = prospect(&record, entry, &site, &fitter);
             if fleet.knows_surroundings() {
@@ -185,27 +218,44 @@ impl Survey {
                 // The first wording is kept, or every pod that came and went would rewrite the record.
                 entry.blocked = hidden.map(|fresh| entry.blocked.take().unwrap_or(fresh));
             }
+            let upkeep = Upkeep::of(&record, entry, &verdict, &site, fleet);
+            chores |= !upkeep.is_empty();
             let must_fetch = fit.as_ref().is_some_and(|fit| pull::is_needed(&record, fit, &site));
-            let mut store = describe(&record, entry, &site, exam, fit);
+            let mut store = describe(&record, entry, &site, verdict, fit);
             site.node.inspect(|node| queue::hold_back(entry, &mut store, node, must_fetch, &mut hours));
+            moved_tags.first().inspect(|moved| queue::block_for_moved_tag(&record, &mut store, moved));
             queue::bar_return(entry, &mut store, &site);
+            if let Some(config) = upkeep.missing_configs.first() {
+                store.missing_config = Some(config.target().1.to_owned());
+            }
             stores.push(store);
         }
         record.stores = entries;
-        observe::halt_if_over_budget(&mut record, now);
+        failures::halt_if_over_budget(&mut record, now);
+        failures::note_recoveries(&mut record, &stores);
         observe::log_repairs(&mut record, &repaired, now);
         dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
         let tampered = tampering::keep_watch(&mut record, fleet, now);
-        let chores = !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
-        let freshness = Freshness::Current;
-        let mut survey =
-            Self { record, at: now, phase: Phase::Planned, chores, tampered, freshness, stores, due: None };
+        chores |= !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
+        let mut survey = Self {
+            record,
+            at: now,
+            phase: Phase::Planned,
+            chores,
+            has_unstored_wait,
+            moved_tags,
+            tampered,
+            freshness: Freshness::Current,
+            stores,
+            due: None,
+        };
         survey.chores |= !tampered && handover::writes(&survey, fleet, &sites).is_some();
-        survey.send_scouts(fleet);
+        survey.send_scouts();
         survey.keep_soak();
+        survey.has_unstored_wait |= survey.record.is_soaking() && survey.record.proving != stored.proving;
         survey.complete_if_done(now);
-        let planned = [survey.soak_ends(), survey.scheduled()].into_iter().flatten().filter(|due| *due > now);
-        survey.due = dues.into_iter().chain(planned).min();
+        let planned = [survey.soak_ends(), survey.uptime_ends(), survey.scheduled()];
+        survey.due = dues.into_iter().chain(planned.into_iter().flatten().filter(|due| *due > now)).min();
         survey.phase = survey.find_phase();
         survey.compare_with_stamps(fleet);
         survey
@@ -264,8 +314,17 @@ impl Survey {
         self.tampered && self.stores.iter().all(|store| !store.returning || store.is_barred)
     }
 
+    /// How many stores have no ready pod.
+    pub fn not_serving(&self) -> usize {
+        self.stores.iter().filter(|store| !store.serving).count()
+    }
+
     /// Whether anything would happen if there were a driver.
     pub fn wants_driver(&self) -> bool {
+        self.has_work() || (self.has_unstored_wait && self.ahead().is_none())
+    }
+
+    pub(super) fn has_work(&self) -> bool {
         let mut stores = self.record.stores.iter().zip(&self.stores);
         let due = stores.any(|(entry, store)| match store.work {
             Work::Idle => false,
@@ -286,7 +345,7 @@ impl Survey {
         // A brake stops no update that is under way, and one with no pod may yet need a repair.
         let repairs = self.record.policy().on_failure != OnFailure::Keep;
         let exposed = |store: &Store| {
-            let dark = repairs && !store.is_served && store.baseline.is_some();
+            let dark = repairs && !store.serving && store.baseline.is_some();
             store.work == Work::Updating
                 && store.state != State::Held
                 && (dark || store.exam.delivery == Delivery::Unwritten)
@@ -309,7 +368,7 @@ impl Survey {
                 tally.stores += 1;
                 tally.updated += usize::from(store.state == State::Updated);
                 tally.busy += usize::from(store.is_busy());
-                tally.failing += usize::from(store.state == State::Failing);
+                tally.failing += usize::from(store.counted);
             }
         }
         tallies
@@ -327,6 +386,13 @@ impl Survey {
     fn unknown(&self, kind: &str, name: &str, of: fn(&Store) -> &str) -> String {
         format!("{} has no {kind} {name}{}", self.record.name, text::suggest(name, self.stores.iter().map(of)))
     }
+}
+
+/// Whether the verdict starts a clock that the entry does not have yet.
+fn begins_a_wait(record: &Record, entry: &Entry, verdict: &Verdict) -> bool {
+    let Some(order) = entry.order.as_ref().filter(|order| order.watch != verdict.watch) else { return false };
+    let begins_uptime = verdict.up && record.is_proving(order) && record.min_uptime().is_some();
+    verdict.due.is_some() || begins_uptime
 }
 
 pub(super) fn is_open(entry: &Entry) -> bool {

@@ -1,7 +1,7 @@
 //! The simulated API server: each write, with its preconditions.
 
 use super::world::{App, Job, World};
-use crate::fleet::objects::Seen;
+use crate::fleet::objects::{self, Fingerprint, Restraint, Seen};
 use crate::fleet::write::{DeploymentBody, Kind};
 use crate::fleet::{Blob, Change, Deployment, Event, Labels, Lease, Meta, Stamp, Write, labels};
 use crate::port::PortError;
@@ -48,6 +48,7 @@ impl World {
                 self.emit(Event::Lease(Change::Put(Lease { meta, ..lease.clone() })));
             }
             Write::Delete { uid, .. } => self.delete(kind, name, uid),
+            Write::ForceDeletePod { over, .. } => self.remove_pod(&over.uid),
             Write::Pod(body) => self.launch(name, "", &body.pod),
             Write::Config(body) => {
                 let meta = self.next_meta(kind, name, &body.metadata.labels);
@@ -75,7 +76,11 @@ impl World {
             meta,
             generation: old.generation + 1,
             stamp,
-            configs: crate::fleet::objects::configs(&body.metadata.annotations),
+            observed_generation: old.generation + 1,
+            configs: objects::listed(&body.metadata.annotations, objects::CONFIGS),
+            replicas: body.spec.replicas,
+            pod_spec: Fingerprint::of(serde_json::to_vec(&body.spec.template).unwrap_or_default()),
+            restraint: Restraint::read(&body.metadata.annotations),
             min_ready_seconds,
             ..old
         })));

@@ -5,6 +5,9 @@ use crate::fleet::objects::Owner;
 use crate::fleet::write::UpdateStrategy;
 use crate::fleet::{Change, Deployment, Event, Meta, Pod, ReplicaSet};
 
+/// A real ReplicaSet replaces rejected pods for ever. This one stops here, so that the world can come to rest.
+const MOST_PODS: usize = 100;
+
 impl World {
     pub(super) fn reconcile(&mut self, name: &str) {
         let (Some(app), Some(deployment)) = (self.apps.get(name).cloned(), self.fleet.deployments.get(name).cloned())
@@ -18,7 +21,7 @@ impl World {
         }
         if app.spec.strategy == UpdateStrategy::Recreate {
             old.iter().for_each(|set| self.scale(set, 0));
-            if old.iter().any(|set| !self.sets[set].pods.is_empty()) {
+            if old.iter().any(|set| self.pods_of(set).any(|pod| !pod.ended)) {
                 return;
             }
         }
@@ -38,7 +41,8 @@ impl World {
             .collect();
         leaving.iter().for_each(|set| self.scale(set, 0));
         for set in old.iter().chain([&new]) {
-            if self.replicas(set) > 0 && !self.pods_of(set).any(Pod::is_live) {
+            let has_given_up = self.sets[set].pods.len() >= MOST_PODS;
+            if self.replicas(set) > 0 && !self.pods_of(set).any(Pod::is_live) && !has_given_up {
                 self.create_pod(set);
             }
         }
@@ -101,7 +105,12 @@ impl World {
     pub(super) fn scale(&mut self, name: &str, replicas: u32) {
         if self.edit_set(name, |set| set.replicas = replicas) {
             let Set { deployment, pods, .. } = self.sets[name].clone();
-            pods.iter().filter(|_| replicas == 0).for_each(|uid| self.stop_pod(uid));
+            for uid in pods.iter().filter(|_| replicas == 0) {
+                // The controller does not count a pod that has ended, and so never deletes it.
+                if self.fleet.pods.get(uid).is_some_and(|pod| !pod.ended) {
+                    self.stop_pod(uid);
+                }
+            }
             self.soon(Job::Reconcile(deployment), 20..100);
         }
     }

@@ -11,9 +11,8 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
 use super::{World, inspect};
-use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Foreign, Labels, Meta, Selector, Write};
+use crate::fleet::{Change, Event, Foreign, Meta, Selector, Write};
 use crate::port::inspect::{About, Condition, Happening};
 use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
@@ -121,6 +120,7 @@ fn select(feed: &Feed, event: &Event) -> Option<Event> {
         }
         (Feed::Pods(selector), Event::Pod(change)) => matching(selector, change, |item| &item.meta).map(Event::Pod),
         (Feed::Neighbours, Event::Pod(change)) => Some(Event::Neighbour(change.clone())),
+        (Feed::Neighbours, Event::Neighbour(_)) => Some(event.clone()),
         (Feed::Records(selector), Event::Record(change)) => {
             matching(selector, change, |item| &item.meta).map(Event::Record)
         }
@@ -194,10 +194,6 @@ impl Port for Sim {
 
     async fn namespaces(&self) -> Result<Vec<String>, PortError> {
         Ok(vec![self.place.namespace.clone()])
-    }
-
-    async fn query(&self, _source: &Prometheus, _query: &str) -> Result<Vec<Labels>, PortError> {
-        Err(PortError::Unreachable("the simulated fleet has no Prometheus".to_owned()))
     }
 
     async fn post(&self, _url: &str, _body: String) -> Result<(), PortError> {

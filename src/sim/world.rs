@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::node::{Effect, Taint, UNREACHABLE};
+use super::registry::Registry;
+use crate::fleet::node::{Effect, Taint, Toleration, UNREACHABLE};
 use crate::fleet::spec::Quantities;
 use crate::fleet::write::DeploymentSpec;
 use crate::fleet::{Change, Event, Fleet, Labels, Meta, Node, OnDemand, Table, Template, labels};
@@ -40,7 +41,12 @@ pub(super) struct Run {
     pub set: String,
     pub node: String,
     pub images: Vec<(String, String)>,
+    pub tolerations: Vec<Toleration>,
+    pub is_gated: bool,
+    pub forbidden_sysctl: Option<String>,
     pub started: bool,
+    /// When its containers next change by themselves.
+    pub due: Timestamp,
 }
 
 /// A pod that a kubelet began to run.
@@ -60,6 +66,9 @@ pub struct World {
     pub started: Vec<Started>,
     /// Stores, each with a tag that crashes there.
     pub(super) crashes: BTreeSet<(String, String)>,
+    /// How far each store's clock is ahead.
+    pub(super) skews: BTreeMap<String, SignedDuration>,
+    pub(super) registry: Registry,
     pub(super) apps: BTreeMap<String, App>,
     pub(super) sets: BTreeMap<String, Set>,
     pub(super) runs: BTreeMap<String, Run>,
@@ -84,6 +93,8 @@ impl World {
             events: Vec::new(),
             started: Vec::new(),
             crashes: BTreeSet::new(),
+            skews: BTreeMap::new(),
+            registry: Registry::default(),
             apps: BTreeMap::new(),
             sets: BTreeMap::new(),
             runs: BTreeMap::new(),
@@ -120,6 +131,7 @@ impl World {
             labels,
             ready: true,
             since: Some(self.now),
+            boot_id: format!("boot-{number}").into(),
             allocatable: (&room).into(),
             max_pods: 110,
             ..Node::default()
@@ -135,7 +147,8 @@ impl World {
     }
 
     pub fn set_online(&mut self, store: &str, online: bool) {
-        let now = self.now;
+        // The control plane notes a silence, and the kubelet its own return.
+        let now = if online { self.time_on(store) } else { self.now };
         if self.fleet.nodes.get(store).is_some_and(|node| node.ready != online) {
             self.edit_node(store, |node| {
                 (node.ready, node.since) = (online, Some(now));
@@ -149,21 +162,11 @@ impl World {
         }
     }
 
-    /// Makes a tag crash on one store, or stop crashing there.
-    #[cfg(test)]
-    pub fn set_crashing(&mut self, store: &str, tag: &str, crashing: bool) {
-        let key = (store.to_owned(), tag.to_owned());
-        if crashing {
-            self.crashes.insert(key)
-        } else {
-            self.crashes.remove(&key)
-        };
-        self.wake_pods(store);
-    }
-
-    fn wake_pods(&mut self, store: &str) {
+    pub(super) fn wake_pods(&mut self, store: &str) {
         let pods: Vec<_> = self.runs.iter().filter(|(_, run)| run.node == store).map(|(uid, _)| uid.clone()).collect();
-        pods.into_iter().for_each(|uid| self.soon(Job::Tend(uid), 1..50));
+        for uid in pods {
+            self.soon(Job::Tend(uid), 1..50);
+        }
     }
 
     /// When the cluster next does something by itself.
@@ -184,9 +187,16 @@ impl World {
         self.now = self.now.max(time);
     }
 
-    pub(super) fn soon(&mut self, job: Job, millis: std::ops::Range<i64>) {
+    /// Returns when it will be done.
+    pub(super) fn soon(&mut self, job: Job, millis: std::ops::Range<i64>) -> Timestamp {
         let delay = SignedDuration::from_millis(self.random.i64(millis));
-        self.jobs.insert((self.now.checked_add(delay).unwrap_or(Timestamp::MAX), job));
+        self.after(job, delay)
+    }
+
+    pub(super) fn after(&mut self, job: Job, delay: SignedDuration) -> Timestamp {
+        let at = self.now.checked_add(delay).unwrap_or(Timestamp::MAX);
+        self.jobs.insert((at, job));
+        at
     }
 
     pub(super) fn emit(&mut self, event: Event) {

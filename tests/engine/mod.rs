@@ -3,6 +3,7 @@
 mod actor;
 mod bench;
 mod four_days;
+mod health;
 mod intents;
 mod oracle;
 mod parity;

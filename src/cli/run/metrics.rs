@@ -9,12 +9,13 @@ use crate::rollout::{State, Survey};
 
 type Measure = fn(&Survey) -> usize;
 
-const OF_A_ROLLOUT: [(&str, &str, Measure); 6] = [
+const OF_A_ROLLOUT: [(&str, &str, Measure); 7] = [
     ("release", "The current release's number.", |survey| survey.record.release.number as usize),
     ("stage", "How many stages are promoted.", |survey| survey.record.stage),
     ("stages", "How many stages there are.", |survey| survey.record.waves),
     ("failures", "Stores that count as failed in this release.", |survey| survey.record.failed()),
     ("failures_allowed", "More failures than this halt the release.", |survey| survey.record.failures_allowed()),
+    ("stores_not_serving", "Stores that have no ready pod, of any release.", Survey::not_serving),
     ("stores_behind", "Stores that are off their target with nothing under way.", Survey::behind),
 ];
 

@@ -1,6 +1,7 @@
 //! Objects as the API server sends them, cut down to the fields in use. Every field may be missing, and the
 //! rest, such as `managedFields` and a node's images, are skipped without being kept.
 
+mod pod;
 mod surroundings;
 
 use std::collections::BTreeMap;
@@ -10,12 +11,11 @@ use k8s_openapi::ByteString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use self::pod::Pod;
 pub use self::surroundings::{Claim, Disk, LimitRange, Namespace};
-use crate::fleet::needs::Footprint;
-use crate::fleet::node::Taint;
-use crate::fleet::objects::{Owner, REVISION, configs};
-use crate::fleet::pod::{ContainerState, ContainerStatus};
-use crate::fleet::spec::{PodSpec, Quantities};
+use crate::fleet::node::{Pressure, Taint};
+use crate::fleet::objects::{CONFIGS, Fingerprint, Owner, REVISION, Restraint, listed};
+use crate::fleet::spec::Quantities;
 use crate::fleet::write::Kind;
 use crate::fleet::{self, Foreign, Labels, Meta, Stamp};
 
@@ -131,8 +131,9 @@ impl Conditions {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Conditioned {
+    observed_generation: i64,
     conditions: Conditions,
 }
 
@@ -156,6 +157,8 @@ pub struct NodeStatus {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct NodeInfo {
+    #[serde(rename = "bootID")]
+    boot_id: String,
     kubelet_version: String,
     kernel_version: String,
     container_runtime_version: String,
@@ -164,7 +167,9 @@ struct NodeInfo {
 wire!(Node => fleet::Node, |node| {
     let Object { metadata, spec, mut status } = node;
     let (ready, since) = status.conditions.readiness();
-    let NodeInfo { kubelet_version, kernel_version, container_runtime_version } = &status.node_info;
+    let NodeInfo { kubelet_version, kernel_version, container_runtime_version, boot_id } = &status.node_info;
+    let pressures = [("DiskPressure", Pressure::Disk), ("MemoryPressure", Pressure::Memory), ("PIDPressure", Pressure::Pid)];
+    let pressure = pressures.into_iter().find(|(condition, _)| status.conditions.with(condition, "True").is_some());
     let versions = [("kubelet", kubelet_version), ("kernel", kernel_version), ("runtime", container_runtime_version)];
     fleet::Node {
         versions: versions.into_iter().map(|(part, is)| (part, is.as_str())).filter(|(_, is)| !is.is_empty()).collect(),
@@ -175,90 +180,10 @@ wire!(Node => fleet::Node, |node| {
         cordoned: spec.unschedulable,
         ready,
         since,
+        boot_id: boot_id.as_str().into(),
+        pressure: pressure.map(|(_, pressure)| pressure),
         max_pods: status.allocatable.remove("pods").unwrap_or_default().units(),
         allocatable: (&status.allocatable).into(),
-    }
-});
-
-pub type Pod = Object<PodSpec, PodStatus>;
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct PodStatus {
-    phase: String,
-    conditions: Conditions,
-    container_statuses: Vec<Status>,
-    init_container_statuses: Vec<Status>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Status {
-    name: String,
-    image: String,
-    #[serde(rename = "imageID")]
-    image_id: String,
-    ready: bool,
-    restart_count: u32,
-    state: State,
-    last_state: State,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct State {
-    waiting: Option<Detail>,
-    running: Option<Detail>,
-    terminated: Option<Detail>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Detail {
-    reason: String,
-    exit_code: i32,
-}
-
-impl Status {
-    fn slim(self, spec: &PodSpec) -> ContainerStatus {
-        let state = match self.state {
-            State { waiting: Some(waiting), .. } => ContainerState::Waiting(waiting.reason),
-            State { terminated: Some(ended), .. } => ContainerState::Exited(ended.exit_code),
-            State { running: Some(_), .. } => ContainerState::Running,
-            _ => ContainerState::Unknown,
-        };
-        // A runtime may report the image under another of its tags.
-        let declared =
-            spec.containers.iter().chain(&spec.init_containers).find(|container| container.name == self.name);
-        let image = declared.map_or(self.image, |container| container.image.clone());
-        ContainerStatus {
-            name: self.name,
-            image,
-            restarts: self.restart_count,
-            created: !self.image_id.is_empty(),
-            state,
-            last_exit: self.last_state.terminated.map(|ended| ended.exit_code),
-        }
-    }
-}
-
-wire!(Pod => fleet::Pod, |pod| {
-    let Object { metadata, spec, status } = pod;
-    let (ready, since) = status.conditions.readiness();
-    let worked = !status.container_statuses.is_empty() && status.container_statuses.iter().all(|app| app.ready);
-    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
-    fleet::Pod {
-        meta: metadata.slim(),
-        ended: matches!(status.phase.as_str(), "Succeeded" | "Failed"),
-        ready,
-        worked,
-        since,
-        unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
-        containers: statuses.map(|status| status.slim(&spec)).collect(),
-        footprint: Footprint::of(&spec),
-        claims: spec.claims().map(str::to_owned).collect(),
-        repels: spec.affinity.pod_anti_affinity.required,
-        node: Some(spec.node_name).filter(|name| !name.is_empty()),
     }
 });
 
@@ -267,21 +192,31 @@ pub type Deployment = Object<ScaledSpec, Conditioned>;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ScaledSpec {
+    replicas: u32,
     min_ready_seconds: i64,
+    template: PodTemplate,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PodTemplate {
+    spec: serde_json::Value,
 }
 
 wire!(Deployment => fleet::Deployment, |deployment| fleet::Deployment {
     generation: deployment.metadata.generation,
+    observed_generation: deployment.status.observed_generation,
     revision: deployment.metadata.revision(),
     stamp: Stamp::read(&deployment.metadata.annotations),
-    configs: configs(&deployment.metadata.annotations),
+    configs: listed(&deployment.metadata.annotations, CONFIGS),
+    replicas: deployment.spec.replicas,
+    pod_spec: Fingerprint::of(deployment.spec.template.spec.to_string()),
+    restraint: Restraint::read(&deployment.metadata.annotations),
     finalizers: deployment.metadata.finalizers.clone(),
     min_ready_seconds: deployment.spec.min_ready_seconds,
     unavailable_since: deployment.status.conditions.with("Available", "False").and_then(|condition| condition.last_transition_time),
     meta: deployment.metadata.slim(),
 });
-
-pub type ReplicaSet = Object<SetSpec, Conditioned>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -289,10 +224,12 @@ pub struct SetSpec {
     replicas: u32,
 }
 
+pub type ReplicaSet = Object<SetSpec, Conditioned>;
+
 wire!(ReplicaSet => fleet::ReplicaSet, |set| fleet::ReplicaSet {
     revision: set.metadata.revision(),
     stamp: Stamp::read(&set.metadata.annotations),
-    configs: configs(&set.metadata.annotations),
+    configs: listed(&set.metadata.annotations, CONFIGS),
     replicas: set.spec.replicas,
     refused: set.status.conditions.with("ReplicaFailure", "True").map(|condition| condition.message.clone()),
     meta: set.metadata.slim(),
@@ -326,6 +263,7 @@ wire!(Lease => fleet::Lease, |lease| fleet::Lease {
     holder: lease.spec.holder_identity.filter(|holder| !holder.is_empty()),
     renewed: lease.spec.renew_time.unwrap_or_default(),
     seconds: lease.spec.lease_duration_seconds,
+    features: listed(&lease.metadata.annotations, fleet::Lease::FEATURES),
     meta: lease.metadata.slim(),
 });
 

@@ -20,7 +20,7 @@ impl Edit<'_> {
         }
         self.next.retries_paused = true;
         let Request { by, reason, .. } = self.request.clone();
-        self.next.brake = Some(Brake { kind: BrakeKind::Paused, at: self.now, by, reason });
+        self.next.brake = Some(Brake::new(BrakeKind::Paused, self.now, &by, reason));
         let mut effect = Effect::new(format!("Pause release {}", self.next.release.number), Vec::new());
         effect.note(&self.survey.names(|store| store.state == State::Updating), "already updating, to finish");
         effect

@@ -292,7 +292,7 @@ impl App {
         }
         let snapshot = Arc::clone(&self.snapshot);
         let shown = self.rollout.as_ref().and_then(|name| snapshot.rollout(name).ok());
-        if shown.is_some_and(|shown| self.trend.observe(&shown.survey, &snapshot.fleet)) {
+        if shown.is_some_and(|shown| self.trend.observe(&shown.survey)) {
             self.commands.push(Command::Ring);
         }
         self.board.seat(members);

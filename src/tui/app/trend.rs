@@ -4,7 +4,6 @@ use std::collections::{HashMap, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::{Fleet, labels};
 use crate::rollout::{Name, Phase, State, Store, Survey};
 
 const POINTS_KEPT: usize = 4096;
@@ -49,11 +48,11 @@ pub struct Trend {
 
 impl Trend {
     /// Returns whether the rollout has halted since the last look.
-    pub fn observe(&mut self, survey: &Survey, fleet: &Fleet) -> bool {
+    pub fn observe(&mut self, survey: &Survey) -> bool {
         let subject = Some((survey.record.id.clone(), survey.record.release.number));
         if self.subject != subject {
             *self = Self { subject, ..Self::default() };
-            self.recall(survey, fleet);
+            self.recall(survey);
         }
         let last = self.points.last().copied().unwrap_or_default();
         let (at, mut finished) = (survey.at.max(last.at), last.finished);
@@ -65,8 +64,7 @@ impl Trend {
                 self.tell(at, store);
             }
         }
-        let point =
-            Point { at, updated: survey.count(State::Updated), failing: survey.count(State::Failing), finished };
+        let point = Point { at, updated: survey.count(State::Updated), failing: survey.failures().counted, finished };
         if self.points.is_empty() || (Point { at, ..last }) != point {
             self.plot(point);
         }
@@ -74,15 +72,12 @@ impl Trend {
         self.phase.replace(survey.phase).is_some_and(|was| was != Phase::Halted) && survey.phase == Phase::Halted
     }
 
-    fn recall(&mut self, survey: &Survey, fleet: &Fleet) {
+    fn recall(&mut self, survey: &Survey) {
         let record = &survey.record;
         let Some(&began) = record.promoted.iter().min() else { return };
-        let ours = fleet.pods.iter().filter(|pod| pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name));
-        let ready: HashMap<_, _> =
-            ours.filter(|pod| pod.is_serving()).filter_map(|pod| pod.node.as_deref().zip(pod.since)).collect();
         let since = |store: &Store| match store.state {
-            State::Updated => Some(ready.get(&*store.name).copied().unwrap_or(began)),
-            State::Failing => Some(store.since.unwrap_or(survey.at)),
+            State::Updated => Some(store.up_since().unwrap_or(began)),
+            State::Failing if store.counted => Some(store.since.unwrap_or(survey.at)),
             _ => None,
         };
         let mut past: Vec<_> =

@@ -54,6 +54,9 @@ fn news(app: &App) -> Option<(Ink, String)> {
             (Some(Gate::Soaking { stage, until }), _) => {
                 (Ink::Soft, format!("Stage {stage} soaks for {} more.", app.clock.left(until)))
             }
+            (Some(Gate::Uptime { stage, until }), _) => {
+                (Ink::Soft, format!("Stage {stage} must stay up for {} more.", app.clock.left(until)))
+            }
             (Some(gate), _) if gate != Gate::Unchecked => (Ink::Warn, format!("The gate is closed: {gate}")),
             (_, None) if let Some(due) = survey.scheduled() => {
                 let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());

@@ -5,9 +5,10 @@ use ratatui::layout::Rect;
 
 use super::text::{self, Words};
 use crate::fleet::text::count;
+use crate::rollout::failures::Failures;
 use crate::rollout::release::Outcome;
 use crate::rollout::survey::Tally;
-use crate::rollout::{Phase, Survey};
+use crate::rollout::{Phase, Store, Survey};
 use crate::tui::app::App;
 use crate::tui::theme::{Ink, Theme};
 
@@ -82,10 +83,19 @@ pub fn phase_ink(phase: Phase) -> Ink {
 fn phase(theme: &Theme, survey: &Survey) -> Words {
     let (record, ink, name) = (&survey.record, phase_ink(survey.phase), survey.phase.to_string());
     let mut words = Words::from(if record.brake.is_some() { theme.badge(ink, &name) } else { theme.bold(ink, name) });
-    if record.failed() > 0 && record.release.outcome != Outcome::RolledBack {
-        words.push_span(
-            theme.span(Ink::Bad, format!("  {} failing of {} allowed", record.failed(), record.failures_allowed())),
-        );
+    let failures = survey.failures();
+    if failures.counted > 0 && record.release.outcome != Outcome::RolledBack {
+        let budget = format!("  {} failing of {} allowed", failures.counted, record.failures_allowed());
+        words.push_span(theme.span(Ink::Bad, budget));
+    }
+    let uncounted = Failures { counted: 0, set_aside: 0, ..failures };
+    if !uncounted.is_empty() {
+        words.push_span(theme.span(Ink::Warn, format!("  {uncounted}")));
+    }
+    if survey.not_serving() > 0 {
+        // Before a first install reaches them, stores are not expected to serve.
+        let ink = if survey.stores.iter().any(Store::is_down) { Ink::Bad } else { Ink::Soft };
+        words.push_span(theme.span(ink, format!("  {} not serving", survey.not_serving())));
     }
     if survey.behind() > 0 {
         words.push_span(theme.span(Ink::Soft, format!("  {} behind", survey.behind())));

@@ -38,10 +38,10 @@ pub fn title(app: &App) -> Words {
 /// Such as `failing 2m: CrashLoopBackOff, exit 1, 3 restarts`.
 pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
     let age = store.since.map(|since| format!(" {}", app.clock.age(since))).unwrap_or_default();
-    let reason = store.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
-    let mut words = format!("{}{age}{reason}{}", store.state, if store.reverted { "; reverted" } else { "" });
+    let remarks = store.remarks();
+    let mut words = format!("{}{age}{}{remarks}", store.state, if remarks.is_empty() { "" } else { ": " });
     if let Some((_, container)) = pods.iter().find_map(|pod| pod.fault()).filter(|_| store.state == State::Failing) {
-        words.extend(container.last_exit.map(|code| format!(", exit {code}")));
+        words.extend(container.last_exit.map(|exit| format!(", exit {}", exit.code)));
         words.extend((container.restarts > 0).then(|| format!(", {}", count(container.restarts as usize, "restart"))));
     }
     (app.survey().map_or(Ink::Text, |survey| Sort::of_store(survey, store).look().2), words)
@@ -53,7 +53,7 @@ fn serving(record: &Record, store: &Store) -> (Ink, String) {
         _ if !store.online => (Ink::Soft, "its node is out of reach; it catches up on return".to_owned()),
         Some(image) if store.running == store.target => (Ink::Soft, format!("{image} is serving here")),
         Some(image) => (Ink::Soft, format!("{image} is still serving here")),
-        None if store.baseline.is_some() => (Ink::Bad, "no pod is serving here".to_owned()),
+        None if store.is_down() => (Ink::Bad, "no pod is serving here".to_owned()),
         None => (Ink::Soft, "no pod is serving here yet".to_owned()),
     }
 }
@@ -148,6 +148,7 @@ pub fn page(app: &App) -> Vec<Words> {
 pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
     let theme = &app.theme;
     let (ink, state) = match pod.fault() {
+        _ if let Some(cause) = &pod.end_cause => (Ink::Bad, cause.reason.as_str()),
         _ if !pod.is_live() => (Ink::Soft, if pod.ended { "ended" } else { "stopping" }),
         Some((fault, _)) => (Ink::Bad, fault),
         None if pod.ready => (Ink::Good, "ready"),
@@ -157,12 +158,12 @@ pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
     let mut lines =
         vec![vec![theme.span(Ink::Text, format!("{}  ", pod.meta.name)), theme.span(ink, state), age].into()];
     lines.extend(pod.containers.iter().map(|container| {
-        let exit = container.last_exit.map(|code| format!(", last exit {code}")).unwrap_or_default();
+        let exit = container.last_exit.map(|exit| format!(", last exit {}", exit.code)).unwrap_or_default();
         let state = match &container.state {
             ContainerState::Unknown => String::new(),
-            ContainerState::Waiting(reason) => format!(", {reason}"),
+            ContainerState::Waiting(cause) => format!(", {}", cause.reason),
             ContainerState::Running => ", running".to_owned(),
-            ContainerState::Exited(code) => format!(", exited with {code}"),
+            ContainerState::Exited(exit) => format!(", exited with {}", exit.code),
         };
         let restarts = count(container.restarts as usize, "restart");
         field(

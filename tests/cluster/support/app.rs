@@ -56,7 +56,9 @@ impl<'a> App<'a> {
     /// `promote --to 1` becomes `rollwave promote NAME --to 1 -n retail`.
     pub fn call(&self, words: &str) -> Call {
         let (verb, rest) = words.split_once(' ').unwrap_or((words, ""));
-        self.bare(&format!("{verb} {} {rest}", self.name))
+        // Or each stage of each upgrade of an image with no probe would take half a minute.
+        let uptime = if verb == "start" && !rest.contains("--min-uptime") { "--min-uptime off" } else { "" };
+        self.bare(&format!("{verb} {} {rest} {uptime}", self.name))
     }
 
     /// As `call`, but on a terminal, where a change asks first.

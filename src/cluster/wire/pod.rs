@@ -1,0 +1,104 @@
+//! A pod and its containers' states.
+
+use serde::Deserialize;
+
+use super::{Conditions, Object, Wire, wire};
+use crate::fleet;
+use crate::fleet::needs::Footprint;
+use crate::fleet::pod::{Cause, ContainerState, ContainerStatus, Exit};
+use crate::fleet::spec::PodSpec;
+
+pub type Pod = Object<PodSpec, PodStatus>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodStatus {
+    phase: String,
+    reason: String,
+    message: String,
+    conditions: Conditions,
+    container_statuses: Vec<Status>,
+    init_container_statuses: Vec<Status>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    name: String,
+    image: String,
+    #[serde(rename = "imageID")]
+    image_id: String,
+    ready: bool,
+    restart_count: u32,
+    state: State,
+    last_state: State,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    waiting: Option<Detail>,
+    running: Option<Detail>,
+    terminated: Option<Detail>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Detail {
+    reason: String,
+    message: String,
+    exit_code: i32,
+}
+
+impl Detail {
+    fn exit(self) -> Exit {
+        Exit::new(self.exit_code, &self.reason)
+    }
+}
+
+impl Status {
+    fn slim(self, spec: &PodSpec) -> ContainerStatus {
+        let state = match self.state {
+            State { waiting: Some(waiting), .. } => ContainerState::waiting(&waiting.reason, &waiting.message),
+            State { terminated: Some(ended), .. } => ContainerState::Exited(ended.exit()),
+            State { running: Some(_), .. } => ContainerState::Running,
+            _ => ContainerState::Unknown,
+        };
+        let app = spec.containers.iter().find(|container| container.name == self.name);
+        let init = spec.init_containers.iter().find(|container| container.name == self.name);
+        ContainerStatus {
+            // A runtime may report the image under another of its tags.
+            image: app.or(init).map_or(self.image, |container| container.image.clone()),
+            name: self.name,
+            runs_once: init.is_some_and(|container| !container.is_sidecar()),
+            restarts: self.restart_count,
+            image_id: Some(self.image_id).filter(|id| !id.is_empty()).map(Box::from),
+            state,
+            last_exit: self.last_state.terminated.map(Detail::exit),
+        }
+    }
+}
+
+wire!(Pod => fleet::Pod, |pod| {
+    let Object { metadata, spec, status } = pod;
+    let (ready, since) = status.conditions.readiness();
+    let ended = matches!(status.phase.as_str(), "Succeeded" | "Failed");
+    let worked = !status.container_statuses.is_empty() && status.container_statuses.iter().all(|app| app.ready);
+    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
+    fleet::Pod {
+        meta: metadata.slim(),
+        ended,
+        end_cause: (ended && !status.reason.is_empty()).then(|| Box::new(Cause::new(&status.reason, &status.message))),
+        priority: spec.priority,
+        scheduled: status.conditions.with("PodScheduled", "True").and_then(|condition| condition.last_transition_time),
+        ready,
+        worked,
+        since,
+        unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
+        containers: statuses.map(|status| status.slim(&spec)).collect(),
+        footprint: Footprint::of(&spec),
+        claims: spec.claims().map(str::to_owned).collect(),
+        repels: spec.affinity.pod_anti_affinity.required,
+        node: Some(spec.node_name).filter(|name| !name.is_empty()),
+    }
+});

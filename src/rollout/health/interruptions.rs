@@ -1,0 +1,137 @@
+//! What keeps a pod down through no fault of its release: a reboot, a shortage on its node, or a person.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Case, later};
+use crate::fleet::objects::Fingerprint;
+use crate::fleet::{Node, Pod, text};
+use crate::rollout::watch::{Interruption, InterruptionKind, Watch};
+
+const REBOOT: &str = "starting again after its node rebooted";
+/// For this long after a node shows a new boot id, a pod that looks untouched may just not have been reported yet.
+const REPORT_DELAY: SignedDuration = SignedDuration::from_secs(20);
+/// How the scheduler says that other pods are in the way.
+const NO_ROOM: [&str; 4] = ["Insufficient ", "Too many pods", "free ports", "anti-affinity"];
+const ROOM_TAKEN: &str = "its room was taken by ";
+const RIVALS_NAMED: usize = 3;
+
+pub fn boot_of(node: &Node) -> Option<Fingerprint> {
+    (!node.boot_id.is_empty()).then(|| Fingerprint::of(&*node.boot_id))
+}
+
+pub fn note_offline(watch: &mut Watch, now: Timestamp) {
+    watch.offline_since.get_or_insert(now);
+    // A lost link makes a pod unready too.
+    watch.readiness = None;
+    watch.error_since = None;
+}
+
+/// Notes what has happened to a node that is online, and returns whether its link has been down since the last look.
+pub fn note_node(node: &Node, watch: &mut Watch, now: Timestamp) -> bool {
+    let link = Fingerprint::of_time(node.since);
+    let offline_since = watch.offline_since.take();
+    let was_offline = watch.link.replace(link) != Some(link) || offline_since.is_some();
+    if was_offline {
+        watch.readiness = None;
+        watch.waiting_since = Some(now);
+    }
+    let Some(boot) = boot_of(node) else { return was_offline };
+    if watch.boot.replace(boot).is_some_and(|before| before != boot) {
+        // A release that brings the machine down must not hide behind the time that it takes to boot.
+        if let Some(since) = offline_since.filter(|_| watch.interruption.is_none()) {
+            watch.interrupted_seconds += now.duration_since(since).as_secs();
+        }
+        // The kubelet's report on the pod may have come first.
+        if watch.interruption.as_ref().is_none_or(|known| known.kind != InterruptionKind::Reboot) {
+            begin(watch, InterruptionKind::RebootUnreported, REBOOT, now);
+        }
+    }
+    was_offline
+}
+
+/// Notes that the kubelet has reported on a pod since a reboot, or has lost a container as only a reboot explains.
+pub fn note_reboot(watch: &mut Watch, now: Timestamp) {
+    begin(watch, InterruptionKind::Reboot, REBOOT, now);
+}
+
+/// Until when a ready pod is not believed.
+pub fn awaits_report(watch: &Watch, now: Timestamp) -> Option<Timestamp> {
+    let unreported = watch.interruption.as_ref().filter(|known| known.kind == InterruptionKind::RebootUnreported)?;
+    Some(later(unreported.since, REPORT_DELAY)).filter(|until| now < *until)
+}
+
+pub fn is_rebooting(watch: &Watch) -> bool {
+    watch.interruption.as_ref().is_some_and(|known| known.kind != InterruptionKind::Shortage)
+}
+
+pub fn begin(watch: &mut Watch, kind: InterruptionKind, reason: &str, now: Timestamp) {
+    let since = watch.interruption.as_ref().map_or(now, |earlier| earlier.since);
+    watch.interruption = Some(Interruption { kind, since, reason: reason.to_owned() });
+}
+
+/// The deadline starts afresh, since the release has had no chance meanwhile.
+pub fn end(watch: &mut Watch, now: Timestamp) {
+    if let Some(interruption) = watch.interruption.take() {
+        watch.interrupted_seconds += now.duration_since(interruption.since).as_secs();
+        watch.waiting_since = Some(now);
+    }
+}
+
+/// What a person has done to the node that keeps a pod from being scheduled there.
+pub fn by_a_person(node: &Node, pod: Option<&Pod>) -> Option<String> {
+    let complaint = pod.filter(|pod| pod.node.is_none())?.unschedulable.as_ref()?;
+    if node.cordoned {
+        return Some("its node is cordoned".to_owned());
+    }
+    // The control plane's own taints follow the node's conditions.
+    let taint = node.taints.iter().find(|taint| !taint.key.starts_with("node.kubernetes.io/"))?;
+    let is_in_the_way = node.pressure.is_none() && complaint.contains("untolerated taint");
+    is_in_the_way.then(|| format!("its node has the taint {taint}"))
+}
+
+/// What the node lacks, for a pod that is not ready.
+pub fn shortage(case: &Case, pod: Option<&Pod>, has_lost_a_pod: bool, watch: &Watch) -> Option<String> {
+    let is_held_up = has_lost_a_pod || pod.is_some_and(|pod| pod.unschedulable.is_some() || has_run(pod));
+    if let Some(pressure) = case.node.pressure.filter(|_| is_held_up) {
+        return Some(format!("its node is under {pressure}"));
+    }
+    let pod = pod.filter(|pod| pod.node.is_none())?;
+    let complaint = pod.unschedulable.as_deref().filter(|words| NO_ROOM.iter().any(|lack| words.contains(lack)))?;
+    // The store's own old pod gives its room back as it goes.
+    if case.site.pods.iter().any(|own| own.meta.deleting && !own.ended && own.node.is_some()) {
+        return None;
+    }
+    // The first wording that names a pod is kept: other views have not loaded other teams' pods.
+    let known = watch.interruption.as_ref().filter(|known| known.reason.starts_with(ROOM_TAKEN));
+    Some(known.map_or_else(|| describe_lack_of_room(case, pod, complaint), |known| known.reason.clone()))
+}
+
+fn has_run(pod: &Pod) -> bool {
+    pod.containers.iter().any(|container| !container.runs_once && container.image_id.is_some())
+}
+
+fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
+    let is_own = |other: &Pod| case.site.pods.iter().any(|own| own.meta.uid == other.meta.uid);
+    let is_here = |other: &&Pod| other.node.as_ref() == Some(&case.node.name) && !other.ended && !is_own(other);
+    let mut rivals: Vec<&Pod> =
+        case.fleet.neighbours.iter().filter(is_here).filter(|other| competes(other, pod, complaint)).collect();
+    let arrival = |other: &Pod| other.scheduled.max(Some(other.meta.created));
+    rivals.sort_by_key(|other| std::cmp::Reverse((arrival(other), &other.meta.name)));
+    // The pod fitted when it was admitted, so those that came since took its room. If none did, the newest is likeliest.
+    let admitted = case.site.stamp.map(|stamp| stamp.at);
+    let newcomers = rivals.iter().take_while(|other| arrival(other) >= admitted).count();
+    let name = |other: &&Pod| format!("pod {}/{}", other.meta.namespace, other.meta.name);
+    let names: Vec<String> = rivals.iter().take(newcomers.max(1)).map(name).collect();
+    if names.is_empty() {
+        return "its node has no room for its pod".to_owned();
+    }
+    format!("{ROOM_TAKEN}{}", text::some_of(&names, RIVALS_NAMED))
+}
+
+/// Whether `other` holds any of what the scheduler says that `pod` lacks.
+fn competes(other: &Pod, pod: &Pod, complaint: &str) -> bool {
+    let mut held = other.footprint.requests.iter();
+    let has_resource = held.any(|(resource, _)| complaint.contains(&format!("Insufficient {resource}")));
+    let has_port = other.footprint.ports.iter().any(|port| pod.footprint.ports.iter().any(|own| own.clashes(port)));
+    has_resource || has_port || complaint.contains("Too many pods") || complaint.contains("anti-affinity")
+}

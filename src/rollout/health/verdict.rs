@@ -1,0 +1,142 @@
+//! What the judge says of one store.
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::Delivery;
+use crate::fleet::text;
+use crate::rollout::watch::Watch;
+
+const LONGEST_REASON: usize = 300;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Verdict {
+    /// Whether it has a ready pod, of any release.
+    pub serving: bool,
+    /// Whether its admission's pod is available and the old one gone. It may have crashed on the way.
+    pub runs_target: bool,
+    /// Whether that pod is available, even if an adopted workload has yet to leave.
+    pub up: bool,
+    pub health: Health,
+    pub delivery: Delivery,
+    /// Why the kubelet turns away each pod of this template, if it does.
+    pub rejection: Option<String>,
+    /// Whether the controller has left the old pod running for longer than it should have.
+    pub old_pod_is_overdue: bool,
+    /// When time alone will change the verdict.
+    pub due: Option<Timestamp>,
+    /// What to remember for the next verdict.
+    pub watch: Option<Watch>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Health {
+    /// Never admitted, or gone.
+    #[default]
+    Unknown,
+    Offline,
+    /// It went offline while it had the release to prove, and its grace has not run out.
+    OfflineInGrace,
+    /// On its way up, and held up by this.
+    Starting(String),
+    /// It has an error that may pass.
+    Doubtful(String),
+    /// Its node is coming back from a reboot.
+    Rebooting(String),
+    /// Its node is under pressure, or has no room.
+    Short(String),
+    /// A person has cordoned, drained or tainted its node.
+    Drained(String),
+    Arrived,
+    Failing {
+        reason: String,
+        since: Timestamp,
+    },
+}
+
+/// Whose fault it is that a store does not run its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fault {
+    Release,
+    /// Not known yet.
+    Unknown,
+    Store,
+    Person,
+}
+
+impl Health {
+    /// What keeps a store waiting that may yet come up by itself.
+    pub fn holdup(&self) -> Option<&str> {
+        match self {
+            Self::Starting(reason) | Self::Doubtful(reason) | Self::Rebooting(reason) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// What on its node keeps a store from coming up.
+    pub fn obstacle(&self) -> Option<&str> {
+        match self {
+            Self::Short(reason) | Self::Drained(reason) => Some(reason),
+            _ => None,
+        }
+    }
+}
+
+impl Verdict {
+    pub(super) fn of(health: Health) -> Self {
+        Self { health, ..Self::default() }
+    }
+
+    pub(super) fn starting(holdup: &str) -> Self {
+        Self::of(Health::Starting(holdup.to_owned()))
+    }
+
+    pub(super) fn arrived() -> Self {
+        Self { runs_target: true, up: true, ..Self::of(Health::Arrived) }
+    }
+
+    pub(super) fn failing(reason: &str, since: Timestamp) -> Self {
+        Self::of(Health::Failing { reason: text::shorten(reason, LONGEST_REASON), since })
+    }
+
+    /// The verdict holds until `due` at the latest.
+    pub(super) fn until(self, due: Timestamp) -> Self {
+        Self { due: Some(self.due.map_or(due, |earlier| earlier.min(due))), ..self }
+    }
+
+    pub fn is_failing(&self) -> bool {
+        matches!(self.health, Health::Failing { .. })
+    }
+
+    /// Whether the outcome is still open. A shortage leaves it open only while it could yet count against the release.
+    pub fn is_undecided(&self) -> bool {
+        match self.health {
+            Health::Short(_) => self.due.is_some(),
+            _ => self.health.holdup().is_some(),
+        }
+    }
+
+    pub fn fault(&self) -> Option<Fault> {
+        match self.health {
+            Health::Failing { .. } => Some(Fault::Release),
+            Health::Doubtful(_) | Health::OfflineInGrace => Some(Fault::Unknown),
+            Health::Rebooting(_) | Health::Short(_) | Health::Offline => Some(Fault::Store),
+            Health::Drained(_) => Some(Fault::Person),
+            Health::Unknown | Health::Starting(_) | Health::Arrived => self.drift().map(|_| Fault::Person),
+        }
+    }
+
+    pub fn drift(&self) -> Option<&'static str> {
+        match self.delivery {
+            Delivery::Edited => Some("its Deployment was edited by hand"),
+            Delivery::Deleted => Some("its Deployment was deleted by hand"),
+            _ => None,
+        }
+    }
+
+    /// Since when its pod has been ready without a break, if it runs its target and nothing is wrong.
+    pub fn healthy_since(&self) -> Option<Timestamp> {
+        self.watch.as_ref().filter(|_| self.health == Health::Arrived)?.up_since
+    }
+}
