@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use flate2::Crc;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::labels::Labels;
 use super::table::Keyed;
@@ -88,14 +88,15 @@ pub fn listed(annotations: &Labels, key: &str) -> Vec<String> {
 /// The annotation in which the Deployment controller numbers a Deployment's templates.
 pub const REVISION: &str = "deployment.kubernetes.io/revision";
 
-/// A short digest, which only tells one value from another. Some are stored, so the way to make one never changes.
+/// A checksum, which only tells one value from another. Some are stored, so the way to make one never changes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint(u32);
 
 impl Fingerprint {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
-        let digest = Sha256::digest(bytes);
-        Self(u32::from_be_bytes([digest[0], digest[1], digest[2], digest[3]]))
+        let mut crc = Crc::new();
+        crc.update(bytes.as_ref());
+        Self(crc.sum())
     }
 
     pub fn of_time(time: Option<Timestamp>) -> Self {

@@ -13,7 +13,7 @@ use super::fit::{Fit, Fitter};
 use super::health::errors::{self, Ending};
 use super::health::later;
 use super::policy::PrePull;
-use super::record::{Cause, Entry, Failure, Fetch, Method, Pull, Record};
+use super::record::{Cause, Entry, Failure, Fetch, Method, Order, Progress, Pull, Record};
 use super::release::Release;
 use super::site::{Site, Sites};
 use super::{names, survey};
@@ -56,7 +56,7 @@ pub fn observe(record: &Record, entry: &mut Entry, sites: &Sites, site: &Site, n
 
 /// Whether the store or a person keeps a fetch from finishing. It is then made again once the store can take it.
 fn is_hindered(pod: &Pod, site: &Site) -> bool {
-    let is_evicted = pod.end_cause.is_some() && matches!(errors::ending(pod), Some(Ending::ByTheStore(_)));
+    let is_evicted = matches!(errors::ending(pod), Some(Ending::ByTheStore(_)));
     let is_shut_out = |node: &Node| node.pressure.is_some() || (node.cordoned && pod.unschedulable.is_some());
     !pod.has_its_images() && (is_evicted || site.node.is_some_and(is_shut_out))
 }
@@ -66,7 +66,9 @@ fn is_spent(record: &Record, entry: &Entry, sites: &Sites, site: &Site) -> bool 
     let Some(pull) = entry.pull.as_ref().filter(|pull| pull.state == Fetch::Done) else { return false };
     let has_started = |pod: &&Pod| pod.has_its_images() && site.release_of(pod, record) == Some(pull.release);
     let is_gone = sites.pull_pod(&pod_name(record, entry, pull)).is_none();
-    is_gone || record.target(entry) != Some(pull.release) || site.pods.iter().any(has_started)
+    let has_failed = |order: &Order| order.aim == Some(pull.release) && order.progress == Progress::Failed;
+    let is_over = entry.order.as_ref().is_some_and(has_failed) && !entry.awaits_retry();
+    is_gone || is_over || record.target(entry) != Some(pull.release) || site.pods.iter().any(has_started)
 }
 
 pub fn settle(entry: &mut Entry, state: Fetch, current: u32, now: Timestamp) {

@@ -75,7 +75,7 @@ impl World {
         let pod = Pod {
             meta: Meta { namespace: "others".to_owned(), uid: format!("squatter-{store}"), ..meta },
             node: Some(store.to_owned()),
-            footprint: Footprint { requests, ports: Vec::new() },
+            footprint: Footprint { requests, ..Footprint::default() },
             ..Pod::default()
         };
         self.emit(Event::Neighbour(if is_there { Change::Put(pod) } else { Change::Gone(pod) }));

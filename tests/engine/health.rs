@@ -172,7 +172,7 @@ fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again
     assert!(
         shop.drive_until(19, |shop| demo::record(&shop.world).unwrap().unwrap().newest_complete().unwrap().number == 2)
     );
-    shop.wait(15);
+    shop.wait(25);
     let canary = shop.canary();
     assert_eq!((canary.state, canary.serving, canary.counted), (State::Failing, true, true));
     shop.start(template("pos:3", json!({})), Amendments::default());

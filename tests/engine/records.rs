@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use crate::demo::{self, ROLLOUT};
+use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Blob, Change};
 use crate::rollout::codec::{self, Unreadable};
 use crate::rollout::{Intent, Start, Target, names};
@@ -38,6 +39,28 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
     let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
     let largest = encoded.chunks.iter().chain([&encoded.head]).map(|blob| blob.text.len() + blob.bytes.len()).max();
     assert!(largest.unwrap() < CONFIG_MAP_LIMIT / 2, "{largest:?}");
+}
+
+#[test]
+fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
+    const STORES: usize = 20_000;
+    let mut world = started(50);
+    demo::request(&mut world, Intent::Promote { target: Target::Stage(3), force: false }).unwrap();
+    demo::drive(&mut world).unwrap();
+    let mut record = demo::record(&world).unwrap().unwrap();
+    record.stores = record.stores.iter().cycle().take(STORES).cloned().collect();
+    let mut random = fastrand::Rng::with_seed(1);
+    for entry in &mut record.stores {
+        let watch = entry.order.as_mut().unwrap().watch.as_mut().unwrap();
+        let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
+        watch.written.as_mut().unwrap().spec = unique();
+        for fingerprint in [&mut watch.boot, &mut watch.link, &mut watch.pod, &mut watch.readiness] {
+            *fingerprint = Some(unique());
+        }
+        watch.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
+    }
+    let head = codec::encode(record, world.now).unwrap().head;
+    assert!(head.text.len() + head.bytes.len() < CONFIG_MAP_LIMIT, "{}", head.bytes.len());
 }
 
 #[test]

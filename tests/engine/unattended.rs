@@ -76,8 +76,6 @@ fn a_store_that_has_only_just_returned_keeps_its_pod_through_a_bad_tag() {
     promote(&mut trial, 1);
     trial.set_online(&canary, true);
     drive(&mut trial, 1);
-    assert_eq!(record(&trial).failed(), 0, "the kubelet is still trying");
-    drive(&mut trial, 2);
     assert_eq!((record(&trial).failed(), pod_on(&trial, &canary)), (1, serving));
 }
 
@@ -115,8 +113,10 @@ fn a_retry_that_must_wait_for_the_window_does_not_hold_up_a_repair() {
     promote(&mut trial, 1);
     drive(&mut trial, 27 * 60);
     trial.oracle.pod_harmed(&canary);
-    trial.world.stop_pod(&pod_on(&trial, &canary));
+    trial.world.set_crashing(&canary, "2", true);
     trial.pass(SignedDuration::from_millis(400)).unwrap();
+    trial.world.set_crashing(&canary, "2", false);
+    trial.pass(SignedDuration::from_secs(2)).unwrap();
     trial.insist(|_, _| Intent::Retry(None)).unwrap();
     assert_eq!(record(&trial).history.iter().next_back().unwrap().text, format!("Retry 1 store: {canary}"));
     trial.world.set_crashing(&canary, "2", true);

@@ -107,6 +107,7 @@ struct Condition {
     #[serde(rename = "type")]
     kind: String,
     status: String,
+    reason: String,
     message: String,
     last_transition_time: Option<Timestamp>,
 }

@@ -21,6 +21,17 @@ pub struct PodStatus {
     init_container_statuses: Vec<Status>,
 }
 
+impl PodStatus {
+    /// An evicted pod whose containers exit with 0 has no reason of its own.
+    fn end_cause(&self) -> Option<Cause> {
+        if !self.reason.is_empty() {
+            return Some(Cause::new(&self.reason, &self.message));
+        }
+        let disruption = self.conditions.with("DisruptionTarget", "True")?;
+        Some(Cause::new(&disruption.reason, &disruption.message))
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
@@ -84,12 +95,12 @@ wire!(Pod => fleet::Pod, |pod| {
     let (ready, since) = status.conditions.readiness();
     let ended = matches!(status.phase.as_str(), "Succeeded" | "Failed");
     let worked = !status.container_statuses.is_empty() && status.container_statuses.iter().all(|app| app.ready);
+    let end_cause = status.end_cause().filter(|_| ended).map(Box::new);
     let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
     fleet::Pod {
         meta: metadata.slim(),
         ended,
-        end_cause: (ended && !status.reason.is_empty()).then(|| Box::new(Cause::new(&status.reason, &status.message))),
-        priority: spec.priority,
+        end_cause,
         scheduled: status.conditions.with("PodScheduled", "True").and_then(|condition| condition.last_transition_time),
         ready,
         worked,

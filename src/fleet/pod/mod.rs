@@ -19,7 +19,6 @@ pub struct Pod {
     pub ended: bool,
     /// Why its kubelet rejected, evicted or stopped it.
     pub end_cause: Option<Box<Cause>>,
-    pub priority: i32,
     /// When it was given its node. This only puts pods in order, since a kubelet may have written it.
     pub scheduled: Option<Timestamp>,
     pub ready: bool,

@@ -45,7 +45,7 @@ pub fn judge(order: &Order, site: &Site, watch: &mut Watch) -> Delivery {
 /// The API server fills a template in, so what was written is learnt from the live object, while that is unedited.
 fn judge_stamped(deployment: &Deployment, stamp: &Stamp, site: &Site, watch: &mut Watch) -> Delivery {
     let live = Written { generation: stamp.generation, spec: deployment.pod_spec };
-    if deployment.generation <= stamp.generation {
+    if deployment.generation == stamp.generation {
         watch.written = Some(live);
         return Delivery::Written;
     }

@@ -91,7 +91,10 @@ pub fn ending(pod: &Pod) -> Option<Ending> {
         return None;
     }
     let Some(Cause { reason, message }) = pod.end_cause.as_deref() else {
-        return Some(Ending::ByTheStore("its kubelet stopped its pod".to_owned()));
+        // When the node is at fault, the kubelet marks the pod as disrupted.
+        return Some(Ending::OverItsLimit(
+            "Evicted: its kubelet ended it, as it does for a pod's own limits".to_owned(),
+        ));
     };
     let words = named(reason, message.strip_prefix(REJECTED).unwrap_or(message));
     let follows_from_the_node = reason.starts_with("OutOf") || STORES_REJECTIONS.contains(&reason.as_str());

@@ -125,6 +125,7 @@ impl Look<'_> {
         }
         if let Some((reason, due)) = self.interruptions_add_up()
             && due <= self.case.now
+            && self.watch.crash.is_none()
         {
             return Some(format!("down for {} in all since its admission, last {reason}", self.terms.grace));
         }

@@ -50,7 +50,17 @@ impl<'a> App<'a> {
 
     /// A command that names no rollout, such as `list`.
     pub fn bare(&self, words: &str) -> Call {
-        Call::new(self.cluster.dir(), words).flag("-n", NAMESPACE).env("KUBECONFIG", &self.kubeconfig)
+        self.aim(Call::new(self.cluster.dir(), words))
+    }
+
+    /// As `call`, with the last released binary.
+    pub fn released(&self, words: &str) -> Call {
+        let (verb, rest) = words.split_once(' ').unwrap_or((words, ""));
+        self.aim(Call::released(self.cluster.dir(), &format!("{verb} {} {rest}", self.name)))
+    }
+
+    fn aim(&self, call: Call) -> Call {
+        call.flag("-n", NAMESPACE).env("KUBECONFIG", &self.kubeconfig)
     }
 
     /// `promote --to 1` becomes `rollwave promote NAME --to 1 -n retail`.

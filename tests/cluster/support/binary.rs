@@ -48,6 +48,12 @@ impl Call {
         Self::of(&link, home, words)
     }
 
+    /// The same with the last released binary, which `tests/run` provides.
+    pub fn released(home: &Path, words: &str) -> Self {
+        let program = std::env::var_os("ROLLWAVE_RELEASED").expect("ROLLWAVE_RELEASED names the released binary");
+        Self::of(Path::new(&program), home, words)
+    }
+
     fn of(program: &Path, home: &Path, words: &str) -> Self {
         let mut command = Command::new(program);
         command.env_clear().env("HOME", home).current_dir(home).stdin(Stdio::null());
