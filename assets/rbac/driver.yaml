@@ -47,6 +47,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, namespaces, persistentvolumes]
     verbs: [list, watch]
+  # Which pods a release would preempt.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
   # A node's own Events, which are filed in the namespace `default`.
   - apiGroups: [""]
     resources: [events]

@@ -55,7 +55,7 @@ fn atlas(shell: &Shell<impl Backend>) -> Atlas {
             read_only: &|context| read_only || config.is_read_only(context),
             may_prompt: false,
         };
-        Ok(Session::open(runtime.block_on(backend.connect(&access))?, &Subject::All).notifying(&config.notify))
+        Ok(Session::open(runtime.block_on(backend.connect(&access))?, &Subject::All).configured(&config))
     };
     Atlas { contexts, connect: Arc::new(connect) }
 }

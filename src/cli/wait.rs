@@ -1,22 +1,27 @@
 //! Driving or following the work until it settles.
 
+mod progress;
+
 use std::time::Duration;
 
 use anyhow::Result;
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, timeout};
 
+use self::progress::Progress;
 use super::out;
-use crate::fleet::text;
-use crate::ops::follow::{Awaited, Headway};
+use crate::fleet::{labels, text};
+use crate::ops::follow::Awaited;
 use crate::ops::{Driver, Error, Link, Role, Session, Snapshot};
 use crate::rollout::settings::Period;
-use crate::rollout::{Rejection, codec};
+use crate::rollout::{Rejection, Survey, codec};
 
-/// How often a log, which has no progress bar, gets a line.
-const LOG_EVERY: Duration = Duration::from_secs(5);
+/// How long a command that is done tries to store what it saw last.
+const LAST_WRITE: Duration = Duration::from_secs(5);
+/// Kubernetes's controllers back off for up to a minute from a server that is away, and again before they list afresh.
+const CONTROLLERS_BACK_OFF: Duration = Duration::from_secs(120);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Wait {
@@ -43,29 +48,45 @@ pub async fn interrupted() -> std::io::Result<()> {
 }
 
 pub async fn follow(session: &Session, name: &str, release: u32, awaited: &Awaited, limit: Period) -> Result<()> {
-    let mut follower =
-        Follower { session, name, release, awaited, driver: None, bar: bar(), logged: (String::new(), None) };
-    let not_yet = |why: String| {
-        Err(Rejection::NotYet(format!("{why}; the intent stands, and any driver will carry it out")).into())
+    let progress = Progress::new();
+    let mut follower = Follower {
+        session,
+        name,
+        release,
+        awaited,
+        driver: None,
+        progress,
+        waiting_for: String::new(),
+        last_stale: None,
     };
-    let result = tokio::select! {
-        finished = timeout(limit.get().unsigned_abs(), follower.run()) => finished.unwrap_or_else(|_| not_yet(format!("it has not settled within {limit}"))),
-        _ = interrupted() => not_yet("interrupted".to_owned()),
+    let finished = tokio::select! {
+        finished = timeout(limit.get().unsigned_abs(), follower.run()) => {
+            finished.map_err(|_| format!("it has not settled within {limit}"))
+        }
+        _ = interrupted() => Err("interrupted".to_owned()),
     };
-    follower.bar.finish_and_clear();
+    let result = finished.unwrap_or_else(|why| Err(follower.give_up(&why).into()));
+    follower.progress.clear();
     if let Some(driver) = follower.driver {
         driver.stop().await;
     }
-    if !session.place().read_only {
-        let _ = timeout(LOG_EVERY, session.store_findings(name)).await;
+    if !session.place().read_only && timeout(LAST_WRITE, session.store_findings(name)).await.is_err() {
+        out::aside(format!("{name}: how the stores stand may not have been stored, as no answer came in time"));
     }
+    print_remarks(session);
     result
 }
 
-fn bar() -> ProgressBar {
-    let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {wide_msg}")
-        .unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(0).with_style(style.progress_chars("=> "))
+/// Lets a command's last news go out, and says what of it did not.
+pub async fn sign_off(session: &Session) {
+    session.flush().await;
+    print_remarks(session);
+}
+
+fn print_remarks(session: &Session) {
+    for remark in session.take_remarks() {
+        out::aside(remark.to_string());
+    }
 }
 
 struct Follower<'a> {
@@ -74,14 +95,19 @@ struct Follower<'a> {
     release: u32,
     awaited: &'a Awaited,
     driver: Option<Driver>,
-    bar: ProgressBar,
-    logged: (String, Option<Instant>),
+    progress: Progress,
+    /// As last shown.
+    waiting_for: String,
+    last_stale: Option<Instant>,
 }
 
 impl Follower<'_> {
     async fn run(&mut self) -> Result<()> {
         let mut snapshots = self.session.snapshots();
         loop {
+            for remark in self.session.take_remarks() {
+                self.progress.print(&remark.to_string());
+            }
             let snapshot = snapshots.borrow_and_update().clone();
             let deleted = || Rejection::Stopped(format!("{} was deleted", self.name));
             let survey = &snapshot.find(self.name)?.ok_or_else(deleted)?.survey;
@@ -95,27 +121,49 @@ impl Follower<'_> {
             if let Some(Role::Failed(error)) = self.driver.as_ref().map(Driver::role) {
                 return Err(Error::Port(error).into());
             }
-            self.show(&snapshot, self.awaited.headway(survey), survey.record.stage);
-            let _ = timeout(Duration::from_secs(1), snapshots.changed()).await;
+            if matches!(snapshot.link, Link::Stale { .. }) {
+                self.last_stale = Some(Instant::now());
+            }
+            self.waiting_for = self.describe_wait(&snapshot, survey);
+            self.progress.show(survey.record.stage, self.awaited.headway(survey), &self.waiting_for);
+            let _ = timeout(LOOK_EVERY, snapshots.changed()).await;
         }
     }
 
-    fn show(&mut self, snapshot: &Snapshot, Headway { stores, busy, failing }: Headway, stage: usize) {
-        let driving = self.driver.as_ref().is_some_and(|driver| driver.role() == Role::Driving);
-        let who = match (&snapshot.link, snapshot.driver(self.name).and_then(|lease| lease.holder.as_ref())) {
-            (Link::Stale { cause, .. }, _) => format!(", stale: {cause}"),
-            (_, Some(holder)) if !driving => format!(", following {holder}"),
-            _ => String::new(),
-        };
-        let message = format!("stage {stage}, {failing} failing{who}");
-        self.bar.set_length(stores as u64);
-        self.bar.set_position((stores - busy) as u64);
-        self.bar.set_message(text::plain(&message).into_owned());
-        let (line, at) =
-            (format!("{}/{stores} {message}", stores - busy), *self.logged.1.get_or_insert_with(Instant::now));
-        if self.bar.is_hidden() && line != self.logged.0 && at.elapsed() >= LOG_EVERY {
-            out::aside(&line);
-            self.logged = (line, None);
+    /// Completes "waiting for …".
+    fn describe_wait(&self, snapshot: &Snapshot, survey: &Survey) -> String {
+        match &snapshot.link {
+            Link::Live => {}
+            Link::Loading => return "the view of the cluster to load".to_owned(),
+            Link::Stale { cause, .. } | Link::Failing(cause) => {
+                return format!("the API server, as the view is stale: {cause}");
+            }
         }
+        let mut work = self.awaited.waiting_for(survey);
+        let unseen = self.deployments_unseen_by_controller(snapshot);
+        if unseen > 0 {
+            work += &format!("; the controller manager has yet to act on {}", text::count(unseen, "Deployment"));
+        }
+        if self.last_stale.is_some_and(|at| at.elapsed() < CONTROLLERS_BACK_OFF) {
+            work += "; if the API server was down, Kubernetes's controllers may take 2 minutes to resume";
+        }
+        let holder = snapshot.driver(self.name).and_then(|lease| lease.holder.as_ref());
+        match (self.driver.as_ref().map(Driver::role), holder) {
+            (Some(Role::Driving), _) => work,
+            (_, Some(holder)) => format!("{work}; following {holder}, who holds the Lease"),
+            (Some(_), None) => format!("{work}; nobody drives until this command has the Lease"),
+            (None, None) => format!("{work}; nobody drives, and this context is read-only"),
+        }
+    }
+
+    fn deployments_unseen_by_controller(&self, snapshot: &Snapshot) -> usize {
+        let own = snapshot.fleet.deployments.iter().filter(|it| it.meta.labels.get(labels::ROLLOUT) == Some(self.name));
+        own.filter(|deployment| deployment.observed_generation < deployment.generation).count()
+    }
+
+    fn give_up(&self, why: &str) -> Rejection {
+        let waiting =
+            if self.waiting_for.is_empty() { String::new() } else { format!(", waiting for {}", self.waiting_for) };
+        Rejection::NotYet(format!("{why}{waiting}; the intent stands, and any driver will carry it out"))
     }
 }

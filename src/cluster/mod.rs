@@ -11,6 +11,7 @@ mod items;
 mod kubeconfig;
 mod logs;
 mod outside;
+mod prometheus;
 mod proxy;
 mod request;
 mod resource;
@@ -35,7 +36,7 @@ use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Foreign, Labels, Write};
 use crate::port::inspect::{About, Condition, Happening};
-use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
+use crate::port::{Feed, LogRequest, Login, Place, Port, PortError, Right};
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -123,15 +124,14 @@ impl Port for Cluster {
         self.read_namespaces().await
     }
 
-    async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
-        self.ask_prometheus(source, query).await
+    async fn query(&self, source: &Prometheus, login: &Login, query: &str) -> Result<Vec<Labels>, PortError> {
+        self.ask_prometheus(source, login, query).await
     }
 
     async fn post(&self, url: &str, body: String) -> Result<(), PortError> {
-        match outside::post(url, "application/json", body).await.map_err(PortError::Unreachable)? {
-            (status, _) if status.is_success() => Ok(()),
-            (status, _) => Err(PortError::Unreachable(format!("it answered {status}"))),
-        }
+        let headers = http::Request::builder().header(http::header::CONTENT_TYPE, "application/json");
+        let status = outside::post(url, headers, body).await.map_err(PortError::Unreachable)?.status;
+        if status.is_success() { Ok(()) } else { Err(PortError::Unreachable(format!("it answered {status}"))) }
     }
 
     async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError> {

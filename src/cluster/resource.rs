@@ -16,6 +16,7 @@ pub const NAMESPACES: Resource = Resource { group: "", plural: "namespaces" };
 pub const LIMIT_RANGES: Resource = Resource { group: "", plural: "limitranges" };
 pub const CLAIMS: Resource = Resource { group: "", plural: "persistentvolumeclaims" };
 pub const DISKS: Resource = Resource { group: "", plural: "persistentvolumes" };
+pub const PRIORITY_CLASSES: Resource = Resource { group: "scheduling.k8s.io", plural: "priorityclasses" };
 pub const DAEMON_SETS: Resource = Resource { group: "apps", plural: "daemonsets" };
 const AUTOSCALERS: Resource = Resource { group: "autoscaling", plural: "horizontalpodautoscalers" };
 const BUDGETS: Resource = Resource { group: "policy", plural: "poddisruptionbudgets" };

@@ -66,6 +66,9 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
             everywhere(&resource::NAMESPACES, config.clone()).events::<wire::Namespace>(Event::Namespace)
         }
         Feed::Disks => everywhere(&resource::DISKS, config.clone()).events::<wire::Disk>(Event::Disk),
+        Feed::PriorityClasses => {
+            everywhere(&resource::PRIORITY_CLASSES, config.clone()).events::<wire::PriorityClass>(Event::PriorityClass)
+        }
         Feed::LimitRanges => {
             here(&resource::LIMIT_RANGES, Selector::default()).events::<wire::LimitRange>(Event::LimitRange)
         }

@@ -8,11 +8,16 @@ pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
     let written = line.and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
     let message = error.message().trim();
     let cause = unknown(message).unwrap_or_else(|| {
-        let key = written.split_once('=').map(|(key, _)| key.trim()).filter(|key| !key.is_empty());
+        let key = written.split_once('=').map(|(key, _)| key.trim()).filter(|key| is_key(key));
         let key = key.map(|key| format!("{}: ", text::shorten(key, 40))).unwrap_or_default();
         format!("{key}{}{}", message.replace('\n', "; "), hint(written))
     });
     InputError { file: source.name.clone(), line, cause: text::plain(&cause).into_owned() }
+}
+
+/// What stands before the `=` of a broken line may be part of a token.
+fn is_key(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || "-_.".contains(c))
 }
 
 pub fn at(source: &Source, offset: usize, cause: &str) -> InputError {
@@ -47,6 +52,8 @@ fn hint(line: &str) -> &'static str {
         "; a comment starts with #"
     } else if code.starts_with("[contexts.") && !code.contains(['"', '\'']) {
         "; quote the context, as in [contexts.\"prod-*\"]"
+    } else if code.starts_with("[prometheus.") && !code.contains(['"', '\'']) {
+        "; quote the address, as in [prometheus.\"https://HOST\"]"
     } else if code.contains(':') && !code.contains(['=', '[']) {
         "; this file is TOML: write key = \"value\""
     } else {

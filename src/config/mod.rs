@@ -5,6 +5,7 @@ mod contexts;
 mod explain;
 pub mod keys;
 pub mod notify;
+pub mod prometheus;
 #[cfg(test)]
 mod tests;
 
@@ -24,6 +25,7 @@ pub struct Config {
     pub console: Console,
     pub keys: Keymap,
     pub notify: notify::Notify,
+    pub prometheus: prometheus::Servers,
     defaults: Defaults,
     contexts: Contexts,
 }
@@ -47,10 +49,12 @@ impl Config {
     pub fn load(explicit: Option<&Path>) -> Result<Self, InputError> {
         // Whatever is there and cannot be read is an error: it may be what makes production read-only.
         let is_there = |path: &PathBuf| path.symlink_metadata().is_ok();
-        match explicit.map(Path::to_owned).or_else(|| usual_paths().into_iter().find(is_there)) {
-            Some(path) => Self::parse(&Source::read(&path)?),
-            None => Ok(Self::default()),
-        }
+        let Some(path) = explicit.map(Path::to_owned).or_else(|| usual_paths().into_iter().find(is_there)) else {
+            return Ok(Self::default());
+        };
+        let mut config = Self::parse(&Source::read(&path)?)?;
+        config.prometheus.resolve_paths(path.parent().unwrap_or(&path));
+        Ok(config)
     }
 
     pub fn parse(source: &Source) -> Result<Self, InputError> {

@@ -81,3 +81,38 @@ fn the_closest_context_that_names_a_colour_decides_it() {
     let warnings = ["prod-eu", "prod-lab", "qa"].map(|context| config.warning(context));
     assert_eq!(warnings, [Warning::Red, Warning::None, Warning::None]);
 }
+
+#[test]
+fn a_login_is_only_for_the_very_address_that_it_is_under() {
+    let config = parse("[prometheus.'https://m.test/prom/']\ntoken = 'SECRET'\ntenant = 'SECRET-TENANT'").unwrap();
+    let login = |address: &str| config.prometheus.login(&address.parse().unwrap()).unwrap();
+    assert_eq!(login("https://m.test/prom").token.unwrap().reveal(), "SECRET");
+    for other in ["http://m.test/prom", "https://m.test", "https://m.test/prom/../x", "https://m.test.other.test/prom"]
+    {
+        assert_eq!(login(other), crate::port::Login::default(), "{other}");
+    }
+    assert!(!format!("{config:?}").contains("SECRET"));
+}
+
+#[test]
+fn a_mistake_in_a_login_is_named_and_its_token_is_not() {
+    let under = |address: &str, lines: &str| format!("[prometheus.'{address}']\n{lines}");
+    let url = "https://m.test";
+    for (text, cause) in [
+        (under(url, "token = 7357"), ":2: token: it must be in quotes"),
+        (under(url, "token = ''"), "it is empty"),
+        (under(url, "token = \"7357\\n7357\""), "line break"),
+        (under(url, "token: 7357=="), ":2: "),
+        (under(url, "token = '7357'\ntoken-file = 'a'"), "keep one"),
+        (under(url, "user = 'ann'"), "whose password"),
+        (under(url, "tenant-header = 'X-Tenant'"), "but no tenant"),
+        (under(url, "tenant = 'a'\ntenant-header = 'Impersonate-User'"), "cannot name a tenant"),
+        (under("service/monitoring/mimir:80", "token = '7357'"), "use a URL"),
+        (under("https://ann:7357@m.test", ""), "takes no password"),
+        ("[prometheus]\ntoken = '7357'".to_owned(), "name the server"),
+        ("[prometheus.https://m.test]".to_owned(), "quote the address"),
+    ] {
+        let error = parse(&text).unwrap_err();
+        assert!(error.contains(cause) && !error.contains("7357"), "{text}: {error}");
+    }
+}

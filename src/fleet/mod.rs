@@ -155,7 +155,8 @@ impl Fleet {
     /// Whether the cluster has answered for all that bears on placement.
     pub fn knows_surroundings(&self) -> bool {
         let volumes = self.claims.answered() && self.disks.answered();
-        self.neighbours.answered() && self.namespaces.answered() && self.limit_ranges.answered() && volumes
+        let defaults = self.limit_ranges.answered() && self.priority_classes.answered();
+        self.neighbours.answered() && self.namespaces.answered() && defaults && volumes
     }
 
     pub fn knows_workloads(&self) -> bool {

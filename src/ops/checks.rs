@@ -20,11 +20,8 @@ impl Session {
         let (record, policy, [updated, rest]) = (&survey.record, survey.record.policy(), survey.groups_to_check()?);
         let (source, at) = (policy.prometheus.as_ref()?, self.now());
         let run = async |query: &String| {
-            let series = self
-                .port
-                .query(source, &promql::fill(query, &updated, &rest))
-                .await
-                .map_err(|error| error.to_string())?;
+            let series =
+                self.query(source, &promql::fill(query, &updated, &rest)).await.map_err(|error| error.to_string())?;
             let absent = if series.is_empty() { self.absent(record, source, query).await } else { Ok(None) };
             absent.map_err(|error| error.to_string())?.map_or(Ok(series), Err)
         };
@@ -53,14 +50,33 @@ impl Session {
         if found.stored.checked.as_ref().is_none_or(|checked| checked.failure.is_none()) {
             return Ok(());
         }
+        self.store_checks(name).await
+    }
+
+    /// Runs the checks and stores what they find, whatever was stored before.
+    pub async fn store_checks(&self, name: &str) -> Result<(), Error> {
+        let snapshot = self.snapshot();
+        let found = snapshot.rollout(name)?;
         let (mut next, findings) = (Record::clone(&found.stored), self.run_checks(&found.survey).await);
         checks::absorb(&mut next, findings.as_ref(), self.now());
-        // If another writer came first, that is a driver, and it runs them itself.
-        if next != *found.stored && commit::store(self, next, Some(found)).await.is_ok() {
-            let is_stored = |later: &Snapshot| later.rollout(name).is_ok_and(|later| later.head != found.head);
-            let _ = timeout(commit::CATCH_UP, self.until(is_stored)).await;
+        if next == *found.stored || !found.survey.is_record_current() {
+            return Ok(());
+        }
+        match commit::store(self, next, Some(found)).await {
+            Ok(()) => {
+                let is_stored = |later: &Snapshot| later.rollout(name).is_ok_and(|later| later.head != found.head);
+                let _ = timeout(commit::CATCH_UP, self.until(is_stored)).await;
+            }
+            // If another writer came first, that is a driver, and it runs them itself.
+            Err(Error::Port(PortError::Conflict(_))) => {}
+            Err(error) => self.remark(name, &format!("cannot store what the checks found: {error}")),
         }
         Ok(())
+    }
+
+    async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
+        let login = self.prometheus.login(source).map_err(PortError::Unreachable)?;
+        self.port.query(source, &login, query).await
     }
 
     /// A query on a misspelt metric or label, or on a label that holds no store's name, returns nothing and so would
@@ -71,7 +87,7 @@ impl Session {
             let having = picker.map(|picker| format!(",{}", picker.matching(&fleet))).unwrap_or_default();
             let probe = format!("count({{__name__={metric:?}{having}}})");
             if !record.policy().may_be_absent.iter().any(|known| known == metric)
-                && self.port.query(source, &probe).await?.is_empty()
+                && self.query(source, &probe).await?.is_empty()
             {
                 let with = picker.map(|picker| format!(" whose {} names a store", picker.label)).unwrap_or_default();
                 return Ok(Some(format!(
@@ -88,7 +104,7 @@ impl Session {
         let Some(source) = &policy.prometheus else { return Ok(warnings) };
         for query in &policy.checks {
             // At its longest, which may be too long for a gateway or take another right.
-            match self.port.query(source, &promql::fill(query, &fleet, &fleet)).await {
+            match self.query(source, &promql::fill(query, &fleet, &fleet)).await {
                 Err(PortError::Refused { message, .. }) => {
                     return Err(Error::invalid(format!("--check '{query}': {message}")));
                 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
+use super::announce::News;
 use super::{Error, Link, Rollout, Session, Snapshot};
 use crate::fleet::{Write, text};
 use crate::port::PortError;
@@ -12,6 +13,7 @@ use crate::rollout::{self, Applied, Effect, Intent, Record, Rejection, Request, 
 
 /// How long a commit keeps trying against other writers and a bad link.
 const PERSISTENCE: Duration = Duration::from_secs(30);
+const RETRY_AFTER: Duration = Duration::from_millis(500);
 pub(super) const CATCH_UP: Duration = Duration::from_secs(5);
 
 /// An intent and what it would do, to show before it is done.
@@ -94,6 +96,7 @@ impl Session {
                 check_shown(proposal, &effect)?;
             }
             let release = next.release.number;
+            let news = News::new(&next, found);
             let stored = store(self, next, found).await;
             let head = |snapshot: &Snapshot| snapshot.find(name).ok().flatten().map(|found| found.head.clone());
             let moved_on =
@@ -110,7 +113,12 @@ impl Session {
                 }
                 Err(error) => return Err(error.clone()),
             }
-            snapshot = self.ready().await?;
+            let ready = self.ready().await;
+            // The write may have landed though its reply was lost.
+            if news.is_in(&self.snapshot()) {
+                return Ok(Committed { effect, changed: true, release });
+            }
+            snapshot = ready?;
         }
     }
 
@@ -120,24 +128,21 @@ impl Session {
 
     /// Stores what the cluster has to add to the record, so that a command's last word outlives it.
     pub async fn store_findings(&self, name: &str) {
-        for _ in 0..3 {
+        for tries_left in (0..3).rev() {
             let snapshot = self.snapshot();
-            let Some(found) = snapshot
-                .rollout(name)
-                .ok()
-                .filter(|found| snapshot.link == Link::Live && found.survey.record != *found.stored)
-            else {
-                return;
-            };
-            if !matches!(
-                store(self, found.survey.record.clone(), Some(found)).await,
-                Err(Error::Port(PortError::Conflict(_)))
-            ) {
+            let Ok(found) = snapshot.rollout(name) else { return };
+            let is_trusted = snapshot.link == Link::Live && found.survey.is_record_current();
+            if !is_trusted || found.survey.record == *found.stored {
                 return;
             }
-            let _ =
-                timeout(CATCH_UP, self.until(|later| later.rollout(name).is_ok_and(|later| later.head != found.head)))
-                    .await;
+            let patience = match store(self, found.survey.record.clone(), Some(found)).await {
+                Ok(()) => return,
+                Err(Error::Port(PortError::Conflict(_))) => CATCH_UP,
+                Err(Error::Port(PortError::Failed(_) | PortError::Unreachable(_))) if tries_left > 0 => RETRY_AFTER,
+                Err(error) => return self.remark(name, &format!("cannot store how the stores stand: {error}")),
+            };
+            let has_moved = |later: &Snapshot| later.rollout(name).is_ok_and(|later| later.head != found.head);
+            let _ = timeout(patience, self.until(has_moved)).await;
         }
     }
 }
@@ -166,15 +171,19 @@ fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
 
 /// Writes the chunks and then the head, over the head that `next` was made from.
 pub(super) async fn store(session: &Session, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
-    let (port, known) = (&session.port, over.map_or(0, |found| found.stored.history.total));
-    let news = Some(&next).filter(|next| next.history.total > known).cloned();
+    let (port, news) = (&session.port, News::new(&next, over));
     let encoded = codec::encode(next, port.now())?;
     let chunks: Vec<_> = encoded.chunks.into_iter().map(Write::Chunk).collect();
     for written in futures::future::join_all(chunks.iter().map(|chunk| port.write(chunk))).await {
         // A chunk that exists already has these very bytes: its name says so.
         written.or_else(|error| if matches!(error, PortError::Conflict(_)) { Ok(()) } else { Err(error) })?;
     }
-    port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await?;
-    news.inspect(|record| session.announce(record, over.map_or("", |found| &found.head.uid), known));
-    Ok(())
+    let tell_landed = session.announce_on_landing(news);
+    let written = port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await;
+    match &written {
+        // A conflict can be with this very write, if it was sent again after a gateway's timeout.
+        Err(PortError::Unreachable(_) | PortError::Failed(_) | PortError::Conflict(_)) => {}
+        certain => _ = tell_landed.send(certain.is_ok()),
+    }
+    Ok(written?)
 }

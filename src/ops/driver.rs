@@ -1,5 +1,7 @@
 //! The driver's loop: plan, write, store, and wait for the cluster to answer.
 
+mod complaints;
+
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,6 +14,7 @@ use tokio::sync::{OnceCell, oneshot, watch};
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, timeout};
 
+use self::complaints::Complaints;
 use super::lease::{Candidate, Tenure};
 use super::session::wake_at;
 use super::{Error, Link, Session, commit, guard};
@@ -83,6 +86,7 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
         rollout,
         backlog: VecDeque::new(),
         sent: HashMap::new(),
+        complaints: Complaints::default(),
         evidence: Evidence::default(),
         checking: FuturesUnordered::new(),
         checked: None,
@@ -130,6 +134,7 @@ struct Work {
     rollout: String,
     backlog: VecDeque<Task>,
     sent: HashMap<Key, Attempt>,
+    complaints: Complaints,
     evidence: Evidence,
     checking: FuturesUnordered<BoxFuture<'static, Option<Findings>>>,
     /// When the checks last began.
@@ -260,6 +265,9 @@ impl Work {
 
     /// Notes how a write went, and returns whether that changes the plan.
     fn settle(&mut self, key: &Key, task: Option<Task>, result: Result<(), Error>) -> Result<bool, PortError> {
+        if let Some(words) = self.complaints.note(key.0, &key.1, &result) {
+            self.session.remark(&self.rollout, &words);
+        }
         let attempt = self.sent.entry(key.clone()).or_insert(Attempt { ended: None, failures: 0 });
         attempt.ended = Some(Instant::now());
         let Err(Error::Port(error)) = result else { return Ok(false) };
@@ -272,12 +280,14 @@ impl Work {
             (PortError::Conflict(_), Some(Write::Deployment { body, over: None })) if attempt.failures >= TRIES => {
                 format!("a Deployment named {} exists and is not this rollout's", body.metadata.name)
             }
+            (PortError::Conflict(message), _) if attempt.failures >= TRIES => {
+                let (kind, name, _) = key;
+                self.session.remark_once(&self.rollout, &format!("cannot write {kind:?} {name}: {message}"));
+                return Ok(false);
+            }
             _ => return Ok(false),
         };
         let admission = task.and_then(|task| task.admission);
-        if admission.is_none() {
-            self.session.remark(&self.rollout, &format!("the write to {:?} {} was refused: {reason}", key.0, key.1));
-        }
         self.evidence.refusals.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason }));
         Ok(true)
     }

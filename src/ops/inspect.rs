@@ -1,11 +1,10 @@
-//! A closer look at one store, and a wider one at the cluster.
+//! A closer look at one store, and the names of the namespaces.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
 
 use futures::future::{join, join_all};
 
-use super::{Session, Subject};
+use super::Session;
 use crate::port::PortError;
 use crate::port::inspect::{About, Condition, Happening};
 
@@ -40,12 +39,5 @@ impl Session {
 
     pub async fn namespaces(&self) -> Result<Vec<String>, PortError> {
         self.port.namespaces().await
-    }
-
-    /// A session on every rollout of the same namespace.
-    pub fn widened(&self) -> Self {
-        let mut wide = Self::open(Arc::clone(&self.port), &Subject::All);
-        wide.outbox = self.outbox.clone();
-        wide
     }
 }

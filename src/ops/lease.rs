@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Link, Session, Snapshot};
+use super::{Link, Rollout, Session, Snapshot};
 use crate::fleet::{Lease, Meta, Write};
 use crate::port::PortError;
 use crate::rollout::{codec, features, names};
@@ -49,8 +49,8 @@ impl Candidate {
             let taken = others.is_some_and(|lease| {
                 watched.1.elapsed() < if self.session.now() < lease.expiry() { TERM } else { DOUBT }
             });
-            let drivable = self.rollout == super::guard::GUARD
-                || snapshot.rollout(&self.rollout).is_ok_and(|found| codec::check_writable(&found.stored).is_ok());
+            let drivable =
+                self.rollout == super::guard::GUARD || snapshot.rollout(&self.rollout).is_ok_and(is_drivable);
             if taken || !drivable || snapshot.link != Link::Live {
                 tenure.send_if_modified(|until| until.take().is_some());
                 sleep(LOOK).await;
@@ -65,7 +65,11 @@ impl Candidate {
                 Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly | PortError::Refused { .. })) => {
                     return fatal;
                 }
-                Err(_) => sleep(LOOK * 2).await,
+                Err(PortError::Conflict(_)) => sleep(LOOK * 2).await,
+                Err(error) => {
+                    self.session.remark_once(&self.rollout, &format!("cannot take or renew the Lease: {error}"));
+                    sleep(LOOK * 2).await;
+                }
             }
         }
     }
@@ -106,4 +110,9 @@ impl Candidate {
         };
         self.session.port.write(&Write::Lease { lease, over: over.map(|lease| lease.meta.seen()) }).await
     }
+}
+
+/// Nothing may be written from a record that this version cannot keep whole, or that is older than the cluster.
+fn is_drivable(rollout: &Rollout) -> bool {
+    codec::check_writable(&rollout.stored).is_ok() && rollout.survey.ahead().is_none()
 }

@@ -1,12 +1,14 @@
 //! The one narrow interface to a cluster: events in, writes out.
 
 pub mod inspect;
+mod login;
 
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
 use self::inspect::{About, Condition, Happening};
+pub use self::login::{Login, Secret};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
@@ -40,7 +42,7 @@ pub struct Access<'a> {
     pub may_prompt: bool,
 }
 
-/// One watched collection. All but nodes, neighbours, namespaces and disks are in the place's namespace.
+/// One watched collection. All but nodes, neighbours, namespaces, disks and priority classes are in the place's namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Feed {
     Nodes,
@@ -54,6 +56,7 @@ pub enum Feed {
     LimitRanges,
     Claims,
     Disks,
+    PriorityClasses,
     PlainDeployments,
     DaemonSets,
     PlainSets,
@@ -135,7 +138,7 @@ pub trait Port: Send + Sync {
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 
     /// The labels of each series that a PromQL query returns. A bad query is `Refused`.
-    async fn query(&self, _source: &Prometheus, _query: &str) -> Result<Vec<Labels>, PortError> {
+    async fn query(&self, _source: &Prometheus, _login: &Login, _query: &str) -> Result<Vec<Labels>, PortError> {
         Err(PortError::Unreachable("this fleet has no Prometheus".to_owned()))
     }
 

@@ -93,6 +93,7 @@ impl State {
             Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
             Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
             Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
+            Feed::PriorityClasses => Event::PriorityClass(Change::Listed(Vec::new())),
             Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
             Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
             Feed::PlainSets => Event::PlainSet(Change::Listed(Vec::new())),

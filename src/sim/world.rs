@@ -86,6 +86,7 @@ impl World {
                 limit_ranges: OnDemand::Loaded(Table::default()),
                 claims: OnDemand::Loaded(Table::default()),
                 disks: OnDemand::Loaded(Table::default()),
+                priority_classes: OnDemand::Loaded(Table::default()),
                 ..Fleet::default()
             },
             now,

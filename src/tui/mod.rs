@@ -30,7 +30,9 @@ use self::look::Sight;
 pub use self::look::{Atlas, Destination};
 pub use self::terminal::check as check_terminal;
 use self::terminal::{Pace, Stop, Terminal};
+use self::theme::Ink;
 use crate::config::Config;
+use crate::fleet::text;
 use crate::ops::Session;
 use crate::rollout::release::Release;
 
@@ -111,6 +113,10 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
     loop {
         let Some(size) = terminal.size() else { return Ok(()) };
         if app.clock.advance(jobs.session().now()) {
+            due = due.max(Due::Paced);
+        }
+        if let Some(remark) = jobs.session().take_remarks().pop() {
+            app.message = Some((Ink::Warn, text::plain(&remark.to_string()).into_owned()));
             due = due.max(Due::Paced);
         }
         if app.resize(size) {

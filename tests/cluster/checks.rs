@@ -1,9 +1,11 @@
 //! Metric gates, against a real Prometheus.
 
-use serde_json::json;
+mod logins;
+#[cfg(target_os = "linux")]
+mod service;
 
-use crate::harness::{Cluster, Prometheus, User, store};
-use crate::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE};
+use crate::harness::{Cluster, Prometheus, store};
+use crate::support::{App, NOT_YET, STOPPED, USAGE};
 
 const STAGES: &str = "--stages 1,all --wave 1=store-0001";
 
@@ -52,7 +54,7 @@ fn canaries_are_compared_with_the_rest_and_a_series_with_a_node_fails_that_store
 #[test]
 #[ignore = "needs a control plane"]
 fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() {
-    let mut prometheus = Prometheus::start();
+    let mut prometheus = Prometheus::start_at("127.0.0.1", "/select/0/prometheus");
     let cluster = Cluster::start(2);
     let app = App::installed(&cluster, "pos", STAGES);
     prometheus.export(&[format!("errors{{node=\"{}\"}} 0", store(1))]);
@@ -80,18 +82,9 @@ fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() 
     app.ok("run --once");
     app.wait_for_tags("6 6");
 
+    logins::go_only_to_their_own_server_and_are_never_stored_or_shown(&cluster, &prometheus);
+
     start(3, &url, "errors > 1").ok();
     drop(prometheus);
     assert_gate_closed(&app, "refused");
-
-    // The API server refuses endpoints on loopback, so only the way there can be shown.
-    let spec = json!({"ports": [{"port": 9090}]});
-    cluster
-        .create(NAMESPACE, &json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "prom"}, "spec": spec}));
-    start(4, "service/retail/prom:9090", "errors > 1").exits(ERROR).says("prom");
-    let way = "/api/v1/namespaces/retail/services/prom:9090/proxy/api/v1/query";
-    assert!(cluster.audit(User::Admin).iter().any(|entry| entry.uri.starts_with(way)));
-    let long = format!("errors{{a!=\"{}\"}} > 1", "x".repeat(70_000));
-    start(4, "service/retail/prom:9090", &long).exits(ERROR).says("out of reach");
-    assert!(cluster.audit(User::Admin).iter().any(|entry| entry.uri == way && entry.verb == "create"));
 }

@@ -1,5 +1,7 @@
 //! Kills, races, restarts and dead links. None may move a store that was not released, or restart one twice.
 
+mod waiting;
+
 use serde_json::json;
 
 use crate::harness::{Cluster, Signal, User, store, wait_for};

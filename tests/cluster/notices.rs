@@ -1,8 +1,10 @@
 //! Who hears of what was done: Events and webhooks.
 
+use std::sync::Mutex;
+
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, User, Webhook, wait_for};
+use crate::harness::{Cluster, User, Verdict, Webhook, wait_for};
 use crate::support::{App, NAMESPACE, STOPPED};
 
 #[test]
@@ -55,4 +57,42 @@ fn each_intent_halt_and_repair_is_an_event_and_a_post_and_the_url_stays_secret()
     printed += &json!([cluster.list("configmaps", NAMESPACE, ""), cluster.list("events", NAMESPACE, "")]).to_string();
     printed += &(app.ok("history -o json").text() + &app.ok("status -o json").text());
     assert!(!printed.contains(Webhook::SECRET));
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn an_event_whose_write_landed_is_announced_once_whatever_became_of_the_reply() {
+    let cluster = Cluster::start(1);
+    let app = App::installed(&cluster, "pos", "--stages all");
+    let hook = Webhook::start();
+    app.write("hook", &format!("[notify]\nurl = \"{}\"\n", hook.url()));
+    let announced = |action: &str| {
+        let posts = hook.posts().iter().filter(|post| post["action"] == action).count();
+        let events = cluster.list("events", NAMESPACE, "");
+        let is_it = |event: &&Value| event["reason"].as_str().unwrap().eq_ignore_ascii_case(action);
+        (posts, events.iter().filter(is_it).count())
+    };
+    // The first write of the head that holds one more event of this action meets `fault`.
+    let through_fault = |action: &str, fault: Verdict| {
+        let (mark, known) = (format!(r#"\"action\":\"{action}\""#), app.events(action).len());
+        let fault = Mutex::new(Some(fault));
+        let url = cluster.gateway(move |request| {
+            let has_news = request.method == "PUT" && request.body.matches(&mark).count() > known;
+            if has_news { fault.lock().unwrap().take().unwrap_or(Verdict::Pass) } else { Verdict::Pass }
+        });
+        app.through(&cluster.custom_kubeconfig(json!({"server": url}), &json!({})))
+    };
+
+    // The last write does not land, so it is the next one that must be announced.
+    let faults = [Verdict::LoseReply, Verdict::PassAndRefuse(504), Verdict::PassAndRefuse(500), Verdict::Refuse(500)];
+    for (halts, fault) in (1..).zip(faults) {
+        app.ok(&format!("start --image pos:{halts}-crash"));
+        through_fault("halt", fault).exits(STOPPED, "promote --to all --config hook");
+        assert_eq!(announced("halt"), (halts, halts));
+        app.ok("rollback");
+    }
+
+    app.ok("start --image pos:2");
+    through_fault("pause", Verdict::PassAndRefuse(500)).ok("pause --config hook");
+    assert_eq!(announced("pause"), (1, 1));
 }

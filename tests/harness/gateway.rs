@@ -8,7 +8,7 @@ use std::thread;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::cluster::Cluster;
 use super::credentials::User;
@@ -26,6 +26,12 @@ pub enum Verdict {
     Pass,
     /// With this status. A 429 asks for a second's wait.
     Refuse(u16),
+    /// As the authorizer denies this verb.
+    Forbid(&'static str),
+    /// On to the API server, whose reply never comes back.
+    LoseReply,
+    /// On to the API server, and then this status in place of its reply.
+    PassAndRefuse(u16),
     /// As a watch fails once it has begun: 200, and then an `ERROR` event with this code.
     BreakWatch(u16),
 }
@@ -37,25 +43,24 @@ impl Cluster {
         roots.add(CertificateDer::from_pem_file(self.credentials.authority()).unwrap()).unwrap();
         #[allow(deprecated, reason = "its successors need a second crypto library")]
         let tls = Arc::new(ClientConfig::builder().with_root_certificates(roots).with_no_client_auth());
-        let (upstream, admin) = (self.port, self.token(User::Admin));
+        let upstream = Upstream { tls, port: self.port, token: self.token(User::Admin) };
         let port = serve(move |mut client| {
             let (mut passing, media) = read_request(&client)?;
-            let failure = |code| {
-                let message = "said the gateway";
-                json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message})
-            };
             let (code, body) = match judge(&mut passing) {
-                Verdict::Refuse(code) => (code, failure(code)),
-                Verdict::BreakWatch(code) => (200, json!({"type": "ERROR", "object": failure(code)})),
-                Verdict::Pass => {
-                    let Passing { method, path, body, .. } = passing;
-                    let session = ClientConnection::new(Arc::clone(&tls), "localhost".try_into().unwrap()).unwrap();
-                    let mut server = StreamOwned::new(session, TcpStream::connect(("127.0.0.1", upstream))?);
-                    let head = format!("host: localhost\r\nconnection: close\r\nauthorization: Bearer {admin}");
-                    let sized = format!("content-type: {media}\r\ncontent-length: {}", body.len());
-                    server
-                        .write_all(format!("{method} {path} HTTP/1.1\r\n{head}\r\n{sized}\r\n\r\n{body}").as_bytes())?;
-                    return io::copy(&mut server, &mut client).map(drop);
+                Verdict::Pass => return upstream.pass(&passing, &media, &mut client),
+                Verdict::Refuse(code) => (code, failure(code, "said the gateway")),
+                Verdict::Forbid(verb) => (403, failure(403, &format!("the user cannot {verb} resource of this kind"))),
+                Verdict::BreakWatch(code) => {
+                    (200, json!({"type": "ERROR", "object": failure(code, "said the gateway")}))
+                }
+                Verdict::LoseReply => {
+                    upstream.pass(&passing, &media, &mut io::sink())?;
+                    // This returns when the client gives up.
+                    return io::copy(&mut client, &mut io::sink()).map(drop);
+                }
+                Verdict::PassAndRefuse(code) => {
+                    upstream.pass(&passing, &media, &mut io::sink())?;
+                    (code, failure(code, "said the gateway"))
                 }
             };
             let head = "content-type: application/json\r\nretry-after: 1\r\nconnection: close";
@@ -63,6 +68,28 @@ impl Cluster {
         });
         format!("http://127.0.0.1:{port}")
     }
+}
+
+struct Upstream {
+    tls: Arc<ClientConfig>,
+    port: u16,
+    token: String,
+}
+
+impl Upstream {
+    fn pass(&self, request: &Passing, media: &str, reply: &mut impl Write) -> io::Result<()> {
+        let Passing { method, path, body, .. } = request;
+        let session = ClientConnection::new(Arc::clone(&self.tls), "localhost".try_into().unwrap()).unwrap();
+        let mut server = StreamOwned::new(session, TcpStream::connect(("127.0.0.1", self.port))?);
+        let head = format!("host: localhost\r\nconnection: close\r\nauthorization: Bearer {}", self.token);
+        let sized = format!("content-type: {media}\r\ncontent-length: {}", body.len());
+        server.write_all(format!("{method} {path} HTTP/1.1\r\n{head}\r\n{sized}\r\n\r\n{body}").as_bytes())?;
+        io::copy(&mut server, reply).map(drop)
+    }
+}
+
+fn failure(code: u16, message: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": code, "message": message})
 }
 
 /// Gives each connection to a port on loopback a thread.

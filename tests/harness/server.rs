@@ -23,10 +23,18 @@ pub fn tls(dir: &Path) -> Arc<ServerConfig> {
 pub struct Request {
     /// With the query.
     pub path: String,
+    pub method: String,
+    /// The lines as they came.
+    pub headers: Vec<String>,
     pub body: String,
 }
 
 impl Request {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let mut pairs = self.headers.iter().filter_map(|line| line.split_once(": "));
+        pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
     pub fn parameter(&self, name: &str) -> Option<&str> {
         self.path.split_once('?')?.1.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }
@@ -35,6 +43,8 @@ impl Request {
 /// The body of an answer, which may come in parts.
 pub struct Reply<'a> {
     stream: &'a mut dyn Write,
+    /// It can be changed until the first part is sent.
+    pub status: u16,
     begun: bool,
     stopped: &'a AtomicBool,
 }
@@ -51,7 +61,7 @@ impl Reply<'_> {
     fn send_as(&mut self, media: &str, text: &str) -> io::Result<()> {
         if !std::mem::replace(&mut self.begun, true) {
             let headers = format!("content-type: {media}\r\ntransfer-encoding: chunked\r\nconnection: close");
-            write!(self.stream, "HTTP/1.1 200 OK\r\n{headers}\r\n\r\n")?;
+            write!(self.stream, "HTTP/1.1 {} Stand-in\r\n{headers}\r\n\r\n", self.status)?;
         }
         if !text.is_empty() {
             self.stream.write_all(format!("{:x}\r\n{text}\r\n", text.len()).as_bytes())?;
@@ -111,8 +121,9 @@ fn answer(stream: impl Read + Write, handler: &Handler, stopped: &AtomicBool) ->
     let mut body = String::new();
     reader.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body)?;
 
-    let mut reply = Reply { stream: reader.get_mut(), begun: false, stopped };
-    handler(&Request { path: path.to_owned(), body }, &mut reply)?;
+    let mut reply = Reply { stream: reader.get_mut(), status: 200, begun: false, stopped };
+    let method = head[0].split(' ').next().unwrap_or_default().to_owned();
+    handler(&Request { path: path.to_owned(), method, headers: head[1..].to_vec(), body }, &mut reply)?;
     reply.send("")?;
     reply.stream.write_all(b"0\r\n\r\n")?;
     reply.stream.flush()

@@ -54,7 +54,7 @@ impl Service {
     }
 
     pub async fn serve(&mut self) -> Result<()> {
-        let (mut snapshots, mut remarks) = (self.session.snapshots(), self.session.remarks());
+        let mut snapshots = self.session.snapshots();
         loop {
             let snapshot = snapshots.borrow_and_update().clone();
             let link = if let Link::Stale { cause, .. } = &snapshot.link {
@@ -65,7 +65,7 @@ impl Service {
             if std::mem::replace(&mut self.link, link) != self.link {
                 log(&self.session, &snapshot.namespace, &self.link);
             }
-            while let Ok(Remark { subject, words }) = remarks.try_recv() {
+            for Remark { subject, words } in self.session.take_remarks() {
                 log(&self.session, &subject, &words);
             }
             self.tend(&snapshot)?;

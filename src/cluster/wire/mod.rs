@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub use self::pod::Pod;
-pub use self::surroundings::{Claim, Disk, LimitRange, Namespace};
+pub use self::surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass};
 use crate::fleet::node::{Pressure, Taint};
 use crate::fleet::objects::{CONFIGS, Fingerprint, Owner, REVISION, Restraint, listed};
 use crate::fleet::spec::Quantities;
