@@ -1,11 +1,12 @@
 //! The last lines of a command: how things stand, and the command that is most likely needed next.
 
+use std::path::PathBuf;
+
 use super::{Globals, Shell, out, program};
 use crate::fleet::text;
 use crate::ops::Snapshot;
-use crate::rollout::gate::Gate;
-use crate::rollout::record::BrakeKind;
-use crate::rollout::{Phase, State, Survey};
+use crate::ops::follow::next_step::{Command, NextStep};
+use crate::rollout::{Name, State, Survey};
 
 pub struct Advice {
     pub why: String,
@@ -14,6 +15,9 @@ pub struct Advice {
 
 /// Such as `release 2 is rolling at stage 3 of 4: 71 of 1000 stores updated, 1 failing`.
 pub fn summary(survey: &Survey) -> String {
+    if let Some(ahead) = survey.ahead() {
+        return ahead.to_string();
+    }
     let record = &survey.record;
     let states = [
         State::Updating,
@@ -42,21 +46,34 @@ pub fn summary(survey: &Survey) -> String {
 
 impl<B> Shell<B> {
     pub(super) fn sum_up(&self, snapshot: &Snapshot, name: &str) {
-        if let Ok(found) = snapshot.rollout(name) {
-            out::line(format!("{name}: {}", summary(&found.survey)));
-            self.advise(snapshot, &found.survey).print();
+        self.sum_up_without(snapshot, name, None);
+    }
+
+    /// As `sum_up`, but never advises a command that has just failed.
+    pub(super) fn sum_up_without(&self, snapshot: &Snapshot, name: &str, failed: Option<Command>) {
+        let Ok(found) = snapshot.rollout(name) else { return };
+        out::line(format!("{name}: {}", summary(&found.survey)));
+        let mut step = NextStep::find(&found.survey, snapshot.driver(name).is_some());
+        if Some(&step.command) == failed.as_ref() {
+            step = NextStep { why: "to see what stopped it".to_owned(), command: Command::Console };
         }
+        self.spell_out(step, name).print();
+    }
+
+    /// Ends a command before it writes or waits, if the cluster is ahead of the record.
+    pub(super) fn stop_if_ahead(&self, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
+        let survey = &snapshot.rollout(name)?.survey;
+        Ok(survey.check_not_ahead().inspect_err(|_| self.advise(snapshot, survey).print())?)
     }
 
     pub(super) fn advise(&self, snapshot: &Snapshot, survey: &Survey) -> Advice {
-        let record = &survey.record;
-        let (why, verb, flags) = next_step(survey, snapshot.driver(&record.name).is_some());
-        let Globals { kubeconfig, context, namespace, .. } = &self.globals;
-        let kubeconfig = kubeconfig.as_ref().map(|path| path.display().to_string());
-        let given = [("--kubeconfig", &kubeconfig), ("--context", context), ("-n", namespace)];
-        let scope: String =
-            given.iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(value.as_ref()?)))).collect();
-        Advice { why, command: format!("{} {verb} {}{flags}{scope}", program::name(), record.name) }
+        let name = &survey.record.name;
+        self.spell_out(NextStep::find(survey, snapshot.driver(name).is_some()), name)
+    }
+
+    fn spell_out(&self, NextStep { why, command }: NextStep, name: &str) -> Advice {
+        let (verb, flags) = words(&command);
+        Advice { why, command: format!("{} {verb} {name}{flags}{}", program::name(), scope(&self.globals)) }
     }
 }
 
@@ -67,53 +84,45 @@ impl Advice {
     }
 }
 
+/// The verb, and the flags that follow the rollout's name.
+fn words(command: &Command) -> (&'static str, String) {
+    let nodes = |stores: &[Name]| format!(" --nodes {}", stores.join(","));
+    match command {
+        Command::Console => ("console", String::new()),
+        Command::Eject { to } => ("eject", format!(" --to {to}")),
+        Command::Enroll => ("enroll", " --inventory CSV".to_owned()),
+        Command::Promote(stage) => ("promote", format!(" --to {stage}")),
+        Command::PromoteStores(stores) => ("promote", nodes(stores)),
+        Command::Prune => ("prune", String::new()),
+        Command::Recover => ("recover", String::new()),
+        Command::Resume => ("resume", String::new()),
+        Command::Retry => ("retry", String::new()),
+        Command::RetryStores(stores) => ("retry", nodes(stores)),
+        Command::Rollback => ("rollback", String::new()),
+        Command::Run => ("run", String::new()),
+        Command::RunOnce => ("run", " --once".to_owned()),
+        Command::StartImage => ("start", " --image IMAGE".to_owned()),
+        Command::StartManifest { replace: false } => ("start", " -f FILE".to_owned()),
+        Command::StartManifest { replace: true } => ("start", " -f FILE --replace".to_owned()),
+        Command::Unhold(stores) => ("unhold", nodes(stores)),
+    }
+}
+
+/// The flags that lead the next command to the same cluster, as the same user.
+fn scope(globals: &Globals) -> String {
+    let path = |path: &PathBuf| path.display().to_string();
+    let mut given = vec![
+        ("--kubeconfig", globals.kubeconfig.as_ref().map(path)),
+        ("--context", globals.context.clone()),
+        ("-n", globals.namespace.clone()),
+        ("--config", globals.config.as_ref().map(path)),
+        ("--as", globals.as_user.clone()),
+    ];
+    given.extend(globals.as_groups.iter().map(|group| ("--as-group", Some(group.clone()))));
+    given.iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(value.as_ref()?)))).collect()
+}
+
 fn quoted(word: &str) -> String {
     let bare = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c));
     if bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
-}
-
-fn next_step(survey: &Survey, driven: bool) -> (String, &'static str, String) {
-    let record = &survey.record;
-    let step = |why: &str, verb, flags: &str| (why.to_owned(), verb, flags.to_owned());
-    let over_budget = record.failed() > record.failures_allowed() && survey.phase == Phase::Halted;
-    let is_busy = matches!(survey.phase, Phase::Rolling | Phase::RollingBack);
-    match (record.brake.as_ref().map(|brake| brake.kind), survey.gate()) {
-        _ if survey.tampered => step("to undo the release (or go on with resume --force --reason)", "rollback", ""),
-        _ if let Some(to) = record.adoption.as_ref().filter(|adoption| adoption.ejecting) => {
-            step("to finish leaving", "eject", &format!(" --to {}", to.title()))
-        }
-        _ if over_budget => step("to undo the release (or mend the cause and retry)", "rollback", ""),
-        _ if survey.wants_driver() && !driven && (survey.scheduled().is_some() || record.policy().has_calendar()) => {
-            step("as work is waiting for a driver", "run", "")
-        }
-        _ if survey.wants_driver() && !driven => step("as work is waiting for a driver", "run", " --once"),
-        (Some(BrakeKind::Halted), _) => step("as the failures are within the budget again", "resume", ""),
-        (Some(BrakeKind::Paused), _) => step("to carry on", "resume", ""),
-        _ if is_busy => step("to watch it", "console", ""),
-        _ if survey.count(State::Failing) > 0 && survey.phase == Phase::Complete => {
-            step("to try the failing stores again", "retry", "")
-        }
-        _ if survey.count(State::Gone) > 0 && survey.phase == Phase::Complete => {
-            step("to forget the stores that are gone", "prune", "")
-        }
-        _ if matches!(survey.phase, Phase::Complete | Phase::RolledBack) => {
-            step("for another release", "start", " --image IMAGE")
-        }
-        (_, Some(Gate::Approval { stage })) => {
-            step(&format!("to approve stage {stage}"), "promote", &format!(" --to {stage}"))
-        }
-        (_, gate) if !driven && (survey.scheduled().is_some() || matches!(gate, Some(Gate::Soaking { .. }))) => {
-            step("to keep the schedule and watch the stores", "run", "")
-        }
-        _ if survey.scheduled().is_some() || survey.soak_ends().is_some() && record.stage >= record.waves => {
-            step("to watch it", "console", "")
-        }
-        (_, Some(gate)) if gate != Gate::Unchecked => step(&format!("as {gate}, to see why"), "console", ""),
-        _ if record.stage >= record.waves => step("to see why no store is updated", "console", ""),
-        _ => {
-            let (stage, tallies) = (record.stage + 1, survey.tallies());
-            let reach = text::count(tallies.get(record.stage).map_or(0, |tally| tally.stores), "store");
-            step(&format!("to reach {reach}"), "promote", &format!(" --to {stage}"))
-        }
-    }
 }

@@ -5,11 +5,13 @@ use std::io::{IsTerminal, Write};
 use anyhow::{Result, bail};
 use clap::Args;
 
+use super::select::Selection;
 use super::wait::Wait;
 use super::{Backend, Named, Shell, out};
 use crate::ops::follow::Awaited;
-use crate::ops::{Committed, MOST_FOR_A_YES, Proposal, Session};
-use crate::rollout::{Intent, Survey};
+use crate::ops::follow::next_step::Command;
+use crate::ops::{Committed, Error, MOST_FOR_A_YES, Proposal, Session};
+use crate::rollout::{Intent, Rejection, Request, Survey};
 
 #[derive(Args)]
 pub struct Consent {
@@ -93,29 +95,85 @@ impl Consent {
     }
 }
 
+/// How a command follows the work that it sets going.
+pub struct Following<'a> {
+    pub wait: &'a Wait,
+    pub stores: Option<&'a Selection>,
+}
+
+impl Following<'_> {
+    async fn follow(&self, session: &Session, proposal: &Proposal, committed: &Committed) -> Result<()> {
+        let Request { rollout, intent, .. } = &proposal.request;
+        let by_zone = self.stores.is_some_and(Selection::has_zones);
+        let after = if by_zone { Awaited::after_zones } else { Awaited::after };
+        let Some(awaited) = after(intent, &committed.effect.stores) else { return Ok(()) };
+        self.wait.follow(session, rollout, committed.release, &awaited).await?;
+
+        let snapshot = session.snapshot();
+        let survey = &snapshot.rollout(rollout)?.survey;
+        // With --no-wait, work that has yet to settle has left nothing behind.
+        if awaited.verdict(survey, committed.release).is_some()
+            && let Some(left) = awaited.left_behind(survey)
+        {
+            out::warning(&left);
+        }
+        Ok(())
+    }
+}
+
 impl Change {
     pub async fn make(
         &self,
         shell: &Shell<impl Backend>,
-        wait: Option<&Wait>,
+        following: Option<Following<'_>>,
         intent: impl FnOnce(&Survey) -> Result<Intent>,
     ) -> Result<()> {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
-        let snapshot = session.ready().await?;
-        let intent = intent(&snapshot.rollout(name)?.survey)?;
-        let seen = self.release.unwrap_or(snapshot.rollout(name)?.stored.release.number);
-        let proposal = session.propose_change(name, seen, intent, self.consent.reason.clone()).await?;
+        let snapshot = session.rule_out_lag(session.ready().await?).await?;
+        let survey = &snapshot.rollout(name)?.survey;
+        let intent = intent(survey);
+        if !matches!(intent, Ok(Intent::Recover)) {
+            shell.stop_if_ahead(&snapshot, name)?;
+        }
+        let intent = intent?;
+        let is_resume = matches!(intent, Intent::Resume { .. });
+        // Whoever names a planned release means that one, and not the live one behind it.
+        let withdraws_a_plan =
+            intent == Intent::RollBackRelease && self.release.is_some() && survey.hidden_release().is_some();
+
+        let seen = self.release.unwrap_or(survey.record.release.number);
+        let proposal = match session.propose_change(name, seen, intent, self.consent.reason.clone()).await {
+            Err(refusal @ Error::Rejected(Rejection::Stopped(_))) if is_resume => {
+                self.sum_up_refused_resume(shell, &session).await;
+                return Err(refusal.into());
+            }
+            proposed => proposed?,
+        };
         out::effect(&proposal.effect);
         let Some(committed) = self.consent.commit(&session, &proposal).await? else { return Ok(()) };
         if !committed.changed && proposal.next.is_some() {
             out::line(&committed.effect.title);
         }
-        let followed = match (wait, Awaited::after(&proposal.request.intent, &committed.effect.stores)) {
-            (Some(wait), Some(awaited)) => wait.follow(&session, name, committed.release, &awaited).await,
-            _ => Ok(()),
+        let followed = match following {
+            Some(following) => following.follow(&session, &proposal, &committed).await,
+            None => Ok(()),
         };
-        shell.sum_up(&session.snapshot(), name);
-        followed
+        let failed = (is_resume && followed.is_err()).then_some(Command::Resume);
+        shell.sum_up_without(&session.snapshot(), name, failed);
+        followed?;
+        match committed.effect.shortfall {
+            Some(shortfall) if !withdraws_a_plan => Err(shortfall.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks that refuse a resume go on record, or `status` would keep advising one.
+    async fn sum_up_refused_resume(&self, shell: &Shell<impl Backend>, session: &Session) {
+        let name = &self.rollout.name;
+        if !self.consent.dry_run && session.check_writable().is_ok() {
+            let _ = session.recheck(name).await;
+        }
+        shell.sum_up_without(&session.snapshot(), name, Some(Command::Resume));
     }
 }

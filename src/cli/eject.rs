@@ -34,6 +34,7 @@ impl Eject {
         }
         let session = shell.open_rollout(name).await?;
         let removal = if let Some(to) = &self.to {
+            shell.stop_if_ahead(&*session.rule_out_lag(session.ready().await?).await?, name)?;
             let proposal = session.propose_eject(name, &to.name, self.consent.reason.clone()).await?;
             out::effect(&proposal.effect);
             let Some(committed) = self.consent.commit(&session, &proposal).await? else { return Ok(()) };

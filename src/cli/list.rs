@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::status::Overview;
 use super::{Backend, Output, Shell, out};
 use crate::ops::Subject;
-use crate::rollout::State;
+use crate::rollout::{Record, State};
 
 #[derive(Args)]
 pub struct List {
@@ -22,7 +22,8 @@ struct Report<'a> {
 
 impl List {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let snapshot = shell.open(Subject::All).await?.ready().await?;
+        let session = shell.open(Subject::All).await?;
+        let snapshot = session.rule_out_lag(session.ready().await?).await?;
         let surveys = || snapshot.rollouts.values().flatten().map(|found| &*found.survey);
         let rollouts: Vec<_> =
             surveys().map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name))).collect();
@@ -31,7 +32,7 @@ impl List {
             [
                 record.name.clone(),
                 record.release.number.to_string(),
-                record.release.image_against(record.predecessor()),
+                image_in_force(record),
                 survey.phase.to_string(),
                 format!("{}/{}", record.stage, record.waves),
                 format!("{}/{}", survey.count(State::Updated), survey.stores.len()),
@@ -47,11 +48,25 @@ impl List {
         } else {
             out::table(["NAME", "RELEASE", "IMAGE", "PHASE", "STAGE", "UPDATED", "FAILING", "BEHIND", "DRIVER"], rows);
         }
+        for survey in surveys() {
+            if let Err(ahead) = survey.check_not_ahead() {
+                out::aside(format!("warning: {}: {ahead}", survey.record.name));
+            }
+        }
         // A rollout that cannot be read must not pass for one that is not there.
         let unreadable =
             snapshot.rollouts.iter().filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
         let unreadable: Vec<_> = unreadable.collect();
         anyhow::ensure!(unreadable.is_empty(), unreadable.join("; "));
         Ok(())
+    }
+}
+
+/// After a rollback, that is the image which the stores went back to, if any.
+fn image_in_force(record: &Record) -> String {
+    match record.release_in_force() {
+        Some(release) if release.number == record.release.number => release.image_against(record.predecessor()),
+        Some(release) => release.image_against(Some(&record.release)),
+        None => "-".to_owned(),
     }
 }

@@ -16,6 +16,7 @@ mod place;
 mod preview;
 mod program;
 mod promote;
+mod recover;
 mod remove;
 mod render;
 mod report;
@@ -47,8 +48,9 @@ pub trait Backend: Clone + Send + Sync + 'static {
     fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>>;
 }
 
-const EXIT_CODES: &str = "Exit codes: 0 done; 1 error; 2 wrong usage or input; 3 stopped (halted, paused, rolled back or \
-    replaced); 4 not yet (a gate is closed, or the wait timed out).";
+const EXIT_CODES: &str = "Exit codes: 0 done; 1 error; 2 wrong usage or input; 3 stopped (halted, paused, rolled back, \
+    replaced, or the stores are held or failing); 4 not yet (a gate is closed, the stores are offline or blocked, or the \
+    wait timed out).";
 
 /// Staged rollouts over a fleet of Kubernetes nodes, one node a store
 #[derive(Parser)]
@@ -137,6 +139,8 @@ enum Verb {
     Move(steer::Move),
     /// Add the details of new stores, without a new release
     Enroll(steer::Enroll),
+    /// Bring a record that was restored from a backup up to what the stores run. No store restarts
+    Recover(recover::Recover),
     /// Show how a rollout stands, and what to do next
     Status(status::Status),
     /// List the namespace's rollouts
@@ -271,6 +275,7 @@ impl Cli {
             Verb::Resume(verb) => verb.run(shell).await,
             Verb::Move(verb) => verb.run(shell).await,
             Verb::Enroll(verb) => verb.run(shell).await,
+            Verb::Recover(verb) => verb.run(shell).await,
             Verb::Status(verb) => verb.run(shell).await,
             Verb::List(verb) => verb.run(shell).await,
             Verb::Logs(verb) => verb.run(shell).await,

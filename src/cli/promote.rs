@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::change::{Change, on_terminal};
+use super::change::{Change, Following, on_terminal};
 use super::exit::usage;
 use super::select::Selection;
 use super::wait::Wait;
@@ -48,7 +48,7 @@ impl Promote {
             ));
         }
         self.change
-            .make(shell, Some(&self.wait), |survey| {
+            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
                 Ok(Intent::Promote { target: self.target(survey)?, force: self.force })
             })
             .await
@@ -60,7 +60,7 @@ impl Promote {
             (_, Some(Stage::Ordinal(stage))) => Target::Stage(stage),
             (_, Some(Stage::Last)) => Target::Stage(survey.record.waves),
             (_, None) => {
-                Target::Stage(survey.next_stage(self.force).map_err(|gate| Rejection::NotYet(gate.to_string()))?)
+                Target::Stage(survey.next_stage(self.force).map_err(|gate| Rejection::NotYet(survey.explain(&gate)))?)
             }
         })
     }

@@ -54,7 +54,8 @@ async fn remove(
     plan: fn(&Snapshot, &str) -> Result<Removal, Error>,
 ) -> Result<()> {
     let session = shell.open_rollout(name).await?;
-    let removal = plan(&*session.ready_with_workloads().await?, name)?;
+    let snapshot = session.rule_out_lag(session.ready_with_workloads().await?).await?;
+    let removal = plan(&snapshot, name)?;
     out::effect(&removal.effect);
     if !removal.is_empty()
         && consent.ask(&session, &removal.effect.title, removal.effect.stores.len())? != Answer::DryRun

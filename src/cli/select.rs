@@ -60,6 +60,10 @@ impl Selection {
         self.nodes.is_empty() && self.zones.is_empty()
     }
 
+    pub fn has_zones(&self) -> bool {
+        !self.zones.is_empty()
+    }
+
     /// The nodes, in lower case, and the zones.
     pub fn read(&self) -> Result<(Vec<Listed>, Vec<Listed>)> {
         let mut nodes = read_list("--nodes", &self.nodes)?;

@@ -4,7 +4,7 @@
 use anyhow::Result;
 use clap::Args;
 
-use super::change::Change;
+use super::change::{Change, Following};
 use super::select::Selection;
 use super::wait::Wait;
 use super::{Backend, Shell};
@@ -25,7 +25,7 @@ pub struct Rollback {
 impl Rollback {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         self.change
-            .make(shell, Some(&self.wait), |survey| {
+            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
                 Ok(self.stores.resolve(survey)?.map_or(Intent::RollBackRelease, Intent::RollBack))
             })
             .await
@@ -44,7 +44,11 @@ pub struct Retry {
 
 impl Retry {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        self.change.make(shell, Some(&self.wait), |survey| self.stores.resolve(survey).map(Intent::Retry)).await
+        self.change
+            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
+                self.stores.resolve(survey).map(Intent::Retry)
+            })
+            .await
     }
 }
 
@@ -101,7 +105,11 @@ pub struct Resume {
 
 impl Resume {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        self.change.make(shell, Some(&self.wait), |_| Ok(Intent::Resume { force: self.force })).await
+        self.change
+            .make(shell, Some(Following { wait: &self.wait, stores: None }), |_| {
+                Ok(Intent::Resume { force: self.force })
+            })
+            .await
     }
 }
 

@@ -9,6 +9,7 @@ use super::{Session, Snapshot};
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::{labels, text};
 use crate::port::{PortError, Right};
+use crate::rollout::codec::Unreadable;
 
 /// The rights are read from the file that grants them, so the two cannot differ.
 const OPERATOR: &str = include_str!("../../assets/rbac/operator.yaml");
@@ -99,7 +100,7 @@ impl Session {
             Ok(roles) => checks.extend(join_all(roles.iter().map(|role| self.check_role(role))).await),
             Err(error) => checks.push(Check::failed("rights", error.to_string(), "install rollwave again")),
         }
-        match self.ready().await {
+        match async { self.rule_out_lag(self.ready().await?).await }.await {
             Ok(snapshot) => {
                 checks.push(zones(&snapshot, zone_label));
                 checks.extend(drivers(&snapshot));
@@ -169,12 +170,17 @@ fn judge_version(version: &str) -> Check {
 fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
     let own = snapshot.rollouts.values().flatten().find_map(|found| found.stored.settings().zone_label.as_deref());
     let label = own.or(default);
-    let stores: Vec<_> = snapshot.fleet.nodes.iter().filter(|node| !node.is_control_plane()).collect();
+    let uses_servers = snapshot.rollouts.values().flatten().any(|found| found.stored.settings().control_plane);
+    let stores: Vec<_> = snapshot.fleet.nodes.iter().filter(|node| uses_servers || !node.is_control_plane()).collect();
     let mut bare: Vec<_> = stores.iter().filter(|node| node.zone(label) == NO_ZONE).map(|node| &node.name).collect();
     bare.sort_by(|a, b| text::natural(a, b));
     let all = text::count(stores.len(), "node");
     if stores.is_empty() {
-        Check::warning("zones", "the cluster has no node that could be a store", "check --context, or join a node")
+        Check::warning(
+            "zones",
+            "the cluster has no node that could be a store",
+            "check --context, join a node, or make stores of control-plane nodes with start --control-plane",
+        )
     } else if bare.is_empty() {
         let zones: std::collections::BTreeSet<_> = stores.iter().map(|node| node.zone(label)).collect();
         Check::ok("zones", format!("{all} in {}", text::count(zones.len(), "zone")))
@@ -188,6 +194,17 @@ fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
     }
 }
 
+/// What to do about a record that cannot be read.
+pub fn mend_for(cause: &Unreadable, name: &str) -> String {
+    match cause {
+        Unreadable::Newer(_) => "use the newest rollwave".to_owned(),
+        Unreadable::Damaged(_) => format!(
+            "restore every ConfigMap rollwave.{name}.* from the same backup; or drop the record with `eject {name}` and \
+             `start {name} -f FILE` with what the stores run, which restarts none"
+        ),
+    }
+}
+
 fn drivers(snapshot: &Snapshot) -> Vec<Check> {
     if snapshot.rollouts.is_empty() {
         return vec![Check::ok("driver", "there is no rollout in this namespace")];
@@ -195,8 +212,10 @@ fn drivers(snapshot: &Snapshot) -> Vec<Check> {
     let checks = snapshot.rollouts.iter().map(|(name, found)| {
         let run = format!("rollwave run {name} -n {}", snapshot.namespace);
         match (found, snapshot.driver(name).and_then(|lease| lease.holder.as_ref())) {
-            (Err(error), _) => {
-                Check::failed("driver", format!("{name}: {error}"), "use the newest rollwave, or restore the record")
+            (Err(error), _) => Check::failed("driver", format!("{name}: {error}"), mend_for(error, name)),
+            (Ok(found), _) if let Some(ahead) = found.survey.ahead() => {
+                let recover = format!("rollwave recover {name} -n {}", snapshot.namespace);
+                Check::failed("driver", format!("{name}: {ahead}"), recover)
             }
             (_, Some(holder)) => Check::ok("driver", format!("{name} is driven by {holder}")),
             (Ok(found), _) if found.survey.wants_driver() => {

@@ -11,8 +11,9 @@ use super::{Error, Session, Snapshot};
 use crate::fleet::write::Kind;
 use crate::fleet::{Meta, Write, labels, text};
 use crate::port::PortError;
-use crate::rollout::{Effect, Intent, Name, State, adoption, codec, configs, names};
+use crate::rollout::{Effect, Intent, Name, Rejection, State, adoption, codec, configs, names};
 
+const NAMES_SHOWN: usize = 6;
 const DELETES_AT_ONCE: usize = 8;
 /// How long a driver's writes that are on their way get to land and be seen.
 const LAST_WRITES: Duration = Duration::from_secs(2);
@@ -42,8 +43,15 @@ impl Removal {
     pub fn prune(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
         let survey = &snapshot.rollout(name)?.survey;
         codec::check_writable(&survey.record)?;
+        survey.check_not_ahead()?;
         let is_held = |store: &str| survey.record.position(store).is_some_and(|at| survey.record.stores[at].held);
         let forget = survey.names(|store| store.state == State::Gone && !is_held(&store.name));
+        let kept = survey.names(|store| store.state == State::Gone && is_held(&store.name));
+        if forget.is_empty() && !kept.is_empty() {
+            let kept = text::some_of(&kept, NAMES_SHOWN);
+            let why = format!("nothing was pruned, as the stores that are gone are held until `unhold {name}`: {kept}");
+            return Err(Rejection::Stopped(why).into());
+        }
         let found = forget.iter().filter_map(|store| snapshot.fleet.deployments.get(&names::deployment(name, store)));
         let deletes: Vec<_> = found
             .map(|deployment| &deployment.meta)
@@ -61,10 +69,7 @@ impl Removal {
             &survey.names(|store| forget.contains(&store.name) && store.online && store.running.is_some()),
             "outside the fleet but still serving, to be stopped",
         );
-        effect.note(
-            &survey.names(|store| store.state == State::Gone && is_held(&store.name)),
-            "gone but held, and so kept",
-        );
+        effect.note(&kept, "gone but held, and so kept");
         Ok(Self { effect, rollout: name.to_owned(), steps: vec![deletes], forget, sweep: None })
     }
 
@@ -89,10 +94,10 @@ impl Removal {
         let has_own = |store: &str| snapshot.fleet.deployments.get(&names::deployment(name, store)).is_some();
         match survey.names(|store| has_own(&store.name) || store.is_busy()).as_slice() {
             [] => Self::rollout(snapshot, name, Workloads::Keep),
-            left => Err(crate::rollout::Rejection::NotYet(format!(
+            left => Err(Rejection::NotYet(format!(
                 "{} offline, blocked or failing, and yet to change hands: {}; run this again later",
                 text::count(left.len(), "store"),
-                text::some_of(left, 6)
+                text::some_of(left, NAMES_SHOWN)
             ))
             .into()),
         }
@@ -167,9 +172,7 @@ impl Session {
                 .is_ok_and(|found| found.survey.store(store).is_none_or(|store| store.state == State::Gone))
         };
         if let Some(back) = removal.forget.iter().find(|store| !is_gone(store)) {
-            return Err(
-                crate::rollout::Rejection::NotYet(format!("nothing was done, as {back} is back: look again")).into()
-            );
+            return Err(Rejection::NotYet(format!("nothing was done, as {back} is back: look again")).into());
         }
         let mut done = HashSet::new();
         self.delete_all(&removal.steps, &mut done).await?;
@@ -191,6 +194,26 @@ impl Session {
                 Self::propose(&self.snapshot(), &removal.rollout, None, Intent::Prune(removal.forget.clone()), reason)?;
             self.commit(&proposal, false).await?;
         }
-        Ok(())
+        self.check_deployments_are_gone(removal).await
+    }
+
+    /// The API server accepts the deletion of an object that a finalizer keeps, and its pod then runs on.
+    async fn check_deployments_are_gone(&self, removal: &Removal) -> Result<(), Error> {
+        let targets = removal.steps.iter().flatten().map(Write::target);
+        let deleted: HashSet<&str> =
+            targets.filter(|(kind, _)| *kind == Kind::Deployment).map(|(_, name)| name).collect();
+        let are_gone = |later: &Snapshot| deleted.iter().all(|name| later.fleet.deployments.get(name).is_none());
+        let _ = timeout(CATCH_UP, self.until(are_gone)).await;
+
+        let snapshot = self.snapshot();
+        let deployments = snapshot.fleet.deployments.iter().map(|deployment| &deployment.meta);
+        let kept: Vec<&str> =
+            deployments.filter(|meta| meta.deleting && deleted.contains(&*meta.name)).map(|meta| &*meta.name).collect();
+        if kept.is_empty() {
+            return Ok(());
+        }
+        let count = text::count(kept.len(), "Deployment");
+        let names = text::some_of(&kept, NAMES_SHOWN);
+        Err(Rejection::NotYet(format!("a finalizer keeps {count} running until its owner lets go: {names}")).into())
     }
 }

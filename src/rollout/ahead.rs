@@ -8,7 +8,8 @@ use std::fmt;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::record::Record;
+use super::adoption::{self, Lender};
+use super::record::{Progress, Record};
 use super::survey::{State, Survey, Work};
 use super::{Name, names};
 use crate::fleet::{Fleet, Stamp, text};
@@ -74,6 +75,10 @@ fn find(record: &Record, fleet: &Fleet) -> Option<Ahead> {
         }
     }
 
+    let handed_back = handed_back_since(record, fleet);
+    stores.extend(handed_back.iter().map(|(store, _)| store.clone()));
+    stores.sort_by(|a, b| text::natural(a, b));
+
     // A release that was rolled back has left its number on ReplicaSets alone.
     let on_deployments = fleet.deployments.iter().filter_map(|deployment| deployment.stamp.as_ref());
     let on_sets = fleet.replica_sets.iter().filter_map(|set| set.stamp.as_ref());
@@ -82,9 +87,35 @@ fn find(record: &Record, fleet: &Fleet) -> Option<Ahead> {
     let of_later_releases: Vec<&Stamp> = on_deployments.chain(on_sets).filter(is_later).collect();
     let release = of_later_releases.iter().map(|stamp| stamp.release).max();
 
-    let oldest = unknown_stamps.iter().chain(&of_later_releases).map(|stamp| stamp.at).min()?;
+    let stamped = unknown_stamps.iter().chain(&of_later_releases).map(|stamp| stamp.at);
+    let oldest = stamped.chain(handed_back.iter().map(|(_, at)| *at)).min()?;
     let certain_at = oldest.checked_add(LONGEST_LAG).unwrap_or(Timestamp::MAX);
     Some(Ahead { stores, release, certain_at })
+}
+
+/// The stores that went back to an adopted workload after the record was written, and when. That leaves no stamp.
+fn handed_back_since(record: &Record, fleet: &Fleet) -> Vec<(Name, Timestamp)> {
+    let Some(lender) = Lender::new(record, fleet) else { return Vec::new() };
+    let mut stores = Vec::new();
+    for entry in &record.stores {
+        let has_changed_hands = entry.order.as_ref().is_some_and(|order| {
+            order.progress == Progress::Done && order.aim.is_some_and(|aim| aim != adoption::RELEASE)
+        });
+        if !has_changed_hands || fleet.deployments.get(&names::deployment(&record.name, &entry.name)).is_some() {
+            continue;
+        }
+        let lent = lender.of(&entry.name);
+        let newer_pod = lent.pods.iter().find(|pod| pod.is_live() && pod.meta.created >= whole_seconds(record.written));
+        if let Some(pod) = newer_pod.filter(|_| lent.allowed) {
+            stores.push((entry.name.clone(), pod.meta.created));
+        }
+    }
+    stores
+}
+
+/// The cluster's times are cut to whole seconds.
+fn whole_seconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
 }
 
 /// Whether a recovery has already noted that this release is lost.

@@ -23,6 +23,7 @@ pub enum Action {
     Prune,
     Enroll,
     Eject,
+    Recover,
     Halt,
     Repair,
     Complete,

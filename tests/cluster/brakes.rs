@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, NAMESPACE, STOPPED};
+use crate::harness::{Cluster, Prometheus, User, store, wait_for};
+use crate::support::{App, NAMESPACE, NOT_YET, STOPPED};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
@@ -22,10 +22,12 @@ fn one_failure_over_the_budget_halts_and_a_waiver_covers_only_those_failing_then
     app.exits(STOPPED, "run --once");
     app.ok("hold --nodes store-0002");
     app.ok("rollback --nodes store-0003");
-    app.exits(STOPPED, "resume").says("2 stores failed, 1 allowed");
+    app.exits(STOPPED, "resume").says("2 stores failed, 1 allowed").says("rollwave rollback pos");
     assert_eq!(app.started_on("2").len(), 3);
 
-    app.exits(STOPPED, "resume --force --reason old-tills").says("waiving 2 failures");
+    let forced = app.exits(STOPPED, "resume --force --reason old-tills");
+    forced.says("waiving 2 failures").says("no longer counted: store-0002, store-0003");
+    forced.says("to be updated now: store-0004, store-0005, store-0006, store-0007");
     assert_eq!(app.status().states(), "updated held rolled-back updated failing failing queued");
     assert_eq!(app.events("resume")[0]["reason"], "old-tills");
     assert_eq!(app.events("halt").len(), 2);
@@ -103,4 +105,30 @@ fn a_pause_stops_admissions_but_no_rollback_and_a_held_store_is_left_alone() {
     app.ok("unhold");
     app.ok("run --once");
     app.wait_for_tags("1 2-unready 2-unready 2-unready");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_failing_check_holds_named_stores_back_and_a_resume_that_it_refuses_is_not_advised_again() {
+    let mut prometheus = Prometheus::start();
+    let cluster = Cluster::start(3);
+    let app = App::installed(&cluster, "pos", "--stages 1,all --wave 1=store-0001");
+    prometheus.export(&["errors 0".to_owned()]);
+    let start = format!("start --image pos:2 --soak 1h --prometheus {}", prometheus.url());
+    app.call(&start).flag("--check", "errors > 1").ok();
+    app.ok("promote --to 1");
+
+    prometheus.export(&["errors 2".to_owned()]);
+    for stores in ["--nodes store-0002", "--zones north"] {
+        app.exits(NOT_YET, &format!("promote {stores}")).says("the check `errors > 1` fails");
+    }
+    assert_eq!(app.started_on("2"), [store(1)]);
+    prometheus.export(&["errors 0".to_owned()]);
+    app.ok("promote --nodes store-0002").says("it passes a closed gate: stage 1 soaks");
+
+    app.ok("pause");
+    prometheus.export(&["errors{node=\"store-0001\"} 2".to_owned()]);
+    let refusal = app.exits(STOPPED, "resume");
+    assert!(!refusal.says("1 store failed").stdout.contains("rollwave resume"), "{refusal}");
+    assert_eq!(app.status()["next"], "rollwave rollback pos -n retail");
 }

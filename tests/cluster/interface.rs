@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, Signal, User, keys, store, wait_for};
-use crate::support::{App, Call, ERROR, NAMESPACE, STOPPED, USAGE};
+use crate::support::{App, Call, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
@@ -70,6 +70,52 @@ fn status_ends_with_a_command_that_takes_the_rollout_on() {
     follow("promote pos --to 1", STOPPED);
     follow("rollback pos", 0);
     app.wait_for_tags("1 1");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_command_whose_work_was_not_done_says_so_and_its_hint_is_the_cure() {
+    let cluster = Cluster::start(3);
+    let app = App::installed(&cluster, "pos", "--stages 1,all --wave 1=store-0001");
+    app.ok("start --image pos:2");
+    cluster.cordon(&store(1));
+    app.exits(NOT_YET, "promote --to 1")
+        .says("no store of wave 1 has release 2: store-0001 (blocked: the node is cordoned");
+    cluster.uncordon(&store(1));
+    app.wait_for_states("queued waiting waiting");
+    app.ok("promote --to 1");
+
+    let follow_the_hint = |expected: &str| {
+        assert_eq!(app.status()["next"], format!("rollwave {expected} -n retail"));
+        app.bare(expected).ok();
+    };
+    let hotfix = json!({"spec": {"template": {"spec": {"containers": [{"name": "pos", "image": "pos:hotfix"}]}}}});
+    let mend_store_1 = |tags: &str| {
+        cluster.delete("deployments", NAMESPACE, &app.deployment_name(1));
+        app.wait_for_tags("-");
+        follow_the_hint("retry pos --nodes store-0001");
+        app.wait_for_tags(tags);
+        cluster.patch_strategic("deployments", NAMESPACE, &app.deployment_name(1), &hotfix);
+        app.wait_for_tags("hotfix");
+        app.exits(STOPPED, "promote --nodes store-0001").says("retry --nodes");
+        follow_the_hint("retry pos --nodes store-0001");
+        app.wait_for_tags(tags);
+    };
+    mend_store_1("2 1 1");
+    cluster.cordon(&store(3));
+    app.ok("promote --to all").says("1 store left behind: store-0003 (blocked");
+    mend_store_1("2 2 1");
+    cluster.delete("deployments", NAMESPACE, &app.deployment_name(2));
+    app.wait_for_tags("2 - 1");
+    app.ok("promote --nodes store-0002").says("to get a new one");
+    app.wait_for_tags("2 2 1");
+
+    cluster.remove_node(&store(3));
+    app.ok("hold --nodes store-0003");
+    app.exits(STOPPED, "prune --yes").says("unhold pos");
+    let kept = json!({"metadata": {"finalizers": ["example.com/keep"]}});
+    cluster.patch("deployments", NAMESPACE, &app.deployment_name(1), &kept);
+    app.exits(NOT_YET, "delete --confirm pos").says("a finalizer keeps 1 Deployment running");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, User};
-use crate::support::{App, ERROR, NAMESPACE};
+use crate::support::{App, ERROR, NAMESPACE, STOPPED};
 
 const HEAD: &str = "rollwave.pos";
 
@@ -49,6 +49,61 @@ fn losing_the_record_stops_no_till_and_starting_again_restarts_none() {
     cluster.delete("configmaps", NAMESPACE, HEAD);
     app.ok("start --image pos:1 --stages 1,all").says("from an earlier record");
     app.ok("promote --to all");
-    app.ok("rollback").says("skipped");
+    app.exits(STOPPED, "rollback").says("skipped");
     assert_eq!(app.pods(), serving);
+}
+
+/// Deletes and creates each ConfigMap, as a backup tool does, so that it has a new uid.
+fn restore<'a>(cluster: &Cluster, backup: impl IntoIterator<Item = &'a Value>) {
+    for object in backup {
+        let name = object["metadata"]["name"].as_str().unwrap();
+        if cluster.get("configmaps", NAMESPACE, name).is_some() {
+            cluster.delete("configmaps", NAMESPACE, name);
+        }
+        let mut fresh = object.clone();
+        fresh["apiVersion"] = "v1".into();
+        fresh["kind"] = "ConfigMap".into();
+        fresh["metadata"] = json!({"name": name, "labels": object["metadata"]["labels"]});
+        cluster.create(NAMESPACE, &fresh);
+    }
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_record_from_an_old_backup_writes_nothing_until_it_is_recovered_and_that_restarts_no_store() {
+    let cluster = Cluster::start(2);
+    let app = App::installed(&cluster, "pos", "--stages 1,all");
+    let backup = app.objects("configmaps");
+    // A store that joins replaces the chunk with the stores' names, and the driver collects the old one.
+    cluster.add_stores([3]);
+    app.ok("start --image pos:2");
+    app.ok("promote --to all");
+    app.wait_for_tags("2 2 2");
+    let serving = app.pods();
+
+    restore(&cluster, backup.iter().filter(|object| object["metadata"]["name"] == HEAD));
+    app.exits(ERROR, "recover").says("is missing").says("from the same backup");
+    restore(&cluster, &backup);
+
+    let other = app.as_user(User::SecondAdmin);
+    let status = other.status();
+    assert_eq!(status["ahead"], json!({"stores": ["store-0001", "store-0002", "store-0003"], "release": 2}));
+    assert_eq!(status.states(), "drifted drifted drifted");
+    assert_eq!(status["next"], "rollwave recover pos -n retail");
+    let ahead = "the cluster is ahead of the record";
+    other.ok("status").says(ahead);
+    other.bare("list").ok().says(ahead);
+    other.bare("doctor").exits(ERROR).says(ahead).says("rollwave recover pos");
+    for verb in ["promote --to all", "rollback", "retry", "resume", "pause", "run --once", "prune --yes"] {
+        other.exits(STOPPED, verb).says(ahead);
+    }
+    other.exits(STOPPED, "start --image pos:3").says(ahead);
+    other.ok("recover --dry-run");
+    assert!(!cluster.audit(User::SecondAdmin).iter().any(|entry| entry.is_write()));
+
+    app.ok("recover").says("the next release will be number 3").says("start pos -f FILE");
+    app.bare("doctor").ok();
+    assert_eq!(app.ok("start --image pos:2 -o json").json()["release"], 3);
+    app.ok("promote --to all");
+    assert_eq!((app.status().states().as_str(), app.pods()), ("updated updated updated", serving));
 }

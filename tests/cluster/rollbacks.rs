@@ -1,7 +1,7 @@
 //! Going back: a release, some stores, or a first install.
 
 use crate::harness::{Cluster, store};
-use crate::support::{App, STOPPED};
+use crate::support::{App, NOT_YET, STOPPED};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
@@ -46,4 +46,45 @@ fn a_rollback_with_no_baseline_says_that_it_removes_the_workload_and_stops_a_wai
     app.wait_for_tags("- - -");
     assert!(app.objects("deployments").is_empty());
     assert_eq!(app.story(3), "");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_rollback_takes_a_joiner_back_with_its_neighbours_and_fails_while_it_has_done_nothing() {
+    let cluster = Cluster::start(2);
+    let app = App::installed(&cluster, "pos", "--stages all");
+    app.ok("start --image pos:2");
+    app.ok("promote --to all");
+    cluster.add_stores([3]);
+    app.wait_for_states("updated updated queued");
+    app.ok("run --once");
+    app.wait_for_tags("2 2 2");
+
+    app.ok("hold --nodes store-0001");
+    app.exits(STOPPED, "rollback --nodes store-0001").says("unhold pos");
+    app.ok("unhold");
+    (1..=3).for_each(|number| cluster.cordon(&store(number)));
+    app.exits(NOT_YET, "rollback").says("3 stores not rolled back").says("cordoned");
+    app.exits(NOT_YET, "run --once").says("cordoned");
+    app.wait_for_tags("2 2 2");
+
+    (1..=3).for_each(|number| cluster.uncordon(&store(number)));
+    app.wait_for_states("queued queued queued");
+    app.ok("rollback");
+    app.wait_for_tags("1 1 1");
+    assert_eq!(app.story(3), "+2 +1 -2");
+    let listed = app.bare("list -o json").ok().json()["rollouts"][0].clone();
+    assert_eq!((&listed["releaseInForce"], &listed["images"][0]), (&1.into(), &"pos:1".into()));
+    assert!(!app.bare("list").ok().says("pos:1").stdout.contains("pos:2"));
+
+    // A planned release stands in front of the live one.
+    app.ok("start --image pos:3");
+    app.ok("promote --to all");
+    app.ok("start --image pos:4");
+    app.exits(STOPPED, "rollback --nodes store-0001").says("they still run release 3");
+    app.exits(STOPPED, "rollback").says("start pos --from-release 1");
+    assert_eq!(app.status().states(), "waiting waiting waiting");
+    app.ok("start --image pos:5");
+    app.ok("rollback --release 5");
+    app.wait_for_tags("3 3 3");
 }

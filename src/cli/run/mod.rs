@@ -44,7 +44,7 @@ impl Run {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let listener = self.listen.map(listen::bind).transpose()?;
         let session = shell.open(self.name.clone().map_or(Subject::All, Subject::Rollout)).await?;
-        let snapshot = session.ready_with_neighbours().await?;
+        let snapshot = session.rule_out_lag(session.ready_with_neighbours().await?).await?;
         if let Some(name) = &self.name {
             codec::check_writable(&snapshot.rollout(name)?.stored).map_err(Error::from)?;
         }
@@ -55,6 +55,7 @@ impl Run {
         session.check_writable()?;
         if self.once {
             let finish = async |name: &String| {
+                shell.stop_if_ahead(&snapshot, name)?;
                 let release = snapshot.rollout(name)?.stored.release.number;
                 session.recheck(name).await?;
                 let followed = wait::follow(&session, name, release, &Awaited::Everything, self.timeout).await;

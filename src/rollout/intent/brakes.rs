@@ -1,10 +1,10 @@
 //! Pausing and resuming.
 
-use super::{Edit, Effect, Rejection, Request};
+use super::{Edit, Effect, NAMES_SHOWN, Rejection, Request};
 use crate::fleet::text;
-use crate::rollout::record::{Brake, BrakeKind, Goal};
+use crate::rollout::record::{Brake, BrakeKind, Course, Goal};
 use crate::rollout::release::Outcome;
-use crate::rollout::{State, Store};
+use crate::rollout::survey::{State, Work};
 
 impl Edit<'_> {
     pub(super) fn pause(&mut self) -> Effect {
@@ -29,35 +29,61 @@ impl Edit<'_> {
     pub(super) fn resume(&mut self, force: bool) -> Result<Effect, Rejection> {
         self.check_reason(force)?;
         let record = &self.survey.record;
-        let (failed, allowed) = (record.failed(), record.failures_allowed());
-        if self.next.brake.take().is_none() {
+        let Some(brake) = self.next.brake.take() else {
             return Ok(Effect::new(format!("{} is neither paused nor halted", record.name), Vec::new()));
+        };
+        if !force {
+            self.check_may_resume(&brake)?;
         }
-        if let Some(brake) = record.brake.as_ref().filter(|_| self.survey.tampered && !force) {
-            return Err(Rejection::Stopped(format!(
-                "{} is {brake}: roll back, or go on with --force --reason",
-                record.name
-            )));
+        let waived = self.all(|entry, _| force && entry.counts_as_failed());
+        for at in &waived {
+            if let Some(failure) = &mut self.next.stores[*at].failure {
+                failure.waived = true;
+            }
         }
-        if failed > allowed && !force && record.release.outcome != Outcome::RolledBack {
+
+        let goal = record.goal.as_ref().map_or(0, |goal| goal.stage);
+        let queued = self.all(|_, store| store.work == Work::Queued && !store.returning);
+        let later = self.all(|entry, store| {
+            let awaits_its_wave = entry.course == Course::WithWave && !store.released && !entry.held;
+            awaits_its_wave && store.wave <= goal
+        });
+        let mut let_go = [waived.as_slice(), &queued, &later].concat();
+        let_go.sort_unstable();
+        let_go.dedup();
+
+        let mut title = format!("Resume release {}", record.release.number);
+        if !waived.is_empty() {
+            title += &format!(", waiving {}", text::count(waived.len(), "failure"));
+        }
+        let mut effect = Effect::new(title, self.names(&let_go, |_| true));
+        // Whoever forces a release on answers for each of these stores, so none hides behind "and 40 more".
+        let most_names = if force { usize::MAX } else { NAMES_SHOWN };
+        let line = |stores: &[usize], what: &str| {
+            let names = text::some_of(&self.names(stores, |_| true), most_names);
+            (!stores.is_empty()).then(|| format!("{} {what}: {names}", text::count(stores.len(), "store")))
+        };
+        effect.warnings.extend(line(&waived, "failed, and no longer counted"));
+        effect.notes.extend(line(&queued, "queued, to be updated now"));
+        effect.notes.extend(line(&later, &format!("to be updated on the way to stage {goal}")));
+        effect.warnings.extend(record.goal.as_ref().map(Goal::warning));
+        Ok(effect)
+    }
+
+    fn check_may_resume(&self, brake: &Brake) -> Result<(), Rejection> {
+        let record = &self.survey.record;
+        if self.survey.tampered {
+            let name = &record.name;
+            return Err(Rejection::Stopped(format!("{name} is {brake}: roll back, or go on with --force --reason")));
+        }
+        let failed = record.failed();
+        let allowed = record.failures_allowed();
+        if failed > allowed && record.release.outcome != Outcome::RolledBack {
             let count = text::count(failed, "store");
             return Err(Rejection::Stopped(format!(
                 "{count} failed, {allowed} allowed: retry or roll back, or waive them with --force --reason"
             )));
         }
-        let waived = self.all(|entry, _| force && entry.counts_as_failed());
-        waived.iter().for_each(|at| self.next.stores[*at].failure.iter_mut().for_each(|failure| failure.waived = true));
-        let waiver = if waived.is_empty() {
-            String::new()
-        } else {
-            format!(", waiving {}", text::count(waived.len(), "failure"))
-        };
-        let goal = record.goal.as_ref().map_or(0, |goal| goal.stage);
-        let moving = |store: &Store| store.state == State::Queued || (!store.released && store.wave <= goal);
-        let stores = if waived.is_empty() { self.survey.names(moving) } else { self.names(&waived, |_| true) };
-        let mut effect = Effect::new(format!("Resume release {}{waiver}", record.release.number), stores);
-        effect.note(&self.survey.names(|store| store.state == State::Queued), "queued, to be updated now");
-        effect.warnings.extend(record.goal.as_ref().map(Goal::warning));
-        Ok(effect)
+        Ok(())
     }
 }

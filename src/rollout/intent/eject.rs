@@ -51,13 +51,13 @@ impl Edit<'_> {
             }
             _ if !unhanded.is_empty() => {
                 return invalid(format!(
-                    "first mend or prune the stores that are gone, held, drifted or failing: {}",
+                    "first `prune` the stores that are gone, `unhold` the held, and `retry --nodes` the drifted or failing: {}",
                     text::some_of(&unhanded, 6)
                 ));
             }
             _ if !behind.is_empty() => {
                 return Err(Rejection::NotYet(format!(
-                    "first bring release {} to the stores that never got it: {}",
+                    "first `run --once`, to bring release {} to the stores that never got it: {}",
                     release.number,
                     text::some_of(&self.names(&behind, |_| true), 6)
                 )));

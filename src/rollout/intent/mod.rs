@@ -4,6 +4,8 @@ mod brakes;
 mod eject;
 mod enroll;
 mod promote;
+mod reasons;
+mod recover;
 mod roll_back;
 mod stores;
 
@@ -48,6 +50,8 @@ pub enum Intent {
     Eject(String),
     /// Forgets gone stores, whose Deployments have been deleted.
     Prune(Vec<Name>),
+    /// Brings a record that is older than the cluster up to date.
+    Recover,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,6 +83,8 @@ pub struct Effect {
     pub warnings: Vec<String>,
     /// For a new release, how its workload differs from the last.
     pub diff: Vec<String>,
+    /// The part of the request that cannot be done, though the rest is recorded. A command ends with this.
+    pub shortfall: Option<Rejection>,
 }
 
 #[derive(Clone, Debug)]
@@ -115,11 +121,19 @@ impl Effect {
     pub fn warn(&mut self, stores: &[Name], what: &str) {
         self.warnings.extend(naming(stores, what));
     }
+
+    fn fall_short(&mut self, why: Rejection) {
+        self.warnings.push(why.to_string());
+        self.shortfall = Some(why);
+    }
+}
+
+fn list(stores: &[Name]) -> String {
+    text::some_of(stores, NAMES_SHOWN)
 }
 
 fn naming(stores: &[Name], what: &str) -> Option<String> {
-    (!stores.is_empty())
-        .then(|| format!("{} {what}: {}", text::count(stores.len(), "store"), text::some_of(stores, NAMES_SHOWN)))
+    (!stores.is_empty()).then(|| format!("{} {what}: {}", text::count(stores.len(), "store"), list(stores)))
 }
 
 pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Timestamp) -> Result<Applied, Rejection> {
@@ -132,8 +146,17 @@ pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Tim
         }
         survey
     });
+    if let Some(survey) = &survey
+        && request.intent != Intent::Recover
+    {
+        survey.check_not_ahead()?;
+    }
     if let Intent::Start(start) = &request.intent {
-        return start::apply(survey.as_ref(), fleet, start, request, now);
+        let mut applied = start::apply(survey.as_ref(), fleet, start, request, now)?;
+        if let Some(survey) = &survey {
+            recover::qualify_start(survey, start, &mut applied)?;
+        }
+        return Ok(applied);
     }
     let survey = survey.ok_or_else(|| Rejection::Stopped(format!("the rollout {} is gone", request.rollout)))?;
     check_release(&survey.record, request)?;
@@ -220,6 +243,7 @@ impl Edit<'_> {
             Intent::Move { stores, wave } => (Action::Move, self.move_stores(stores, *wave)?),
             Intent::Enroll(inventory) => (Action::Enroll, self.enroll(inventory)),
             Intent::Prune(names) => (Action::Prune, self.prune(names)?),
+            Intent::Recover => (Action::Recover, self.recover()),
         };
         effect.warnings.extend(accepted);
         Ok((action, effect))

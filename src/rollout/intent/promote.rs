@@ -2,10 +2,34 @@
 
 use super::{Edit, Effect, Rejection};
 use crate::rollout::gate::Gate;
-use crate::rollout::record::{Course, Goal};
+use crate::rollout::record::{Course, Goal, Record};
 use crate::rollout::release::Outcome;
-use crate::rollout::survey::{State, Store};
-use crate::rollout::{Name, preview};
+use crate::rollout::survey::{State, Store, Survey};
+use crate::rollout::{Name, preview, waves};
+
+fn stage_title(record: &Record, stage: usize) -> String {
+    format!("Promote release {} to stage {stage} of {}", record.release.number, record.waves)
+}
+
+fn by_force(force: bool) -> &'static str {
+    if force { ", by force" } else { "" }
+}
+
+impl Survey {
+    pub fn wave(&self, wave: usize) -> Vec<&Store> {
+        self.stores.iter().filter(|store| store.wave == wave).collect()
+    }
+
+    /// The first wave that was released by the request for this stage. It is read from the history, so that a step
+    /// which is run again is judged like the first.
+    pub fn first_wave_on_the_way_to(&self, stage: usize) -> usize {
+        let title = stage_title(&self.record, stage);
+        let Some(request) = self.record.history.iter().find(|event| event.text.starts_with(&title)) else {
+            return stage;
+        };
+        self.record.promoted.iter().filter(|promoted| **promoted < request.at).count() + 1
+    }
+}
 
 impl Edit<'_> {
     fn check_may_release(&self, force: bool) -> Result<(), Rejection> {
@@ -37,17 +61,16 @@ impl Edit<'_> {
         }
         let last = beyond.map_or(to, |goal| goal.stage);
         let added = self.all(|entry, store| entry.course == Course::WithWave && !store.released && store.wave <= last);
-        let forced = if force { ", by force" } else { "" };
-        let mut effect = Effect::new(
-            format!("Promote release {} to stage {to} of {}{forced}", record.release.number, record.waves),
-            self.names(&added, |_| true),
-        );
+        let mut effect = Effect::new(stage_title(record, to) + by_force(force), self.names(&added, |_| true));
         effect.warnings.extend(onward);
+        effect.warnings.extend((record.stage + 1..=to).filter_map(|wave| waves::shortfall(record, wave)));
         // Only the stage that is named is approved, so that a job which is run again cannot approve one on the way.
         self.next.approved.extend(record.policy().approve.iter().filter(|stage| **stage == to));
         let unchecked = (!self.survey.is_vouched_for(self.request.findings.as_ref())).then_some(Gate::Unchecked);
         let gate = if to == record.stage + 1 { self.survey.unproven() } else { self.survey.gate() };
-        match (force, gate.or(unchecked)) {
+        // Before the first stage there is no gate, but stores that were promoted by name may have failed a check.
+        let against = self.evidence_against().into_iter().find(|gate| record.stage == 0 && !gate.opens_by_itself());
+        match (force, against.or(gate).or(unchecked)) {
             (true, gate) => {
                 effect.warnings.extend(gate.map(|gate| format!("it passes a closed gate: {gate}")));
                 effect.warnings.extend(
@@ -56,7 +79,9 @@ impl Edit<'_> {
                 );
                 self.next.reach_stage(to, self.now);
             }
-            (false, Some(gate)) if !gate.opens_by_itself() => return Err(Rejection::NotYet(gate.to_string())),
+            (false, Some(gate)) if !gate.opens_by_itself() => {
+                return Err(Rejection::NotYet(self.survey.explain(&gate)));
+            }
             (false, Some(gate)) => effect.notes.push(format!("it waits, because {gate}")),
             (false, None) => self.next.reach_stage(record.stage + 1, self.now),
         }
@@ -73,19 +98,25 @@ impl Edit<'_> {
 
     pub(super) fn promote_stores(&mut self, names: &[Name], force: bool) -> Result<Effect, Rejection> {
         let added = self.among(names, |_, store| !store.released)?;
+        let emptied = self.among(names, |_, store| {
+            let was_emptied = store.state == State::Drifted && self.has_no_deployment(store);
+            store.released && was_emptied && self.survey.can_retry(store)
+        })?;
         self.check_may_release(force)?;
         let release = self.survey.record.release.number;
-        if added.is_empty() {
-            return Ok(Effect::new(format!("Those stores already have release {release}"), Vec::new()));
+        let mut chosen = [added.as_slice(), &emptied].concat();
+        chosen.sort_unstable();
+
+        let mut effect = self.effect("Promote", &chosen, &format!(" to release {release}{}", by_force(force)));
+        if chosen.is_empty() {
+            effect.title = if self.among(names, |_, store| store.state != State::Updated)?.is_empty() {
+                format!("Those stores already have release {release}")
+            } else {
+                format!("Those stores are already promoted to release {release}")
+            };
         }
-        let mut effect =
-            self.effect("Promote", &added, &format!(" to release {release}{}", if force { ", by force" } else { "" }));
-        match self.survey.gate() {
-            Some(gate @ Gate::Unsettled { .. }) if force => {
-                effect.warnings.push(format!("it passes a closed gate: {gate}"))
-            }
-            Some(gate @ Gate::Unsettled { .. }) => return Err(Rejection::NotYet(gate.to_string())),
-            _ => {}
+        if !added.is_empty() {
+            self.pass_gates_by_name(force, &mut effect)?;
         }
         for at in &added {
             let entry = &mut self.next.stores[*at];
@@ -93,8 +124,55 @@ impl Edit<'_> {
             // A rollback that has not begun is simply called off.
             entry.recalled &= entry.order.as_ref().is_none_or(|order| order.aim != Some(release));
         }
-        self.foretell(&added, &mut effect);
+        for at in &emptied {
+            self.admit_again(*at);
+        }
+        // An edit may be a deliberate hotfix, which a step that is merely run again must not undo.
+        let edited = self.among(names, |_, store| {
+            store.released && store.state == State::Drifted && !self.has_no_deployment(store)
+        })?;
+        effect.note(&self.names(&edited, |_| true), "edited by hand, which only `retry --nodes` overwrites");
+        self.foretell(&chosen, &mut effect);
         Ok(effect)
+    }
+
+    /// Named stores skip the gates that ask for patience, and say so. What speaks against the release stops them too.
+    fn pass_gates_by_name(&self, force: bool, effect: &mut Effect) -> Result<(), Rejection> {
+        let survey = self.survey;
+        let mut holding = self.evidence_against();
+        let mut skipped = Vec::new();
+        match survey.gate() {
+            Some(gate @ Gate::Unsettled { .. }) => holding.insert(0, gate),
+            // The checks are judged by this request's own run of them.
+            Some(Gate::Unchecked) | None => {}
+            Some(gate) => skipped.push(gate),
+        }
+        skipped.extend(survey.soak_ends().map(|until| Gate::Soaking { stage: survey.record.stage, until }));
+        skipped.dedup();
+        skipped.retain(|gate| !holding.contains(gate));
+        if let Some(gate) = holding.first().filter(|_| !force) {
+            return Err(Rejection::NotYet(gate.to_string()));
+        }
+        effect.warnings.extend(holding.iter().chain(&skipped).map(|gate| format!("it passes a closed gate: {gate}")));
+        Ok(())
+    }
+
+    /// The gates that only force may pass, even where another gate stands in front of them.
+    fn evidence_against(&self) -> Vec<Gate> {
+        let record = &self.survey.record;
+        let mut gates = Vec::new();
+        if record.release.outcome != Outcome::Open {
+            return gates;
+        }
+        let checked = record.checked.as_ref().filter(|checked| checked.stage == record.stage);
+        let have_just_run =
+            self.request.findings.as_ref().is_some_and(|findings| findings.are_current(record, self.now));
+        if let Some(failure) = checked.and_then(|checked| checked.failure.clone()) {
+            gates.push(Gate::Check(failure));
+        } else if self.survey.groups_to_check().is_some() && !have_just_run {
+            gates.push(Gate::Unchecked);
+        }
+        gates
     }
 
     /// Says what will keep stores from the release, and which will go without a pod for a moment.
@@ -106,10 +184,10 @@ impl Edit<'_> {
         ] {
             effect.note(&self.names(added, |store| store.state == state), what);
         }
-        effect
-            .notes
-            .extend(self.survey.record.policy().has_calendar().then(|| "each store waits for its window".to_owned()));
-        effect.warn(&self.names(added, |store| store.state == State::Drifted), "edited by hand, to be overwritten");
+        if self.survey.record.policy().has_calendar() && !added.is_empty() {
+            effect.notes.push("each store waits for its window".to_owned());
+        }
+        self.tell_of_drift(added, effect);
         let preview = preview::of(&self.survey.record, self.fleet);
         let has_gap = |store: &Store| preview.verdict(&store.name).is_some_and(|verdict| verdict.gap.is_some());
         effect.warn(&self.names(added, has_gap), "with a gap, as the old pod must stop first");

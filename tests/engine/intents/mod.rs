@@ -1,12 +1,21 @@
 //! What an intent says and does at turns that take several releases to reach.
 
+mod exit_codes;
+mod gates;
+mod hints;
+mod restores;
+mod rollbacks;
+
 use jiff::Timestamp;
 
 use crate::demo::{self, ROLLOUT};
-use crate::fleet::{Change, Event};
+use crate::fleet::write::Kind;
+use crate::fleet::{Change, Event, Write};
+use crate::ops::follow::Awaited;
+use crate::rollout::policy::Amendments;
 use crate::rollout::record::{BrakeKind, Course, Record};
 use crate::rollout::settings::{Overrides, Strategy};
-use crate::rollout::{self, Effect, Intent, Name, Request, Start, Target};
+use crate::rollout::{self, Effect, Intent, Name, Rejection, Request, Start, Survey, Target};
 use crate::sim::World;
 
 fn record(world: &World) -> Record {
@@ -43,6 +52,129 @@ fn installed(stores: usize, overrides: Overrides) -> World {
     let last = record(&world).waves;
     run(&mut world, to(last));
     world
+}
+
+const DONE: u8 = 0;
+const STOPPED: u8 = 3;
+const NOT_YET: u8 = 4;
+
+/// How a command ended: its exit code, and what it said.
+#[derive(Debug)]
+struct Ending {
+    code: u8,
+    words: String,
+}
+
+impl Ending {
+    fn refused(why: &Rejection) -> Self {
+        let code = match why {
+            Rejection::Stopped(_) => STOPPED,
+            Rejection::NotYet(_) => NOT_YET,
+            other => panic!("{other}"),
+        };
+        Self { code, words: why.to_string() }
+    }
+
+    #[track_caller]
+    fn is(&self, code: u8, words: &str) {
+        assert!(self.code == code && self.words.contains(words), "expected {code} and `{words}`, but {self:?}");
+    }
+}
+
+fn survey(world: &World) -> Survey {
+    Survey::take(&record(world), &world.fleet, world.now)
+}
+
+/// Records an intent and waits for its work, as a command does.
+fn command(world: &mut World, intent: Intent) -> Ending {
+    command_with(world, intent, Awaited::after)
+}
+
+fn command_with(world: &mut World, intent: Intent, after: fn(&Intent, &[Name]) -> Option<Awaited>) -> Ending {
+    // No two commands run in the same instant.
+    world.advance_to(world.now + jiff::SignedDuration::from_secs(1));
+    let effect = match demo::request(world, intent.clone()) {
+        Ok(effect) => effect,
+        Err(error) => return Ending::refused(error.downcast_ref().unwrap()),
+    };
+    let mut ending = match after(&intent, &effect.stores) {
+        Some(awaited) => wait_for(world, &awaited),
+        None => Ending { code: DONE, words: String::new() },
+    };
+    if let (DONE, Some(shortfall)) = (ending.code, &effect.shortfall) {
+        ending = Ending::refused(shortfall);
+    }
+    ending.words = [vec![effect.title], effect.notes, effect.warnings, vec![ending.words]].concat().join("\n");
+    ending
+}
+
+fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
+    let release = record(world).release.number;
+    for _ in 0..100 {
+        let before = survey(world);
+        match awaited.verdict(&before, release) {
+            Some(Ok(())) => return Ending { code: DONE, words: awaited.left_behind(&before).unwrap_or_default() },
+            Some(Err(why)) => return Ending::refused(&why),
+            None => demo::drive(world).unwrap(),
+        }
+        let after = survey(world);
+        if awaited.verdict(&after, release).is_none() {
+            world.advance_to(after.due.unwrap_or(world.now));
+        }
+    }
+    panic!("it waits for ever for {}", awaited.waiting_for(&survey(world)));
+}
+
+fn stores(numbers: &[usize]) -> Vec<Name> {
+    numbers.iter().copied().map(store).collect()
+}
+
+fn by_name(numbers: &[usize]) -> Intent {
+    Intent::Promote { target: Target::Stores(stores(numbers)), force: false }
+}
+
+/// Release 1 is complete and release 2 is planned, with the waves 1, 2 to 3, and 4 to 6.
+fn planned(overrides: Overrides) -> World {
+    let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
+    let Intent::Start(mut first) = start("1", Overrides { stages: "1,3,all".parse().ok(), ..Overrides::default() })
+    else {
+        unreachable!()
+    };
+    first.waves = ["1=store-0001", "2=store-0002,store-0003"].map(|wave| wave.parse().unwrap()).into();
+    run(&mut world, Intent::Start(first));
+    command(&mut world, to(3)).is(DONE, "");
+    run(&mut world, start("2", overrides));
+    world
+}
+
+fn with_a_soak() -> Overrides {
+    Overrides { policy: Amendments { soak: "1h".parse().ok(), ..Amendments::default() }, ..Overrides::default() }
+}
+
+/// The same, with release 2 promoted to this stage.
+fn at_stage(stage: usize) -> World {
+    let mut world = planned(Overrides::default());
+    command(&mut world, to(stage)).is(DONE, "");
+    world
+}
+
+fn set_cordoned(world: &mut World, numbers: &[usize], cordoned: bool) {
+    for name in stores(numbers) {
+        world.edit_node(&name, |node| node.cordoned = cordoned);
+    }
+}
+
+fn delete_deployment(world: &mut World, number: usize) {
+    let name = rollout::names::deployment(ROLLOUT, &store(number));
+    let meta = world.fleet.deployments.get(&name).unwrap().meta.clone();
+    world.write(&Write::delete(Kind::Deployment, &meta)).unwrap();
+    demo::drive(world).unwrap();
+}
+
+/// The release that serves each store, such as `2 1 -`.
+fn running(world: &World) -> String {
+    let word = |number: Option<u32>| number.map_or("-".to_owned(), |number| number.to_string());
+    survey(world).stores.iter().map(|store| word(store.running)).collect::<Vec<_>>().join(" ")
 }
 
 fn wave_sizes(world: &World) -> Vec<usize> {

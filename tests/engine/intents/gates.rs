@@ -1,0 +1,78 @@
+//! Which gates hold for stores that are promoted by name, and what force says that it passes.
+
+use super::*;
+use crate::rollout::checks::Findings;
+use crate::rollout::record::Checked;
+
+enum Checks {
+    NotRun,
+    Pass,
+    Fail,
+}
+
+/// Tries an intent on a release that has a check.
+fn ask(world: &World, intent: Intent, checks: Checks) -> Result<Effect, Rejection> {
+    let mut record = record(world);
+    record.release.settings.policy.checks = vec!["errors > 0".to_owned()];
+    let failure = matches!(checks, Checks::Fail).then(|| "the check fails".to_owned());
+    let checked = Checked { stage: record.stage, at: world.now, failure };
+    let findings = Findings { release: 2, checked, stores: Some(Vec::new()) };
+    let request = Request {
+        rollout: ROLLOUT.into(),
+        release: Some(2),
+        intent,
+        reason: Some("why".into()),
+        by: "sre".into(),
+        findings: (!matches!(checks, Checks::NotRun)).then_some(findings),
+    };
+    rollout::apply(Some(&record), &world.fleet, &request, world.now).map(|applied| applied.effect)
+}
+
+#[test]
+fn a_failing_or_unrun_check_holds_for_named_stores_whatever_gate_stands_in_front_of_it() {
+    let mut before_the_first_stage = planned(Overrides::default());
+    run(&mut before_the_first_stage, by_name(&[4]));
+    let mut soaking = planned(with_a_soak());
+    command(&mut soaking, to(1)).is(DONE, "");
+    let mut unproven = at_stage(1);
+    set_cordoned(&mut unproven, &[2, 3], true);
+    command(&mut unproven, to(2)).is(NOT_YET, "");
+
+    for world in [&before_the_first_stage, &at_stage(1), &soaking, &unproven] {
+        let refusal = |checks| Ending::refused(&ask(world, by_name(&[5]), checks).unwrap_err());
+        refusal(Checks::Fail).is(NOT_YET, "the check fails");
+        refusal(Checks::NotRun).is(NOT_YET, "the checks have yet to pass");
+        assert_eq!(ask(world, by_name(&[5]), Checks::Pass).unwrap().stores, stores(&[5]));
+        let forced = Intent::Promote { target: Target::Stores(stores(&[5])), force: true };
+        assert_eq!(ask(world, forced, Checks::Fail).unwrap().warnings[0], "it passes a closed gate: the check fails");
+    }
+    let first_stage = ask(&before_the_first_stage, to(1), Checks::Fail).unwrap_err();
+    Ending::refused(&first_stage).is(NOT_YET, "the check fails");
+    assert!(ask(&planned(Overrides::default()), by_name(&[5]), Checks::NotRun).is_ok(), "nothing runs yet to check");
+}
+
+#[test]
+fn named_stores_say_that_they_pass_a_soak_or_an_unproven_wave() {
+    let mut world = planned(with_a_soak());
+    command(&mut world, to(1)).is(DONE, "");
+    command(&mut world, by_name(&[5])).is(DONE, "it passes a closed gate: stage 1 soaks until");
+
+    let mut world = planned(Overrides::default());
+    set_cordoned(&mut world, &[1], true);
+    command(&mut world, to(1)).is(NOT_YET, "");
+    command(&mut world, by_name(&[5])).is(DONE, "it passes a closed gate: no store of wave 1 is updated");
+}
+
+#[test]
+fn a_forced_resume_names_every_store_that_it_lets_go() {
+    let mut world = installed(30, Overrides::default());
+    let pace = Overrides { stages: "20,all".parse().ok(), max_in_flight: "8".parse().ok(), ..Overrides::default() };
+    run(&mut world, start("2-crash", pace));
+    command(&mut world, to(2)).is(STOPPED, "halted");
+    let ending = command(&mut world, Intent::Resume { force: true });
+    let names_in = |what: &str| {
+        let line = ending.words.lines().find(|line| line.contains(what)).unwrap();
+        line.matches("store-").count()
+    };
+    assert_eq!(["no longer counted", "to be updated now", "on the way to stage 2"].map(names_in), [8, 12, 10]);
+}
