@@ -19,29 +19,22 @@ pub fn summary(survey: &Survey) -> String {
         return ahead.to_string();
     }
     let record = &survey.record;
-    let states = [
-        State::Updating,
-        State::Queued,
-        State::Failing,
-        State::Offline,
-        State::Blocked,
-        State::Drifted,
-        State::Held,
-        State::RolledBack,
-        State::Gone,
-    ];
-    let counts = states
-        .into_iter()
-        .map(|state| (survey.count(state), state.to_string()))
-        .chain([(survey.behind(), "behind".to_owned())]);
-    let others: String =
-        counts.filter(|(count, _)| *count > 0).map(|(count, state)| format!(", {count} {state}")).collect();
-    let (number, updated, all) =
-        (record.release.number, survey.count(State::Updated), text::count(survey.stores.len(), "store"));
-    format!(
-        "release {number} is {} at stage {} of {}: {updated} of {all} updated{others}",
-        survey.phase, record.stage, record.waves
-    )
+    let all = text::count(survey.stores.len(), "store");
+    let mut parts = vec![format!("{} of {all} updated", survey.count(State::Updated))];
+    let counted = |count: usize, what: &str| (count > 0).then(|| format!("{count} {what}"));
+    let in_state = |state: State| counted(survey.count(state), &state.to_string());
+    parts.extend([State::Updating, State::Queued].into_iter().filter_map(in_state));
+    let failures = survey.failures();
+    if !failures.is_empty() {
+        parts.push(failures.to_string());
+    }
+    parts.extend(counted(survey.not_serving(), "not serving"));
+    let set_aside = [State::Offline, State::Blocked, State::Drifted, State::Held, State::RolledBack, State::Gone];
+    parts.extend(set_aside.into_iter().filter_map(in_state));
+    parts.extend(counted(survey.behind(), "behind"));
+
+    let number = record.release.number;
+    format!("release {number} is {} at stage {} of {}: {}", survey.phase, record.stage, record.waves, parts.join(", "))
 }
 
 impl<B> Shell<B> {
@@ -101,6 +94,7 @@ fn words(command: &Command) -> (&'static str, String) {
         Command::Rollback => ("rollback", String::new()),
         Command::Run => ("run", String::new()),
         Command::RunOnce => ("run", " --once".to_owned()),
+        Command::StartDigest => ("start", " --image IMAGE@DIGEST --replace".to_owned()),
         Command::StartImage => ("start", " --image IMAGE".to_owned()),
         Command::StartManifest { replace: false } => ("start", " -f FILE".to_owned()),
         Command::StartManifest { replace: true } => ("start", " -f FILE --replace".to_owned()),

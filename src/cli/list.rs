@@ -36,8 +36,9 @@ impl List {
                 survey.phase.to_string(),
                 format!("{}/{}", record.stage, record.waves),
                 format!("{}/{}", survey.count(State::Updated), survey.stores.len()),
-                survey.count(State::Failing).to_string(),
+                survey.failures().counted.to_string(),
                 survey.behind().to_string(),
+                survey.not_serving().to_string(),
                 overview.driver().to_owned(),
             ]
         });
@@ -46,7 +47,10 @@ impl List {
         } else if snapshot.rollouts.is_empty() {
             out::aside(format!("There is no rollout in the namespace {}.", snapshot.namespace));
         } else {
-            out::table(["NAME", "RELEASE", "IMAGE", "PHASE", "STAGE", "UPDATED", "FAILING", "BEHIND", "DRIVER"], rows);
+            out::table(
+                ["NAME", "RELEASE", "IMAGE", "PHASE", "STAGE", "UPDATED", "FAILING", "BEHIND", "NOT-SERVING", "DRIVER"],
+                rows,
+            );
         }
         for survey in surveys() {
             if let Err(ahead) = survey.check_not_ahead() {

@@ -6,7 +6,7 @@ mod waiting;
 
 use crate::rollout::gate::Gate;
 use crate::rollout::release::Outcome;
-use crate::rollout::{Intent, Name, Rejection, State, Store, Survey, Target};
+use crate::rollout::{Intent, Name, Rejection, Store, Survey, Target};
 
 /// The work that follows from an intent.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +110,7 @@ impl Awaited {
             };
             headway.stores += 1;
             headway.busy += usize::from(busy);
-            headway.failing += usize::from(store.state == State::Failing);
+            headway.failing += usize::from(store.counted);
         }
         headway
     }
@@ -204,7 +204,9 @@ fn towards_stage(goal: usize, survey: &Survey, is_busy: bool) -> Progress {
     }
     // After the last stage, the gate stands before the release's completion.
     match survey.gate() {
-        Some(Gate::Unchecked) => Progress::UnderWay,
+        Some(Gate::Unchecked | Gate::Uptime { .. }) => Progress::UnderWay,
+        // A soak is left to a driver, unless it is so short that it ends within the minimum uptime.
+        Some(Gate::Soaking { until, .. }) if survey.uptime_ends() >= Some(until) => Progress::UnderWay,
         Some(gate) if !gate.opens_by_itself() => Progress::Ended(Rejection::NotYet(survey.explain(&gate))),
         _ => Progress::Settled,
     }

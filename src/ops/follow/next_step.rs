@@ -20,7 +20,9 @@ pub struct NextStep {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Command {
     Console,
-    Eject { to: String },
+    Eject {
+        to: String,
+    },
     Enroll,
     Promote(usize),
     PromoteStores(Vec<Name>),
@@ -33,7 +35,11 @@ pub enum Command {
     Run,
     RunOnce,
     StartImage,
-    StartManifest { replace: bool },
+    /// A release whose image cannot move, in place of the unfinished one.
+    StartDigest,
+    StartManifest {
+        replace: bool,
+    },
     Unhold(Vec<Name>),
 }
 
@@ -142,7 +148,16 @@ fn onward(survey: &Survey, driven: bool) -> NextStep {
     let gate = survey.gate();
     match &gate {
         Some(Gate::Approval { stage }) => return step(format!("to approve stage {stage}"), Command::Promote(*stage)),
-        Some(Gate::Unproven { wave }) if let Some(step) = to_prove(*wave, survey) => return step,
+        Some(Gate::TagMoved(_)) => {
+            let why = "to give every store the same image (or accept both with promote --force --reason)";
+            return step(why, Command::StartDigest);
+        }
+        Some(Gate::Unproven { .. } | Gate::ShortWave(_)) if let Some(step) = to_prove(record.stage, survey) => {
+            return step;
+        }
+        Some(Gate::Uptime { .. }) if is_last && !driven => {
+            return step("to see the last wave stay up", Command::RunOnce);
+        }
         _ => {}
     }
     let is_timed = survey.scheduled().is_some() || matches!(gate, Some(Gate::Soaking { .. }));
@@ -153,11 +168,11 @@ fn onward(survey: &Survey, driven: bool) -> NextStep {
         return step("to watch it", Command::Console);
     }
     match gate {
-        Some(Gate::Unchecked) | None if !is_last => {
+        Some(Gate::Unchecked | Gate::Uptime { .. }) | None if !is_last => {
             let stores = survey.tallies().get(record.stage).map_or(0, |tally| tally.stores);
             step(format!("to reach {}", text::count(stores, "store")), Command::Promote(record.stage + 1))
         }
-        Some(Gate::Unchecked) | None => step("to watch it", Command::Console),
+        Some(Gate::Unchecked | Gate::Uptime { .. }) | None => step("to watch it", Command::Console),
         Some(gate) => step(format!("as {gate}, to see why"), Command::Console),
     }
 }

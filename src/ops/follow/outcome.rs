@@ -7,6 +7,10 @@ use crate::rollout::{Rejection, State, Store, Survey};
 
 impl Awaited {
     pub(super) fn outcome(&self, survey: &Survey) -> Result<(), Rejection> {
+        let goes_forward = !matches!(self, Self::Rollback(_) | Self::Retry(_));
+        if let Some(moved) = survey.moved_tags.first().filter(|_| goes_forward) {
+            return Err(Rejection::NotYet(moved.to_string()));
+        }
         let own = self.own_stores(survey);
         match self {
             Self::Stage(stage) => of_stage(*stage, survey),

@@ -17,7 +17,7 @@ use super::inventory::Inventory;
 use super::record::{Entry, ITSELF, Record};
 use super::start::{self, Start};
 use super::survey::{Store, Survey};
-use super::{Name, codec, observe, tampering};
+use super::{Name, codec, failures, features, tampering};
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
 
@@ -151,16 +151,27 @@ pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Tim
     {
         survey.check_not_ahead()?;
     }
-    if let Intent::Start(start) = &request.intent {
-        let mut applied = start::apply(survey.as_ref(), fleet, start, request, now)?;
-        if let Some(survey) = &survey {
-            recover::qualify_start(survey, start, &mut applied)?;
+    let mut applied = match (&request.intent, &survey) {
+        (Intent::Start(start), _) => {
+            let mut applied = start::apply(survey.as_ref(), fleet, start, request, now)?;
+            if let Some(survey) = &survey {
+                recover::qualify_start(survey, start, &mut applied)?;
+            }
+            applied
         }
-        return Ok(applied);
+        (_, Some(survey)) => change(survey, fleet, request, now)?,
+        (_, None) => return Err(Rejection::Stopped(format!("the rollout {} is gone", request.rollout))),
+    };
+    if let Some(next) = &applied.next {
+        applied.effect.warnings.extend(features::warning(next, fleet, now));
     }
-    let survey = survey.ok_or_else(|| Rejection::Stopped(format!("the rollout {} is gone", request.rollout)))?;
+    Ok(applied)
+}
+
+/// Applies any intent but a start.
+fn change(survey: &Survey, fleet: &Fleet, request: &Request, now: Timestamp) -> Result<Applied, Rejection> {
     check_release(&survey.record, request)?;
-    let mut edit = Edit { next: survey.record.clone(), survey: &survey, fleet, request, now };
+    let mut edit = Edit { next: survey.record.clone(), survey, fleet, request, now };
     let (action, effect) = edit.carry_out()?;
     let mut next = edit.next;
     if next == survey.record {
@@ -169,7 +180,7 @@ pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Tim
     let names = Some(text::some_of(&effect.stores, NAMES_SHOWN)).filter(|names| !names.is_empty());
     let text = names.map_or_else(|| effect.title.clone(), |names| format!("{}: {names}", effect.title));
     next.log(now, &request.by, action, text, request.reason.as_deref());
-    observe::halt_if_over_budget(&mut next, now);
+    failures::halt_if_over_budget(&mut next, now);
     Ok(Applied { next: Some(next), effect })
 }
 

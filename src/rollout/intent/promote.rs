@@ -11,6 +11,10 @@ fn stage_title(record: &Record, stage: usize) -> String {
     format!("Promote release {} to stage {stage} of {}", record.release.number, record.waves)
 }
 
+fn passing(gate: &Gate) -> String {
+    format!("it passes a closed gate: {gate}")
+}
+
 fn by_force(force: bool) -> &'static str {
     if force { ", by force" } else { "" }
 }
@@ -55,6 +59,9 @@ impl Edit<'_> {
         self.check_may_release(force)?;
         let beyond = record.goal.as_ref().filter(|goal| goal.stage > to);
         let onward = beyond.map(Goal::warning);
+        if to <= record.stage && force && !self.survey.moved_tags.is_empty() {
+            return Ok(self.accept_moved_tags());
+        }
         if to <= record.stage {
             let title = format!("Stage {to} of release {} is already promoted", record.release.number);
             return Ok(Effect { warnings: Vec::from_iter(onward), ..Effect::new(title, Vec::new()) });
@@ -72,7 +79,10 @@ impl Edit<'_> {
         let against = self.evidence_against().into_iter().find(|gate| record.stage == 0 && !gate.opens_by_itself());
         match (force, against.or(gate).or(unchecked)) {
             (true, gate) => {
-                effect.warnings.extend(gate.map(|gate| format!("it passes a closed gate: {gate}")));
+                let mut passed = self.evidence_against();
+                passed.retain(|other| Some(other) != gate.as_ref());
+                effect.warnings.extend(gate.iter().chain(&passed).map(passing));
+                self.survey.accept_moved_tag(&mut self.next);
                 effect.warnings.extend(
                     (to > record.stage + 1)
                         .then(|| format!("stages {} to {to} are released together", record.stage + 1)),
@@ -96,6 +106,15 @@ impl Edit<'_> {
         Ok(effect)
     }
 
+    /// For a promotion that releases nothing new, but lets the stores go that a moved tag has blocked.
+    fn accept_moved_tags(&mut self) -> Effect {
+        self.survey.accept_moved_tag(&mut self.next);
+        let waiting = self.survey.names(|store| store.released && store.state == State::Blocked);
+        let mut effect = Effect::new(format!("Go on with release {}, by force", self.next.release.number), waiting);
+        effect.warnings.extend(self.survey.moved_tags.iter().map(|moved| passing(&Gate::TagMoved(moved.clone()))));
+        effect
+    }
+
     pub(super) fn promote_stores(&mut self, names: &[Name], force: bool) -> Result<Effect, Rejection> {
         let added = self.among(names, |_, store| !store.released)?;
         let emptied = self.among(names, |_, store| {
@@ -103,6 +122,9 @@ impl Edit<'_> {
             store.released && was_emptied && self.survey.can_retry(store)
         })?;
         self.check_may_release(force)?;
+        if added.is_empty() && force && !self.survey.moved_tags.is_empty() {
+            return Ok(self.accept_moved_tags());
+        }
         let release = self.survey.record.release.number;
         let mut chosen = [added.as_slice(), &emptied].concat();
         chosen.sort_unstable();
@@ -117,6 +139,7 @@ impl Edit<'_> {
         }
         if !added.is_empty() {
             self.pass_gates_by_name(force, &mut effect)?;
+            self.survey.accept_moved_tag(&mut self.next);
         }
         for at in &added {
             let entry = &mut self.next.stores[*at];
@@ -140,20 +163,23 @@ impl Edit<'_> {
     fn pass_gates_by_name(&self, force: bool, effect: &mut Effect) -> Result<(), Rejection> {
         let survey = self.survey;
         let mut holding = self.evidence_against();
-        let mut skipped = Vec::new();
-        match survey.gate() {
-            Some(gate @ Gate::Unsettled { .. }) => holding.insert(0, gate),
-            // The checks are judged by this request's own run of them.
-            Some(Gate::Unchecked) | None => {}
-            Some(gate) => skipped.push(gate),
+        let stage = survey.record.stage;
+        if survey.unsettled() > 0 && survey.record.release.outcome == Outcome::Open {
+            holding.push(Gate::Unsettled { stage, busy: survey.unsettled() });
         }
-        skipped.extend(survey.soak_ends().map(|until| Gate::Soaking { stage: survey.record.stage, until }));
-        skipped.dedup();
-        skipped.retain(|gate| !holding.contains(gate));
+        let mut skipped: Vec<Gate> = Vec::new();
+        let soak = survey.soak_ends().map(|until| Gate::Soaking { stage, until });
+        let uptime = survey.uptime_ends().map(|until| Gate::Uptime { stage, until });
+        for gate in [survey.gate(), soak, uptime].into_iter().flatten() {
+            // The checks are judged by this request's own run of them.
+            if gate != Gate::Unchecked && !holding.contains(&gate) && !skipped.contains(&gate) {
+                skipped.push(gate);
+            }
+        }
         if let Some(gate) = holding.first().filter(|_| !force) {
             return Err(Rejection::NotYet(gate.to_string()));
         }
-        effect.warnings.extend(holding.iter().chain(&skipped).map(|gate| format!("it passes a closed gate: {gate}")));
+        effect.warnings.extend(holding.iter().chain(&skipped).map(passing));
         Ok(())
     }
 
@@ -164,6 +190,7 @@ impl Edit<'_> {
         if record.release.outcome != Outcome::Open {
             return gates;
         }
+        gates.extend(self.survey.moved_tags.iter().cloned().map(Gate::TagMoved));
         let checked = record.checked.as_ref().filter(|checked| checked.stage == record.stage);
         let have_just_run =
             self.request.findings.as_ref().is_some_and(|findings| findings.are_current(record, self.now));
@@ -189,6 +216,8 @@ impl Edit<'_> {
         }
         self.tell_of_drift(added, effect);
         let preview = preview::of(&self.survey.record, self.fleet);
+        let stores = self.names(added, |_| true);
+        effect.warnings.extend(preview.preemption_warnings(|node| stores.iter().any(|store| **store == *node)));
         let has_gap = |store: &Store| preview.verdict(&store.name).is_some_and(|verdict| verdict.gap.is_some());
         effect.warn(&self.names(added, has_gap), "with a gap, as the old pod must stop first");
     }

@@ -72,7 +72,9 @@ impl Edit<'_> {
                 entry.course = if entry.wave <= record.stage { Course::WithWave } else { Course::ByName };
             }
         } else if let Some(order) = &mut entry.order {
-            (order.previous, order.progress, order.vitals) = (ran, Progress::Retry, None);
+            order.previous = ran;
+            order.progress = Progress::Retry;
+            order.vitals = None;
         }
         // Only a new failure counts against a store that was waived.
         entry.failure.take_if(|failure| failure.waived);
