@@ -172,7 +172,7 @@ impl Change {
     async fn sum_up_refused_resume(&self, shell: &Shell<impl Backend>, session: &Session) {
         let name = &self.rollout.name;
         if !self.consent.dry_run && session.check_writable().is_ok() {
-            let _ = session.recheck(name).await;
+            let _ = session.store_checks(name).await;
         }
         shell.sum_up_without(&session.snapshot(), name, Some(Command::Resume));
     }

@@ -90,6 +90,11 @@ fn waiting_work(survey: &Survey, driven: bool) -> Option<NextStep> {
     if driven || !survey.wants_driver() {
         return None;
     }
+    // Under a brake, a visit that has no repair, rollback or retry to make would only end as stopped.
+    let passes_the_brake = |store: &Store| store.returning || survey.awaits_retry(store);
+    if survey.record.brake.is_some() && !survey.is_mending() && !survey.stores.iter().any(passes_the_brake) {
+        return None;
+    }
     let takes_long = survey.scheduled().is_some() || survey.record.policy().has_calendar();
     Some(step("as work is waiting for a driver", if takes_long { Command::Run } else { Command::RunOnce }))
 }

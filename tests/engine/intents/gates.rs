@@ -1,6 +1,8 @@
 //! Which gates hold for stores that are promoted by name, and what force says that it passes.
 
 use super::*;
+use crate::ops::follow::next_step::{Command, NextStep};
+use crate::rollout::Phase;
 use crate::rollout::checks::Findings;
 use crate::rollout::record::Checked;
 
@@ -75,4 +77,34 @@ fn a_forced_resume_names_every_store_that_it_lets_go() {
         line.matches("store-").count()
     };
     assert_eq!(["no longer counted", "to be updated now", "on the way to stage 2"].map(names_in), [8, 12, 10]);
+}
+
+#[test]
+fn a_tag_that_has_moved_holds_every_promotion_until_one_is_forced() {
+    let mut moved = at_stage(1);
+    moved.push_again("pos:2");
+    command(&mut moved, to(2)).is(NOT_YET, "pos:2 was pushed again");
+    for promotion in [to(2), to(3), by_name(&[5])] {
+        command(&mut moved, promotion).is(NOT_YET, "pos:2 was pushed again");
+    }
+    assert_eq!(NextStep::find(&survey(&moved), false).command, Command::StartDigest);
+
+    for target in [Target::Stage(2), Target::Stage(3), Target::Stores(stores(&[2])), Target::Stores(stores(&[5]))] {
+        let mut world = moved.clone();
+        let forced = Intent::Promote { target, force: true };
+        command(&mut world, forced).is(DONE, "it passes a closed gate: pos:2 was pushed again");
+        command(&mut world, to(3)).is(DONE, "");
+    }
+}
+
+#[test]
+fn the_last_stage_waits_for_its_minimum_uptime_but_not_for_a_longer_soak() {
+    let soak = |period: &str| Amendments { soak: period.parse().ok(), ..Amendments::default() };
+    for (policy, phase) in
+        [(soak("off"), Phase::Complete), (soak("10s"), Phase::Complete), (soak("1h"), Phase::Waiting)]
+    {
+        let mut world = planned(Overrides { policy, ..Overrides::default() });
+        command(&mut world, to(3)).is(DONE, "");
+        assert_eq!(survey(&world).phase, phase);
+    }
 }

@@ -112,7 +112,11 @@ fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
     let release = record(world).release.number;
     for _ in 0..100 {
         let before = survey(world);
-        match awaited.verdict(&before, release) {
+        let verdict = awaited.verdict(&before, release);
+        if verdict.is_some() && before.is_record_current() && before.record != record(world) {
+            demo::store(world, before.record.clone()).unwrap();
+        }
+        match verdict {
             Some(Ok(())) => return Ending { code: DONE, words: awaited.left_behind(&before).unwrap_or_default() },
             Some(Err(why)) => return Ending::refused(&why),
             None => demo::drive(world).unwrap(),
@@ -246,7 +250,7 @@ fn retrying_a_catch_up_does_not_release_the_store() {
     let late = record(&world).stores.iter().rfind(|entry| entry.wave == 4).unwrap().name.clone();
     world.set_online(&late, false);
     run(&mut world, start("2", Overrides::default()));
-    run(&mut world, to(4));
+    command(&mut world, to(4)).is(DONE, "");
     run(&mut world, start("3", Overrides::default()));
     let mut record = record(&world);
     let at = record.position(&late).unwrap();
