@@ -15,9 +15,10 @@ use crate::fleet::{Fleet, Lease};
 const CONTROL_PLANE: &str = "control-plane";
 const LOST_RELEASES: &str = "lost-releases";
 const MIN_UPTIME: &str = "min-uptime";
+const PRESSURE_BY_STORE: &str = "pressure-tolerations-by-store";
 const SHORT_WAVES: &str = "short-waves";
 
-pub const KNOWN: [&str; 4] = [CONTROL_PLANE, LOST_RELEASES, MIN_UPTIME, SHORT_WAVES];
+pub const KNOWN: [&str; 5] = [CONTROL_PLANE, LOST_RELEASES, MIN_UPTIME, PRESSURE_BY_STORE, SHORT_WAVES];
 
 pub fn used_by(record: &Record) -> BTreeSet<String> {
     let has_lost_numbers = record.history.lost_release > Some(record.release.number);
@@ -26,6 +27,7 @@ pub fn used_by(record: &Record) -> BTreeSet<String> {
         (CONTROL_PLANE, record.releases().any(|release| release.settings.control_plane)),
         (LOST_RELEASES, has_lost_numbers || has_lost_stores),
         (MIN_UPTIME, record.policy().min_uptime != MinUptime::Auto),
+        (PRESSURE_BY_STORE, record.releases().any(|release| release.pressure_tolerations_by_store)),
         (SHORT_WAVES, !record.release.short_waves.is_empty()),
     ];
     features.into_iter().filter(|(_, is_used)| *is_used).map(|(feature, _)| feature.to_owned()).collect()

@@ -25,6 +25,7 @@ pub fn describe(
     let image = release.image_against(previous);
     let mut effect = Effect::new(format!("Start release {} of {}, {image}", release.number, record.name), Vec::new());
     effect.notes = release.settings.policy.describe();
+    effect.notes.extend(record.uptime_note());
     if let Some(previous) = previous {
         effect.diff = text::diff(&text::yaml(&*previous.workload), &text::yaml(&*release.workload));
         let (old, new) = (&previous.inventory, &release.inventory);
