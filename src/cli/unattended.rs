@@ -50,7 +50,7 @@ pub struct Unattended {
     /// A metric that a check may name although it has no series
     #[arg(long, value_name = "METRIC")]
     may_be_absent: Vec<Off<String>>,
-    /// A URL, or service/NAMESPACE/NAME:PORT to go through the API server
+    /// A URL, or service/NAMESPACE/NAME:PORT[/PATH] to go through the API server
     #[arg(long, value_name = "WHERE")]
     prometheus: Option<Off<Prometheus>>,
 }

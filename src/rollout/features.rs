@@ -10,25 +10,31 @@ use jiff::Timestamp;
 use super::names;
 use super::policy::MinUptime;
 use super::record::Record;
+use super::release::Outcome;
+use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Fleet, Lease};
 
 const CONTROL_PLANE: &str = "control-plane";
 const LOST_RELEASES: &str = "lost-releases";
 const MIN_UPTIME: &str = "min-uptime";
 const PRESSURE_BY_STORE: &str = "pressure-tolerations-by-store";
+const PROMETHEUS_PATH: &str = "prometheus-path";
 const SHORT_WAVES: &str = "short-waves";
 
-pub const KNOWN: [&str; 5] = [CONTROL_PLANE, LOST_RELEASES, MIN_UPTIME, PRESSURE_BY_STORE, SHORT_WAVES];
+pub const KNOWN: [&str; 6] =
+    [CONTROL_PLANE, LOST_RELEASES, MIN_UPTIME, PRESSURE_BY_STORE, PROMETHEUS_PATH, SHORT_WAVES];
 
 pub fn used_by(record: &Record) -> BTreeSet<String> {
     let has_lost_numbers = record.history.lost_release > Some(record.release.number);
     let has_lost_stores = record.stores.iter().any(|entry| entry.inherited && entry.order.is_none());
+    let mut sources = record.releases().filter_map(|release| release.settings.policy.prometheus.as_ref());
     let features = [
         (CONTROL_PLANE, record.releases().any(|release| release.settings.control_plane)),
         (LOST_RELEASES, has_lost_numbers || has_lost_stores),
         (MIN_UPTIME, record.policy().min_uptime != MinUptime::Auto),
         (PRESSURE_BY_STORE, record.releases().any(|release| release.pressure_tolerations_by_store)),
-        (SHORT_WAVES, !record.release.short_waves.is_empty()),
+        (PROMETHEUS_PATH, sources.any(Prometheus::has_service_path)),
+        (SHORT_WAVES, record.release.outcome == Outcome::Open && !record.release.short_waves.is_empty()),
     ];
     features.into_iter().filter(|(_, is_used)| *is_used).map(|(feature, _)| feature.to_owned()).collect()
 }

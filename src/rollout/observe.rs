@@ -9,8 +9,6 @@ use super::record::{Cause, Course, Entry, Failure, Fetch, ITSELF, Progress, Reco
 use super::release::Outcome;
 use super::site::Site;
 use super::{Name, adoption, survey};
-
-pub use super::failures::halt_if_over_budget;
 use crate::fleet::{Fleet, Node, text};
 
 const AFTER_A_REFUSAL: SignedDuration = SignedDuration::from_mins(1);

@@ -82,6 +82,7 @@ fn four_stormy_days(trial: &mut Trial) -> Verdict {
         trial.pass(lull.max(moment))?;
     }
     trial.wake_all()?;
+    trial.mend_accidents();
     (0..5).for_each(|zone| trial.set_zone_online(zone, true));
     trial.calm(Timestamp::MAX)?;
     trial.oracle.none_is_dark(&trial.world)

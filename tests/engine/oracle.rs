@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::fleet::pod::ContainerState;
 use crate::fleet::{Pod, labels};
 use crate::rollout::calendar::time_zone;
-use crate::rollout::record::{Course, Entry, Method, Progress};
+use crate::rollout::record::{Cause, Course, Entry, Method, Progress};
 use crate::rollout::release::Outcome;
 use crate::rollout::{Intent, Name, Record, Request, Target};
 use crate::sim::World;
@@ -47,6 +47,8 @@ struct Ledger {
     spare_starts: usize,
     has_served: bool,
     harmed: bool,
+    /// A good image was made to crash there.
+    crashes: bool,
 }
 
 impl Oracle {
@@ -58,6 +60,18 @@ impl Oracle {
         let ledger = self.ledger(store);
         (ledger.may_be_dark, ledger.harmed) = (true, true);
         ledger.spare_starts += 1;
+    }
+
+    pub fn made_to_crash(&mut self, store: &str) {
+        self.pod_harmed(store);
+        self.ledger(store).crashes = true;
+    }
+
+    /// Both pods of a surge may be lost, and a store that cannot start one gives up its slot.
+    pub fn interrupted(&mut self, store: &str) {
+        self.pod_harmed(store);
+        self.pod_harmed(store);
+        self.ledger(store).flaky = true;
     }
 
     /// A create can have no precondition, so a sleeper's lands even after its admission was taken back.
@@ -100,6 +114,7 @@ impl Oracle {
             if serial(entry) != before.and_then(serial) {
                 advanced |= self.admitted(&old, before, &new, entry)?;
             }
+            self.blames_no_accident(&new, entry)?;
         }
         // A repair does not wait for a slot.
         let is_open = |entry: &&Entry| {
@@ -116,6 +131,17 @@ impl Oracle {
         promise!(in_flight <= slots, "{in_flight} stores update at once, in {slots} slots");
         let over_budget = new.failed() > new.failures_allowed() && new.release.outcome != Outcome::RolledBack;
         promise!(!(advanced && over_budget), "stores were admitted over the failure budget");
+        Ok(())
+    }
+
+    fn blames_no_accident(&mut self, record: &Record, entry: &Entry) -> Verdict {
+        let Some(failure) = entry.failure.as_ref().filter(|failure| failure.cause == Cause::Crash) else {
+            return Ok(());
+        };
+        let is_bad = record.release.workload.template.images()[0].1.contains('-');
+        let has_added_up = failure.reason.starts_with("down for");
+        let name = &entry.name;
+        promise!(is_bad || has_added_up || self.ledger(name).crashes, "{name} is blamed for: {}", failure.reason);
         Ok(())
     }
 

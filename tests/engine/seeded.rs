@@ -51,6 +51,7 @@ fn chaos(trial: &mut Trial) -> Verdict {
         trial.pass(SignedDuration::from_millis(millis))?;
     }
     trial.wake_all()?;
+    trial.mend_accidents();
     (1..=trial.world.fleet.nodes.len()).for_each(|number| trial.world.set_online(&World::store_name(number), true));
     trial.insist(|_, _| Intent::Unhold(None))?;
     trial.calm(Timestamp::MAX)?;

@@ -123,7 +123,8 @@ impl Trial {
 
     pub fn mishap(&mut self) {
         let store = self.any_store();
-        match self.random.u8(..12) {
+        match self.random.u8(..16) {
+            12.. => self.accident(&store),
             0..3 => self.set_online(&store, false),
             3..6 => {
                 let dark: Vec<_> =
@@ -140,7 +141,7 @@ impl Trial {
             }
             7 => {
                 self.tell(format_args!("{store} crashes on the newest image"));
-                self.oracle.pod_harmed(&store);
+                self.oracle.made_to_crash(&store);
                 self.world.set_crashing(&store, &self.images.to_string(), true);
             }
             8 => {
@@ -156,6 +157,35 @@ impl Trial {
                 self.drivers[0].asleep_until = self.world.now + SignedDuration::from_secs(self.random.i64(1..40));
                 self.drivers.insert(0, Actor::default());
             }
+        }
+    }
+
+    /// Something that is no release's fault begins, or all that has begun ends.
+    fn accident(&mut self, store: &str) {
+        let kind = self.random.u8(..10);
+        let names = ["a power cut", "disk pressure", "a drain", "an annotation", "a wrong clock", "no registry"];
+        let Some(name) = names.get(usize::from(kind)) else { return self.mend_accidents() };
+        self.tell(format_args!("{store} has {name}"));
+        if kind < 3 {
+            self.oracle.interrupted(store);
+        }
+        match kind {
+            0 => self.world.cut_power(store),
+            1 => self.world.set_disk_pressure(store, true),
+            2 => self.world.set_drained(store, true),
+            3 => self.world.annotate(ROLLOUT, store),
+            4 => self.world.set_clock_skew(store, SignedDuration::from_hours(self.random.i64(-2..=2))),
+            _ => self.world.set_registry_down(true),
+        }
+    }
+
+    pub fn mend_accidents(&mut self) {
+        self.tell("every accident is mended");
+        self.world.set_registry_down(false);
+        let troubled = self.world.fleet.nodes.iter().filter(|node| node.cordoned || node.pressure.is_some());
+        for store in troubled.map(|node| node.name.clone()).collect::<Vec<_>>() {
+            self.world.set_disk_pressure(&store, false);
+            self.world.set_drained(&store, false);
         }
     }
 

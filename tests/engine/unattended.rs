@@ -112,7 +112,7 @@ fn a_retry_that_must_wait_for_the_window_does_not_hold_up_a_repair() {
     start(&mut trial, "", Amendments { soak: "48h".parse().ok(), ..by_night() }).unwrap();
     promote(&mut trial, 1);
     drive(&mut trial, 27 * 60);
-    trial.oracle.pod_harmed(&canary);
+    trial.oracle.made_to_crash(&canary);
     trial.world.set_crashing(&canary, "2", true);
     trial.pass(SignedDuration::from_millis(400)).unwrap();
     trial.world.set_crashing(&canary, "2", false);

@@ -28,7 +28,11 @@ async fn each_key_makes_the_intent_of_its_command_line_twin() {
         ("x", Intent::Hold(stores())),
         ("m2\n", Intent::Move { stores: stores(), wave: 2 }),
     ] {
-        let mut rig = Rig::new(world.clone()).await;
+        let mut world = world.clone();
+        if keys == "u" {
+            demo::request(&mut world, Intent::Promote { target: Target::Stores(stores()), force: false }).unwrap();
+        }
+        let mut rig = Rig::new(world).await;
         rig.press(&format!("/{last}\n{keys}y")).await;
         assert_eq!(rig.committed().iter().map(|it| &it.request.intent).collect::<Vec<_>>(), [&intent]);
     }
