@@ -220,7 +220,7 @@ impl<B: Backend> Shell<B> {
             read_only: &read_only,
             may_prompt: true,
         };
-        let session = Session::open(self.backend.connect(&access).await?, &subject).notifying(&self.config.notify);
+        let session = Session::open(self.backend.connect(&access).await?, &subject).configured(&self.config);
         let _ = self.session.set(session.clone());
         Ok(session)
     }
@@ -293,7 +293,7 @@ impl Cli {
             Verb::Man(verb) => verb.run(),
         };
         if let Some(session) = shell.session.get() {
-            session.flush().await;
+            wait::sign_off(session).await;
         }
         result
     }

@@ -83,6 +83,10 @@ impl Session {
         let (name, give_up) = (&request.rollout, Instant::now() + PERSISTENCE);
         let mut snapshot = self.snapshot();
         loop {
+            if snapshot.link == Link::Live && request.intent != Intent::Recover {
+                snapshot = self.rule_out_lag(snapshot).await?;
+                snapshot.find(name)?.map(|found| found.survey.check_not_ahead()).transpose()?;
+            }
             let Applied { next, effect } = evaluate(&snapshot, &request, self.now())?;
             let found = snapshot.find(name)?;
             let Some(next) = next else {
