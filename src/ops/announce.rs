@@ -3,9 +3,11 @@
 mod receipt;
 mod remarks;
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use jiff::Timestamp;
 use serde_json::json;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{sleep, timeout};
@@ -34,6 +36,9 @@ enum Letter {
     Flush(oneshot::Sender<()>),
 }
 
+/// A rollout, an event's number in its history, and the event's time.
+type EventKey = (String, u64, Timestamp);
+
 /// A queue for each, so that a slow receiver does not hold up the Events.
 #[derive(Clone)]
 pub(super) struct Outbox {
@@ -41,6 +46,7 @@ pub(super) struct Outbox {
     posts: Option<(mpsc::Sender<Letter>, Format)>,
     /// It has a subscriber for each write whose fate is not known yet.
     undecided: watch::Sender<()>,
+    announced: Arc<Mutex<VecDeque<EventKey>>>,
     pub remarks: Remarks,
 }
 
@@ -53,16 +59,30 @@ impl Outbox {
             sender
         };
         let posts = (!notify.url.reveal().is_empty()).then(|| (queue(), notify.format));
-        Self { events: queue(), posts, undecided: watch::Sender::default(), remarks }
+        Self { events: queue(), posts, undecided: watch::Sender::default(), announced: Arc::default(), remarks }
     }
 
     fn announce(&self, news: &News, place: &Place) {
         for (number, event) in &news.events {
+            if !self.is_first_to_announce((news.rollout.clone(), *number, event.at)) {
+                continue;
+            }
             self.enqueue(&self.events, Letter::Event(Box::new(notice(news, *number, event))));
             if let Some((posts, format)) = &self.posts {
                 self.enqueue(posts, Letter::Post(message(*format, place, &news.rollout, event)));
             }
         }
+    }
+
+    /// A write that failed and the next that landed can hold the very same event, and both then find it stored.
+    fn is_first_to_announce(&self, event: EventKey) -> bool {
+        let mut announced = self.announced.lock().unwrap_or_else(PoisonError::into_inner);
+        if announced.contains(&event) {
+            return false;
+        }
+        announced.push_front(event);
+        announced.truncate(BACKLOG);
+        true
     }
 
     fn enqueue(&self, queue: &mpsc::Sender<Letter>, letter: Letter) {
