@@ -124,3 +124,53 @@ fn stages_keep_their_sizes_when_no_store_is_fit_at_the_start() {
     app.ok("promote --to 3");
     assert_eq!(app.started_on("1").len(), 12);
 }
+
+/// These need the last released binary.
+mod released {
+    use super::*;
+    use crate::support::{ERROR, NAMESPACE, deployment};
+
+    #[test]
+    #[ignore = "needs a control plane"]
+    fn stages_that_it_collapsed_are_restored_and_no_store_restarts_to_lose_a_toleration() {
+        let cluster = Cluster::start(3);
+        let app = App::new(&cluster, "pos");
+        let daemon_set = deployment("pos", "env: [{name: TILL, value: '${store.data.till}'}]", "");
+        app.write("pos.yaml", &daemon_set.replace("Deployment", "DaemonSet"));
+        let set_second_till = |till: &str| {
+            app.write("stores.csv", &format!("node,till\nstore-0001,a\nstore-0002,{till}\nstore-0003,c\n"));
+        };
+        // `App` would turn the minimum uptime off, and so make it another input.
+        let start = |flags: &str| {
+            app.ok(&format!("start -f pos.yaml --inventory stores.csv --stages 1,all --min-uptime auto {flags}"))
+        };
+        let tolerates_pressure = |number| {
+            let deployment = cluster.get("deployments", NAMESPACE, &app.deployment_name(number)).unwrap();
+            deployment["spec"]["template"]["spec"]["tolerations"].to_string().contains("-pressure")
+        };
+        set_second_till("b");
+        (1..=3).for_each(|number| cluster.taint(&store(number), "closed", "yes", "NoSchedule"));
+        app.released("start -f pos.yaml --inventory stores.csv --stages 1,all").ok().says("stage 0 of 1");
+        (1..=3).for_each(|number| cluster.untaint(&store(number), "closed"));
+        start("").says("Release 1 of pos is already this");
+        app.ok("promote --to 1");
+        assert_eq!(app.started_on("1").len(), 1);
+        app.released("promote --to all").ok();
+
+        start("--max-failed 1");
+        app.released("promote --to all").ok();
+        assert_eq!((app.started().len(), [1, 2, 3].map(tolerates_pressure)), (3, [true; 3]));
+
+        set_second_till("B");
+        app.ok("start --inventory stores.csv");
+        app.released("promote --to all").exits(ERROR).says("pressure-tolerations-by-store");
+        app.ok("promote --to all");
+        assert_eq!([1, 2, 3].map(|number| app.story(number)), ["+1", "+1 +1 -1", "+1"]);
+        assert_eq!([1, 2, 3].map(tolerates_pressure), [true, false, true]);
+
+        app.ok("start --image pos:2 --min-uptime auto").says("--min-uptime");
+        app.ok("start --image pos:2 --replace");
+        app.ok("promote --to all");
+        assert_eq!([1, 2, 3].map(tolerates_pressure), [false; 3]);
+    }
+}
