@@ -112,7 +112,7 @@ impl Candidate {
     }
 }
 
-/// Nothing may be written from a record that this version cannot keep whole, or that is older than the cluster.
+/// Nothing may be written from a record that this version cannot keep whole, or that may be older than the cluster.
 fn is_drivable(rollout: &Rollout) -> bool {
-    codec::check_writable(&rollout.stored).is_ok() && rollout.survey.ahead().is_none()
+    codec::check_writable(&rollout.stored).is_ok() && rollout.survey.is_record_current()
 }

@@ -54,13 +54,10 @@ impl Session {
         Self { port, snapshots, demands, outbox, prometheus: Arc::default(), user: Arc::default() }
     }
 
-    pub fn notifying(self, notify: &Notify) -> Self {
-        Self { outbox: Outbox::open(&self.port, notify), ..self }
-    }
-
     /// With the config's webhook, and its logins to Prometheus.
     pub fn configured(self, config: &Config) -> Self {
-        Self { prometheus: Arc::new(config.prometheus.clone()), ..self.notifying(&config.notify) }
+        let outbox = Outbox::open(&self.port, &config.notify);
+        Self { outbox, prometheus: Arc::new(config.prometheus.clone()), ..self }
     }
 
     /// A session like this one, on every rollout of the namespace.

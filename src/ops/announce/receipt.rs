@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use crate::fleet::objects::Seen;
 use crate::ops::{Link, Rollout, Snapshot};
 use crate::rollout::Record;
-use crate::rollout::history::Event;
+use crate::rollout::history::{Event, History};
 
 /// An API server gives up on a request after a minute, so a write that a live view has not shown by now never landed.
 const LATEST_LANDING: Duration = Duration::from_secs(90);
@@ -36,12 +36,15 @@ impl News {
         }
     }
 
-    /// An event's time is as fine as the clock, so another writer's like event is not taken for this one.
     pub fn is_in(&self, snapshot: &Snapshot) -> bool {
-        let (Some((number, event)), Ok(found)) = (self.events.first(), snapshot.rollout(&self.rollout)) else {
-            return false;
-        };
-        found.stored.history.since(*number).first() == Some(&(*number, event))
+        snapshot.rollout(&self.rollout).is_ok_and(|found| self.is_part_of(&found.stored.history))
+    }
+
+    /// Every event must be there: a rival write can hold the survey's events too, but not the intent's own.
+    fn is_part_of(&self, history: &History) -> bool {
+        let Some((first, _)) = self.events.first() else { return false };
+        let stored = history.since(*first);
+        self.events.iter().all(|(number, event)| stored.contains(&(*number, event)))
     }
 
     /// Once the head has changed, the write has either landed or never can.
@@ -71,5 +74,33 @@ impl News {
                 Err(_) => {}
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rollout::history::Action;
+
+    #[test]
+    fn a_write_has_not_landed_just_because_a_rival_stored_its_first_event() {
+        let event = |action| Event {
+            at: jiff::Timestamp::UNIX_EPOCH,
+            by: "ann".to_owned(),
+            release: 1,
+            action,
+            text: String::new(),
+            reason: None,
+        };
+        let events = vec![(0, event(Action::Halt)), (1, event(Action::Rollback))];
+        let news = News { rollout: "pos".to_owned(), record_id: String::new(), over: None, events };
+        let has_landed_in = |actions: &[Action]| {
+            let mut history = History::default();
+            actions.iter().for_each(|action| history.push(event(action.clone())));
+            news.is_part_of(&history)
+        };
+        assert!(!has_landed_in(&[Action::Halt]));
+        assert!(!has_landed_in(&[Action::Halt, Action::Repair]));
+        assert!(has_landed_in(&[Action::Halt, Action::Rollback, Action::Repair]));
     }
 }
