@@ -62,6 +62,10 @@ pub fn writes(survey: &Survey, fleet: &Fleet, sites: &Sites) -> Option<Vec<Write
 
 /// Whether the adopted workload should run on a store. `None` for one that is neither's.
 fn keeps(entry: &Entry, store: &Store, site: &Site) -> Option<bool> {
+    // A recovery has left it on a lost release, with a Deployment of its own and no admission.
+    if entry.order.is_none() && entry.inherited && site.deployment.is_some() {
+        return Some(false);
+    }
     let (order, lent) = (entry.order.as_ref()?, site.lent.as_ref()?);
     let has_own = site.deployment.is_some() || lent.own_pods;
     Some(match (order.aim?, &order.progress, order.method) {

@@ -1,7 +1,10 @@
 //! The state that the cluster holds.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
+use crate::adoption::{run_daemon_set, settled};
 use crate::harness::{Cluster, User};
 use crate::support::{App, ERROR, NAMESPACE, STOPPED};
 
@@ -86,6 +89,7 @@ fn a_record_from_an_old_backup_writes_nothing_until_it_is_recovered_and_that_res
     restore(&cluster, &backup);
 
     let other = app.as_user(User::SecondAdmin);
+    let console = other.on_terminal("console");
     let status = other.status();
     assert_eq!(status["ahead"], json!({"stores": ["store-0001", "store-0002", "store-0003"], "release": 2}));
     assert_eq!(status.states(), "drifted drifted drifted");
@@ -99,6 +103,7 @@ fn a_record_from_an_old_backup_writes_nothing_until_it_is_recovered_and_that_res
     }
     other.exits(STOPPED, "start --image pos:3").says(ahead);
     other.ok("recover --dry-run");
+    console.wait_within(Duration::from_mins(1), "the banner", |screen| screen.contains("run rollwave recover pos"));
     assert!(!cluster.audit(User::SecondAdmin).iter().any(|entry| entry.is_write()));
 
     app.ok("recover").says("the next release will be number 3").says("start pos -f FILE");
@@ -106,4 +111,31 @@ fn a_record_from_an_old_backup_writes_nothing_until_it_is_recovered_and_that_res
     assert_eq!(app.ok("start --image pos:2 -o json").json()["release"], 3);
     app.ok("promote --to all");
     assert_eq!((app.status().states().as_str(), app.pods()), ("updated updated updated", serving));
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_recovery_leaves_each_store_with_the_adopted_workload_or_without_it_as_it_finds_it() {
+    let cluster = Cluster::start(3);
+    let app = App::new(&cluster, "pos");
+    run_daemon_set(&cluster, "pos", "");
+    settled(&cluster, "daemonsets", "pos", 3);
+    app.ok("start --adopt daemonset/pos --image pos:2 --stages 2,all --wave 1=store-0001,store-0002");
+    app.ok("promote --to 1");
+    let backup = app.objects("configmaps");
+    app.ok("rollback --nodes store-0001");
+    app.ok("start --image pos:3 --replace");
+    app.ok("promote --nodes store-0002");
+    app.wait_for_tags("1 3 1");
+    let started = app.started().len();
+
+    restore(&cluster, &backup);
+    assert_eq!(app.status()["ahead"]["stores"], json!(["store-0001", "store-0002"]));
+    app.ok("recover");
+    app.ok("resume");
+    let pod = cluster.get("daemonsets", NAMESPACE, "pos").unwrap()["spec"]["template"]["spec"].clone();
+    let kept_off = pod["affinity"].to_string();
+    assert!(kept_off.contains("store-0002") && !kept_off.contains("store-0001"), "{kept_off}");
+    app.wait_for_tags("1 3 1");
+    assert_eq!(app.started().len(), started);
 }

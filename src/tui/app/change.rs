@@ -170,7 +170,7 @@ impl App {
 }
 
 fn next_stage(survey: &Survey) -> Result<Target, String> {
-    survey.next_stage(false).map(Target::Stage).map_err(|gate| format!("the gate is closed: {gate}"))
+    survey.next_stage(false).map(Target::Stage).map_err(|gate| format!("the gate is closed: {}", survey.explain(&gate)))
 }
 
 /// Whether an intent's stores came from the marks or the cursor.
