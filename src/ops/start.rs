@@ -124,7 +124,8 @@ impl Session {
         if adopted.is_some() {
             self.ready_with_workloads().await?;
         }
-        let snapshot = self.ready_with_neighbours().await?;
+        let snapshot = self.rule_out_lag(self.ready_with_neighbours().await?).await?;
+        snapshot.find(name)?.map(|found| found.survey.check_not_ahead()).transpose()?;
         let Loaded { manifest, inventory } = files;
         start.namespace.clone_from(&snapshot.namespace);
         start.inventory = inventory;
