@@ -7,7 +7,7 @@ use super::world::{Job, World};
 use crate::fleet::needs::Footprint;
 use crate::fleet::node::{Effect, Pressure, Taint};
 use crate::fleet::objects::Fingerprint;
-use crate::fleet::pod::{Cause, ContainerState};
+use crate::fleet::pod::ContainerState;
 use crate::fleet::{Change, Event, Labels, Meta, Pod};
 use crate::rollout::names;
 
@@ -56,7 +56,7 @@ impl World {
             }
         });
         for mut pod in self.live_pods_on(store).into_iter().filter(|_| is_short) {
-            kubelet::end(&mut pod, Cause::new("Evicted", "The node was low on resource: ephemeral-storage. "));
+            kubelet::evict(&mut pod);
             self.report(pod);
         }
     }

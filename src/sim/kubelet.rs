@@ -212,14 +212,26 @@ fn exit(container: &mut ContainerStatus) -> SignedDuration {
     SignedDuration::from_millis(800)
 }
 
-pub(super) fn end(pod: &mut Pod, cause: Cause) {
+/// Containers that run exit with 0 when they are told to stop. Their pod has then succeeded, and is not called evicted.
+#[cfg(test)]
+pub(super) fn evict(pod: &mut Pod) {
+    let has_run = pod.containers.iter().any(|container| container.state == ContainerState::Running);
+    let (reason, exit) = if has_run {
+        ("TerminationByKubelet", Exit::new(0, "Completed"))
+    } else {
+        ("Evicted", Exit::new(137, "ContainerStatusUnknown"))
+    };
+    end(pod, Cause::new(reason, "The node was low on resource: ephemeral-storage. "));
+    for container in &mut pod.containers {
+        container.state = ContainerState::Exited(exit);
+    }
+}
+
+fn end(pod: &mut Pod, cause: Cause) {
     pod.ended = true;
     pod.end_cause = Some(Box::new(cause));
     pod.ready = false;
     pod.worked = false;
-    for container in &mut pod.containers {
-        container.state = ContainerState::Exited(Exit::new(137, "ContainerStatusUnknown"));
-    }
 }
 
 fn forbidden_sysctl(template: &Template) -> Option<String> {

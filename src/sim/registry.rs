@@ -35,7 +35,8 @@ impl Registry {
             return Err(ContainerState::waiting("ContainerCreating", ""));
         }
         let content = format!("{image} {}", self.pushes.get(image).unwrap_or(&0));
-        let id: Box<str> = format!("{image}@sha256:{}", names::digest(content.as_bytes(), 64)).into();
+        let repository = image.rsplit_once(':').map_or(image, |(repository, _)| repository);
+        let id: Box<str> = format!("{repository}@sha256:{}", names::digest(content.as_bytes(), 64)).into();
         self.pulled.insert(key, id.clone());
         Ok(id)
     }

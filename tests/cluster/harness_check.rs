@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, PodEvent, Program, Signal, User, keys, store, wait_for, wait_for_some};
+use crate::harness::{Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some};
 
 fn deployment(name: &str, store: &str, tag: &str) -> String {
     format!(
@@ -57,6 +57,20 @@ fn list_nodes(kubeconfig: &Path) -> Option<u16> {
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn stand_ins_report_what_real_kubelets_do() {
+    let cluster = Cluster::start(2);
+    std::thread::scope(|threads| {
+        threads.spawn(|| conformance::crashes(&cluster, &store(1)));
+        threads.spawn(|| conformance::pull_errors(&cluster, &store(1)));
+        conformance::pulls(&cluster, &store(1));
+        conformance::rejections(&cluster, &store(1));
+        conformance::disk_pressure(&cluster, &store(2));
+        conformance::power_cuts(&cluster, 3);
+    });
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
 fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
     let cluster = Cluster::start(10);
     cluster.create_namespace("retail");
@@ -67,7 +81,7 @@ fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
 
     let apps = ["slow", "nopull", "crash", "unready"].map(|word| deployment(word, &store(2), &format!("2-{word}")));
     cluster.apply("retail", &apps.join("---"));
-    pod_in(&cluster, "slow", "ContainerCreating");
+    pod_in(&cluster, "slow", "PodInitializing");
     pod_in(&cluster, "nopull", "ImagePullBackOff");
     pod_in(&cluster, "crash", "CrashLoopBackOff");
     pod_in(&cluster, "unready", "unready");

@@ -73,7 +73,7 @@ impl Cluster {
         plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options);
 
         let registry = Registry::default();
-        let kubelets = Kubelets::start(&api);
+        let kubelets = Kubelets::start(&api, &registry);
         let logs = Logs::start(scratch.path(), kubelets.clone());
         let cluster = Self {
             api,

@@ -55,9 +55,10 @@ impl Cluster {
                 "daemonEndpoints": {"kubeletEndpoint": {"Port": self.logs.server.port}},
                 "capacity": room,
                 "allocatable": room,
-                "conditions": conditions(Link::Online),
+                "conditions": conditions(Link::Online, &now()),
                 "nodeInfo": {
                     "architecture": arch,
+                    "bootID": new_boot_id(),
                     "operatingSystem": "linux",
                     "containerRuntimeVersion": "containerd://2.1.4",
                     "kubeletVersion": "v1.34.3",
@@ -187,8 +188,11 @@ impl Cluster {
         if link == Link::Offline {
             names.iter().for_each(|name| self.kubelets.set_link(name, Some(Link::Silent)));
         }
-        let status = json!({"status": {"conditions": conditions(link)}});
-        let calls = names.iter().map(|name| Call::patch(STRATEGIC, &format!("/api/v1/nodes/{name}/status"), &status));
+        let calls = names.iter().map(|name| {
+            // It is the node controller that marks a store as offline, by its own clock.
+            let time = if link == Link::Online { self.kubelets.time_on(name) } else { now() };
+            status_patch(name, json!({"conditions": conditions(link, &time)}))
+        });
         for answer in self.api.call_all(calls.collect()) {
             must(answer);
         }
@@ -200,8 +204,15 @@ impl Cluster {
     }
 }
 
-fn conditions(link: Link) -> Value {
-    let now = now();
+pub(super) fn new_boot_id() -> String {
+    format!("{:032x}", fastrand::u128(..))
+}
+
+pub(super) fn status_patch(name: &str, status: Value) -> Call {
+    Call::patch(STRATEGIC, &format!("/api/v1/nodes/{name}/status"), &json!({"status": status}))
+}
+
+fn conditions(link: Link, now: &str) -> Value {
     let healthy = [
         ("MemoryPressure", "False", "KubeletHasSufficientMemory", "kubelet has sufficient memory available"),
         ("DiskPressure", "False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure"),

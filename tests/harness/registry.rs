@@ -2,6 +2,31 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub const LATE_CRASH: Duration = Duration::from_secs(20);
+
+/// How an image behaves, which a word in its tag chooses.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Healthy,
+    /// `crash`: exits with 1 at once.
+    Crash,
+    /// `late`: exits with 1 after [`LATE_CRASH`].
+    Late,
+    /// `quit`: exits with 0 at once.
+    Quit,
+    /// `unready`: runs, and never listens. On a real kubelet only a probe of port 8080 shows that.
+    Unready,
+}
+
+impl Fate {
+    pub fn of_tag(tag: &str) -> Self {
+        let words = [("crash", Self::Crash), ("late", Self::Late), ("quit", Self::Quit), ("unready", Self::Unready)];
+        let is_in_tag = |word: &str| tag.split(|letter: char| !letter.is_alphabetic()).any(|part| part == word);
+        words.into_iter().find(|(word, _)| is_in_tag(word)).map_or(Self::Healthy, |(_, fate)| fate)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outage {

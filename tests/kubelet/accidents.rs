@@ -128,7 +128,7 @@ fn a_release_waits_for_a_secret_that_is_about_to_arrive() {
     let case = Case::on_shared_stores("secret", 1);
     case.install(&case.manifest("", ""));
     let manifest = case.manifest("envFrom: [{secretRef: {name: till-keys}}]", "");
-    case.ok(&format!("start {manifest} --image secret:2 --min-uptime off"));
+    case.ok(&format!("start {manifest} --image secret:2"));
     let promotion = case.call("promote --to all").patience(PATIENCE).spawn();
     let status = case.wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
     assert!(status.reason(case.number(1)).contains("till-keys"), "{}", *status);

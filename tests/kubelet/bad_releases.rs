@@ -26,7 +26,7 @@ pub fn assert_it_stops_at_the_first_store(case: &Case) -> Status {
 fn a_release_with_no_probe_that_exits_after_20_seconds_stops_at_the_first_store() {
     let case = Case::on_shared_stores("late", 3);
     case.install("");
-    case.ok("start --image late:2-late").says("--min-uptime");
+    case.ok("start --image late:2-late --min-uptime auto").says("--min-uptime");
     assert_it_stops_at_the_first_store(&case);
     assert_eq!(case.started_on("2-late"), [case.store(1)]);
 }
@@ -37,7 +37,7 @@ fn a_release_that_exits_at_once_stops_at_the_first_store_even_with_code_0() {
     let case = Case::on_shared_stores("exits", 2);
     case.install("");
     for tag in ["2-crash", "3-quit"] {
-        case.ok(&format!("start --image exits:{tag}"));
+        case.ok(&format!("start --image exits:{tag} --min-uptime auto"));
         assert_it_stops_at_the_first_store(&case);
         case.ok("rollback");
         case.wait_until_serving("1");
@@ -49,7 +49,7 @@ fn a_release_that_exits_at_once_stops_at_the_first_store_even_with_code_0() {
 fn a_store_that_crashes_after_its_release_completed_is_failing_and_not_serving_in_every_view() {
     let case = Case::on_shared_stores("after", 2);
     case.install("");
-    case.ok("start --image after:2-after --min-uptime off");
+    case.ok("start --image after:2-after");
     case.call("promote --to all").patience(PATIENCE).ok();
     let status = case.wait_for_status("completion", |status| status["phase"] == "complete");
     assert_eq!((status.column("serving"), &status["notServing"]), ("true true".to_owned(), &json!(0)));
@@ -59,7 +59,7 @@ fn a_store_that_crashes_after_its_release_completed_is_failing_and_not_serving_i
     assert_eq!([&status["failed"], &status["notServing"]], [1, 1]);
 
     // The container is ready for a moment at each restart, so each view is waited for.
-    wait_until("status to say it", || case.ok("status").text().contains("1 not serving").then_some(()));
+    wait_until("status to say it", || case.ok("status").text().contains("not serving: 1 of 2").then_some(()));
     let console = case.on_terminal("console");
     console.wait_within(PATIENCE, "the header to say it", |screen| screen.contains("1 not serving"));
     let [port] = free_ports();
@@ -92,12 +92,13 @@ fn a_pod_that_the_kubelet_rejects_is_reverted_and_its_dead_pods_are_removed() {
 fn a_pod_that_is_evicted_for_its_own_limit_is_the_fault_of_the_release() {
     let case = Case::on_shared_stores("greedy", 2);
     case.install(&case.manifest("", ""));
-    let container = "command: [sh, -c, 'trap exit TERM; cat /bin/busybox >/data/copy; sleep 9999 & wait'], \
+    let container = "command: [sh, -c, 'trap \"exit 0\" TERM; cat /bin/busybox >/data/copy; sleep 9999 & wait'], \
         resources: {limits: {ephemeral-storage: 500Ki}}, volumeMounts: [{name: data, mountPath: /data}]";
     let greedy = case.manifest(container, "volumes: [{name: data, emptyDir: {}}]");
     // A kubelet measures a volume about once a minute.
     case.ok(&format!("start {greedy} --image greedy:2 --soak 1h"));
-    assert_it_stops_at_the_first_store(&case);
+    let status = assert_it_stops_at_the_first_store(&case);
+    assert!(status.reason(case.number(1)).starts_with("Evicted"), "{}", *status);
 }
 
 #[test]

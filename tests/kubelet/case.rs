@@ -1,8 +1,8 @@
 //! One case: a rollout of its own, on stores that it shares with the other cases or has to itself.
 
 use std::ops::Deref;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use jiff::SignedDuration;
@@ -23,6 +23,12 @@ pub static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
     cluster.create_namespace(NAMESPACE);
     cluster
 });
+
+/// Cases boot their stores and record their first releases in turn, which spreads the rush at the start.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 pub struct Case {
     app: App<'static>,
@@ -56,6 +62,7 @@ impl Case {
     }
 
     pub fn with_wrong_clock(name: &'static str, others: usize, offset: SignedDuration) -> Self {
+        let _turn = take_turn();
         let own = unused_store_number();
         CLUSTER.add_store_with_wrong_clock(own, offset);
         // From the other end, to spread the load.
@@ -100,7 +107,9 @@ impl Case {
     /// Puts release 1, the image `NAME:1`, on every store. `flags` go to `start`.
     #[track_caller]
     pub fn install(&self, flags: &str) {
+        let turn = take_turn();
         self.ok(&format!("start --image {}:1 {} {flags}", self.name, self.fleet_flags()));
+        drop(turn);
         self.call("promote --to all").patience(PATIENCE).ok();
     }
 

@@ -36,13 +36,13 @@ fn promote_stage_by_stage(case: &Case, console: &Terminal, tag: &str) {
 fn three_stores_are_installed_and_upgraded_stage_by_stage_from_the_console() {
     let case = Case::on_shared_stores("pos", 3);
     let manifest = case.manifest("readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}", "");
-    case.ok(&format!("start {manifest} {}", case.fleet_flags()));
+    case.ok(&format!("start {manifest} {} --min-uptime auto", case.fleet_flags()));
     let console = case.on_terminal("console");
     wait_for_text(&console, "planned");
     promote_stage_by_stage(&case, &console, "1");
 
     console.send("s");
-    wait_for_text(&console, "Start release 2 of pos");
+    wait_for_text(&console, "Start a release");
     confirm(&console, &format!("pos:2{}", keys::ENTER));
     wait_for_text(&console, "planned");
     promote_stage_by_stage(&case, &console, "2");

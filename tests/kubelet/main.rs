@@ -16,4 +16,5 @@ mod clocks;
 mod console;
 mod registry;
 mod released;
+mod reports;
 mod room;

@@ -16,7 +16,7 @@ fn a_release_goes_on_after_the_registry_has_answered_503_or_429_for_a_while() {
     let case = Case::on_shared_stores("blip", 2);
     case.install("");
     for code in [503, 429] {
-        case.ok(&format!("start --image blip:after-{code} --min-uptime off"));
+        case.ok(&format!("start --image blip:after-{code}"));
         CLUSTER.registry.fail("blip", Outage::Status(code));
         let promotion = case.call("promote --to all").patience(PATIENCE).spawn();
         let status = case.wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
@@ -35,7 +35,7 @@ fn a_release_goes_on_after_the_registry_has_answered_503_or_429_for_a_while() {
 fn a_halt_keeps_saying_what_caused_it_and_that_its_store_has_since_come_up() {
     let case = Case::on_shared_stores("outage", 2);
     case.install("");
-    case.ok("start --image outage:2 --deadline 100s --min-uptime off");
+    case.ok("start --image outage:2 --deadline 100s");
     CLUSTER.registry.fail("outage", Outage::Status(503));
     case.call("promote --to all").patience(PATIENCE).exits(STOPPED);
     let lasted = case.start_of(1, "2").elapsed();
@@ -85,7 +85,7 @@ fn a_fetched_image_stays_in_use_until_its_store_starts_it_without_the_registry()
     let opens = Timestamp::now() + SignedDuration::from_secs(90);
     let closes = opens + SignedDuration::from_hours(1);
     let window = format!("{}-{}", opens.strftime("%H:%M"), closes.strftime("%H:%M"));
-    case.ok(&format!("start --image ahead:2 --min-uptime off --window {window}"));
+    case.ok(&format!("start --image ahead:2 --window {window}"));
     case.ok("promote --to all --no-wait");
     let _driver = case.call("run").spawn();
 
@@ -122,7 +122,7 @@ fn a_stuck_pull_does_not_delay_the_revert() {
 fn a_tag_that_is_pushed_again_in_mid_release_closes_the_gate_which_names_both_digests() {
     let case = Case::on_shared_stores("moved", 3);
     case.install("");
-    case.ok("start --image moved:2 --min-uptime off");
+    case.ok("start --image moved:2");
     case.call("promote --to 1").patience(PATIENCE).ok();
     CLUSTER.registry.push_again("moved:2");
     let _promotion = case.call("promote --to all").spawn();

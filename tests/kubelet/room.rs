@@ -39,7 +39,7 @@ fn room_that_is_taken_between_stop_and_start_is_the_fault_of_the_store_and_the_t
         CLUSTER.request("POST", "/api/v1/namespaces/default/pods", Some(&taker)).ok()
     });
 
-    case.ok("start --image room:2 --min-uptime off");
+    case.ok("start --image room:2");
     let _driver = case.call("run").spawn();
     case.ok("promote --to all --no-wait");
     wait_until_it_runs("stock-count");

@@ -1,6 +1,4 @@
 //! The registry's HTTP side. Every image is busybox, and runs a script that its tag chooses.
-//!
-//! The words are those of the [stand-ins](super::super::kubelets). `unready` shows only under a probe of port 8080.
 
 use std::collections::HashMap;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -17,19 +15,12 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 
 use super::super::process::locate;
-use super::super::registry::{Outage, Registry};
+use super::super::registry::{Fate, LATE_CRASH, Outage, Registry};
 use super::http::{read_request, write_head};
 
 /// A pod's `/dev/shm` outlasts its containers, so a mark there makes each later one crash too.
 const PROLOGUE: &str = "trap 'exit 0' TERM; trap 'exit 1' USR1; [ -e /dev/shm/broken ] && exit 1";
-const HEALTHY: &str = "httpd -p 8080; echo listening on :8080; sleep 999999 & wait";
-const SCRIPTS: [(&str, &str); 5] = [
-    ("crash", "echo till 3 is missing; exit 1"),
-    ("late", "httpd -p 8080; sleep 20 & wait; echo till 3 timed out; exit 1"),
-    ("quit", "exit 0"),
-    ("unready", "sleep 999999 & wait"),
-    ("pause", "sleep 999999 & wait"),
-];
+const IDLE: &str = "sleep 999999 & wait";
 
 /// What a test can run in a container.
 const PROGRAMS: [(&str, &str); 2] =
@@ -86,9 +77,7 @@ impl Images {
 
     /// Returns the digest of the manifest.
     fn publish(&self, repository: &str, tag: &str) -> String {
-        // `latest` holds `late` by accident.
-        let words = tag.replace("latest", "");
-        let script = SCRIPTS.iter().find(|(word, _)| words.contains(word)).map_or(HEALTHY, |(_, script)| script);
+        let script = script(Fate::of_tag(tag));
         let build = format!("BUILD={repository}:{tag}+{}", self.registry.pushes(repository, tag));
         let config = json!({
             "os": "linux",
@@ -109,6 +98,17 @@ impl Images {
         let descriptor = json!({"mediaType": media_type, "digest": digest, "size": bytes.len()});
         self.blobs.lock().unwrap().insert(digest, Blob { media_type, bytes: bytes.into() });
         descriptor
+    }
+}
+
+fn script(fate: Fate) -> String {
+    let listen = "httpd -p 8080; echo listening on :8080";
+    match fate {
+        Fate::Healthy => format!("{listen}; {IDLE}"),
+        Fate::Crash => "echo till 3 is missing; exit 1".to_owned(),
+        Fate::Late => format!("{listen}; sleep {} & wait; echo till 3 timed out; exit 1", LATE_CRASH.as_secs()),
+        Fate::Quit => "exit 0".to_owned(),
+        Fate::Unready => IDLE.to_owned(),
     }
 }
 

@@ -52,7 +52,9 @@ impl Machine {
     pub fn power_on(&self) {
         let beside_the_disk = format!("--target {} --mount", self.disk_holder.id());
         let apart = "unshare --net --mount --uts --ipc --pid --mount-proc --kill-child";
-        let mut words: Vec<_> = format!("{beside_the_disk} {apart} bash").split(' ').map(String::from).collect();
+        // A control plane has processors of its own, so busy stores must not starve it here.
+        let mut words: Vec<_> =
+            format!("{beside_the_disk} {apart} nice -n 5 bash").split(' ').map(String::from).collect();
         words.push(self.home.join("boot.sh").display().to_string());
         *self.running.lock().unwrap() = Some(Process::spawn("nsenter", &words, &self.home));
     }

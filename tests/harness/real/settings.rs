@@ -108,7 +108,8 @@ fn containerd(home: &Path) -> String {
 disabled_plugins = ['io.containerd.internal.v1.opt']
 
 [plugins.'io.containerd.grpc.v1.cri']
-sandbox_image = 'registry.example.com/sandbox:pause'
+# It must leave the pod's ports free.
+sandbox_image = 'registry.example.com/sandbox:unready'
 disable_apparmor = true
 disable_cgroup = true
 restrict_oom_score_adj = true
