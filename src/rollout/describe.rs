@@ -24,7 +24,7 @@ pub fn prospect(record: &Record, entry: &Entry, site: &Site, fitter: &Fitter) ->
     Some(fitter.judge(record.find_release(number?)?, site.node?, site))
 }
 
-pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit: Option<Fit>) -> Store {
+pub fn describe(record: &Record, entry: &Entry, site: &Site, verdict: Verdict, fit: Option<Fit>) -> Store {
     let (order, online, released) = (entry.order.as_ref(), site.is_online(), record.is_released(entry));
     let in_fleet = site.node.is_some_and(|node| entry.recalled || record.release.covers(node, &record.namespace));
     let on_release = order.is_some_and(|order| order.aim == Some(record.release.number));
@@ -40,20 +40,20 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit:
     let obstacle =
         fit.as_ref().and_then(|fit| fit.obstacle().or_else(|| entry.blocked.clone())).filter(|_| urgent.is_none());
 
-    let work = match (&exam.health, order) {
+    let work = match (&verdict.health, order) {
         _ if due && urgent.is_some() => Work::Queued,
         (Health::Failing { .. }, _) if !due => Work::Idle,
-        _ if exam.is_undecided() && is_open(entry) => Work::Updating,
+        _ if verdict.is_undecided() && is_open(entry) => Work::Updating,
         (Health::Offline, Some(order)) if is_open(entry) && order.recall => {
             let unanswered = order.aim.is_some() && site.current.is_none() && site.handed_back(order).is_none();
             let unfinished =
-                exam.delivery == Delivery::Unwritten || unanswered || !writes::withdrawn(order, site).is_empty();
-            if unfinished && exam.drift().is_none() { Work::Updating } else { Work::Idle }
+                verdict.delivery == Delivery::Unwritten || unanswered || !writes::withdrawn(order, site).is_empty();
+            if unfinished && verdict.drift().is_none() { Work::Updating } else { Work::Idle }
         }
         _ if due && online && obstacle.is_none() => Work::Queued,
-        (_, Some(order)) if exam.is_undecided() && !due && !entry.held && order.progress == Progress::Done => {
-            let relapsed = released && in_fleet && exam.drift().is_none() && entry.failure.is_none();
-            if relapsed || exam.delivery == Delivery::Unwritten { Work::Updating } else { Work::Idle }
+        (_, Some(order)) if verdict.is_undecided() && !due && !entry.held && order.progress == Progress::Done => {
+            let relapsed = released && in_fleet && verdict.drift().is_none() && entry.failure.is_none();
+            if relapsed || verdict.delivery == Delivery::Unwritten { Work::Updating } else { Work::Idle }
         }
         _ => Work::Idle,
     };
@@ -67,18 +67,18 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit:
     let remembered = entry.failure.as_ref().filter(|failure| match (entry.course, failure.cause) {
         (Course::RolledBack, _) => false,
         (Course::Reverted, _) | (_, Cause::Check) => !failure.waived,
-        _ => on_release && !is_open(entry) && !(failure.waived && (!online || exam.health == Health::Arrived)),
+        _ => on_release && !is_open(entry) && !(failure.waived && (!online || verdict.health == Health::Arrived)),
     });
-    let failing = match (&exam.health, remembered) {
+    let failing = match (&verdict.health, remembered) {
         (Health::Failing { reason, since }, _) => Some((reason, remembered.map_or(*since, |failure| failure.since))),
         (_, failure) => failure.map(|failure| (&failure.reason, failure.since)).or(unfetched),
     };
-    let holdup = exam.health.holdup().map(str::to_owned);
-    let on_its_node = exam.health.obstacle().filter(|_| work != Work::Queued).map(str::to_owned);
+    let holdup = verdict.health.holdup().map(str::to_owned);
+    let on_its_node = verdict.health.obstacle().filter(|_| work != Work::Queued).map(str::to_owned);
     let withdrawing = work == Work::Updating && is_open(entry) && order.is_some_and(|order| order.recall);
     let returning = withdrawing || (work != Work::Idle && record.is_returning(entry));
     let rolled_back = !entry.course.is_onward() && work == Work::Idle;
-    let (state, reason) = match (site.node, failing, exam.drift()) {
+    let (state, reason) = match (site.node, failing, verdict.drift()) {
         (None, ..) => (State::Gone, Some("its node is gone".to_owned())),
         _ if !in_fleet && work == Work::Idle => (State::Gone, Some("its node is no longer in the fleet".to_owned())),
         _ if entry.held => (State::Held, failing.map(|(reason, _)| reason.clone())),
@@ -90,15 +90,15 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit:
         _ if rolled_back => (State::RolledBack, None),
         _ if work == Work::Queued => (State::Queued, None),
         _ if work == Work::Updating => (State::Updating, holdup),
-        _ if on_release && exam.health == Health::Arrived => (State::Updated, None),
+        _ if on_release && verdict.health == Health::Arrived => (State::Updated, None),
         _ => (State::Waiting, holdup),
     };
     let fault = match state {
         State::Failing => Some(Fault::Release),
         State::Held | State::Drifted => Some(Fault::Person),
-        State::Offline => exam.fault().or(Some(Fault::Store)),
+        State::Offline => verdict.fault().or(Some(Fault::Store)),
         State::Blocked if site.node.is_some_and(|node| node.cordoned) => Some(Fault::Person),
-        _ => exam.fault(),
+        _ => verdict.fault(),
     };
     let offline_since = site.node.filter(|_| !online).and_then(|node| node.since);
     let zone = site.node.map(|node| record.release.zone(node)).filter(|zone| **zone != *entry.zone);
@@ -111,7 +111,7 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit:
         fault,
         counted: entry.counts_as_failed(),
         online,
-        serving: exam.serving,
+        serving: verdict.serving,
         running: site.serving().and_then(|pod| site.release_of(pod, record)),
         target: if entry.held { order.and_then(|order| order.aim) } else { record.target(entry) },
         baseline: record.baseline(entry),
@@ -127,7 +127,7 @@ pub fn describe(record: &Record, entry: &Entry, site: &Site, exam: Verdict, fit:
         is_fetching: false,
         is_barred: false,
         taken_back: entry.course == Course::RolledBack,
-        exam,
+        verdict,
         admissible,
     }
 }

@@ -79,7 +79,7 @@ fn keeps(entry: &Entry, store: &Store, site: &Site) -> Option<bool> {
         _ if order.previous != Some(RELEASE) && lent.pods.is_empty() => false,
         _ if entry.held || entry.recalled => lent.allowed,
         (.., Method::KillFirst) => false,
-        (.., Method::Surge) => lent.allowed && !store.exam.up,
+        (.., Method::Surge) => lent.allowed && !store.verdict.up,
     })
 }
 

@@ -45,7 +45,6 @@ pub mod waves;
 pub mod workload;
 mod writes;
 
-use health as exam;
 pub use intent::{Applied, Effect, Intent, Rejection, Request, Target, apply};
 pub use plan::{Evidence, Refusal, Task, plan};
 pub use record::Record;

@@ -109,14 +109,14 @@ pub fn plan(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     for (entry, store) in survey.record.stores.iter().zip(&survey.stores) {
         let (record, site) = (&survey.record, sites.of(&survey.record, &entry.name));
         let admission = entry.order.as_ref().map(|order| (entry.name.clone(), Ticket::Order(order.serial)));
-        match writes::for_admission(record, entry, &store.exam, &site, fleet, now) {
+        match writes::for_admission(record, entry, &store.verdict, &site, fleet, now) {
             Ok(due) => writes.extend(due.into_iter().map(|write| Task { write, admission: admission.clone() })),
             Err(reason) => unfit.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason })),
         }
         if let (Some(write), Some(pull)) = (pull::create(record, entry, &sites, fleet), &entry.pull) {
             writes.push(Task { write, admission: Some((entry.name.clone(), Ticket::Pull(pull.serial))) });
         }
-        let upkeep = Upkeep::of(record, entry, &store.exam, &site, fleet);
+        let upkeep = Upkeep::of(record, entry, &store.verdict, &site, fleet);
         writes.extend(upkeep.missing_configs.into_iter().chain(upkeep.restraints).map(Task::chore));
         if is_crash_stored(stored, entry) {
             dead_pods.extend(upkeep.dead_pods);
@@ -199,7 +199,7 @@ fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<usize> {
 /// Whether a store takes up a slot. One that went dark keeps its own, so that a release which cuts stores off
 /// cannot run through a wave before the first of them counts as failed.
 pub fn holds_slot(entry: &Entry, store: &Store) -> bool {
-    survey::is_open(entry) && (store.exam.is_undecided() || store.exam.health == Health::OfflineInGrace)
+    survey::is_open(entry) && (store.verdict.is_undecided() || store.verdict.health == Health::OfflineInGrace)
 }
 
 /// The stores to admit now: rollbacks first, the failing among them foremost, then wave by wave.

@@ -12,7 +12,7 @@ impl Survey {
     fn proving_stores(&self) -> impl Iterator<Item = (&Store, Timestamp)> {
         self.record.stores.iter().zip(&self.stores).filter_map(|(entry, store)| {
             let is_proving = self.record.is_proving(entry.order.as_ref()?) && entry.failure.is_none() && !entry.held;
-            Some((store, store.exam.healthy_since().filter(|_| is_proving)?))
+            Some((store, store.verdict.healthy_since().filter(|_| is_proving)?))
         })
     }
 
@@ -55,7 +55,7 @@ impl Survey {
 
     /// When a store that had been interrupted, or had its pod replaced, last came up again.
     fn last_comeback(&self) -> Option<Timestamp> {
-        let went_down = |store: &Store| store.exam.watch.as_ref().is_some_and(|watch| watch.went_down);
+        let went_down = |store: &Store| store.verdict.watch.as_ref().is_some_and(|watch| watch.went_down);
         self.proving_stores().filter(|(store, _)| went_down(store)).map(|(_, since)| since).max()
     }
 }

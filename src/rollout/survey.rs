@@ -144,7 +144,7 @@ pub struct Store {
     #[serde(skip)]
     pub taken_back: bool,
     #[serde(skip)]
-    pub(super) exam: Verdict,
+    pub(super) verdict: Verdict,
     /// How it would be updated, if it could be admitted now.
     #[serde(skip)]
     pub(super) admissible: Option<Method>,
@@ -157,7 +157,7 @@ impl Store {
 
     /// Whether it serves nothing although it has had a release to serve.
     pub fn is_down(&self) -> bool {
-        let has_served = self.baseline.is_some() || self.exam.watch.as_ref().is_some_and(|watch| watch.went_down);
+        let has_served = self.baseline.is_some() || self.verdict.watch.as_ref().is_some_and(|watch| watch.went_down);
         !self.serving && self.target.is_some() && has_served
     }
 
@@ -170,7 +170,7 @@ impl Store {
     }
 
     pub fn up_since(&self) -> Option<Timestamp> {
-        self.exam.healthy_since()
+        self.verdict.healthy_since()
     }
 
     pub fn is_behind(&self) -> bool {
@@ -234,7 +234,7 @@ impl Survey {
         failures::halt_if_over_budget(&mut record, now);
         failures::note_recoveries(&mut record, &stores);
         observe::log_repairs(&mut record, &repaired, now);
-        dues.extend(stores.iter().flat_map(|store| [store.exam.due, store.until]).flatten().min());
+        dues.extend(stores.iter().flat_map(|store| [store.verdict.due, store.until]).flatten().min());
         let tampered = tampering::keep_watch(&mut record, fleet, now);
         chores |= !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
         let mut survey = Self {
@@ -329,7 +329,7 @@ impl Survey {
         let due = stores.any(|(entry, store)| match store.work {
             Work::Idle => false,
             Work::Queued => may_admit(&self.record, entry),
-            Work::Updating => store.exam.delivery == Delivery::Unwritten || is_open(entry),
+            Work::Updating => store.verdict.delivery == Delivery::Unwritten || is_open(entry),
         });
         let next = match self.gate() {
             None => self.is_stage_due(),
@@ -348,7 +348,7 @@ impl Survey {
             let dark = repairs && !store.serving && store.baseline.is_some();
             store.work == Work::Updating
                 && store.state != State::Held
-                && (dark || store.exam.delivery == Delivery::Unwritten)
+                && (dark || store.verdict.delivery == Delivery::Unwritten)
         };
         (self.record.brake.is_some() && !self.tampered && self.stores.iter().any(exposed))
             || self.chores

@@ -111,7 +111,7 @@ impl Edit<'_> {
     }
 
     pub(super) fn tell_of_drift(&self, chosen: &[usize], effect: &mut Effect) {
-        let has_drifted = |store: &Store| store.exam.drift().is_some() || store.state == State::Drifted;
+        let has_drifted = |store: &Store| store.verdict.drift().is_some() || store.state == State::Drifted;
         let deleted = self.names(chosen, |store| has_drifted(store) && self.has_no_deployment(store));
         let edited = self.names(chosen, |store| has_drifted(store) && !self.has_no_deployment(store));
         effect.note(&deleted, "whose Deployment was deleted, to get a new one");

@@ -28,7 +28,7 @@ use super::site::Sites;
 use super::survey::Survey;
 use super::waves::{NamedWave, ShortWaves};
 use super::workload::Workload;
-use super::{exam, names, observe};
+use super::{health, names, observe};
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Node, text};
@@ -262,8 +262,8 @@ fn succeed(survey: &Survey, release: Release) -> Record {
             entry.standing = Some(old.release.number);
         }
         if let Some(order) = order.filter(|order| superseded && order.progress != Progress::Done && !entry.recalled) {
-            let unwritten = store.exam.delivery == exam::Delivery::Unwritten;
-            let surging = order.method == Method::Surge && order.previous.is_some() && store.exam.drift().is_none();
+            let unwritten = store.verdict.delivery == health::Delivery::Unwritten;
+            let surging = order.method == Method::Surge && order.previous.is_some() && store.verdict.drift().is_none();
             if surging || (unwritten && !(entry.inherited && order.previous.is_none())) {
                 entry.recall(order.previous);
             }
