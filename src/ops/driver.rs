@@ -309,5 +309,6 @@ async fn last_words(session: &Session, pod: &Pod, container: &ContainerStatus) -
     let (pod, container) = (pod.meta.name.clone(), container.name.clone());
     let lines = session.port.logs(&LogRequest { pod, container, previous, follow: false, tail: Some(LAST_LINES) });
     let lines = lines.take_until(tokio::time::sleep(LAST_WORDS)).take(LAST_LINES);
-    lines.filter_map(async |line| Some(text::shorten(&line.ok()?, 200))).collect().await
+    let lines: Vec<_> = lines.collect().await;
+    lines.into_iter().flatten().map(|line| text::shorten(&line, 200)).collect()
 }

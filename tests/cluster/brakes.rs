@@ -16,7 +16,7 @@ fn one_failure_over_the_budget_halts_and_a_waiver_covers_only_those_failing_then
     let status = app.status();
     assert_eq!(status.states(), "updated failing failing queued queued queued queued");
     assert_eq!(status.column("running"), "2 1 1 1 1 1 1");
-    assert!(status.reason(2).contains("CrashLoopBackOff"), "{}", status.reason(2));
+    wait_for("the second crash to show as a loop", || app.status().reason(2) == "CrashLoopBackOff");
 
     app.exits(STOPPED, "promote --to all");
     app.exits(STOPPED, "run --once");

@@ -82,7 +82,8 @@ fn a_dark_store_is_reverted_or_the_release_rolled_back_or_all_is_kept_as_asked()
     assert_eq!(app.story(1), "+1 -1 +2-crash -2-crash +1", "the command waits for the repair");
     let status = app.status();
     assert_eq!((&status["phase"], &status["failed"]), (&json!("halted"), &json!(1)));
-    assert!(status.reason(1).contains("CrashLoopBackOff"), "{}", *status);
+    // One exit is enough, so the revert mostly comes before the loop.
+    assert!(["restarted after exit code 1", "CrashLoopBackOff"].contains(&status.reason(1)), "{}", *status);
     let log = status.store(1)["log"].to_string();
     assert!(log.contains("no database") && log.len() < 10_000, "{log}");
     assert!(!app.ok("status").text().contains('\x1b'));

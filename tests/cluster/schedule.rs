@@ -112,7 +112,8 @@ fn a_store_waits_for_its_own_window_and_for_the_end_of_a_freeze() {
     app.ok("start --image pos:4 --replace --every 24h");
     app.ok("run --once");
     assert_eq!(cluster.pulls().iter().filter(|pull| pull.images == ["pos:4"]).count(), 2);
-    wait_for("the last pull pod to go", || cluster.list("pods", NAMESPACE, "rollwave.dev/pull").is_empty());
+    let pull_pods = cluster.list("pods", NAMESPACE, "rollwave.dev/pull");
+    assert_eq!(pull_pods.len(), 2, "each keeps its images in use until its store starts them");
     app.ok("rollback --nodes store-0001");
     app.wait_for_tags("1 1");
 }

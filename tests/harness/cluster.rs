@@ -15,10 +15,12 @@ use super::credentials::{Credentials, HARNESS, User};
 use super::kubelets::Kubelets;
 use super::logs::Logs;
 use super::objects::Resource;
-use super::process::{Scratch, free_ports, locate, lock_machine};
+use super::process::{Load, Scratch, free_ports, locate, lock_machine};
 use super::real::{Images, Machine};
 use super::registry::Registry;
 use super::wait::wait_for;
+
+const MOST_STORES_OF_A_LIGHT_CLUSTER: usize = 100;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -30,7 +32,7 @@ pub struct Options {
     pub real_kubelets: bool,
 }
 
-/// A cluster of its own for one test. A second one waits until the first is dropped, in the same test too.
+/// A cluster of its own for one test. A large one waits until all others are dropped, in the same test too.
 pub struct Cluster {
     pub(super) api: Api,
     pub(super) kubelets: Kubelets,
@@ -60,7 +62,8 @@ impl Cluster {
         for program in PROGRAMS {
             locate(program);
         }
-        let lock = lock_machine();
+        let is_heavy = stores > MOST_STORES_OF_A_LIGHT_CLUSTER || options.real_kubelets;
+        let lock = lock_machine(if is_heavy { Load::Heavy } else { Load::Light });
         let scratch = Scratch::new();
         let credentials = Credentials::write(scratch.path());
         audit::write_policy(scratch.path());

@@ -42,12 +42,18 @@ impl<'a> Probe<'a> {
     /// `app` is short for the container's status.
     #[track_caller]
     fn wait_for(&self, wanted: Value) -> Value {
-        wait_for_some(&format!("the pod {} to report {wanted}", self.name), || {
+        self.wait_until(&format!("to report {wanted}"), |status| {
+            let has = |(pointer, value): (&String, &Value)| status.pointer(pointer).unwrap_or(&Value::Null) == value;
+            wanted.as_object().unwrap().iter().all(has)
+        })
+    }
+
+    #[track_caller]
+    fn wait_until(&self, what: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        wait_for_some(&format!("the pod {} {what}", self.name), || {
             let mut status = self.pod()?["status"].take();
             status["app"] = status["containerStatuses"][0].clone();
-            let has = |(pointer, value): (&String, &Value)| status.pointer(pointer).unwrap_or(&Value::Null) == value;
-            let has_all = wanted.as_object().unwrap().iter().all(has);
-            has_all.then_some(status)
+            is_wanted(&status).then_some(status)
         })
     }
 
@@ -175,8 +181,9 @@ pub fn disk_pressure(cluster: &Cluster, store: &str) {
     let evicted = Probe::plain(cluster, store, "probe-evicted:1");
     evicted.wait_until_ready();
     cluster.fill_disk(store);
-    // It exits with 0 when it is told to stop, and so has not failed.
-    let status = evicted.wait_for(json!({"/phase": "Succeeded", "/reason": null, "/app/state/terminated/exitCode": 0}));
+    // It exits with 0 when it is told to stop, and a real kubelet then mostly reports `Succeeded` with no reason. Only
+    // the condition tells of the eviction for certain.
+    let status = evicted.wait_until("to end", |status| matches!(text(&status["phase"]), "Succeeded" | "Failed"));
     let disruption = condition(&status, "DisruptionTarget");
     assert_eq!(disruption["reason"], "TerminationByKubelet", "{status}");
     assert!(text(&disruption["message"]).starts_with("The node was low on resource: ephemeral-storage."), "{status}");

@@ -6,6 +6,10 @@ use std::net::TcpListener;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+const PORTS: std::ops::Range<u16> = 20_000..32_000;
 
 /// The kernel closes our end of the pipe even on SIGKILL; a watcher then kills its own process group.
 const TETHER: &str = r#"exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" </dev/null 3<&-"#;
@@ -114,8 +118,17 @@ pub fn locate(program: &str) -> PathBuf {
     std::path::absolute(found).unwrap()
 }
 
-/// Waits until no other test on this machine has a cluster. Two at once would slow each other into timeouts.
-pub fn lock_machine() -> File {
+/// How much of the machine a test's cluster takes.
+#[derive(Clone, Copy)]
+pub enum Load {
+    /// It mostly waits, so a few can run side by side.
+    Light,
+    /// Beside any other it would slow both into timeouts.
+    Heavy,
+}
+
+/// Waits until the other tests' clusters leave room for this one.
+pub fn lock_machine(load: Load) -> File {
     // Not `temp_dir()`, which can differ from one shell to the next.
     let path = "/tmp/rollwave-test-cluster.lock";
     let file = match File::create_new(path) {
@@ -124,16 +137,19 @@ pub fn lock_machine() -> File {
         created => created,
     };
     let file = file.unwrap_or_else(|error| panic!("cannot open {path}: {error}"));
-    if file.try_lock().is_err() {
-        eprintln!("waiting for another test's cluster to stop ({path})");
-        file.lock().unwrap();
+    match load {
+        Load::Light => file.lock_shared().unwrap(),
+        Load::Heavy => file.lock().unwrap(),
     }
     file
 }
 
 /// Ports below the ephemeral range, so that no outgoing connection takes one while its server is down.
 pub fn free_ports<const N: usize>() -> [u16; N] {
-    let bind = || (0..1000).find_map(|_| TcpListener::bind(("127.0.0.1", fastrand::u16(20_000..32_000))).ok());
+    // They are handed out in turn, so that two clusters which start together never get the same one.
+    static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| AtomicUsize::new(fastrand::usize(..PORTS.len())));
+    let next = || PORTS.start + (NEXT.fetch_add(1, Ordering::Relaxed) % PORTS.len()) as u16;
+    let bind = || (0..1000).find_map(|_| TcpListener::bind(("127.0.0.1", next())).ok());
     let held: [TcpListener; N] = std::array::from_fn(|_| bind().expect("no free port on loopback"));
     held.map(|listener| listener.local_addr().unwrap().port())
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use self::Verdict::{BothConnect, BothRefuse, OnlyKubectl};
+use self::Verdict::{BothConnect, BothRefuse, OnlyKubectl, Unsafe};
 use super::pki::{
     AUTHORITY, ED25519, LOOPBACK, Order, P224, P256, P384, P521, Pki, RSA_512, RSA_1024, RSA_2048, RSA_2560,
 };
@@ -16,6 +16,8 @@ enum Verdict {
     BothRefuse(&'static str),
     /// A limit that the docs name.
     OnlyKubectl(&'static str),
+    /// rollwave refuses it. Whether kubectl does depends on how it was built.
+    Unsafe(&'static str),
 }
 
 #[track_caller]
@@ -26,10 +28,12 @@ fn compare(cluster: &Cluster, server: Value, user: &Value, verdict: Verdict) {
         cluster.run_tool("kubectl", &format!("--kubeconfig {} get --raw /api/v1/nodes", kubeconfig.display()));
     let rollwave = Call::new(cluster.dir(), "list").env("KUBECONFIG", &kubeconfig).spawn().finish();
     let said = format!("{case}\nkubectl printed: {}\n{rollwave}", String::from_utf8_lossy(&kubectl.stderr));
-    assert_eq!(kubectl.status.success(), !matches!(verdict, BothRefuse(_)), "{said}");
+    if !matches!(verdict, Unsafe(_)) {
+        assert_eq!(kubectl.status.success(), !matches!(verdict, BothRefuse(_)), "{said}");
+    }
     match verdict {
         BothConnect => assert_eq!(rollwave.code, Some(0), "{said}"),
-        BothRefuse(cause) | OnlyKubectl(cause) => {
+        BothRefuse(cause) | OnlyKubectl(cause) | Unsafe(cause) => {
             assert!(rollwave.code == Some(1) && rollwave.text().contains(cause), "`{cause}` was wanted of {said}");
         }
     }
@@ -218,7 +222,7 @@ fn keys_and_hashes(server: &Server) {
         (RSA_1024, RSA_1024, "", BothConnect),
         (RSA_2048, P256, "-sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:digest", BothConnect),
         (RSA_2048, P256, "-sha1", BothRefuse(unsupported)),
-        (RSA_512, P256, "", BothRefuse("did not sign")),
+        (RSA_512, P256, "", Unsafe("did not sign")),
         (P224, P256, "", OnlyKubectl(unsupported)),
     ] {
         let authority = Order::new("signer", &[AUTHORITY]).key(authority_key);
