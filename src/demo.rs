@@ -25,21 +25,43 @@ const ONE_OFFLINE_IN: usize = 200;
 
 pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
     let mut world = World::new(stores, seed, now - SignedDuration::from_hours(72));
-    let at_once = Overrides { max_in_flight: stores.to_string().parse().ok(), ..Overrides::default() };
-    request(&mut world, Intent::Start(Box::new(Start { overrides: at_once, ..first_release(stores)? })))?;
+    let at_once = Overrides {
+        max_in_flight: stores.to_string().parse().ok(),
+        ..Overrides::default()
+    };
+    request(
+        &mut world,
+        Intent::Start(Box::new(Start {
+            overrides: at_once,
+            ..first_release(stores)?
+        })),
+    )?;
     let stages = record(&world)?.context("the demo has no record")?.waves;
-    request(&mut world, Intent::Promote { target: Target::Stage(stages), force: false })?;
+    request(
+        &mut world,
+        Intent::Promote {
+            target: Target::Stage(stages),
+            force: false,
+        },
+    )?;
     drive(&mut world)?;
 
     world.advance_to(now - SignedDuration::from_mins(40));
-    let (mut random, record) = (fastrand::Rng::with_seed(seed), record(&world)?.context("the demo has no record")?);
-    for entry in
-        random.choose_multiple(record.stores.iter().filter(|entry| entry.wave > 2), stores.div_ceil(ONE_OFFLINE_IN))
-    {
+    let (mut random, record) = (
+        fastrand::Rng::with_seed(seed),
+        record(&world)?.context("the demo has no record")?,
+    );
+    for entry in random.choose_multiple(
+        record.stores.iter().filter(|entry| entry.wave > 2),
+        stores.div_ceil(ONE_OFFLINE_IN),
+    ) {
         world.set_online(&entry.name, false);
     }
     world.advance_to(now);
-    let paced = Overrides { max_in_flight: Some(Settings::default().max_in_flight), ..Overrides::default() };
+    let paced = Overrides {
+        max_in_flight: Some(Settings::default().max_in_flight),
+        ..Overrides::default()
+    };
     let next = Start {
         namespace: world.namespace.clone(),
         images: vec![NEXT_IMAGE.to_owned()],
@@ -53,8 +75,12 @@ pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
 /// The example manifest, with the example inventory stretched to any number of stores.
 pub fn first_release(stores: usize) -> Result<Start> {
     let manifest = Manifest::read(&Source::decode("pos.yaml", MANIFEST.as_bytes())?, None)?;
-    let Inventory { columns, rows } = read_inventory(&Source::decode("stores.csv", INVENTORY.as_bytes())?)?;
-    let rows = (1..=stores).map(World::store_name).zip(rows.values().cloned().cycle()).collect();
+    let Inventory { columns, rows } =
+        read_inventory(&Source::decode("stores.csv", INVENTORY.as_bytes())?)?;
+    let rows = (1..=stores)
+        .map(World::store_name)
+        .zip(rows.values().cloned().cycle())
+        .collect();
     Ok(Start {
         namespace: "retail".to_owned(),
         origin: Origin::Manifest(manifest.workload),
@@ -75,8 +101,14 @@ pub fn record(world: &World) -> Result<Option<Record>> {
 /// Applies an intent and stores the result, with no session and no waiting.
 pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
     let stored = record(world)?;
-    let (release, reason) = (stored.as_ref().map(|record| record.release.number), Some("demo".to_owned()));
-    let forced = matches!(intent, Intent::Promote { force: true, .. } | Intent::Resume { force: true });
+    let (release, reason) = (
+        stored.as_ref().map(|record| record.release.number),
+        Some("demo".to_owned()),
+    );
+    let forced = matches!(
+        intent,
+        Intent::Promote { force: true, .. } | Intent::Resume { force: true }
+    );
     let request = Request {
         rollout: ROLLOUT.to_owned(),
         release,
@@ -93,11 +125,18 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
 /// Drives in simulated time until neither the driver nor the cluster has anything left to do at once.
 pub fn drive(world: &mut World) -> Result<()> {
     while let Some(stored) = record(world)? {
-        let plan = rollout::plan(&stored, &world.fleet, &rollout::Evidence::default(), world.now);
+        let plan = rollout::plan(
+            &stored,
+            &world.fleet,
+            &rollout::Evidence::default(),
+            world.now,
+        );
         if plan.next.is_none() && plan.writes.is_empty() && world.next_job().is_none() {
             break;
         }
-        plan.writes.iter().try_for_each(|task| world.write(&task.write))?;
+        plan.writes
+            .iter()
+            .try_for_each(|task| world.write(&task.write))?;
         plan.next.map(|next| store(world, next)).transpose()?;
         world.advance_to(world.now + SignedDuration::from_secs(4));
         world.events.clear();
@@ -106,8 +145,18 @@ pub fn drive(world: &mut World) -> Result<()> {
 }
 
 pub fn store(world: &mut World, next: Record) -> Result<()> {
-    let over = world.fleet.records.get(&names::head(ROLLOUT)).map(|head| head.meta.seen());
+    let over = world
+        .fleet
+        .records
+        .get(&names::head(ROLLOUT))
+        .map(|head| head.meta.seen());
     let encoded = codec::encode(next, world.now)?;
-    encoded.chunks.into_iter().for_each(|chunk| drop(world.write(&Write::Chunk(chunk))));
-    Ok(world.write(&Write::Head { blob: encoded.head, over })?)
+    encoded
+        .chunks
+        .into_iter()
+        .for_each(|chunk| drop(world.write(&Write::Chunk(chunk))));
+    Ok(world.write(&Write::Head {
+        blob: encoded.head,
+        over,
+    })?)
 }

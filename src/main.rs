@@ -40,7 +40,10 @@ impl cli::Backend for Clusters {
     }
 
     fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>> {
-        Ok(sim::Sim::start(demo::scene(stores, seed, jiff::Timestamp::now())?, read_only))
+        Ok(sim::Sim::start(
+            demo::scene(stores, seed, jiff::Timestamp::now())?,
+            read_only,
+        ))
     }
 }
 
@@ -52,7 +55,10 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let cli = cli::Cli::read();
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(WORKER_THREADS)
+        .enable_all()
+        .build()?;
     let code = runtime.block_on(cli.run(Clusters));
     // A name lookup or a credential helper that hangs must not keep the process alive.
     runtime.shutdown_background();

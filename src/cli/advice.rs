@@ -23,18 +23,35 @@ pub fn summary(survey: &Survey) -> String {
     let mut parts = vec![format!("{} of {all} updated", survey.count(State::Updated))];
     let counted = |count: usize, what: &str| (count > 0).then(|| format!("{count} {what}"));
     let in_state = |state: State| counted(survey.count(state), &state.to_string());
-    parts.extend([State::Updating, State::Queued].into_iter().filter_map(in_state));
+    parts.extend(
+        [State::Updating, State::Queued]
+            .into_iter()
+            .filter_map(in_state),
+    );
     let failures = survey.failures();
     if !failures.is_empty() {
         parts.push(failures.to_string());
     }
     parts.extend(counted(survey.not_serving(), "not serving"));
-    let set_aside = [State::Offline, State::Blocked, State::Drifted, State::Held, State::RolledBack, State::Gone];
+    let set_aside = [
+        State::Offline,
+        State::Blocked,
+        State::Drifted,
+        State::Held,
+        State::RolledBack,
+        State::Gone,
+    ];
     parts.extend(set_aside.into_iter().filter_map(in_state));
     parts.extend(counted(survey.behind(), "behind"));
 
     let number = record.release.number;
-    format!("release {number} is {} at stage {} of {}: {}", survey.phase, record.stage, record.waves, parts.join(", "))
+    format!(
+        "release {number} is {} at stage {} of {}: {}",
+        survey.phase,
+        record.stage,
+        record.waves,
+        parts.join(", ")
+    )
 }
 
 impl<B> Shell<B> {
@@ -44,11 +61,16 @@ impl<B> Shell<B> {
 
     /// As `sum_up`, but never advises a command that has just failed.
     pub(super) fn sum_up_without(&self, snapshot: &Snapshot, name: &str, failed: Option<Command>) {
-        let Ok(found) = snapshot.rollout(name) else { return };
+        let Ok(found) = snapshot.rollout(name) else {
+            return;
+        };
         out::line(format!("{name}: {}", summary(&found.survey)));
         let mut step = NextStep::find(&found.survey, snapshot.driver(name).is_some());
         if Some(&step.command) == failed.as_ref() {
-            step = NextStep { why: "to see what stopped it".to_owned(), command: Command::Console };
+            step = NextStep {
+                why: "to see what stopped it".to_owned(),
+                command: Command::Console,
+            };
         }
         self.spell_out(step, name).print();
     }
@@ -56,17 +78,29 @@ impl<B> Shell<B> {
     /// Ends a command before it writes or waits, if the cluster is ahead of the record.
     pub(super) fn stop_if_ahead(&self, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
         let survey = &snapshot.rollout(name)?.survey;
-        Ok(survey.check_not_ahead().inspect_err(|_| self.advise(snapshot, survey).print())?)
+        Ok(survey
+            .check_not_ahead()
+            .inspect_err(|_| self.advise(snapshot, survey).print())?)
     }
 
     pub(super) fn advise(&self, snapshot: &Snapshot, survey: &Survey) -> Advice {
         let name = &survey.record.name;
-        self.spell_out(NextStep::find(survey, snapshot.driver(name).is_some()), name)
+        self.spell_out(
+            NextStep::find(survey, snapshot.driver(name).is_some()),
+            name,
+        )
     }
 
     fn spell_out(&self, NextStep { why, command }: NextStep, name: &str) -> Advice {
         let (verb, flags) = words(&command);
-        Advice { why, command: format!("{} {verb} {name}{flags}{}", program::name(), scope(&self.globals)) }
+        Advice {
+            why,
+            command: format!(
+                "{} {verb} {name}{flags}{}",
+                program::name(),
+                scope(&self.globals)
+            ),
+        }
     }
 }
 
@@ -112,11 +146,25 @@ fn scope(globals: &Globals) -> String {
         ("--config", globals.config.as_ref().map(path)),
         ("--as", globals.as_user.clone()),
     ];
-    given.extend(globals.as_groups.iter().map(|group| ("--as-group", Some(group.clone()))));
-    given.iter().filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(value.as_ref()?)))).collect()
+    given.extend(
+        globals
+            .as_groups
+            .iter()
+            .map(|group| ("--as-group", Some(group.clone()))),
+    );
+    given
+        .iter()
+        .filter_map(|(flag, value)| Some(format!(" {flag} {}", quoted(value.as_ref()?))))
+        .collect()
 }
 
 fn quoted(word: &str) -> String {
-    let bare = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c));
-    if bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let bare = word
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "-_./:@".contains(c));
+    if bare {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
 }

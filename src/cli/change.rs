@@ -61,11 +61,18 @@ impl Consent {
             return Ok(Answer::Assumed);
         }
         let (place, many) = (session.place(), stores > MOST_FOR_A_YES);
-        out::aside(format!("{title}, in context {}, namespace {}?", place.context, place.namespace));
+        out::aside(format!(
+            "{title}, in context {}, namespace {}?",
+            place.context, place.namespace
+        ));
         let _ = write!(
             std::io::stderr(),
             "{}",
-            if many { format!("Type the number of stores, {stores}, to go on: ") } else { "[y/N] ".to_owned() }
+            if many {
+                format!("Type the number of stores, {stores}, to go on: ")
+            } else {
+                "[y/N] ".to_owned()
+            }
         );
         let mut typed = String::new();
         std::io::stdin().read_line(&mut typed)?;
@@ -77,11 +84,18 @@ impl Consent {
     }
 
     /// `None` after a dry run.
-    pub async fn commit(&self, session: &Session, proposal: &Proposal) -> Result<Option<Committed>> {
+    pub async fn commit(
+        &self,
+        session: &Session,
+        proposal: &Proposal,
+    ) -> Result<Option<Committed>> {
         let effect = &proposal.effect;
         if proposal.next.is_none() {
-            let unchanged =
-                Committed { effect: effect.clone(), changed: false, release: proposal.request.release.unwrap_or(0) };
+            let unchanged = Committed {
+                effect: effect.clone(),
+                changed: false,
+                release: proposal.request.release.unwrap_or(0),
+            };
             return Ok(Some(unchanged).filter(|_| !self.dry_run));
         }
         let answer = self.ask(session, &effect.title, effect.stores.len())?;
@@ -91,7 +105,11 @@ impl Consent {
         if proposal.request.intent != Intent::Pause {
             session.ready().await?;
         }
-        Ok(Some(session.commit(proposal, answer == Answer::Confirmed).await?))
+        Ok(Some(
+            session
+                .commit(proposal, answer == Answer::Confirmed)
+                .await?,
+        ))
     }
 }
 
@@ -102,12 +120,27 @@ pub struct Following<'a> {
 }
 
 impl Following<'_> {
-    async fn follow(&self, session: &Session, proposal: &Proposal, committed: &Committed) -> Result<()> {
-        let Request { rollout, intent, .. } = &proposal.request;
+    async fn follow(
+        &self,
+        session: &Session,
+        proposal: &Proposal,
+        committed: &Committed,
+    ) -> Result<()> {
+        let Request {
+            rollout, intent, ..
+        } = &proposal.request;
         let by_zone = self.stores.is_some_and(Selection::has_zones);
-        let after = if by_zone { Awaited::after_zones } else { Awaited::after };
-        let Some(awaited) = after(intent, &committed.effect.stores) else { return Ok(()) };
-        self.wait.follow(session, rollout, committed.release, &awaited).await?;
+        let after = if by_zone {
+            Awaited::after_zones
+        } else {
+            Awaited::after
+        };
+        let Some(awaited) = after(intent, &committed.effect.stores) else {
+            return Ok(());
+        };
+        self.wait
+            .follow(session, rollout, committed.release, &awaited)
+            .await?;
 
         let snapshot = session.snapshot();
         let survey = &snapshot.rollout(rollout)?.survey;
@@ -139,11 +172,15 @@ impl Change {
         let intent = intent?;
         let is_resume = matches!(intent, Intent::Resume { .. });
         // Whoever names a planned release means that one, and not the live one behind it.
-        let withdraws_a_plan =
-            intent == Intent::RollBackRelease && self.release.is_some() && survey.hidden_release().is_some();
+        let withdraws_a_plan = intent == Intent::RollBackRelease
+            && self.release.is_some()
+            && survey.hidden_release().is_some();
 
         let seen = self.release.unwrap_or(survey.record.release.number);
-        let proposal = match session.propose_change(name, seen, intent, self.consent.reason.clone()).await {
+        let proposal = match session
+            .propose_change(name, seen, intent, self.consent.reason.clone())
+            .await
+        {
             Err(refusal @ Error::Rejected(Rejection::Stopped(_))) if is_resume => {
                 self.sum_up_refused_resume(shell, &session).await;
                 return Err(refusal.into());
@@ -151,7 +188,9 @@ impl Change {
             proposed => proposed?,
         };
         out::effect(&proposal.effect);
-        let Some(committed) = self.consent.commit(&session, &proposal).await? else { return Ok(()) };
+        let Some(committed) = self.consent.commit(&session, &proposal).await? else {
+            return Ok(());
+        };
         if !committed.changed && proposal.next.is_some() {
             out::line(&committed.effect.title);
         }

@@ -47,16 +47,25 @@ impl Completions {
 pub fn answer<B: Backend + Default>() -> bool {
     if !program::is_called(KUBECTL_HOOK) {
         let shell = CompleteEnv::with_factory(command::<B>).var(VARIABLE);
-        return shell.try_complete(std::env::args_os(), std::env::current_dir().ok().as_deref()).unwrap_or(true);
+        return shell
+            .try_complete(std::env::args_os(), std::env::current_dir().ok().as_deref())
+            .unwrap_or(true);
     }
     let words: Vec<OsString> = std::env::args_os().collect();
     let (last, here) = (words.len() - 1, std::env::current_dir().ok());
     let found = clap_complete::engine::complete(&mut command::<B>(), words, last, here.as_deref());
     let found = found.unwrap_or_default();
-    found.iter().for_each(|candidate| out::line(candidate.get_value().to_string_lossy()));
+    found
+        .iter()
+        .for_each(|candidate| out::line(candidate.get_value().to_string_lossy()));
     // Cobra's directives: 4 keeps file names out, and 2 keeps the space from following a folder.
-    let is_folder = |candidate: &CompletionCandidate| candidate.get_value().to_string_lossy().ends_with('/');
-    out::line(if found.iter().any(is_folder) { ":6" } else { ":4" });
+    let is_folder =
+        |candidate: &CompletionCandidate| candidate.get_value().to_string_lossy().ends_with('/');
+    out::line(if found.iter().any(is_folder) {
+        ":6"
+    } else {
+        ":4"
+    });
     true
 }
 
@@ -75,7 +84,9 @@ fn command<B: Backend + Default>() -> Command {
             "zones" | "only_zones" | "prefer_zones" => Names::Zones,
             _ => return arg,
         };
-        arg.add(ArgValueCompleter::new(move |typed: &OsStr| candidates(&typed.to_string_lossy(), look_up::<B>(names))))
+        arg.add(ArgValueCompleter::new(move |typed: &OsStr| {
+            candidates(&typed.to_string_lossy(), look_up::<B>(names))
+        }))
     };
     Cli::command().mut_subcommands(|verb| verb.mut_args(teach))
 }
@@ -84,54 +95,110 @@ fn command<B: Backend + Default>() -> Command {
 fn candidates(typed: &str, names: BTreeSet<String>) -> Vec<CompletionCandidate> {
     let (before, last) = typed.split_at(typed.rfind(',').map_or(0, |comma| comma + 1));
     // A shell inserts a candidate unquoted.
-    let is_plain = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    let fits = |name: &String| name.starts_with(last) && is_plain(name) && !before.split(',').any(|had| had == name);
-    names.into_iter().filter(fits).map(|name| CompletionCandidate::new(format!("{before}{name}"))).collect()
+    let is_plain = |name: &str| {
+        name.chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+    };
+    let fits = |name: &String| {
+        name.starts_with(last) && is_plain(name) && !before.split(',').any(|had| had == name)
+    };
+    names
+        .into_iter()
+        .filter(fits)
+        .map(|name| CompletionCandidate::new(format!("{before}{name}")))
+        .collect()
 }
 
 /// Nothing, if the cluster does not answer in time.
 fn look_up<B: Backend + Default>(names: Names) -> BTreeSet<String> {
     // A credential helper must neither print over the prompt nor read from it.
     if let Ok(null) = File::options().read(true).write(true).open("/dev/null") {
-        let _ = (rustix::stdio::dup2_stderr(&null), rustix::stdio::dup2_stdin(&null));
+        let _ = (
+            rustix::stdio::dup2_stderr(&null),
+            rustix::stdio::dup2_stdin(&null),
+        );
     }
     // On a thread, because a credential helper blocks where no timer can end it.
     let (send, receive) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
-        if let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        if let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+        {
             let _ = send.send(runtime.block_on(list(B::default(), names)));
         }
     });
-    receive.recv_timeout(PATIENCE).ok().flatten().unwrap_or_default()
+    receive
+        .recv_timeout(PATIENCE)
+        .ok()
+        .flatten()
+        .unwrap_or_default()
 }
 
 async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
-    let words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    let [kubeconfig, context, namespace, config] =
-        [&["--kubeconfig"][..], &["--context"], &["--namespace", "-n"], &["--config"]].map(|flag| value(&words, flag));
+    let words: Vec<String> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
+    let [kubeconfig, context, namespace, config] = [
+        &["--kubeconfig"][..],
+        &["--context"],
+        &["--namespace", "-n"],
+        &["--config"],
+    ]
+    .map(|flag| value(&words, flag));
     let access = Access {
         kubeconfig: kubeconfig.as_deref().map(Path::new),
         context: context.as_deref(),
         namespace: namespace.as_deref(),
-        impersonation: &Impersonation { user: value(&words, &["--as"]), groups: values(&words, &["--as-group"]) },
+        impersonation: &Impersonation {
+            user: value(&words, &["--as"]),
+            groups: values(&words, &["--as-group"]),
+        },
         read_only: &|_| true,
         may_prompt: false,
     };
     let feed = match names {
-        Names::Rollouts => Feed::Records([(labels::RECORD, codec::HEAD)].into_iter().collect::<Labels>().into()),
+        Names::Rollouts => Feed::Records(
+            [(labels::RECORD, codec::HEAD)]
+                .into_iter()
+                .collect::<Labels>()
+                .into(),
+        ),
         Names::Nodes | Names::Zones => Feed::Nodes,
     };
-    Some(match (backend.connect(&access).await.ok()?.watch(feed).next().await?.ok()?, names) {
-        (Event::Record(Change::Listed(heads)), _) => {
-            heads.iter().filter_map(|head| head.meta.labels.get(labels::ROLLOUT)).map(str::to_owned).collect()
-        }
-        (Event::Node(Change::Listed(nodes)), Names::Zones) => {
-            let label = Config::load(config.as_deref().map(Path::new)).ok()?.defaults().zone_label;
-            nodes.iter().map(|node| node.zone(label.as_deref()).to_owned()).collect()
-        }
-        (Event::Node(Change::Listed(nodes)), _) => nodes.iter().map(|node| node.name.to_string()).collect(),
-        _ => return None,
-    })
+    Some(
+        match (
+            backend
+                .connect(&access)
+                .await
+                .ok()?
+                .watch(feed)
+                .next()
+                .await?
+                .ok()?,
+            names,
+        ) {
+            (Event::Record(Change::Listed(heads)), _) => heads
+                .iter()
+                .filter_map(|head| head.meta.labels.get(labels::ROLLOUT))
+                .map(str::to_owned)
+                .collect(),
+            (Event::Node(Change::Listed(nodes)), Names::Zones) => {
+                let label = Config::load(config.as_deref().map(Path::new))
+                    .ok()?
+                    .defaults()
+                    .zone_label;
+                nodes
+                    .iter()
+                    .map(|node| node.zone(label.as_deref()).to_owned())
+                    .collect()
+            }
+            (Event::Node(Change::Listed(nodes)), _) => {
+                nodes.iter().map(|node| node.name.to_string()).collect()
+            }
+            _ => return None,
+        },
+    )
 }
 
 /// The last of a flag's values.
@@ -143,8 +210,13 @@ fn value(words: &[String], spellings: &[&str]) -> Option<String> {
 fn values(words: &[String], spellings: &[&str]) -> Vec<String> {
     let words = rejoin_names(words);
     let after = |at: usize, flag: &str| match words[at].strip_prefix(flag)? {
-        "" => words[at + 1..].iter().map(String::as_str).find(|word| *word != "="),
-        rest => rest.strip_prefix('=').or((!flag.starts_with("--")).then_some(rest)),
+        "" => words[at + 1..]
+            .iter()
+            .map(String::as_str)
+            .find(|word| *word != "="),
+        rest => rest
+            .strip_prefix('=')
+            .or((!flag.starts_with("--")).then_some(rest)),
     };
     let found = (0..words.len()).filter_map(|at| spellings.iter().find_map(|flag| after(at, flag)));
     found.map(expand).collect()
@@ -180,10 +252,19 @@ mod tests {
 
     #[test]
     fn a_flag_is_found_however_the_shell_split_it() {
-        for line in ["-n retail", "-nretail", "--namespace=retail", "--namespace = retail", "-n a -n 'retail' --nodes"]
-        {
+        for line in [
+            "-n retail",
+            "-nretail",
+            "--namespace=retail",
+            "--namespace = retail",
+            "-n a -n 'retail' --nodes",
+        ] {
             let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
-            assert_eq!(value(&words, &["--namespace", "-n"]).as_deref(), Some("retail"), "{line}");
+            assert_eq!(
+                value(&words, &["--namespace", "-n"]).as_deref(),
+                Some("retail"),
+                "{line}"
+            );
         }
     }
 
@@ -197,7 +278,16 @@ mod tests {
 
     #[test]
     fn a_list_is_continued_with_plain_names_that_it_lacks() {
-        let found = candidates("east,", ["east", "west", "(none)"].map(str::to_owned).into());
-        assert_eq!(found.iter().map(CompletionCandidate::get_value).collect::<Vec<_>>(), ["east,west"]);
+        let found = candidates(
+            "east,",
+            ["east", "west", "(none)"].map(str::to_owned).into(),
+        );
+        assert_eq!(
+            found
+                .iter()
+                .map(CompletionCandidate::get_value)
+                .collect::<Vec<_>>(),
+            ["east,west"]
+        );
     }
 }

@@ -22,7 +22,11 @@ pub struct Console {
 }
 
 fn focus(text: &str) -> Result<Focus, String> {
-    if text.contains('/') { text.parse().map(Focus::Workload) } else { names::check_rollout(text).map(Focus::Rollout) }
+    if text.contains('/') {
+        text.parse().map(Focus::Workload)
+    } else {
+        names::check_rollout(text).map(Focus::Rollout)
+    }
 }
 
 impl Console {
@@ -42,7 +46,11 @@ impl Console {
 
 /// Each context is read-only or not by its own setting, and all are under `--read-only` and `--as`.
 fn atlas(shell: &Shell<impl Backend>) -> Atlas {
-    let (backend, config, runtime) = (shell.backend.clone(), shell.config.clone(), Handle::current());
+    let (backend, config, runtime) = (
+        shell.backend.clone(),
+        shell.config.clone(),
+        Handle::current(),
+    );
     let (kubeconfig, read_only) = (shell.globals.kubeconfig.clone(), shell.globals.read_only);
     let impersonation = shell.globals.impersonation();
     let contexts = backend.contexts(kubeconfig.as_deref());
@@ -55,9 +63,15 @@ fn atlas(shell: &Shell<impl Backend>) -> Atlas {
             read_only: &|context| read_only || config.is_read_only(context),
             may_prompt: false,
         };
-        Ok(Session::open(runtime.block_on(backend.connect(&access))?, &Subject::All).configured(&config))
+        Ok(
+            Session::open(runtime.block_on(backend.connect(&access))?, &Subject::All)
+                .configured(&config),
+        )
     };
-    Atlas { contexts, connect: Arc::new(connect) }
+    Atlas {
+        contexts,
+        connect: Arc::new(connect),
+    }
 }
 
 #[derive(Args)]
@@ -73,7 +87,10 @@ pub struct Demo {
 impl Demo {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         tui::check_terminal().map_err(usage)?;
-        let port = shell.backend.simulate(self.stores.into(), self.seed, shell.globals.read_only)?;
+        let port =
+            shell
+                .backend
+                .simulate(self.stores.into(), self.seed, shell.globals.read_only)?;
         let session = Session::open(port, &Subject::Rollout(demo::ROLLOUT.to_owned()));
         show(
             shell,

@@ -24,7 +24,11 @@ struct Report<'a> {
 impl Doctor {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let mut checks = match shell.open(Subject::All).await {
-            Ok(session) => session.examine(shell.config.defaults().zone_label.as_deref()).await,
+            Ok(session) => {
+                session
+                    .examine(shell.config.defaults().zone_label.as_deref())
+                    .await
+            }
             Err(error) => {
                 let mend = "pass --kubeconfig and --context; kubectl config get-contexts lists the contexts";
                 vec![Check::failed("connection", format!("{error:#}"), mend)]
@@ -36,7 +40,10 @@ impl Doctor {
         } else {
             checks.iter().for_each(print);
         }
-        let failed = checks.iter().filter(|check| check.verdict == Verdict::Failed).count();
+        let failed = checks
+            .iter()
+            .filter(|check| check.verdict == Verdict::Failed)
+            .count();
         ensure!(failed == 0, "{} failed", text::count(failed, "check"));
         Ok(())
     }
@@ -49,5 +56,8 @@ fn print(check: &Check) {
         Verdict::Failed => "FAILED",
     };
     out::line(format!("{verdict:<8} {:<11} {}", check.name, check.found));
-    check.mend.iter().for_each(|mend| out::line(format!("{:<20} to mend it: {mend}", "")));
+    check
+        .mend
+        .iter()
+        .for_each(|mend| out::line(format!("{:<20} to mend it: {mend}", "")));
 }

@@ -29,17 +29,32 @@ pub struct Eject {
 impl Eject {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
-        if self.to.as_ref().is_some_and(|to| to.kind != Kind::DaemonSet) {
+        if self
+            .to
+            .as_ref()
+            .is_some_and(|to| to.kind != Kind::DaemonSet)
+        {
             return Err(usage("--to takes daemonset/NAME"));
         }
         let session = shell.open_rollout(name).await?;
         let removal = if let Some(to) = &self.to {
             shell.stop_if_ahead(&*session.rule_out_lag(session.ready().await?).await?, name)?;
-            let proposal = session.propose_eject(name, &to.name, self.consent.reason.clone()).await?;
+            let proposal = session
+                .propose_eject(name, &to.name, self.consent.reason.clone())
+                .await?;
             out::effect(&proposal.effect);
-            let Some(committed) = self.consent.commit(&session, &proposal).await? else { return Ok(()) };
+            let Some(committed) = self.consent.commit(&session, &proposal).await? else {
+                return Ok(());
+            };
             session.ready().await?;
-            wait::follow(&session, name, committed.release, &Awaited::Rollback(None), self.timeout).await?;
+            wait::follow(
+                &session,
+                name,
+                committed.release,
+                &Awaited::Rollback(None),
+                self.timeout,
+            )
+            .await?;
             Removal::after_handover(&*session.ready().await?, name)?
         } else {
             let removal = Removal::records(&*session.ready().await?, name)?;

@@ -17,8 +17,13 @@ pub fn usage(cause: impl Into<String>) -> anyhow::Error {
 }
 
 pub fn code(result: anyhow::Result<()>) -> ExitCode {
-    let Err(error) = result else { return ExitCode::SUCCESS };
-    let code = match (error.downcast_ref::<Error>(), error.downcast_ref::<Rejection>()) {
+    let Err(error) = result else {
+        return ExitCode::SUCCESS;
+    };
+    let code = match (
+        error.downcast_ref::<Error>(),
+        error.downcast_ref::<Rejection>(),
+    ) {
         (Some(Error::Rejected(rejection)), _) | (_, Some(rejection)) => match rejection {
             Rejection::Invalid(_) | Rejection::Manifest(_) => USAGE,
             Rejection::Stopped(_) => STOPPED,

@@ -35,8 +35,20 @@ struct Kept<'a> {
 
 impl<'a> From<&'a Release> for Kept<'a> {
     fn from(release: &'a Release) -> Self {
-        let images = release.workload.template.images().into_iter().map(|(_, image)| image).collect();
-        Self { release: release.number, started: release.started, by: &release.by, outcome: release.outcome, images }
+        let images = release
+            .workload
+            .template
+            .images()
+            .into_iter()
+            .map(|(_, image)| image)
+            .collect();
+        Self {
+            release: release.number,
+            started: release.started,
+            by: &release.by,
+            outcome: release.outcome,
+            images,
+        }
     }
 }
 
@@ -45,19 +57,44 @@ impl History {
         let name = &self.rollout.name;
         let snapshot = shell.open_rollout(name).await?.ready().await?;
         let record = &snapshot.rollout(name)?.stored;
-        let releases: Vec<Kept> = record.earlier.iter().chain([&record.release]).map(Kept::from).collect();
+        let releases: Vec<Kept> = record
+            .earlier
+            .iter()
+            .chain([&record.release])
+            .map(Kept::from)
+            .collect();
         if self.output.is_json() {
-            return out::json(&Report { name, releases, events: record.history.iter().collect() });
+            return out::json(&Report {
+                name,
+                releases,
+                events: record.history.iter().collect(),
+            });
         }
         let kept = |kept: &Kept| {
-            [kept.release.to_string(), format!("{:.0}", kept.started), kept.outcome.to_string(), kept.images.join(", ")]
+            [
+                kept.release.to_string(),
+                format!("{:.0}", kept.started),
+                kept.outcome.to_string(),
+                kept.images.join(", "),
+            ]
         };
-        out::table(["RELEASE", "STARTED", "OUTCOME", "IMAGES"], releases.iter().map(kept));
+        out::table(
+            ["RELEASE", "STARTED", "OUTCOME", "IMAGES"],
+            releases.iter().map(kept),
+        );
         out::line("");
         let event = |event: &Event| {
-            [format!("{:.0}", event.at), event.release.to_string(), event.by.clone(), event.to_string()]
+            [
+                format!("{:.0}", event.at),
+                event.release.to_string(),
+                event.by.clone(),
+                event.to_string(),
+            ]
         };
-        out::table(["TIME", "RELEASE", "BY", "WHAT"], record.history.iter().map(event));
+        out::table(
+            ["TIME", "RELEASE", "BY", "WHAT"],
+            record.history.iter().map(event),
+        );
         Ok(())
     }
 }

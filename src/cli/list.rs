@@ -24,9 +24,16 @@ impl List {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let session = shell.open(Subject::All).await?;
         let snapshot = session.rule_out_lag(session.ready().await?).await?;
-        let surveys = || snapshot.rollouts.values().flatten().map(|found| &*found.survey);
-        let rollouts: Vec<_> =
-            surveys().map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name))).collect();
+        let surveys = || {
+            snapshot
+                .rollouts
+                .values()
+                .flatten()
+                .map(|found| &*found.survey)
+        };
+        let rollouts: Vec<_> = surveys()
+            .map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name)))
+            .collect();
         let rows = surveys().zip(&rollouts).map(|(survey, overview)| {
             let record = &survey.record;
             [
@@ -45,10 +52,24 @@ impl List {
         if self.output.is_json() {
             out::json(&Report { rollouts })?;
         } else if snapshot.rollouts.is_empty() {
-            out::aside(format!("There is no rollout in the namespace {}.", snapshot.namespace));
+            out::aside(format!(
+                "There is no rollout in the namespace {}.",
+                snapshot.namespace
+            ));
         } else {
             out::table(
-                ["NAME", "RELEASE", "IMAGE", "PHASE", "STAGE", "UPDATED", "FAILING", "BEHIND", "NOT-SERVING", "DRIVER"],
+                [
+                    "NAME",
+                    "RELEASE",
+                    "IMAGE",
+                    "PHASE",
+                    "STAGE",
+                    "UPDATED",
+                    "FAILING",
+                    "BEHIND",
+                    "NOT-SERVING",
+                    "DRIVER",
+                ],
                 rows,
             );
         }
@@ -58,8 +79,10 @@ impl List {
             }
         }
         // A rollout that cannot be read must not pass for one that is not there.
-        let unreadable =
-            snapshot.rollouts.iter().filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
+        let unreadable = snapshot
+            .rollouts
+            .iter()
+            .filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
         let unreadable: Vec<_> = unreadable.collect();
         anyhow::ensure!(unreadable.is_empty(), unreadable.join("; "));
         Ok(())
@@ -69,7 +92,9 @@ impl List {
 /// After a rollback, that is the image which the stores went back to, if any.
 fn image_in_force(record: &Record) -> String {
     match record.release_in_force() {
-        Some(release) if release.number == record.release.number => release.image_against(record.predecessor()),
+        Some(release) if release.number == record.release.number => {
+            release.image_against(record.predecessor())
+        }
         Some(release) => release.image_against(Some(&record.release)),
         None => "-".to_owned(),
     }

@@ -44,15 +44,32 @@ impl Logs {
         let session = shell.open_rollout(&self.rollout.name).await?;
         let snapshot = session.ready().await?;
         let survey = &snapshot.rollout(&self.rollout.name)?.survey;
-        let store = survey.find_store(&self.node.to_lowercase()).map_err(usage)?;
+        let store = survey
+            .find_store(&self.node.to_lowercase())
+            .map_err(usage)?;
         let site = Site::of(&survey.record, &snapshot.fleet, &store);
         let Source { pod, container, .. } = self.choose(&store, sources(&site.pods))?;
-        let offline = if site.is_online() { "" } else { "; the store is offline, so its log may be out of reach" };
+        let offline = if site.is_online() {
+            ""
+        } else {
+            "; the store is offline, so its log may be out of reach"
+        };
         out::aside(format!("pod {pod}, container {container}{offline}"));
-        let request = LogRequest { pod, container, previous: self.previous, follow: self.follow, tail: self.tail };
+        let request = LogRequest {
+            pod,
+            container,
+            previous: self.previous,
+            follow: self.follow,
+            tail: self.tail,
+        };
         let mut lines = session.logs(&request);
         while let Some(line) = lines.try_next().await? {
-            if self.grep.as_ref().is_none_or(|wanted| wanted.is_match(&line)) && !out::is_read(&line) {
+            if self
+                .grep
+                .as_ref()
+                .is_none_or(|wanted| wanted.is_match(&line))
+                && !out::is_read(&line)
+            {
                 break;
             }
         }
@@ -62,12 +79,22 @@ impl Logs {
     fn choose(&self, store: &str, mut sources: Vec<Source>) -> Result<Source> {
         sources.retain(|source| source.old == self.old);
         if sources.is_empty() {
-            bail!("{store} has no {}pod with a container yet", if self.old { "old " } else { "" });
+            bail!(
+                "{store} has no {}pod with a container yet",
+                if self.old { "old " } else { "" }
+            );
         }
-        let wanted = |source: &&Source| self.container.as_ref().is_none_or(|name| *name == source.container);
+        let wanted = |source: &&Source| {
+            self.container
+                .as_ref()
+                .is_none_or(|name| *name == source.container)
+        };
         sources.iter().find(wanted).cloned().ok_or_else(|| {
             let names: Vec<_> = sources.iter().map(|source| &source.container).collect();
-            usage(format!("the pod on {store} has no such container; it has {}", text::some_of(&names, 10)))
+            usage(format!(
+                "the pod on {store} has no such container; it has {}",
+                text::some_of(&names, 10)
+            ))
         })
     }
 }

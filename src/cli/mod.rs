@@ -93,7 +93,10 @@ struct Globals {
 
 impl Globals {
     fn impersonation(&self) -> Impersonation {
-        Impersonation { user: self.as_user.clone(), groups: self.as_groups.clone() }
+        Impersonation {
+            user: self.as_user.clone(),
+            groups: self.as_groups.clone(),
+        }
     }
 }
 
@@ -110,7 +113,9 @@ fn user_or_group(name: &str) -> Result<String, &'static str> {
 
 fn namespace(name: &str) -> Result<String, &'static str> {
     let rule = "a namespace's name is up to 63 lower-case letters, digits and dashes";
-    labels::is_dns_word(name).then(|| name.to_owned()).ok_or(rule)
+    labels::is_dns_word(name)
+        .then(|| name.to_owned())
+        .ok_or(rule)
 }
 
 #[derive(Subcommand)]
@@ -210,7 +215,13 @@ struct Shell<B> {
 
 impl<B: Backend> Shell<B> {
     async fn open(&self, subject: Subject) -> Result<Session> {
-        let Globals { kubeconfig, context, namespace, read_only, .. } = &self.globals;
+        let Globals {
+            kubeconfig,
+            context,
+            namespace,
+            read_only,
+            ..
+        } = &self.globals;
         let read_only = |context: &str| *read_only || self.config.is_read_only(context);
         let access = Access {
             kubeconfig: kubeconfig.as_deref(),
@@ -220,7 +231,8 @@ impl<B: Backend> Shell<B> {
             read_only: &read_only,
             may_prompt: true,
         };
-        let session = Session::open(self.backend.connect(&access).await?, &subject).configured(&self.config);
+        let session =
+            Session::open(self.backend.connect(&access).await?, &subject).configured(&self.config);
         let _ = self.session.set(session.clone());
         Ok(session)
     }
@@ -231,7 +243,11 @@ impl<B: Backend> Shell<B> {
 
     /// As kubectl does, takes the namespace from a manifest unless `-n` names one.
     fn default_namespace(&mut self, namespace: Option<&str>) {
-        self.globals.namespace = self.globals.namespace.take().or(namespace.map(str::to_owned));
+        self.globals.namespace = self
+            .globals
+            .namespace
+            .take()
+            .or(namespace.map(str::to_owned));
     }
 }
 
@@ -241,7 +257,9 @@ impl Cli {
         let matches = Self::command().bin_name(program::name()).get_matches();
         let mut cli = Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         // Of a global flag that is given both before and after the verb, clap keeps only the later values.
-        let before_verb = Self::command().mut_arg("as_groups", |flag| flag.global(false)).ignore_errors(true);
+        let before_verb = Self::command()
+            .mut_arg("as_groups", |flag| flag.global(false))
+            .ignore_errors(true);
         let before_verb = before_verb.get_matches().remove_many::<String>("as_groups");
         for group in before_verb.into_iter().flatten() {
             if !cli.globals.as_groups.contains(&group) {
@@ -262,7 +280,10 @@ impl Cli {
             backend,
             session: Default::default(),
         };
-        let result = match self.verb.unwrap_or_else(|| Verb::Console(console::Console::default())) {
+        let result = match self
+            .verb
+            .unwrap_or_else(|| Verb::Console(console::Console::default()))
+        {
             Verb::Console(verb) => verb.run(shell).await,
             Verb::Demo(verb) => verb.run(shell).await,
             Verb::Start(verb) => verb.run(shell).await,

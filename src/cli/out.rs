@@ -35,8 +35,13 @@ pub fn lines(block: &str) {
 }
 
 fn tinted(words: &str, colour: Color) {
-    let wanted = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if wanted { put(&text::plain(words).as_ref().with(colour).to_string()) } else { line(words) }
+    let wanted = std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    if wanted {
+        put(&text::plain(words).as_ref().with(colour).to_string())
+    } else {
+        line(words)
+    }
 }
 
 pub fn warning(words: &str) {
@@ -63,15 +68,23 @@ pub fn effect(effect: &Effect) {
         ));
     }
     diff(&effect.diff);
-    effect.notes.iter().for_each(|note| line(format!("  {note}")));
+    effect
+        .notes
+        .iter()
+        .for_each(|note| line(format!("  {note}")));
     effect.warnings.iter().for_each(|words| warning(words));
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     let mut table = Table::new();
     table.load_preset(presets::NOTHING).set_header(header);
-    table.add_rows(rows.into_iter().map(|row| row.map(|cell| text::plain(&cell).into_owned())));
-    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table.add_rows(
+        rows.into_iter()
+            .map(|row| row.map(|cell| text::plain(&cell).into_owned())),
+    );
+    table
+        .column_iter_mut()
+        .for_each(|column| _ = column.set_padding((0, 2)));
     table.lines().for_each(|row| put(row.trim_end()));
 }
 
@@ -89,9 +102,17 @@ pub fn json(body: &impl Serialize) -> anyhow::Result<()> {
 
 fn harmless_json(value: &impl Serialize) -> serde_json::Result<String> {
     // JSON itself escapes only the lowest control characters. The rest can stand in strings alone.
-    let escape =
-        |c: char| if c != '\n' && text::is_hazard(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
-    Ok(serde_json::to_string_pretty(value)?.chars().map(escape).collect())
+    let escape = |c: char| {
+        if c != '\n' && text::is_hazard(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    Ok(serde_json::to_string_pretty(value)?
+        .chars()
+        .map(escape)
+        .collect())
 }
 
 /// YAML that reads back as `value` and cannot drive a terminal. A block of text has no escapes, so a document that
@@ -99,7 +120,11 @@ fn harmless_json(value: &impl Serialize) -> serde_json::Result<String> {
 pub fn document(value: &impl Serialize) -> serde_json::Result<String> {
     let yaml = text::yaml(value);
     let is_harmless = !yaml.contains(|c| text::is_hazard(c) && !matches!(c, '\n' | '\t'));
-    Ok(if is_harmless { yaml } else { harmless_json(value)? + "\n" })
+    Ok(if is_harmless {
+        yaml
+    } else {
+        harmless_json(value)? + "\n"
+    })
 }
 
 /// Prints what [`document`] made.
@@ -117,10 +142,24 @@ mod tests {
 
     #[test]
     fn a_document_reads_back_as_it_was_and_holds_no_escape_code() {
-        for text in ["server {\n\tlisten 80;\n}\n", "a\r\nb\r\n", "a\n\x1b[2J\n", "a\u{202e}b", "a\n\n\n", "\tb\n c"] {
+        for text in [
+            "server {\n\tlisten 80;\n}\n",
+            "a\r\nb\r\n",
+            "a\n\x1b[2J\n",
+            "a\u{202e}b",
+            "a\n\n\n",
+            "\tb\n c",
+        ] {
             let document = super::document(&json!({"data": text})).unwrap();
-            assert_eq!(serde_saphyr::from_str::<Value>(&document).unwrap()["data"], text, "{document}");
-            assert!(!document.contains(['\x1b', '\r', '\u{202e}']), "{document:?}");
+            assert_eq!(
+                serde_saphyr::from_str::<Value>(&document).unwrap()["data"],
+                text,
+                "{document}"
+            );
+            assert!(
+                !document.contains(['\x1b', '\r', '\u{202e}']),
+                "{document:?}"
+            );
         }
     }
 }

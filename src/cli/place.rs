@@ -58,7 +58,9 @@ pub struct Placement {
 
 impl Placement {
     pub fn recipe(&self, shell: &Shell<impl Backend>) -> Result<Recipe> {
-        let zones = |flag, list| read_list(flag, list).map(|all| all.into_iter().map(|zone| zone.name).collect());
+        let zones = |flag, list| {
+            read_list(flag, list).map(|all| all.into_iter().map(|zone| zone.name).collect())
+        };
         Ok(Recipe {
             spread: self.spread,
             kill_first: self.kill_first,
@@ -80,11 +82,21 @@ impl Place {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let recipe = self.placement.recipe(shell)?;
         if !self.undo && recipe.to_string().is_empty() && recipe.failover_after.is_none() {
-            return Err(usage("name a recipe, such as --spread even or --one-zone, or --undo"));
+            return Err(usage(
+                "name a recipe, such as --spread even or --one-zone, or --undo",
+            ));
         }
         let session = shell.open(Subject::Nodes).await?;
-        let plan =
-            session.propose_place(&self.workload, &if self.undo { Wish::Undo } else { Wish::Apply(recipe) }).await?;
+        let plan = session
+            .propose_place(
+                &self.workload,
+                &if self.undo {
+                    Wish::Undo
+                } else {
+                    Wish::Apply(recipe)
+                },
+            )
+            .await?;
         out::line(&plan.title);
         if plan.changes_nothing() {
             plan.warnings.iter().for_each(|words| out::warning(words));
@@ -93,12 +105,25 @@ impl Place {
         out::diff(&plan.before.diff(&plan.after));
         out::line("");
         preview::print(&plan.preview, false);
-        out::line(format!("  it restarts {}", text::count(plan.restarts, "pod")));
-        plan.notes.iter().for_each(|note| out::line(format!("  {note}")));
+        out::line(format!(
+            "  it restarts {}",
+            text::count(plan.restarts, "pod")
+        ));
+        plan.notes
+            .iter()
+            .for_each(|note| out::line(format!("  {note}")));
         plan.warnings.iter().for_each(|words| out::warning(words));
-        if self.consent.ask(&session, &plan.title, plan.pods_touched())? != Answer::DryRun {
+        if self
+            .consent
+            .ask(&session, &plan.title, plan.pods_touched())?
+            != Answer::DryRun
+        {
             session.commit_place(&plan).await?;
-            out::line(format!("Done. To watch it: {} console {}", super::program::name(), self.workload));
+            out::line(format!(
+                "Done. To watch it: {} console {}",
+                super::program::name(),
+                self.workload
+            ));
         }
         Ok(())
     }

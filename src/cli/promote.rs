@@ -36,7 +36,9 @@ fn stage(text: &str) -> Result<Stage, &'static str> {
     if text == "all" {
         Ok(Stage::Last)
     } else {
-        text.parse().map(Stage::Ordinal).map_err(|_| "expected a stage's ordinal, or `all`")
+        text.parse()
+            .map(Stage::Ordinal)
+            .map_err(|_| "expected a stage's ordinal, or `all`")
     }
 }
 
@@ -48,9 +50,19 @@ impl Promote {
             ));
         }
         self.change
-            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
-                Ok(Intent::Promote { target: self.target(survey)?, force: self.force })
-            })
+            .make(
+                shell,
+                Some(Following {
+                    wait: &self.wait,
+                    stores: Some(&self.stores),
+                }),
+                |survey| {
+                    Ok(Intent::Promote {
+                        target: self.target(survey)?,
+                        force: self.force,
+                    })
+                },
+            )
             .await
     }
 
@@ -59,9 +71,11 @@ impl Promote {
             (Some(stores), _) => Target::Stores(stores),
             (_, Some(Stage::Ordinal(stage))) => Target::Stage(stage),
             (_, Some(Stage::Last)) => Target::Stage(survey.record.waves),
-            (_, None) => {
-                Target::Stage(survey.next_stage(self.force).map_err(|gate| Rejection::NotYet(survey.explain(&gate)))?)
-            }
+            (_, None) => Target::Stage(
+                survey
+                    .next_stage(self.force)
+                    .map_err(|gate| Rejection::NotYet(survey.explain(&gate)))?,
+            ),
         })
     }
 }

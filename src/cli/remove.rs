@@ -31,7 +31,9 @@ pub struct Delete {
 impl Prune {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         if !self.consent.yes && !self.consent.dry_run && !on_terminal() {
-            return Err(usage("without a terminal, prune needs --yes; --dry-run shows what it would delete"));
+            return Err(usage(
+                "without a terminal, prune needs --yes; --dry-run shows what it would delete",
+            ));
         }
         remove(shell, &self.rollout.name, &self.consent, Removal::prune).await
     }
@@ -41,7 +43,9 @@ impl Delete {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
         if let Some(other) = self.confirm.filter(|again| again != name) {
-            return Err(usage(format!("--confirm says {other}, but the rollout is {name}")));
+            return Err(usage(format!(
+                "--confirm says {other}, but the rollout is {name}"
+            )));
         }
         remove(shell, name, &self.consent, Removal::whole).await
     }
@@ -54,11 +58,14 @@ async fn remove(
     plan: fn(&Snapshot, &str) -> Result<Removal, Error>,
 ) -> Result<()> {
     let session = shell.open_rollout(name).await?;
-    let snapshot = session.rule_out_lag(session.ready_with_workloads().await?).await?;
+    let snapshot = session
+        .rule_out_lag(session.ready_with_workloads().await?)
+        .await?;
     let removal = plan(&snapshot, name)?;
     out::effect(&removal.effect);
     if !removal.is_empty()
-        && consent.ask(&session, &removal.effect.title, removal.effect.stores.len())? != Answer::DryRun
+        && consent.ask(&session, &removal.effect.title, removal.effect.stores.len())?
+            != Answer::DryRun
     {
         session.remove(&removal, consent.reason.clone()).await?;
         out::line("Done.");

@@ -29,29 +29,52 @@ pub struct Render {
 impl Render {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
-        let snapshot = shell.open_rollout(name).await?.ready_with_neighbours().await?;
+        let snapshot = shell
+            .open_rollout(name)
+            .await?
+            .ready_with_neighbours()
+            .await?;
         let survey = &snapshot.rollout(name)?.survey;
         let record = &survey.record;
-        let named = self.release.or((!self.all).then_some(record.release.number));
+        let named = self
+            .release
+            .or((!self.all).then_some(record.release.number));
         let stores = match &self.node {
             Some(node) => vec![survey.find_store(&node.to_lowercase()).map_err(usage)?],
             None => survey.names(|store| store.state != State::Gone),
         };
-        let (renderer, mut documents, mut shared) =
-            (Renderer::new(record, &snapshot.fleet), Vec::new(), HashSet::new());
+        let (renderer, mut documents, mut shared) = (
+            Renderer::new(record, &snapshot.fleet),
+            Vec::new(),
+            HashSet::new(),
+        );
         let mut bare = Vec::new();
         for store in stores {
             let is_own = |number: &u32| *number != adoption::RELEASE || record.adoption.is_none();
-            let Some(number) = named.or(survey.store(&store).and_then(|store| store.target).filter(is_own)) else {
+            let Some(number) = named.or(survey
+                .store(&store)
+                .and_then(|store| store.target)
+                .filter(is_own))
+            else {
                 bare.push(store);
                 continue;
             };
             let release = record
                 .find_release(number)
                 .ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
-            let node = snapshot.fleet.nodes.get(&store).ok_or_else(|| usage(format!("the node of {store} is gone")))?;
-            let body = renderer.render(release, node).map_err(|unfit| usage(format!("{store}: {unfit}")))?;
-            for config in body.configs.iter().filter(|config| shared.insert(config.metadata.name.clone())) {
+            let node = snapshot
+                .fleet
+                .nodes
+                .get(&store)
+                .ok_or_else(|| usage(format!("the node of {store} is gone")))?;
+            let body = renderer
+                .render(release, node)
+                .map_err(|unfit| usage(format!("{store}: {unfit}")))?;
+            for config in body
+                .configs
+                .iter()
+                .filter(|config| shared.insert(config.metadata.name.clone()))
+            {
                 documents.push(out::document(config)?);
             }
             documents.push(out::document(&body)?);

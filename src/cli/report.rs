@@ -23,16 +23,44 @@ impl Report {
         let snapshot = session.ready().await?;
         let survey = &snapshot.rollout(name)?.survey;
         let (record, place) = (&survey.record, session.place());
-        out::line(format!("# Rollout {}, release {}", literal(name), record.release.number));
+        out::line(format!(
+            "# Rollout {}, release {}",
+            literal(name),
+            record.release.number
+        ));
         out::line("");
-        out::line(format!("As of {}, {}.", time(snapshot.at), advice::summary(survey)));
+        out::line(format!(
+            "As of {}, {}.",
+            time(snapshot.at),
+            advice::summary(survey)
+        ));
         out::line("");
-        out::line(format!("- Context {}, namespace {}", literal(&place.context), literal(&place.namespace)));
-        out::line(format!("- Failed: {} of {} allowed", record.failed(), record.failures_allowed()));
-        out::line(format!("- Not serving: {}", text::count(survey.not_serving(), "store")));
-        out::line(format!("- Driver: {}", literal(Overview::new(survey, snapshot.driver(name)).driver())));
-        record.brake.iter().for_each(|brake| out::line(format!("- Brake: {}", literal(&brake.to_string()))));
-        survey.gate().iter().for_each(|gate| out::line(format!("- Gate: {}", literal(&gate.to_string()))));
+        out::line(format!(
+            "- Context {}, namespace {}",
+            literal(&place.context),
+            literal(&place.namespace)
+        ));
+        out::line(format!(
+            "- Failed: {} of {} allowed",
+            record.failed(),
+            record.failures_allowed()
+        ));
+        out::line(format!(
+            "- Not serving: {}",
+            text::count(survey.not_serving(), "store")
+        ));
+        out::line(format!(
+            "- Driver: {}",
+            literal(Overview::new(survey, snapshot.driver(name)).driver())
+        ));
+        record
+            .brake
+            .iter()
+            .for_each(|brake| out::line(format!("- Brake: {}", literal(&brake.to_string()))));
+        survey
+            .gate()
+            .iter()
+            .for_each(|gate| out::line(format!("- Gate: {}", literal(&gate.to_string()))));
         let advice = shell.advise(&snapshot, survey);
         out::line(format!("- Next: {}", literal(&advice.command)));
         versions(survey);
@@ -46,8 +74,18 @@ impl Report {
 
 fn versions(survey: &Survey) {
     let rows = survey.record.releases().map(|release| {
-        let images: Vec<_> = release.workload.template.images().into_iter().map(|(_, image)| literal(image)).collect();
-        let running = survey.stores.iter().filter(|store| store.running == Some(release.number)).count();
+        let images: Vec<_> = release
+            .workload
+            .template
+            .images()
+            .into_iter()
+            .map(|(_, image)| literal(image))
+            .collect();
+        let running = survey
+            .stores
+            .iter()
+            .filter(|store| store.running == Some(release.number))
+            .count();
         [
             release.number.to_string(),
             images.join(", "),
@@ -57,7 +95,18 @@ fn versions(survey: &Survey) {
             running.to_string(),
         ]
     });
-    section("Versions", ["release", "images", "started", "by", "outcome", "stores running it"], rows);
+    section(
+        "Versions",
+        [
+            "release",
+            "images",
+            "started",
+            "by",
+            "outcome",
+            "stores running it",
+        ],
+        rows,
+    );
 }
 
 fn stages(survey: &Survey) {
@@ -68,24 +117,47 @@ fn stages(survey: &Survey) {
             None => "no".to_owned(),
         };
         let [stage, stores, updated, failing] =
-            [tally.stage, tally.stores, tally.updated, tally.failing].map(|number| number.to_string());
+            [tally.stage, tally.stores, tally.updated, tally.failing]
+                .map(|number| number.to_string());
         [stage, promoted, stores, updated, failing]
     });
-    section("Stages", ["stage", "promoted", "stores", "updated", "failing"], rows);
+    section(
+        "Stages",
+        ["stage", "promoted", "stores", "updated", "failing"],
+        rows,
+    );
 }
 
 fn timeline(survey: &Survey) {
-    let events = survey.record.history.iter().filter(|event| event.release == survey.record.release.number);
+    let events = survey
+        .record
+        .history
+        .iter()
+        .filter(|event| event.release == survey.record.release.number);
     let rows = events.map(|event| {
-        [time(event.at), literal(&event.by), literal(&event.text), literal(event.reason.as_deref().unwrap_or(""))]
+        [
+            time(event.at),
+            literal(&event.by),
+            literal(&event.text),
+            literal(event.reason.as_deref().unwrap_or("")),
+        ]
     });
     section("Timeline", ["time", "who", "what", "why"], rows);
 }
 
 fn failures(groups: &[Group]) {
     let rows = groups.iter().map(|group| {
-        let findings: Vec<_> = group.findings.iter().map(|finding| literal(&finding.to_string())).collect();
-        [literal(&group.reason), group.stores.len().to_string(), findings.join("; "), literal(&group.stores.join(", "))]
+        let findings: Vec<_> = group
+            .findings
+            .iter()
+            .map(|finding| literal(&finding.to_string()))
+            .collect();
+        [
+            literal(&group.reason),
+            group.stores.len().to_string(),
+            findings.join("; "),
+            literal(&group.stores.join(", ")),
+        ]
     });
     section("Failures", ["reason", "stores", "in common", "names"], rows);
 }
@@ -103,10 +175,20 @@ fn behind(survey: &Survey) {
             literal(store.reason.as_deref().unwrap_or("")),
         ]
     });
-    section("Stores behind or held", ["store", "zone", "state", "running", "target", "since", "reason"], rows);
+    section(
+        "Stores behind or held",
+        [
+            "store", "zone", "state", "running", "target", "since", "reason",
+        ],
+        rows,
+    );
 }
 
-fn section<const N: usize>(title: &str, header: [&str; N], rows: impl Iterator<Item = [String; N]>) {
+fn section<const N: usize>(
+    title: &str,
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) {
     out::lines(&format!("\n## {title}\n\n"));
     let mut rows = rows.peekable();
     if rows.peek().is_none() {
@@ -114,7 +196,12 @@ fn section<const N: usize>(title: &str, header: [&str; N], rows: impl Iterator<I
     }
     out::line(format!("| {} |", header.join(" | ")));
     out::line(format!("|{}", "---|".repeat(N)));
-    rows.for_each(|row| out::line(format!("| {} |", row.map(|cell| in_cell(&cell)).join(" | "))));
+    rows.for_each(|row| {
+        out::line(format!(
+            "| {} |",
+            row.map(|cell| in_cell(&cell)).join(" | ")
+        ))
+    });
 }
 
 /// A table is split into cells before its code spans are read. Parsers differ on a backslash before an escaped bar,

@@ -28,7 +28,12 @@ pub struct Listed {
 impl Listed {
     pub fn error(&self, cause: String) -> anyhow::Error {
         match self.origin.clone() {
-            Some((file, line)) => InputError { file, line: Some(line), cause }.into(),
+            Some((file, line)) => InputError {
+                file,
+                line: Some(line),
+                cause,
+            }
+            .into(),
             None => usage(cause),
         }
     }
@@ -40,13 +45,21 @@ pub fn read_list(flag: &str, values: &[String]) -> Result<Vec<Listed>> {
     for value in values {
         let (before, file) = (listed.len(), value.strip_prefix('@'));
         let source = file.map_or_else(
-            || Ok(Source { name: String::new(), text: value.clone() }),
+            || {
+                Ok(Source {
+                    name: String::new(),
+                    text: value.clone(),
+                })
+            },
             |file| Source::read(Path::new(file)),
         )?;
         listed.extend(
             input::read_names(&source)
                 .into_iter()
-                .map(|(line, name)| Listed { name, origin: file.map(|_| (source.name.clone(), line)) }),
+                .map(|(line, name)| Listed {
+                    name,
+                    origin: file.map(|_| (source.name.clone(), line)),
+                }),
         );
         if listed.len() == before {
             return Err(usage(format!("{flag} '{value}' names nothing")));
@@ -67,7 +80,9 @@ impl Selection {
     /// The nodes, in lower case, and the zones.
     pub fn read(&self) -> Result<(Vec<Listed>, Vec<Listed>)> {
         let mut nodes = read_list("--nodes", &self.nodes)?;
-        nodes.iter_mut().for_each(|node| node.name.make_ascii_lowercase());
+        nodes
+            .iter_mut()
+            .for_each(|node| node.name.make_ascii_lowercase());
         Ok((nodes, read_list("--zones", &self.zones)?))
     }
 
@@ -76,15 +91,24 @@ impl Selection {
         let (nodes, zones) = self.read()?;
         let mut stores = Vec::new();
         for node in &nodes {
-            stores.push(survey.find_store(&node.name).map_err(|cause| node.error(cause))?);
+            stores.push(
+                survey
+                    .find_store(&node.name)
+                    .map_err(|cause| node.error(cause))?,
+            );
         }
         for zone in &zones {
-            stores.extend(survey.find_zone(&zone.name).map_err(|cause| zone.error(cause))?);
+            stores.extend(
+                survey
+                    .find_zone(&zone.name)
+                    .map_err(|cause| zone.error(cause))?,
+            );
         }
         Ok((!self.is_empty()).then_some(stores))
     }
 
     pub fn required(&self, survey: &Survey) -> Result<Vec<Name>> {
-        self.resolve(survey)?.ok_or_else(|| usage("say which stores, with --nodes or --zones"))
+        self.resolve(survey)?
+            .ok_or_else(|| usage("say which stores, with --nodes or --zones"))
     }
 }

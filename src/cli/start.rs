@@ -16,7 +16,9 @@ use super::{Backend, Named, Output, Shell, out};
 use crate::fleet::{Selector, text};
 use crate::ops::preview::Reference;
 use crate::ops::start::Files;
-use crate::rollout::settings::{OFF, Overrides, Period, Share, Slots, Stages, Strategy, fleet_selector, label_key};
+use crate::rollout::settings::{
+    OFF, Overrides, Period, Share, Slots, Stages, Strategy, fleet_selector, label_key,
+};
 use crate::rollout::waves::NamedWave;
 use crate::rollout::{self, Effect, Name, Origin, Record};
 
@@ -113,13 +115,16 @@ fn variable(text: &str) -> Result<(String, String), &'static str> {
 fn named_wave(flag: &String) -> Result<NamedWave> {
     let text = match flag.split_once("=@") {
         Some((wave, file)) => {
-            let names: Vec<_> =
-                read_list("--wave", &[format!("@{file}")])?.into_iter().map(|listed| listed.name).collect();
+            let names: Vec<_> = read_list("--wave", &[format!("@{file}")])?
+                .into_iter()
+                .map(|listed| listed.name)
+                .collect();
             format!("{wave}={}", names.join(","))
         }
         None => flag.clone(),
     };
-    text.parse().map_err(|cause| usage(format!("--wave {flag}: {cause}")))
+    text.parse()
+        .map_err(|cause| usage(format!("--wave {flag}: {cause}")))
 }
 
 #[derive(Serialize)]
@@ -177,29 +182,52 @@ impl Start {
                 policy: self.unattended.into(),
             },
             defaults: shell.config.defaults(),
-            waves: wave.iter().filter(|flag| *flag != OFF).map(named_wave).collect::<Result<_>>()?,
+            waves: wave
+                .iter()
+                .filter(|flag| *flag != OFF)
+                .map(named_wave)
+                .collect::<Result<_>>()?,
             fresh_waves: wave.iter().any(|flag| flag == OFF),
             replace: self.replace,
             adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
             ..rollout::Start::default()
         };
-        let files = Files { manifest: self.file, workload: self.workload, inventory: self.inventory }.load()?;
+        let files = Files {
+            manifest: self.file,
+            workload: self.workload,
+            inventory: self.inventory,
+        }
+        .load()?;
         shell.default_namespace(files.namespace());
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
-        let proposal = session.propose_start(name, start, files, self.consent.reason.clone()).await?;
+        let proposal = session
+            .propose_start(name, start, files, self.consent.reason.clone())
+            .await?;
         if !self.output.is_json() {
             out::effect(&proposal.effect);
             proposal.next.iter().for_each(print_waves);
         } else if on_terminal() {
-            proposal.effect.warnings.iter().for_each(|words| out::aside(format!("warning: {words}")));
+            proposal
+                .effect
+                .warnings
+                .iter()
+                .for_each(|words| out::aside(format!("warning: {words}")));
         }
         let committed = self.consent.commit(&session, &proposal).await?;
         let snapshot = session.snapshot();
         if self.output.is_json() {
             let planned = proposal.next.as_ref().filter(|_| committed.is_none());
-            let record = if let Some(planned) = planned { planned } else { &*snapshot.rollout(name)?.stored };
-            return out::json(&report(record, &proposal.effect, committed.is_some_and(|committed| committed.changed)));
+            let record = if let Some(planned) = planned {
+                planned
+            } else {
+                &*snapshot.rollout(name)?.stored
+            };
+            return out::json(&report(
+                record,
+                &proposal.effect,
+                committed.is_some_and(|committed| committed.changed),
+            ));
         }
         if committed.is_some() {
             shell.sum_up(&snapshot, name);
@@ -209,9 +237,20 @@ impl Start {
 }
 
 fn report<'a>(record: &'a Record, effect: &'a Effect, created: bool) -> Report<'a> {
-    let members =
-        |wave| record.stores.iter().filter(|entry| entry.wave == wave).map(|entry| entry.name.clone()).collect();
-    let waves = (1..=record.waves).map(|wave| Wave { wave, stores: members(wave) }).collect();
+    let members = |wave| {
+        record
+            .stores
+            .iter()
+            .filter(|entry| entry.wave == wave)
+            .map(|entry| entry.name.clone())
+            .collect()
+    };
+    let waves = (1..=record.waves)
+        .map(|wave| Wave {
+            wave,
+            stores: members(wave),
+        })
+        .collect();
     Report {
         name: &record.name,
         namespace: &record.namespace,
@@ -225,19 +264,34 @@ fn report<'a>(record: &'a Record, effect: &'a Effect, created: bool) -> Report<'
 
 fn print_waves(record: &Record) {
     let row = |wave: usize| {
-        let members: Vec<_> = record.stores.iter().filter(|entry| entry.wave == wave).collect();
+        let members: Vec<_> = record
+            .stores
+            .iter()
+            .filter(|entry| entry.wave == wave)
+            .collect();
         let zones: BTreeSet<_> = members.iter().map(|entry| &entry.zone).collect();
         let names: Vec<_> = members.iter().map(|entry| &entry.name).collect();
-        let total = record.stores.iter().filter(|entry| entry.wave <= wave).count();
+        let total = record
+            .stores
+            .iter()
+            .filter(|entry| entry.wave <= wave)
+            .count();
         [
             wave.to_string(),
             members.len().to_string(),
             total.to_string(),
             zones.len().to_string(),
-            if names.is_empty() { "(none yet)".to_owned() } else { text::some_of(&names, 3) },
+            if names.is_empty() {
+                "(none yet)".to_owned()
+            } else {
+                text::some_of(&names, 3)
+            },
         ]
     };
     out::line("");
-    out::table(["WAVE", "ADDS", "TOTAL", "ZONES", "STORES"], (1..=record.waves).map(row));
+    out::table(
+        ["WAVE", "ADDS", "TOTAL", "ZONES", "STORES"],
+        (1..=record.waves).map(row),
+    );
     out::line("");
 }

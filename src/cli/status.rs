@@ -76,7 +76,9 @@ impl<'a> Overview<'a> {
     pub fn new(survey: &'a Survey, driver: Option<&'a Lease>) -> Self {
         let record = &survey.record;
         let in_force = record.release_in_force();
-        let images = in_force.map(|release| release.workload.template.images()).unwrap_or_default();
+        let images = in_force
+            .map(|release| release.workload.template.images())
+            .unwrap_or_default();
         Self {
             name: &record.name,
             namespace: &record.namespace,
@@ -88,7 +90,10 @@ impl<'a> Overview<'a> {
             phase: survey.phase,
             brake: record.brake.as_ref(),
             ahead: survey.ahead(),
-            driver: driver.map(|lease| Driver { holder: lease.holder.as_deref(), renewed: lease.renewed }),
+            driver: driver.map(|lease| Driver {
+                holder: lease.holder.as_deref(),
+                renewed: lease.renewed,
+            }),
             waiting_for_driver: driver.is_none() && survey.wants_driver(),
             failed: record.failed(),
             failures_allowed: record.failures_allowed(),
@@ -102,8 +107,15 @@ impl<'a> Overview<'a> {
     }
 
     pub fn driver(&self) -> &str {
-        let nobody = if self.waiting_for_driver { "none, and work is waiting for one" } else { "none" };
-        self.driver.as_ref().and_then(|driver| driver.holder).unwrap_or(nobody)
+        let nobody = if self.waiting_for_driver {
+            "none, and work is waiting for one"
+        } else {
+            "none"
+        };
+        self.driver
+            .as_ref()
+            .and_then(|driver| driver.holder)
+            .unwrap_or(nobody)
     }
 }
 
@@ -113,10 +125,16 @@ fn print_causes(groups: &[Group]) {
         out::line("What the failures have in common:");
         for group in groups.iter().take(CAUSES_SHOWN) {
             out::line(format!("  {group}"));
-            group.findings.iter().for_each(|finding| out::line(format!("    {finding}")));
+            group
+                .findings
+                .iter()
+                .for_each(|finding| out::line(format!("    {finding}")));
         }
         if groups.len() > CAUSES_SHOWN {
-            out::line(format!("  and {}", text::count(groups.len() - CAUSES_SHOWN, "rarer reason")));
+            out::line(format!(
+                "  and {}",
+                text::count(groups.len() - CAUSES_SHOWN, "rarer reason")
+            ));
         }
     }
 }
@@ -126,21 +144,36 @@ impl Status {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
         let mut snapshot = session.ready().await?;
-        if snapshot.rollout(name)?.stored.stores.iter().any(|entry| entry.blocked.is_some()) {
+        if snapshot
+            .rollout(name)?
+            .stored
+            .stores
+            .iter()
+            .any(|entry| entry.blocked.is_some())
+        {
             // What blocked a store when a driver last looked may be gone.
             snapshot = session.ready_with_neighbours().await?;
         }
         let snapshot = session.rule_out_lag(snapshot).await?;
         let survey = &snapshot.rollout(name)?.survey;
-        let (overview, advice) = (Overview::new(survey, snapshot.driver(name)), shell.advise(&snapshot, survey));
+        let (overview, advice) = (
+            Overview::new(survey, snapshot.driver(name)),
+            shell.advise(&snapshot, survey),
+        );
         let causes = causes::find(survey, &snapshot.fleet);
         if self.output.is_json() {
-            return out::json(&Report { overview, next: advice.command, causes: &causes, stores: &survey.stores });
+            return out::json(&Report {
+                overview,
+                next: advice.command,
+                causes: &causes,
+                stores: &survey.stores,
+            });
         }
         let (record, place) = (&survey.record, session.place());
         let before = record.predecessor();
-        let from =
-            before.map(|before| format!("{} -> ", before.image_against(Some(&record.release)))).unwrap_or_default();
+        let from = before
+            .map(|before| format!("{} -> ", before.image_against(Some(&record.release))))
+            .unwrap_or_default();
         out::line(format!(
             "{}  {}/{name}  {from}{}",
             place.context,
@@ -148,26 +181,45 @@ impl Status {
             record.release.image_against(before)
         ));
         out::line(advice::summary(survey));
-        record
-            .brake
-            .iter()
-            .for_each(|brake| out::line(format!("{brake} ({} ago)", text::age(snapshot.at.duration_since(brake.at)))));
-        record
-            .goal
-            .iter()
-            .for_each(|goal| out::line(format!("going on to stage {}, as {} asked", goal.stage, goal.by)));
-        out::line(format!("failed: {} of {} allowed", overview.failed, overview.failures_allowed));
-        out::line(format!("not serving: {} of {}", overview.not_serving, text::count(survey.stores.len(), "store")));
+        record.brake.iter().for_each(|brake| {
+            out::line(format!(
+                "{brake} ({} ago)",
+                text::age(snapshot.at.duration_since(brake.at))
+            ))
+        });
+        record.goal.iter().for_each(|goal| {
+            out::line(format!(
+                "going on to stage {}, as {} asked",
+                goal.stage, goal.by
+            ))
+        });
+        out::line(format!(
+            "failed: {} of {} allowed",
+            overview.failed, overview.failures_allowed
+        ));
+        out::line(format!(
+            "not serving: {} of {}",
+            overview.not_serving,
+            text::count(survey.stores.len(), "store")
+        ));
         out::line(format!("driver: {}", overview.driver()));
-        overview.gate.iter().for_each(|gate| out::line(format!("gate: {gate}")));
-        (1..=record.waves).filter_map(|wave| waves::shortfall(record, wave)).for_each(out::line);
+        overview
+            .gate
+            .iter()
+            .for_each(|gate| out::line(format!("gate: {gate}")));
+        (1..=record.waves)
+            .filter_map(|wave| waves::shortfall(record, wave))
+            .for_each(out::line);
         record.policy().describe().iter().for_each(out::line);
         codec::check_writable(record).unwrap_or_else(|newer| out::warning(&newer.to_string()));
         out::line("");
         let row = |tally: &Tally| {
             let promoted = match survey.time_of(tally.stage) {
                 Some(at) if tally.stage <= record.stage => format!("{at:.0}"),
-                Some(at) => format!("due {at:.0}, in {}", text::age(at.duration_since(snapshot.at))),
+                Some(at) => format!(
+                    "due {at:.0}, in {}",
+                    text::age(at.duration_since(snapshot.at))
+                ),
                 None => "no".to_owned(),
             };
             [
@@ -178,7 +230,10 @@ impl Status {
                 tally.failing.to_string(),
             ]
         };
-        out::table(["STAGE", "PROMOTED", "STORES", "UPDATED", "FAILING"], overview.stages.iter().map(row));
+        out::table(
+            ["STAGE", "PROMOTED", "STORES", "UPDATED", "FAILING"],
+            overview.stages.iter().map(row),
+        );
         self.print_stores(survey);
         print_causes(&causes);
         out::line("");
@@ -188,7 +243,8 @@ impl Status {
 
     fn print_stores(&self, survey: &Survey) {
         let needs_a_look = |store: &&Store| {
-            let is_noted = store.fault.is_some() || store.until.is_some() || store.missing_config.is_some();
+            let is_noted =
+                store.fault.is_some() || store.until.is_some() || store.missing_config.is_some();
             self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
         let mut stores: Vec<_> = survey.stores.iter().filter(needs_a_look).collect();
@@ -196,8 +252,9 @@ impl Status {
             return;
         }
         let shown = if self.all { stores.len() } else { STORES_SHOWN };
-        stores
-            .sort_by_key(|store| (!self.all).then_some((!store.is_down(), store.state != State::Failing, store.state)));
+        stores.sort_by_key(|store| {
+            (!self.all).then_some((!store.is_down(), store.state != State::Failing, store.state))
+        });
         let row = |store: &&Store| {
             let [running, target] = [store.running, store.target].map(out::number);
             [
@@ -212,16 +269,24 @@ impl Status {
         };
         out::line("");
         out::table(
-            ["STORE", "ZONE", "WAVE", "STATE", "RUNNING", "TARGET", "REASON"],
+            [
+                "STORE", "ZONE", "WAVE", "STATE", "RUNNING", "TARGET", "REASON",
+            ],
             stores.iter().take(shown).map(row),
         );
         if stores.len() > shown {
-            out::line(format!("and {} more; --all lists every store", stores.len() - shown));
+            out::line(format!(
+                "and {} more; --all lists every store",
+                stores.len() - shown
+            ));
         }
         if let Some(store) = stores.iter().find(|store| !store.log.is_empty()) {
             out::line("");
             out::line(format!("The last lines from {}:", store.name));
-            store.log.iter().for_each(|line| out::line(format!("  {line}")));
+            store
+                .log
+                .iter()
+                .for_each(|line| out::line(format!("  {line}")));
         }
     }
 }

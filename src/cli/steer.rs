@@ -25,9 +25,19 @@ pub struct Rollback {
 impl Rollback {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         self.change
-            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
-                Ok(self.stores.resolve(survey)?.map_or(Intent::RollBackRelease, Intent::RollBack))
-            })
+            .make(
+                shell,
+                Some(Following {
+                    wait: &self.wait,
+                    stores: Some(&self.stores),
+                }),
+                |survey| {
+                    Ok(self
+                        .stores
+                        .resolve(survey)?
+                        .map_or(Intent::RollBackRelease, Intent::RollBack))
+                },
+            )
             .await
     }
 }
@@ -45,9 +55,14 @@ pub struct Retry {
 impl Retry {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         self.change
-            .make(shell, Some(Following { wait: &self.wait, stores: Some(&self.stores) }), |survey| {
-                self.stores.resolve(survey).map(Intent::Retry)
-            })
+            .make(
+                shell,
+                Some(Following {
+                    wait: &self.wait,
+                    stores: Some(&self.stores),
+                }),
+                |survey| self.stores.resolve(survey).map(Intent::Retry),
+            )
             .await
     }
 }
@@ -62,7 +77,11 @@ pub struct Hold {
 
 impl Hold {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        self.change.make(shell, None, |survey| self.stores.required(survey).map(Intent::Hold)).await
+        self.change
+            .make(shell, None, |survey| {
+                self.stores.required(survey).map(Intent::Hold)
+            })
+            .await
     }
 }
 
@@ -76,7 +95,11 @@ pub struct Unhold {
 
 impl Unhold {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        self.change.make(shell, None, |survey| self.stores.resolve(survey).map(Intent::Unhold)).await
+        self.change
+            .make(shell, None, |survey| {
+                self.stores.resolve(survey).map(Intent::Unhold)
+            })
+            .await
     }
 }
 
@@ -106,9 +129,14 @@ pub struct Resume {
 impl Resume {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         self.change
-            .make(shell, Some(Following { wait: &self.wait, stores: None }), |_| {
-                Ok(Intent::Resume { force: self.force })
-            })
+            .make(
+                shell,
+                Some(Following {
+                    wait: &self.wait,
+                    stores: None,
+                }),
+                |_| Ok(Intent::Resume { force: self.force }),
+            )
             .await
     }
 }
@@ -127,7 +155,12 @@ pub struct Move {
 impl Move {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         self.change
-            .make(shell, None, |survey| Ok(Intent::Move { stores: self.stores.required(survey)?, wave: self.wave }))
+            .make(shell, None, |survey| {
+                Ok(Intent::Move {
+                    stores: self.stores.required(survey)?,
+                    wave: self.wave,
+                })
+            })
             .await
     }
 }
@@ -144,6 +177,8 @@ pub struct Enroll {
 impl Enroll {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let inventory = read_inventory(&Source::read(&self.inventory)?)?;
-        self.change.make(shell, None, |_| Ok(Intent::Enroll(inventory))).await
+        self.change
+            .make(shell, None, |_| Ok(Intent::Enroll(inventory)))
+            .await
     }
 }

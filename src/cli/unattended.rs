@@ -8,7 +8,9 @@ use crate::rollout::policy::{Amendments, MinUptime, Off, OnFailure, PrePull};
 use crate::rollout::settings::{Period, Share};
 
 #[derive(Args)]
-#[command(next_help_heading = "Running unattended; later releases keep these too, and `off` clears one")]
+#[command(
+    next_help_heading = "Running unattended; later releases keep these too, and `off` clears one"
+)]
 pub struct Unattended {
     /// Promote the first stage now, and each later one this long after the one before
     #[arg(long, value_name = "DURATION")]

@@ -34,20 +34,39 @@ pub struct Wait {
 }
 
 impl Wait {
-    pub async fn follow(&self, session: &Session, name: &str, release: u32, awaited: &Awaited) -> Result<()> {
-        if self.no_wait { Ok(()) } else { follow(session, name, release, awaited, self.timeout).await }
+    pub async fn follow(
+        &self,
+        session: &Session,
+        name: &str,
+        release: u32,
+        awaited: &Awaited,
+    ) -> Result<()> {
+        if self.no_wait {
+            Ok(())
+        } else {
+            follow(session, name, release, awaited, self.timeout).await
+        }
     }
 }
 
 /// Resolves on SIGINT, SIGTERM or SIGHUP.
 pub async fn interrupted() -> std::io::Result<()> {
-    let (mut int, mut term, mut hup) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
+    let (mut int, mut term, mut hup) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::hangup())?,
+    );
     tokio::select! { _ = int.recv() => {}, _ = term.recv() => {}, _ = hup.recv() => {} }
     Ok(())
 }
 
-pub async fn follow(session: &Session, name: &str, release: u32, awaited: &Awaited, limit: Period) -> Result<()> {
+pub async fn follow(
+    session: &Session,
+    name: &str,
+    release: u32,
+    awaited: &Awaited,
+    limit: Period,
+) -> Result<()> {
     let progress = Progress::new();
     let mut follower = Follower {
         session,
@@ -70,8 +89,14 @@ pub async fn follow(session: &Session, name: &str, release: u32, awaited: &Await
     if let Some(driver) = follower.driver {
         driver.stop().await;
     }
-    if !session.place().read_only && timeout(LAST_WRITE, session.store_findings(name)).await.is_err() {
-        out::aside(format!("{name}: how the stores stand may not have been stored, as no answer came in time"));
+    if !session.place().read_only
+        && timeout(LAST_WRITE, session.store_findings(name))
+            .await
+            .is_err()
+    {
+        out::aside(format!(
+            "{name}: how the stores stand may not have been stored, as no answer came in time"
+        ));
     }
     print_remarks(session);
     result
@@ -111,12 +136,17 @@ impl Follower<'_> {
             let snapshot = snapshots.borrow_and_update().clone();
             let deleted = || Rejection::Stopped(format!("{} was deleted", self.name));
             let survey = &snapshot.find(self.name)?.ok_or_else(deleted)?.survey;
-            if let Some(verdict) = self.awaited.verdict(survey, self.release).filter(|_| snapshot.link == Link::Live) {
+            if let Some(verdict) = self
+                .awaited
+                .verdict(survey, self.release)
+                .filter(|_| snapshot.link == Link::Live)
+            {
                 return Ok(verdict?);
             }
             if !self.session.place().read_only {
                 codec::check_writable(&survey.record).map_err(Error::from)?;
-                self.driver.get_or_insert_with(|| Driver::start(self.session, self.name));
+                self.driver
+                    .get_or_insert_with(|| Driver::start(self.session, self.name));
             }
             if let Some(Role::Failed(error)) = self.driver.as_ref().map(Driver::role) {
                 return Err(Error::Port(error).into());
@@ -125,7 +155,11 @@ impl Follower<'_> {
                 self.last_stale = Some(Instant::now());
             }
             self.waiting_for = self.describe_wait(&snapshot, survey);
-            self.progress.show(survey.record.stage, self.awaited.headway(survey), &self.waiting_for);
+            self.progress.show(
+                survey.record.stage,
+                self.awaited.headway(survey),
+                &self.waiting_for,
+            );
             let _ = timeout(LOOK_EVERY, snapshots.changed()).await;
         }
     }
@@ -142,12 +176,20 @@ impl Follower<'_> {
         let mut work = self.awaited.waiting_for(survey);
         let unseen = self.deployments_unseen_by_controller(snapshot);
         if unseen > 0 {
-            work += &format!("; the controller manager has yet to act on {}", text::count(unseen, "Deployment"));
+            work += &format!(
+                "; the controller manager has yet to act on {}",
+                text::count(unseen, "Deployment")
+            );
         }
-        if self.last_stale.is_some_and(|at| at.elapsed() < CONTROLLERS_BACK_OFF) {
+        if self
+            .last_stale
+            .is_some_and(|at| at.elapsed() < CONTROLLERS_BACK_OFF)
+        {
             work += "; if the API server was down, Kubernetes's controllers may take 2 minutes to resume";
         }
-        let holder = snapshot.driver(self.name).and_then(|lease| lease.holder.as_ref());
+        let holder = snapshot
+            .driver(self.name)
+            .and_then(|lease| lease.holder.as_ref());
         match (self.driver.as_ref().map(Driver::role), holder) {
             (Some(Role::Driving), _) => work,
             (_, Some(holder)) => format!("{work}; following {holder}, who holds the Lease"),
@@ -157,13 +199,23 @@ impl Follower<'_> {
     }
 
     fn deployments_unseen_by_controller(&self, snapshot: &Snapshot) -> usize {
-        let own = snapshot.fleet.deployments.iter().filter(|it| it.meta.labels.get(labels::ROLLOUT) == Some(self.name));
-        own.filter(|deployment| deployment.observed_generation < deployment.generation).count()
+        let own = snapshot
+            .fleet
+            .deployments
+            .iter()
+            .filter(|it| it.meta.labels.get(labels::ROLLOUT) == Some(self.name));
+        own.filter(|deployment| deployment.observed_generation < deployment.generation)
+            .count()
     }
 
     fn give_up(&self, why: &str) -> Rejection {
-        let waiting =
-            if self.waiting_for.is_empty() { String::new() } else { format!(", waiting for {}", self.waiting_for) };
-        Rejection::NotYet(format!("{why}{waiting}; the intent stands, and any driver will carry it out"))
+        let waiting = if self.waiting_for.is_empty() {
+            String::new()
+        } else {
+            format!(", waiting for {}", self.waiting_for)
+        };
+        Rejection::NotYet(format!(
+            "{why}{waiting}; the intent stands, and any driver will carry it out"
+        ))
     }
 }

@@ -42,7 +42,11 @@ pub struct Tries {
 
 impl Tries {
     pub fn new(method: &Method) -> Self {
-        Self { began: Instant::now(), pause: FIRST_PAUSE, spare: method == Method::GET }
+        Self {
+            began: Instant::now(),
+            pause: FIRST_PAUSE,
+            spare: method == Method::GET,
+        }
     }
 
     /// Whether to send it again. It waits as asked even if not, so that the caller's own next try is not early.
@@ -50,7 +54,9 @@ impl Tries {
         if !is_busy(status.as_u16()) {
             return false;
         }
-        let asked = headers.get(header::RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+        let asked = headers
+            .get(header::RETRY_AFTER)
+            .and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         sleep(Duration::from_secs(asked.unwrap_or(0)).clamp(self.pause, LONGEST_WAIT)).await;
         self.pause = LAST_PAUSE.min(self.pause * 2);
         std::mem::take(&mut self.spare) || self.began.elapsed() < PATIENCE
@@ -66,7 +72,12 @@ mod tests {
         let headers = [(header::RETRY_AFTER, 30.into())].into_iter().collect();
         for (method, again) in [(Method::GET, true), (Method::PUT, false)] {
             let began = Instant::now();
-            assert_eq!(Tries::new(&method).again(StatusCode::TOO_MANY_REQUESTS, &headers).await, again);
+            assert_eq!(
+                Tries::new(&method)
+                    .again(StatusCode::TOO_MANY_REQUESTS, &headers)
+                    .await,
+                again
+            );
             assert!(began.elapsed() >= Duration::from_secs(30));
         }
     }

@@ -17,16 +17,28 @@ pub struct Clock {
 impl Clock {
     pub fn now(&self) -> Timestamp {
         let local = Timestamp::now();
-        local.checked_add(SignedDuration::from_millis(self.ahead_millis.load(Ordering::Relaxed))).unwrap_or(local)
+        local
+            .checked_add(SignedDuration::from_millis(
+                self.ahead_millis.load(Ordering::Relaxed),
+            ))
+            .unwrap_or(local)
     }
 
     pub fn learn(&self, headers: &http::HeaderMap, round_trip: Duration) {
         let date = headers
             .get(http::header::DATE)
             .and_then(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()).ok());
-        let Some(millis) = date.filter(|_| round_trip < NOISE).map(|date| date.as_millisecond() + 500) else { return };
+        let Some(millis) = date
+            .filter(|_| round_trip < NOISE)
+            .map(|date| date.as_millisecond() + 500)
+        else {
+            return;
+        };
         if u128::from(millis.abs_diff(self.now().as_millisecond())) > NOISE.as_millis() {
-            self.ahead_millis.store(millis - Timestamp::now().as_millisecond(), Ordering::Relaxed);
+            self.ahead_millis.store(
+                millis - Timestamp::now().as_millisecond(),
+                Ordering::Relaxed,
+            );
         }
     }
 }
@@ -37,8 +49,15 @@ mod tests {
 
     #[test]
     fn a_prompt_answer_sets_the_clock_and_a_slow_one_does_not() {
-        let headers = [(http::header::DATE, "Sat, 01 Jan 2000 00:00:00 GMT".parse().unwrap())].into_iter().collect();
-        let (clock, year) = (Clock::default(), |clock: &Clock| clock.now().strftime("%Y").to_string());
+        let headers = [(
+            http::header::DATE,
+            "Sat, 01 Jan 2000 00:00:00 GMT".parse().unwrap(),
+        )]
+        .into_iter()
+        .collect();
+        let (clock, year) = (Clock::default(), |clock: &Clock| {
+            clock.now().strftime("%Y").to_string()
+        });
         clock.learn(&headers, NOISE);
         assert_ne!(year(&clock), "2000");
         clock.learn(&headers, Duration::ZERO);

@@ -15,7 +15,11 @@ use crate::port::{Access, Place};
 impl Cluster {
     pub fn contexts(path: Option<&Path>) -> Vec<String> {
         let known = kubeconfig::find(path).ok().flatten().unwrap_or_default();
-        known.contexts.into_iter().map(|context| context.name).collect()
+        known
+            .contexts
+            .into_iter()
+            .map(|context| context.name)
+            .collect()
     }
 
     pub async fn connect(access: &Access<'_>) -> Result<Self> {
@@ -24,19 +28,57 @@ impl Cluster {
             context: access.context.map(str::to_owned),
             impersonation: access.impersonation.clone(),
         };
-        let Choice { config, context, user } = source.read()?;
-        let namespace = access.namespace.unwrap_or(&config.default_namespace).to_owned();
+        let Choice {
+            config,
+            context,
+            user,
+        } = source.read()?;
+        let namespace = access
+            .namespace
+            .unwrap_or(&config.default_namespace)
+            .to_owned();
         if !labels::is_dns_word(&namespace) {
             bail!("`{namespace}` is not a namespace's name");
         }
-        let mut server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        server.extend(config.proxy_url.as_ref().map(|url| format!(" through the proxy {}", proxy::name(url))));
-        let terminal = if access.may_prompt { Terminal::Free } else { Terminal::Taken };
+        let mut server = config
+            .cluster_url
+            .to_string()
+            .trim_end_matches('/')
+            .to_owned();
+        server.extend(
+            config
+                .proxy_url
+                .as_ref()
+                .map(|url| format!(" through the proxy {}", proxy::name(url))),
+        );
+        let terminal = if access.may_prompt {
+            Terminal::Free
+        } else {
+            Terminal::Taken
+        };
         // A later reading must find this context, though another may have become the current one.
-        let source = Source { context: Some(context.clone()), ..source };
-        let sign_in = SignIn::first(config, source, terminal).await.map_err(anyhow::Error::msg);
-        let sign_in = Arc::new(sign_in.with_context(|| format!("cannot sign in with the context {context}"))?);
-        let place = Place { read_only: (access.read_only)(&context), context, namespace, simulated: false };
-        Ok(Self { sign_in, place, server, fallback_user: user, clock: Arc::default() })
+        let source = Source {
+            context: Some(context.clone()),
+            ..source
+        };
+        let sign_in = SignIn::first(config, source, terminal)
+            .await
+            .map_err(anyhow::Error::msg);
+        let sign_in = Arc::new(
+            sign_in.with_context(|| format!("cannot sign in with the context {context}"))?,
+        );
+        let place = Place {
+            read_only: (access.read_only)(&context),
+            context,
+            namespace,
+            simulated: false,
+        };
+        Ok(Self {
+            sign_in,
+            place,
+            server,
+            fallback_user: user,
+            clock: Arc::default(),
+        })
     }
 }

@@ -33,7 +33,10 @@ pub fn fields(sent: &Value, kept: &Value) -> Vec<String> {
 }
 
 fn collect(tree: &Value, names: &mut BTreeSet<String>) {
-    tree.as_array().into_iter().flatten().for_each(|item| collect(item, names));
+    tree.as_array()
+        .into_iter()
+        .flatten()
+        .for_each(|item| collect(item, names));
     for (name, value) in tree.as_object().into_iter().flatten() {
         if !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()) {
             names.insert(name.clone());

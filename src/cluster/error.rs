@@ -21,20 +21,26 @@ impl Attempt<'_> {
             kube::Error::Api(status) => self.answered(status),
             kube::Error::Auth(AuthError::AuthExec(cause)) => PortError::Unauthorized(cause.clone()),
             kube::Error::Auth(error) => PortError::Unauthorized(root_cause(error)),
-            kube::Error::SerdeError(error) => {
-                PortError::Failed(format!("its list of {} cannot be read: {error}", self.resource))
-            }
+            kube::Error::SerdeError(error) => PortError::Failed(format!(
+                "its list of {} cannot be read: {error}",
+                self.resource
+            )),
             error => self.unreachable(&root_cause(error)),
         }
     }
 
     pub fn unreachable(&self, cause: &str) -> PortError {
-        PortError::Unreachable(format!("cannot reach the API server at {}: {}", self.server, explain(cause)))
+        PortError::Unreachable(format!(
+            "cannot reach the API server at {}: {}",
+            self.server,
+            explain(cause)
+        ))
     }
 
     /// A gateway's answer need not be a `Status`.
     pub fn refused(&self, code: http::StatusCode, body: &[u8]) -> PortError {
-        let status: Status = serde_json::from_slice(body).unwrap_or_else(|_| Status::failure(&code.to_string(), ""));
+        let status: Status =
+            serde_json::from_slice(body).unwrap_or_else(|_| Status::failure(&code.to_string(), ""));
         self.answered(&status.with_code(code.as_u16()))
     }
 
@@ -43,7 +49,10 @@ impl Attempt<'_> {
         match status.code {
             // A webhook chooses its own code.
             _ if message.starts_with("admission webhook ") && status.details.is_none() => {
-                PortError::Refused { message, fields: Vec::new() }
+                PortError::Refused {
+                    message,
+                    fields: Vec::new(),
+                }
             }
             code if is_busy(code) => self.unreachable(&format!("it is busy ({code}): {message}")),
             401 => PortError::Unauthorized(message),
@@ -53,20 +62,32 @@ impl Attempt<'_> {
                     || "across the cluster".to_owned(),
                     |namespace| format!("in the namespace {namespace}"),
                 );
-                PortError::Forbidden { verb: self.verb, resource: self.resource, scope }
+                PortError::Forbidden {
+                    verb: self.verb,
+                    resource: self.resource,
+                    scope,
+                }
             }
             // A right to impersonate that lapses in mid-rollout is no fault of a store.
-            403 if let Some(resource) = refused_impersonation(&message) => {
-                PortError::Forbidden { verb: "impersonate", resource, scope: "of that name".to_owned() }
-            }
+            403 if let Some(resource) = refused_impersonation(&message) => PortError::Forbidden {
+                verb: "impersonate",
+                resource,
+                scope: "of that name".to_owned(),
+            },
             404 if self.verb != "create" => PortError::Conflict(message),
             409 => PortError::Conflict(message),
             408 | 410 | 500.. => PortError::Failed(message),
             _ => {
-                let causes =
-                    status.details.iter().flat_map(|details| &details.causes).filter(|cause| !cause.field.is_empty());
+                let causes = status
+                    .details
+                    .iter()
+                    .flat_map(|details| &details.causes)
+                    .filter(|cause| !cause.field.is_empty());
                 let fields = causes
-                    .map(|cause| FieldError { field: cause.field.clone(), cause: cause.message.clone() })
+                    .map(|cause| FieldError {
+                        field: cause.field.clone(),
+                        cause: cause.message.clone(),
+                    })
                     .collect();
                 PortError::Refused { message, fields }
             }
@@ -83,16 +104,28 @@ fn refused_impersonation(message: &str) -> Option<&'static str> {
 /// Adds what to do about the causes that TLS words obscurely.
 fn explain(cause: &str) -> String {
     const HINTS: [(&str, &str); 3] = [
-        ("UnknownIssuer", "no authority of this system signed it: set certificate-authority in the kubeconfig"),
-        ("CaUsedAsEndEntity", "to trust the server's own certificate, set it as the certificate-authority"),
-        ("not valid for name", "set tls-server-name in the kubeconfig to one of those"),
+        (
+            "UnknownIssuer",
+            "no authority of this system signed it: set certificate-authority in the kubeconfig",
+        ),
+        (
+            "CaUsedAsEndEntity",
+            "to trust the server's own certificate, set it as the certificate-authority",
+        ),
+        (
+            "not valid for name",
+            "set tls-server-name in the kubeconfig to one of those",
+        ),
     ];
     let hint = HINTS.iter().find(|(sign, _)| cause.contains(sign));
     hint.map_or_else(|| cause.to_owned(), |(_, hint)| format!("{cause} ({hint})"))
 }
 
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string();
+    let cause = std::iter::successors(Some(error), |error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string();
     // rustls puts this before the refusals of `tls`.
     cause.trim_start_matches("other error: ").to_owned()
 }

@@ -46,30 +46,50 @@ struct Printed {
 /// fork and exec, so the helper is started by way of this program. `None` in an ordinary run.
 pub fn become_helper() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
-    let program = arguments.next().filter(|first| first == DETACH).and_then(|_| arguments.next())?;
-    let error = setsid().map_or_else(io::Error::from, |_| Command::new(program).args(arguments).exec());
+    let program = arguments
+        .next()
+        .filter(|first| first == DETACH)
+        .and_then(|_| arguments.next())?;
+    let error = setsid().map_or_else(io::Error::from, |_| {
+        Command::new(program).args(arguments).exec()
+    });
     eprintln!("{error}");
     Some(ExitCode::FAILURE)
 }
 
 pub async fn run(exec: &ExecConfig, terminal: Terminal) -> Result<Credential, String> {
-    let program = exec.command.as_deref().ok_or("the credential helper has no command")?;
+    let program = exec
+        .command
+        .as_deref()
+        .ok_or("the credential helper has no command")?;
     let about = |words: &str| format!("the credential helper {program} {words}");
     let interactive = terminal == Terminal::Free
         && io::stdin().is_terminal()
         && exec.interactive_mode != Some(ExecInteractiveMode::Never);
-    let child = command(exec, program, terminal, interactive).and_then(|mut command| command.spawn());
+    let child =
+        command(exec, program, terminal, interactive).and_then(|mut command| command.spawn());
     let child = child.map_err(|error| {
-        let hint = exec.install_hint.as_deref().map(|hint| format!(". {}", one_line(hint))).unwrap_or_default();
+        let hint = exec
+            .install_hint
+            .as_deref()
+            .map(|hint| format!(". {}", one_line(hint)))
+            .unwrap_or_default();
         about(&format!("cannot be started: {error}{hint}"))
     })?;
     let group = Pid::from_child(&child);
-    let limit = if terminal == Terminal::Free { Duration::MAX } else { UNATTENDED_LIMIT };
+    let limit = if terminal == Terminal::Free {
+        Duration::MAX
+    } else {
+        UNATTENDED_LIMIT
+    };
     let Ok(ended) = timeout(limit, spawn_blocking(|| child.wait_with_output())).await else {
         let _ = kill_process_group(group, Signal::KILL);
         return Err(about(&format!("did not finish within {limit:?}")));
     };
-    let output = ended.map_err(io::Error::other).flatten().map_err(|error| about(&format!("was lost: {error}")))?;
+    let output = ended
+        .map_err(io::Error::other)
+        .flatten()
+        .map_err(|error| about(&format!("was lost: {error}")))?;
     if !output.status.success() {
         let failed = about(&format!("failed ({})", output.status));
         return Err(match terminal {
@@ -81,29 +101,50 @@ pub async fn run(exec: &ExecConfig, terminal: Terminal) -> Result<Credential, St
         });
     }
     // A parser's message might quote the token.
-    let printed = serde_json::from_slice(&output.stdout).ok().or_else(|| serde_saphyr::from_slice(&output.stdout).ok());
+    let printed = serde_json::from_slice(&output.stdout)
+        .ok()
+        .or_else(|| serde_saphyr::from_slice(&output.stdout).ok());
     let credential = printed.map(|printed: Printed| printed.status);
     credential
-        .filter(|credential| credential.token.is_some() || credential.client_certificate_data.is_some())
+        .filter(|credential| {
+            credential.token.is_some() || credential.client_certificate_data.is_some()
+        })
         .ok_or_else(|| about("printed no ExecCredential with a token or a certificate"))
 }
 
-fn command(exec: &ExecConfig, program: &str, terminal: Terminal, interactive: bool) -> io::Result<Command> {
-    let mut command = Command::new(if terminal == Terminal::Free { program.into() } else { this_program()? });
+fn command(
+    exec: &ExecConfig,
+    program: &str,
+    terminal: Terminal,
+    interactive: bool,
+) -> io::Result<Command> {
+    let mut command = Command::new(if terminal == Terminal::Free {
+        program.into()
+    } else {
+        this_program()?
+    });
     if terminal == Terminal::Taken {
         command.args([DETACH, program]).stderr(Stdio::piped());
     }
-    let mut info =
-        json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": {"interactive": interactive}});
+    let mut info = json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": {"interactive": interactive}});
     if let Some(cluster) = &exec.cluster {
         info["spec"]["cluster"] = json!(cluster);
     }
     command
         .args(exec.args.iter().flatten())
-        .envs(exec.env.iter().flatten().filter_map(|pair| pair.get("name").zip(pair.get("value"))))
+        .envs(
+            exec.env
+                .iter()
+                .flatten()
+                .filter_map(|pair| pair.get("name").zip(pair.get("value"))),
+        )
         .env("KUBERNETES_EXEC_INFO", info.to_string())
         // Input that is no terminal may be a manifest.
-        .stdin(if interactive { Stdio::inherit() } else { Stdio::null() })
+        .stdin(if interactive {
+            Stdio::inherit()
+        } else {
+            Stdio::null()
+        })
         .stdout(Stdio::piped());
     Ok(command)
 }
@@ -111,7 +152,11 @@ fn command(exec: &ExecConfig, program: &str, terminal: Terminal, interactive: bo
 fn this_program() -> io::Result<PathBuf> {
     // This link outlives an upgrade that replaces the file.
     let link = PathBuf::from("/proc/self/exe");
-    if link.exists() { Ok(link) } else { std::env::current_exe() }
+    if link.exists() {
+        Ok(link)
+    } else {
+        std::env::current_exe()
+    }
 }
 
 fn one_line(words: &str) -> String {

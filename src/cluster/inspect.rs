@@ -19,27 +19,46 @@ impl Cluster {
             items: Option<Vec<T>>,
         }
         let list = serde_json::from_slice::<List<T>>(&self.call(call).await?.body);
-        let list = list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
+        let list =
+            list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
         Ok(list.items.unwrap_or_default())
     }
 
     /// A list of one, which takes no right beyond the one that every view needs.
     pub(super) async fn read_conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
-        let nodes: Vec<Node> =
-            self.items(Call::select(&resource::NODES, None, &format!("metadata.name={node}"))).await?;
-        let conditions = nodes.into_iter().filter_map(|node| node.status?.conditions).flatten().map(|it| Condition {
-            kind: it.type_,
-            status: it.status,
-            message: it.message.or(it.reason).unwrap_or_default(),
-            since: it.last_transition_time.map(|time| time.0),
-        });
+        let nodes: Vec<Node> = self
+            .items(Call::select(
+                &resource::NODES,
+                None,
+                &format!("metadata.name={node}"),
+            ))
+            .await?;
+        let conditions = nodes
+            .into_iter()
+            .filter_map(|node| node.status?.conditions)
+            .flatten()
+            .map(|it| Condition {
+                kind: it.type_,
+                status: it.status,
+                message: it.message.or(it.reason).unwrap_or_default(),
+                since: it.last_transition_time.map(|time| time.0),
+            });
         Ok(conditions.collect())
     }
 
     pub(super) async fn read_events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
-        let namespace = if about.kind == "Node" { NODE_EVENTS } else { &self.place.namespace };
-        let fields = format!("involvedObject.kind={},involvedObject.name={}", about.kind, about.name);
-        let events: Vec<Event> = self.items(Call::select(&resource::EVENTS, Some(namespace), &fields)).await?;
+        let namespace = if about.kind == "Node" {
+            NODE_EVENTS
+        } else {
+            &self.place.namespace
+        };
+        let fields = format!(
+            "involvedObject.kind={},involvedObject.name={}",
+            about.kind, about.name
+        );
+        let events: Vec<Event> = self
+            .items(Call::select(&resource::EVENTS, Some(namespace), &fields))
+            .await?;
         let happening = |event: Event| {
             let series = event.series.unwrap_or_default();
             let times = [
@@ -61,7 +80,12 @@ impl Cluster {
     }
 
     pub(super) async fn read_namespaces(&self) -> Result<Vec<String>, PortError> {
-        let all: Vec<Namespace> = self.items(Call::select(&resource::NAMESPACES, None, "")).await?;
-        Ok(all.into_iter().filter_map(|namespace| namespace.metadata.name).collect())
+        let all: Vec<Namespace> = self
+            .items(Call::select(&resource::NAMESPACES, None, ""))
+            .await?;
+        Ok(all
+            .into_iter()
+            .filter_map(|namespace| namespace.metadata.name)
+            .collect())
     }
 }

@@ -15,14 +15,22 @@ pub struct Splitter {
 const ITEM_DEPTH: usize = 2;
 
 impl Splitter {
-    pub fn feed<E>(&mut self, bytes: &[u8], mut found: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+    pub fn feed<E>(
+        &mut self,
+        bytes: &[u8],
+        mut found: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let (mut from, mut at) = (0, 0);
         while let Some(&byte) = bytes.get(at) {
             at += 1;
             if self.in_string {
-                (self.in_string, self.escaped) = (self.escaped || byte != b'"', !self.escaped && byte == b'\\');
+                (self.in_string, self.escaped) =
+                    (self.escaped || byte != b'"', !self.escaped && byte == b'\\');
                 if self.in_string && !self.escaped {
-                    at += bytes[at..].iter().take_while(|byte| !matches!(byte, b'"' | b'\\')).count();
+                    at += bytes[at..]
+                        .iter()
+                        .take_while(|byte| !matches!(byte, b'"' | b'\\'))
+                        .count();
                 }
                 continue;
             }
@@ -52,7 +60,12 @@ impl Splitter {
                 _ => {}
             }
         }
-        if self.in_items { &mut self.item } else { &mut self.shell }.extend_from_slice(&bytes[from..]);
+        if self.in_items {
+            &mut self.item
+        } else {
+            &mut self.shell
+        }
+        .extend_from_slice(&bytes[from..]);
         Ok(())
     }
 }

@@ -47,10 +47,15 @@ impl Source {
         if !self.impersonation.groups.is_empty() {
             credentials.impersonate_groups = Some(self.impersonation.groups.clone());
         }
-        let has_groups = credentials.impersonate_groups.as_ref().is_some_and(|groups| !groups.is_empty());
+        let has_groups = credentials
+            .impersonate_groups
+            .as_ref()
+            .is_some_and(|groups| !groups.is_empty());
         match &credentials.impersonate {
             Some(user) => choice.user.clone_from(user),
-            None if has_groups => bail!("a group can be impersonated only together with a user: pass --as"),
+            None if has_groups => {
+                bail!("a group can be impersonated only together with a user: pass --as")
+            }
             None => {}
         }
         Ok(choice)
@@ -61,10 +66,14 @@ impl Choice {
     fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let kubeconfig = match (find(path)?, variable("KUBERNETES_SERVICE_HOST")) {
-            (found, Some(host)) if path.is_none() && found.as_ref().is_none_or(|found| found.contexts.is_empty()) => {
+            (found, Some(host))
+                if path.is_none()
+                    && found.as_ref().is_none_or(|found| found.contexts.is_empty()) =>
+            {
                 let port = variable("KUBERNETES_SERVICE_PORT");
-                in_cluster(Path::new(ACCOUNT), &host, port.as_deref().unwrap_or("443"))
-                    .context("no kubeconfig was found, and this pod's service account cannot be used")?
+                in_cluster(Path::new(ACCOUNT), &host, port.as_deref().unwrap_or("443")).context(
+                    "no kubeconfig was found, and this pod's service account cannot be used",
+                )?
             }
             (Some(found), _) => found,
             (None, _) => bail!(
@@ -78,14 +87,31 @@ impl Choice {
         let Some(name) = wanted.or(given(&kubeconfig.current_context)) else {
             bail!("the kubeconfig has no current context: pass --context");
         };
-        let Some(named) = kubeconfig.contexts.iter().find(|context| context.name == name) else {
-            let known: Vec<&str> = kubeconfig.contexts.iter().map(|context| context.name.as_str()).collect();
-            let known = if known.is_empty() { "none".to_owned() } else { text::some_of(&known, 10) };
+        let Some(named) = kubeconfig
+            .contexts
+            .iter()
+            .find(|context| context.name == name)
+        else {
+            let known: Vec<&str> = kubeconfig
+                .contexts
+                .iter()
+                .map(|context| context.name.as_str())
+                .collect();
+            let known = if known.is_empty() {
+                "none".to_owned()
+            } else {
+                text::some_of(&known, 10)
+            };
             bail!("the kubeconfig has no context {name}; it has {known}");
         };
         let context = named.context.clone().unwrap_or_default();
-        let config = configure(kubeconfig, &context).with_context(|| format!("cannot use the context {name}"))?;
-        Ok(Self { config, context: name.to_owned(), user: given(&context.user).unwrap_or(name).to_owned() })
+        let config = configure(kubeconfig, &context)
+            .with_context(|| format!("cannot use the context {name}"))?;
+        Ok(Self {
+            config,
+            context: name.to_owned(),
+            user: given(&context.user).unwrap_or(name).to_owned(),
+        })
     }
 }
 
@@ -101,7 +127,10 @@ pub fn find(path: Option<&Path>) -> Result<Option<Kubeconfig>> {
     }
     let paths: Vec<_> = match env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
         Some(paths) => env::split_paths(&paths).collect(),
-        None => directories::BaseDirs::new().map(|dirs| dirs.home_dir().join(".kube/config")).into_iter().collect(),
+        None => directories::BaseDirs::new()
+            .map(|dirs| dirs.home_dir().join(".kube/config"))
+            .into_iter()
+            .collect(),
     };
     let mut merged: Option<Kubeconfig> = None;
     for path in paths.iter().filter(|path| path.exists()) {
@@ -115,7 +144,11 @@ fn read(path: &Path) -> Result<Kubeconfig> {
     let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| {
         // A parser's message quotes the lines around the fault, which may hold a key.
         let cause = root_cause(&error);
-        anyhow!("cannot read the kubeconfig {}: {}", path.display(), cause.lines().next().unwrap_or_default())
+        anyhow!(
+            "cannot read the kubeconfig {}: {}",
+            path.display(),
+            cause.lines().next().unwrap_or_default()
+        )
     })?;
     kubeconfig.current_context.take_if(|name| name.is_empty());
     (kubeconfig.kind, kubeconfig.api_version) = (None, None);
@@ -125,10 +158,22 @@ fn read(path: &Path) -> Result<Kubeconfig> {
 
 /// kube puts the kubeconfig's folder before each relative path, and so makes that folder of an empty one.
 fn drop_empty_paths(kubeconfig: &mut Kubeconfig, file: &Path) {
-    let clusters = kubeconfig.clusters.iter_mut().filter_map(|named| named.cluster.as_mut());
-    let users = kubeconfig.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut());
+    let clusters = kubeconfig
+        .clusters
+        .iter_mut()
+        .filter_map(|named| named.cluster.as_mut());
+    let users = kubeconfig
+        .auth_infos
+        .iter_mut()
+        .filter_map(|named| named.auth_info.as_mut());
     let authorities = clusters.map(|cluster| &mut cluster.certificate_authority);
-    let credentials = users.flat_map(|user| [&mut user.client_certificate, &mut user.client_key, &mut user.token_file]);
+    let credentials = users.flat_map(|user| {
+        [
+            &mut user.client_certificate,
+            &mut user.client_key,
+            &mut user.token_file,
+        ]
+    });
     for field in authorities.chain(credentials) {
         field.take_if(|path| Some(Path::new(path)) == file.parent());
     }
@@ -139,7 +184,11 @@ fn in_cluster(account: &Path, host: &str, port: &str) -> Result<Kubeconfig> {
     let token = account.join("token");
     fs::metadata(&token).with_context(|| format!("cannot read {}", token.display()))?;
     let namespace = fs::read_to_string(account.join("namespace")).unwrap_or_default();
-    let server = if host.contains(':') { format!("https://[{host}]:{port}") } else { format!("https://{host}:{port}") };
+    let server = if host.contains(':') {
+        format!("https://[{host}]:{port}")
+    } else {
+        format!("https://{host}:{port}")
+    };
     let context = json!({"cluster": IN_CLUSTER, "user": IN_CLUSTER, "namespace": namespace.trim()});
     Ok(Kubeconfig::deserialize(json!({
         "clusters": [{"name": IN_CLUSTER, "cluster": {"server": server, "certificate-authority": account.join("ca.crt")}}],
@@ -150,28 +199,58 @@ fn in_cluster(account: &Path, host: &str, port: &str) -> Result<Kubeconfig> {
 }
 
 fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result<Config> {
-    let cluster = kubeconfig.clusters.iter().find(|named| named.name == context.cluster);
+    let cluster = kubeconfig
+        .clusters
+        .iter()
+        .find(|named| named.name == context.cluster);
     let Some(cluster) = cluster.and_then(|named| named.cluster.as_ref()) else {
         bail!("the kubeconfig has no cluster {}", context.cluster);
     };
     let server = given(&cluster.server).context("its cluster has no server")?;
-    let url = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
-    let mut config = Config::new(url.parse().with_context(|| format!("its server `{server}` is not a URL"))?);
-    config.proxy_url = proxy::choose(given(&cluster.proxy_url), &config.cluster_url).map_err(anyhow::Error::msg)?;
+    let url = if server.contains("://") {
+        server.to_owned()
+    } else {
+        format!("https://{server}")
+    };
+    let mut config = Config::new(
+        url.parse()
+            .with_context(|| format!("its server `{server}` is not a URL"))?,
+    );
+    config.proxy_url = proxy::choose(given(&cluster.proxy_url), &config.cluster_url)
+        .map_err(anyhow::Error::msg)?;
     config.default_namespace = given(&context.namespace).unwrap_or("default").to_owned();
     config.root_cert = authorities(cluster).map_err(anyhow::Error::msg)?;
     config.tls_server_name = given(&cluster.tls_server_name).map(str::to_owned);
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
     config.disable_compression = cluster.disable_compression == Some(true);
-    (config.connect_timeout, config.read_timeout, config.reset_reader_on_write) = (Some(CONNECT), Some(SILENCE), true);
+    (
+        config.connect_timeout,
+        config.read_timeout,
+        config.reset_reader_on_write,
+    ) = (Some(CONNECT), Some(SILENCE), true);
     if let Some(user) = given(&context.user) {
-        let named = kubeconfig.auth_infos.iter().find(|named| named.name == user);
+        let named = kubeconfig
+            .auth_infos
+            .iter()
+            .find(|named| named.name == user);
         // kubectl goes on without credentials, which suits `kubectl proxy`.
-        let mut fields = json!(named.and_then(|named| named.auth_info.clone()).unwrap_or_default());
-        fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| *value != ""));
+        let mut fields = json!(
+            named
+                .and_then(|named| named.auth_info.clone())
+                .unwrap_or_default()
+        );
+        fields
+            .as_object_mut()
+            .into_iter()
+            .for_each(|fields| fields.retain(|_, value| *value != ""));
         config.auth_info = AuthInfo::deserialize(fields)?;
     }
-    if let Some(exec) = config.auth_info.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
+    if let Some(exec) = config
+        .auth_info
+        .exec
+        .as_mut()
+        .filter(|exec| exec.provide_cluster_info)
+    {
         exec.cluster = Some(cluster.try_into()?);
     }
     Ok(config)
@@ -179,9 +258,14 @@ fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result
 
 fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, String> {
     const FIELD: &str = "certificate-authority";
-    let blocks =
-        tls::read_pem(FIELD, given(&cluster.certificate_authority_data), given(&cluster.certificate_authority))?;
-    blocks.map(|blocks| tls::certificates(FIELD, blocks)).transpose()
+    let blocks = tls::read_pem(
+        FIELD,
+        given(&cluster.certificate_authority_data),
+        given(&cluster.certificate_authority),
+    )?;
+    blocks
+        .map(|blocks| tls::certificates(FIELD, blocks))
+        .transpose()
 }
 
 #[cfg(test)]
@@ -191,16 +275,30 @@ mod tests {
     #[test]
     fn a_pods_account_gives_its_server_authority_token_and_namespace_or_names_the_missing_file() {
         let account = tempfile::tempdir().unwrap();
-        let missing = in_cluster(account.path(), "::1", "6443").unwrap_err().to_string();
+        let missing = in_cluster(account.path(), "::1", "6443")
+            .unwrap_err()
+            .to_string();
         assert!(missing.ends_with("/token"), "{missing}");
 
         let authority = "-----BEGIN CERTIFICATE-----\nAQID\n-----END CERTIFICATE-----\n";
-        for (name, text) in [("token", "secret"), ("namespace", "retail\n"), ("ca.crt", authority)] {
+        for (name, text) in [
+            ("token", "secret"),
+            ("namespace", "retail\n"),
+            ("ca.crt", authority),
+        ] {
             fs::write(account.path().join(name), text).unwrap();
         }
-        let config = Choice::within(&in_cluster(account.path(), "::1", "6443").unwrap(), None).unwrap().config;
+        let config = Choice::within(&in_cluster(account.path(), "::1", "6443").unwrap(), None)
+            .unwrap()
+            .config;
         assert_eq!(config.cluster_url, "https://[::1]:6443/");
-        assert_eq!((&*config.default_namespace, config.root_cert), ("retail", Some(vec![vec![1, 2, 3]])));
-        assert_eq!(config.auth_info.token_file.as_deref(), account.path().join("token").to_str());
+        assert_eq!(
+            (&*config.default_namespace, config.root_cert),
+            ("retail", Some(vec![vec![1, 2, 3]]))
+        );
+        assert_eq!(
+            config.auth_info.token_file.as_deref(),
+            account.path().join("token").to_str()
+        );
     }
 }

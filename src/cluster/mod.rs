@@ -55,7 +55,8 @@ impl Cluster {
         if self.place.read_only {
             return Err(PortError::ReadOnly);
         }
-        self.call(Call::write(write, &self.place.namespace, mode)).await
+        self.call(Call::write(write, &self.place.namespace, mode))
+            .await
     }
 }
 
@@ -71,12 +72,18 @@ impl Port for Cluster {
 
     async fn user(&self) -> String {
         let answer = self.call(Call::who_am_i()).await.ok();
-        let review = answer.and_then(|answer| serde_json::from_slice::<SelfSubjectReview>(&answer.body).ok());
-        review.and_then(|review| review.status?.user_info?.username).unwrap_or_else(|| self.fallback_user.clone())
+        let review = answer
+            .and_then(|answer| serde_json::from_slice::<SelfSubjectReview>(&answer.body).ok());
+        review
+            .and_then(|review| review.status?.user_info?.username)
+            .unwrap_or_else(|| self.fallback_user.clone())
     }
 
     async fn version(&self) -> Result<String, PortError> {
-        Ok(self.ask(Call::version()).await?["gitVersion"].as_str().unwrap_or("(unknown)").to_owned())
+        Ok(self.ask(Call::version()).await?["gitVersion"]
+            .as_str()
+            .unwrap_or("(unknown)")
+            .to_owned())
     }
 
     async fn may(&self, right: &Right<'_>) -> Result<bool, PortError> {
@@ -99,10 +106,15 @@ impl Port for Cluster {
             Write::Foreign(workload) => {
                 let dropped = dropped::fields(workload.document(), &kept);
                 if !dropped.is_empty() {
-                    return Err(PortError::Refused { message: dropped.join("; "), fields: Vec::new() });
+                    return Err(PortError::Refused {
+                        message: dropped.join("; "),
+                        fields: Vec::new(),
+                    });
                 }
             }
-            Write::Deployment { body, .. } => warnings.extend(dropped::fields(&serde_json::json!(body), &kept)),
+            Write::Deployment { body, .. } => {
+                warnings.extend(dropped::fields(&serde_json::json!(body), &kept))
+            }
             _ => {}
         }
         Ok(warnings)
@@ -124,25 +136,55 @@ impl Port for Cluster {
         self.read_namespaces().await
     }
 
-    async fn query(&self, source: &Prometheus, login: &Login, query: &str) -> Result<Vec<Labels>, PortError> {
+    async fn query(
+        &self,
+        source: &Prometheus,
+        login: &Login,
+        query: &str,
+    ) -> Result<Vec<Labels>, PortError> {
         self.ask_prometheus(source, login, query).await
     }
 
     async fn post(&self, url: &str, body: String) -> Result<(), PortError> {
-        let headers = http::Request::builder().header(http::header::CONTENT_TYPE, "application/json");
-        let status = outside::post(url, headers, body).await.map_err(PortError::Unreachable)?.status;
-        if status.is_success() { Ok(()) } else { Err(PortError::Unreachable(format!("it answered {status}"))) }
+        let headers =
+            http::Request::builder().header(http::header::CONTENT_TYPE, "application/json");
+        let status = outside::post(url, headers, body)
+            .await
+            .map_err(PortError::Unreachable)?
+            .status;
+        if status.is_success() {
+            Ok(())
+        } else {
+            Err(PortError::Unreachable(format!("it answered {status}")))
+        }
     }
 
     async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError> {
-        let answer = self.call(Call::list(resource::Resource::of(kind), &self.place.namespace)).await?;
+        let answer = self
+            .call(Call::list(
+                resource::Resource::of(kind),
+                &self.place.namespace,
+            ))
+            .await?;
         let list = serde_json::from_slice::<wire::Wholes>(&answer.body);
-        let list = list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
-        Ok(list.items.into_iter().map(|whole| whole.into_foreign(kind)).collect())
+        let list =
+            list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
+        Ok(list
+            .items
+            .into_iter()
+            .map(|whole| whole.into_foreign(kind))
+            .collect())
     }
 
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError> {
-        match self.call(Call::get(resource::Resource::of(kind), &self.place.namespace, name)).await {
+        match self
+            .call(Call::get(
+                resource::Resource::of(kind),
+                &self.place.namespace,
+                name,
+            ))
+            .await
+        {
             Ok(answer) => serde_json::from_slice::<wire::Whole>(&answer.body)
                 .map(|whole| Some(whole.into_foreign(kind)))
                 .map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}"))),

@@ -21,12 +21,24 @@ pub struct Answer {
 /// No error holds the URL, which may be a secret. No redirect is followed, as it would take the headers elsewhere.
 pub async fn post(url: &str, headers: Builder, body: String) -> Result<Answer, String> {
     let uri: Uri = url.parse().map_err(|_| "its URL is not valid")?;
-    let (scheme, authority) = uri.scheme_str().zip(uri.authority()).ok_or("its URL has no scheme or no host")?;
-    let mut config = Config::new(format!("{scheme}://{authority}").parse().map_err(|_| "its URL is not valid")?);
+    let (scheme, authority) = uri
+        .scheme_str()
+        .zip(uri.authority())
+        .ok_or("its URL has no scheme or no host")?;
+    let mut config = Config::new(
+        format!("{scheme}://{authority}")
+            .parse()
+            .map_err(|_| "its URL is not valid")?,
+    );
     config.proxy_url = proxy::choose(None, &uri)?;
     let client = transport::client(&config)?;
     let path = uri.path_and_query().map_or("/", |path| path.as_str());
-    exchange(|request| client.send(request), headers.method(Method::POST).uri(path), body).await
+    exchange(
+        |request| client.send(request),
+        headers.method(Method::POST).uri(path),
+        body,
+    )
+    .await
 }
 
 pub async fn exchange<Sent: Future<Output = kube::Result<Response<Body>>>>(
@@ -35,11 +47,17 @@ pub async fn exchange<Sent: Future<Output = kube::Result<Response<Body>>>>(
     body: String,
 ) -> Result<Answer, String> {
     let exchange = async {
-        let request = request.body(body.into_bytes().into()).map_err(kube::Error::HttpError)?;
+        let request = request
+            .body(body.into_bytes().into())
+            .map_err(kube::Error::HttpError)?;
         let (head, body) = send(request).await?.into_parts();
-        Ok(Answer { status: head.status, body: body.collect_bytes().await?.to_vec() })
+        Ok(Answer {
+            status: head.status,
+            body: body.collect_bytes().await?.to_vec(),
+        })
     };
-    let answered: kube::Result<_> =
-        timeout(DEADLINE, exchange).await.map_err(|_| format!("no answer within {DEADLINE:?}"))?;
+    let answered: kube::Result<_> = timeout(DEADLINE, exchange)
+        .await
+        .map_err(|_| format!("no answer within {DEADLINE:?}"))?;
     answered.map_err(|error| root_cause(&error))
 }

@@ -42,8 +42,18 @@ pub struct Answer {
 }
 
 impl Call {
-    fn new(method: Method, resource: &'static Resource, namespace: Option<&str>, name: &str, body: Value) -> Self {
-        let tail = if method == Method::POST { String::new() } else { format!("/{name}") };
+    fn new(
+        method: Method,
+        resource: &'static Resource,
+        namespace: Option<&str>,
+        name: &str,
+        body: Value,
+    ) -> Self {
+        let tail = if method == Method::POST {
+            String::new()
+        } else {
+            format!("/{name}")
+        };
         Self {
             path: resource.path(namespace) + &tail,
             method,
@@ -58,13 +68,21 @@ impl Call {
     }
 
     pub fn list(resource: &'static Resource, namespace: &str) -> Self {
-        Self { path: resource.path(Some(namespace)), ..Self::get(resource, namespace, "") }
+        Self {
+            path: resource.path(Some(namespace)),
+            ..Self::get(resource, namespace, "")
+        }
     }
 
     pub fn select(resource: &'static Resource, namespace: Option<&str>, fields: &str) -> Self {
-        let query = form_urlencoded::Serializer::new(String::new()).append_pair("fieldSelector", fields).finish();
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("fieldSelector", fields)
+            .finish();
         let path = format!("{}?{query}", resource.path(namespace));
-        Self { path, ..Self::new(Method::GET, resource, namespace, "", Value::Null) }
+        Self {
+            path,
+            ..Self::new(Method::GET, resource, namespace, "", Value::Null)
+        }
     }
 
     pub fn who_am_i() -> Self {
@@ -83,7 +101,10 @@ impl Call {
     }
 
     pub fn may_i(right: &Right, namespace: &str) -> Self {
-        let (resource, subresource) = right.resource.split_once('/').unwrap_or((right.resource, ""));
+        let (resource, subresource) = right
+            .resource
+            .split_once('/')
+            .unwrap_or((right.resource, ""));
         let review = json!({
             "apiVersion": "authorization.k8s.io/v1",
             "kind": "SelfSubjectAccessReview",
@@ -100,10 +121,12 @@ impl Call {
 
     pub fn write(write: &Write, namespace: &str, mode: Mode) -> Self {
         let (kind, name) = write.target();
-        let call = |method, body| Self::new(method, Resource::of(kind), Some(namespace), name, body);
+        let call =
+            |method, body| Self::new(method, Resource::of(kind), Some(namespace), name, body);
         let put = |mut body: Value, over: Option<&Seen>| match over {
             Some(Seen { uid, version }) => {
-                (body["metadata"]["uid"], body["metadata"]["resourceVersion"]) = (json!(uid), json!(version));
+                (body["metadata"]["uid"], body["metadata"]["resourceVersion"]) =
+                    (json!(uid), json!(version));
                 call(Method::PUT, body)
             }
             None => call(Method::POST, body),
@@ -125,14 +148,16 @@ impl Call {
             Write::Lease { lease, over } => {
                 let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
                 let annotations = json!({Lease::FEATURES: lease.features.join(",")});
-                let metadata = json!({"name": name, "labels": lease.meta.labels, "annotations": annotations});
+                let metadata =
+                    json!({"name": name, "labels": lease.meta.labels, "annotations": annotations});
                 put(json!({"metadata": metadata, "spec": spec}), over.as_ref())
             }
             Write::Foreign(workload) => put(workload.document().clone(), write.over().as_ref()),
             Write::Config(body) => put(json!(body), None),
-            Write::Relabel { pod, labels } => {
-                call(Method::PATCH, json!({"metadata": {"uid": pod.uid, "labels": labels}}))
-            }
+            Write::Relabel { pod, labels } => call(
+                Method::PATCH,
+                json!({"metadata": {"uid": pod.uid, "labels": labels}}),
+            ),
             Write::Pod(body) => {
                 let mut pod = json!(body.pod);
                 pod["metadata"]["name"] = json!(name);
@@ -148,13 +173,23 @@ impl Call {
                     Method::PATCH,
                     json!({"metadata": {"resourceVersion": over.version}, "spec": {"replicas": 0}}),
                 );
-                Self { path: whole.path + "/scale", resource: "replicasets/scale", ..whole }
+                Self {
+                    path: whole.path + "/scale",
+                    resource: "replicasets/scale",
+                    ..whole
+                }
             }
             Write::Delete { uid, version, .. } => return delete(uid, version.as_deref(), None),
-            Write::ForceDeletePod { over, .. } => return delete(&over.uid, Some(&over.version), Some(0)),
+            Write::ForceDeletePod { over, .. } => {
+                return delete(&over.uid, Some(&over.version), Some(0));
+            }
         };
         call.path += "?fieldManager=rollwave&fieldValidation=Strict";
-        call.path += if mode == Mode::DryRun { "&dryRun=All" } else { "" };
+        call.path += if mode == Mode::DryRun {
+            "&dryRun=All"
+        } else {
+            ""
+        };
         call
     }
 
@@ -164,7 +199,9 @@ impl Call {
             Method::PUT => "update",
             Method::PATCH => "patch",
             Method::DELETE => "delete",
-            _ if self.path.ends_with(self.resource) || self.path.contains("?fieldSelector=") => "list",
+            _ if self.path.ends_with(self.resource) || self.path.contains("?fieldSelector=") => {
+                "list"
+            }
             _ => "get",
         }
     }
@@ -216,8 +253,16 @@ impl Cluster {
             namespace: call.namespace.as_deref(),
             server: &self.server,
         };
-        let media = if call.method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-        let body = if call.body.is_null() { Body::empty() } else { call.body.to_string().into_bytes().into() };
+        let media = if call.method == Method::PATCH {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let body = if call.body.is_null() {
+            Body::empty()
+        } else {
+            call.body.to_string().into_bytes().into()
+        };
         let request = http::Request::builder()
             .method(&call.method)
             .uri(&call.path)
@@ -231,8 +276,9 @@ impl Cluster {
                 let (head, body) = once.await?.into_parts();
                 Ok((head, body.collect_bytes().await?.to_vec()))
             };
-            let answered =
-                timeout(DEADLINE, exchange).await.map_err(|_| attempt.unreachable("no answer came in time"))?;
+            let answered = timeout(DEADLINE, exchange)
+                .await
+                .map_err(|_| attempt.unreachable("no answer came in time"))?;
             let (head, body) = answered.map_err(|error| attempt.failed(&error))?;
             if !tries.again(head.status, &head.headers).await {
                 break (head, body);
@@ -247,10 +293,18 @@ impl Cluster {
             .get_all(http::header::WARNING)
             .iter()
             .filter_map(|warning| warning.to_str().ok()?.splitn(3, ' ').nth(2));
-        Ok(Answer { warnings: quoted.filter_map(|text| serde_json::from_str(text).ok()).collect(), body })
+        Ok(Answer {
+            warnings: quoted
+                .filter_map(|text| serde_json::from_str(text).ok())
+                .collect(),
+            body,
+        })
     }
 
-    pub(super) async fn send(&self, request: http::Request<Body>) -> kube::Result<http::Response<Body>> {
+    pub(super) async fn send(
+        &self,
+        request: http::Request<Body>,
+    ) -> kube::Result<http::Response<Body>> {
         busy::persist(request, |request| self.send_once(request)).await
     }
 

@@ -51,16 +51,30 @@ impl SignIn {
     /// The one time that a helper may prompt.
     pub async fn first(config: Config, source: Source, terminal: Terminal) -> Result<Self, String> {
         let current = Mutex::new(Arc::new(Signed::new(config.clone(), terminal).await?));
-        let last = Renewal { ended: Instant::now(), pause: FIRST_PAUSE, outcome: Ok(()) }.into();
-        Ok(Self { config, source, current, last })
+        let last = Renewal {
+            ended: Instant::now(),
+            pause: FIRST_PAUSE,
+            outcome: Ok(()),
+        }
+        .into();
+        Ok(Self {
+            config,
+            source,
+            current,
+            last,
+        })
     }
 
     pub async fn send(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
-        self.send_by(request, |signed| Ok(signed.client.clone())).await
+        self.send_by(request, |signed| Ok(signed.client.clone()))
+            .await
     }
 
     /// With no limit on silence, which a followed log needs.
-    pub async fn send_patiently(self: &Arc<Self>, request: Request<Body>) -> kube::Result<Response<Body>> {
+    pub async fn send_patiently(
+        self: &Arc<Self>,
+        request: Request<Body>,
+    ) -> kube::Result<Response<Body>> {
         self.send_by(request, |signed| {
             let mut config = signed.config.clone();
             config.read_timeout = None;
@@ -75,7 +89,10 @@ impl SignIn {
         client: fn(&Signed) -> kube::Result<Client>,
     ) -> kube::Result<Response<Body>> {
         let mut signed = self.current();
-        if signed.expires.is_some_and(|expires| expires <= Timestamp::now()) {
+        if signed
+            .expires
+            .is_some_and(|expires| expires <= Timestamp::now())
+        {
             // If this fails, the server decides whether the old ones will still do.
             let _ = self.renew(&signed).await;
             signed = self.current();
@@ -83,13 +100,17 @@ impl SignIn {
         let again = copy(&request);
         let mut response = client(&signed)?.send(request).await?;
         if response.status() == StatusCode::UNAUTHORIZED {
-            self.renew(&signed).await.map_err(|cause| kube::Error::Auth(AuthError::AuthExec(cause)))?;
+            self.renew(&signed)
+                .await
+                .map_err(|cause| kube::Error::Auth(AuthError::AuthExec(cause)))?;
             let refused = std::mem::replace(&mut signed, self.current());
             if !Arc::ptr_eq(&refused, &signed) {
                 response = client(&signed)?.send(again).await?;
             }
         }
-        if response.status() != StatusCode::UNAUTHORIZED && signed.expires.is_none_or(|end| Timestamp::now() < end) {
+        if response.status() != StatusCode::UNAUTHORIZED
+            && signed.expires.is_none_or(|end| Timestamp::now() < end)
+        {
             signed.worked.store(true, Ordering::Relaxed);
         }
         Ok(response)
@@ -102,7 +123,12 @@ impl SignIn {
     async fn renew(self: &Arc<Self>, old: &Arc<Signed>) -> Result<(), String> {
         let (this, old) = (Arc::clone(self), Arc::clone(old));
         // A task of its own, so that a request that gives up does not abandon the helper.
-        match timeout(RENEWAL_WAIT, tokio::spawn(async move { this.replace(&old).await })).await {
+        match timeout(
+            RENEWAL_WAIT,
+            tokio::spawn(async move { this.replace(&old).await }),
+        )
+        .await
+        {
             Ok(ended) => ended.map_err(|error| error.to_string())?,
             Err(_) => Err("the credential helper has yet to give new ones".to_owned()),
         }
@@ -117,11 +143,21 @@ impl SignIn {
         if !worked && last.ended.elapsed() < last.pause {
             return last.outcome.clone();
         }
-        let outcome = Signed::new(self.reread(), Terminal::Taken).await.map(|signed| {
-            *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(signed);
-        });
-        let pause = if worked { FIRST_PAUSE } else { LAST_PAUSE.min(last.pause * 2) };
-        *last = Renewal { ended: Instant::now(), pause, outcome: outcome.clone() };
+        let outcome = Signed::new(self.reread(), Terminal::Taken)
+            .await
+            .map(|signed| {
+                *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(signed);
+            });
+        let pause = if worked {
+            FIRST_PAUSE
+        } else {
+            LAST_PAUSE.min(last.pause * 2)
+        };
+        *last = Renewal {
+            ended: Instant::now(),
+            pause,
+            outcome: outcome.clone(),
+        };
         outcome
     }
 
@@ -149,20 +185,32 @@ impl Signed {
             }
             expires = Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok();
         }
-        let has_own =
-            user.token.is_some() || user.client_certificate.is_some() || user.client_certificate_data.is_some();
+        let has_own = user.token.is_some()
+            || user.client_certificate.is_some()
+            || user.client_certificate_data.is_some();
         if let Some(helper) = user.exec.take().filter(|_| !has_own) {
             let credential = exec::run(&helper, terminal).await?;
             let given = |field: Option<String>| field.filter(|text| !text.is_empty());
-            let base64 = |pem| json!(ByteString(given(pem)?.into_bytes())).as_str().map(str::to_owned);
+            let base64 = |pem| {
+                json!(ByteString(given(pem)?.into_bytes()))
+                    .as_str()
+                    .map(str::to_owned)
+            };
             user.token = given(credential.token).map(Into::into);
             user.client_certificate_data = base64(credential.client_certificate_data);
             user.client_key_data = base64(credential.client_key_data).map(Into::into);
             // One that is born expired, by this machine's clock, would be renewed for every request.
-            expires = credential.expiration_timestamp.filter(|expires| Timestamp::now() < *expires);
+            expires = credential
+                .expiration_timestamp
+                .filter(|expires| Timestamp::now() < *expires);
         }
         let client = transport::client(&config)?;
-        Ok(Self { client, config, expires, worked: AtomicBool::new(false) })
+        Ok(Self {
+            client,
+            config,
+            expires,
+            worked: AtomicBool::new(false),
+        })
     }
 }
 

@@ -46,15 +46,21 @@ struct Tls {
 impl Tls {
     fn new(config: &Config) -> Result<Self, String> {
         let parse = |name: &String| {
-            ServerName::try_from(name.clone()).map_err(|_| format!("its tls-server-name `{name}` is not a host's name"))
+            ServerName::try_from(name.clone())
+                .map_err(|_| format!("its tls-server-name `{name}` is not a host's name"))
         };
         let server_name = config.tls_server_name.as_ref().map(parse).transpose()?;
-        Ok(Self { settings: tls::settings(config)?, server_name })
+        Ok(Self {
+            settings: tls::settings(config)?,
+            server_name,
+        })
     }
 
     /// Adds TLS to the connections whose URL asks for it.
     fn wrap<C>(&self, connector: C) -> HttpsConnector<C> {
-        let mut builder = HttpsConnectorBuilder::new().with_tls_config(self.settings.clone()).https_or_http();
+        let mut builder = HttpsConnectorBuilder::new()
+            .with_tls_config(self.settings.clone())
+            .https_or_http();
         if let Some(name) = &self.server_name {
             builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
@@ -82,14 +88,23 @@ where
     connector
 }
 
-fn over(connector: impl Connect + Clone + Send + Sync + 'static, config: &Config) -> Result<Client, String> {
+fn over(
+    connector: impl Connect + Clone + Send + Sync + 'static,
+    config: &Config,
+) -> Result<Client, String> {
     let mut pool = hyper_util::client::legacy::Client::builder(TokioExecutor::new());
-    let http = pool.pool_timer(TokioTimer::new()).build::<_, Body>(connector);
+    let http = pool
+        .pool_timer(TokioTimer::new())
+        .build::<_, Body>(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
         .option_layer(config.auth_layer().map_err(|error| root_cause(&error))?)
-        .layer(config.extra_headers_layer().map_err(|error| root_cause(&error))?)
+        .layer(
+            config
+                .extra_headers_layer()
+                .map_err(|error| root_cause(&error))?,
+        )
         .map_err(BoxError::from)
         .service(http);
     Ok(Client::new(service, &config.default_namespace))

@@ -40,19 +40,30 @@ const PLACED_PODS: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!
 type Events = BoxStream<'static, Result<Event, PortError>>;
 
 pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
-    let config = watcher::Config::default().timeout(WATCH_SECONDS).page_size(PAGE);
-    let everywhere = |resource, config| Source { cluster: cluster.clone(), resource, namespace: None, config };
+    let config = watcher::Config::default()
+        .timeout(WATCH_SECONDS)
+        .page_size(PAGE);
+    let everywhere = |resource, config| Source {
+        cluster: cluster.clone(),
+        resource,
+        namespace: None,
+        config,
+    };
     let here = |resource, selector: Selector| Source {
         namespace: Some(cluster.place.namespace.clone()),
         ..everywhere(resource, config.clone().labels(&selector.to_string()))
     };
     let unowned = Requirement::new::<&str>(labels::ROLLOUT, Operator::DoesNotExist, []);
-    let plain = || Selector { match_expressions: vec![unowned.clone()], ..Selector::default() };
+    let plain = || Selector {
+        match_expressions: vec![unowned.clone()],
+        ..Selector::default()
+    };
     match feed {
-        Feed::Nodes => everywhere(&resource::NODES, config.clone()).events::<wire::Node>(Event::Node),
-        Feed::Neighbours => {
-            everywhere(&resource::PODS, config.clone().fields(PLACED_PODS)).events::<wire::Pod>(Event::Neighbour)
+        Feed::Nodes => {
+            everywhere(&resource::NODES, config.clone()).events::<wire::Node>(Event::Node)
         }
+        Feed::Neighbours => everywhere(&resource::PODS, config.clone().fields(PLACED_PODS))
+            .events::<wire::Pod>(Event::Neighbour),
         Feed::Pods(selector) => here(&resource::PODS, selector).events::<wire::Pod>(Event::Pod),
         Feed::Deployments(selector) => {
             here(&resource::DEPLOYMENTS, selector).events::<wire::Deployment>(Event::Deployment)
@@ -60,26 +71,31 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
         Feed::ReplicaSets(selector) => {
             here(&resource::REPLICA_SETS, selector).events::<wire::ReplicaSet>(Event::ReplicaSet)
         }
-        Feed::Records(selector) => here(&resource::CONFIG_MAPS, selector).events::<wire::ConfigMap>(Event::Record),
-        Feed::Leases(selector) => here(&resource::LEASES, selector).events::<wire::Lease>(Event::Lease),
-        Feed::Namespaces => {
-            everywhere(&resource::NAMESPACES, config.clone()).events::<wire::Namespace>(Event::Namespace)
+        Feed::Records(selector) => {
+            here(&resource::CONFIG_MAPS, selector).events::<wire::ConfigMap>(Event::Record)
         }
-        Feed::Disks => everywhere(&resource::DISKS, config.clone()).events::<wire::Disk>(Event::Disk),
-        Feed::PriorityClasses => {
-            everywhere(&resource::PRIORITY_CLASSES, config.clone()).events::<wire::PriorityClass>(Event::PriorityClass)
+        Feed::Leases(selector) => {
+            here(&resource::LEASES, selector).events::<wire::Lease>(Event::Lease)
         }
-        Feed::LimitRanges => {
-            here(&resource::LIMIT_RANGES, Selector::default()).events::<wire::LimitRange>(Event::LimitRange)
+        Feed::Namespaces => everywhere(&resource::NAMESPACES, config.clone())
+            .events::<wire::Namespace>(Event::Namespace),
+        Feed::Disks => {
+            everywhere(&resource::DISKS, config.clone()).events::<wire::Disk>(Event::Disk)
         }
-        Feed::Claims => here(&resource::CLAIMS, Selector::default()).events::<wire::Claim>(Event::Claim),
-        Feed::PlainDeployments => {
-            here(&resource::DEPLOYMENTS, plain()).events::<wire::PlainDeployment>(Event::PlainDeployment)
+        Feed::PriorityClasses => everywhere(&resource::PRIORITY_CLASSES, config.clone())
+            .events::<wire::PriorityClass>(Event::PriorityClass),
+        Feed::LimitRanges => here(&resource::LIMIT_RANGES, Selector::default())
+            .events::<wire::LimitRange>(Event::LimitRange),
+        Feed::Claims => {
+            here(&resource::CLAIMS, Selector::default()).events::<wire::Claim>(Event::Claim)
         }
-        Feed::DaemonSets => {
-            here(&resource::DAEMON_SETS, Selector::default()).events::<wire::DaemonSet>(Event::DaemonSet)
+        Feed::PlainDeployments => here(&resource::DEPLOYMENTS, plain())
+            .events::<wire::PlainDeployment>(Event::PlainDeployment),
+        Feed::DaemonSets => here(&resource::DAEMON_SETS, Selector::default())
+            .events::<wire::DaemonSet>(Event::DaemonSet),
+        Feed::PlainSets => {
+            here(&resource::REPLICA_SETS, plain()).events::<wire::PlainSet>(Event::PlainSet)
         }
-        Feed::PlainSets => here(&resource::REPLICA_SETS, plain()).events::<wire::PlainSet>(Event::PlainSet),
         Feed::PlainPods => here(&resource::PODS, plain()).events::<wire::Pod>(Event::PlainPod),
     }
 }
@@ -115,12 +131,18 @@ impl Source {
                 let began = Instant::now();
                 let error = self.follow::<W>(&mut sender, wrap).await;
                 let _ = sender.send(Err(error)).await;
-                pause = if began.elapsed() > LOST_AFTER { FIRST_RETRY } else { LAST_RETRY.min(pause * 2) };
+                pause = if began.elapsed() > LOST_AFTER {
+                    FIRST_RETRY
+                } else {
+                    LAST_RETRY.min(pause * 2)
+                };
                 sleep(pause).await;
             }
         }));
-        stream::unfold((events, task), |(mut events, task)| async { Some((events.next().await?, (events, task))) })
-            .boxed()
+        stream::unfold((events, task), |(mut events, task)| async {
+            Some((events.next().await?, (events, task)))
+        })
+        .boxed()
     }
 
     async fn follow<W: Wire>(
@@ -130,8 +152,15 @@ impl Source {
     ) -> PortError {
         let pulse = Pulse(Arc::new(Mutex::new(Instant::now())));
         let listed = Listed::<W>::default();
-        let (client, path) = (self.client::<W>(&pulse, &listed), self.resource.path(self.namespace.as_deref()));
-        let mut watch = watcher(Api::<Object<W>>::all_with(client, &path), self.config.clone()).boxed();
+        let (client, path) = (
+            self.client::<W>(&pulse, &listed),
+            self.resource.path(self.namespace.as_deref()),
+        );
+        let mut watch = watcher(
+            Api::<Object<W>>::all_with(client, &path),
+            self.config.clone(),
+        )
+        .boxed();
         let attempt = |verb| Attempt {
             verb,
             resource: self.resource.plural,
@@ -141,15 +170,27 @@ impl Source {
         let mut listing = true;
         loop {
             // A page may be long on a slow link; there the client's read timeout notices a dead one.
-            let next = if listing { Ok(watch.next().await) } else { timeout_at(pulse.lost_at(), watch.next()).await };
+            let next = if listing {
+                Ok(watch.next().await)
+            } else {
+                timeout_at(pulse.lost_at(), watch.next()).await
+            };
             let change = match next {
                 Err(_) if pulse.lost_at() > Instant::now() => continue,
-                Err(_) | Ok(None) => return attempt("watch").unreachable("it has stopped answering"),
-                Ok(Some(Err(watcher::Error::InitialListFailed(error)))) => return attempt("list").failed(&error),
-                Ok(Some(Err(watcher::Error::WatchStartFailed(error) | watcher::Error::WatchFailed(error)))) => {
+                Err(_) | Ok(None) => {
+                    return attempt("watch").unreachable("it has stopped answering");
+                }
+                Ok(Some(Err(watcher::Error::InitialListFailed(error)))) => {
+                    return attempt("list").failed(&error);
+                }
+                Ok(Some(Err(
+                    watcher::Error::WatchStartFailed(error) | watcher::Error::WatchFailed(error),
+                ))) => {
                     return attempt("watch").failed(&error);
                 }
-                Ok(Some(Err(watcher::Error::WatchError(status)))) => return attempt("watch").answered(&status),
+                Ok(Some(Err(watcher::Error::WatchError(status)))) => {
+                    return attempt("watch").answered(&status);
+                }
                 Ok(Some(Err(error))) => return PortError::Failed(error.to_string()),
                 Ok(Some(Ok(watcher::Event::Init | watcher::Event::InitApply(_)))) => {
                     listing = true;
@@ -157,7 +198,9 @@ impl Source {
                 }
                 Ok(Some(Ok(watcher::Event::InitDone))) => {
                     listing = false;
-                    Change::Listed(std::mem::take(&mut *listed.lock().unwrap_or_else(PoisonError::into_inner)))
+                    Change::Listed(std::mem::take(
+                        &mut *listed.lock().unwrap_or_else(PoisonError::into_inner),
+                    ))
                 }
                 Ok(Some(Ok(watcher::Event::Apply(object)))) => Change::Put(object.slim),
                 Ok(Some(Ok(watcher::Event::Delete(object)))) => Change::Gone(object.slim),
@@ -173,7 +216,10 @@ impl Source {
         let (cluster, pulse, listed) = (self.cluster.clone(), pulse.clone(), Arc::clone(listed));
         let service = tower::service_fn(move |request: http::Request<Body>| {
             let (cluster, pulse, listed) = (cluster.clone(), pulse.clone(), Arc::clone(&listed));
-            let is_list = !request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
+            let is_list = !request
+                .uri()
+                .query()
+                .is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"));
             async move {
                 let response = cluster.send(request).await.inspect(|_| pulse.beat())?;
                 if is_list && response.status().is_success() {
@@ -189,13 +235,23 @@ impl Source {
 
 type Listed<W> = Arc<Mutex<Vec<<W as Wire>::Slim>>>;
 
-async fn unload<W: Wire>(page: http::Response<Body>, listed: &Listed<W>) -> kube::Result<http::Response<Body>> {
-    let ((head, mut body), mut splitter, mut items) = (page.into_parts(), Splitter::default(), Vec::new());
+async fn unload<W: Wire>(
+    page: http::Response<Body>,
+    listed: &Listed<W>,
+) -> kube::Result<http::Response<Body>> {
+    let ((head, mut body), mut splitter, mut items) =
+        (page.into_parts(), Splitter::default(), Vec::new());
     while let Some(frame) = body.frame().await {
-        let take = |item: &[u8]| serde_json::from_slice::<W>(item).map(|wire| items.push(wire.slim()));
-        splitter.feed(frame?.data_ref().map_or(&[], |bytes| bytes), take).map_err(kube::Error::SerdeError)?;
+        let take =
+            |item: &[u8]| serde_json::from_slice::<W>(item).map(|wire| items.push(wire.slim()));
+        splitter
+            .feed(frame?.data_ref().map_or(&[], |bytes| bytes), take)
+            .map_err(kube::Error::SerdeError)?;
     }
-    listed.lock().unwrap_or_else(PoisonError::into_inner).append(&mut items);
+    listed
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .append(&mut items);
     Ok(http::Response::from_parts(head, splitter.shell.into()))
 }
 
@@ -217,7 +273,11 @@ struct Object<W: Wire> {
 
 impl<W: Wire> Clone for Object<W> {
     fn clone(&self) -> Self {
-        Self { meta: self.meta.clone(), slim: self.slim.clone(), wire: PhantomData }
+        Self {
+            meta: self.meta.clone(),
+            slim: self.slim.clone(),
+            wire: PhantomData,
+        }
     }
 }
 
@@ -230,8 +290,15 @@ impl<W: Wire> std::fmt::Debug for Object<W> {
 impl<'de, W: Wire> Deserialize<'de> for Object<W> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let wire = W::deserialize(deserializer)?;
-        let meta = ObjectMeta { resource_version: Some(wire.version().to_owned()), ..ObjectMeta::default() };
-        Ok(Self { meta, slim: wire.slim(), wire: PhantomData })
+        let meta = ObjectMeta {
+            resource_version: Some(wire.version().to_owned()),
+            ..ObjectMeta::default()
+        };
+        Ok(Self {
+            meta,
+            slim: wire.slim(),
+            wire: PhantomData,
+        })
     }
 }
 

@@ -14,7 +14,12 @@ pub struct Console {
 
 impl Default for Console {
     fn default() -> Self {
-        Self { theme: Shade::Auto, colors: Colors::Auto, glyphs: Glyphs::Auto, mouse: true }
+        Self {
+            theme: Shade::Auto,
+            colors: Colors::Auto,
+            glyphs: Glyphs::Auto,
+            mouse: true,
+        }
     }
 }
 
@@ -41,13 +46,19 @@ impl TryFrom<toml::Value> for Colors {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        match value.as_str().map_or_else(|| value.to_string(), str::to_owned).as_str() {
+        match value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
+            .as_str()
+        {
             "auto" => Ok(Self::Auto),
             "truecolor" | "24bit" => Ok(Self::True),
             "256" => Ok(Self::Indexed),
             "16" => Ok(Self::Basic),
             "none" => Ok(Self::None),
-            other => Err(format!("unknown variant `{other}`, expected `auto`, `truecolor`, `256`, `16` or `none`")),
+            other => Err(format!(
+                "unknown variant `{other}`, expected `auto`, `truecolor`, `256`, `16` or `none`"
+            )),
         }
     }
 }

@@ -11,7 +11,12 @@ use super::console::Warning;
 pub struct Contexts(BTreeMap<String, Rules>);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table such as [contexts.\"prod-*\"]")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table such as [contexts.\"prod-*\"]"
+)]
 struct Rules {
     read_only: Option<bool>,
     #[serde(alias = "colour")]
@@ -21,26 +26,48 @@ struct Rules {
 impl Contexts {
     /// Between equally close patterns that disagree, read-only wins.
     pub fn is_read_only(&self, context: &str) -> bool {
-        let said = self.matching(context).filter_map(|(closeness, rules)| Some((closeness, rules.read_only?)));
+        let said = self
+            .matching(context)
+            .filter_map(|(closeness, rules)| Some((closeness, rules.read_only?)));
         said.max().is_some_and(|(_, read_only)| read_only)
     }
 
     pub fn warning(&self, context: &str) -> Warning {
-        let said = self.matching(context).filter_map(|(closeness, rules)| Some((closeness, rules.color?)));
+        let said = self
+            .matching(context)
+            .filter_map(|(closeness, rules)| Some((closeness, rules.color?)));
         said.max().map_or(Warning::None, |(_, warning)| warning)
     }
 
     /// A name is closer than any pattern, and a pattern is the closer the more it spells out.
     fn matching(&self, context: &str) -> impl Iterator<Item = (usize, &Rules)> {
-        let closeness =
-            |pattern: &str| if pattern.contains('*') { pattern.split('*').map(str::len).sum() } else { usize::MAX };
-        self.0.iter().filter(|(pattern, _)| fits(pattern, context)).map(move |(key, rules)| (closeness(key), rules))
+        let closeness = |pattern: &str| {
+            if pattern.contains('*') {
+                pattern.split('*').map(str::len).sum()
+            } else {
+                usize::MAX
+            }
+        };
+        self.0
+            .iter()
+            .filter(|(pattern, _)| fits(pattern, context))
+            .map(move |(key, rules)| (closeness(key), rules))
     }
 }
 
 fn fits(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some((head, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
     let (middle, tail) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = name.strip_prefix(head).and_then(|name| name.strip_suffix(tail));
-    between.and_then(|name| middle.split('*').try_fold(name, |name, part| Some(name.split_once(part)?.1))).is_some()
+    let between = name
+        .strip_prefix(head)
+        .and_then(|name| name.strip_suffix(tail));
+    between
+        .and_then(|name| {
+            middle
+                .split('*')
+                .try_fold(name, |name, part| Some(name.split_once(part)?.1))
+        })
+        .is_some()
 }

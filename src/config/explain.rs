@@ -5,37 +5,67 @@ use crate::input::{InputError, Source};
 
 pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
     let line = error.span().and_then(|span| line_of(source, span.start));
-    let written = line.and_then(|line| source.text.lines().nth(line - 1)).unwrap_or_default();
+    let written = line
+        .and_then(|line| source.text.lines().nth(line - 1))
+        .unwrap_or_default();
     let message = error.message().trim();
     let cause = unknown(message).unwrap_or_else(|| {
-        let key = written.split_once('=').map(|(key, _)| key.trim()).filter(|key| is_key(key));
-        let key = key.map(|key| format!("{}: ", text::shorten(key, 40))).unwrap_or_default();
+        let key = written
+            .split_once('=')
+            .map(|(key, _)| key.trim())
+            .filter(|key| is_key(key));
+        let key = key
+            .map(|key| format!("{}: ", text::shorten(key, 40)))
+            .unwrap_or_default();
         format!("{key}{}{}", message.replace('\n', "; "), hint(written))
     });
-    InputError { file: source.name.clone(), line, cause: text::plain(&cause).into_owned() }
+    InputError {
+        file: source.name.clone(),
+        line,
+        cause: text::plain(&cause).into_owned(),
+    }
 }
 
 /// What stands before the `=` of a broken line may be part of a token.
 fn is_key(text: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_ascii_lowercase() || "-_.".contains(c))
+    !text.is_empty()
+        && text
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || "-_.".contains(c))
 }
 
 pub fn at(source: &Source, offset: usize, cause: &str) -> InputError {
-    InputError { file: source.name.clone(), line: line_of(source, offset), cause: text::plain(cause).into_owned() }
+    InputError {
+        file: source.name.clone(),
+        line: line_of(source, offset),
+        cause: text::plain(cause).into_owned(),
+    }
 }
 
 fn line_of(source: &Source, offset: usize) -> Option<usize> {
-    source.text.get(..offset).map(|above| 1 + above.matches('\n').count())
+    source
+        .text
+        .get(..offset)
+        .map(|above| 1 + above.matches('\n').count())
 }
 
 /// serde says "unknown field `x`, expected one of `a`, `b`".
 fn unknown(message: &str) -> Option<String> {
     let kind = [("unknown field", "key"), ("unknown variant", "value")];
-    let (_, kind) = kind.into_iter().find(|(words, _)| message.starts_with(words))?;
+    let (_, kind) = kind
+        .into_iter()
+        .find(|(words, _)| message.starts_with(words))?;
     let mut quoted = message.split('`').skip(1).step_by(2);
     let (wrong, known) = (quoted.next()?, quoted.collect::<Vec<_>>());
-    let near = text::suggest(&wrong.to_lowercase().replace('_', "-"), known.iter().copied());
-    let help = if near.is_empty() { format!("; here it can be {}", known.join(", ")) } else { near };
+    let near = text::suggest(
+        &wrong.to_lowercase().replace('_', "-"),
+        known.iter().copied(),
+    );
+    let help = if near.is_empty() {
+        format!("; here it can be {}", known.join(", "))
+    } else {
+        near
+    };
     Some(format!("unknown {kind} `{wrong}`{help}"))
 }
 

@@ -31,7 +31,12 @@ pub struct Config {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 struct Defaults {
     #[serde(deserialize_with = "stages")]
     stages: Option<Stages>,
@@ -49,26 +54,50 @@ impl Config {
     pub fn load(explicit: Option<&Path>) -> Result<Self, InputError> {
         // Whatever is there and cannot be read is an error: it may be what makes production read-only.
         let is_there = |path: &PathBuf| path.symlink_metadata().is_ok();
-        let Some(path) = explicit.map(Path::to_owned).or_else(|| usual_paths().into_iter().find(is_there)) else {
+        let Some(path) = explicit
+            .map(Path::to_owned)
+            .or_else(|| usual_paths().into_iter().find(is_there))
+        else {
             return Ok(Self::default());
         };
         let mut config = Self::parse(&Source::read(&path)?)?;
-        config.prometheus.resolve_paths(path.parent().unwrap_or(&path));
+        config
+            .prometheus
+            .resolve_paths(path.parent().unwrap_or(&path));
         Ok(config)
     }
 
     pub fn parse(source: &Source) -> Result<Self, InputError> {
-        let config: Self = toml::from_str(&source.text).map_err(|error| explain::explain(source, &error))?;
-        config.keys.clash().map_or(Ok(config), |(offset, cause)| Err(explain::at(source, offset, &cause)))
+        let config: Self =
+            toml::from_str(&source.text).map_err(|error| explain::explain(source, &error))?;
+        config.keys.clash().map_or(Ok(config), |(offset, cause)| {
+            Err(explain::at(source, offset, &cause))
+        })
     }
 
     /// What a rollout's first release starts from.
     pub fn defaults(&self) -> Settings {
-        let Defaults { stages, strategy, max_in_flight, max_failed, deadline, offline_grace, zone_label } =
-            self.defaults.clone();
+        let Defaults {
+            stages,
+            strategy,
+            max_in_flight,
+            max_failed,
+            deadline,
+            offline_grace,
+            zone_label,
+        } = self.defaults.clone();
         let rest = Overrides::default();
-        Overrides { stages, strategy, max_in_flight, max_failed, deadline, offline_grace, zone_label, ..rest }
-            .over(Settings::default())
+        Overrides {
+            stages,
+            strategy,
+            max_in_flight,
+            max_failed,
+            deadline,
+            offline_grace,
+            zone_label,
+            ..rest
+        }
+        .over(Settings::default())
     }
 
     pub fn is_read_only(&self, context: &str) -> bool {
@@ -82,9 +111,15 @@ impl Config {
 
 /// The platform's place, and then `~/.config`, where people look on macOS too.
 fn usual_paths() -> Vec<PathBuf> {
-    let Some(base) = directories::BaseDirs::new() else { return Vec::new() };
+    let Some(base) = directories::BaseDirs::new() else {
+        return Vec::new();
+    };
     let dotted = cfg!(target_os = "macos").then(|| base.home_dir().join(".config"));
-    [base.config_dir().to_owned()].into_iter().chain(dotted).map(|folder| folder.join("rollwave/config.toml")).collect()
+    [base.config_dir().to_owned()]
+        .into_iter()
+        .chain(dotted)
+        .map(|folder| folder.join("rollwave/config.toml"))
+        .collect()
 }
 
 /// As on the command line, or as a list.
@@ -96,9 +131,14 @@ fn stages<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stages>, 
             other => other.to_string(),
         }
     }
-    text(&toml::Value::deserialize(deserializer)?).parse().map(Some).map_err(serde::de::Error::custom)
+    text(&toml::Value::deserialize(deserializer)?)
+        .parse()
+        .map(Some)
+        .map_err(serde::de::Error::custom)
 }
 
 fn label_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    settings::label_key(String::deserialize(deserializer)?.trim()).map(Some).map_err(serde::de::Error::custom)
+    settings::label_key(String::deserialize(deserializer)?.trim())
+        .map(Some)
+        .map_err(serde::de::Error::custom)
 }

@@ -21,7 +21,12 @@ pub struct Servers(BTreeMap<Address, Server>);
 struct Address(Prometheus);
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a table")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    expecting = "a table"
+)]
 struct Server {
     #[serde(deserialize_with = "secret")]
     token: Option<Secret>,
@@ -37,19 +42,35 @@ impl Servers {
     /// Anyone who can edit ConfigMaps can put another server in a record, so only this very address gets its login.
     /// The token's file is read each time, as it may be rotated.
     pub fn login(&self, source: &Prometheus) -> Result<Login, String> {
-        let Some(server) = self.0.get(&Address(source.clone())) else { return Ok(Login::default()) };
+        let Some(server) = self.0.get(&Address(source.clone())) else {
+            return Ok(Login::default());
+        };
         let token = match &server.token_file {
             Some(path) => Some(read_token(path)?),
             None => server.token.clone(),
         };
-        let header = server.tenant_header.as_ref().map_or(TENANT_HEADER, HeaderName::as_str);
-        let tenant = server.tenant.clone().map(|tenant| (header.to_owned(), tenant));
-        Ok(Login { user: server.user.clone(), token, tenant })
+        let header = server
+            .tenant_header
+            .as_ref()
+            .map_or(TENANT_HEADER, HeaderName::as_str);
+        let tenant = server
+            .tenant
+            .clone()
+            .map(|tenant| (header.to_owned(), tenant));
+        Ok(Login {
+            user: server.user.clone(),
+            token,
+            tenant,
+        })
     }
 
     /// Makes the paths mean the same from whatever folder a command is run in.
     pub(super) fn resolve_paths(&mut self, config_folder: &Path) {
-        for path in self.0.values_mut().filter_map(|server| server.token_file.as_mut()) {
+        for path in self
+            .0
+            .values_mut()
+            .filter_map(|server| server.token_file.as_mut())
+        {
             *path = match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
                 Some((rest, home)) => home.join(rest),
                 None => config_folder.join(&path),
@@ -59,7 +80,8 @@ impl Servers {
 }
 
 fn read_token(path: &Path) -> Result<Secret, String> {
-    let source = Source::read(path).map_err(|error| format!("cannot read the token-file {error}"))?;
+    let source =
+        Source::read(path).map_err(|error| format!("cannot read the token-file {error}"))?;
     Secret::new(&source.text).map_err(|cause| format!("the token in {} {cause}", path.display()))
 }
 
@@ -68,7 +90,9 @@ impl TryFrom<BTreeMap<Address, Server>> for Servers {
 
     fn try_from(servers: BTreeMap<Address, Server>) -> Result<Self, String> {
         for (Address(address), server) in &servers {
-            server.check(address).map_err(|cause| format!("[prometheus.\"{address}\"] {cause}"))?;
+            server
+                .check(address)
+                .map_err(|cause| format!("[prometheus.\"{address}\"] {cause}"))?;
         }
         Ok(Self(servers))
     }
@@ -81,7 +105,9 @@ impl Server {
             return Err("has both a token and a token-file: keep one");
         }
         if has_token && matches!(address, Prometheus::Service { .. }) {
-            return Err("cannot have a token, as the API server passes none on to a Service: use a URL");
+            return Err(
+                "cannot have a token, as the API server passes none on to a Service: use a URL",
+            );
         }
         if self.user.is_some() && !has_token {
             return Err("has a user, whose password must be given as token or token-file");
@@ -95,8 +121,15 @@ impl Server {
 
 impl<'de> Deserialize<'de> for Address {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let advise = |cause| de::Error::custom(format!("{cause}; name the server as in [prometheus.\"https://HOST\"]"));
-        String::deserialize(deserializer)?.parse().map(Self).map_err(advise)
+        let advise = |cause| {
+            de::Error::custom(format!(
+                "{cause}; name the server as in [prometheus.\"https://HOST\"]"
+            ))
+        };
+        String::deserialize(deserializer)?
+            .parse()
+            .map(Self)
+            .map_err(advise)
     }
 }
 
@@ -106,13 +139,20 @@ fn secret<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Secret>, 
         toml::Value::String(text) => text,
         _ => return Err(de::Error::custom("it must be in quotes")),
     };
-    Secret::new(&text).map(Some).map_err(|cause| de::Error::custom(format!("it {cause}")))
+    Secret::new(&text)
+        .map(Some)
+        .map_err(|cause| de::Error::custom(format!("it {cause}")))
 }
 
 fn header_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<HeaderName>, D::Error> {
-    let name: HeaderName = String::deserialize(deserializer)?.trim().parse().map_err(de::Error::custom)?;
+    let name: HeaderName = String::deserialize(deserializer)?
+        .trim()
+        .parse()
+        .map_err(de::Error::custom)?;
     if name == http::header::AUTHORIZATION || name.as_str().starts_with("impersonate-") {
-        return Err(de::Error::custom(format!("{name} is for signing in, and cannot name a tenant")));
+        return Err(de::Error::custom(format!(
+            "{name} is for signing in, and cannot name a tenant"
+        )));
     }
     Ok(Some(name))
 }

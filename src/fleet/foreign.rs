@@ -24,7 +24,10 @@ pub enum Pace {
 }
 
 impl Pace {
-    pub const KILL_FIRST: Self = Self::Rolling { surge: 0, unavailable: 1 };
+    pub const KILL_FIRST: Self = Self::Rolling {
+        surge: 0,
+        unavailable: 1,
+    };
 }
 
 impl Foreign {
@@ -40,7 +43,9 @@ impl Foreign {
             (tree["apiVersion"], tree["kind"]) = (json!("apps/v1"), json!(format!("{kind:?}")));
         }
         // The server keeps its own when a write has none.
-        tree["metadata"].as_object_mut().map(|metadata| metadata.remove("managedFields"));
+        tree["metadata"]
+            .as_object_mut()
+            .map(|metadata| metadata.remove("managedFields"));
         Self { kind, meta, tree }
     }
 
@@ -60,7 +65,11 @@ impl Foreign {
     }
 
     pub fn with_spec(mut self, Fragment(spec): &Fragment) -> Self {
-        self.tree["spec"] = if spec.is_object() { spec.clone() } else { json!({}) };
+        self.tree["spec"] = if spec.is_object() {
+            spec.clone()
+        } else {
+            json!({})
+        };
         self
     }
 
@@ -98,9 +107,13 @@ impl Foreign {
     }
 
     pub fn set_paused(&mut self, paused: bool) {
-        self.tree["spec"]
-            .as_object_mut()
-            .map(|spec| if paused { spec.insert("paused".into(), true.into()) } else { spec.remove("paused") });
+        self.tree["spec"].as_object_mut().map(|spec| {
+            if paused {
+                spec.insert("paused".into(), true.into())
+            } else {
+                spec.remove("paused")
+            }
+        });
     }
 
     pub fn set_on_delete(&mut self) {
@@ -110,7 +123,10 @@ impl Foreign {
     }
 
     fn read<T: DeserializeOwned + Default>(&self, pointer: &str) -> T {
-        self.tree.pointer(pointer).and_then(|part| T::deserialize(part).ok()).unwrap_or_default()
+        self.tree
+            .pointer(pointer)
+            .and_then(|part| T::deserialize(part).ok())
+            .unwrap_or_default()
     }
 
     /// Such as `deployment/web`.
@@ -141,7 +157,8 @@ impl Foreign {
     }
 
     pub fn keeps_no_history(&self) -> bool {
-        self.kind == Kind::Deployment && self.read::<Option<usize>>("/spec/revisionHistoryLimit") == Some(0)
+        self.kind == Kind::Deployment
+            && self.read::<Option<usize>>("/spec/revisionHistoryLimit") == Some(0)
     }
 
     pub fn is_paused(&self) -> bool {
@@ -155,14 +172,20 @@ impl Foreign {
     pub fn annotate(&mut self, key: &str, value: Option<&str>) {
         let mut annotations: Labels = self.read("/metadata/annotations");
         annotations.retain(|old| old != key);
-        value.into_iter().for_each(|value| annotations.set(key, value));
+        value
+            .into_iter()
+            .for_each(|value| annotations.set(key, value));
         if self.annotation(key) != value {
             self.tree["metadata"]["annotations"] = json!(annotations);
         }
     }
 
     fn strategy_key(&self) -> &'static str {
-        if self.kind == Kind::DaemonSet { "updateStrategy" } else { "strategy" }
+        if self.kind == Kind::DaemonSet {
+            "updateStrategy"
+        } else {
+            "strategy"
+        }
     }
 
     pub fn strategy(&self) -> Fragment {
@@ -175,7 +198,8 @@ impl Foreign {
     }
 
     pub fn set_kill_first(&mut self) {
-        let rolling = json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}});
+        let rolling =
+            json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}});
         self.set_strategy(Fragment(rolling));
     }
 
@@ -186,12 +210,18 @@ impl Foreign {
             Count(usize),
             Percent(String),
         }
-        let hundredths = |field: &str| match self.read(&format!("/spec/strategy/rollingUpdate/{field}")) {
-            Some(Amount::Count(count)) => count * 100,
-            Some(Amount::Percent(text)) => text.trim_end_matches('%').parse().unwrap_or(0) * self.replicas(),
-            None => 25 * self.replicas(),
-        };
-        match (hundredths("maxSurge").div_ceil(100), hundredths("maxUnavailable") / 100) {
+        let hundredths =
+            |field: &str| match self.read(&format!("/spec/strategy/rollingUpdate/{field}")) {
+                Some(Amount::Count(count)) => count * 100,
+                Some(Amount::Percent(text)) => {
+                    text.trim_end_matches('%').parse().unwrap_or(0) * self.replicas()
+                }
+                None => 25 * self.replicas(),
+            };
+        match (
+            hundredths("maxSurge").div_ceil(100),
+            hundredths("maxUnavailable") / 100,
+        ) {
             _ if self.read::<String>("/spec/strategy/type") == "Recreate" => Pace::Recreate,
             (0, 0) => Pace::KILL_FIRST,
             (surge, unavailable) => Pace::Rolling { surge, unavailable },
@@ -199,11 +229,21 @@ impl Foreign {
     }
 
     pub fn owns(&self, pod: &Pod) -> bool {
-        let Some(owner) = pod.meta.owner.as_ref().filter(|_| pod.meta.namespace == self.meta.namespace) else {
+        let Some(owner) = pod
+            .meta
+            .owner
+            .as_ref()
+            .filter(|_| pod.meta.namespace == self.meta.namespace)
+        else {
             return false;
         };
         // A Deployment's ReplicaSet is named after it and the hash, which is how pods are known without listing those.
-        let stem = || owner.name.strip_suffix(pod.meta.labels.get(labels::TEMPLATE_HASH)?)?.strip_suffix('-');
+        let stem = || {
+            owner
+                .name
+                .strip_suffix(pod.meta.labels.get(labels::TEMPLATE_HASH)?)?
+                .strip_suffix('-')
+        };
         match self.kind {
             Kind::Deployment => !self.meta.uid.is_empty() && stem() == Some(&self.meta.name),
             _ => owner.uid == self.meta.uid,
@@ -213,17 +253,36 @@ impl Foreign {
     /// The tool that would undo a change made here.
     pub fn manager(&self) -> Option<&'static str> {
         let annotations: Labels = self.read("/metadata/annotations");
-        let marks = [("argocd.argoproj.io/", "Argo CD"), (".toolkit.fluxcd.io/", "Flux"), ("meta.helm.sh/", "Helm")];
-        let has = |mark: &str| self.meta.labels.iter().chain(annotations.iter()).any(|(key, _)| key.contains(mark));
+        let marks = [
+            ("argocd.argoproj.io/", "Argo CD"),
+            (".toolkit.fluxcd.io/", "Flux"),
+            ("meta.helm.sh/", "Helm"),
+        ];
+        let has = |mark: &str| {
+            self.meta
+                .labels
+                .iter()
+                .chain(annotations.iter())
+                .any(|(key, _)| key.contains(mark))
+        };
         let helm = self.meta.labels.get("app.kubernetes.io/managed-by") == Some("Helm");
-        marks.into_iter().find(|(mark, _)| has(mark)).map(|(_, tool)| tool).or(helm.then_some("Helm"))
+        marks
+            .into_iter()
+            .find(|(mark, _)| has(mark))
+            .map(|(_, tool)| tool)
+            .or(helm.then_some("Helm"))
     }
 
     /// This fresher copy of `before`, with what `after` changes in its spec and annotations.
     pub fn with_changes(mut self, before: &Self, after: &Self) -> Self {
         self.tree["spec"] = after.tree["spec"].clone();
-        let [old, new] = [before, after].map(|workload| workload.read::<Labels>("/metadata/annotations"));
-        for (key, _) in old.iter().chain(new.iter()).filter(|(key, _)| old.get(key) != new.get(key)) {
+        let [old, new] =
+            [before, after].map(|workload| workload.read::<Labels>("/metadata/annotations"));
+        for (key, _) in old
+            .iter()
+            .chain(new.iter())
+            .filter(|(key, _)| old.get(key) != new.get(key))
+        {
             self.annotate(key, new.get(key));
         }
         self

@@ -23,7 +23,10 @@ pub struct Labels(Vec<(Box<str>, Box<str>)>);
 
 impl Labels {
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(k, _)| **k == *key).map(|(_, value)| &**value)
+        self.0
+            .iter()
+            .find(|(k, _)| **k == *key)
+            .map(|(_, value)| &**value)
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
@@ -44,9 +47,14 @@ impl Labels {
     /// Without the deprecated labels that Kubernetes keeps beside their successors, such as `beta.kubernetes.io/arch`.
     pub fn current(&self) -> impl Iterator<Item = (&str, &str)> {
         let is_twin = |key: &str, value: &str| {
-            let Some((_, name)) = key.split_once("beta.kubernetes.io/") else { return false };
-            let successors = ["", "node.", "topology."].map(|group| format!("{group}kubernetes.io/{name}"));
-            successors.iter().any(|successor| self.get(successor) == Some(value))
+            let Some((_, name)) = key.split_once("beta.kubernetes.io/") else {
+                return false;
+            };
+            let successors =
+                ["", "node.", "topology."].map(|group| format!("{group}kubernetes.io/{name}"));
+            successors
+                .iter()
+                .any(|successor| self.get(successor) == Some(value))
         };
         self.iter().filter(move |(key, value)| !is_twin(key, value))
     }
@@ -56,19 +64,29 @@ impl Labels {
     }
 
     pub fn includes(&self, other: &Self) -> bool {
-        other.iter().all(|(key, value)| self.get(key) == Some(value))
+        other
+            .iter()
+            .all(|(key, value)| self.get(key) == Some(value))
     }
 }
 
 impl From<BTreeMap<String, String>> for Labels {
     fn from(map: BTreeMap<String, String>) -> Self {
-        Self(map.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
+        Self(
+            map.into_iter()
+                .map(|(key, value)| (key.into(), value.into()))
+                .collect(),
+        )
     }
 }
 
 impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Labels {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect::<BTreeMap<_, _>>().into()
+        pairs
+            .into_iter()
+            .map(|(key, value)| (key.into(), value.into()))
+            .collect::<BTreeMap<_, _>>()
+            .into()
     }
 }
 
@@ -88,7 +106,9 @@ pub fn is_valid_value(value: &str) -> bool {
 }
 
 pub fn is_valid_key(key: &str) -> bool {
-    let (prefix, name) = key.split_once('/').map_or((None, key), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = key
+        .split_once('/')
+        .map_or((None, key), |(prefix, name)| (Some(prefix), name));
     let subdomain = |text: &str| text.len() <= 253 && text.split('.').all(is_dns_word);
     !name.is_empty() && is_valid_value(name) && prefix.is_none_or(subdomain)
 }
@@ -105,7 +125,18 @@ mod tests {
 
     #[test]
     fn a_deprecated_label_is_left_out_only_beside_its_successor() {
-        let pairs = [("beta.kubernetes.io/arch", "arm64"), (ARCH, "arm64"), (LEGACY_ZONE, "east")];
-        assert_eq!(pairs.into_iter().collect::<Labels>().current().collect::<Vec<_>>(), [pairs[2], pairs[1]]);
+        let pairs = [
+            ("beta.kubernetes.io/arch", "arm64"),
+            (ARCH, "arm64"),
+            (LEGACY_ZONE, "east"),
+        ];
+        assert_eq!(
+            pairs
+                .into_iter()
+                .collect::<Labels>()
+                .current()
+                .collect::<Vec<_>>(),
+            [pairs[2], pairs[1]]
+        );
     }
 }

@@ -28,7 +28,10 @@ impl FromStr for Prometheus {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if let Some(rest) = text.strip_prefix("http://").or(text.strip_prefix("https://")) {
+        if let Some(rest) = text
+            .strip_prefix("http://")
+            .or(text.strip_prefix("https://"))
+        {
             return match rest {
                 _ if rest.contains(['@', '?', '#']) => {
                     Err("the URL is stored in the record, so it takes no password or query: put a token in the config"
@@ -42,13 +45,25 @@ impl FromStr for Prometheus {
         }
         match text.trim_end_matches('/').split('/').collect::<Vec<_>>()[..] {
             ["service" | "svc", namespace, target, ref segments @ ..]
-                if target.split(':').chain([namespace]).all(labels::is_dns_word)
+                if target
+                    .split(':')
+                    .chain([namespace])
+                    .all(labels::is_dns_word)
                     && segments.iter().copied().all(is_plain_segment) =>
             {
-                let path = segments.iter().map(|segment| format!("/{segment}")).collect();
-                Ok(Self::Service { namespace: namespace.to_owned(), target: target.to_owned(), path })
+                let path = segments
+                    .iter()
+                    .map(|segment| format!("/{segment}"))
+                    .collect();
+                Ok(Self::Service {
+                    namespace: namespace.to_owned(),
+                    target: target.to_owned(),
+                    path,
+                })
             }
-            _ => Err(format!("`{text}` is neither an http or https URL nor service/NAMESPACE/NAME:PORT[/PATH]")),
+            _ => Err(format!(
+                "`{text}` is neither an http or https URL nor service/NAMESPACE/NAME:PORT[/PATH]"
+            )),
         }
     }
 }
@@ -63,7 +78,11 @@ impl fmt::Display for Prometheus {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Url(url) => f.write_str(url),
-            Self::Service { namespace, target, path } => write!(f, "service/{namespace}/{target}{path}"),
+            Self::Service {
+                namespace,
+                target,
+                path,
+            } => write!(f, "service/{namespace}/{target}{path}"),
         }
     }
 }
@@ -77,7 +96,10 @@ mod tests {
         let with = |path: &str| format!("service/monitoring/vm:8481{path}").parse::<Prometheus>();
         for path in ["", "/prometheus", "/select/0:1/prometheus"] {
             let parsed = with(&format!("{path}/")).unwrap();
-            assert_eq!(parsed.to_string(), format!("service/monitoring/vm:8481{path}"));
+            assert_eq!(
+                parsed.to_string(),
+                format!("service/monitoring/vm:8481{path}")
+            );
             assert_eq!(parsed.has_service_path(), !path.is_empty());
         }
         for path in ["/..", "/a/../..", "/%2e%2e", "//a", "/a?b=", "/a#", "/a b"] {

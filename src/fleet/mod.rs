@@ -80,7 +80,9 @@ impl<T: table::Keyed> OnDemand<T> {
     pub fn same_as(&self, other: &Self) -> bool {
         self.table()
             .zip(other.table())
-            .map_or(self.answered() == other.answered(), |(mine, theirs)| mine.same_as(theirs))
+            .map_or(self.answered() == other.answered(), |(mine, theirs)| {
+                mine.same_as(theirs)
+            })
     }
 
     /// Why it is not all there.
@@ -167,6 +169,10 @@ impl Fleet {
     }
 
     pub fn workload(&self, kind: write::Kind, name: &str) -> Option<&Foreign> {
-        if kind == write::Kind::DaemonSet { self.daemon_sets.get(name) } else { self.plain_deployments.get(name) }
+        if kind == write::Kind::DaemonSet {
+            self.daemon_sets.get(name)
+        } else {
+            self.plain_deployments.get(name)
+        }
     }
 }

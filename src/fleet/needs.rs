@@ -18,14 +18,21 @@ impl Resources {
         match resource {
             "cpu" => self.cpu,
             "memory" => self.memory,
-            _ => self.others.iter().find(|(name, _)| **name == *resource).map_or(0, |(_, amount)| *amount),
+            _ => self
+                .others
+                .iter()
+                .find(|(name, _)| **name == *resource)
+                .map_or(0, |(_, amount)| *amount),
         }
     }
 
     /// The resources of which there is any.
     pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
         let others = self.others.iter().map(|(name, amount)| (&**name, *amount));
-        [("cpu", self.cpu), ("memory", self.memory)].into_iter().chain(others).filter(|(_, amount)| *amount > 0)
+        [("cpu", self.cpu), ("memory", self.memory)]
+            .into_iter()
+            .chain(others)
+            .filter(|(_, amount)| *amount > 0)
     }
 }
 
@@ -55,7 +62,9 @@ pub struct HostPort {
 impl HostPort {
     pub fn clashes(&self, other: &Self) -> bool {
         (self.port, &self.protocol) == (other.port, &other.protocol)
-            && (self.address == other.address || self.address == ANY_ADDRESS || other.address == ANY_ADDRESS)
+            && (self.address == other.address
+                || self.address == ANY_ADDRESS
+                || other.address == ANY_ADDRESS)
     }
 }
 
@@ -79,7 +88,11 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn of(spec: &PodSpec) -> Self {
-        Self { requests: (&pod_requests(spec)).into(), ports: host_ports(spec), priority: spec.priority }
+        Self {
+            requests: (&pod_requests(spec)).into(),
+            ports: host_ports(spec),
+            priority: spec.priority,
+        }
     }
 }
 
@@ -94,7 +107,12 @@ pub struct Needs {
 
 impl Needs {
     pub fn new(namespace: &str, labels: Labels, spec: PodSpec) -> Self {
-        Self { namespace: namespace.to_owned(), labels, footprint: Footprint::of(&spec), spec }
+        Self {
+            namespace: namespace.to_owned(),
+            labels,
+            footprint: Footprint::of(&spec),
+            spec,
+        }
     }
 
     /// As a pod of a Deployment's revision, which `matchLabelKeys` can tell from the pods of any other.
@@ -106,7 +124,11 @@ impl Needs {
 
 /// A missing request is taken from the limit, on a Pod though not on its template.
 fn container_requests(Requirements { requests, limits }: &Requirements) -> Quantities {
-    limits.iter().chain(requests).map(|(name, amount)| (name.clone(), *amount)).collect()
+    limits
+        .iter()
+        .chain(requests)
+        .map(|(name, amount)| (name.clone(), *amount))
+        .collect()
 }
 
 fn add(total: &mut Quantities, more: &Quantities) {
@@ -144,8 +166,17 @@ fn containers_total(spec: &PodSpec) -> Quantities {
 /// The requests of the pod as a whole. One that has only a limit is the containers' total, or else that limit.
 pub fn pod_level_requests(spec: &PodSpec) -> Quantities {
     let Requirements { requests, limits } = &spec.resources;
-    let or_total = |(name, limit): (&String, &_)| (name.clone(), *containers_total(spec).get(name).unwrap_or(limit));
-    limits.iter().map(or_total).chain(requests.clone()).collect()
+    let or_total = |(name, limit): (&String, &_)| {
+        (
+            name.clone(),
+            *containers_total(spec).get(name).unwrap_or(limit),
+        )
+    };
+    limits
+        .iter()
+        .map(or_total)
+        .chain(requests.clone())
+        .collect()
 }
 
 fn pod_requests(spec: &PodSpec) -> Quantities {
@@ -156,13 +187,21 @@ fn pod_requests(spec: &PodSpec) -> Quantities {
 }
 
 fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
-    let lasting = spec.containers.iter().chain(spec.init_containers.iter().filter(|init| Container::is_sidecar(init)));
+    let lasting = spec.containers.iter().chain(
+        spec.init_containers
+            .iter()
+            .filter(|init| Container::is_sidecar(init)),
+    );
     let or = |text: &str, default: &str| if text.is_empty() { default } else { text }.to_owned();
     lasting
         .flat_map(|container| &container.ports)
         .map(|port| HostPort {
             address: or(&port.host_ip, ANY_ADDRESS),
-            port: if spec.host_network && port.host_port == 0 { port.container_port } else { port.host_port },
+            port: if spec.host_network && port.host_port == 0 {
+                port.container_port
+            } else {
+                port.host_port
+            },
             protocol: or(&port.protocol, "TCP"),
         })
         .filter(|port| port.port > 0)
@@ -186,13 +225,19 @@ mod tests {
             - {restartPolicy: Always, resources: {requests: {cpu: 300m}}}\ncontainers:
             - {resources: {requests: {cpu: 500m}, limits: {cpu: 4, memory: 2Gi}}}\noverhead: {cpu: 10m}",
         );
-        assert_eq!(found.requests.iter().collect::<Vec<_>>(), [("cpu", 2110), ("memory", 3 << 30)]);
+        assert_eq!(
+            found.requests.iter().collect::<Vec<_>>(),
+            [("cpu", 2110), ("memory", 3 << 30)]
+        );
     }
 
     #[test]
     fn the_host_network_turns_declared_ports_into_host_ports() {
         let ports = "containers: [{ports: [{containerPort: 53, protocol: UDP}]}]";
         assert_eq!(footprint(ports).ports, []);
-        assert_eq!(footprint(&format!("hostNetwork: true\n{ports}")).ports[0].to_string(), "53/UDP");
+        assert_eq!(
+            footprint(&format!("hostNetwork: true\n{ports}")).ports[0].to_string(),
+            "53/UDP"
+        );
     }
 }

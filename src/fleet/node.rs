@@ -54,18 +54,29 @@ impl fmt::Display for Pressure {
 impl Node {
     /// The key of the label that names this node's zone.
     pub fn zone_key<'a>(&self, custom: Option<&'a str>) -> &'a str {
-        let legacy = self.labels.get(labels::ZONE).is_none() && self.labels.get(labels::LEGACY_ZONE).is_some();
-        custom.unwrap_or(if legacy { labels::LEGACY_ZONE } else { labels::ZONE })
+        let legacy = self.labels.get(labels::ZONE).is_none()
+            && self.labels.get(labels::LEGACY_ZONE).is_some();
+        custom.unwrap_or(if legacy {
+            labels::LEGACY_ZONE
+        } else {
+            labels::ZONE
+        })
     }
 
     pub fn zone(&self, custom: Option<&str>) -> &str {
-        self.labels.get(self.zone_key(custom)).filter(|zone| !zone.is_empty()).unwrap_or(NO_ZONE)
+        self.labels
+            .get(self.zone_key(custom))
+            .filter(|zone| !zone.is_empty())
+            .unwrap_or(NO_ZONE)
     }
 
     pub fn is_control_plane(&self) -> bool {
-        ["node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master"]
-            .iter()
-            .any(|role| self.labels.get(role).is_some())
+        [
+            "node-role.kubernetes.io/control-plane",
+            "node-role.kubernetes.io/master",
+        ]
+        .iter()
+        .any(|role| self.labels.get(role).is_some())
     }
 }
 
@@ -129,8 +140,10 @@ pub enum Match {
 
 impl Toleration {
     pub fn tolerates(&self, taint: &Taint) -> bool {
-        self.effect.is_none_or(|effect| effect == Effect::Any || effect == taint.effect)
+        self.effect
+            .is_none_or(|effect| effect == Effect::Any || effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
-            && (self.operator == Match::Exists || (self.operator == Match::Equal && self.value == taint.value))
+            && (self.operator == Match::Exists
+                || (self.operator == Match::Equal && self.value == taint.value))
     }
 }

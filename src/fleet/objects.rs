@@ -23,7 +23,10 @@ pub struct Meta {
 
 impl Meta {
     pub fn seen(&self) -> Seen {
-        Seen { uid: self.uid.clone(), version: self.version.clone() }
+        Seen {
+            uid: self.uid.clone(),
+            version: self.version.clone(),
+        }
     }
 }
 
@@ -72,8 +75,13 @@ impl Stamp {
 
     pub fn write(&self, annotations: &mut Labels) {
         annotations.set(Self::RELEASE, &self.release.to_string());
-        annotations
-            .set(Self::ADMISSION, &format!("{}/{}/{}/{:.0}", self.record, self.serial, self.generation, self.at));
+        annotations.set(
+            Self::ADMISSION,
+            &format!(
+                "{}/{}/{}/{:.0}",
+                self.record, self.serial, self.generation, self.at
+            ),
+        );
     }
 }
 
@@ -82,7 +90,12 @@ pub const CONFIGS: &str = "rollwave.dev/configs";
 
 /// The items of an annotation that is a list with commas.
 pub fn listed(annotations: &Labels, key: &str) -> Vec<String> {
-    annotations.get(key).into_iter().flat_map(|items| items.split(',')).map(str::to_owned).collect()
+    annotations
+        .get(key)
+        .into_iter()
+        .flat_map(|items| items.split(','))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The annotation in which the Deployment controller numbers a Deployment's templates.
@@ -118,8 +131,12 @@ impl Restraint {
     const GATED: &str = "rollwave.dev/rejected";
 
     pub fn read(annotations: &Labels) -> Option<Self> {
-        let gated = annotations.get(Self::GATED).map(|reason| Self::Gated(reason.to_owned()));
-        gated.or(annotations.get(Self::PRESSURE).map(|_| Self::WaitsOutPressure))
+        let gated = annotations
+            .get(Self::GATED)
+            .map(|reason| Self::Gated(reason.to_owned()));
+        gated.or(annotations
+            .get(Self::PRESSURE)
+            .map(|_| Self::WaitsOutPressure))
     }
 
     pub fn write(&self, annotations: &mut Labels) {
@@ -183,7 +200,9 @@ impl Lease {
     pub const FEATURES: &str = "rollwave.dev/features";
 
     pub fn expiry(&self) -> Timestamp {
-        self.renewed.checked_add(SignedDuration::from_secs(self.seconds)).unwrap_or(Timestamp::MAX)
+        self.renewed
+            .checked_add(SignedDuration::from_secs(self.seconds))
+            .unwrap_or(Timestamp::MAX)
     }
 }
 

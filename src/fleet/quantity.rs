@@ -35,7 +35,9 @@ impl Quantity {
 
     fn parse(text: &str) -> Option<Self> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let end = unsigned.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(unsigned.len());
+        let end = unsigned
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(unsigned.len());
         let (number, suffix) = unsigned.split_at(end);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
@@ -43,16 +45,27 @@ impl Quantity {
         let tens = i64::from(tens) + 9 - i64::try_from(fraction.len()).ok()?;
         let power = 10_i128.saturating_pow(u32::try_from(tens.unsigned_abs()).unwrap_or(u32::MAX));
         let digits = digits.saturating_mul(1 << twos);
-        let nanos =
-            if tens >= 0 { digits.saturating_mul(power) } else { digits / power + i128::from(digits % power > 0) };
-        Some(Self(nanos.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 }))
+        let nanos = if tens >= 0 {
+            digits.saturating_mul(power)
+        } else {
+            digits / power + i128::from(digits % power > 0)
+        };
+        Some(Self(
+            nanos.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 },
+        ))
     }
 }
 
 /// The powers of two and of ten that a suffix stands for.
 fn scale(suffix: &str) -> Option<(u32, i32)> {
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().zip(1..).find(|(name, _)| **name == suffix);
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().zip(-3..).find(|(name, _)| **name == suffix);
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
+        .iter()
+        .zip(1..)
+        .find(|(name, _)| **name == suffix);
+    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+        .iter()
+        .zip(-3..)
+        .find(|(name, _)| **name == suffix);
     match (binary, decimal) {
         (Some((_, step)), _) => Some((10 * step, 0)),
         (_, Some((_, step))) => Some((0, 3 * step)),
@@ -102,12 +115,18 @@ impl<'de> Deserialize<'de> for Quantity {
 
 /// An amount of a resource as an operator would write it. CPU is in millicores, the rest in units.
 pub fn describe(resource: &str, amount: i64) -> String {
-    let bytes = resource == "memory" || resource == "ephemeral-storage" || resource.starts_with("hugepages-");
-    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(shift, _)| amount % (1 << shift) == 0);
+    let bytes = resource == "memory"
+        || resource == "ephemeral-storage"
+        || resource.starts_with("hugepages-");
+    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")]
+        .into_iter()
+        .find(|(shift, _)| amount % (1 << shift) == 0);
     match (resource, unit) {
         ("cpu", _) if amount % 1000 == 0 => (amount / 1000).to_string(),
         ("cpu", _) => format!("{amount}m"),
-        (_, Some((shift, suffix))) if bytes && amount != 0 => format!("{}{suffix}", amount >> shift),
+        (_, Some((shift, suffix))) if bytes && amount != 0 => {
+            format!("{}{suffix}", amount >> shift)
+        }
         _ => amount.to_string(),
     }
 }
@@ -125,14 +144,23 @@ mod tests {
 
     #[test]
     fn every_notation_reads_exactly() {
-        for (text, millis) in
-            [("250m", 250), ("0.1", 100), (".5", 500), ("2.", 2000), ("1e-3", 1), ("100u", 1), ("+1k", 1_000_000)]
-        {
+        for (text, millis) in [
+            ("250m", 250),
+            ("0.1", 100),
+            (".5", 500),
+            ("2.", 2000),
+            ("1e-3", 1),
+            ("100u", 1),
+            ("+1k", 1_000_000),
+        ] {
             assert_eq!(quantity(text).millis(), millis, "{text}");
         }
-        for (text, units) in
-            [("1.5Gi", 3 << 29), ("1E3", 1000), ("1E", 10_i64.pow(18)), ("9007199254740993", 9_007_199_254_740_993)]
-        {
+        for (text, units) in [
+            ("1.5Gi", 3 << 29),
+            ("1E3", 1000),
+            ("1E", 10_i64.pow(18)),
+            ("9007199254740993", 9_007_199_254_740_993),
+        ] {
             assert_eq!(quantity(text).units(), units, "{text}");
         }
     }

@@ -26,8 +26,16 @@ pub struct Requirement {
 }
 
 impl Requirement {
-    pub fn new<V: Into<String>>(key: &str, operator: Operator, values: impl IntoIterator<Item = V>) -> Self {
-        Self { key: key.to_owned(), operator, values: values.into_iter().map(Into::into).collect() }
+    pub fn new<V: Into<String>>(
+        key: &str,
+        operator: Operator,
+        values: impl IntoIterator<Item = V>,
+    ) -> Self {
+        Self {
+            key: key.to_owned(),
+            operator,
+            values: values.into_iter().map(Into::into).collect(),
+        }
     }
 
     pub fn accepts(&self, value: Option<&str>) -> bool {
@@ -52,14 +60,23 @@ impl Requirement {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let (negated, text) = text.strip_prefix('!').map_or((false, text), |rest| (true, rest.trim_start()));
-        let (key, rest) =
-            text.split_at(text.find(|c: char| c.is_whitespace() || "=!<>(".contains(c)).unwrap_or(text.len()));
+        let (negated, text) = text
+            .strip_prefix('!')
+            .map_or((false, text), |rest| (true, rest.trim_start()));
+        let (key, rest) = text.split_at(
+            text.find(|c: char| c.is_whitespace() || "=!<>(".contains(c))
+                .unwrap_or(text.len()),
+        );
         if !labels::is_valid_key(key) {
             return Err(format!("`{key}` is not a label key"));
         }
         let rest = rest.trim();
-        let set = |word: &str| rest.strip_prefix(word)?.trim().strip_prefix('(')?.strip_suffix(')');
+        let set = |word: &str| {
+            rest.strip_prefix(word)?
+                .trim()
+                .strip_prefix('(')?
+                .strip_suffix(')')
+        };
         let signs = [
             ("==", Operator::In),
             ("=", Operator::In),
@@ -67,17 +84,27 @@ impl Requirement {
             (">", Operator::Gt),
             ("<", Operator::Lt),
         ];
-        let sign = signs.iter().find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)));
+        let sign = signs
+            .iter()
+            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)));
         let (operator, values) = match (negated, sign, set("in"), set("notin")) {
             (true, ..) if rest.is_empty() => (Operator::DoesNotExist, vec![]),
             (false, ..) if rest.is_empty() => (Operator::Exists, vec![]),
             (false, Some((operator, value)), ..) => (operator, vec![value]),
             (false, _, Some(list), _) => (Operator::In, list.split(',').collect()),
             (false, _, _, Some(list)) => (Operator::NotIn, list.split(',').collect()),
-            _ => return Err(format!("expected =, !=, in (…), notin (…), > or < after `{key}`, not `{rest}`")),
+            _ => {
+                return Err(format!(
+                    "expected =, !=, in (…), notin (…), > or < after `{key}`, not `{rest}`"
+                ));
+            }
         };
         let parsed = Self::new(key, operator, values.into_iter().map(str::trim));
-        if let Some(bad) = parsed.values.iter().find(|value| !labels::is_valid_value(value)) {
+        if let Some(bad) = parsed
+            .values
+            .iter()
+            .find(|value| !labels::is_valid_value(value))
+        {
             return Err(format!("`{bad}` is not a label value"));
         }
         if matches!(operator, Operator::Gt | Operator::Lt) && parsed.bound().is_none() {
@@ -119,13 +146,20 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        labels.includes(&self.match_labels) && self.match_expressions.iter().all(|r| r.accepts(labels.get(&r.key)))
+        labels.includes(&self.match_labels)
+            && self
+                .match_expressions
+                .iter()
+                .all(|r| r.accepts(labels.get(&r.key)))
     }
 }
 
 impl From<Labels> for Selector {
     fn from(match_labels: Labels) -> Self {
-        Self { match_labels, match_expressions: Vec::new() }
+        Self {
+            match_labels,
+            match_expressions: Vec::new(),
+        }
     }
 }
 
@@ -141,15 +175,25 @@ impl FromStr for Selector {
             in_set = (in_set || c == '(') && c != ')';
             c == ',' && !in_set
         });
-        let match_expressions = parts.map(|part| Requirement::parse(part.trim())).collect::<Result<_, _>>()?;
-        Ok(Self { match_labels: Labels::default(), match_expressions })
+        let match_expressions = parts
+            .map(|part| Requirement::parse(part.trim()))
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            match_labels: Labels::default(),
+            match_expressions,
+        })
     }
 }
 
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let pairs = self.match_labels.iter().map(|(key, value)| format!("{key}={value}"));
-        let parts: Vec<_> = pairs.chain(self.match_expressions.iter().map(Requirement::to_string)).collect();
+        let pairs = self
+            .match_labels
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"));
+        let parts: Vec<_> = pairs
+            .chain(self.match_expressions.iter().map(Requirement::to_string))
+            .collect();
         f.write_str(&parts.join(","))
     }
 }
@@ -177,8 +221,13 @@ impl NodeTerm {
         name: &'a str,
         labels: &'a Labels,
     ) -> impl Iterator<Item = (&'a Requirement, Option<&'a str>)> {
-        let on_labels = self.match_expressions.iter().map(|r| (r, labels.get(&r.key)));
-        on_labels.chain(self.match_fields.iter().map(move |r| (r, Some(name)))).filter(|(r, value)| !r.accepts(*value))
+        let on_labels = self
+            .match_expressions
+            .iter()
+            .map(|r| (r, labels.get(&r.key)));
+        on_labels
+            .chain(self.match_fields.iter().map(move |r| (r, Some(name))))
+            .filter(|(r, value)| !r.accepts(*value))
     }
 
     pub fn matches(&self, name: &str, labels: &Labels) -> bool {
@@ -195,13 +244,20 @@ pub struct NodeTerms {
 
 impl From<Requirement> for NodeTerms {
     fn from(requirement: Requirement) -> Self {
-        Self { node_selector_terms: vec![NodeTerm { match_expressions: vec![requirement], ..NodeTerm::default() }] }
+        Self {
+            node_selector_terms: vec![NodeTerm {
+                match_expressions: vec![requirement],
+                ..NodeTerm::default()
+            }],
+        }
     }
 }
 
 impl NodeTerms {
     pub fn matches(&self, name: &str, labels: &Labels) -> bool {
-        self.node_selector_terms.iter().any(|term| term.matches(name, labels))
+        self.node_selector_terms
+            .iter()
+            .any(|term| term.matches(name, labels))
     }
 }
 
@@ -214,7 +270,9 @@ mod tests {
 
     #[test]
     fn a_selector_string_matches_as_kubectl_does() {
-        let labels: Labels = [("size", "large"), ("example.com/id", "007"), ("blank", "")].into_iter().collect();
+        let labels: Labels = [("size", "large"), ("example.com/id", "007"), ("blank", "")]
+            .into_iter()
+            .collect();
         let matches = |text: &str| text.parse::<Selector>().unwrap().matches(&labels);
         for text in [
             "",
@@ -227,7 +285,14 @@ mod tests {
         ] {
             assert!(matches(text), "{text}");
         }
-        for text in ["size=small", "size=large,gone", "example.com/id<7", "size>1", "gone=", "!size"] {
+        for text in [
+            "size=small",
+            "size=large,gone",
+            "example.com/id<7",
+            "size>1",
+            "gone=",
+            "!size",
+        ] {
             assert!(!matches(text), "{text}");
         }
     }

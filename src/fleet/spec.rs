@@ -37,7 +37,9 @@ pub struct PodSpec {
 impl PodSpec {
     /// The names of the persistent volume claims that it mounts.
     pub fn claims(&self) -> impl Iterator<Item = &str> {
-        self.volumes.iter().filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
+        self.volumes
+            .iter()
+            .filter_map(|volume| Some(volume.persistent_volume_claim.as_ref()?.claim_name.as_str()))
     }
 }
 
@@ -86,7 +88,9 @@ pub struct Port {
 }
 
 fn port<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<u16, D::Error> {
-    i64::deserialize(deserializer)?.try_into().map_err(|_| serde::de::Error::custom("must be between 1 and 65535"))
+    i64::deserialize(deserializer)?
+        .try_into()
+        .map_err(|_| serde::de::Error::custom("must be between 1 and 65535"))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

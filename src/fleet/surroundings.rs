@@ -55,7 +55,9 @@ pub fn system_priority(class: &str) -> Option<i32> {
 impl Namespace {
     /// The one label that every namespace has.
     pub fn known_labels(name: &str) -> Labels {
-        [("kubernetes.io/metadata.name", name)].into_iter().collect()
+        [("kubernetes.io/metadata.name", name)]
+            .into_iter()
+            .collect()
     }
 }
 

@@ -32,7 +32,12 @@ impl<T> Default for Table<T> {
 
 impl<T: Keyed> FromIterator<T> for Table<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self(Arc::new(items.into_iter().map(|item| (item.key().into(), Arc::new(item))).collect()))
+        Self(Arc::new(
+            items
+                .into_iter()
+                .map(|item| (item.key().into(), Arc::new(item)))
+                .collect(),
+        ))
     }
 }
 
@@ -57,7 +62,9 @@ impl<T: Keyed> Table<T> {
     pub fn apply(&mut self, change: Change<T>) {
         match change {
             Change::Listed(all) => *self = all.into_iter().collect(),
-            Change::Put(item) => drop(Arc::make_mut(&mut self.0).insert(item.key().into(), Arc::new(item))),
+            Change::Put(item) => {
+                drop(Arc::make_mut(&mut self.0).insert(item.key().into(), Arc::new(item)))
+            }
             Change::Gone(item) => drop(Arc::make_mut(&mut self.0).remove(item.key())),
         }
     }

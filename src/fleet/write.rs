@@ -92,24 +92,42 @@ impl Write {
     /// The version that it replaces.
     pub fn over(&self) -> Option<Seen> {
         match self {
-            Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => over.clone(),
-            Self::Fence { over, .. } | Self::ScaleToZero { over, .. } | Self::ForceDeletePod { over, .. } => {
-                Some(over.clone())
+            Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => {
+                over.clone()
             }
-            Self::Foreign(workload) => Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty()),
+            Self::Fence { over, .. }
+            | Self::ScaleToZero { over, .. }
+            | Self::ForceDeletePod { over, .. } => Some(over.clone()),
+            Self::Foreign(workload) => {
+                Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty())
+            }
             Self::Relabel { pod, .. } => Some(pod.seen()),
-            Self::Config(_) | Self::Chunk(_) | Self::Pod(_) | Self::Event(_) | Self::Delete { .. } => None,
+            Self::Config(_)
+            | Self::Chunk(_)
+            | Self::Pod(_)
+            | Self::Event(_)
+            | Self::Delete { .. } => None,
         }
     }
 
     /// Deletes this very object, whatever has changed in it since.
     pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
-        Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: None }
+        Self::Delete {
+            kind,
+            name: meta.name.clone(),
+            uid: meta.uid.clone(),
+            version: None,
+        }
     }
 
     /// Deletes it only as it was seen.
     pub fn delete_unchanged(kind: Kind, meta: &super::Meta) -> Self {
-        Self::Delete { kind, name: meta.name.clone(), uid: meta.uid.clone(), version: Some(meta.version.clone()) }
+        Self::Delete {
+            kind,
+            name: meta.name.clone(),
+            uid: meta.uid.clone(),
+            version: Some(meta.version.clone()),
+        }
     }
 }
 

@@ -13,7 +13,11 @@ pub struct InputError {
 impl InputError {
     pub(super) fn new(file: &str, line: Option<usize>, cause: impl Into<String>) -> Self {
         // A cause may name a key or a column, and must stay one line whatever those hold.
-        Self { file: file.to_owned(), line, cause: cause.into().replace(char::is_control, " ") }
+        Self {
+            file: file.to_owned(),
+            line,
+            cause: cause.into().replace(char::is_control, " "),
+        }
     }
 }
 
@@ -37,7 +41,10 @@ pub(super) struct Fault {
 
 impl Fault {
     pub fn new(line: usize, cause: impl Into<String>) -> Self {
-        Self { line, cause: cause.into() }
+        Self {
+            line,
+            cause: cause.into(),
+        }
     }
 
     pub fn in_file(self, file: &str) -> InputError {
@@ -51,7 +58,13 @@ mod tests {
 
     #[test]
     fn an_error_is_one_line_that_starts_with_its_place() {
-        assert_eq!(InputError::new("a.csv", Some(3), "bad\ncell").to_string(), "a.csv:3: bad cell");
-        assert_eq!(InputError::new("a.csv", None, "is empty").to_string(), "a.csv: is empty");
+        assert_eq!(
+            InputError::new("a.csv", Some(3), "bad\ncell").to_string(),
+            "a.csv:3: bad cell"
+        );
+        assert_eq!(
+            InputError::new("a.csv", None, "is empty").to_string(),
+            "a.csv: is empty"
+        );
     }
 }

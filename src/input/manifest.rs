@@ -29,7 +29,10 @@ pub struct Document {
 
 /// Reads YAML or JSON as kubectl does. Fields are checked later, and only those of [`Manifest::workload`].
 pub fn read_manifest(source: &Source) -> Result<Manifest, InputError> {
-    let mut manifest = Manifest { documents: Vec::new(), file: source.name.clone() };
+    let mut manifest = Manifest {
+        documents: Vec::new(),
+        file: source.name.clone(),
+    };
     yaml::parse(&source.text)
         .and_then(|trees| trees.iter().try_for_each(|tree| manifest.add(tree, None)))
         .map_err(|fault| fault.in_file(&source.name))?;
@@ -42,16 +45,26 @@ impl Manifest {
             return Ok(());
         }
         if !tree.is_map() {
-            return Err(Fault::new(tree.line, "this is not a Kubernetes object, which has `apiVersion` and `kind`"));
+            return Err(Fault::new(
+                tree.line,
+                "this is not a Kubernetes object, which has `apiVersion` and `kind`",
+            ));
         }
         // The API's own lists, such as a DeploymentList, state the type once for all their items.
-        let listed_kind =
-            list.and_then(|list| text(list, "kind")?.strip_suffix("List")).filter(|kind| !kind.is_empty());
+        let listed_kind = list
+            .and_then(|list| text(list, "kind")?.strip_suffix("List"))
+            .filter(|kind| !kind.is_empty());
         let Some(kind) = text(tree, "kind").or(listed_kind) else {
-            return Err(Fault::new(tree.line, "this document has no `kind`, so it is not a Kubernetes object"));
+            return Err(Fault::new(
+                tree.line,
+                "this document has no `kind`, so it is not a Kubernetes object",
+            ));
         };
         if let Some(items) = tree.get("items").filter(|_| kind.ends_with("List")) {
-            return items.items().iter().try_for_each(|item| self.add(item, Some(tree)));
+            return items
+                .items()
+                .iter()
+                .try_for_each(|item| self.add(item, Some(tree)));
         }
 
         let mut body = tree.to_json();
@@ -82,7 +95,10 @@ impl Document {
     /// `metadata.labels[app]`, or else of its nearest ancestor that is present.
     pub fn error_at(&self, path: &str, cause: impl Into<String>) -> InputError {
         // A Pod is staged as a Deployment's template, and the server names its fields so.
-        let path = path.strip_prefix("spec.template.").filter(|_| self.kind == "Pod").unwrap_or(path);
+        let path = path
+            .strip_prefix("spec.template.")
+            .filter(|_| self.kind == "Pod")
+            .unwrap_or(path);
         InputError::new(&self.file, Some(self.tree.line_of(path)), cause)
     }
 }
@@ -101,20 +117,33 @@ mod tests {
             "---\n# Source: empty.yaml\n---\nkind: Service\nmetadata: {name: a, namespace: shop}\n---\n\
              kind: List\nitems:\n- kind: Pod\n  metadata: {name: b}\n---\n",
         );
-        let found: Vec<_> = documents.iter().map(|d| (&*d.kind, &*d.name, d.namespace.as_deref(), d.line)).collect();
-        assert_eq!(found, [("Service", "a", Some("shop"), 4), ("Pod", "b", None, 9)]);
+        let found: Vec<_> = documents
+            .iter()
+            .map(|d| (&*d.kind, &*d.name, d.namespace.as_deref(), d.line))
+            .collect();
+        assert_eq!(
+            found,
+            [("Service", "a", Some("shop"), 4), ("Pod", "b", None, 9)]
+        );
     }
 
     #[test]
     fn items_of_a_typed_list_take_its_type() {
-        let documents = read(r#"{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [{"spec": {}}]}"#);
-        assert_eq!(documents[0].body, serde_json::json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}}));
+        let documents =
+            read(r#"{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [{"spec": {}}]}"#);
+        assert_eq!(
+            documents[0].body,
+            serde_json::json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}})
+        );
     }
 
     #[test]
     fn what_is_no_object_is_refused_at_its_line() {
         let error = |text| read_manifest(&Source::of(text)).unwrap_err().to_string();
-        assert!(error("kind: Pod\n---\nreplicaCount: 1\n").starts_with("f:3: this document has no `kind`"));
+        assert!(
+            error("kind: Pod\n---\nreplicaCount: 1\n")
+                .starts_with("f:3: this document has no `kind`")
+        );
         assert!(error("node,till\ns1,7\n").starts_with("f:1: this is not a Kubernetes object"));
     }
 
@@ -133,7 +162,11 @@ mod tests {
             ("specs", 1),
             ("", 1),
         ] {
-            assert_eq!(documents[0].error_at(path, "bad").to_string(), format!("f:{line}: bad"), "{path}");
+            assert_eq!(
+                documents[0].error_at(path, "bad").to_string(),
+                format!("f:{line}: bad"),
+                "{path}"
+            );
         }
     }
 }

@@ -10,8 +10,14 @@ pub fn read_names(source: &Source) -> Vec<(usize, String)> {
     for (line, text) in (1..).zip(source.text.lines()) {
         let text = text.split_once('#').map_or(text, |(before, _)| before);
         // Spreadsheets also write semicolons, tabs and quotes, none of which a name can hold.
-        let cells = text.split([',', ';', '\t']).map(|cell| trim(trim(cell).trim_matches('"')));
-        names.extend(cells.filter(|name| !name.is_empty()).map(|name| (line, name.to_owned())));
+        let cells = text
+            .split([',', ';', '\t'])
+            .map(|cell| trim(trim(cell).trim_matches('"')));
+        names.extend(
+            cells
+                .filter(|name| !name.is_empty())
+                .map(|name| (line, name.to_owned())),
+        );
     }
     names
 }
@@ -23,6 +29,13 @@ mod tests {
     #[test]
     fn names_go_by_lines_or_commas_without_comments_or_blanks() {
         let names = read_names(&Source::of("# pilots, all\ns1, s2,\n\n \"East\"; # busy\n"));
-        assert_eq!(names, [(2, "s1".to_owned()), (2, "s2".to_owned()), (4, "East".to_owned())]);
+        assert_eq!(
+            names,
+            [
+                (2, "s1".to_owned()),
+                (2, "s2".to_owned()),
+                (4, "East".to_owned())
+            ]
+        );
     }
 }

@@ -14,7 +14,10 @@ pub(super) struct Record {
 
 impl Record {
     pub fn filled(&self) -> impl Iterator<Item = &str> {
-        self.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+        self.cells
+            .iter()
+            .map(String::as_str)
+            .filter(|cell| !cell.is_empty())
     }
 
     pub fn cell(&self, index: usize) -> &str {
@@ -23,10 +26,17 @@ impl Record {
 }
 
 /// The records of `text`, which starts on `line`, up to the first bad quote.
-pub(super) fn split(mut text: &str, separator: char, mut line: usize) -> (Vec<Record>, Option<Fault>) {
+pub(super) fn split(
+    mut text: &str,
+    separator: char,
+    mut line: usize,
+) -> (Vec<Record>, Option<Fault>) {
     let mut records = Vec::new();
     while !text.is_empty() {
-        let mut record = Record { line, cells: Vec::new() };
+        let mut record = Record {
+            line,
+            cells: Vec::new(),
+        };
         loop {
             let (cell, rest) = match take_cell(text, separator) {
                 Ok(taken) => taken,
@@ -70,7 +80,9 @@ fn take_cell(text: &str, separator: char) -> Result<(String, &str), &'static str
         return match after.chars().next() {
             // The quote that seemed to close this cell opens one further down.
             Some(c) if !ends(c) && cell.contains('\n') => Err(UNCLOSED),
-            Some(c) if !ends(c) => Err("text follows a closing quote; quote the whole cell, and double its quotes"),
+            Some(c) if !ends(c) => {
+                Err("text follows a closing quote; quote the whole cell, and double its quotes")
+            }
             _ => Ok((cell, after)),
         };
     }
@@ -84,7 +96,11 @@ pub(super) fn trim(text: &str) -> &str {
 }
 
 fn is_blank(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+    c.is_whitespace()
+        || matches!(
+            c,
+            '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
+        )
 }
 
 #[cfg(test)]
@@ -97,7 +113,10 @@ mod tests {
     #[test]
     fn lines_are_counted_through_empty_rows_and_cells_of_several_lines() {
         let (records, _) = split("a,\"b\nc\"\n\n,\nd,12\" screen", ',', 1);
-        assert_eq!(records.iter().map(|record| record.line).collect::<Vec<_>>(), [1, 5]);
+        assert_eq!(
+            records.iter().map(|record| record.line).collect::<Vec<_>>(),
+            [1, 5]
+        );
         assert_eq!(records[1].cells, ["d", "12\" screen"]);
     }
 

@@ -6,10 +6,20 @@ use serde_json::Value;
 pub(super) fn resolve(text: &str) -> Option<Value> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => true.into(),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => false.into(),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            true.into()
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            false.into()
+        }
         ".nan" | ".NaN" | ".NAN" => return None,
-        _ if matches!(text.strip_prefix(['+', '-']).unwrap_or(text), ".inf" | ".Inf" | ".INF") => return None,
+        _ if matches!(
+            text.strip_prefix(['+', '-']).unwrap_or(text),
+            ".inf" | ".Inf" | ".INF"
+        ) =>
+        {
+            return None;
+        }
         _ => number(text).unwrap_or_else(|| text.into()),
     })
 }
@@ -35,15 +45,26 @@ fn integer(text: &str) -> Option<Value> {
         return None;
     }
     let size = u64::from_str_radix(digits, radix).ok()?;
-    if text.starts_with('-') { 0_i64.checked_sub_unsigned(size).map(Value::from) } else { Some(size.into()) }
+    if text.starts_with('-') {
+        0_i64.checked_sub_unsigned(size).map(Value::from)
+    } else {
+        Some(size.into())
+    }
 }
 
 fn float(text: &str) -> Option<Value> {
     /// Up to here, a float holds every whole number.
     const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
-    let number = text.parse::<f64>().ok().filter(|number| number.is_finite())?;
+    let number = text
+        .parse::<f64>()
+        .ok()
+        .filter(|number| number.is_finite())?;
     // kubectl sends `2.0` as `2`, so it is good where a whole number is needed.
-    Some(if number.fract() == 0.0 && number.abs() <= EXACT { (number as i64).into() } else { number.into() })
+    Some(if number.fract() == 0.0 && number.abs() <= EXACT {
+        (number as i64).into()
+    } else {
+        number.into()
+    })
 }
 
 #[cfg(test)]
@@ -54,13 +75,32 @@ mod tests {
 
     #[test]
     fn numbers_and_booleans_are_those_of_yaml_1_1() {
-        let values: Value = "0640 0o17 0x1F -0b11 1_000 09 2.0 1e3 .5 0 yes Off ~".split(' ').map(resolve).collect();
-        assert_eq!(values, json!([416, 15, 31, -3, 1000, 9, 2, 1000, 0.5, 0, true, false, null]));
+        let values: Value = "0640 0o17 0x1F -0b11 1_000 09 2.0 1e3 .5 0 yes Off ~"
+            .split(' ')
+            .map(resolve)
+            .collect();
+        assert_eq!(
+            values,
+            json!([416, 15, 31, -3, 1000, 9, 2, 1000, 0.5, 0, true, false, null])
+        );
     }
 
     #[test]
     fn what_only_resembles_a_number_stays_text() {
-        for text in ["1.2.3", "12:30", "2024-01-02", "100m", "1Gi", "-inf", "nan", "0x", "-", ".", "1e999", "1é"] {
+        for text in [
+            "1.2.3",
+            "12:30",
+            "2024-01-02",
+            "100m",
+            "1Gi",
+            "-inf",
+            "nan",
+            "0x",
+            "-",
+            ".",
+            "1e999",
+            "1é",
+        ] {
             assert_eq!(resolve(text), Some(json!(text)));
         }
     }

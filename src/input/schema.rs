@@ -11,7 +11,11 @@ use serde_json::Value;
 
 /// The first field of `value` that does not fit `T`. As in kubectl, null fits anywhere.
 pub(super) fn check<T: DeserializeOwned>(value: &Value) -> Result<(), Mismatch> {
-    T::deserialize(Field { value, path: String::new() }).map(drop)
+    T::deserialize(Field {
+        value,
+        path: String::new(),
+    })
+    .map(drop)
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -24,7 +28,10 @@ pub(super) struct Mismatch {
 
 impl de::Error for Mismatch {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Mismatch { path: String::new(), cause: "is not valid".to_owned() }
+        Mismatch {
+            path: String::new(),
+            cause: "is not valid".to_owned(),
+        }
     }
 
     fn invalid_type(_: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {
@@ -33,11 +40,17 @@ impl de::Error for Mismatch {
             "IntOrString" => "a whole number or text",
             _ => "of another type",
         };
-        Mismatch { path: String::new(), cause: format!("must be {expected}") }
+        Mismatch {
+            path: String::new(),
+            cause: format!("must be {expected}"),
+        }
     }
 
     fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Mismatch { path: String::new(), cause: "is out of range".to_owned() }
+        Mismatch {
+            path: String::new(),
+            cause: "is out of range".to_owned(),
+        }
     }
 }
 
@@ -48,17 +61,29 @@ struct Field<'a> {
 
 impl<'a> Field<'a> {
     fn child_path(&self, key: &str) -> String {
-        if self.path.is_empty() { key.to_owned() } else { format!("{}.{key}", self.path) }
+        if self.path.is_empty() {
+            key.to_owned()
+        } else {
+            format!("{}.{key}", self.path)
+        }
     }
 
     fn place(&self, error: Mismatch) -> Mismatch {
         if !error.path.is_empty() {
             return error;
         }
-        Mismatch { path: self.path.clone(), cause: format!("{} {}", self.path, error.cause) }
+        Mismatch {
+            path: self.path.clone(),
+            cause: format!("{} {}", self.path, error.cause),
+        }
     }
 
-    fn expect<V: Visitor<'a>>(self, fits: bool, wanted: &str, visitor: V) -> Result<V::Value, Mismatch> {
+    fn expect<V: Visitor<'a>>(
+        self,
+        fits: bool,
+        wanted: &str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         if fits {
             return self.deserialize_any(visitor);
         }
@@ -75,16 +100,26 @@ impl<'a> Field<'a> {
             (TEXT, Value::Bool(_) | Value::Number(_)) => "; put it in quotes",
             (WHOLE, Value::String(text)) if text.parse::<i64>().is_ok() => "; remove the quotes",
             (BOOLEAN, Value::String(text)) if text.parse::<bool>().is_ok() => "; remove the quotes",
-            (_, Value::String(text)) if text.contains("${store.") => "; store details go only where text does",
+            (_, Value::String(text)) if text.contains("${store.") => {
+                "; store details go only where text does"
+            }
             (LIST, Value::Object(_)) => "; start each item with `- `",
             _ => "",
         };
-        Err(self.place(Mismatch { path: String::new(), cause: format!("must be {wanted}, not {found}{fix}") }))
+        Err(self.place(Mismatch {
+            path: String::new(),
+            cause: format!("must be {wanted}, not {found}{fix}"),
+        }))
     }
 
     fn unknown(&self, key: &str, known: &[&str]) -> Mismatch {
-        let within = if self.path.is_empty() { "at the top level".to_owned() } else { format!("in {}", self.path) };
-        let hint = closest(key, known.iter().copied()).map(|name| format!("; did you mean `{name}`?"));
+        let within = if self.path.is_empty() {
+            "at the top level".to_owned()
+        } else {
+            format!("in {}", self.path)
+        };
+        let hint =
+            closest(key, known.iter().copied()).map(|name| format!("; did you mean `{name}`?"));
         Mismatch {
             path: self.child_path(key),
             cause: format!("unknown field `{key}` {within}{}", hint.unwrap_or_default()),
@@ -96,7 +131,10 @@ impl<'a> Field<'a> {
 pub(super) fn closest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let distances = names.map(|name| (strsim::osa_distance(&typed, &name.to_lowercase()), name));
-    distances.filter(|(distance, name)| *distance <= name.len().div_ceil(4)).min().map(|(_, name)| name)
+    distances
+        .filter(|(distance, name)| *distance <= name.len().div_ceil(4))
+        .min()
+        .map(|(_, name)| name)
 }
 
 const TEXT: &str = "text";
@@ -127,13 +165,27 @@ impl<'a> Deserializer<'a> for Field<'a> {
             },
             Value::String(text) => visitor.visit_borrowed_str(text),
             Value::Array(items) => {
-                let items = items.iter().enumerate().filter(|(_, value)| !value.is_null());
-                let fields = items.map(|(index, value)| Field { value, path: format!("{}[{index}]", self.path) });
+                let items = items
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, value)| !value.is_null());
+                let fields = items.map(|(index, value)| Field {
+                    value,
+                    path: format!("{}[{index}]", self.path),
+                });
                 visitor.visit_seq(SeqDeserializer::new(fields))
             }
             Value::Object(entries) => {
                 let entries = entries.iter().filter(|(_, value)| !value.is_null());
-                let fields = entries.map(|(key, value)| (key.as_str(), Field { value, path: self.child_path(key) }));
+                let fields = entries.map(|(key, value)| {
+                    (
+                        key.as_str(),
+                        Field {
+                            value,
+                            path: self.child_path(key),
+                        },
+                    )
+                });
                 visitor.visit_map(MapDeserializer::new(fields))
             }
         };
@@ -146,7 +198,11 @@ impl<'a> Deserializer<'a> for Field<'a> {
         known: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Mismatch> {
-        let mut keys = self.value.as_object().into_iter().flat_map(|entries| entries.keys());
+        let mut keys = self
+            .value
+            .as_object()
+            .into_iter()
+            .flat_map(|entries| entries.keys());
         match keys.find(|key| !known.contains(&key.as_str())) {
             Some(key) => Err(self.unknown(key, known)),
             None => self.deserialize_map(visitor),
@@ -157,7 +213,11 @@ impl<'a> Deserializer<'a> for Field<'a> {
         visitor.visit_some(self)
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value, Mismatch> {
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Mismatch> {
         visitor.visit_newtype_struct(self)
     }
 

@@ -47,15 +47,30 @@ static KINDS: [Kind; 3] = [
 impl Manifest {
     /// The one Deployment, DaemonSet or Pod, or the one that `NAME` or `KIND/NAME` picks, with its fields checked.
     pub fn workload(&self, wanted: Option<&str>) -> Result<&Document, InputError> {
-        let all: Vec<_> = self.documents.iter().filter_map(|document| Some((document, kind_of(document)?))).collect();
+        let all: Vec<_> = self
+            .documents
+            .iter()
+            .filter_map(|document| Some((document, kind_of(document)?)))
+            .collect();
         if all.is_empty() {
             return Err(self.no_workload());
         }
         // Nearly every Helm chart has a test pod.
-        let is_hook = |document: &Document| document.body["metadata"]["annotations"].get("helm.sh/hook").is_some();
+        let is_hook = |document: &Document| {
+            document.body["metadata"]["annotations"]
+                .get("helm.sh/hook")
+                .is_some()
+        };
         let only_hooks = all.iter().all(|(document, _)| is_hook(document));
-        let is_meant = |document, kind| wanted.map_or(only_hooks || !is_hook(document), |it| picks(it, document, kind));
-        let picked: Vec<_> = all.iter().filter(|(document, kind)| is_meant(document, kind)).collect();
+        let is_meant = |document, kind| {
+            wanted.map_or(only_hooks || !is_hook(document), |it| {
+                picks(it, document, kind)
+            })
+        };
+        let picked: Vec<_> = all
+            .iter()
+            .filter(|(document, kind)| is_meant(document, kind))
+            .collect();
         let cause = match picked[..] {
             [&(document, kind)] => return check(document, kind).map(|()| document),
             [] => format!(
@@ -64,8 +79,14 @@ impl Manifest {
                 list(all.iter().map(|(document, _)| *document))
             ),
             [(first, _), ref rest @ ..] => {
-                let alike = rest.iter().all(|(other, _)| other.kind == first.kind && other.name == first.name);
-                let fix = if alike { "keep only one in the file" } else { "pick one with --workload KIND/NAME" };
+                let alike = rest
+                    .iter()
+                    .all(|(other, _)| other.kind == first.kind && other.name == first.name);
+                let fix = if alike {
+                    "keep only one in the file"
+                } else {
+                    "pick one with --workload KIND/NAME"
+                };
                 let found = list(picked.iter().map(|(document, _)| *document));
                 format!("holds {} workloads: {found}; {fix}", picked.len())
             }
@@ -75,15 +96,23 @@ impl Manifest {
 
     fn no_workload(&self) -> InputError {
         for document in &self.documents {
-            if let Some(meant) = schema::closest(&document.kind, KINDS.iter().map(|kind| kind.name)) {
-                return document.error_at("kind", format!("unknown kind `{}`; did you mean `{meant}`?", document.kind));
+            if let Some(meant) = schema::closest(&document.kind, KINDS.iter().map(|kind| kind.name))
+            {
+                return document.error_at(
+                    "kind",
+                    format!("unknown kind `{}`; did you mean `{meant}`?", document.kind),
+                );
             }
         }
         let found = match self.documents.len() {
             0 => "; it is empty".to_owned(),
             _ => format!(", only {}", list(self.documents.iter())),
         };
-        InputError::new(&self.file, None, format!("holds no Deployment, DaemonSet or Pod{found}"))
+        InputError::new(
+            &self.file,
+            None,
+            format!("holds no Deployment, DaemonSet or Pod{found}"),
+        )
     }
 }
 
@@ -93,29 +122,53 @@ fn kind_of(document: &Document) -> Option<&'static Kind> {
 
 /// Takes a kind as kubectl does: `Deployment`, `deployments`, `deployment.apps` or `deploy`.
 fn picks(wanted: &str, document: &Document, kind: &Kind) -> bool {
-    let Some((typed, name)) = wanted.split_once('/') else { return wanted == document.name };
+    let Some((typed, name)) = wanted.split_once('/') else {
+        return wanted == document.name;
+    };
     let typed = typed.to_lowercase();
     let typed = typed.trim_end_matches(".apps");
-    name == document.name && (typed == kind.short || typed.trim_end_matches('s').eq_ignore_ascii_case(kind.name))
+    name == document.name
+        && (typed == kind.short || typed.trim_end_matches('s').eq_ignore_ascii_case(kind.name))
 }
 
 fn list<'a>(documents: impl ExactSizeIterator<Item = &'a Document>) -> String {
     let more = documents.len().saturating_sub(MAX_LISTED);
     let label = |d: &Document| format!("{}/{} (line {})", d.kind.to_lowercase(), d.name, d.line);
-    let listed = documents.take(MAX_LISTED).map(label).collect::<Vec<_>>().join(", ");
-    if more == 0 { listed } else { format!("{listed} and {more} more") }
+    let listed = documents
+        .take(MAX_LISTED)
+        .map(label)
+        .collect::<Vec<_>>()
+        .join(", ");
+    if more == 0 {
+        listed
+    } else {
+        format!("{listed} and {more} more")
+    }
 }
 
 fn check(document: &Document, kind: &Kind) -> Result<(), InputError> {
     // kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
     if let Some((earlier, later)) = document.tree.conflict() {
-        let fix = if ["apiVersion", "kind", "metadata"].contains(&&*later.key) { "; is a `---` missing?" } else { "" };
-        let cause = format!("`{}` is set twice, here and on line {}{fix}", later.key, earlier.line);
+        let fix = if ["apiVersion", "kind", "metadata"].contains(&&*later.key) {
+            "; is a `---` missing?"
+        } else {
+            ""
+        };
+        let cause = format!(
+            "`{}` is set twice, here and on line {}{fix}",
+            later.key, earlier.line
+        );
         return Err(InputError::new(&document.file, Some(later.line), cause));
     }
     if document.body["apiVersion"] != kind.api_version {
-        let found = document.body["apiVersion"].as_str().map(|found| format!(", not `{found}`")).unwrap_or_default();
-        let cause = format!("a {} needs `apiVersion: {}`{found}", kind.name, kind.api_version);
+        let found = document.body["apiVersion"]
+            .as_str()
+            .map(|found| format!(", not `{found}`"))
+            .unwrap_or_default();
+        let cause = format!(
+            "a {} needs `apiVersion: {}`{found}",
+            kind.name, kind.api_version
+        );
         return Err(document.error_at("apiVersion", cause));
     }
 
@@ -123,12 +176,25 @@ fn check(document: &Document, kind: &Kind) -> Result<(), InputError> {
     let mut body = document.body.clone();
     body["status"] = Value::Null;
     (kind.check)(&body).map_err(|mismatch| {
-        InputError::new(&document.file, Some(document.tree.line_of(&mismatch.path)), mismatch.cause)
+        InputError::new(
+            &document.file,
+            Some(document.tree.line_of(&mismatch.path)),
+            mismatch.cause,
+        )
     })?;
 
-    let containers = kind.containers.split('.').fold(&body, |value, key| &value[key]);
-    if containers.as_array().is_none_or(|containers| containers.iter().all(Value::is_null)) {
-        let cause = format!("this {} has no containers under {}", kind.name, kind.containers);
+    let containers = kind
+        .containers
+        .split('.')
+        .fold(&body, |value, key| &value[key]);
+    if containers
+        .as_array()
+        .is_none_or(|containers| containers.iter().all(Value::is_null))
+    {
+        let cause = format!(
+            "this {} has no containers under {}",
+            kind.name, kind.containers
+        );
         return Err(document.error_at(kind.containers, cause));
     }
     Ok(())
@@ -140,7 +206,10 @@ mod tests {
 
     /// A Deployment of 9 lines, then more fields for its container.
     fn deployment(name: &str, fields: &str) -> String {
-        let fields: String = fields.lines().map(|line| format!("        {line}\n")).collect();
+        let fields: String = fields
+            .lines()
+            .map(|line| format!("        {line}\n"))
+            .collect();
         format!(
             "apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: {name}, creationTimestamp: null}}\nspec:\n  \
              template:\n    spec:\n      containers:\n      - name: till\n        image: pos:1\n{fields}"
@@ -150,14 +219,22 @@ mod tests {
     /// The workload as `Kind/name`, or the error.
     fn pick(text: &str, wanted: Option<&str>) -> String {
         let manifest = read_manifest(&Source::of(text)).unwrap();
-        manifest.workload(wanted).map_or_else(|error| error.to_string(), |d| format!("{}/{}", d.kind, d.name))
+        manifest.workload(wanted).map_or_else(
+            |error| error.to_string(),
+            |d| format!("{}/{}", d.kind, d.name),
+        )
     }
 
-    const POD: &str = "apiVersion: v1\nkind: Pod\nmetadata: {name: pos}\nspec: {containers: [{name: a}]}\n";
+    const POD: &str =
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: pos}\nspec: {containers: [{name: a}]}\n";
 
     #[test]
     fn only_the_chosen_document_is_checked() {
-        let text = format!("kind: Service\nspek: 1\n---\n{}---\n{}", deployment("a", "imag: x"), deployment("b", ""));
+        let text = format!(
+            "kind: Service\nspek: 1\n---\n{}---\n{}",
+            deployment("a", "imag: x"),
+            deployment("b", "")
+        );
         assert_eq!(pick(&text, Some("b")), "Deployment/b");
     }
 
@@ -177,9 +254,18 @@ mod tests {
     #[test]
     fn a_file_without_a_workload_says_what_it_holds() {
         let text = "kind: StatefulSet\nmetadata: {name: db}\n";
-        assert_eq!(pick(text, None), "f: holds no Deployment, DaemonSet or Pod, only statefulset/db (line 1)");
-        assert_eq!(pick("# nothing\n", None), "f: holds no Deployment, DaemonSet or Pod; it is empty");
-        assert_eq!(pick("kind: Daemonset\n", None), "f:1: unknown kind `Daemonset`; did you mean `DaemonSet`?");
+        assert_eq!(
+            pick(text, None),
+            "f: holds no Deployment, DaemonSet or Pod, only statefulset/db (line 1)"
+        );
+        assert_eq!(
+            pick("# nothing\n", None),
+            "f: holds no Deployment, DaemonSet or Pod; it is empty"
+        );
+        assert_eq!(
+            pick("kind: Daemonset\n", None),
+            "f:1: unknown kind `Daemonset`; did you mean `DaemonSet`?"
+        );
     }
 
     #[test]
@@ -192,7 +278,8 @@ mod tests {
     #[test]
     fn what_the_server_adds_is_valid() {
         let metadata = "creationTimestamp: 2025-01-02T03:04:05Z, managedFields: [{fieldsV1: {'f:spec': {.: {}}}}]";
-        let text = deployment("pos", "").replace("creationTimestamp: null", metadata) + "status: {fromTheFuture: 1}\n";
+        let text = deployment("pos", "").replace("creationTimestamp: null", metadata)
+            + "status: {fromTheFuture: 1}\n";
         assert_eq!(pick(&text, None), "Deployment/pos");
     }
 
@@ -207,12 +294,36 @@ mod tests {
     #[test]
     fn a_wrong_type_is_an_error_with_its_line_and_the_fix() {
         for (fields, line, cause) in [
-            ("env:\n- name: A\n  value: 8080", 12, "env[0].value must be text, not a number; put it in quotes"),
-            ("args:\n- a\n- no", 12, "args[1] must be text, not a boolean; put it in quotes"),
-            ("tty: 'true'", 10, "tty must be true or false, not text; remove the quotes"),
-            ("env:\n  name: A", 10, "env must be a list, not a mapping; start each item with `- `"),
-            ("ports:\n- hostPort: 9999999999", 11, "ports[0].hostPort is out of range"),
-            ("resources: {limits: {cpu: []}}", 10, "resources.limits.cpu must be a quantity such as 500m or 1Gi"),
+            (
+                "env:\n- name: A\n  value: 8080",
+                12,
+                "env[0].value must be text, not a number; put it in quotes",
+            ),
+            (
+                "args:\n- a\n- no",
+                12,
+                "args[1] must be text, not a boolean; put it in quotes",
+            ),
+            (
+                "tty: 'true'",
+                10,
+                "tty must be true or false, not text; remove the quotes",
+            ),
+            (
+                "env:\n  name: A",
+                10,
+                "env must be a list, not a mapping; start each item with `- `",
+            ),
+            (
+                "ports:\n- hostPort: 9999999999",
+                11,
+                "ports[0].hostPort is out of range",
+            ),
+            (
+                "resources: {limits: {cpu: []}}",
+                10,
+                "resources.limits.cpu must be a quantity such as 500m or 1Gi",
+            ),
         ] {
             let expected = format!("f:{line}: spec.template.spec.containers[0].{cause}");
             assert_eq!(pick(&deployment("pos", fields), None), expected);
@@ -222,13 +333,22 @@ mod tests {
     #[test]
     fn a_wrong_api_version_or_no_containers_is_named() {
         let old = deployment("pos", "").replace("apps/v1", "extensions/v1beta1");
-        assert_eq!(pick(&old, None), "f:1: a Deployment needs `apiVersion: apps/v1`, not `extensions/v1beta1`");
-        assert_eq!(pick(&POD.replace("{name: a}", ""), None), "f:4: this Pod has no containers under spec.containers");
+        assert_eq!(
+            pick(&old, None),
+            "f:1: a Deployment needs `apiVersion: apps/v1`, not `extensions/v1beta1`"
+        );
+        assert_eq!(
+            pick(&POD.replace("{name: a}", ""), None),
+            "f:4: this Pod has no containers under spec.containers"
+        );
     }
 
     #[test]
     fn a_key_set_twice_to_different_values_is_an_error() {
-        assert_eq!(pick(&deployment("pos", "image: pos:2"), None), "f:10: `image` is set twice, here and on line 9");
+        assert_eq!(
+            pick(&deployment("pos", "image: pos:2"), None),
+            "f:10: `image` is set twice, here and on line 9"
+        );
         assert!(pick(&(deployment("pos", "") + POD), None).ends_with("is a `---` missing?"));
     }
 }

@@ -6,7 +6,9 @@ use std::collections::HashMap;
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_saphyr::granit_parser::{self, ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
+use serde_saphyr::granit_parser::{
+    self, ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag,
+};
 
 use super::error::Fault;
 use super::scalar;
@@ -27,8 +29,15 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, Fault> {
     for part in json_values(text).unwrap_or_else(|| vec![text]) {
         let options = granit_parser::options! { emit_comments: false };
         let events = Parser::new_from_str_with_options(part, options);
-        let mut builder = Builder { events, lines_above, anchors: HashMap::new(), alias_bytes: 0 };
-        builder.documents(&mut documents).map_err(|fault| add_hint(fault, text))?;
+        let mut builder = Builder {
+            events,
+            lines_above,
+            anchors: HashMap::new(),
+            alias_bytes: 0,
+        };
+        builder
+            .documents(&mut documents)
+            .map_err(|fault| add_hint(fault, text))?;
         lines_above += part.matches('\n').count();
     }
     Ok(documents)
@@ -56,15 +65,33 @@ fn add_hint(mut fault: Fault, text: &str) -> Fault {
         let mut below = text.lines().skip(fault.line.saturating_sub(1));
         fault.line += below.position(|line| line.contains('\t')).unwrap_or(0);
     }
-    let line = text.lines().nth(fault.line.saturating_sub(1)).unwrap_or_default();
+    let line = text
+        .lines()
+        .nth(fault.line.saturating_sub(1))
+        .unwrap_or_default();
     if line.starts_with("```") {
         fault.cause = "this is a Markdown fence; remove it".to_owned();
     } else if line.contains("{{") {
-        fault.cause.push_str("; if this is a template, render it first, as with `helm template`");
-    } else if text.lines().take(fault.line).any(|line| line.trim_start().starts_with("//")) {
-        fault.cause.push_str("; note that `//` starts no comment in JSON or YAML");
-    } else if let Some(above) = text.lines().take(fault.line).position(|line| line.contains('\u{a0}')) {
-        fault.cause.push_str(&format!("; line {} holds a no-break space, which YAML takes for text", above + 1));
+        fault
+            .cause
+            .push_str("; if this is a template, render it first, as with `helm template`");
+    } else if text
+        .lines()
+        .take(fault.line)
+        .any(|line| line.trim_start().starts_with("//"))
+    {
+        fault
+            .cause
+            .push_str("; note that `//` starts no comment in JSON or YAML");
+    } else if let Some(above) = text
+        .lines()
+        .take(fault.line)
+        .position(|line| line.contains('\u{a0}'))
+    {
+        fault.cause.push_str(&format!(
+            "; line {} holds a no-break space, which YAML takes for text",
+            above + 1
+        ));
     }
     fault
 }
@@ -104,22 +131,34 @@ impl<'a> Builder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, usize), Fault> {
         match self.events.next() {
             Some(Ok((event, span))) => Ok((event, self.lines_above + span.start.line())),
-            Some(Err(error)) => Err(Fault::new(self.lines_above + error.marker().line(), explain(&error))),
+            Some(Err(error)) => Err(Fault::new(
+                self.lines_above + error.marker().line(),
+                explain(&error),
+            )),
             None => Ok((Event::StreamEnd, self.lines_above + 1)),
         }
     }
 
     /// The value that starts with `event`.
-    fn value(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<(Node, Extent), Fault> {
+    fn value(
+        &mut self,
+        event: Event<'a>,
+        line: usize,
+        depth: usize,
+    ) -> Result<(Node, Extent), Fault> {
         if depth > MAX_DEPTH {
             return Err(Fault::new(line, too_deep()));
         }
-        let mut extent = Extent { bytes: VALUE_BYTES, depth: 0 };
+        let mut extent = Extent {
+            bytes: VALUE_BYTES,
+            depth: 0,
+        };
         let (content, anchor) = match event {
             Event::Alias(anchor) => return self.alias(anchor, line, depth),
             Event::Scalar(text, style, anchor, tag) => {
                 extent.bytes += text.len();
-                let value = scalar(&text, style, tag.as_deref()).map_err(|cause| Fault::new(line, cause))?;
+                let value = scalar(&text, style, tag.as_deref())
+                    .map_err(|cause| Fault::new(line, cause))?;
                 (Content::Scalar(value), anchor)
             }
             Event::SequenceStart(_, anchor, _) => (self.list(depth + 1, &mut extent)?, anchor),
@@ -136,11 +175,20 @@ impl<'a> Builder<'a> {
 
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<(Node, Extent), Fault> {
         let Some((node, extent)) = self.anchors.get(&anchor).cloned() else {
-            return Err(Fault::new(line, "this alias stands inside the value that it names"));
+            return Err(Fault::new(
+                line,
+                "this alias stands inside the value that it names",
+            ));
         };
         self.alias_bytes += extent.bytes;
         if self.alias_bytes > MAX_ALIAS_BYTES {
-            return Err(Fault::new(line, format!("aliases expand beyond the limit of {} MiB", MAX_ALIAS_BYTES >> 20)));
+            return Err(Fault::new(
+                line,
+                format!(
+                    "aliases expand beyond the limit of {} MiB",
+                    MAX_ALIAS_BYTES >> 20
+                ),
+            ));
         }
         if depth + extent.depth > MAX_DEPTH {
             return Err(Fault::new(line, too_deep()));
@@ -179,7 +227,12 @@ impl<'a> Builder<'a> {
             if is_merge {
                 merge(&mut entries, &value, line)?;
             } else {
-                entries.push(Entry { key, line, value, merged: false });
+                entries.push(Entry {
+                    key,
+                    line,
+                    value,
+                    merged: false,
+                });
             }
         }
     }
@@ -209,12 +262,22 @@ fn key_text(key: &Node) -> Result<String, Fault> {
 
 /// As in kubectl, and unlike the YAML specification, a merge also overrides the keys written above it.
 fn merge(entries: &mut Vec<Entry>, value: &Node, line: usize) -> Result<(), Fault> {
-    let maps = if let Content::List(items) = &*value.content { items.as_slice() } else { std::slice::from_ref(value) };
+    let maps = if let Content::List(items) = &*value.content {
+        items.as_slice()
+    } else {
+        std::slice::from_ref(value)
+    };
     for map in maps.iter().rev() {
         if !map.is_map() {
-            return Err(Fault::new(line, "`<<` merges only a mapping, or a list of mappings"));
+            return Err(Fault::new(
+                line,
+                "`<<` merges only a mapping, or a list of mappings",
+            ));
         }
-        entries.extend(map.entries().iter().map(|entry| Entry { merged: true, ..entry.clone() }));
+        entries.extend(map.entries().iter().map(|entry| Entry {
+            merged: true,
+            ..entry.clone()
+        }));
     }
     Ok(())
 }
@@ -227,20 +290,35 @@ fn explain(error: &ScanError) -> String {
     use ErrorKind::*;
     let cause = match error.kind() {
         RecursionLimitExceeded => return too_deep(),
-        TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar | TabAtBlockScalarStart => TAB,
-        ExpectedBlockMappingKey | ExpectedBlockSequenceEntry | InvalidIndentation | BlockSequenceEntryNotAllowed => {
+        TabNotAllowed
+        | TabInBlockIndentation
+        | TabInIndentation
+        | TabInPlainScalar
+        | TabAtBlockScalarStart => TAB,
+        ExpectedBlockMappingKey
+        | ExpectedBlockSequenceEntry
+        | InvalidIndentation
+        | BlockSequenceEntryNotAllowed => {
             "this does not line up with the lines above; check the indentation"
         }
         MappingValueNotAllowed | InvalidColonPlacement => {
             "a `:` is out of place; check the indentation, and quote any value that holds `: `"
         }
-        SimpleKeyExpected | InvalidSimpleKey => "expected `key: value`, with a space after the colon",
-        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar | InvalidQuotedScalarIndent => "a quote is not closed",
+        SimpleKeyExpected | InvalidSimpleKey => {
+            "expected `key: value`, with a space after the colon"
+        }
+        UnclosedQuotedScalar | DocumentIndicatorInQuotedScalar | InvalidQuotedScalarIndent => {
+            "a quote is not closed"
+        }
         InvalidTrailingSingleQuotedScalar | InvalidTrailingDoubleQuotedScalar => {
             "text follows a closing quote; a quote or a comma may be missing here or above"
         }
-        UnknownQuotedScalarEscape => "unknown `\\` escape; double the backslash, or use single quotes",
-        UnknownAnchor => "this alias has no anchor above it in its document; quote a value that starts with `*`",
+        UnknownQuotedScalarEscape => {
+            "unknown `\\` escape; double the backslash, or use single quotes"
+        }
+        UnknownAnchor => {
+            "this alias has no anchor above it in its document; quote a value that starts with `*`"
+        }
         UnexpectedCharacter { .. } => "a value cannot start with this character; put it in quotes",
         ExpectedFlowMappingSeparator => "expected `,` or `}`",
         ExpectedFlowSequenceSeparator => "expected `,` or `]`",
@@ -266,19 +344,27 @@ mod tests {
     #[test]
     fn quotes_and_tags_keep_text_as_text() {
         let value = read("a: 0640\nb: '0640'\nc: !!str no\nd: |\n  7\ne:\n80: on\nf: !!int '3'\n");
-        assert_eq!(value, json!({"a": 416, "b": "0640", "c": "no", "d": "7\n", "e": null, "80": true, "f": 3}));
+        assert_eq!(
+            value,
+            json!({"a": 416, "b": "0640", "c": "no", "d": "7\n", "e": null, "80": true, "f": 3})
+        );
     }
 
     #[test]
     fn merges_take_precedence_as_in_kubectl() {
-        let value = read("a: &a {p: 1, q: 1}\nb: &b {p: 2, r: 2}\nc: {<<: [*a, *b], q: 3}\nd: {p: 4, <<: *a}\n");
+        let value = read(
+            "a: &a {p: 1, q: 1}\nb: &b {p: 2, r: 2}\nc: {<<: [*a, *b], q: 3}\nd: {p: 4, <<: *a}\n",
+        );
         assert_eq!(value["c"], json!({"p": 1, "q": 3, "r": 2}));
         assert_eq!(value["d"], json!({"p": 1, "q": 1}));
     }
 
     #[test]
     fn a_flow_list_may_close_at_the_indent_of_its_key() {
-        assert_eq!(read("a:\n  b: [\n    \"-e\",\n  ]\n"), json!({"a": {"b": ["-e"]}}));
+        assert_eq!(
+            read("a:\n  b: [\n    \"-e\",\n  ]\n"),
+            json!({"a": {"b": ["-e"]}})
+        );
     }
 
     #[test]
@@ -296,7 +382,10 @@ mod tests {
             ("a: 1\nb: c: d\n", "f:2: a `:` is out of place"),
             ("a: 1\nb: \"open\n", "f:2: a quote is not closed"),
             ("a: &a [*a]\n", "f:1: this alias stands inside"),
-            ("a: 1\nb: {{ .Values.b }}\n", "f:2: a list or a mapping cannot be a key; if this is a template"),
+            (
+                "a: 1\nb: {{ .Values.b }}\n",
+                "f:2: a list or a mapping cannot be a key; if this is a template",
+            ),
         ] {
             assert!(error(text).starts_with(start), "{text:?}: {}", error(text));
         }
@@ -304,14 +393,25 @@ mod tests {
 
     #[test]
     fn what_a_paste_left_behind_is_named() {
-        assert_eq!(error("```yaml\na: 1\n```\n"), "f:1: this is a Markdown fence; remove it");
+        assert_eq!(
+            error("```yaml\na: 1\n```\n"),
+            "f:1: this is a Markdown fence; remove it"
+        );
         assert!(error("a:\u{a0}1\nb: 2\n").contains("line 1 holds a no-break space"));
         assert!(error("{\n// by: me\n\"a\": 1}").contains("`//` starts no comment"));
     }
 
     #[test]
     fn an_error_never_quotes_a_secret() {
-        for value in ["*hunter2", "@hunter2", "\"hunter2", "hunter2: x", "[hunter2", "\"\\hunter2\"", "!hunter2!x y"] {
+        for value in [
+            "*hunter2",
+            "@hunter2",
+            "\"hunter2",
+            "hunter2: x",
+            "[hunter2",
+            "\"\\hunter2\"",
+            "!hunter2!x y",
+        ] {
             let error = error(&format!("kind: Secret\nstringData:\n  password: {value}\n"));
             assert!(!error.contains("unter") && !error.contains('@'), "{error}");
         }

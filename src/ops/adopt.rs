@@ -14,10 +14,15 @@ impl Session {
         Reference { kind, name }: &Reference,
         labels: &Labels,
     ) -> Result<Vec<String>, Error> {
-        let (autoscalers, budgets) = tokio::join!(self.port.list(Kind::Autoscaler), self.port.list(Kind::Budget));
+        let (autoscalers, budgets) = tokio::join!(
+            self.port.list(Kind::Autoscaler),
+            self.port.list(Kind::Budget)
+        );
         let mut warnings = Vec::new();
         if *kind == Kind::Deployment
-            && let Some(scaler) = autoscalers?.iter().find(|scaler| scaler.scales(*kind, name))
+            && let Some(scaler) = autoscalers?
+                .iter()
+                .find(|scaler| scaler.scales(*kind, name))
         {
             let scaler = &scaler.meta.name;
             return Err(Error::invalid(format!(
@@ -37,25 +42,48 @@ impl Session {
     /// A store's Deployment goes before the adopted workload is let back, so that second write is tried first.
     pub(super) async fn check_way_back(&self, name: &str) -> Result<(), PortError> {
         let snapshot = self.snapshot();
-        let adoption = snapshot.rollout(name).ok().and_then(|found| found.stored.adoption.as_ref());
-        let Some(placer) = adoption.and_then(|adoption| adoption.placer(&snapshot.fleet)) else { return Ok(()) };
-        match self.port.rehearse(&Write::Foreign(Box::new(placer.clone()))).await {
+        let adoption = snapshot
+            .rollout(name)
+            .ok()
+            .and_then(|found| found.stored.adoption.as_ref());
+        let Some(placer) = adoption.and_then(|adoption| adoption.placer(&snapshot.fleet)) else {
+            return Ok(());
+        };
+        match self
+            .port
+            .rehearse(&Write::Foreign(Box::new(placer.clone())))
+            .await
+        {
             Ok(_) | Err(PortError::Conflict(_)) => Ok(()),
             Err(error) => Err(error),
         }
     }
 
     /// Works out an eject to a DaemonSet, and has the API server check that DaemonSet.
-    pub async fn propose_eject(&self, name: &str, daemon_set: &str, reason: Option<String>) -> Result<Proposal, Error> {
+    pub async fn propose_eject(
+        &self,
+        name: &str,
+        daemon_set: &str,
+        reason: Option<String>,
+    ) -> Result<Proposal, Error> {
         let snapshot = self.ready_with_workloads().await?;
-        let proposal = Self::propose(&snapshot, name, None, Intent::Eject(daemon_set.to_owned()), reason)?;
-        let write = proposal.next.as_ref().and_then(|next| handover::first_of_an_eject(next, &snapshot.fleet));
+        let proposal = Self::propose(
+            &snapshot,
+            name,
+            None,
+            Intent::Eject(daemon_set.to_owned()),
+            reason,
+        )?;
+        let write = proposal
+            .next
+            .as_ref()
+            .and_then(|next| handover::first_of_an_eject(next, &snapshot.fleet));
         match write.filter(|_| !self.place().read_only) {
             Some(write) => match self.port.rehearse(&write).await {
                 Ok(_) | Err(PortError::Conflict(_)) => Ok(proposal),
-                Err(PortError::Refused { message, .. }) => {
-                    Err(Error::invalid(format!("the API server refuses the DaemonSet: {message}")))
-                }
+                Err(PortError::Refused { message, .. }) => Err(Error::invalid(format!(
+                    "the API server refuses the DaemonSet: {message}"
+                ))),
                 Err(error) => Err(error.into()),
             },
             None => Ok(proposal),

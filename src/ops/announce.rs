@@ -28,7 +28,11 @@ const BACKLOG: usize = 256;
 /// How long a command that is done waits to learn of its last write, and then for its news to go out.
 const FAREWELL: Duration = Duration::from_secs(2);
 /// The pauses before an Event is sent again.
-const EVENT_RETRIES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(5), Duration::from_secs(30)];
+const EVENT_RETRIES: [Duration; 3] = [
+    Duration::from_millis(500),
+    Duration::from_secs(5),
+    Duration::from_secs(30),
+];
 
 enum Letter {
     Event(Box<Notice>),
@@ -55,11 +59,22 @@ impl Outbox {
         let remarks = Remarks::default();
         let queue = || {
             let (sender, letters) = mpsc::channel(BACKLOG);
-            tokio::spawn(deliver(letters, Arc::clone(port), notify.clone(), remarks.clone()));
+            tokio::spawn(deliver(
+                letters,
+                Arc::clone(port),
+                notify.clone(),
+                remarks.clone(),
+            ));
             sender
         };
         let posts = (!notify.url.reveal().is_empty()).then(|| (queue(), notify.format));
-        Self { events: queue(), posts, undecided: watch::Sender::default(), announced: Arc::default(), remarks }
+        Self {
+            events: queue(),
+            posts,
+            undecided: watch::Sender::default(),
+            announced: Arc::default(),
+            remarks,
+        }
     }
 
     fn announce(&self, news: &News, place: &Place) {
@@ -67,16 +82,25 @@ impl Outbox {
             if !self.is_first_to_announce((news.rollout.clone(), *number, event.at)) {
                 continue;
             }
-            self.enqueue(&self.events, Letter::Event(Box::new(notice(news, *number, event))));
+            self.enqueue(
+                &self.events,
+                Letter::Event(Box::new(notice(news, *number, event))),
+            );
             if let Some((posts, format)) = &self.posts {
-                self.enqueue(posts, Letter::Post(message(*format, place, &news.rollout, event)));
+                self.enqueue(
+                    posts,
+                    Letter::Post(message(*format, place, &news.rollout, event)),
+                );
             }
         }
     }
 
     /// A write that failed and the next that landed can hold the very same event, and both then find it stored.
     fn is_first_to_announce(&self, event: EventKey) -> bool {
-        let mut announced = self.announced.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut announced = self
+            .announced
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if announced.contains(&event) {
             return false;
         }
@@ -87,12 +111,20 @@ impl Outbox {
 
     fn enqueue(&self, queue: &mpsc::Sender<Letter>, letter: Letter) {
         if queue.try_send(letter).is_err() {
-            self.remarks.add_unless_lately_said(Remark::new("a notification", "dropped, as too many are waiting"));
+            self.remarks.add_unless_lately_said(Remark::new(
+                "a notification",
+                "dropped, as too many are waiting",
+            ));
         }
     }
 }
 
-async fn deliver(mut letters: mpsc::Receiver<Letter>, port: Arc<dyn Port>, notify: Notify, remarks: Remarks) {
+async fn deliver(
+    mut letters: mpsc::Receiver<Letter>,
+    port: Arc<dyn Port>,
+    notify: Notify,
+    remarks: Remarks,
+) {
     while let Some(letter) = letters.recv().await {
         let (subject, sent) = match letter {
             Letter::Event(notice) => ("an Event", record_event(&*port, notice).await),
@@ -104,7 +136,8 @@ async fn deliver(mut letters: mpsc::Receiver<Letter>, port: Arc<dyn Port>, notif
             }
         };
         if let Err(error) = sent {
-            remarks.add_unless_lately_said(Remark::new(subject, &format!("not delivered: {error}")));
+            remarks
+                .add_unless_lately_said(Remark::new(subject, &format!("not delivered: {error}")));
         }
     }
 }
@@ -116,7 +149,9 @@ async fn record_event(port: &dyn Port, notice: Box<Notice>) -> Result<(), PortEr
     loop {
         match port.write(&write).await {
             Err(PortError::Conflict(_)) => return Ok(()),
-            Err(PortError::Unreachable(_) | PortError::Failed(_)) if let Some(pause) = pauses.next() => {
+            Err(PortError::Unreachable(_) | PortError::Failed(_))
+                if let Some(pause) = pauses.next() =>
+            {
                 sleep(pause).await;
             }
             result => return result,
@@ -132,7 +167,8 @@ impl Session {
         if news.events.is_empty() {
             return tell;
         }
-        let (outbox, place, snapshots) = (self.outbox.clone(), self.place().clone(), self.snapshots());
+        let (outbox, place, snapshots) =
+            (self.outbox.clone(), self.place().clone(), self.snapshots());
         let undecided = outbox.undecided.subscribe();
         tokio::spawn(async move {
             if news.has_landed(reply, snapshots).await {
@@ -145,7 +181,12 @@ impl Session {
 
     /// Gives what is to be announced a moment to go out.
     pub async fn flush(&self) {
-        let Outbox { events, posts, undecided, .. } = &self.outbox;
+        let Outbox {
+            events,
+            posts,
+            undecided,
+            ..
+        } = &self.outbox;
         let _ = timeout(FAREWELL, undecided.closed()).await;
         let queues = std::iter::once(events).chain(posts.iter().map(|(posts, _)| posts));
         let flush = async |queue: &mpsc::Sender<Letter>| {
@@ -153,8 +194,14 @@ impl Session {
             let _ = queue.send(Letter::Flush(done)).await;
             let _ = flushed.await;
         };
-        if timeout(FAREWELL, futures::future::join_all(queues.map(flush))).await.is_err() {
-            self.remark_once("a notification", "it may not have been delivered, as no answer came in time");
+        if timeout(FAREWELL, futures::future::join_all(queues.map(flush)))
+            .await
+            .is_err()
+        {
+            self.remark_once(
+                "a notification",
+                "it may not have been delivered, as no answer came in time",
+            );
         }
     }
 
@@ -164,7 +211,9 @@ impl Session {
 
     /// As `remark`, but not if the same was said a moment ago.
     pub(super) fn remark_once(&self, subject: &str, words: &str) {
-        self.outbox.remarks.add_unless_lately_said(Remark::new(subject, words));
+        self.outbox
+            .remarks
+            .add_unless_lately_said(Remark::new(subject, words));
     }
 
     /// The remarks since the last call.
@@ -174,8 +223,16 @@ impl Session {
 }
 
 fn notice(news: &News, number: u64, event: &Event) -> Notice {
-    let uid = news.over.as_ref().map(|head| head.uid.clone()).unwrap_or_default();
-    let head = Meta { name: names::head(&news.rollout), uid, ..Meta::default() };
+    let uid = news
+        .over
+        .as_ref()
+        .map(|head| head.uid.clone())
+        .unwrap_or_default();
+    let head = Meta {
+        name: names::head(&news.rollout),
+        uid,
+        ..Meta::default()
+    };
     Notice {
         name: format!("{}.{}.{number}", head.name, news.record_id),
         about: (Kind::ConfigMap, head),
@@ -187,7 +244,9 @@ fn notice(news: &News, number: u64, event: &Event) -> Notice {
 }
 
 fn message(format: Format, place: &Place, rollout: &str, event: &Event) -> String {
-    let Place { context, namespace, .. } = place;
+    let Place {
+        context, namespace, ..
+    } = place;
     let body = match format {
         Format::Json => json!({
             "format": 1, "context": context, "namespace": namespace, "rollout": rollout, "release": event.release,
@@ -195,7 +254,10 @@ fn message(format: Format, place: &Place, rollout: &str, event: &Event) -> Strin
         }),
         Format::Slack => {
             let line = format!("{context} {namespace}/{rollout}: {event}, by {}", event.by);
-            let escaped = text::plain(&line).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+            let escaped = text::plain(&line)
+                .replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;");
             json!({"text": escaped, "mrkdwn": false})
         }
     };

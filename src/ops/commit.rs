@@ -28,7 +28,11 @@ pub struct Proposal {
 impl Proposal {
     fn new(snapshot: &Snapshot, request: Request, now: jiff::Timestamp) -> Result<Self, Error> {
         let Applied { next, effect } = evaluate(snapshot, &request, now)?;
-        Ok(Self { request, effect, next })
+        Ok(Self {
+            request,
+            effect,
+            next,
+        })
     }
 }
 
@@ -49,10 +53,20 @@ impl Session {
         intent: Intent,
         reason: Option<String>,
     ) -> Result<Proposal, Error> {
-        let found =
-            if matches!(intent, Intent::Start(_)) { snapshot.find(name)? } else { Some(snapshot.rollout(name)?) };
+        let found = if matches!(intent, Intent::Start(_)) {
+            snapshot.find(name)?
+        } else {
+            Some(snapshot.rollout(name)?)
+        };
         let release = release.or(found.map(|rollout| rollout.stored.release.number));
-        let request = Request { rollout: name.to_owned(), release, intent, reason, by: String::new(), findings: None };
+        let request = Request {
+            rollout: name.to_owned(),
+            release,
+            intent,
+            reason,
+            by: String::new(),
+            findings: None,
+        };
         Proposal::new(snapshot, request, snapshot.at)
     }
 
@@ -66,12 +80,25 @@ impl Session {
     ) -> Result<Proposal, Error> {
         // Which stores are blocked, and which will have a gap, depends on other teams' pods.
         let promotes = matches!(intent, Intent::Promote { .. });
-        let snapshot = if promotes { self.ready_with_neighbours().await? } else { self.snapshot() };
+        let snapshot = if promotes {
+            self.ready_with_neighbours().await?
+        } else {
+            self.snapshot()
+        };
         let survey = &snapshot.rollout(name)?.survey;
-        let findings =
-            if promotes || matches!(intent, Intent::Resume { .. }) { self.run_checks(survey).await } else { None };
-        let request =
-            Request { rollout: name.to_owned(), release: Some(release), intent, reason, by: String::new(), findings };
+        let findings = if promotes || matches!(intent, Intent::Resume { .. }) {
+            self.run_checks(survey).await
+        } else {
+            None
+        };
+        let request = Request {
+            rollout: name.to_owned(),
+            release: Some(release),
+            intent,
+            reason,
+            by: String::new(),
+            findings,
+        };
         Proposal::new(&self.snapshot(), request, self.now())
     }
 
@@ -79,13 +106,19 @@ impl Session {
     /// not reach stores that they were not shown. Returns once the snapshots show the result.
     pub async fn commit(&self, proposal: &Proposal, confirmed: bool) -> Result<Committed, Error> {
         self.check_writable()?;
-        let request = Request { by: self.user().await.to_owned(), ..proposal.request.clone() };
+        let request = Request {
+            by: self.user().await.to_owned(),
+            ..proposal.request.clone()
+        };
         let (name, give_up) = (&request.rollout, Instant::now() + PERSISTENCE);
         let mut snapshot = self.snapshot();
         loop {
             if snapshot.link == Link::Live && request.intent != Intent::Recover {
                 snapshot = self.rule_out_lag(snapshot).await?;
-                snapshot.find(name)?.map(|found| found.survey.check_not_ahead()).transpose()?;
+                snapshot
+                    .find(name)?
+                    .map(|found| found.survey.check_not_ahead())
+                    .transpose()?;
             }
             let Applied { next, effect } = evaluate(&snapshot, &request, self.now())?;
             let found = snapshot.find(name)?;
@@ -102,17 +135,28 @@ impl Session {
             let release = next.release.number;
             let news = News::new(&next, found);
             let stored = store(self, next, found).await;
-            let head = |snapshot: &Snapshot| snapshot.find(name).ok().flatten().map(|found| found.head.clone());
-            let moved_on =
-                self.until(|later| head(later) != head(&snapshot) && (later.link == Link::Live || stored.is_ok()));
+            let head = |snapshot: &Snapshot| {
+                snapshot
+                    .find(name)
+                    .ok()
+                    .flatten()
+                    .map(|found| found.head.clone())
+            };
+            let moved_on = self.until(|later| {
+                head(later) != head(&snapshot) && (later.link == Link::Live || stored.is_ok())
+            });
             match &stored {
                 Ok(()) => {
                     let _ = timeout(PERSISTENCE, moved_on).await;
-                    return Ok(Committed { effect, changed: true, release });
+                    return Ok(Committed {
+                        effect,
+                        changed: true,
+                        release,
+                    });
                 }
-                Err(Error::Port(PortError::Conflict(_) | PortError::Failed(_) | PortError::Unreachable(_)))
-                    if Instant::now() < give_up =>
-                {
+                Err(Error::Port(
+                    PortError::Conflict(_) | PortError::Failed(_) | PortError::Unreachable(_),
+                )) if Instant::now() < give_up => {
                     let _ = timeout(CATCH_UP, moved_on).await;
                 }
                 Err(error) => return Err(error.clone()),
@@ -120,21 +164,31 @@ impl Session {
             let ready = self.ready().await;
             // The write may have landed though its reply was lost.
             if news.is_in(&self.snapshot()) {
-                return Ok(Committed { effect, changed: true, release });
+                return Ok(Committed {
+                    effect,
+                    changed: true,
+                    release,
+                });
             }
             snapshot = ready?;
         }
     }
 
     pub fn check_writable(&self) -> Result<(), Error> {
-        if self.place().read_only { Err(PortError::ReadOnly.into()) } else { Ok(()) }
+        if self.place().read_only {
+            Err(PortError::ReadOnly.into())
+        } else {
+            Ok(())
+        }
     }
 
     /// Stores what the cluster has to add to the record, so that a command's last word outlives it.
     pub async fn store_findings(&self, name: &str) {
         for tries_left in (0..3).rev() {
             let snapshot = self.snapshot();
-            let Ok(found) = snapshot.rollout(name) else { return };
+            let Ok(found) = snapshot.rollout(name) else {
+                return;
+            };
             let is_trusted = snapshot.link == Link::Live && found.survey.is_record_current();
             if !is_trusted || found.survey.record == *found.stored {
                 return;
@@ -142,16 +196,31 @@ impl Session {
             let patience = match store(self, found.survey.record.clone(), Some(found)).await {
                 Ok(()) => return,
                 Err(Error::Port(PortError::Conflict(_))) => CATCH_UP,
-                Err(Error::Port(PortError::Failed(_) | PortError::Unreachable(_))) if tries_left > 0 => RETRY_AFTER,
-                Err(error) => return self.remark(name, &format!("cannot store how the stores stand: {error}")),
+                Err(Error::Port(PortError::Failed(_) | PortError::Unreachable(_)))
+                    if tries_left > 0 =>
+                {
+                    RETRY_AFTER
+                }
+                Err(error) => {
+                    return self
+                        .remark(name, &format!("cannot store how the stores stand: {error}"));
+                }
             };
-            let has_moved = |later: &Snapshot| later.rollout(name).is_ok_and(|later| later.head != found.head);
+            let has_moved = |later: &Snapshot| {
+                later
+                    .rollout(name)
+                    .is_ok_and(|later| later.head != found.head)
+            };
             let _ = timeout(patience, self.until(has_moved)).await;
         }
     }
 }
 
-fn evaluate(snapshot: &Snapshot, request: &Request, now: jiff::Timestamp) -> Result<Applied, Error> {
+fn evaluate(
+    snapshot: &Snapshot,
+    request: &Request,
+    now: jiff::Timestamp,
+) -> Result<Applied, Error> {
     // A pause needs no view of the stores, and is what an operator reaches for when the view has failed.
     if request.intent != Intent::Pause || !matches!(snapshot.link, Link::Stale { .. }) {
         snapshot.check_live()?;
@@ -162,7 +231,11 @@ fn evaluate(snapshot: &Snapshot, request: &Request, now: jiff::Timestamp) -> Res
 
 fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
     let shown: HashSet<_> = proposal.effect.stores.iter().collect();
-    let unseen: Vec<_> = effect.stores.iter().filter(|store| !shown.contains(store)).collect();
+    let unseen: Vec<_> = effect
+        .stores
+        .iter()
+        .filter(|store| !shown.contains(store))
+        .collect();
     // A rollback must also catch the stores that were admitted while its dialog was open.
     if unseen.is_empty() || proposal.request.intent == Intent::RollBackRelease {
         return Ok(());
@@ -174,16 +247,31 @@ fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
 }
 
 /// Writes the chunks and then the head, over the head that `next` was made from.
-pub(super) async fn store(session: &Session, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+pub(super) async fn store(
+    session: &Session,
+    next: Record,
+    over: Option<&Rollout>,
+) -> Result<(), Error> {
     let (port, news) = (&session.port, News::new(&next, over));
     let encoded = codec::encode(next, port.now())?;
     let chunks: Vec<_> = encoded.chunks.into_iter().map(Write::Chunk).collect();
     for written in futures::future::join_all(chunks.iter().map(|chunk| port.write(chunk))).await {
         // A chunk that exists already has these very bytes: its name says so.
-        written.or_else(|error| if matches!(error, PortError::Conflict(_)) { Ok(()) } else { Err(error) })?;
+        written.or_else(|error| {
+            if matches!(error, PortError::Conflict(_)) {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?;
     }
     let tell_landed = session.announce_on_landing(news);
-    let written = port.write(&Write::Head { blob: encoded.head, over: over.map(|found| found.head.clone()) }).await;
+    let written = port
+        .write(&Write::Head {
+            blob: encoded.head,
+            over: over.map(|found| found.head.clone()),
+        })
+        .await;
     match &written {
         // A conflict can be with this very write, if it was sent again after a gateway's timeout.
         Err(PortError::Unreachable(_) | PortError::Failed(_) | PortError::Conflict(_)) => {}

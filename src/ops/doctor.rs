@@ -35,15 +35,28 @@ pub struct Check {
 
 impl Check {
     pub fn ok(name: &'static str, found: impl Into<String>) -> Self {
-        Self { name, verdict: Verdict::Ok, found: found.into(), mend: None }
+        Self {
+            name,
+            verdict: Verdict::Ok,
+            found: found.into(),
+            mend: None,
+        }
     }
 
     pub fn warning(name: &'static str, found: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { name, verdict: Verdict::Warning, found: found.into(), mend: Some(mend.into()) }
+        Self {
+            name,
+            verdict: Verdict::Warning,
+            found: found.into(),
+            mend: Some(mend.into()),
+        }
     }
 
     pub fn failed(name: &'static str, found: impl Into<String>, mend: impl Into<String>) -> Self {
-        Self { verdict: Verdict::Failed, ..Self::warning(name, found, mend) }
+        Self {
+            verdict: Verdict::Failed,
+            ..Self::warning(name, found, mend)
+        }
     }
 }
 
@@ -77,7 +90,12 @@ impl Role {
         for rule in &self.rules {
             for group in &rule.api_groups {
                 for resource in &rule.resources {
-                    rights.extend(rule.verbs.iter().map(|verb| Right { verb, group, resource, namespaced }));
+                    rights.extend(rule.verbs.iter().map(|verb| Right {
+                        verb,
+                        group,
+                        resource,
+                        namespaced,
+                    }));
                 }
             }
         }
@@ -94,11 +112,22 @@ impl Session {
         };
         let place = self.place();
         let mode = if place.read_only { ", read-only" } else { "" };
-        let found = format!("context {}, namespace {}, as {}{mode}", place.context, place.namespace, self.user().await);
+        let found = format!(
+            "context {}, namespace {}, as {}{mode}",
+            place.context,
+            place.namespace,
+            self.user().await
+        );
         let mut checks = vec![Check::ok("connection", found), judge_version(&version)];
         match serde_saphyr::from_multiple::<Role>(OPERATOR) {
-            Ok(roles) => checks.extend(join_all(roles.iter().map(|role| self.check_role(role))).await),
-            Err(error) => checks.push(Check::failed("rights", error.to_string(), "install rollwave again")),
+            Ok(roles) => {
+                checks.extend(join_all(roles.iter().map(|role| self.check_role(role))).await)
+            }
+            Err(error) => checks.push(Check::failed(
+                "rights",
+                error.to_string(),
+                "install rollwave again",
+            )),
         }
         match async { self.rule_out_lag(self.ready().await?).await }.await {
             Ok(snapshot) => {
@@ -115,7 +144,8 @@ impl Session {
     }
 
     async fn check_role(&self, role: &Role) -> Check {
-        let (rights, name, namespace) = (role.rights(), &role.metadata.name, &self.place().namespace);
+        let (rights, name, namespace) =
+            (role.rights(), &role.metadata.name, &self.place().namespace);
         let answers = join_all(rights.iter().map(|right| self.port.may(right))).await;
         let mut missing = Vec::new();
         for (right, answer) in rights.iter().zip(answers) {
@@ -124,7 +154,11 @@ impl Session {
                 Ok(false) => missing.push(format!("{} {}", right.verb, right.resource)),
                 Err(error) => {
                     let found = format!("those of {name} were not checked: {error}");
-                    return Check::failed("rights", found, format!("try kubectl auth can-i --list -n {namespace}"));
+                    return Check::failed(
+                        "rights",
+                        found,
+                        format!("try kubectl auth can-i --list -n {namespace}"),
+                    );
                 }
             }
         }
@@ -141,7 +175,11 @@ impl Session {
             "as an admin: kubectl apply -n {namespace} -f assets/rbac/operator.yaml; kubectl create {binding} --user USER"
         );
         if name == OPTIONAL_ROLE {
-            Check::warning("rights", found + "; so placement is judged from this namespace alone", mend)
+            Check::warning(
+                "rights",
+                found + "; so placement is judged from this namespace alone",
+                mend,
+            )
         } else {
             Check::failed("rights", found, mend)
         }
@@ -157,22 +195,49 @@ fn unconnected(error: &PortError) -> Check {
 }
 
 fn judge_version(version: &str) -> Check {
-    let minor = version.strip_prefix("v1.").and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
+    let minor = version
+        .strip_prefix("v1.")
+        .and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
     let range = format!("1.{} to 1.{}", SUPPORTED.start(), SUPPORTED.end());
     let outside = format!("Kubernetes {version} is outside the supported {range}");
     match minor.and_then(|minor| minor.parse().ok()) {
-        Some(minor) if SUPPORTED.contains(&minor) => Check::ok("version", format!("Kubernetes {version}")),
-        Some(minor) if minor < *SUPPORTED.start() => Check::failed("version", outside, "upgrade the cluster"),
-        _ => Check::warning("version", outside, "look for a newer rollwave, and try a release on one store first"),
+        Some(minor) if SUPPORTED.contains(&minor) => {
+            Check::ok("version", format!("Kubernetes {version}"))
+        }
+        Some(minor) if minor < *SUPPORTED.start() => {
+            Check::failed("version", outside, "upgrade the cluster")
+        }
+        _ => Check::warning(
+            "version",
+            outside,
+            "look for a newer rollwave, and try a release on one store first",
+        ),
     }
 }
 
 fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
-    let own = snapshot.rollouts.values().flatten().find_map(|found| found.stored.settings().zone_label.as_deref());
+    let own = snapshot
+        .rollouts
+        .values()
+        .flatten()
+        .find_map(|found| found.stored.settings().zone_label.as_deref());
     let label = own.or(default);
-    let uses_servers = snapshot.rollouts.values().flatten().any(|found| found.stored.settings().control_plane);
-    let stores: Vec<_> = snapshot.fleet.nodes.iter().filter(|node| uses_servers || !node.is_control_plane()).collect();
-    let mut bare: Vec<_> = stores.iter().filter(|node| node.zone(label) == NO_ZONE).map(|node| &node.name).collect();
+    let uses_servers = snapshot
+        .rollouts
+        .values()
+        .flatten()
+        .any(|found| found.stored.settings().control_plane);
+    let stores: Vec<_> = snapshot
+        .fleet
+        .nodes
+        .iter()
+        .filter(|node| uses_servers || !node.is_control_plane())
+        .collect();
+    let mut bare: Vec<_> = stores
+        .iter()
+        .filter(|node| node.zone(label) == NO_ZONE)
+        .map(|node| &node.name)
+        .collect();
     bare.sort_by(|a, b| text::natural(a, b));
     let all = text::count(stores.len(), "node");
     if stores.is_empty() {
@@ -182,14 +247,24 @@ fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
             "check --context, join a node, or make stores of control-plane nodes with start --control-plane",
         )
     } else if bare.is_empty() {
-        let zones: std::collections::BTreeSet<_> = stores.iter().map(|node| node.zone(label)).collect();
-        Check::ok("zones", format!("{all} in {}", text::count(zones.len(), "zone")))
+        let zones: std::collections::BTreeSet<_> =
+            stores.iter().map(|node| node.zone(label)).collect();
+        Check::ok(
+            "zones",
+            format!("{all} in {}", text::count(zones.len(), "zone")),
+        )
     } else {
         let label = label.unwrap_or(labels::ZONE);
         Check::warning(
             "zones",
-            format!("no zone on {} of {all}: {}", bare.len(), text::some_of(&bare, 5)),
-            format!("kubectl label node NODE {label}=ZONE, or name another label with start --zone-label"),
+            format!(
+                "no zone on {} of {all}: {}",
+                bare.len(),
+                text::some_of(&bare, 5)
+            ),
+            format!(
+                "kubectl label node NODE {label}=ZONE, or name another label with start --zone-label"
+            ),
         )
     }
 }
@@ -211,19 +286,30 @@ fn drivers(snapshot: &Snapshot) -> Vec<Check> {
     }
     let checks = snapshot.rollouts.iter().map(|(name, found)| {
         let run = format!("rollwave run {name} -n {}", snapshot.namespace);
-        match (found, snapshot.driver(name).and_then(|lease| lease.holder.as_ref())) {
-            (Err(error), _) => Check::failed("driver", format!("{name}: {error}"), mend_for(error, name)),
+        match (
+            found,
+            snapshot
+                .driver(name)
+                .and_then(|lease| lease.holder.as_ref()),
+        ) {
+            (Err(error), _) => {
+                Check::failed("driver", format!("{name}: {error}"), mend_for(error, name))
+            }
             (Ok(found), _) if let Some(ahead) = found.survey.ahead() => {
                 let recover = format!("rollwave recover {name} -n {}", snapshot.namespace);
                 Check::failed("driver", format!("{name}: {ahead}"), recover)
             }
             (_, Some(holder)) => Check::ok("driver", format!("{name} is driven by {holder}")),
-            (Ok(found), _) if found.survey.wants_driver() => {
-                Check::warning("driver", format!("{name} has work waiting, and no driver"), run)
-            }
-            (Ok(found), _) if found.survey.scheduled().is_some() => {
-                Check::warning("driver", format!("{name} has a stage scheduled, and no driver"), run)
-            }
+            (Ok(found), _) if found.survey.wants_driver() => Check::warning(
+                "driver",
+                format!("{name} has work waiting, and no driver"),
+                run,
+            ),
+            (Ok(found), _) if found.survey.scheduled().is_some() => Check::warning(
+                "driver",
+                format!("{name} has a stage scheduled, and no driver"),
+                run,
+            ),
             _ => Check::ok("driver", format!("{name} needs none just now")),
         }
     });
@@ -237,15 +323,36 @@ mod tests {
     #[test]
     fn every_role_in_the_operators_file_is_checked() {
         let roles: Vec<Role> = serde_saphyr::from_multiple(OPERATOR).unwrap();
-        let names: Vec<_> = roles.iter().map(|role| role.metadata.name.as_str()).collect();
-        assert_eq!(names, ["rollwave-operator", "rollwave-nodes", OPTIONAL_ROLE]);
-        let scale = Right { verb: "patch", group: "apps", resource: "replicasets/scale", namespaced: true };
+        let names: Vec<_> = roles
+            .iter()
+            .map(|role| role.metadata.name.as_str())
+            .collect();
+        assert_eq!(
+            names,
+            ["rollwave-operator", "rollwave-nodes", OPTIONAL_ROLE]
+        );
+        let scale = Right {
+            verb: "patch",
+            group: "apps",
+            resource: "replicasets/scale",
+            namespaced: true,
+        };
         assert!(roles[0].rights().contains(&scale));
     }
 
     #[test]
     fn an_old_server_fails_and_a_new_or_odd_one_is_warned_of() {
-        let verdicts = ["v1.28.9", "v1.29.0+k3s1", "v1.34.1-eks-1", "v1.35.0", ""].map(|v| judge_version(v).verdict);
-        assert_eq!(verdicts, [Verdict::Failed, Verdict::Ok, Verdict::Ok, Verdict::Warning, Verdict::Warning]);
+        let verdicts = ["v1.28.9", "v1.29.0+k3s1", "v1.34.1-eks-1", "v1.35.0", ""]
+            .map(|v| judge_version(v).verdict);
+        assert_eq!(
+            verdicts,
+            [
+                Verdict::Failed,
+                Verdict::Ok,
+                Verdict::Ok,
+                Verdict::Warning,
+                Verdict::Warning
+            ]
+        );
     }
 }

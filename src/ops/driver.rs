@@ -57,7 +57,11 @@ impl Driver {
     pub fn start(session: &Session, rollout: &str) -> Self {
         let (announce, role) = watch::channel(Role::Standby);
         let (stop, stopped) = oneshot::channel();
-        Self { role, stop, task: tokio::spawn(run(session.clone(), rollout.to_owned(), announce, stopped)) }
+        Self {
+            role,
+            stop,
+            task: tokio::spawn(run(session.clone(), rollout.to_owned(), announce, stopped)),
+        }
     }
 
     pub fn role(&self) -> Role {
@@ -75,10 +79,27 @@ impl Driver {
     }
 }
 
-async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopped: oneshot::Receiver<()>) {
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let holder = format!("{}@{host}/{}-{:04x}", session.user().await, std::process::id(), fastrand::u16(..));
-    let candidate = Candidate { session: session.clone(), rollout: rollout.clone(), holder };
+async fn run(
+    session: Session,
+    rollout: String,
+    role: watch::Sender<Role>,
+    stopped: oneshot::Receiver<()>,
+) {
+    let host = rustix::system::uname()
+        .nodename()
+        .to_string_lossy()
+        .into_owned();
+    let holder = format!(
+        "{}@{host}/{}-{:04x}",
+        session.user().await,
+        std::process::id(),
+        fastrand::u16(..)
+    );
+    let candidate = Candidate {
+        session: session.clone(),
+        rollout: rollout.clone(),
+        holder,
+    };
     let (grant, tenure) = watch::channel(None);
     let (tenure, announced) = (Tenure(tenure.clone()), Tenure(tenure));
     let mut work = Work {
@@ -111,7 +132,11 @@ async fn run(session: Session, rollout: String, role: watch::Sender<Role>, stopp
 
 async fn announce(mut tenure: Tenure, role: &watch::Sender<Role>) {
     loop {
-        let now = if tenure.is_held() { Role::Driving } else { Role::Standby };
+        let now = if tenure.is_held() {
+            Role::Driving
+        } else {
+            Role::Standby
+        };
         role.send_if_modified(|role| std::mem::replace(role, now.clone()) != now);
         let _ = timeout(ECHO, tenure.0.changed()).await;
     }
@@ -183,10 +208,9 @@ impl Work {
         let snapshot = self.session.snapshot();
         self.backlog.clear();
         self.session.load_neighbours();
-        let found = snapshot
-            .rollout(&self.rollout)
-            .ok()
-            .filter(|found| snapshot.link == Link::Live && rollout::codec::check_writable(&found.stored).is_ok())?;
+        let found = snapshot.rollout(&self.rollout).ok().filter(|found| {
+            snapshot.link == Link::Live && rollout::codec::check_writable(&found.stored).is_ok()
+        })?;
         self.check(&found.survey);
         // Each renewal of the Lease brings a snapshot, in which nothing else has changed.
         if let Some((survey, wake)) = &self.at_rest
@@ -196,18 +220,39 @@ impl Work {
         {
             return *wake;
         }
-        self.evidence.refusals.retain(|refusal| refusal.stands_in(&found.stored).is_some());
-        self.sent.retain(|_, attempt| attempt.ended.is_none_or(|ended| ended.elapsed() < ECHO * 10));
-        let plan = rollout::plan(&found.stored, &snapshot.fleet, &self.evidence, self.session.now());
-        self.at_rest = (plan.writes.is_empty() && plan.next.is_none()).then(|| (Arc::clone(&found.survey), plan.wake));
+        self.evidence
+            .refusals
+            .retain(|refusal| refusal.stands_in(&found.stored).is_some());
+        self.sent.retain(|_, attempt| {
+            attempt
+                .ended
+                .is_none_or(|ended| ended.elapsed() < ECHO * 10)
+        });
+        let plan = rollout::plan(
+            &found.stored,
+            &snapshot.fleet,
+            &self.evidence,
+            self.session.now(),
+        );
+        self.at_rest = (plan.writes.is_empty() && plan.next.is_none())
+            .then(|| (Arc::clone(&found.survey), plan.wake));
         self.backlog = plan.writes.into();
-        let key = (Kind::ConfigMap, names::head(&self.rollout), found.head.version.clone());
+        let key = (
+            Kind::ConfigMap,
+            names::head(&self.rollout),
+            found.head.version.clone(),
+        );
         if let Some(mut next) = plan.next.filter(|_| self.claim(&key)) {
             let (session, found, autopsies) = (self.session.clone(), found.clone(), plan.autopsies);
             let store = async move {
-                let logs = autopsies.iter().map(|(_, pod, container)| last_words(&session, pod, container));
+                let logs = autopsies
+                    .iter()
+                    .map(|(_, pod, container)| last_words(&session, pod, container));
                 for ((at, ..), log) in autopsies.iter().zip(futures::future::join_all(logs).await) {
-                    next.stores[*at].failure.iter_mut().for_each(|failure| failure.log.clone_from(&log));
+                    next.stores[*at]
+                        .failure
+                        .iter_mut()
+                        .for_each(|failure| failure.log.clone_from(&log));
                 }
                 (key, None, commit::store(&session, next, Some(&found)).await)
             };
@@ -221,11 +266,16 @@ impl Work {
         if survey.record.policy().checks.is_empty() || !self.checking.is_empty() {
             return;
         }
-        let pause = if survey.gate() == Some(Gate::Unchecked) { CHECK_SOON } else { CHECK_EVERY };
+        let pause = if survey.gate() == Some(Gate::Unchecked) {
+            CHECK_SOON
+        } else {
+            CHECK_EVERY
+        };
         if self.checked.is_none_or(|began| began.elapsed() >= pause) {
             let (session, survey) = (self.session.clone(), Arc::clone(survey));
             self.checked = Some(Instant::now());
-            self.checking.push(async move { session.run_checks(&survey).await }.boxed());
+            self.checking
+                .push(async move { session.run_checks(&survey).await }.boxed());
         }
     }
 
@@ -235,12 +285,20 @@ impl Work {
         {
             let key = key(&task);
             if self.claim(&key) {
-                let (session, rollout, way_back) = (self.session.clone(), self.rollout.clone(), self.way_back.clone());
+                let (session, rollout, way_back) = (
+                    self.session.clone(),
+                    self.rollout.clone(),
+                    self.way_back.clone(),
+                );
                 let write = async move {
                     let ready = match task.write {
-                        Write::Delete { kind: Kind::Deployment, .. } => {
-                            way_back.get_or_try_init(|| session.check_way_back(&rollout)).await.copied()
-                        }
+                        Write::Delete {
+                            kind: Kind::Deployment,
+                            ..
+                        } => way_back
+                            .get_or_try_init(|| session.check_way_back(&rollout))
+                            .await
+                            .copied(),
                         _ => Ok(()),
                     };
                     let result = async {
@@ -258,37 +316,76 @@ impl Work {
     /// Whether a write is to be sent now, which it then counts as.
     fn claim(&mut self, key: &Key) -> bool {
         match self.sent.get_mut(key) {
-            Some(attempt) => attempt.ended.take_if(|ended| ended.elapsed() >= ECHO).is_some(),
-            None => self.sent.insert(key.clone(), Attempt { ended: None, failures: 0 }).is_none(),
+            Some(attempt) => attempt
+                .ended
+                .take_if(|ended| ended.elapsed() >= ECHO)
+                .is_some(),
+            None => self
+                .sent
+                .insert(
+                    key.clone(),
+                    Attempt {
+                        ended: None,
+                        failures: 0,
+                    },
+                )
+                .is_none(),
         }
     }
 
     /// Notes how a write went, and returns whether that changes the plan.
-    fn settle(&mut self, key: &Key, task: Option<Task>, result: Result<(), Error>) -> Result<bool, PortError> {
+    fn settle(
+        &mut self,
+        key: &Key,
+        task: Option<Task>,
+        result: Result<(), Error>,
+    ) -> Result<bool, PortError> {
         if let Some(words) = self.complaints.note(key.0, &key.1, &result) {
             self.session.remark(&self.rollout, &words);
         }
-        let attempt = self.sent.entry(key.clone()).or_insert(Attempt { ended: None, failures: 0 });
+        let attempt = self.sent.entry(key.clone()).or_insert(Attempt {
+            ended: None,
+            failures: 0,
+        });
         attempt.ended = Some(Instant::now());
-        let Err(Error::Port(error)) = result else { return Ok(false) };
-        attempt.failures += u32::from(matches!(error, PortError::Failed(_) | PortError::Conflict(_)));
+        let Err(Error::Port(error)) = result else {
+            return Ok(false);
+        };
+        attempt.failures += u32::from(matches!(
+            error,
+            PortError::Failed(_) | PortError::Conflict(_)
+        ));
         let reason = match (error, task.as_ref().map(|task| &task.write)) {
             (fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly), _)
             | (fatal @ PortError::Refused { .. }, None) => return Err(fatal),
             (PortError::Refused { message, .. }, _) => message,
             (PortError::Failed(message), _) if attempt.failures >= TRIES => message,
-            (PortError::Conflict(_), Some(Write::Deployment { body, over: None })) if attempt.failures >= TRIES => {
-                format!("a Deployment named {} exists and is not this rollout's", body.metadata.name)
+            (PortError::Conflict(_), Some(Write::Deployment { body, over: None }))
+                if attempt.failures >= TRIES =>
+            {
+                format!(
+                    "a Deployment named {} exists and is not this rollout's",
+                    body.metadata.name
+                )
             }
             (PortError::Conflict(message), _) if attempt.failures >= TRIES => {
                 let (kind, name, _) = key;
-                self.session.remark_once(&self.rollout, &format!("cannot write {kind:?} {name}: {message}"));
+                self.session.remark_once(
+                    &self.rollout,
+                    &format!("cannot write {kind:?} {name}: {message}"),
+                );
                 return Ok(false);
             }
             _ => return Ok(false),
         };
         let admission = task.and_then(|task| task.admission);
-        self.evidence.refusals.extend(admission.map(|(store, ticket)| Refusal { store, ticket, reason }));
+        self.evidence
+            .refusals
+            .extend(admission.map(|(store, ticket)| Refusal {
+                store,
+                ticket,
+                reason,
+            }));
         Ok(true)
     }
 }
@@ -300,15 +397,31 @@ fn key(task: &Task) -> Key {
         write => write.over().map(|over| over.version),
     };
     let ticket = task.admission.as_ref().map(|(_, ticket)| ticket);
-    (kind, name.to_owned(), format!("{}/{ticket:?}", version.unwrap_or_default()))
+    (
+        kind,
+        name.to_owned(),
+        format!("{}/{ticket:?}", version.unwrap_or_default()),
+    )
 }
 
 /// The end of a failed container's log, or nothing if it does not come at once: a till is down meanwhile.
 async fn last_words(session: &Session, pod: &Pod, container: &ContainerStatus) -> Vec<String> {
     let previous = container.restarts > 0 && container.state != ContainerState::Running;
     let (pod, container) = (pod.meta.name.clone(), container.name.clone());
-    let lines = session.port.logs(&LogRequest { pod, container, previous, follow: false, tail: Some(LAST_LINES) });
-    let lines = lines.take_until(tokio::time::sleep(LAST_WORDS)).take(LAST_LINES);
+    let lines = session.port.logs(&LogRequest {
+        pod,
+        container,
+        previous,
+        follow: false,
+        tail: Some(LAST_LINES),
+    });
+    let lines = lines
+        .take_until(tokio::time::sleep(LAST_WORDS))
+        .take(LAST_LINES);
     let lines: Vec<_> = lines.collect().await;
-    lines.into_iter().flatten().map(|line| text::shorten(&line, 200)).collect()
+    lines
+        .into_iter()
+        .flatten()
+        .map(|line| text::shorten(&line, 200))
+        .collect()
 }

@@ -33,7 +33,8 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
     loop {
         sleep(LOOK).await;
         let snapshot = session.snapshot();
-        if !tenure.is_held() || snapshot.link != Link::Live || !snapshot.fleet.knows_surroundings() {
+        if !tenure.is_held() || snapshot.link != Link::Live || !snapshot.fleet.knows_surroundings()
+        {
             watched.clear();
             unbroken = None;
             continue;
@@ -45,26 +46,39 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
         // With the moves of this round, which the watch has yet to show.
         let mut fleet = snapshot.fleet.clone();
         for deployment in snapshot.fleet.plain_deployments.iter() {
-            let (state, now) = (watched.entry(deployment.meta.name.clone()).or_default(), session.now());
+            let (state, now) = (
+                watched.entry(deployment.meta.name.clone()).or_default(),
+                session.now(),
+            );
             let decision = guard::decide(deployment, &fleet, sightings, state.noticed, now);
             if let Decision::Move { next, .. } = &decision {
-                fleet.plain_deployments.apply(Change::Put(Foreign::clone(next)));
+                fleet
+                    .plain_deployments
+                    .apply(Change::Put(Foreign::clone(next)));
             }
             state.noticed = (decision != Decision::Stay).then(|| state.noticed.unwrap_or(now));
             let words = match decision {
                 Decision::Stay if state.said.is_empty() => continue,
                 Decision::Stay => "its zone can serve".to_owned(),
-                Decision::Wait(due) => format!("its zone cannot serve; it moves at {due:.0} unless that passes"),
+                Decision::Wait(due) => {
+                    format!("its zone cannot serve; it moves at {due:.0} unless that passes")
+                }
                 Decision::Stuck(why) => why,
-                Decision::Move { next, why } => match session.port.write(&Write::Foreign(next)).await {
-                    Ok(()) => match session.port.write(&event(deployment, &why, now)).await {
-                        Ok(()) => why,
-                        Err(error) => format!("{why}; its Event could not be recorded: {error}"),
-                    },
-                    Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly)) => return fatal,
-                    Err(PortError::Conflict(_)) => continue,
-                    Err(error) => format!("it could not be moved: {error}"),
-                },
+                Decision::Move { next, why } => {
+                    match session.port.write(&Write::Foreign(next)).await {
+                        Ok(()) => match session.port.write(&event(deployment, &why, now)).await {
+                            Ok(()) => why,
+                            Err(error) => {
+                                format!("{why}; its Event could not be recorded: {error}")
+                            }
+                        },
+                        Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly)) => {
+                            return fatal;
+                        }
+                        Err(PortError::Conflict(_)) => continue,
+                        Err(error) => format!("it could not be moved: {error}"),
+                    }
+                }
             };
             if std::mem::replace(&mut state.said, words) != state.said {
                 session.remark(&deployment.title(), &state.said);
@@ -76,7 +90,10 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
 fn event(deployment: &Foreign, why: &str, at: Timestamp) -> Write {
     let meta = &deployment.meta;
     Write::Event(Box::new(Notice {
-        name: format!("rollwave.{}", names::digest(format!("{} {}", meta.uid, meta.version).as_bytes(), 20)),
+        name: format!(
+            "rollwave.{}",
+            names::digest(format!("{} {}", meta.uid, meta.version).as_bytes(), 20)
+        ),
         about: (Kind::Deployment, meta.clone()),
         at,
         reason: "ZoneFailover".to_owned(),

@@ -21,7 +21,10 @@ pub struct Inspection {
 impl Session {
     /// A node's conditions, and the Events of the node and of these objects.
     pub async fn inspect(&self, node: &str, mut objects: Vec<About>) -> Inspection {
-        objects.push(About { kind: "Node", name: node.to_owned() });
+        objects.push(About {
+            kind: "Node",
+            name: node.to_owned(),
+        });
         let asked = join_all(objects.iter().map(|about| self.port.events(about)));
         let (conditions, answers) = join(self.port.conditions(node), asked).await;
         let (mut events, mut gaps) = (Vec::new(), Vec::new());
@@ -34,7 +37,11 @@ impl Session {
         gaps.dedup();
         events.sort_by_key(|event| Reverse((event.at, event.warning)));
         events.truncate(EVENTS_KEPT);
-        Inspection { conditions, events, gaps }
+        Inspection {
+            conditions,
+            events,
+            gaps,
+        }
     }
 
     pub async fn namespaces(&self) -> Result<Vec<String>, PortError> {

@@ -41,16 +41,28 @@ impl Candidate {
         loop {
             let snapshot = self.session.snapshot();
             let lease = self.lease(&snapshot);
-            let version = lease.map(|lease| lease.meta.version.clone()).unwrap_or_default();
+            let version = lease
+                .map(|lease| lease.meta.version.clone())
+                .unwrap_or_default();
             if version != watched.0 || snapshot.link != Link::Live {
                 watched = (version, Instant::now());
             }
-            let others = lease.filter(|lease| lease.holder.as_ref().is_some_and(|holder| *holder != self.holder));
-            let taken = others.is_some_and(|lease| {
-                watched.1.elapsed() < if self.session.now() < lease.expiry() { TERM } else { DOUBT }
+            let others = lease.filter(|lease| {
+                lease
+                    .holder
+                    .as_ref()
+                    .is_some_and(|holder| *holder != self.holder)
             });
-            let drivable =
-                self.rollout == super::guard::GUARD || snapshot.rollout(&self.rollout).is_ok_and(is_drivable);
+            let taken = others.is_some_and(|lease| {
+                watched.1.elapsed()
+                    < if self.session.now() < lease.expiry() {
+                        TERM
+                    } else {
+                        DOUBT
+                    }
+            });
+            let drivable = self.rollout == super::guard::GUARD
+                || snapshot.rollout(&self.rollout).is_ok_and(is_drivable);
             if taken || !drivable || snapshot.link != Link::Live {
                 tenure.send_if_modified(|until| until.take().is_some());
                 sleep(LOOK).await;
@@ -62,12 +74,19 @@ impl Candidate {
                     tenure.send_replace(Some(sent + TENURE));
                     sleep(RENEWAL).await;
                 }
-                Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly | PortError::Refused { .. })) => {
+                Err(
+                    fatal @ (PortError::Forbidden { .. }
+                    | PortError::ReadOnly
+                    | PortError::Refused { .. }),
+                ) => {
                     return fatal;
                 }
                 Err(PortError::Conflict(_)) => sleep(LOOK * 2).await,
                 Err(error) => {
-                    self.session.remark_once(&self.rollout, &format!("cannot take or renew the Lease: {error}"));
+                    self.session.remark_once(
+                        &self.rollout,
+                        &format!("cannot take or renew the Lease: {error}"),
+                    );
                     sleep(LOOK * 2).await;
                 }
             }
@@ -78,20 +97,32 @@ impl Candidate {
     pub async fn resign(&self) {
         for _ in 0..3 {
             let snapshot = self.session.snapshot();
-            let Some(mine) = self.lease(&snapshot).filter(|lease| lease.holder.as_ref() == Some(&self.holder)) else {
+            let Some(mine) = self
+                .lease(&snapshot)
+                .filter(|lease| lease.holder.as_ref() == Some(&self.holder))
+            else {
                 return;
             };
-            if !matches!(self.write(Some(mine), None).await, Err(PortError::Conflict(_))) {
+            if !matches!(
+                self.write(Some(mine), None).await,
+                Err(PortError::Conflict(_))
+            ) {
                 return;
             }
-            let _ = timeout(LOOK, self.session.until(|later| self.lease(later) != Some(mine))).await;
+            let _ = timeout(
+                LOOK,
+                self.session.until(|later| self.lease(later) != Some(mine)),
+            )
+            .await;
         }
     }
 
     /// Waits a moment for the watch to show a Lease that was only just taken.
     pub async fn see_own(&self) {
-        let is_mine =
-            |snapshot: &Snapshot| self.lease(snapshot).is_some_and(|lease| lease.holder.as_ref() == Some(&self.holder));
+        let is_mine = |snapshot: &Snapshot| {
+            self.lease(snapshot)
+                .is_some_and(|lease| lease.holder.as_ref() == Some(&self.holder))
+        };
         let _ = timeout(LOOK, self.session.until(is_mine)).await;
     }
 
@@ -100,7 +131,11 @@ impl Candidate {
     }
 
     async fn write(&self, over: Option<&Lease>, holder: Option<&str>) -> Result<(), PortError> {
-        let meta = Meta { name: names::head(&self.rollout), labels: names::owned(&self.rollout), ..Meta::default() };
+        let meta = Meta {
+            name: names::head(&self.rollout),
+            labels: names::owned(&self.rollout),
+            ..Meta::default()
+        };
         let lease = Lease {
             meta,
             holder: holder.map(str::to_owned),
@@ -108,7 +143,13 @@ impl Candidate {
             seconds: TERM.as_secs().cast_signed(),
             features: features::KNOWN.map(str::to_owned).into(),
         };
-        self.session.port.write(&Write::Lease { lease, over: over.map(|lease| lease.meta.seen()) }).await
+        self.session
+            .port
+            .write(&Write::Lease {
+                lease,
+                over: over.map(|lease| lease.meta.seen()),
+            })
+            .await
     }
 }
 

@@ -24,9 +24,17 @@ pub fn sources(pods: &[&Pod]) -> Vec<Source> {
     pods.sort_by_key(|pod| Reverse((pod.is_live(), pod.meta.created, !pod.ready)));
     for (at, pod) in pods.into_iter().enumerate() {
         let failing = pod.fault().map(|(_, container)| &container.name);
-        let mut names: Vec<_> = pod.containers.iter().map(|container| &container.name).collect();
+        let mut names: Vec<_> = pod
+            .containers
+            .iter()
+            .map(|container| &container.name)
+            .collect();
         names.sort_by_key(|name| Some(*name) != failing);
-        let source = |name: &String| Source { pod: pod.meta.name.clone(), container: name.clone(), old: at > 0 };
+        let source = |name: &String| Source {
+            pod: pod.meta.name.clone(),
+            container: name.clone(),
+            old: at > 0,
+        };
         sources.extend(names.into_iter().map(source));
     }
     sources
@@ -35,7 +43,10 @@ pub fn sources(pods: &[&Pod]) -> Vec<Source> {
 impl Session {
     /// No line holds anything that could drive a terminal.
     pub fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
-        self.port.logs(request).map_ok(|line| legible(&line)).boxed()
+        self.port
+            .logs(request)
+            .map_ok(|line| legible(&line))
+            .boxed()
     }
 }
 
@@ -44,7 +55,10 @@ fn legible(line: &str) -> String {
     let mut parts = line.split("\x1b[");
     let mut kept = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        match part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';').strip_prefix('m') {
+        match part
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix('m')
+        {
             Some(rest) => kept.push_str(rest),
             None => kept.extend(["\x1b[", part]),
         }
@@ -56,6 +70,9 @@ fn legible(line: &str) -> String {
 mod tests {
     #[test]
     fn colours_are_dropped_and_other_escapes_are_spelt_out() {
-        assert_eq!(super::legible("\x1b[1;31mno\x1b[m\t\x1b[2J\x1b]0;x\x07"), r"no    \u{1b}[2J\u{1b}]0;x\u{7}");
+        assert_eq!(
+            super::legible("\x1b[1;31mno\x1b[m\t\x1b[2J\x1b]0;x\x07"),
+            r"no    \u{1b}[2J\u{1b}]0;x\u{7}"
+        );
     }
 }

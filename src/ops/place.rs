@@ -23,7 +23,8 @@ const LOOK: Duration = Duration::from_secs(1);
 impl Snapshot {
     /// What to tell an operator whose Deployment counts on a guard that is not there.
     pub fn unguarded(&self, deployment: &Foreign) -> Option<&'static str> {
-        let words = "no driver is guarding it: it moves to another zone only while `rollwave run` runs";
+        let words =
+            "no driver is guarding it: it moves to another zone only while `rollwave run` runs";
         (Placed::is_guarded(deployment) && self.driver(GUARD).is_none()).then_some(words)
     }
 }
@@ -31,19 +32,29 @@ impl Snapshot {
 impl Session {
     /// Works out a recipe, and has the API server check the result.
     pub async fn propose_place(&self, reference: &Reference, wish: &Wish) -> Result<Plan, Error> {
-        let (snapshot, before) = tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
+        let (snapshot, before) =
+            tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
         place::check(&before).map_err(Error::invalid)?;
         let mut plan = place::plan(&before, wish, &snapshot.fleet).map_err(Error::invalid)?;
         place::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
-        plan.warnings.extend(snapshot.unguarded(&plan.after).map(str::to_owned));
+        plan.warnings
+            .extend(snapshot.unguarded(&plan.after).map(str::to_owned));
         if !plan.changes_nothing() && !self.place().read_only {
-            match self.port.rehearse(&Write::Foreign(Box::new(plan.after.clone()))).await {
-                Ok(warnings) => {
-                    plan.warnings.extend(warnings.iter().map(|words| format!("the API server warns: {words}")))
-                }
+            match self
+                .port
+                .rehearse(&Write::Foreign(Box::new(plan.after.clone())))
+                .await
+            {
+                Ok(warnings) => plan.warnings.extend(
+                    warnings
+                        .iter()
+                        .map(|words| format!("the API server warns: {words}")),
+                ),
                 Err(PortError::Conflict(_)) => {}
                 Err(PortError::Refused { message, .. }) => {
-                    return Err(Error::invalid(format!("the API server refuses it: {message}")));
+                    return Err(Error::invalid(format!(
+                        "the API server refuses it: {message}"
+                    )));
                 }
                 Err(error) => return Err(error.into()),
             }
@@ -61,12 +72,17 @@ impl Session {
         self.write_placement(plan).await?;
         let undoes = plan.sequel == Sequel::TendAndUndo;
         if !self.tend(&reference, tending).await? {
-            let rest = if undoes { ": once they are, --undo again restores the strategy" } else { "" };
+            let rest = if undoes {
+                ": once they are, --undo again restores the strategy"
+            } else {
+                ""
+            };
             let why = format!("the change is written, but its pods are not yet replaced{rest}");
             return Err(Rejection::NotYet(why).into());
         }
         if undoes {
-            self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?).await?;
+            self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?)
+                .await?;
         }
         Ok(())
     }
@@ -75,8 +91,11 @@ impl Session {
     async fn tend(&self, reference: &Reference, mut tending: Tending) -> Result<bool, Error> {
         let (mut left, mut progressed) = (tending.old_pods(), Instant::now());
         while progressed.elapsed() < UPDATE_PATIENCE {
-            let (snapshot, live) = tokio::try_join!(self.ready_with_workloads(), self.fetch(reference))?;
-            let Some(deletions) = tending.step(&live, &snapshot.fleet) else { return Ok(true) };
+            let (snapshot, live) =
+                tokio::try_join!(self.ready_with_workloads(), self.fetch(reference))?;
+            let Some(deletions) = tending.step(&live, &snapshot.fleet) else {
+                return Ok(true);
+            };
             for deletion in &deletions {
                 // Without it, as for a user who may not delete pods, the update is only slower.
                 self.port.write(deletion).await.ok();
@@ -98,11 +117,20 @@ impl Session {
             if live.meta.uid != plan.before.meta.uid || !live.diff(&plan.before).is_empty() {
                 break;
             }
-            match self.port.write(&Write::Foreign(Box::new(live.with_changes(&plan.before, &plan.after)))).await {
+            match self
+                .port
+                .write(&Write::Foreign(Box::new(
+                    live.with_changes(&plan.before, &plan.after),
+                )))
+                .await
+            {
                 Err(PortError::Conflict(_)) => {}
                 written => return Ok(written?),
             }
         }
-        Err(Rejection::NotYet(format!("nothing was done, as {reference} changed meanwhile: look again")).into())
+        Err(Rejection::NotYet(format!(
+            "nothing was done, as {reference} changed meanwhile: look again"
+        ))
+        .into())
     }
 }

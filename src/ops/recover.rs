@@ -16,13 +16,19 @@ impl Session {
     /// The snapshot, or a later one, in which each record is either current or known to be outdated.
     pub async fn rule_out_lag(&self, mut snapshot: Arc<Snapshot>) -> Result<Arc<Snapshot>, Error> {
         loop {
-            let in_doubt: Vec<&Rollout> = snapshot.rollouts.values().flatten().filter(|it| is_in_doubt(it)).collect();
+            let in_doubt: Vec<&Rollout> = snapshot
+                .rollouts
+                .values()
+                .flatten()
+                .filter(|it| is_in_doubt(it))
+                .collect();
             if in_doubt.is_empty() {
                 return Ok(snapshot);
             }
             // These are read after the stamps were seen, so they hold every admission that led to one.
             let heads = self.read_heads().await?;
-            let is_newest = |rollout: &&Rollout| heads.iter().any(|head| head.meta.seen() == rollout.head);
+            let is_newest =
+                |rollout: &&Rollout| heads.iter().any(|head| head.meta.seen() == rollout.head);
             if in_doubt.iter().all(is_newest) {
                 let mut certain = Snapshot::clone(&snapshot);
                 for rollout in certain.rollouts.values_mut().flatten() {
@@ -30,7 +36,11 @@ impl Session {
                 }
                 return Ok(Arc::new(certain));
             }
-            let _ = timeout(CATCH_UP, self.until(|later| !later.fleet.records.same_as(&snapshot.fleet.records))).await;
+            let _ = timeout(
+                CATCH_UP,
+                self.until(|later| !later.fleet.records.same_as(&snapshot.fleet.records)),
+            )
+            .await;
             snapshot = self.ready().await?;
         }
     }
@@ -38,9 +48,17 @@ impl Session {
     async fn read_heads(&self) -> Result<Vec<Blob>, Error> {
         let is_head: Labels = [(labels::RECORD, codec::HEAD)].into_iter().collect();
         // A watch begins with a fresh list.
-        match self.port.watch(Feed::Records(is_head.into())).next().await.transpose()? {
+        match self
+            .port
+            .watch(Feed::Records(is_head.into()))
+            .next()
+            .await
+            .transpose()?
+        {
             Some(Event::Record(Change::Listed(heads))) => Ok(heads),
-            _ => Err(Error::Stale("the record could not be read again".to_owned())),
+            _ => Err(Error::Stale(
+                "the record could not be read again".to_owned(),
+            )),
         }
     }
 }

@@ -21,7 +21,12 @@ use crate::port::{Feed, Place, Port, PortError};
 
 /// How long a command waits for an API server that answers, but not yet with the lists.
 const WARM_UP: Duration = Duration::from_secs(10);
-const WORKLOADS: &[Feed] = &[Feed::PlainDeployments, Feed::DaemonSets, Feed::PlainSets, Feed::PlainPods];
+const WORKLOADS: &[Feed] = &[
+    Feed::PlainDeployments,
+    Feed::DaemonSets,
+    Feed::PlainSets,
+    Feed::PlainPods,
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -45,25 +50,44 @@ pub struct Session {
 
 impl Session {
     pub fn open(port: Arc<dyn Port>, subject: &Subject) -> Self {
-        let snapshot = Snapshot { at: port.now(), namespace: port.place().namespace.clone(), ..Snapshot::default() };
+        let snapshot = Snapshot {
+            at: port.now(),
+            namespace: port.place().namespace.clone(),
+            ..Snapshot::default()
+        };
         let (publish, snapshots) = watch::channel(Arc::new(snapshot.clone()));
         let observer = Observer::new(Arc::clone(&port), snapshot, subject);
         let (demands, demanded) = mpsc::unbounded_channel();
         tokio::spawn(observer.run(publish, demanded));
         let outbox = Outbox::open(&port, &Notify::default());
-        Self { port, snapshots, demands, outbox, prometheus: Arc::default(), user: Arc::default() }
+        Self {
+            port,
+            snapshots,
+            demands,
+            outbox,
+            prometheus: Arc::default(),
+            user: Arc::default(),
+        }
     }
 
     /// With the config's webhook, and its logins to Prometheus.
     pub fn configured(self, config: &Config) -> Self {
         let outbox = Outbox::open(&self.port, &config.notify);
-        Self { outbox, prometheus: Arc::new(config.prometheus.clone()), ..self }
+        Self {
+            outbox,
+            prometheus: Arc::new(config.prometheus.clone()),
+            ..self
+        }
     }
 
     /// A session like this one, on every rollout of the namespace.
     pub fn widened(&self) -> Self {
         let wide = Self::open(Arc::clone(&self.port), &Subject::All);
-        Self { outbox: self.outbox.clone(), prometheus: Arc::clone(&self.prometheus), ..wide }
+        Self {
+            outbox: self.outbox.clone(),
+            prometheus: Arc::clone(&self.prometheus),
+            ..wide
+        }
     }
 
     pub fn place(&self) -> &Place {
@@ -105,14 +129,21 @@ impl Session {
 
     /// The first snapshot of which `wanted` holds.
     pub async fn until(&self, wanted: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
-        let found = self.snapshots().wait_for(|snapshot| wanted(snapshot)).await.map(|snapshot| Arc::clone(&snapshot));
+        let found = self
+            .snapshots()
+            .wait_for(|snapshot| wanted(snapshot))
+            .await
+            .map(|snapshot| Arc::clone(&snapshot));
         found.unwrap_or_else(|_| self.snapshot())
     }
 
     /// A live snapshot, or why there is none.
     pub async fn ready(&self) -> Result<Arc<Snapshot>, Error> {
         let mut snapshot = self.until(|snapshot| snapshot.link != Link::Loading).await;
-        if matches!(snapshot.link, Link::Failing(PortError::Failed(_)) | Link::Stale { .. }) {
+        if matches!(
+            snapshot.link,
+            Link::Failing(PortError::Failed(_)) | Link::Stale { .. }
+        ) {
             snapshot = timeout(WARM_UP, self.until(|snapshot| snapshot.link == Link::Live))
                 .await
                 .unwrap_or_else(|_| self.snapshot());
@@ -140,14 +171,17 @@ impl Session {
             if known(&snapshot.fleet) {
                 return Ok(snapshot);
             }
-            self.until(|snapshot| known(&snapshot.fleet) || snapshot.link != Link::Live).await;
+            self.until(|snapshot| known(&snapshot.fleet) || snapshot.link != Link::Live)
+                .await;
         }
     }
 }
 
 /// Sleeps until a time on the cluster's clock, or for ever.
 pub(super) async fn wake_at(due: Option<Timestamp>, now: Timestamp) {
-    match due.and_then(|due| Instant::now().checked_add(due.duration_since(now).try_into().unwrap_or_default())) {
+    match due.and_then(|due| {
+        Instant::now().checked_add(due.duration_since(now).try_into().unwrap_or_default())
+    }) {
         Some(instant) => sleep_until(instant).await,
         None => std::future::pending().await,
     }

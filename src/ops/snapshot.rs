@@ -46,36 +46,58 @@ pub struct Rollout {
 
 impl Snapshot {
     pub fn rollout(&self, name: &str) -> Result<&Rollout, Error> {
-        self.find(name)?.ok_or_else(|| Error::NoRollout { name: name.to_owned(), namespace: self.namespace.clone() })
+        self.find(name)?.ok_or_else(|| Error::NoRollout {
+            name: name.to_owned(),
+            namespace: self.namespace.clone(),
+        })
     }
 
     pub fn find(&self, name: &str) -> Result<Option<&Rollout>, Error> {
-        self.rollouts.get(name).map(|found| found.as_ref().map_err(|error| error.clone().into())).transpose()
+        self.rollouts
+            .get(name)
+            .map(|found| found.as_ref().map_err(|error| error.clone().into()))
+            .transpose()
     }
 
     pub fn check_live(&self) -> Result<(), Error> {
         match &self.link {
             Link::Live => Ok(()),
             Link::Loading => Err(Error::Stale("it is still loading".to_owned())),
-            Link::Failing(cause) | Link::Stale { cause, .. } => Err(Error::Stale(cause.to_string())),
+            Link::Failing(cause) | Link::Stale { cause, .. } => {
+                Err(Error::Stale(cause.to_string()))
+            }
         }
     }
 
     /// The Lease of a rollout, while somebody holds it.
     pub fn driver(&self, name: &str) -> Option<&Lease> {
-        self.fleet.leases.get(&names::head(name)).filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
+        self.fleet
+            .leases
+            .get(&names::head(name))
+            .filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
     }
 
     /// Reads the heads that have changed, and surveys those, or with `all` every one.
     pub(super) fn read_rollouts(&mut self, all: bool) {
-        let heads = self.fleet.records.iter().filter(|blob| blob.meta.labels.get(labels::RECORD) == Some(codec::HEAD));
+        let heads = self
+            .fleet
+            .records
+            .iter()
+            .filter(|blob| blob.meta.labels.get(labels::RECORD) == Some(codec::HEAD));
         let mut rollouts = BTreeMap::new();
         for head in heads {
-            let Some(name) = head.meta.labels.get(labels::ROLLOUT).filter(|name| names::head(name) == head.meta.name)
+            let Some(name) = head
+                .meta
+                .labels
+                .get(labels::ROLLOUT)
+                .filter(|name| names::head(name) == head.meta.name)
             else {
                 continue;
             };
-            let known = self.rollouts.get(name).and_then(|known| known.as_ref().ok());
+            let known = self
+                .rollouts
+                .get(name)
+                .and_then(|known| known.as_ref().ok());
             let surveyed = |stored: Arc<Record>| Rollout {
                 survey: Arc::new(Survey::take(&stored, &self.fleet, self.at)),
                 stored,
@@ -95,7 +117,11 @@ impl Snapshot {
 
     /// When a survey goes out of date by time alone.
     pub(super) fn survey_due(&self) -> Option<Timestamp> {
-        self.rollouts.values().flatten().filter_map(|rollout| rollout.survey.due).min()
+        self.rollouts
+            .values()
+            .flatten()
+            .filter_map(|rollout| rollout.survey.due)
+            .min()
     }
 
     pub(super) fn lease_due(&self) -> Option<Timestamp> {

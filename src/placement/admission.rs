@@ -17,18 +17,40 @@ pub fn admit(needs: &Needs, fleet: &Fleet) -> Needs {
             }
         }
     }
-    for rules in [&mut spec.affinity.pod_affinity, &mut spec.affinity.pod_anti_affinity] {
-        for term in rules.required.iter_mut().chain(rules.preferred.iter_mut().map(|soft| &mut soft.pod_affinity_term))
-        {
-            fold(&mut term.label_selector, &term.match_label_keys, Operator::In, labels);
-            fold(&mut term.label_selector, &term.mismatch_label_keys, Operator::NotIn, labels);
+    for rules in [
+        &mut spec.affinity.pod_affinity,
+        &mut spec.affinity.pod_anti_affinity,
+    ] {
+        for term in rules.required.iter_mut().chain(
+            rules
+                .preferred
+                .iter_mut()
+                .map(|soft| &mut soft.pod_affinity_term),
+        ) {
+            fold(
+                &mut term.label_selector,
+                &term.match_label_keys,
+                Operator::In,
+                labels,
+            );
+            fold(
+                &mut term.label_selector,
+                &term.mismatch_label_keys,
+                Operator::NotIn,
+                labels,
+            );
             if has_negative_scope(term) {
                 term.namespace_selector = Some(Selector::default());
             }
         }
     }
     for spread in &mut spec.topology_spread_constraints {
-        fold(&mut spread.label_selector, &spread.match_label_keys, Operator::In, labels);
+        fold(
+            &mut spread.label_selector,
+            &spread.match_label_keys,
+            Operator::In,
+            labels,
+        );
     }
     Needs::new(&needs.namespace, labels.clone(), spec)
 }
@@ -42,7 +64,9 @@ pub fn has_negative_scope(term: &PodTerm) -> bool {
 }
 
 fn fold(selector: &mut Option<Selector>, keys: &[String], operator: Operator, labels: &Labels) {
-    let own = keys.iter().filter_map(|key| Some(Requirement::new(key, operator, [labels.get(key)?])));
+    let own = keys
+        .iter()
+        .filter_map(|key| Some(Requirement::new(key, operator, [labels.get(key)?])));
     if let Some(selector) = selector {
         selector.match_expressions.extend(own);
     }

@@ -9,8 +9,16 @@ use crate::fleet::selector::{NAME_FIELD, NodeTerm, NodeTerms, Operator, Requirem
 use crate::fleet::{Node, text};
 
 /// Terms that select exactly the `chosen` among `all`: by zone where a zone is chosen whole, else by name.
-pub fn terms_for(all: &[&Node], chosen: impl Fn(&Node) -> bool, zone_label: Option<&str>) -> NodeTerms {
-    let partial: BTreeSet<_> = all.iter().filter(|node| !chosen(node)).map(|node| node.zone(zone_label)).collect();
+pub fn terms_for(
+    all: &[&Node],
+    chosen: impl Fn(&Node) -> bool,
+    zone_label: Option<&str>,
+) -> NodeTerms {
+    let partial: BTreeSet<_> = all
+        .iter()
+        .filter(|node| !chosen(node))
+        .map(|node| node.zone(zone_label))
+        .collect();
     let mut zones: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     let mut by_name = Vec::new();
     for node in all.iter().filter(|node| chosen(node)) {
@@ -18,21 +26,31 @@ pub fn terms_for(all: &[&Node], chosen: impl Fn(&Node) -> bool, zone_label: Opti
         if zone == NO_ZONE || partial.contains(zone) {
             // A field requirement takes exactly one value, so each name is a term of its own.
             let match_fields = vec![Requirement::new(NAME_FIELD, Operator::In, [&node.name])];
-            by_name.push(NodeTerm { match_fields, ..NodeTerm::default() });
+            by_name.push(NodeTerm {
+                match_fields,
+                ..NodeTerm::default()
+            });
         } else {
-            zones.entry(node.zone_key(zone_label)).or_default().insert(zone);
+            zones
+                .entry(node.zone_key(zone_label))
+                .or_default()
+                .insert(zone);
         }
     }
     let by_zone = zones.into_iter().map(|(key, zones)| NodeTerm {
         match_expressions: vec![Requirement::new(key, Operator::In, zones)],
         ..NodeTerm::default()
     });
-    NodeTerms { node_selector_terms: by_zone.chain(by_name).collect() }
+    NodeTerms {
+        node_selector_terms: by_zone.chain(by_name).collect(),
+    }
 }
 
 /// The terms as they would stand in a pod spec.
 pub fn yaml(terms: &NodeTerms) -> String {
-    text::yaml(&json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}))
+    text::yaml(
+        &json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}),
+    )
 }
 
 #[cfg(test)]
@@ -60,6 +78,9 @@ mod tests {
             .flat_map(|t| t.match_expressions.iter().chain(&t.match_fields))
             .map(|r| r.to_string())
             .collect();
-        assert_eq!(written, [format!("{LEGACY_ZONE}=east"), "metadata.name=c".into()]);
+        assert_eq!(
+            written,
+            [format!("{LEGACY_ZONE}=east"), "metadata.name=c".into()]
+        );
     }
 }

@@ -12,7 +12,10 @@ pub struct Census<'a> {
 
 impl<'a> Census<'a> {
     pub fn new(key: &str) -> Self {
-        Self { key: key.to_owned(), domains: HashMap::new() }
+        Self {
+            key: key.to_owned(),
+            domains: HashMap::new(),
+        }
     }
 
     pub fn add(&mut self, pod: &'a Pod, node: &'a Node) {
@@ -23,24 +26,41 @@ impl<'a> Census<'a> {
 
     /// One value may stand for many replicas, so only one entry goes.
     pub fn remove(&mut self, pod: &Pod, node: &Node) {
-        if let Some(pods) = node.labels.get(&self.key).and_then(|domain| self.domains.get_mut(domain)) {
+        if let Some(pods) = node
+            .labels
+            .get(&self.key)
+            .and_then(|domain| self.domains.get_mut(domain))
+        {
             forget(pods, pod);
         }
     }
 
     /// Those in a node's domain, less the ones that are `leaving`.
     pub fn near(&self, node: &Node, leaving: &[&Pod]) -> impl Iterator<Item = &'a Pod> {
-        let pods = node.labels.get(&self.key).and_then(|domain| self.domains.get(domain));
-        pods.into_iter().flatten().copied().filter(|pod| stays(pod, leaving))
+        let pods = node
+            .labels
+            .get(&self.key)
+            .and_then(|domain| self.domains.get(domain));
+        pods.into_iter()
+            .flatten()
+            .copied()
+            .filter(|pod| stays(pod, leaving))
     }
 
     pub fn size(&self, node: &Node) -> usize {
-        node.labels.get(&self.key).and_then(|domain| self.domains.get(domain)).map_or(0, Vec::len)
+        node.labels
+            .get(&self.key)
+            .and_then(|domain| self.domains.get(domain))
+            .map_or(0, Vec::len)
     }
 
     /// Such as `kubernetes.io/hostname=store-0007`.
     pub fn domain(&self, node: &Node) -> String {
-        format!("{}={}", self.key, node.labels.get(&self.key).unwrap_or_default())
+        format!(
+            "{}={}",
+            self.key,
+            node.labels.get(&self.key).unwrap_or_default()
+        )
     }
 }
 
@@ -49,5 +69,7 @@ pub fn stays(pod: &Pod, leaving: &[&Pod]) -> bool {
 }
 
 pub fn forget(pods: &mut Vec<&Pod>, pod: &Pod) {
-    pods.iter().rposition(|other| std::ptr::eq(*other, pod)).map(|at| pods.swap_remove(at));
+    pods.iter()
+        .rposition(|other| std::ptr::eq(*other, pod))
+        .map(|at| pods.swap_remove(at));
 }

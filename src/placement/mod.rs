@@ -40,5 +40,6 @@ use crate::fleet::{Needs, Node};
 
 /// Whether a DaemonSet's controller leaves a pod that already runs on a node.
 pub fn keeps(needs: &Needs, node: &Node) -> bool {
-    selects(needs, node) && taints::untolerated(needs, node).all(|taint| taint.effect != Effect::NoExecute)
+    selects(needs, node)
+        && taints::untolerated(needs, node).all(|taint| taint.effect != Effect::NoExecute)
 }

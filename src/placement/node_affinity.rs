@@ -11,12 +11,24 @@ pub fn selects(needs: &Needs, node: &Node) -> bool {
 }
 
 pub fn check(needs: &Needs, node: &Node, reasons: &mut Vec<Reason>) {
-    for (key, value) in needs.spec.node_selector.iter().filter(|(key, value)| node.labels.get(key) != Some(value)) {
+    for (key, value) in needs
+        .spec
+        .node_selector
+        .iter()
+        .filter(|(key, value)| node.labels.get(key) != Some(value))
+    {
         let requirement = Requirement::new(key, Operator::In, [value]);
-        reasons.push(Reason::NodeSelector(Unmet { requirement, found: node.labels.get(key).map(str::to_owned) }));
+        reasons.push(Reason::NodeSelector(Unmet {
+            requirement,
+            found: node.labels.get(key).map(str::to_owned),
+        }));
     }
     let required = needs.spec.affinity.node_affinity.required.as_ref();
-    reasons.extend(required.and_then(|terms| unmet(terms, node)).map(Reason::NodeAffinity));
+    reasons.extend(
+        required
+            .and_then(|terms| unmet(terms, node))
+            .map(Reason::NodeAffinity),
+    );
 }
 
 /// What each term lacks, unless one of them holds.
@@ -28,6 +40,13 @@ pub fn unmet(terms: &NodeTerms, node: &Node) -> Option<Vec<Vec<Unmet>>> {
         requirement: requirement.clone(),
         found: found.map(str::to_owned),
     };
-    let usable = terms.node_selector_terms.iter().filter(|term| !term.is_empty());
-    Some(usable.map(|term| term.unmet(&node.name, &node.labels).map(owned).collect()).collect())
+    let usable = terms
+        .node_selector_terms
+        .iter()
+        .filter(|term| !term.is_empty());
+    Some(
+        usable
+            .map(|term| term.unmet(&node.name, &node.labels).map(owned).collect())
+            .collect(),
+    )
 }

@@ -22,25 +22,40 @@ pub struct Version {
 
 impl Occupancy {
     pub fn of(workload: &Foreign, fleet: &Fleet) -> Self {
-        let mut own: Vec<&Pod> = fleet.plain_pods.iter().filter(|pod| pod.is_live() && workload.owns(pod)).collect();
+        let mut own: Vec<&Pod> = fleet
+            .plain_pods
+            .iter()
+            .filter(|pod| pod.is_live() && workload.owns(pod))
+            .collect();
         own.sort_by_key(|pod| std::cmp::Reverse(pod.meta.created));
         let mut occupancy = Self::default();
         for pod in own {
             let versions = &mut occupancy.versions;
-            let at = versions.iter().position(|known| known.revision == pod.revision()).unwrap_or_else(|| {
-                versions.push(Version {
-                    revision: pod.revision().to_owned(),
-                    image: pod.revision().to_owned(),
-                    pods: 0,
+            let at = versions
+                .iter()
+                .position(|known| known.revision == pod.revision())
+                .unwrap_or_else(|| {
+                    versions.push(Version {
+                        revision: pod.revision().to_owned(),
+                        image: pod.revision().to_owned(),
+                        pods: 0,
+                    });
+                    versions.len() - 1
                 });
-                versions.len() - 1
-            });
             versions[at].pods += 1;
-            if let Some(image) = pod.containers.first().and_then(|app| app.image.rsplit('/').next()) {
+            if let Some(image) = pod
+                .containers
+                .first()
+                .and_then(|app| app.image.rsplit('/').next())
+            {
                 image.clone_into(&mut versions[at].image);
             }
             match &pod.node {
-                Some(node) => occupancy.by_node.entry(node.clone()).or_default().push(pod.clone()),
+                Some(node) => occupancy
+                    .by_node
+                    .entry(node.clone())
+                    .or_default()
+                    .push(pod.clone()),
                 None => occupancy.pending.push(pod.clone()),
             }
         }
@@ -54,11 +69,18 @@ impl Occupancy {
 
     /// A position in `versions`.
     pub fn version(&self, pod: &Pod) -> usize {
-        self.versions.iter().position(|known| known.revision == pod.revision()).unwrap_or(0)
+        self.versions
+            .iter()
+            .position(|known| known.revision == pod.revision())
+            .unwrap_or(0)
     }
 
     pub fn ready(&self) -> usize {
-        self.by_node.values().flatten().filter(|pod| pod.ready).count()
+        self.by_node
+            .values()
+            .flatten()
+            .filter(|pod| pod.ready)
+            .count()
     }
 
     pub fn pods(&self) -> usize {

@@ -49,7 +49,14 @@ impl<'a> Replicas<'a> {
         let (probe, replica) = self.probe("new");
         let mut placer = Placer::new(probe, &replica, self.zone_label);
         placer.place(self.count);
-        placer.placed.iter().map(|at| Pod { node: Some(placer.nodes[*at].name.clone()), ..replica.clone() }).collect()
+        placer
+            .placed
+            .iter()
+            .map(|at| Pod {
+                node: Some(placer.nodes[*at].name.clone()),
+                ..replica.clone()
+            })
+            .collect()
     }
 
     /// How many stay Pending once the scheduler has preempted what it may, and its victims by node.
@@ -58,7 +65,13 @@ impl<'a> Replicas<'a> {
         let mut placer = Placer::new(probe, &replica, self.zone_label);
         let pending = placer.place(self.count);
         let (pending, victims) = placer.probe.crowd_in(&replica, pending);
-        (pending, victims.into_iter().map(|(node, pods)| (node.to_owned(), victim_names(&pods))).collect())
+        (
+            pending,
+            victims
+                .into_iter()
+                .map(|(node, pods)| (node.to_owned(), victim_names(&pods)))
+                .collect(),
+        )
     }
 
     /// Whether an update from these pods to the new template would get stuck.
@@ -70,16 +83,23 @@ impl<'a> Replicas<'a> {
     /// Also returns how many replicas would stay Pending.
     pub(super) fn outlook(&self, (probe, replica): (Probe<'a>, Pod)) -> (Outlook, usize) {
         let mut placer = Placer::new(probe, &replica, self.zone_label);
-        let room = |node: &&Node| resources::room(&placer.probe.needs, node, &placer.probe.residents(node, &[]));
+        let room = |node: &&Node| {
+            resources::room(
+                &placer.probe.needs,
+                node,
+                &placer.probe.residents(node, &[]),
+            )
+        };
         let room: Vec<i64> = placer.nodes.iter().map(room).collect();
         let pending = placer.place(self.count);
 
         let mut zones: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        placer
-            .nodes
-            .iter()
-            .zip(0..)
-            .for_each(|(node, at)| zones.entry(node.zone(self.zone_label)).or_default().push(at));
+        placer.nodes.iter().zip(0..).for_each(|(node, at)| {
+            zones
+                .entry(node.zone(self.zone_label))
+                .or_default()
+                .push(at)
+        });
         zones.retain(|_, nodes| placer.stranded_by(nodes) > 0);
 
         // The worst nodes to lose are the roomiest, or those with replicas, or a zone that cannot be spared.
@@ -91,12 +111,27 @@ impl<'a> Replicas<'a> {
             let most = spare_nodes.min(worst.len());
             if placer.stranded_by(&worst[..most]) > 0 {
                 let losses: Vec<usize> = (1..most).collect();
-                spare_nodes = losses.partition_point(|lost| placer.stranded_by(&worst[..*lost]) == 0);
+                spare_nodes =
+                    losses.partition_point(|lost| placer.stranded_by(&worst[..*lost]) == 0);
             }
         }
-        let deadlocks = self.deadlock_from(placer.placed.iter().map(|at| (&replica, placer.nodes[*at])).collect());
+        let deadlocks = self.deadlock_from(
+            placer
+                .placed
+                .iter()
+                .map(|at| (&replica, placer.nodes[*at]))
+                .collect(),
+        );
         let fatal_zones = zones.into_keys().map(str::to_owned).collect();
-        (Outlook { replicas: self.count, spare_nodes, fatal_zones, deadlocks }, pending)
+        (
+            Outlook {
+                replicas: self.count,
+                spare_nodes,
+                fatal_zones,
+                deadlocks,
+            },
+            pending,
+        )
     }
 }
 
@@ -111,15 +146,31 @@ impl Outlook {
         if self.replicas > 0 && pending == 0 {
             lines.push(match self.spare_nodes {
                 0 => (true, "a lost node leaves a pod Pending".to_owned()),
-                spare => (false, format!("{} could be lost before a pod stays Pending", text::count(spare, "node"))),
+                spare => (
+                    false,
+                    format!(
+                        "{} could be lost before a pod stays Pending",
+                        text::count(spare, "node")
+                    ),
+                ),
             });
             lines.push(match self.fatal_zones.as_slice() {
                 [] => (false, "any one zone could be lost".to_owned()),
-                zones => (false, format!("a pod stays Pending if this zone is lost: {}", text::some_of(zones, 6))),
+                zones => (
+                    false,
+                    format!(
+                        "a pod stays Pending if this zone is lost: {}",
+                        text::some_of(zones, 6)
+                    ),
+                ),
             });
         }
         lines.push(match self.deadlocks {
-            true => (true, "the next rolling update would DEADLOCK: no new pod fits until an old one goes".to_owned()),
+            true => (
+                true,
+                "the next rolling update would DEADLOCK: no new pod fits until an old one goes"
+                    .to_owned(),
+            ),
             false => (false, "the next rolling update would go through".to_owned()),
         });
         lines

@@ -13,25 +13,46 @@ pub fn forbidden_by(needs: &Needs) -> Option<String> {
     if let Some(port) = needs.footprint.ports.first() {
         return Some(format!("it uses host port {port}"));
     }
-    let mut repelled = spec.affinity.pod_anti_affinity.required.iter().filter_map(|term| term.label_selector.as_ref());
+    let mut repelled = spec
+        .affinity
+        .pod_anti_affinity
+        .required
+        .iter()
+        .filter_map(|term| term.label_selector.as_ref());
     if repelled.any(|selector| selector.matches(&needs.labels)) {
         return Some("it has anti-affinity to itself".to_owned());
     }
-    if let Some((device, _)) = needs.footprint.requests.iter().find(|(resource, _)| resource.contains('/')) {
+    if let Some((device, _)) = needs
+        .footprint
+        .requests
+        .iter()
+        .find(|(resource, _)| resource.contains('/'))
+    {
         return Some(format!("it uses the device {device}"));
     }
-    if !spec.resource_claims.is_empty() || containers().any(|container| !container.volume_devices.is_empty()) {
+    if !spec.resource_claims.is_empty()
+        || containers().any(|container| !container.volume_devices.is_empty())
+    {
         return Some("it claims a device".to_owned());
     }
-    let written =
-        |volume: &Volume| containers().flat_map(|c| &c.volume_mounts).any(|m| m.name == volume.name && !m.read_only);
-    spec.volumes.iter().find_map(|volume| match (&volume.host_path, &volume.persistent_volume_claim) {
-        (Some(host), _) if host.kind.ends_with("Device") => Some(format!("it uses the device {}", host.path)),
-        (Some(host), _) if written(volume) => Some(format!("it writes to the host's {}", host.path)),
-        (_, Some(claim)) if !claim.read_only && written(volume) => {
-            Some(format!("it writes to the claim {}", claim.claim_name))
+    let written = |volume: &Volume| {
+        containers()
+            .flat_map(|c| &c.volume_mounts)
+            .any(|m| m.name == volume.name && !m.read_only)
+    };
+    spec.volumes.iter().find_map(|volume| {
+        match (&volume.host_path, &volume.persistent_volume_claim) {
+            (Some(host), _) if host.kind.ends_with("Device") => {
+                Some(format!("it uses the device {}", host.path))
+            }
+            (Some(host), _) if written(volume) => {
+                Some(format!("it writes to the host's {}", host.path))
+            }
+            (_, Some(claim)) if !claim.read_only && written(volume) => {
+                Some(format!("it writes to the claim {}", claim.claim_name))
+            }
+            _ => None,
         }
-        _ => None,
     })
 }
 
@@ -42,7 +63,12 @@ mod tests {
 
     fn cause(spec: &str) -> Option<String> {
         let yaml = format!("{{metadata: {{labels: {{app: pos}}}}, spec: {{{spec}}}}}");
-        forbidden_by(&serde_saphyr::from_str::<Template>(&yaml).unwrap().needs("").unwrap())
+        forbidden_by(
+            &serde_saphyr::from_str::<Template>(&yaml)
+                .unwrap()
+                .needs("")
+                .unwrap(),
+        )
     }
 
     #[test]
@@ -57,10 +83,25 @@ mod tests {
                 "volumes: [{{name: v, hostPath: {{path: /till}}}}], containers: [{{volumeMounts: [{{name: v, readOnly: {read_only}}}]}}]"
             )
         };
-        assert_eq!(cause("containers: [{ports: [{hostPort: 80}]}]").unwrap(), "it uses host port 80/TCP");
-        assert_eq!(cause("containers: [{resources: {limits: {a.io/gpu: 1}}}]").unwrap(), "it uses the device a.io/gpu");
-        assert_eq!(cause(&repels("pos")).unwrap(), "it has anti-affinity to itself");
-        assert_eq!(cause(&mounts(false)).unwrap(), "it writes to the host's /till");
-        assert_eq!((cause(&repels("other")), cause(&mounts(true))), (None, None));
+        assert_eq!(
+            cause("containers: [{ports: [{hostPort: 80}]}]").unwrap(),
+            "it uses host port 80/TCP"
+        );
+        assert_eq!(
+            cause("containers: [{resources: {limits: {a.io/gpu: 1}}}]").unwrap(),
+            "it uses the device a.io/gpu"
+        );
+        assert_eq!(
+            cause(&repels("pos")).unwrap(),
+            "it has anti-affinity to itself"
+        );
+        assert_eq!(
+            cause(&mounts(false)).unwrap(),
+            "it writes to the host's /till"
+        );
+        assert_eq!(
+            (cause(&repels("other")), cause(&mounts(true))),
+            (None, None)
+        );
     }
 }

@@ -51,7 +51,10 @@ impl Plan {
 }
 
 pub(super) fn needs_of(workload: &Foreign) -> Result<Needs, String> {
-    workload.template().needs(&workload.meta.namespace).map_err(|error| format!("{}: {error}", workload.title()))
+    workload
+        .template()
+        .needs(&workload.meta.namespace)
+        .map_err(|error| format!("{}: {error}", workload.title()))
 }
 
 pub(super) fn replicas<'a>(
@@ -60,23 +63,33 @@ pub(super) fn replicas<'a>(
     needs: &'a Needs,
     recipe: &'a Recipe,
 ) -> Replicas<'a> {
-    let (count, pace, zone_label) = (deployment.replicas(), deployment.pace(), recipe.zone_label.as_deref());
-    Replicas { scene, needs, count, pace, zone_label }
+    let (count, pace, zone_label) = (
+        deployment.replicas(),
+        deployment.pace(),
+        recipe.zone_label.as_deref(),
+    );
+    Replicas {
+        scene,
+        needs,
+        count,
+        pace,
+        zone_label,
+    }
 }
 
 /// What rules out `place` whatever the recipe.
 pub fn check(workload: &Foreign) -> Result<(), String> {
     let title = workload.title();
     match workload.meta.labels.get(labels::ROLLOUT) {
-        Some(rollout) => {
-            Err(format!("{title} is one store of the rollout {rollout}, which pins it itself: start a release instead"))
-        }
-        None if workload.kind != Kind::Deployment => {
-            Err(format!("{title} runs on every node that it can: only a Deployment is placed"))
-        }
-        None if workload.is_paused() => {
-            Err(format!("{title} is paused, so a change would not reach its pods: resume it first"))
-        }
+        Some(rollout) => Err(format!(
+            "{title} is one store of the rollout {rollout}, which pins it itself: start a release instead"
+        )),
+        None if workload.kind != Kind::Deployment => Err(format!(
+            "{title} runs on every node that it can: only a Deployment is placed"
+        )),
+        None if workload.is_paused() => Err(format!(
+            "{title} is paused, so a change would not reach its pods: resume it first"
+        )),
         None => Ok(()),
     }
 }
@@ -87,17 +100,34 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     let scene = Scene::without(fleet, |pod| before.owns(pod));
     let (mut notes, mut warnings, mut sequel) = (Vec::new(), Vec::new(), Sequel::None);
     let (after, title, recipe) = match (wish, stored) {
-        (Wish::Undo, None) => (before.clone(), format!("{name} has no recipe to undo"), Recipe::default()),
+        (Wish::Undo, None) => (
+            before.clone(),
+            format!("{name} has no recipe to undo"),
+            Recipe::default(),
+        ),
         (Wish::Undo, Some(placed)) => {
             let (recipe, mut after) = (placed.recipe.clone(), placed.undo(before));
             // The old pods' own anti-affinity repels the new ones.
             if before.template() != after.template()
-                && this_update_deadlocks(before, &replicas(&after, &scene, &needs_of(&after)?, &recipe))
+                && this_update_deadlocks(
+                    before,
+                    &replicas(&after, &scene, &needs_of(&after)?, &recipe),
+                )
             {
                 sequel = Sequel::TendAndUndo;
-                let recipe = Recipe { kill_first: true, ..Recipe::default() };
-                after = Placed { recipe, ..Placed::default() }.onto(&after, fleet);
-                notes.push("the pods are replaced kill-first, and only then is the strategy restored".to_owned());
+                let recipe = Recipe {
+                    kill_first: true,
+                    ..Recipe::default()
+                };
+                after = Placed {
+                    recipe,
+                    ..Placed::default()
+                }
+                .onto(&after, fleet);
+                notes.push(
+                    "the pods are replaced kill-first, and only then is the strategy restored"
+                        .to_owned(),
+                );
             }
             (after, format!("Undo the placement of {name}"), recipe)
         }
@@ -114,7 +144,8 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
             }
             if placed.recipe.one_zone && !named.to_string().is_empty() {
                 guard::vet(before, &placed, &scene)?;
-                let may_stay = placed.pin.is_some() && !named.one_zone && named.only_zones.is_empty();
+                let may_stay =
+                    placed.pin.is_some() && !named.one_zone && named.only_zones.is_empty();
                 match guard::choose(before, &placed, &scene) {
                     Ok(zone) => placed.pin = Some(zone),
                     // The preview then says how many replicas stay Pending.
@@ -122,16 +153,27 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
                     Err(cause) => return Err(cause),
                 }
                 match guard::fallback(before, &placed, &scene) {
-                    Ok(zone) => notes.push(format!("if its zone failed now, it would move to {zone}")),
-                    Err(cause) => warnings.push(format!("it could not leave its zone now, as {cause}")),
+                    Ok(zone) => {
+                        notes.push(format!("if its zone failed now, it would move to {zone}"))
+                    }
+                    Err(cause) => {
+                        warnings.push(format!("it could not leave its zone now, as {cause}"))
+                    }
                 }
             }
             if !named.to_string().is_empty() && needs_kill_first(before, &placed, &scene)? {
                 placed.recipe.kill_first = true;
-                notes.push("with no spare node it also sets kill-first, or an update would deadlock".to_owned());
+                notes.push(
+                    "with no spare node it also sets kill-first, or an update would deadlock"
+                        .to_owned(),
+                );
             }
             let (recipe, after) = (placed.recipe.clone(), placed.clone().onto(before, fleet));
-            notes.extend(placed.pin.map(|zone| format!("every replica stays in the zone {zone}")));
+            notes.extend(
+                placed
+                    .pin
+                    .map(|zone| format!("every replica stays in the zone {zone}")),
+            );
             let title = if after == *before {
                 format!("{name} is already placed so")
             } else {
@@ -142,23 +184,66 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
     };
     let needs = needs_of(&after)?;
     let replicas = replicas(&after, &scene, &needs, &recipe);
-    let own: Vec<_> = fleet.neighbours.iter().filter(|pod| before.owns(pod) && pod.is_live()).collect();
-    let restarts = if before.template() == after.template() { 0 } else { own.len().min(after.replicas()) };
+    let own: Vec<_> = fleet
+        .neighbours
+        .iter()
+        .filter(|pod| before.owns(pod) && pod.is_live())
+        .collect();
+    let restarts = if before.template() == after.template() {
+        0
+    } else {
+        own.len().min(after.replicas())
+    };
     if restarts > 0 && this_update_deadlocks(before, &replicas) {
-        let killing_first = Replicas { pace: Pace::Rolling { surge: 0, unavailable: 1 }, ..replicas };
-        let would_help = killing_first.pending() == 0 && !this_update_deadlocks(before, &killing_first);
-        let advice = if would_help { "add --kill-first" } else { "there is no room for all the new ones" };
-        warnings.push(format!("this very change would DEADLOCK, with old pods serving on: {advice}"));
+        let killing_first = Replicas {
+            pace: Pace::Rolling {
+                surge: 0,
+                unavailable: 1,
+            },
+            ..replicas
+        };
+        let would_help =
+            killing_first.pending() == 0 && !this_update_deadlocks(before, &killing_first);
+        let advice = if would_help {
+            "add --kill-first"
+        } else {
+            "there is no room for all the new ones"
+        };
+        warnings.push(format!(
+            "this very change would DEADLOCK, with old pods serving on: {advice}"
+        ));
     } else if restarts > 0 && sequel == Sequel::None && lifts_repulsion(before, &after) {
-        let surging = Replicas { pace: Pace::Rolling { surge: 1, unavailable: 0 }, ..replicas };
-        sequel = if this_update_deadlocks(before, &surging) { Sequel::Tend } else { Sequel::None };
+        let surging = Replicas {
+            pace: Pace::Rolling {
+                surge: 1,
+                unavailable: 0,
+            },
+            ..replicas
+        };
+        sequel = if this_update_deadlocks(before, &surging) {
+            Sequel::Tend
+        } else {
+            Sequel::None
+        };
     }
     if sequel != Sequel::None {
-        notes.push("it waits for the update, and deletes a new pod that the scheduler leaves Pending".to_owned());
+        notes.push(
+            "it waits for the update, and deletes a new pod that the scheduler leaves Pending"
+                .to_owned(),
+        );
     }
     warnings.extend(side_effects(before, &after, &recipe, restarts));
     let preview = Preview::of_replicas(&replicas);
-    Ok(Plan { title, before: before.clone(), after, sequel, restarts, preview, notes, warnings })
+    Ok(Plan {
+        title,
+        before: before.clone(),
+        after,
+        sequel,
+        restarts,
+        preview,
+        notes,
+        warnings,
+    })
 }
 
 /// Refuses a plan that makes pods for which there is no node at all. It is apart from `plan`, so that a preview can
@@ -167,14 +252,18 @@ pub fn check_lands(plan: &Plan, fleet: &Fleet) -> Result<(), String> {
     let Plan { before, after, .. } = plan;
     let makes_pods = before.template() != after.template() || after.replicas() > before.replicas();
     // A faster pace stops the old pods that an update which is stuck has left serving.
-    let changes_pods = after.replicas() > 0 && (makes_pods || before.strategy() != after.strategy());
+    let changes_pods =
+        after.replicas() > 0 && (makes_pods || before.strategy() != after.strategy());
     if !changes_pods || plan.preview.nodes.iter().any(Verdict::can_land) {
         return Ok(());
     }
     let needs = needs_of(after)?;
     let scene = Scene::without(fleet, |pod| before.owns(pod));
     let why = why_no_node_fits(&Probe::new(&scene, &needs.of_revision("new")));
-    Err(format!("nothing was written, as the pods of {} would fit no node: {why}", before.title()))
+    Err(format!(
+        "nothing was written, as the pods of {} would fit no node: {why}",
+        before.title()
+    ))
 }
 
 /// One example of each rule that is in the way, on the nodes that the pod is meant for.
@@ -186,7 +275,9 @@ fn why_no_node_fits(probe: &Probe) -> String {
     let mut examples = BTreeMap::new();
     for node in nodes {
         for reason in probe.check(node, &[]) {
-            examples.entry(reason.rule()).or_insert_with(|| format!("on {}, {reason}", node.name));
+            examples
+                .entry(reason.rule())
+                .or_insert_with(|| format!("on {}, {reason}", node.name));
         }
     }
     if examples.is_empty() {
@@ -196,27 +287,55 @@ fn why_no_node_fits(probe: &Probe) -> String {
 }
 
 fn lifts_repulsion(before: &Foreign, after: &Foreign) -> bool {
-    let spread = |workload| Placed::read(workload).ok().flatten().and_then(|placed| placed.recipe.spread);
+    let spread = |workload| {
+        Placed::read(workload)
+            .ok()
+            .flatten()
+            .and_then(|placed| placed.recipe.spread)
+    };
     spread(before) == Some(Spreading::OnePerNode) && spread(after) != spread(before)
 }
 
 fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
     let fleet = replicas.scene.fleet;
-    let own = fleet.neighbours.iter().filter(|pod| before.owns(pod) && pod.is_live());
-    replicas.deadlock_from(own.filter_map(|pod| Some((pod, fleet.nodes.get(pod.node.as_ref()?)?))).collect())
+    let own = fleet
+        .neighbours
+        .iter()
+        .filter(|pod| before.owns(pod) && pod.is_live());
+    replicas.deadlock_from(
+        own.filter_map(|pod| Some((pod, fleet.nodes.get(pod.node.as_ref()?)?)))
+            .collect(),
+    )
 }
 
-pub(super) fn needs_kill_first(before: &Foreign, placed: &Placed, scene: &Scene) -> Result<bool, String> {
+pub(super) fn needs_kill_first(
+    before: &Foreign,
+    placed: &Placed,
+    scene: &Scene,
+) -> Result<bool, String> {
     let after = placed.clone().onto(before, scene.fleet);
     let needs = needs_of(&after)?;
     let replicas = replicas(&after, scene, &needs, &placed.recipe);
     let surges = matches!(replicas.pace, Pace::Rolling { surge: 1.., .. });
-    let no_spare = || Replicas { count: replicas.count + 1, ..replicas }.pending() > 0;
-    let stuck = || before.template() != after.template() && this_update_deadlocks(before, &replicas);
+    let no_spare = || {
+        Replicas {
+            count: replicas.count + 1,
+            ..replicas
+        }
+        .pending()
+            > 0
+    };
+    let stuck =
+        || before.template() != after.template() && this_update_deadlocks(before, &replicas);
     Ok(placed.recipe.is_exclusive() && surges && (no_spare() || stuck()))
 }
 
-fn side_effects(before: &Foreign, after: &Foreign, recipe: &Recipe, restarts: usize) -> Vec<String> {
+fn side_effects(
+    before: &Foreign,
+    after: &Foreign,
+    recipe: &Recipe,
+    restarts: usize,
+) -> Vec<String> {
     if before == after {
         return Vec::new();
     }
@@ -226,16 +345,22 @@ fn side_effects(before: &Foreign, after: &Foreign, recipe: &Recipe, restarts: us
         Pace::Recreate => true,
         Pace::Rolling { unavailable, .. } => unavailable >= after.replicas(),
     };
-    let port =
-        if let (Some(Spreading::HostPort(port)), Some(_)) = (recipe.spread, &placed) { Some(port) } else { None };
+    let port = if let (Some(Spreading::HostPort(port)), Some(_)) = (recipe.spread, &placed) {
+        Some(port)
+    } else {
+        None
+    };
     let effects = [
         (stopped > 0).then(|| format!("it scales down, and STOPS {}", text::count(stopped, "pod"))),
-        (restarts > 0 && all_at_once).then(|| "no pod serves between the old and the new".to_owned()),
+        (restarts > 0 && all_at_once)
+            .then(|| "no pod serves between the old and the new".to_owned()),
         port.map(|port| format!("port {port} of each pod's node then leads to the pod")),
         placed
             .filter(Placed::displaces_spread)
             .map(|_| "it replaces your own spread over nodes, until --undo".to_owned()),
-        before.manager().map(|tool| format!("{tool} manages it and may undo this: copy the change to its source")),
+        before.manager().map(|tool| {
+            format!("{tool} manages it and may undo this: copy the change to its source")
+        }),
     ];
     effects.into_iter().flatten().collect()
 }

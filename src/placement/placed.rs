@@ -36,13 +36,17 @@ pub(super) struct Added {
 
 impl Placed {
     pub fn read(deployment: &Foreign) -> Result<Option<Self>, String> {
-        let Some(text) = deployment.annotation(ANNOTATION) else { return Ok(None) };
+        let Some(text) = deployment.annotation(ANNOTATION) else {
+            return Ok(None);
+        };
         match serde_json::from_str::<Self>(text) {
             Ok(placed) if placed.format > FORMAT => {
                 Err("it was placed by a newer rollwave: upgrade this copy".to_owned())
             }
             Ok(placed) => Ok(Some(placed)),
-            Err(error) => Err(format!("its annotation {ANNOTATION} cannot be read: {error}")),
+            Err(error) => Err(format!(
+                "its annotation {ANNOTATION} cannot be read: {error}"
+            )),
         }
     }
 
@@ -60,20 +64,38 @@ impl Placed {
 
     /// The user's own rules that gave way.
     pub fn displaces_spread(&self) -> bool {
-        self.added.iter().any(|added| matches!(added.rule, Rule::Spread(_)) && added.displaced.is_some())
+        self.added
+            .iter()
+            .any(|added| matches!(added.rule, Rule::Spread(_)) && added.displaced.is_some())
     }
 
     /// The Deployment with the recipe and the pin as they now stand.
     pub fn onto(mut self, deployment: &Foreign, fleet: &Fleet) -> Foreign {
         let mut next = deployment.clone();
-        self.set_rules(&mut next, self.recipe.rules(&deployment.selector(), self.pin.as_deref(), fleet));
+        self.set_rules(
+            &mut next,
+            self.recipe
+                .rules(&deployment.selector(), self.pin.as_deref(), fleet),
+        );
         if self.recipe.kill_first {
             next.set_kill_first();
         }
-        self.recipe.replicas.into_iter().for_each(|replicas| next.set_replicas(replicas));
-        self.strategy = self.strategy.or((next.strategy() != deployment.strategy()).then(|| deployment.strategy()));
-        self.replicas = self.replicas.or((next.replicas() != deployment.replicas()).then(|| deployment.replicas()));
-        self.scaled_to = self.recipe.replicas.take().filter(|_| self.replicas.is_some()).or(self.scaled_to);
+        self.recipe
+            .replicas
+            .into_iter()
+            .for_each(|replicas| next.set_replicas(replicas));
+        self.strategy = self
+            .strategy
+            .or((next.strategy() != deployment.strategy()).then(|| deployment.strategy()));
+        self.replicas = self
+            .replicas
+            .or((next.replicas() != deployment.replicas()).then(|| deployment.replicas()));
+        self.scaled_to = self
+            .recipe
+            .replicas
+            .take()
+            .filter(|_| self.replicas.is_some())
+            .or(self.scaled_to);
         if self != Self::default() {
             self.format = FORMAT;
             next.annotate(ANNOTATION, serde_json::to_string(&self).ok().as_deref());
@@ -85,10 +107,18 @@ impl Placed {
     pub fn undo(mut self, deployment: &Foreign) -> Foreign {
         let mut next = deployment.clone();
         self.set_rules(&mut next, Vec::new());
-        let strategy = self.strategy.filter(|_| deployment.pace() == Pace::KILL_FIRST);
-        strategy.into_iter().for_each(|strategy| next.set_strategy(strategy));
-        let replicas = self.replicas.filter(|_| self.scaled_to == Some(deployment.replicas()));
-        replicas.into_iter().for_each(|replicas| next.set_replicas(replicas));
+        let strategy = self
+            .strategy
+            .filter(|_| deployment.pace() == Pace::KILL_FIRST);
+        strategy
+            .into_iter()
+            .for_each(|strategy| next.set_strategy(strategy));
+        let replicas = self
+            .replicas
+            .filter(|_| self.scaled_to == Some(deployment.replicas()));
+        replicas
+            .into_iter()
+            .for_each(|replicas| next.set_replicas(replicas));
         next.annotate(ANNOTATION, None);
         next
     }
@@ -97,7 +127,10 @@ impl Placed {
     fn set_rules(&mut self, deployment: &mut Foreign, rules: Vec<Rule>) {
         let mut template = deployment.template();
         let live = deployment.template();
-        for old in self.added.extract_if(.., |old| !rules.contains(&old.rule) || !live.has(&old.rule)) {
+        for old in self
+            .added
+            .extract_if(.., |old| !rules.contains(&old.rule) || !live.has(&old.rule))
+        {
             template.remove(&old.rule, old.displaced.as_ref());
         }
         for rule in rules {

@@ -80,17 +80,33 @@ impl Preview {
 
     fn by(probe: &Probe, zone_label: Option<&str>) -> Self {
         let all = || probe.scene.fleet.nodes.iter();
-        let mut nodes: Vec<_> = all().map(|node| Verdict::new(node, zone_label, &probe.check(node, &[]))).collect();
+        let mut nodes: Vec<_> = all()
+            .map(|node| Verdict::new(node, zone_label, &probe.check(node, &[])))
+            .collect();
         for (node, verdict) in all().zip(&mut nodes).filter(|(_, verdict)| !verdict.fits) {
-            verdict.preempts = victim_names(&probe.victims_if_it_lands(node, &[]).unwrap_or_default());
+            verdict.preempts =
+                victim_names(&probe.victims_if_it_lands(node, &[]).unwrap_or_default());
         }
-        let fitting: Vec<&Node> = all().zip(&nodes).filter(|(_, verdict)| verdict.fits).map(|(node, _)| node).collect();
+        let fitting: Vec<&Node> = all()
+            .zip(&nodes)
+            .filter(|(_, verdict)| verdict.fits)
+            .map(|(node, _)| node)
+            .collect();
         let scores = soft::scores(probe, &fitting);
-        for (verdict, likelihood) in nodes.iter_mut().filter(|verdict| verdict.fits).zip(soft::likelihoods(&scores)) {
+        for (verdict, likelihood) in nodes
+            .iter_mut()
+            .filter(|verdict| verdict.fits)
+            .zip(soft::likelihoods(&scores))
+        {
             verdict.likelihood = likelihood;
         }
         nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
-        Self { unchecked: probe.unchecked(), soft: soft::caveats(&probe.needs), nodes, ..Self::default() }
+        Self {
+            unchecked: probe.unchecked(),
+            soft: soft::caveats(&probe.needs),
+            nodes,
+            ..Self::default()
+        }
     }
 
     pub fn of_replicas(replicas: &Replicas) -> Self {
@@ -98,7 +114,11 @@ impl Preview {
         let nodes = Self::by(&probe, replicas.zone_label);
         let may_preempt = probe.outranks_any_pod();
         let (outlook, pending) = replicas.outlook((probe, replica));
-        let mut preview = Self { pending, outlook: Some(outlook), ..nodes };
+        let mut preview = Self {
+            pending,
+            outlook: Some(outlook),
+            ..nodes
+        };
         if pending > 0 && may_preempt {
             let (pending, mut victims) = replicas.preempt();
             preview.pending = pending;
@@ -113,13 +133,25 @@ impl Preview {
     }
 
     /// For a pod on every node that the DaemonSet's controller would choose, with the tolerations that it adds.
-    pub fn of_daemon_set(daemon_set: &Foreign, fleet: &Fleet, zone_label: Option<&str>) -> Result<Self, String> {
+    pub fn of_daemon_set(
+        daemon_set: &Foreign,
+        fleet: &Fleet,
+        zone_label: Option<&str>,
+    ) -> Result<Self, String> {
         let mut needs = place::needs_of(daemon_set)?;
         let network = needs.spec.host_network.then_some("network-unavailable");
-        let waits_out =
-            ["disk-pressure", "memory-pressure", "pid-pressure", "unschedulable"].into_iter().chain(network);
+        let waits_out = [
+            "disk-pressure",
+            "memory-pressure",
+            "pid-pressure",
+            "unschedulable",
+        ]
+        .into_iter()
+        .chain(network);
         let added = waits_out.map(|taint| (taint, Effect::NoSchedule));
-        for (taint, effect) in added.chain(["not-ready", "unreachable"].map(|taint| (taint, Effect::NoExecute))) {
+        for (taint, effect) in
+            added.chain(["not-ready", "unreachable"].map(|taint| (taint, Effect::NoExecute)))
+        {
             let key = format!("node.kubernetes.io/{taint}");
             needs.spec.tolerations.push(Toleration {
                 key,
@@ -129,48 +161,80 @@ impl Preview {
             });
         }
         let probe = Probe::new(&Scene::without(fleet, |pod| daemon_set.owns(pod)), &needs).pinned();
-        let mut preview = Self { unchecked: probe.unchecked(), ..Self::default() };
+        let mut preview = Self {
+            unchecked: probe.unchecked(),
+            ..Self::default()
+        };
         for node in fleet.nodes.iter() {
             let victims = probe.victims_if_it_lands(node, &[]).unwrap_or_default();
             let reasons = probe.check(node, &victims);
-            let chosen = super::selects(&needs, node) && super::taints::untolerated(&needs, node).next().is_none();
+            let chosen = super::selects(&needs, node)
+                && super::taints::untolerated(&needs, node).next().is_none();
             preview.pending += usize::from(chosen && !reasons.is_empty());
-            preview
-                .nodes
-                .push(Verdict { preempts: victim_names(&victims), ..Verdict::new(node, zone_label, &reasons) });
+            preview.nodes.push(Verdict {
+                preempts: victim_names(&victims),
+                ..Verdict::new(node, zone_label, &reasons)
+            });
         }
-        preview.nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
+        preview
+            .nodes
+            .sort_by(|a, b| text::natural(&a.name, &b.name));
         Ok(preview)
     }
 
     pub fn verdict(&self, node: &str) -> Option<&Verdict> {
-        self.nodes.binary_search_by(|verdict| text::natural(&verdict.name, node)).ok().map(|at| &self.nodes[at])
+        self.nodes
+            .binary_search_by(|verdict| text::natural(&verdict.name, node))
+            .ok()
+            .map(|at| &self.nodes[at])
     }
 
     /// What it says of the replicas as a whole: each line, and whether it is a warning.
     pub fn findings(&self) -> Vec<(bool, String)> {
         let soft = self.soft.iter().map(|caveat| (true, caveat.clone()));
         let preemption = self.victims_warning(|_| true).map(|words| (true, words));
-        let outlook = self.outlook.iter().flat_map(|outlook| outlook.lines(self.pending));
+        let outlook = self
+            .outlook
+            .iter()
+            .flat_map(|outlook| outlook.lines(self.pending));
         preemption.into_iter().chain(outlook).chain(soft).collect()
     }
 
     /// What to tell an operator before the pod goes to the `wanted` nodes.
     pub fn preemption_warnings(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        self.victims_warning(wanted).into_iter().chain(self.priority_doubt.clone()).collect()
+        self.victims_warning(wanted)
+            .into_iter()
+            .chain(self.priority_doubt.clone())
+            .collect()
     }
 
     fn victims_warning(&self, wanted: impl Fn(&str) -> bool) -> Option<String> {
         let mut victims = Vec::new();
         for verdict in self.nodes.iter().filter(|verdict| wanted(&verdict.name)) {
-            victims.extend(verdict.preempts.iter().map(|pod| format!("{pod} on {}", verdict.name)));
+            victims.extend(
+                verdict
+                    .preempts
+                    .iter()
+                    .map(|pod| format!("{pod} on {}", verdict.name)),
+            );
         }
         if victims.is_empty() {
             return None;
         }
         // A replica is free to take any node, and preempts only when none has room.
-        let when = if self.outlook.is_some() { "once no node has room" } else { "to make room" };
-        let rest = if victims.len() > VICTIMS_SHOWN { "; `preview --all` lists them" } else { "" };
-        Some(format!("{when} the scheduler would PREEMPT {}{rest}", text::some_of(&victims, VICTIMS_SHOWN)))
+        let when = if self.outlook.is_some() {
+            "once no node has room"
+        } else {
+            "to make room"
+        };
+        let rest = if victims.len() > VICTIMS_SHOWN {
+            "; `preview --all` lists them"
+        } else {
+            ""
+        };
+        Some(format!(
+            "{when} the scheduler would PREEMPT {}{rest}",
+            text::some_of(&victims, VICTIMS_SHOWN)
+        ))
     }
 }

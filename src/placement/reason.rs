@@ -102,7 +102,11 @@ impl Reason {
     pub fn is_on_the_node(&self) -> bool {
         matches!(
             self,
-            Self::Cordoned | Self::Taint(_) | Self::NodeSelector(_) | Self::NodeAffinity(_) | Self::NoDomain { .. }
+            Self::Cordoned
+                | Self::Taint(_)
+                | Self::NodeSelector(_)
+                | Self::NodeAffinity(_)
+                | Self::NoDomain { .. }
         )
     }
 }
@@ -122,24 +126,57 @@ impl fmt::Display for Reason {
             Self::Cordoned => f.write_str("the node is cordoned"),
             Self::Taint(taint) => write!(f, "taint {taint} is not tolerated"),
             Self::NodeSelector(unmet) => write!(f, "node selector needs {unmet}"),
-            Self::NodeAffinity(terms) if terms.is_empty() => f.write_str("node affinity has no term that can match"),
+            Self::NodeAffinity(terms) if terms.is_empty() => {
+                f.write_str("node affinity has no term that can match")
+            }
             Self::NodeAffinity(terms) => write!(f, "node affinity needs {}", alternatives(terms)),
             Self::HostPort { port, pod } => write!(f, "host port {port} is taken by pod {pod}"),
-            Self::Short { resource, needed, free } => {
-                let [needed, free] = [*needed, *free.max(&0)].map(|amount| describe(resource, amount));
+            Self::Short {
+                resource,
+                needed,
+                free,
+            } => {
+                let [needed, free] =
+                    [*needed, *free.max(&0)].map(|amount| describe(resource, amount));
                 write!(f, "not enough {resource}: needs {needed}, {free} free")
             }
             Self::Full { pods } => write!(f, "too many pods: the node takes {pods}"),
             Self::Claim { claim, why } => write!(f, "claim {claim} {why}"),
-            Self::ClaimHeld { claim, pod } => write!(f, "claim {claim} is ReadWriteOncePod, and pod {pod} has it"),
-            Self::Volume { claim, unmet } => write!(f, "the volume of claim {claim} needs {}", alternatives(unmet)),
-            Self::NoDomain { rule, key } => write!(f, "{rule} needs the label {key}, which the node lacks"),
-            Self::Skew { domain, would, least, most } => {
-                write!(f, "topology spread: {domain} would have {would} against the least, {least}; maxSkew is {most}")
+            Self::ClaimHeld { claim, pod } => {
+                write!(f, "claim {claim} is ReadWriteOncePod, and pod {pod} has it")
             }
-            Self::Alone { selector, domain } => write!(f, "pod affinity needs a pod with {selector} in {domain}"),
-            Self::Shuns { selector, pod, domain } => write!(f, "anti-affinity to {selector}: pod {pod} is in {domain}"),
-            Self::Shunned { selector, pod, domain } => {
+            Self::Volume { claim, unmet } => write!(
+                f,
+                "the volume of claim {claim} needs {}",
+                alternatives(unmet)
+            ),
+            Self::NoDomain { rule, key } => {
+                write!(f, "{rule} needs the label {key}, which the node lacks")
+            }
+            Self::Skew {
+                domain,
+                would,
+                least,
+                most,
+            } => {
+                write!(
+                    f,
+                    "topology spread: {domain} would have {would} against the least, {least}; maxSkew is {most}"
+                )
+            }
+            Self::Alone { selector, domain } => {
+                write!(f, "pod affinity needs a pod with {selector} in {domain}")
+            }
+            Self::Shuns {
+                selector,
+                pod,
+                domain,
+            } => write!(f, "anti-affinity to {selector}: pod {pod} is in {domain}"),
+            Self::Shunned {
+                selector,
+                pod,
+                domain,
+            } => {
                 write!(f, "pod {pod} in {domain} has anti-affinity to {selector}")
             }
         }
@@ -152,7 +189,13 @@ pub fn pod_name(pod: &Pod) -> String {
 
 fn alternatives(terms: &[Vec<Unmet>]) -> String {
     const SHOWN: usize = 3;
-    let term = |unmet: &Vec<Unmet>| unmet.iter().map(Unmet::to_string).collect::<Vec<_>>().join(" and ");
+    let term = |unmet: &Vec<Unmet>| {
+        unmet
+            .iter()
+            .map(Unmet::to_string)
+            .collect::<Vec<_>>()
+            .join(" and ")
+    };
     let mut shown: Vec<_> = terms.iter().take(SHOWN).map(term).collect();
     if terms.len() > SHOWN {
         shown.push(format!("one of {} more terms", terms.len() - SHOWN));

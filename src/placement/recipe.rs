@@ -42,10 +42,18 @@ impl FromStr for Spreading {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let port = text.strip_prefix("host-port:").and_then(|port| port.parse().ok()).filter(|port| *port > 0);
-        let named = [Self::Soft, Self::Even, Self::OnePerNode].into_iter().find(|known| known.to_string() == text);
-        let usage =
-            || format!("`{text}` is not soft, even, one-per-node, or host-port:PORT with a port from 1 to 65535");
+        let port = text
+            .strip_prefix("host-port:")
+            .and_then(|port| port.parse().ok())
+            .filter(|port| *port > 0);
+        let named = [Self::Soft, Self::Even, Self::OnePerNode]
+            .into_iter()
+            .find(|known| known.to_string() == text);
+        let usage = || {
+            format!(
+                "`{text}` is not soft, even, one-per-node, or host-port:PORT with a port from 1 to 65535"
+            )
+        };
         named.or(port.map(Self::HostPort)).ok_or_else(usage)
     }
 }
@@ -63,7 +71,13 @@ impl Recipe {
     /// What is named here, and the rest as it was.
     pub fn over(self, old: Self) -> Self {
         let or = |new: Vec<String>, old| if new.is_empty() { old } else { new };
-        let sorted = |zones: Vec<String>| zones.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
+        let sorted = |zones: Vec<String>| {
+            zones
+                .into_iter()
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .collect()
+        };
         Self {
             spread: self.spread.or(old.spread),
             kill_first: self.kill_first || old.kill_first,
@@ -78,7 +92,11 @@ impl Recipe {
 
     /// Whether it asks for nothing.
     pub fn only_looks(&self) -> bool {
-        *self == Self { zone_label: self.zone_label.clone(), ..Self::default() }
+        *self
+            == Self {
+                zone_label: self.zone_label.clone(),
+                ..Self::default()
+            }
     }
 
     pub fn failover_after(&self) -> SignedDuration {
@@ -91,14 +109,29 @@ impl Recipe {
 
     /// Whether it allows no second pod on a node.
     pub fn is_exclusive(&self) -> bool {
-        matches!(self.spread, Some(Spreading::OnePerNode | Spreading::HostPort(_)))
+        matches!(
+            self.spread,
+            Some(Spreading::OnePerNode | Spreading::HostPort(_))
+        )
     }
 
     pub fn check_zones(&self, named: &Self, fleet: &Fleet) -> Result<(), String> {
-        let known: BTreeSet<&str> =
-            fleet.nodes.iter().map(|node| self.zone(node)).filter(|zone| *zone != NO_ZONE).collect();
-        match named.only_zones.iter().chain(&named.prefer_zones).find(|zone| !known.contains(zone.as_str())) {
-            Some(zone) => Err(format!("there is no zone {zone}{}", text::suggest(zone, known))),
+        let known: BTreeSet<&str> = fleet
+            .nodes
+            .iter()
+            .map(|node| self.zone(node))
+            .filter(|zone| *zone != NO_ZONE)
+            .collect();
+        match named
+            .only_zones
+            .iter()
+            .chain(&named.prefer_zones)
+            .find(|zone| !known.contains(zone.as_str()))
+        {
+            Some(zone) => Err(format!(
+                "there is no zone {zone}{}",
+                text::suggest(zone, known)
+            )),
             None => Ok(()),
         }
     }
@@ -111,9 +144,10 @@ impl Recipe {
             ..PodTerm::default()
         };
         let mut rules = Vec::from_iter(self.spread.map(|spread| match spread {
-            Spreading::Soft => {
-                Rule::PreferApart(PodPreference { weight: 100, pod_affinity_term: itself(labels::HOSTNAME) })
-            }
+            Spreading::Soft => Rule::PreferApart(PodPreference {
+                weight: 100,
+                pod_affinity_term: itself(labels::HOSTNAME),
+            }),
             Spreading::OnePerNode => Rule::Repel(itself(labels::HOSTNAME)),
             Spreading::HostPort(port) => Rule::HostPort(port),
             Spreading::Even => Rule::Spread(Spread {
@@ -129,11 +163,24 @@ impl Recipe {
         }));
         let only = pin.map_or_else(|| self.only_zones.clone(), |zone| vec![zone.to_owned()]);
         rules.extend((!only.is_empty()).then(|| Rule::RequireNodes(self.within(&only, fleet))));
-        let preferred = if self.prefer_zones.is_empty() { Vec::new() } else { self.within(&self.prefer_zones, fleet) };
+        let preferred = if self.prefer_zones.is_empty() {
+            Vec::new()
+        } else {
+            self.within(&self.prefer_zones, fleet)
+        };
         for requirement in preferred {
-            rules.push(Rule::PreferTogether(PodPreference { weight: 50, pod_affinity_term: itself(&requirement.key) }));
-            let preference = NodeTerm { match_expressions: vec![requirement], ..NodeTerm::default() };
-            rules.push(Rule::PreferNodes(NodePreference { weight: 100, preference }));
+            rules.push(Rule::PreferTogether(PodPreference {
+                weight: 50,
+                pod_affinity_term: itself(&requirement.key),
+            }));
+            let preference = NodeTerm {
+                match_expressions: vec![requirement],
+                ..NodeTerm::default()
+            };
+            rules.push(Rule::PreferNodes(NodePreference {
+                weight: 100,
+                preference,
+            }));
         }
         rules
     }
@@ -141,24 +188,37 @@ impl Recipe {
     /// Alternatives that together cover these zones: one for each label by which their nodes name them.
     fn within(&self, zones: &[String], fleet: &Fleet) -> Vec<Requirement> {
         let label = self.zone_label.as_deref();
-        let members = fleet.nodes.iter().filter(|node| zones.iter().any(|zone| zone == self.zone(node)));
+        let members = fleet
+            .nodes
+            .iter()
+            .filter(|node| zones.iter().any(|zone| zone == self.zone(node)));
         let mut keys: BTreeSet<&str> = members.map(|node| node.zone_key(label)).collect();
         keys.extend(keys.is_empty().then_some(label.unwrap_or(labels::ZONE)));
-        keys.into_iter().map(|key| Requirement::new(key, Operator::In, zones)).collect()
+        keys.into_iter()
+            .map(|key| Requirement::new(key, Operator::In, zones))
+            .collect()
     }
 }
 
 /// As the flags that ask for it.
 impl fmt::Display for Recipe {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let zones = |flag: &str, zones: &[String]| (!zones.is_empty()).then(|| format!("{flag} {}", zones.join(",")));
+        let zones = |flag: &str, zones: &[String]| {
+            (!zones.is_empty()).then(|| format!("{flag} {}", zones.join(",")))
+        };
         let flags = [
             self.spread.map(|spread| format!("--spread {spread}")),
             self.kill_first.then(|| "--kill-first".to_owned()),
             zones("--only-zones", &self.only_zones),
             zones("--prefer-zones", &self.prefer_zones),
-            self.one_zone.then(|| format!("--one-zone --failover-after {}s", self.failover_after().as_secs())),
-            self.replicas.map(|replicas| format!("--replicas {replicas}")),
+            self.one_zone.then(|| {
+                format!(
+                    "--one-zone --failover-after {}s",
+                    self.failover_after().as_secs()
+                )
+            }),
+            self.replicas
+                .map(|replicas| format!("--replicas {replicas}")),
         ];
         f.write_str(&flags.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }

@@ -24,16 +24,29 @@ struct Sighting {
 
 impl Sightings {
     pub fn new(now: Timestamp) -> Self {
-        Self { began: now, nodes: HashMap::new() }
+        Self {
+            began: now,
+            nodes: HashMap::new(),
+        }
     }
 
     pub fn look(&mut self, fleet: &Fleet, now: Timestamp) {
         self.nodes.retain(|name, known| {
-            fleet.nodes.get(name).is_some_and(|node| node.ready == known.ready && node.since == known.reported)
+            fleet
+                .nodes
+                .get(name)
+                .is_some_and(|node| node.ready == known.ready && node.since == known.reported)
         });
         for node in fleet.nodes.iter() {
             if !self.nodes.contains_key(&node.name) {
-                self.nodes.insert(node.name.clone(), Sighting { ready: node.ready, reported: node.since, seen: now });
+                self.nodes.insert(
+                    node.name.clone(),
+                    Sighting {
+                        ready: node.ready,
+                        reported: node.since,
+                        seen: now,
+                    },
+                );
             }
         }
     }
@@ -42,7 +55,11 @@ impl Sightings {
     pub fn since(&self, node: &Node) -> Option<Timestamp> {
         // For a silent node it is the control plane that writes the time.
         let is_silent = !node.ready && node.taints.iter().any(|taint| taint.key == UNREACHABLE);
-        if is_silent { node.since } else { self.nodes.get(&node.name).map(|known| known.seen) }
+        if is_silent {
+            node.since
+        } else {
+            self.nodes.get(&node.name).map(|known| known.seen)
+        }
     }
 }
 
@@ -59,15 +76,35 @@ mod tests {
     fn only_the_control_planes_times_are_believed() {
         let mut sightings = Sightings::new(at(10_000));
         let mut look = |ready: bool, reported: i64, taints: Vec<Taint>, now: i64| {
-            let node = Node { name: "a".into(), ready, since: Some(at(reported)), taints, ..Node::default() };
-            sightings.look(&Fleet { nodes: [node.clone()].into_iter().collect(), ..Fleet::default() }, at(now));
+            let node = Node {
+                name: "a".into(),
+                ready,
+                since: Some(at(reported)),
+                taints,
+                ..Node::default()
+            };
+            sightings.look(
+                &Fleet {
+                    nodes: [node.clone()].into_iter().collect(),
+                    ..Fleet::default()
+                },
+                at(now),
+            );
             sightings.since(&node).unwrap().as_second()
         };
         assert_eq!(look(true, 99_000, Vec::new(), 10_000), 10_000);
         assert_eq!(look(true, 99_000, Vec::new(), 10_005), 10_000);
-        assert_eq!(look(true, 99_007, Vec::new(), 10_010), 10_010, "it was down between two looks");
+        assert_eq!(
+            look(true, 99_007, Vec::new(), 10_010),
+            10_010,
+            "it was down between two looks"
+        );
         assert_eq!(look(false, 1, Vec::new(), 10_020), 10_020);
-        let silent = Taint { key: UNREACHABLE.into(), value: String::new(), effect: Effect::NoSchedule };
+        let silent = Taint {
+            key: UNREACHABLE.into(),
+            value: String::new(),
+            effect: Effect::NoSchedule,
+        };
         assert_eq!(look(false, 10_025, vec![silent], 10_030), 10_025);
     }
 }

@@ -17,8 +17,13 @@ pub struct Tending {
 
 impl Tending {
     pub fn new(deployment: &Foreign, fleet: &Fleet) -> Self {
-        let old = pods(deployment, fleet).filter(|pod| pod.node.is_some()).map(|pod| pod.meta.uid.clone());
-        Self { old: old.collect(), is_owed: false }
+        let old = pods(deployment, fleet)
+            .filter(|pod| pod.node.is_some())
+            .map(|pod| pod.meta.uid.clone());
+        Self {
+            old: old.collect(),
+            is_owed: false,
+        }
     }
 
     pub fn old_pods(&self) -> usize {
@@ -27,25 +32,35 @@ impl Tending {
 
     /// The pods to delete now, or `None` once nothing is left to wait for.
     pub fn step(&mut self, deployment: &Foreign, fleet: &Fleet) -> Option<Vec<Write>> {
-        let (old, new): (Vec<_>, Vec<_>) = pods(deployment, fleet).partition(|pod| self.old.contains(&pod.meta.uid));
+        let (old, new): (Vec<_>, Vec<_>) =
+            pods(deployment, fleet).partition(|pod| self.old.contains(&pod.meta.uid));
         self.is_owed |= old.len() < self.old.len();
         self.old = old.iter().map(|pod| pod.meta.uid.clone()).collect();
 
-        let (landed, pending): (Vec<&Pod>, _) =
-            new.into_iter().filter(|pod| pod.is_live()).partition(|pod| pod.node.is_some());
+        let (landed, pending): (Vec<&Pod>, _) = new
+            .into_iter()
+            .filter(|pod| pod.is_live())
+            .partition(|pod| pod.node.is_some());
         let is_beyond_help = self.old.is_empty() && !self.is_owed;
         if deployment.is_up_to_date() && (landed.len() >= deployment.replicas() || is_beyond_help) {
             return None;
         }
 
-        let overlooked = pending.into_iter().filter(|pod| self.is_owed && pod.unschedulable.is_some());
+        let overlooked = pending
+            .into_iter()
+            .filter(|pod| self.is_owed && pod.unschedulable.is_some());
         // A pod that has just been given a node is spared.
-        let deletions: Vec<_> = overlooked.map(|pod| Write::delete_unchanged(Kind::Pod, &pod.meta)).collect();
+        let deletions: Vec<_> = overlooked
+            .map(|pod| Write::delete_unchanged(Kind::Pod, &pod.meta))
+            .collect();
         self.is_owed &= deletions.is_empty();
         Some(deletions)
     }
 }
 
 fn pods<'a>(deployment: &'a Foreign, fleet: &'a Fleet) -> impl Iterator<Item = &'a Pod> {
-    fleet.plain_pods.iter().filter(|pod| deployment.owns(pod) && !pod.ended)
+    fleet
+        .plain_pods
+        .iter()
+        .filter(|pod| deployment.owns(pod) && !pod.ended)
 }

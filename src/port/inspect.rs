@@ -14,7 +14,12 @@ pub struct Condition {
 impl Condition {
     /// `Ready` should hold. Every other condition names a problem, and should not.
     pub fn is_well(&self) -> bool {
-        self.status == if self.kind == "Ready" { "True" } else { "False" }
+        self.status
+            == if self.kind == "Ready" {
+                "True"
+            } else {
+                "False"
+            }
     }
 }
 

@@ -71,10 +71,17 @@ pub enum PortError {
     #[error("{0}")]
     Conflict(String),
     #[error("you lack the right to {verb} {resource} {scope}")]
-    Forbidden { verb: &'static str, resource: &'static str, scope: String },
+    Forbidden {
+        verb: &'static str,
+        resource: &'static str,
+        scope: String,
+    },
     /// Validation, a quota or a webhook said no.
     #[error("{message}")]
-    Refused { message: String, fields: Vec<FieldError> },
+    Refused {
+        message: String,
+        fields: Vec<FieldError>,
+    },
     #[error("the API server did not accept your credentials: {0}")]
     Unauthorized(String),
     /// The server answered that it could not do it just now.
@@ -138,8 +145,15 @@ pub trait Port: Send + Sync {
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 
     /// The labels of each series that a PromQL query returns. A bad query is `Refused`.
-    async fn query(&self, _source: &Prometheus, _login: &Login, _query: &str) -> Result<Vec<Labels>, PortError> {
-        Err(PortError::Unreachable("this fleet has no Prometheus".to_owned()))
+    async fn query(
+        &self,
+        _source: &Prometheus,
+        _login: &Login,
+        _query: &str,
+    ) -> Result<Vec<Labels>, PortError> {
+        Err(PortError::Unreachable(
+            "this fleet has no Prometheus".to_owned(),
+        ))
     }
 
     /// Sends JSON to a webhook.

@@ -39,7 +39,11 @@ pub struct Adoption {
 
 impl Adoption {
     pub fn kind(&self) -> Kind {
-        if self.replica_set.is_some() { Kind::Deployment } else { Kind::DaemonSet }
+        if self.replica_set.is_some() {
+            Kind::Deployment
+        } else {
+            Kind::DaemonSet
+        }
     }
 
     pub fn title(&self) -> String {
@@ -47,24 +51,37 @@ impl Adoption {
     }
 
     pub fn object<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
-        fleet.workload(self.kind(), &self.name).filter(|object| !object.meta.deleting)
+        fleet
+            .workload(self.kind(), &self.name)
+            .filter(|object| !object.meta.deleting)
     }
 
     /// The object whose template decides where the pods go.
     pub fn placer<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
-        self.replica_set.as_ref().map_or_else(|| self.object(fleet), |set| fleet.plain_sets.get(set))
+        self.replica_set
+            .as_ref()
+            .map_or_else(|| self.object(fleet), |set| fleet.plain_sets.get(set))
     }
 }
 
 /// Whether it can be seen at all. If not, nothing may be concluded from its absence.
 pub fn is_visible(record: &Record, fleet: &Fleet) -> bool {
-    let gaps = [fleet.daemon_sets.gap(), fleet.plain_deployments.gap(), fleet.plain_sets.gap(), fleet.plain_pods.gap()];
+    let gaps = [
+        fleet.daemon_sets.gap(),
+        fleet.plain_deployments.gap(),
+        fleet.plain_sets.gap(),
+        fleet.plain_pods.gap(),
+    ];
     record.adoption.is_none() || gaps == [None; 4]
 }
 
 /// Records that a store runs the adopted workload, which so becomes its baseline.
 pub fn lend(entry: &mut Entry) {
-    entry.order = Some(Order { aim: Some(RELEASE), progress: Progress::Done, ..Order::default() });
+    entry.order = Some(Order {
+        aim: Some(RELEASE),
+        progress: Progress::Done,
+        ..Order::default()
+    });
     entry.standing = entry.standing.or(Some(RELEASE));
 }
 
@@ -105,25 +122,50 @@ impl<'a> Lender<'a> {
         let adoption = record.adoption.as_ref()?;
         let (object, placer) = (adoption.object(fleet), adoption.placer(fleet));
         let mut pods: HashMap<_, Vec<_>> = HashMap::new();
-        for pod in fleet.plain_pods.iter().filter(|pod| !pod.ended && object.is_some_and(|object| object.owns(pod))) {
-            pod.node.iter().for_each(|node| pods.entry(node.as_str()).or_default().push(pod));
+        for pod in fleet
+            .plain_pods
+            .iter()
+            .filter(|pod| !pod.ended && object.is_some_and(|object| object.owns(pod)))
+        {
+            pod.node
+                .iter()
+                .for_each(|node| pods.entry(node.as_str()).or_default().push(pod));
         }
-        let is_app =
-            |pod: &&Pod| pod.meta.owner.is_some() && pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name);
-        let own =
-            fleet.pods.iter().filter(is_app).filter(|pod| !pod.ended).filter_map(|pod| pod.node.as_deref()).collect();
-        let only =
-            placer.is_none_or(|placer| placer.annotation(RESTRICTED).is_some() && placer.kind == Kind::ReplicaSet);
-        let terms = placer.and_then(|placer| placer.template().node_terms()).unwrap_or_default().node_selector_terms;
+        let is_app = |pod: &&Pod| {
+            pod.meta.owner.is_some() && pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name)
+        };
+        let own = fleet
+            .pods
+            .iter()
+            .filter(is_app)
+            .filter(|pod| !pod.ended)
+            .filter_map(|pod| pod.node.as_deref())
+            .collect();
+        let only = placer.is_none_or(|placer| {
+            placer.annotation(RESTRICTED).is_some() && placer.kind == Kind::ReplicaSet
+        });
+        let terms = placer
+            .and_then(|placer| placer.template().node_terms())
+            .unwrap_or_default()
+            .node_selector_terms;
         let fields = terms.into_iter().flat_map(|term| term.match_fields);
-        let named = fields.filter(|field| (field.operator == Operator::In) == only).flat_map(|field| field.values);
+        let named = fields
+            .filter(|field| (field.operator == Operator::In) == only)
+            .flat_map(|field| field.values);
         let everywhere = Lent {
             observed: placer.is_none_or(Foreign::is_observed),
-            exclusive: record.find_release(RELEASE).is_some_and(|release| release.workload.asks_kill_first),
+            exclusive: record
+                .find_release(RELEASE)
+                .is_some_and(|release| release.workload.asks_kill_first),
             barred: tampering::find(record, fleet).is_some(),
             ..Lent::default()
         };
-        Some(Self { pods, own, listed: (named.collect(), only), everywhere })
+        Some(Self {
+            pods,
+            own,
+            listed: (named.collect(), only),
+            everywhere,
+        })
     }
 
     pub fn of(&self, store: &str) -> Lent<'a> {

@@ -48,7 +48,11 @@ impl fmt::Display for Ahead {
         }
         if !self.stores.is_empty() {
             let count = text::count(self.stores.len(), "store");
-            write!(f, "; {count} changed since: {}", text::some_of(&self.stores, NAMES_SHOWN))?;
+            write!(
+                f,
+                "; {count} changed since: {}",
+                text::some_of(&self.stores, NAMES_SHOWN)
+            )?;
         }
         Ok(())
     }
@@ -56,15 +60,22 @@ impl fmt::Display for Ahead {
 
 /// The stamp of this record on a store's Deployment.
 pub(super) fn stamp_on<'a>(store: &str, record: &Record, fleet: &'a Fleet) -> Option<&'a Stamp> {
-    let deployment = fleet.deployments.get(&names::deployment(&record.name, store))?;
-    deployment.stamp.as_ref().filter(|stamp| stamp.record == record.id && !deployment.meta.deleting)
+    let deployment = fleet
+        .deployments
+        .get(&names::deployment(&record.name, store))?;
+    deployment
+        .stamp
+        .as_ref()
+        .filter(|stamp| stamp.record == record.id && !deployment.meta.deleting)
 }
 
 fn find(record: &Record, fleet: &Fleet) -> Option<Ahead> {
     let mut stores = Vec::new();
     let mut unknown_stamps = Vec::new();
     for entry in &record.stores {
-        let Some(stamp) = stamp_on(&entry.name, record, fleet) else { continue };
+        let Some(stamp) = stamp_on(&entry.name, record, fleet) else {
+            continue;
+        };
         let is_known = match &entry.order {
             Some(order) => stamp.serial <= order.serial,
             None => is_given_up(record, stamp.release),
@@ -80,32 +91,59 @@ fn find(record: &Record, fleet: &Fleet) -> Option<Ahead> {
     stores.sort_by(|a, b| text::natural(a, b));
 
     // A release that was rolled back has left its number on ReplicaSets alone.
-    let on_deployments = fleet.deployments.iter().filter_map(|deployment| deployment.stamp.as_ref());
-    let on_sets = fleet.replica_sets.iter().filter_map(|set| set.stamp.as_ref());
-    let highest_known = record.release.number.max(record.history.lost_release.unwrap_or(0));
+    let on_deployments = fleet
+        .deployments
+        .iter()
+        .filter_map(|deployment| deployment.stamp.as_ref());
+    let on_sets = fleet
+        .replica_sets
+        .iter()
+        .filter_map(|set| set.stamp.as_ref());
+    let highest_known = record
+        .release
+        .number
+        .max(record.history.lost_release.unwrap_or(0));
     let is_later = |stamp: &&Stamp| stamp.release > highest_known && stamp.record == record.id;
     let of_later_releases: Vec<&Stamp> = on_deployments.chain(on_sets).filter(is_later).collect();
     let release = of_later_releases.iter().map(|stamp| stamp.release).max();
 
-    let stamped = unknown_stamps.iter().chain(&of_later_releases).map(|stamp| stamp.at);
+    let stamped = unknown_stamps
+        .iter()
+        .chain(&of_later_releases)
+        .map(|stamp| stamp.at);
     let oldest = stamped.chain(handed_back.iter().map(|(_, at)| *at)).min()?;
     let certain_at = oldest.checked_add(LONGEST_LAG).unwrap_or(Timestamp::MAX);
-    Some(Ahead { stores, release, certain_at })
+    Some(Ahead {
+        stores,
+        release,
+        certain_at,
+    })
 }
 
 /// The stores that went back to an adopted workload after the record was written, and when. That leaves no stamp.
 fn handed_back_since(record: &Record, fleet: &Fleet) -> Vec<(Name, Timestamp)> {
-    let Some(lender) = Lender::new(record, fleet) else { return Vec::new() };
+    let Some(lender) = Lender::new(record, fleet) else {
+        return Vec::new();
+    };
     let mut stores = Vec::new();
     for entry in &record.stores {
         let has_changed_hands = entry.order.as_ref().is_some_and(|order| {
-            order.progress == Progress::Done && order.aim.is_some_and(|aim| aim != adoption::RELEASE)
+            order.progress == Progress::Done
+                && order.aim.is_some_and(|aim| aim != adoption::RELEASE)
         });
-        if !has_changed_hands || fleet.deployments.get(&names::deployment(&record.name, &entry.name)).is_some() {
+        if !has_changed_hands
+            || fleet
+                .deployments
+                .get(&names::deployment(&record.name, &entry.name))
+                .is_some()
+        {
             continue;
         }
         let lent = lender.of(&entry.name);
-        let newer_pod = lent.pods.iter().find(|pod| pod.is_live() && pod.meta.created >= whole_seconds(record.written));
+        let newer_pod = lent
+            .pods
+            .iter()
+            .find(|pod| pod.is_live() && pod.meta.created >= whole_seconds(record.written));
         if let Some(pod) = newer_pod.filter(|_| lent.allowed) {
             stores.push((entry.name.clone(), pod.meta.created));
         }
@@ -139,17 +177,26 @@ impl Survey {
 
     /// The stores that a recovery has left on a release that is not on record.
     pub fn on_lost_releases(&self) -> Vec<Name> {
-        let lost = self.record.stores.iter().filter(|entry| entry.inherited && entry.order.is_none());
+        let lost = self
+            .record
+            .stores
+            .iter()
+            .filter(|entry| entry.inherited && entry.order.is_none());
         lost.map(|entry| entry.name.clone()).collect()
     }
 
     pub(super) fn compare_with_stamps(&mut self, fleet: &Fleet) {
         for name in self.on_lost_releases() {
-            if self.store(&name).is_some_and(|store| store.state == State::RolledBack) {
+            if self
+                .store(&name)
+                .is_some_and(|store| store.state == State::RolledBack)
+            {
                 self.show_as_drifted(&name, "it runs a release that is not on record");
             }
         }
-        let Some(ahead) = find(&self.record, fleet) else { return };
+        let Some(ahead) = find(&self.record, fleet) else {
+            return;
+        };
         let certain_at = ahead.certain_at;
         self.freshness = Freshness::InDoubt(ahead);
         if certain_at <= self.at {
@@ -161,7 +208,9 @@ impl Survey {
 
     /// For when the record is known to be the newest that the cluster has.
     pub fn rule_out_lag(&mut self) {
-        let Freshness::InDoubt(ahead) = self.freshness.clone() else { return };
+        let Freshness::InDoubt(ahead) = self.freshness.clone() else {
+            return;
+        };
         for name in &ahead.stores {
             self.show_as_drifted(name, "its Deployment is ahead of the record");
         }
@@ -169,7 +218,9 @@ impl Survey {
     }
 
     fn show_as_drifted(&mut self, name: &str, reason: &str) {
-        let Some(at) = self.record.position(name) else { return };
+        let Some(at) = self.record.position(name) else {
+            return;
+        };
         let store = &mut self.stores[at];
         store.state = State::Drifted;
         store.reason = Some(reason.to_owned());

@@ -8,7 +8,9 @@ use crate::fleet::{Fleet, Node};
 
 /// Gives each admitted store that has no baseline the release that the current one takes over from.
 pub fn fill_missing(record: &mut Record, fleet: &Fleet) {
-    let Some(number) = record.predecessor().map(|release| release.number) else { return };
+    let Some(number) = record.predecessor().map(|release| release.number) else {
+        return;
+    };
     // An adopted workload takes back only the stores that it had.
     if number == adoption::RELEASE && record.adoption.is_some() {
         return;
@@ -18,9 +20,14 @@ pub fn fill_missing(record: &mut Record, fleet: &Fleet) {
         if !entry.admitted || entry.inherited || entry.baseline.is_some() {
             continue;
         }
-        let Some(node) = fleet.nodes.get(&entry.name) else { continue };
+        let Some(node) = fleet.nodes.get(&entry.name) else {
+            continue;
+        };
         // For a store outside that release's fleet, the current release is the first install.
-        if record.find_release(number).is_some_and(|earlier| earlier.covers(node, &record.namespace)) {
+        if record
+            .find_release(number)
+            .is_some_and(|earlier| earlier.covers(node, &record.namespace))
+        {
             record.stores[at].baseline = Some(number);
             lend_details(record, number, node);
         }
@@ -30,7 +37,9 @@ pub fn fill_missing(record: &mut Record, fleet: &Fleet) {
 /// Copies the store's row of the current inventory into an earlier release that has none. A row that
 /// would not be enough stays out, so that `enroll` can add a whole one.
 fn lend_details(record: &mut Record, number: u32, node: &Node) {
-    let Some(earlier) = record.find_release(number) else { return };
+    let Some(earlier) = record.find_release(number) else {
+        return;
+    };
     let current = &record.release.inventory;
     if earlier.inventory.rows.contains_key(&node.name) || !current.rows.contains_key(&node.name) {
         return;

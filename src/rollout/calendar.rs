@@ -7,7 +7,15 @@ use jiff::Timestamp;
 use jiff::civil::{Date, Time, Weekday};
 use jiff::tz::TimeZone;
 
-const DAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
+const DAYS: [&str; 7] = [
+    "Monday",
+    "Tuesday",
+    "Wednesday",
+    "Thursday",
+    "Friday",
+    "Saturday",
+    "Sunday",
+];
 /// A window that does not open within this many days is said never to.
 const HORIZON: usize = 800;
 
@@ -31,7 +39,8 @@ impl Window {
         if self.from < self.to {
             on(date.weekday()) && (self.from..self.to).contains(&time)
         } else {
-            (on(date.weekday()) && time >= self.from) || (on(date.weekday().previous()) && time < self.to)
+            (on(date.weekday()) && time >= self.from)
+                || (on(date.weekday().previous()) && time < self.to)
         }
     }
 }
@@ -43,19 +52,39 @@ impl FromStr for Window {
         let tidy = text.replace('–', "-");
         let (days, hours) = tidy.split_at(tidy.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
         let clock = |time: &str, may_be_24: bool| {
-            let (hour, minute) = time.trim().split_once(':').filter(|(_, minute)| minute.len() == 2)?;
+            let (hour, minute) = time
+                .trim()
+                .split_once(':')
+                .filter(|(_, minute)| minute.len() == 2)?;
             let (hour, minute) = (hour.parse().ok()?, minute.parse().ok()?);
-            Time::new(if may_be_24 && (hour, minute) == (24, 0) { 0 } else { hour }, minute, 0, 0).ok()
+            Time::new(
+                if may_be_24 && (hour, minute) == (24, 0) {
+                    0
+                } else {
+                    hour
+                },
+                minute,
+                0,
+                0,
+            )
+            .ok()
         };
-        let times = hours.split_once('-').and_then(|(from, to)| Some((clock(from, false)?, clock(to, true)?, to)));
-        let (from, to, end) =
-            times.ok_or_else(|| format!("`{text}` is not a window such as 01:00-05:00 or 'Mon-Fri 22:00-04:00'"))?;
+        let times = hours
+            .split_once('-')
+            .and_then(|(from, to)| Some((clock(from, false)?, clock(to, true)?, to)));
+        let (from, to, end) = times.ok_or_else(|| {
+            format!("`{text}` is not a window such as 01:00-05:00 or 'Mon-Fri 22:00-04:00'")
+        })?;
         if from == to && end.trim() != "24:00" {
-            return Err(format!("`{text}` ends as it begins; a whole day is 00:00-24:00"));
+            return Err(format!(
+                "`{text}` ends as it begins; a whole day is 00:00-24:00"
+            ));
         }
         let day = |name: &str| {
             let name = name.trim().to_lowercase();
-            let found = DAYS.iter().position(|day| name.len() >= 3 && day.to_lowercase().starts_with(&name));
+            let found = DAYS
+                .iter()
+                .position(|day| name.len() >= 3 && day.to_lowercase().starts_with(&name));
             found.ok_or_else(|| format!("`{name}` is not a day such as Mon"))
         };
         let mut open = [days.trim().is_empty(); 7];
@@ -64,17 +93,30 @@ impl FromStr for Window {
             let (first, last) = (day(first)?, day(last)?);
             (0..=(last + 7 - first) % 7).for_each(|step| open[(first + step) % 7] = true);
         }
-        Ok(Self { days: open, from, to })
+        Ok(Self {
+            days: open,
+            from,
+            to,
+        })
     }
 }
 
 impl fmt::Display for Window {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let days: Vec<_> = DAYS.iter().zip(self.days).filter(|(_, open)| *open).map(|(day, _)| &day[..3]).collect();
+        let days: Vec<_> = DAYS
+            .iter()
+            .zip(self.days)
+            .filter(|(_, open)| *open)
+            .map(|(day, _)| &day[..3])
+            .collect();
         if days.len() < DAYS.len() {
             write!(f, "{} ", days.join(","))?;
         }
-        let to = if self.to == Time::MIN { "24:00".to_owned() } else { self.to.strftime("%H:%M").to_string() };
+        let to = if self.to == Time::MIN {
+            "24:00".to_owned()
+        } else {
+            self.to.strftime("%H:%M").to_string()
+        };
         write!(f, "{}-{to}", self.from.strftime("%H:%M"))
     }
 }
@@ -91,7 +133,9 @@ impl FromStr for Freeze {
         match [first, last].map(|date| Date::strptime("%Y-%m-%d", date.trim())) {
             [Ok(first), Ok(last)] if first <= last => Ok(Self(first, last)),
             [Ok(_), Ok(_)] => Err(format!("`{text}` ends before it begins")),
-            _ => Err(format!("`{text}` is not a date or a range such as 2027-11-24..2027-11-29")),
+            _ => Err(format!(
+                "`{text}` is not a date or a range such as 2027-11-24..2027-11-29"
+            )),
         }
     }
 }
@@ -112,23 +156,47 @@ impl Calendar<'_> {
     /// An hour that a clock change repeats is open twice, and one that it skips never.
     pub fn is_open(&self, at: Timestamp) -> bool {
         let local = self.zone.to_datetime(at);
-        let in_window =
-            self.windows.is_empty() || self.windows.iter().any(|window| window.holds(local.date(), local.time()));
-        in_window && !self.freezes.iter().any(|Freeze(first, last)| (*first..=*last).contains(&local.date()))
+        let in_window = self.windows.is_empty()
+            || self
+                .windows
+                .iter()
+                .any(|window| window.holds(local.date(), local.time()));
+        in_window
+            && !self
+                .freezes
+                .iter()
+                .any(|Freeze(first, last)| (*first..=*last).contains(&local.date()))
     }
 
     /// It can only open as a window begins, at midnight, or as the clocks change.
     pub fn next_opening(&self, after: Timestamp) -> Option<Timestamp> {
-        let days = self.zone.to_datetime(after).date().series(jiff::Span::new().days(1)).take(HORIZON);
+        let days = self
+            .zone
+            .to_datetime(after)
+            .date()
+            .series(jiff::Span::new().days(1))
+            .take(HORIZON);
         let openings = days.map(|date| {
-            let times = self.windows.iter().map(|window| window.from).chain([Time::MIN]);
-            let readings = times.map(move |time| self.zone.to_ambiguous_timestamp(date.to_datetime(time)));
-            readings.flat_map(|reading| [reading.earlier(), reading.later()]).flatten()
+            let times = self
+                .windows
+                .iter()
+                .map(|window| window.from)
+                .chain([Time::MIN]);
+            let readings =
+                times.map(move |time| self.zone.to_ambiguous_timestamp(date.to_datetime(time)));
+            readings
+                .flat_map(|reading| [reading.earlier(), reading.later()])
+                .flatten()
         });
         let is_opening = |at: &Timestamp| *at > after && self.is_open(*at);
-        let by_the_wall = openings.filter_map(|day| day.filter(is_opening).min()).next()?;
+        let by_the_wall = openings
+            .filter_map(|day| day.filter(is_opening).min())
+            .next()?;
         let changes = self.zone.following(after).map(|change| change.timestamp());
-        changes.take_while(|at| *at < by_the_wall).find(is_opening).or(Some(by_the_wall))
+        changes
+            .take_while(|at| *at < by_the_wall)
+            .find(is_opening)
+            .or(Some(by_the_wall))
     }
 }
 
@@ -141,36 +209,81 @@ mod tests {
     use super::*;
 
     fn next(window: &str, freeze: &str, zone: &str, after: &str) -> String {
-        let (windows, freezes) = (Vec::from_iter(window.parse()), Vec::from_iter(freeze.parse()));
-        let calendar = Calendar { windows: &windows, freezes: &freezes, zone: &time_zone(zone).unwrap() };
-        assert!(!calendar.is_open(after.parse().unwrap()), "{window} is open at {after}");
-        calendar.next_opening(after.parse().unwrap()).unwrap().to_string()
+        let (windows, freezes) = (
+            Vec::from_iter(window.parse()),
+            Vec::from_iter(freeze.parse()),
+        );
+        let calendar = Calendar {
+            windows: &windows,
+            freezes: &freezes,
+            zone: &time_zone(zone).unwrap(),
+        };
+        assert!(
+            !calendar.is_open(after.parse().unwrap()),
+            "{window} is open at {after}"
+        );
+        calendar
+            .next_opening(after.parse().unwrap())
+            .unwrap()
+            .to_string()
     }
 
     #[test]
     fn a_window_past_midnight_belongs_to_the_day_on_which_it_opens() {
         let (windows, zone) = (["Mon-Fri 22:00-04:00".parse().unwrap()], TimeZone::UTC);
-        let is_open = |at: &str| Calendar { windows: &windows, freezes: &[], zone: &zone }.is_open(at.parse().unwrap());
+        let is_open = |at: &str| {
+            Calendar {
+                windows: &windows,
+                freezes: &[],
+                zone: &zone,
+            }
+            .is_open(at.parse().unwrap())
+        };
         assert!(is_open("2027-01-09T03:59:59Z"), "Saturday morning");
         assert!(
-            !is_open("2027-01-09T04:00:00Z") && !is_open("2027-01-09T23:00:00Z") && !is_open("2027-01-11T03:00:00Z")
+            !is_open("2027-01-09T04:00:00Z")
+                && !is_open("2027-01-09T23:00:00Z")
+                && !is_open("2027-01-11T03:00:00Z")
         );
     }
 
     #[test]
     fn both_clock_changes_follow_the_wall_clock() {
         let berlin = |window, after| next(window, "", "Europe/Berlin", after);
-        assert_eq!(berlin("02:30-04:00", "2027-03-28T00:00:00Z"), "2027-03-28T01:00:00Z");
-        assert_eq!(berlin("02:00-03:00", "2027-03-28T00:00:00Z"), "2027-03-29T00:00:00Z");
-        assert_eq!(berlin("02:10-02:30", "2027-10-31T00:40:00Z"), "2027-10-31T01:10:00Z");
-        assert_eq!(berlin("01:00-02:30", "2027-10-31T00:40:00Z"), "2027-10-31T01:00:00Z");
+        assert_eq!(
+            berlin("02:30-04:00", "2027-03-28T00:00:00Z"),
+            "2027-03-28T01:00:00Z"
+        );
+        assert_eq!(
+            berlin("02:00-03:00", "2027-03-28T00:00:00Z"),
+            "2027-03-29T00:00:00Z"
+        );
+        assert_eq!(
+            berlin("02:10-02:30", "2027-10-31T00:40:00Z"),
+            "2027-10-31T01:10:00Z"
+        );
+        assert_eq!(
+            berlin("01:00-02:30", "2027-10-31T00:40:00Z"),
+            "2027-10-31T01:00:00Z"
+        );
     }
 
     #[test]
     fn a_freeze_ends_at_the_stores_own_midnight() {
         let after = "2027-11-24T10:00:00Z";
-        assert_eq!(next("", "2027-11-24..2027-11-29", "Asia/Tokyo", after), "2027-11-29T15:00:00Z");
-        assert_eq!(next("01:00-05:00", "2027-11-24..2027-11-29", "america/new_york", after), "2027-11-30T06:00:00Z");
+        assert_eq!(
+            next("", "2027-11-24..2027-11-29", "Asia/Tokyo", after),
+            "2027-11-29T15:00:00Z"
+        );
+        assert_eq!(
+            next(
+                "01:00-05:00",
+                "2027-11-24..2027-11-29",
+                "america/new_york",
+                after
+            ),
+            "2027-11-30T06:00:00Z"
+        );
     }
 
     #[test]
@@ -181,7 +294,10 @@ mod tests {
             ("Fry 01:00-02:00", "not a day"),
             ("01:00-01:00", "ends as"),
         ] {
-            assert!(text.parse::<Window>().unwrap_err().contains(cause), "{text}");
+            assert!(
+                text.parse::<Window>().unwrap_err().contains(cause),
+                "{text}"
+            );
         }
     }
 

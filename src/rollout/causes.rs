@@ -86,33 +86,74 @@ struct Case<'a> {
 /// The largest group first.
 pub fn find(survey: &Survey, fleet: &Fleet) -> Vec<Group> {
     let release = &survey.record.release;
-    let cases = survey.record.stores.iter().zip(&survey.stores).map(|(entry, store)| {
-        let of = |kind, (key, value)| Trait { kind, key, value };
-        let mut traits = vec![of(Kind::Zone, ("zone", &*store.zone))];
-        if let Some(node) = fleet.nodes.get(&store.name) {
-            let zone_key = node.zone_key(release.settings.zone_label.as_deref());
-            traits.extend(node.versions.iter().map(|pair| of(Kind::Version, pair)));
-            traits.extend(node.labels.current().filter(|(key, _)| *key != zone_key).map(|pair| of(Kind::Label, pair)));
-        }
-        let cells =
-            release.inventory.columns.iter().zip(release.inventory.rows.get(&*store.name).into_iter().flatten());
-        let cells = cells.filter(|(_, cell)| !cell.is_empty());
-        traits.extend(cells.map(|(column, cell)| of(Kind::Inventory, (column.as_str(), cell.as_str()))));
-        Case { name: &store.name, wave: store.wave, fate: fate(entry, store, release.number), traits }
-    });
+    let cases = survey
+        .record
+        .stores
+        .iter()
+        .zip(&survey.stores)
+        .map(|(entry, store)| {
+            let of = |kind, (key, value)| Trait { kind, key, value };
+            let mut traits = vec![of(Kind::Zone, ("zone", &*store.zone))];
+            if let Some(node) = fleet.nodes.get(&store.name) {
+                let zone_key = node.zone_key(release.settings.zone_label.as_deref());
+                traits.extend(node.versions.iter().map(|pair| of(Kind::Version, pair)));
+                traits.extend(
+                    node.labels
+                        .current()
+                        .filter(|(key, _)| *key != zone_key)
+                        .map(|pair| of(Kind::Label, pair)),
+                );
+            }
+            let cells = release.inventory.columns.iter().zip(
+                release
+                    .inventory
+                    .rows
+                    .get(&*store.name)
+                    .into_iter()
+                    .flatten(),
+            );
+            let cells = cells.filter(|(_, cell)| !cell.is_empty());
+            traits.extend(
+                cells.map(|(column, cell)| of(Kind::Inventory, (column.as_str(), cell.as_str()))),
+            );
+            Case {
+                name: &store.name,
+                wave: store.wave,
+                fate: fate(entry, store, release.number),
+                traits,
+            }
+        });
     group(&cases.collect::<Vec<_>>())
 }
 
 fn fate(entry: &Entry, store: &Store, release: u32) -> Fate {
     // Holding or rolling back a store does not make it any less of a failure.
-    let failing = store.reason.as_ref().filter(|_| store.state == State::Failing);
-    let fetching = entry.failure.as_ref().is_some_and(|failure| failure.cause == Cause::Pull);
-    let fetched = entry.pull.as_ref().is_some_and(|pull| pull.release == release && pull.state == Fetch::Done);
-    match (entry.failure.as_ref().map(|failure| &failure.reason).or(failing), store.state) {
+    let failing = store
+        .reason
+        .as_ref()
+        .filter(|_| store.state == State::Failing);
+    let fetching = entry
+        .failure
+        .as_ref()
+        .is_some_and(|failure| failure.cause == Cause::Pull);
+    let fetched = entry
+        .pull
+        .as_ref()
+        .is_some_and(|pull| pull.release == release && pull.state == Fetch::Done);
+    match (
+        entry
+            .failure
+            .as_ref()
+            .map(|failure| &failure.reason)
+            .or(failing),
+        store.state,
+    ) {
         (_, State::Updated) => Fate::Healthy,
-        (Some(reason), _) => {
-            Fate::Failed { reason: in_general(reason, &store.name), given: entry.admitted || fetching, fetching }
-        }
+        (Some(reason), _) => Fate::Failed {
+            reason: in_general(reason, &store.name),
+            given: entry.admitted || fetching,
+            fetching,
+        },
         (_, State::Gone | State::Held | State::RolledBack) => Fate::Unknown,
         _ if entry.admitted => Fate::Unknown,
         _ if fetched => Fate::Fetched,
@@ -124,10 +165,15 @@ fn fate(entry: &Entry, store: &Store, release: u32) -> Fate {
 fn in_general(reason: &str, store: &str) -> String {
     let names_it = |word: &str| {
         word.match_indices(store).any(|(at, _)| {
-            !word[..at].ends_with(char::is_alphanumeric) && !word[at + store.len()..].starts_with(char::is_alphanumeric)
+            !word[..at].ends_with(char::is_alphanumeric)
+                && !word[at + store.len()..].starts_with(char::is_alphanumeric)
         })
     };
-    reason.split(' ').map(|word| if names_it(word) { "..." } else { word }).collect::<Vec<_>>().join(" ")
+    reason
+        .split(' ')
+        .map(|word| if names_it(word) { "..." } else { word })
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn group(cases: &[Case]) -> Vec<Group> {
@@ -137,7 +183,10 @@ fn group(cases: &[Case]) -> Vec<Group> {
             by_reason.entry(reason).or_default().push(case);
         }
     }
-    let tested = by_reason.values().filter(|members| members.len() > 1).count();
+    let tested = by_reason
+        .values()
+        .filter(|members| members.len() > 1)
+        .count();
     let groups = by_reason.into_iter().map(|(reason, members)| Group {
         reason: reason.to_owned(),
         stores: members.iter().map(|case| case.name.clone()).collect(),
@@ -149,11 +198,19 @@ fn group(cases: &[Case]) -> Vec<Group> {
 }
 
 /// Takes the strongest trait, sets its stores aside and looks again, so that a bystander of one cause is not a second.
-fn explain<'a>(mut failed: Vec<&'a Case<'a>>, cases: &'a [Case<'a>], groups: usize) -> Vec<Finding> {
+fn explain<'a>(
+    mut failed: Vec<&'a Case<'a>>,
+    cases: &'a [Case<'a>],
+    groups: usize,
+) -> Vec<Finding> {
     failed.retain(|case| matches!(case.fate, Fate::Failed { given: true, .. }));
-    let pulls = failed.iter().all(|case| matches!(case.fate, Fate::Failed { fetching: true, .. }));
-    let is_healthy = |case: &&Case| case.fate == Fate::Healthy || (pulls && case.fate == Fate::Fetched);
-    let is_ahead = |case: &&Case| case.fate == Fate::Waiting || (!pulls && case.fate == Fate::Fetched);
+    let pulls = failed
+        .iter()
+        .all(|case| matches!(case.fate, Fate::Failed { fetching: true, .. }));
+    let is_healthy =
+        |case: &&Case| case.fate == Fate::Healthy || (pulls && case.fate == Fate::Fetched);
+    let is_ahead =
+        |case: &&Case| case.fate == Fate::Waiting || (!pulls && case.fate == Fate::Fetched);
     let mut healthy: Vec<_> = cases.iter().filter(is_healthy).collect();
     let (all_failed, all_healthy) = (failed.clone(), healthy.clone());
     let mut findings = Vec::new();
@@ -163,7 +220,9 @@ fn explain<'a>(mut failed: Vec<&'a Case<'a>>, cases: &'a [Case<'a>], groups: usi
         let has = |case: &&Case| case.traits.contains(&shared);
         let waiting: Vec<_> = cases.iter().filter(is_ahead).filter(has).collect();
         let mut waiting_by_wave = BTreeMap::new();
-        waiting.iter().for_each(|case| *waiting_by_wave.entry(case.wave).or_default() += 1);
+        waiting
+            .iter()
+            .for_each(|case| *waiting_by_wave.entry(case.wave).or_default() += 1);
         findings.push(Finding {
             shared: shared.owned(),
             alike: alike.iter().map(Trait::owned).collect(),
@@ -193,19 +252,30 @@ fn strongest<'a>(
     let all = failed.len() + healthy.len();
     let mut holders: BTreeMap<Trait<&str>, Vec<usize>> = BTreeMap::new();
     for (at, case) in failed.iter().chain(healthy).enumerate() {
-        case.traits.iter().for_each(|one| holders.entry(*one).or_default().push(at));
+        case.traits
+            .iter()
+            .for_each(|one| holders.entry(*one).or_default().push(at));
     }
     // What one store has, or all, is no pattern. This does not look at who failed, so the correction stays sound.
     holders.retain(|_, stores| (2..all).contains(&stores.len()));
     let fisher = Fisher::new(all);
     let tested = holders.iter().filter_map(|(one, stores)| {
         let hits = stores.partition_point(|at| *at < failed.len());
-        (hits > 1).then(|| (one, stores, fisher.at_least(hits, stores.len(), failed.len())))
+        (hits > 1).then(|| {
+            (
+                one,
+                stores,
+                fisher.at_least(hits, stores.len(), failed.len()),
+            )
+        })
     });
     let (shared, stores, p_value) = tested.min_by(|a, b| a.2.total_cmp(&b.2))?;
     let corrected = p_value * (holders.len() * groups) as f64;
-    let alike = holders.iter().filter(|(other, theirs)| *other != shared && *theirs == stores);
-    (corrected <= FALSE_ALARMS).then(|| (*shared, alike.map(|(other, _)| *other).collect(), corrected))
+    let alike = holders
+        .iter()
+        .filter(|(other, theirs)| *other != shared && *theirs == stores);
+    (corrected <= FALSE_ALARMS)
+        .then(|| (*shared, alike.map(|(other, _)| *other).collect(), corrected))
 }
 
 /// The logarithms of the factorials, up to the number of stores compared.
@@ -222,15 +292,23 @@ impl Fisher {
 
     /// The chance that this many of the holders of a trait fail, or more, if failures fall at random.
     fn at_least(&self, hits: usize, holders: usize, failed: usize) -> f64 {
-        let (all, choose) = (self.0.len() - 1, |n: usize, k: usize| self.0[n] - self.0[k] - self.0[n - k]);
-        let exactly = |k| (choose(holders, k) + choose(all - holders, failed - k) - choose(all, failed)).exp();
+        let (all, choose) = (self.0.len() - 1, |n: usize, k: usize| {
+            self.0[n] - self.0[k] - self.0[n - k]
+        });
+        let exactly = |k| {
+            (choose(holders, k) + choose(all - holders, failed - k) - choose(all, failed)).exp()
+        };
         (hits..=holders.min(failed)).map(exactly).sum()
     }
 }
 
 impl Trait<&str> {
     fn owned(&self) -> Trait<String> {
-        Trait { kind: self.kind, key: self.key.to_owned(), value: self.value.to_owned() }
+        Trait {
+            kind: self.kind,
+            key: self.key.to_owned(),
+            value: self.value.to_owned(),
+        }
     }
 }
 
@@ -247,7 +325,12 @@ impl fmt::Display for Trait<String> {
 
 impl fmt::Display for Group {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: {}", text::count(self.stores.len(), "store"), self.reason)
+        write!(
+            f,
+            "{}: {}",
+            text::count(self.stores.len(), "store"),
+            self.reason
+        )
     }
 }
 
@@ -257,21 +340,35 @@ impl fmt::Display for Finding {
         if self.failed_with == self.failed {
             write!(f, "all {} have {}", self.failed, self.shared)?;
         } else {
-            write!(f, "{} of {} have {}", self.failed_with, self.failed, self.shared)?;
+            write!(
+                f,
+                "{} of {} have {}",
+                self.failed_with, self.failed, self.shared
+            )?;
         }
         if !self.alike.is_empty() {
-            write!(f, " (and {})", text::some_of(&self.alike.iter().map(Trait::to_string).collect::<Vec<_>>(), 3))?;
+            write!(
+                f,
+                " (and {})",
+                text::some_of(
+                    &self.alike.iter().map(Trait::to_string).collect::<Vec<_>>(),
+                    3
+                )
+            )?;
         }
         let healthy = text::count(self.healthy, "healthy store");
         match self.healthy_with {
             0 => write!(f, ", and none of {healthy} does")?,
             some => write!(f, ", against {some} of {healthy}")?,
         }
-        self.waiting_by_wave.iter().enumerate().try_for_each(|(at, (wave, stores))| match (at, stores) {
-            (0, 1) => write!(f, "; 1 more is in wave {wave}"),
-            (0, _) => write!(f, "; {stores} more are in wave {wave}"),
-            _ => write!(f, ", {stores} in wave {wave}"),
-        })
+        self.waiting_by_wave
+            .iter()
+            .enumerate()
+            .try_for_each(|(at, (wave, stores))| match (at, stores) {
+                (0, 1) => write!(f, "; 1 more is in wave {wave}"),
+                (0, _) => write!(f, "; {stores} more are in wave {wave}"),
+                _ => write!(f, ", {stores} in wave {wave}"),
+            })
     }
 }
 

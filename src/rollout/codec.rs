@@ -45,7 +45,10 @@ pub struct Chunked<T> {
 
 impl<T: Clone> Chunked<T> {
     pub fn new(value: T) -> Self {
-        Self { names: Vec::new(), value: Arc::new(value) }
+        Self {
+            names: Vec::new(),
+            value: Arc::new(value),
+        }
     }
 
     pub fn edit(&mut self) -> &mut T {
@@ -102,10 +105,25 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Part for Chunked<T
 fn parts(record: &mut Record) -> Vec<&mut dyn Part> {
     let mut parts: Vec<&mut dyn Part> = vec![&mut record.roster];
     for release in std::iter::once(&mut record.release).chain(&mut record.earlier) {
-        parts.extend([&mut release.workload as &mut dyn Part, &mut release.inventory, &mut release.facts]);
+        parts.extend([
+            &mut release.workload as &mut dyn Part,
+            &mut release.inventory,
+            &mut release.facts,
+        ]);
     }
-    parts.extend(record.adoption.iter_mut().map(|adoption| &mut adoption.original as &mut dyn Part));
-    parts.extend(record.history.pages.iter_mut().map(|page| page as &mut dyn Part));
+    parts.extend(
+        record
+            .adoption
+            .iter_mut()
+            .map(|adoption| &mut adoption.original as &mut dyn Part),
+    );
+    parts.extend(
+        record
+            .history
+            .pages
+            .iter_mut()
+            .map(|page| page as &mut dyn Part),
+    );
     parts
 }
 
@@ -115,13 +133,18 @@ fn damaged(cause: impl ToString) -> Unreadable {
 
 fn pack(value: &impl Serialize) -> Result<Vec<u8>, Unreadable> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::default());
-    packer.write_all(&serde_json::to_vec(value).map_err(damaged)?).map_err(damaged)?;
+    packer
+        .write_all(&serde_json::to_vec(value).map_err(damaged)?)
+        .map_err(damaged)?;
     packer.finish().map_err(damaged)
 }
 
 fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Unreadable> {
     let mut json = Vec::new();
-    GzDecoder::new(bytes).take(MOST_UNPACKED_BYTES).read_to_end(&mut json).map_err(damaged)?;
+    GzDecoder::new(bytes)
+        .take(MOST_UNPACKED_BYTES)
+        .read_to_end(&mut json)
+        .map_err(damaged)?;
     serde_json::from_slice(&json).map_err(damaged)
 }
 
@@ -134,8 +157,11 @@ struct Preamble {
 }
 
 fn check_known(format: u32, requires: &BTreeSet<String>) -> Result<(), Unreadable> {
-    let unknown: Vec<_> =
-        requires.iter().map(String::as_str).filter(|feature| !features::KNOWN.contains(feature)).collect();
+    let unknown: Vec<_> = requires
+        .iter()
+        .map(String::as_str)
+        .filter(|feature| !features::KNOWN.contains(feature))
+        .collect();
     match (format > FORMAT, unknown.is_empty()) {
         (true, _) => Err(Unreadable::Newer(format!("format {format}"))),
         (_, false) => Err(Unreadable::Newer(unknown.join(", "))),
@@ -145,7 +171,9 @@ fn check_known(format: u32, requires: &BTreeSet<String>) -> Result<(), Unreadabl
 
 /// Refuses a head that this binary must not change. A damaged one says nothing either way.
 pub fn check_head(head: &Blob) -> Result<(), Unreadable> {
-    serde_json::from_str(&head.text).map_or(Ok(()), |Preamble { format, requires }| check_known(format, &requires))
+    serde_json::from_str(&head.text).map_or(Ok(()), |Preamble { format, requires }| {
+        check_known(format, &requires)
+    })
 }
 
 pub fn check_writable(record: &Record) -> Result<(), Unreadable> {
@@ -163,7 +191,11 @@ pub fn encode(mut record: Record, now: Timestamp) -> Result<Encoded, Unreadable>
     record.requires = features::used_by(&record);
     record.sequence += 1;
     record.written = now;
-    let roster: Vec<_> = record.stores.iter().map(|entry| (entry.name.clone(), entry.zone.clone())).collect();
+    let roster: Vec<_> = record
+        .stores
+        .iter()
+        .map(|entry| (entry.name.clone(), entry.zone.clone()))
+        .collect();
     if *record.roster != roster {
         record.roster = Chunked::new(roster);
     }
@@ -171,25 +203,45 @@ pub fn encode(mut record: Record, now: Timestamp) -> Result<Encoded, Unreadable>
     let blob = |name: String, role: &str, text: String, bytes: &[u8]| {
         let mut labels = names::owned(&rollout);
         labels.set(labels::RECORD, role);
-        Blob { meta: Meta { name, labels, ..Meta::default() }, text: text.into(), bytes: bytes.into() }
+        Blob {
+            meta: Meta {
+                name,
+                labels,
+                ..Meta::default()
+            },
+            text: text.into(),
+            bytes: bytes.into(),
+        }
     };
     let mut chunks = Vec::new();
     for part in parts(&mut record) {
         if part.names().is_empty() {
             for bytes in part.pack()?.chunks(CHUNK_BYTES) {
-                let name = format!("{}.{sequence}.{}", names::head(&rollout), names::digest(bytes, DIGEST_DIGITS));
+                let name = format!(
+                    "{}.{sequence}.{}",
+                    names::head(&rollout),
+                    names::digest(bytes, DIGEST_DIGITS)
+                );
                 part.names().push(name.clone());
                 chunks.push(blob(name, CHUNK, String::new(), bytes));
             }
         }
     }
-    let head =
-        blob(names::head(&rollout), HEAD, serde_json::to_string(&record).map_err(damaged)?, &pack(&record.stores)?);
+    let head = blob(
+        names::head(&rollout),
+        HEAD,
+        serde_json::to_string(&record).map_err(damaged)?,
+        &pack(&record.stores)?,
+    );
     Ok(Encoded { chunks, head })
 }
 
 /// Reads a head. What `earlier`, a record read before, already holds is not unpacked again.
-pub fn decode(head: &Blob, blobs: &Table<Blob>, earlier: Option<&Record>) -> Result<Record, Unreadable> {
+pub fn decode(
+    head: &Blob,
+    blobs: &Table<Blob>,
+    earlier: Option<&Record>,
+) -> Result<Record, Unreadable> {
     read(head, blobs, earlier).map_err(|error| check_head(head).err().unwrap_or(error))
 }
 
@@ -197,17 +249,26 @@ fn read(head: &Blob, blobs: &Table<Blob>, earlier: Option<&Record>) -> Result<Re
     let mut record: Record = serde_json::from_str(&head.text).map_err(damaged)?;
     record.namespace.clone_from(&head.meta.namespace);
     let mut earlier = earlier.cloned();
-    let mut known: Vec<_> =
-        earlier.iter_mut().flat_map(parts).map(|part| (part.names().clone(), part.value())).collect();
+    let mut known: Vec<_> = earlier
+        .iter_mut()
+        .flat_map(parts)
+        .map(|part| (part.names().clone(), part.value()))
+        .collect();
     for part in parts(&mut record) {
         let names = part.names().clone();
-        if !known.iter().any(|(same, value)| *same == names && part.reuse(Arc::clone(value))) {
+        if !known
+            .iter()
+            .any(|(same, value)| *same == names && part.reuse(Arc::clone(value)))
+        {
             part.unpack(&gather(&names, blobs)?)?;
             known.push((names, part.value()));
         }
     }
     for old in earlier.iter().flat_map(Record::releases) {
-        if let Some(same) = record.release_mut(old.number).filter(|new| new.workload.names == old.workload.names) {
+        if let Some(same) = record
+            .release_mut(old.number)
+            .filter(|new| new.workload.names == old.workload.names)
+        {
             same.memo = old.memo.clone();
         }
     }
@@ -224,7 +285,9 @@ fn read(head: &Blob, blobs: &Table<Blob>, earlier: Option<&Record>) -> Result<Re
 fn gather(names: &[String], blobs: &Table<Blob>) -> Result<Vec<u8>, Unreadable> {
     let mut bytes = Vec::new();
     for name in names {
-        let chunk = blobs.get(name).ok_or_else(|| damaged(format!("ConfigMap {name} is missing")))?;
+        let chunk = blobs
+            .get(name)
+            .ok_or_else(|| damaged(format!("ConfigMap {name} is missing")))?;
         if !name.ends_with(&names::digest(&chunk.bytes, DIGEST_DIGITS)) {
             return Err(damaged(format!("ConfigMap {name} was altered")));
         }
@@ -236,11 +299,24 @@ fn gather(names: &[String], blobs: &Table<Blob>) -> Result<Vec<u8>, Unreadable> 
 /// The chunks that no head will ever name again.
 pub fn garbage<'a>(record: &Record, blobs: &'a Table<Blob>) -> Vec<&'a Blob> {
     let prefix = format!("{}.", names::head(&record.name));
-    let born = |blob: &Blob| blob.meta.name.strip_prefix(&prefix)?.split('.').next()?.parse::<u64>().ok();
-    let named: BTreeSet<String> =
-        parts(&mut record.clone()).into_iter().flat_map(|part| part.names().clone()).collect();
+    let born = |blob: &Blob| {
+        blob.meta
+            .name
+            .strip_prefix(&prefix)?
+            .split('.')
+            .next()?
+            .parse::<u64>()
+            .ok()
+    };
+    let named: BTreeSet<String> = parts(&mut record.clone())
+        .into_iter()
+        .flat_map(|part| part.names().clone())
+        .collect();
     blobs
         .iter()
-        .filter(|blob| born(blob).is_some_and(|born| born <= record.sequence) && !named.contains(&blob.meta.name))
+        .filter(|blob| {
+            born(blob).is_some_and(|born| born <= record.sequence)
+                && !named.contains(&blob.meta.name)
+        })
         .collect()
 }

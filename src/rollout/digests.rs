@@ -18,8 +18,17 @@ pub struct MovedTag {
 
 impl fmt::Display for MovedTag {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let digests: Vec<_> = self.digests.iter().map(|(digest, store)| format!("{digest} on {store}")).collect();
-        write!(f, "{} was pushed again: it is {}", self.image, digests.join(", and "))
+        let digests: Vec<_> = self
+            .digests
+            .iter()
+            .map(|(digest, store)| format!("{digest} on {store}"))
+            .collect();
+        write!(
+            f,
+            "{} was pushed again: it is {}",
+            self.image,
+            digests.join(", and ")
+        )
     }
 }
 
@@ -33,22 +42,36 @@ pub fn find(record: &Record, fleet: &Fleet) -> Vec<MovedTag> {
     pods.sort_by_key(|pod| (pod.meta.created, &pod.meta.name));
     let mut seen: BTreeMap<(&str, Platform), Vec<(&str, &str)>> = BTreeMap::new();
     for pod in pods {
-        let Some(node) = pod.node.as_deref().and_then(|name| fleet.nodes.get(name)) else { continue };
+        let Some(node) = pod.node.as_deref().and_then(|name| fleet.nodes.get(name)) else {
+            continue;
+        };
         for container in &pod.containers {
-            let Some(digest) = container.digest().filter(|_| !container.image.contains('@')) else { continue };
-            let digests = seen.entry((&container.image, Platform::of(node))).or_default();
+            let Some(digest) = container
+                .digest()
+                .filter(|_| !container.image.contains('@'))
+            else {
+                continue;
+            };
+            let digests = seen
+                .entry((&container.image, Platform::of(node)))
+                .or_default();
             if digests.iter().all(|(known, _)| *known != digest) {
                 digests.push((digest, &node.name));
             }
         }
     }
     seen.retain(|(image, _), digests| {
-        let is_accepted = digests.iter().all(|(digest, _)| release.accepted_digests.contains(*digest));
+        let is_accepted = digests
+            .iter()
+            .all(|(digest, _)| release.accepted_digests.contains(*digest));
         digests.len() > 1 && !is_accepted && is_fetched_for_the_release(record, image)
     });
     let moved = seen.into_iter().map(|((image, _), digests)| MovedTag {
         image: image.to_owned(),
-        digests: digests.into_iter().map(|(digest, store)| (digest.to_owned(), store.into())).collect(),
+        digests: digests
+            .into_iter()
+            .map(|(digest, store)| (digest.to_owned(), store.into()))
+            .collect(),
     });
     moved.collect()
 }
@@ -62,8 +85,14 @@ struct Platform<'a> {
 
 impl<'a> Platform<'a> {
     fn of(node: &'a Node) -> Self {
-        let runtime = node.versions.get("runtime").and_then(|version| version.split(':').next());
-        Self { architecture: node.labels.get(labels::ARCH), runtime }
+        let runtime = node
+            .versions
+            .get("runtime")
+            .and_then(|version| version.split(':').next());
+        Self {
+            architecture: node.labels.get(labels::ARCH),
+            runtime,
+        }
     }
 }
 
@@ -71,12 +100,20 @@ impl<'a> Platform<'a> {
 fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
     let release = &record.release;
     let sets = fleet.replica_sets.iter().filter(|set| {
-        set.stamp.as_ref().is_some_and(|stamp| stamp.release == release.number && stamp.record == record.id)
+        set.stamp
+            .as_ref()
+            .is_some_and(|stamp| stamp.release == release.number && stamp.record == record.id)
     });
     let sets: HashSet<&str> = sets.map(|set| set.meta.uid.as_str()).collect();
     let fetches = |pod: &Pod| {
-        let entry = pod.node.as_deref().and_then(|node| record.position(node)).map(|at| &record.stores[at]);
-        let is_for_it = entry.and_then(|entry| entry.pull.as_ref()).is_some_and(|pull| pull.release == release.number);
+        let entry = pod
+            .node
+            .as_deref()
+            .and_then(|node| record.position(node))
+            .map(|at| &record.stores[at]);
+        let is_for_it = entry
+            .and_then(|entry| entry.pull.as_ref())
+            .is_some_and(|pull| pull.release == release.number);
         is_for_it && pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name)
     };
     let belongs = |pod: &&Pod| match &pod.meta.owner {
@@ -85,11 +122,25 @@ fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
     };
     // A pod's time is cut to a whole second.
     let is_new = |pod: &&Pod| pod.meta.created.as_second() >= release.started.as_second();
-    fleet.pods.iter().filter(|pod| !pod.meta.deleting).filter(is_new).filter(belongs).collect()
+    fleet
+        .pods
+        .iter()
+        .filter(|pod| !pod.meta.deleting)
+        .filter(is_new)
+        .filter(belongs)
+        .collect()
 }
 
 /// Stores may have fetched an image that the last release had too at any time, and no push in this one is to blame.
 fn is_fetched_for_the_release(record: &Record, image: &str) -> bool {
-    let is_new = record.predecessor().is_none_or(|before| !before.workload.template.all_images().contains(&image));
-    is_new || record.release.workload.template.always_pulled().contains(&image)
+    let is_new = record
+        .predecessor()
+        .is_none_or(|before| !before.workload.template.all_images().contains(&image));
+    is_new
+        || record
+            .release
+            .workload
+            .template
+            .always_pulled()
+            .contains(&image)
 }

@@ -35,9 +35,20 @@ impl Failures {
 /// Such as `2 failing, 1 waived`.
 impl fmt::Display for Failures {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let word = if self.set_aside > 0 { "failed" } else { "failing" };
-        let parts = [(self.counted, word), (self.waived, "waived"), (self.elsewhere, "failing on another release")];
-        let parts = parts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+        let word = if self.set_aside > 0 {
+            "failed"
+        } else {
+            "failing"
+        };
+        let parts = [
+            (self.counted, word),
+            (self.waived, "waived"),
+            (self.elsewhere, "failing on another release"),
+        ];
+        let parts = parts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"));
         let text = parts.collect::<Vec<_>>().join(", ");
         f.write_str(if text.is_empty() { "0 failing" } else { &text })
     }
@@ -51,7 +62,8 @@ impl Survey {
             if store.counted {
                 failures.counted += 1;
                 failures.set_aside += usize::from(!looks_failing);
-            } else if looks_failing && entry.failure.as_ref().is_some_and(|failure| failure.waived) {
+            } else if looks_failing && entry.failure.as_ref().is_some_and(|failure| failure.waived)
+            {
                 failures.waived += 1;
             } else if looks_failing {
                 failures.elsewhere += 1;
@@ -63,14 +75,27 @@ impl Survey {
 
 pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
     let (failed, allowed) = (record.failed(), record.failures_allowed());
-    let is_halted = record.brake.as_ref().is_some_and(|brake| brake.kind == BrakeKind::Halted);
+    let is_halted = record
+        .brake
+        .as_ref()
+        .is_some_and(|brake| brake.kind == BrakeKind::Halted);
     if failed <= allowed || is_halted || record.release.outcome == Outcome::RolledBack {
         return;
     }
-    let counted = || record.stores.iter().filter(|entry| entry.counts_as_failed());
+    let counted = || {
+        record
+            .stores
+            .iter()
+            .filter(|entry| entry.counts_as_failed())
+    };
     let mut stores: Vec<Name> = counted().map(|entry| entry.name.clone()).collect();
-    let cause = counted().find_map(|entry| entry.failure.as_ref()).map(|failure| failure.reason.clone());
-    let text = format!("Halt: {failed} failed, {allowed} allowed: {}", text::some_of(&stores, 5));
+    let cause = counted()
+        .find_map(|entry| entry.failure.as_ref())
+        .map(|failure| failure.reason.clone());
+    let text = format!(
+        "Halt: {failed} failed, {allowed} allowed: {}",
+        text::some_of(&stores, 5)
+    );
     let reason = format!(
         "{} failed, {allowed} allowed: {} ({})",
         text::count(failed, "store"),
@@ -79,13 +104,20 @@ pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
     );
     record.log(now, ITSELF, Action::Halt, text, cause.as_deref());
     stores.truncate(MOST_REMEMBERED);
-    record.brake = Some(Brake { stores, ..Brake::new(BrakeKind::Halted, now, ITSELF, Some(reason)) });
+    record.brake = Some(Brake {
+        stores,
+        ..Brake::new(BrakeKind::Halted, now, ITSELF, Some(reason))
+    });
 }
 
 /// Notes which of the stores that caused a halt have come up since. `stores` are in the order of the record's.
 pub fn note_recoveries(record: &mut Record, stores: &[Store]) {
     let Some(brake) = &record.brake else { return };
-    let is_up = |name: &&Name| record.position(name).is_some_and(|at| stores[at].state == State::Updated);
+    let is_up = |name: &&Name| {
+        record
+            .position(name)
+            .is_some_and(|at| stores[at].state == State::Updated)
+    };
     let recovered = brake.stores.iter().filter(is_up).cloned().collect();
     if let Some(brake) = &mut record.brake {
         brake.recovered = recovered;

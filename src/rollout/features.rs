@@ -21,34 +21,81 @@ const PRESSURE_BY_STORE: &str = "pressure-tolerations-by-store";
 const PROMETHEUS_PATH: &str = "prometheus-path";
 const SHORT_WAVES: &str = "short-waves";
 
-pub const KNOWN: [&str; 6] =
-    [CONTROL_PLANE, LOST_RELEASES, MIN_UPTIME, PRESSURE_BY_STORE, PROMETHEUS_PATH, SHORT_WAVES];
+pub const KNOWN: [&str; 6] = [
+    CONTROL_PLANE,
+    LOST_RELEASES,
+    MIN_UPTIME,
+    PRESSURE_BY_STORE,
+    PROMETHEUS_PATH,
+    SHORT_WAVES,
+];
 
 pub fn used_by(record: &Record) -> BTreeSet<String> {
     let has_lost_numbers = record.history.lost_release > Some(record.release.number);
-    let has_lost_stores = record.stores.iter().any(|entry| entry.inherited && entry.order.is_none());
-    let mut sources = record.releases().filter_map(|release| release.settings.policy.prometheus.as_ref());
+    let has_lost_stores = record
+        .stores
+        .iter()
+        .any(|entry| entry.inherited && entry.order.is_none());
+    let mut sources = record
+        .releases()
+        .filter_map(|release| release.settings.policy.prometheus.as_ref());
     let features = [
-        (CONTROL_PLANE, record.releases().any(|release| release.settings.control_plane)),
+        (
+            CONTROL_PLANE,
+            record
+                .releases()
+                .any(|release| release.settings.control_plane),
+        ),
         (LOST_RELEASES, has_lost_numbers || has_lost_stores),
         (MIN_UPTIME, record.policy().min_uptime != MinUptime::Auto),
-        (PRESSURE_BY_STORE, record.releases().any(|release| release.pressure_tolerations_by_store)),
+        (
+            PRESSURE_BY_STORE,
+            record
+                .releases()
+                .any(|release| release.pressure_tolerations_by_store),
+        ),
         (PROMETHEUS_PATH, sources.any(Prometheus::has_service_path)),
-        (SHORT_WAVES, record.release.outcome == Outcome::Open && !record.release.short_waves.is_empty()),
+        (
+            SHORT_WAVES,
+            record.release.outcome == Outcome::Open && !record.release.short_waves.is_empty(),
+        ),
     ];
-    features.into_iter().filter(|(_, is_used)| *is_used).map(|(feature, _)| feature.to_owned()).collect()
+    features
+        .into_iter()
+        .filter(|(_, is_used)| *is_used)
+        .map(|(feature, _)| feature.to_owned())
+        .collect()
 }
 
 /// What an operator should know before `next` is stored, if an older rollwave is driving.
 pub fn warning(next: &Record, fleet: &Fleet, now: Timestamp) -> Option<String> {
-    let lease = fleet.leases.get(&names::head(&next.name)).filter(|lease| now < lease.expiry())?;
-    let Lease { holder: Some(holder), features, .. } = lease else { return None };
+    let lease = fleet
+        .leases
+        .get(&names::head(&next.name))
+        .filter(|lease| now < lease.expiry())?;
+    let Lease {
+        holder: Some(holder),
+        features,
+        ..
+    } = lease
+    else {
+        return None;
+    };
     let knows = |feature: &str| features.iter().any(|known| known == feature);
-    let lacking: Vec<String> = used_by(next).into_iter().filter(|feature| !knows(feature)).collect();
+    let lacking: Vec<String> = used_by(next)
+        .into_iter()
+        .filter(|feature| !knows(feature))
+        .collect();
     if !lacking.is_empty() {
         let lacking = lacking.join(", ");
-        return Some(format!("the driver {holder} is an older rollwave, without {lacking}, and will stop: upgrade it"));
+        return Some(format!(
+            "the driver {holder} is an older rollwave, without {lacking}, and will stop: upgrade it"
+        ));
     }
     let skips_uptime = next.min_uptime().is_some() && !knows(MIN_UPTIME);
-    skips_uptime.then(|| format!("the driver {holder} is an older rollwave, which keeps no minimum uptime: upgrade it"))
+    skips_uptime.then(|| {
+        format!(
+            "the driver {holder} is an older rollwave, which keeps no minimum uptime: upgrade it"
+        )
+    })
 }

@@ -18,7 +18,11 @@ pub enum Gate {
     #[error("no store of wave {wave} is updated, so nothing is proven")]
     Unproven { wave: usize },
     #[error("wave {wave} has {} offline, {allowed} allowed", text::count(*offline, "store"))]
-    Offline { wave: usize, offline: usize, allowed: usize },
+    Offline {
+        wave: usize,
+        offline: usize,
+        allowed: usize,
+    },
     /// The wave has yet to be filled, and no store that it has is updated.
     #[error("{0}")]
     ShortWave(String),
@@ -39,7 +43,10 @@ pub enum Gate {
 impl Gate {
     /// Whether a driver and some time are all that it takes.
     pub fn opens_by_itself(&self) -> bool {
-        matches!(self, Self::Unsettled { .. } | Self::Soaking { .. } | Self::Uptime { .. } | Self::Unchecked)
+        matches!(
+            self,
+            Self::Unsettled { .. } | Self::Soaking { .. } | Self::Uptime { .. } | Self::Unchecked
+        )
     }
 }
 
@@ -53,49 +60,89 @@ impl Survey {
         if busy > 0 {
             return Some(Gate::Unsettled { stage, busy });
         }
-        let uptime = self.uptime_ends().map(|until| Gate::Uptime { stage, until });
+        let uptime = self
+            .uptime_ends()
+            .map(|until| Gate::Uptime { stage, until });
         if stage == 0 {
             return uptime;
         }
         let is_last = stage >= record.waves;
-        if !self.stores.iter().any(|store| (is_last || store.wave == stage) && store.state == State::Updated) {
-            return Some(waves::shortfall(record, stage).map_or(Gate::Unproven { wave: stage }, Gate::ShortWave));
+        if !self
+            .stores
+            .iter()
+            .any(|store| (is_last || store.wave == stage) && store.state == State::Updated)
+        {
+            return Some(
+                waves::shortfall(record, stage)
+                    .map_or(Gate::Unproven { wave: stage }, Gate::ShortWave),
+            );
         }
-        let checked = record.checked.as_ref().filter(|checked| checked.stage == stage);
-        let failed_check = checked.and_then(|checked| checked.failure.clone()).map(Gate::Check);
+        let checked = record
+            .checked
+            .as_ref()
+            .filter(|checked| checked.stage == stage);
+        let failed_check = checked
+            .and_then(|checked| checked.failure.clone())
+            .map(Gate::Check);
         let soak = self.soak_ends().map(|until| Gate::Soaking { stage, until });
-        let has_passed = checked.zip(record.proving.soaked()).is_some_and(|(checked, since)| checked.at >= since);
-        let unchecked = (!record.policy().checks.is_empty() && !has_passed).then_some(Gate::Unchecked);
-        self.too_dark().or(failed_check).or(soak).or(uptime).or(unchecked)
+        let has_passed = checked
+            .zip(record.proving.soaked())
+            .is_some_and(|(checked, since)| checked.at >= since);
+        let unchecked =
+            (!record.policy().checks.is_empty() && !has_passed).then_some(Gate::Unchecked);
+        self.too_dark()
+            .or(failed_check)
+            .or(soak)
+            .or(uptime)
+            .or(unchecked)
     }
 
     /// Lets the release go on with every digest that its tags have had so far.
     pub fn accept_moved_tag(&self, next: &mut Record) {
         let digests = self.moved_tags.iter().flat_map(|moved| &moved.digests);
-        next.release.accepted_digests.extend(digests.map(|(digest, _)| digest.clone()));
+        next.release
+            .accepted_digests
+            .extend(digests.map(|(digest, _)| digest.clone()));
     }
 
     pub(super) fn too_dark(&self) -> Option<Gate> {
         let (most, stage) = (self.record.policy().max_offline?, self.record.stage);
-        let wave = || self.stores.iter().filter(|store| store.wave == stage && store.state != State::Gone);
-        let (offline, allowed) = (wave().filter(|store| !store.online).count(), most.rounded_down(wave().count()));
-        (offline > allowed).then_some(Gate::Offline { wave: stage, offline, allowed })
+        let wave = || {
+            self.stores
+                .iter()
+                .filter(|store| store.wave == stage && store.state != State::Gone)
+        };
+        let (offline, allowed) = (
+            wave().filter(|store| !store.online).count(),
+            most.rounded_down(wave().count()),
+        );
+        (offline > allowed).then_some(Gate::Offline {
+            wave: stage,
+            offline,
+            allowed,
+        })
     }
 
     pub fn gate(&self) -> Option<Gate> {
         let (record, stage) = (&self.record, self.record.stage + 1);
-        let unapproved = record.policy().approve.contains(&stage) && !record.approved.contains(&stage);
-        let gate = self.unproven().filter(|gate| !unapproved || *gate != Gate::Unchecked);
-        gate.or(unapproved.then_some(Gate::Approval { stage })).filter(|_| record.release.outcome != Outcome::Complete)
+        let unapproved =
+            record.policy().approve.contains(&stage) && !record.approved.contains(&stage);
+        let gate = self
+            .unproven()
+            .filter(|gate| !unapproved || *gate != Gate::Unchecked);
+        gate.or(unapproved.then_some(Gate::Approval { stage }))
+            .filter(|_| record.release.outcome != Outcome::Complete)
     }
 
     /// The stage that a promotion with no target means. It does not queue behind a closed gate.
     pub fn next_stage(&self, force: bool) -> Result<usize, Gate> {
         let record = &self.record;
         // The promotion itself runs the checks afresh, and is the approval. An uptime is short enough to wait for.
+        let closed = self
+            .unproven()
+            .filter(|gate| !matches!(gate, Gate::Unchecked | Gate::Check(_) | Gate::Uptime { .. }));
         let closed =
-            self.unproven().filter(|gate| !matches!(gate, Gate::Unchecked | Gate::Check(_) | Gate::Uptime { .. }));
-        let closed = closed.filter(|_| !force && record.stage < record.waves && record.brake.is_none());
+            closed.filter(|_| !force && record.stage < record.waves && record.brake.is_none());
         closed.map_or(Ok(record.waves.min(record.stage + 1)), Err)
     }
 
@@ -104,7 +151,12 @@ impl Survey {
         let (record, every) = (&self.record, self.record.policy().every);
         let due = match record.promoted.last() {
             Some(last) => Some(later(*last, every?.get())),
-            None => record.release.at.as_ref().map(|at| at.time).or(every.map(|_| record.release.started)),
+            None => record
+                .release
+                .at
+                .as_ref()
+                .map(|at| at.time)
+                .or(every.map(|_| record.release.started)),
         };
         due.filter(|_| record.release.outcome == Outcome::Open && record.stage < record.waves)
     }
@@ -113,9 +165,15 @@ impl Survey {
     pub fn time_of(&self, stage: usize) -> Option<Timestamp> {
         let planned = || {
             let next = self.scheduled()?.max(self.soak_ends().unwrap_or(self.at));
-            (self.record.stage + 1..stage).try_fold(next, |at, _| Some(later(at, self.record.policy().every?.get())))
+            (self.record.stage + 1..stage).try_fold(next, |at, _| {
+                Some(later(at, self.record.policy().every?.get()))
+            })
         };
-        self.record.promoted.get(stage.checked_sub(1)?).copied().or_else(planned)
+        self.record
+            .promoted
+            .get(stage.checked_sub(1)?)
+            .copied()
+            .or_else(planned)
     }
 
     /// Whether a goal or the schedule asks for the next stage now.
@@ -128,8 +186,13 @@ impl Survey {
     pub(super) fn is_vouched_for(&self, findings: Option<&Findings>) -> bool {
         let record = &self.record;
         let passes = |findings: &Findings| {
-            let after_the_soak = record.proving.soaked().is_some_and(|since| findings.checked.at >= since);
-            findings.are_current(record, self.at) && findings.checked.failure.is_none() && after_the_soak
+            let after_the_soak = record
+                .proving
+                .soaked()
+                .is_some_and(|since| findings.checked.at >= since);
+            findings.are_current(record, self.at)
+                && findings.checked.failure.is_none()
+                && after_the_soak
         };
         record.stage == 0 || record.policy().checks.is_empty() || findings.is_some_and(passes)
     }
@@ -142,10 +205,19 @@ impl Survey {
         let (goal, record) = (self.record.goal.clone(), &mut self.record);
         record.reach_stage(record.stage + 1, self.at);
         let (by, why) = match &goal {
-            Some(goal) => (goal.by.as_str(), format!("on the way to stage {}", goal.stage)),
+            Some(goal) => (
+                goal.by.as_str(),
+                format!("on the way to stage {}", goal.stage),
+            ),
             None => (ITSELF, "on schedule".to_owned()),
         };
-        record.log(self.at, by, Action::Promote, format!("Promote stage {}, {why}", record.stage), None);
+        record.log(
+            self.at,
+            by,
+            Action::Promote,
+            format!("Promote stage {}, {why}", record.stage),
+            None,
+        );
         true
     }
 }

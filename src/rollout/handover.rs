@@ -23,7 +23,10 @@ pub const RELABELLED: &str = "rollwave.dev/relabelled";
 const STORES: &str = "rollwave.dev/stores";
 
 pub fn template_generation(daemon_set: &Foreign) -> i64 {
-    daemon_set.annotation(TEMPLATE_GENERATION).and_then(|number| number.parse().ok()).unwrap_or(0)
+    daemon_set
+        .annotation(TEMPLATE_GENERATION)
+        .and_then(|number| number.parse().ok())
+        .unwrap_or(0)
 }
 
 /// `None` when the adopted workload is as it should be. The list is empty while its controller has to act first.
@@ -48,14 +51,24 @@ pub fn writes(survey: &Survey, fleet: &Fleet, sites: &Sites) -> Option<Vec<Write
         );
     }
     let Some(live) = adoption.object(fleet) else {
-        let created =
-            || claim(&blank(record, adoption), narrow_daemon_set(&blank(record, adoption), adoption, &taken, record));
+        let created = || {
+            claim(
+                &blank(record, adoption),
+                narrow_daemon_set(&blank(record, adoption), adoption, &taken, record),
+            )
+        };
         return adoption.ejecting.then(|| vec![created()]);
     };
-    let pods: Vec<&Pod> = fleet.plain_pods.iter().filter(|pod| pod.is_live() && live.owns(pod)).collect();
+    let pods: Vec<&Pod> = fleet
+        .plain_pods
+        .iter()
+        .filter(|pod| pod.is_live() && live.owns(pod))
+        .collect();
     match adoption.placer(fleet)? {
         _ if taken.is_empty() && live.annotation(CLAIM).is_none() => None,
-        set if set.kind == Kind::ReplicaSet => deployment(live, set, adoption, [&kept, &taken], &pods, &evicted),
+        set if set.kind == Kind::ReplicaSet => {
+            deployment(live, set, adoption, [&kept, &taken], &pods, &evicted)
+        }
         _ => daemon_set(live, adoption, &taken, &pods, record),
     }
 }
@@ -90,39 +103,64 @@ fn original(live: &Foreign, adoption: &Adoption) -> Foreign {
 /// The DaemonSet that an eject creates, before it exists.
 fn blank(record: &Record, adoption: &Adoption) -> Foreign {
     let labels = record.release.workload.labels.clone();
-    let meta = Meta { name: adoption.name.clone(), namespace: record.namespace.clone(), labels, ..Meta::default() };
+    let meta = Meta {
+        name: adoption.name.clone(),
+        namespace: record.namespace.clone(),
+        labels,
+        ..Meta::default()
+    };
     Foreign::blank(Kind::DaemonSet, meta)
 }
 
 fn claim(live: &Foreign, mut next: Foreign) -> Write {
     // A Deployment's generation also grows with an annotation.
     let grows = next.kind == Kind::Deployment || next.spec() != live.spec();
-    next.annotate(CLAIM, Some(&(live.generation() + i64::from(grows)).to_string()));
+    next.annotate(
+        CLAIM,
+        Some(&(live.generation() + i64::from(grows)).to_string()),
+    );
     Write::Foreign(Box::new(next))
 }
 
 fn own_terms(original: &Foreign) -> Vec<NodeTerm> {
-    original.template().node_terms().map_or_else(|| vec![NodeTerm::default()], |terms| terms.node_selector_terms)
+    original.template().node_terms().map_or_else(
+        || vec![NodeTerm::default()],
+        |terms| terms.node_selector_terms,
+    )
 }
 
 /// Its template's image never changes, and with OnDelete no change to the template restarts a pod.
-pub fn narrow_daemon_set(live: &Foreign, adoption: &Adoption, taken: &[&str], record: &Record) -> Foreign {
+pub fn narrow_daemon_set(
+    live: &Foreign,
+    adoption: &Adoption,
+    taken: &[&str],
+    record: &Record,
+) -> Foreign {
     let original = original(live, adoption);
     let mark = format!("{}/{}", record.id, record.release.number);
-    let mut next =
-        if adoption.ejecting && live.annotation(EJECTED) != Some(&mark) { original.clone() } else { live.clone() };
+    let mut next = if adoption.ejecting && live.annotation(EJECTED) != Some(&mark) {
+        original.clone()
+    } else {
+        live.clone()
+    };
     if adoption.ejecting {
         next.annotate(EJECTED, Some(&mark));
     }
     let mut terms = own_terms(&original);
     for term in &mut terms {
-        term.match_fields.extend(taken.iter().map(|store| Requirement::new(NAME_FIELD, Operator::NotIn, [*store])));
+        term.match_fields.extend(
+            taken
+                .iter()
+                .map(|store| Requirement::new(NAME_FIELD, Operator::NotIn, [*store])),
+        );
     }
     let mut template = next.template();
     template.set_node_terms(if taken.is_empty() {
         original.template().node_terms()
     } else {
-        Some(NodeTerms { node_selector_terms: terms })
+        Some(NodeTerms {
+            node_selector_terms: terms,
+        })
     });
     next.set_template(&template);
     next.set_on_delete();
@@ -147,16 +185,30 @@ fn daemon_set(
     // current, restoring a rolling strategy would restart them.
     let generation = template_generation(live);
     let is_stale = |pod: &&&Pod| {
-        let made_at = pod.meta.labels.get(POD_GENERATION).and_then(|number| number.parse().ok());
+        let made_at = pod
+            .meta
+            .labels
+            .get(POD_GENERATION)
+            .and_then(|number| number.parse().ok());
         // One from before an eject really is out of date, and is the DaemonSet's to replace.
         let is_current = adoption.outdated.is_none() || made_at > adoption.outdated;
-        is_current && made_at != Some(generation) && Some(pod.revision()) != adoption.revision.as_deref()
+        is_current
+            && made_at != Some(generation)
+            && Some(pod.revision()) != adoption.revision.as_deref()
     };
-    let marks = [(POD_GENERATION, generation.to_string()), (RELABELLED, "true".to_owned())];
-    let relabel = |pod: &&Pod| Write::Relabel { pod: pod.meta.clone(), labels: marks.iter().cloned().collect() };
+    let marks = [
+        (POD_GENERATION, generation.to_string()),
+        (RELABELLED, "true".to_owned()),
+    ];
+    let relabel = |pod: &&Pod| Write::Relabel {
+        pod: pod.meta.clone(),
+        labels: marks.iter().cloned().collect(),
+    };
     let relabels: Vec<_> = pods.iter().filter(is_stale).map(relabel).collect();
     let is_returning = |entry: &Entry| {
-        entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open && order.method == Method::KillFirst)
+        entry.order.as_ref().is_some_and(|order| {
+            order.progress == Progress::Open && order.method == Method::KillFirst
+        })
     };
     if !relabels.is_empty()
         || !live.is_observed()
@@ -173,7 +225,11 @@ fn daemon_set(
 /// A replacement can land only on a store that is kept and has no pod, and is otherwise Pending.
 pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str]>) -> Foreign {
     let mut selector = original.selector();
-    selector.match_expressions.push(Requirement::new::<&str>(labels::ROLLOUT, Operator::DoesNotExist, []));
+    selector.match_expressions.push(Requirement::new::<&str>(
+        labels::ROLLOUT,
+        Operator::DoesNotExist,
+        [],
+    ));
     let apart = Rule::Repel(PodTerm {
         label_selector: Some(selector),
         topology_key: labels::HOSTNAME.to_owned(),
@@ -185,12 +241,25 @@ pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str
     if let Some(kept) = kept {
         marks.set(STORES, &names::digest(kept.join(",").as_bytes(), 10));
         let on = |mut term: NodeTerm, store: &str| {
-            term.match_fields.push(Requirement::new(NAME_FIELD, Operator::In, [store]));
+            term.match_fields
+                .push(Requirement::new(NAME_FIELD, Operator::In, [store]));
             term
         };
-        let (own, stores) = (own_terms(original), if kept.is_empty() { &["no-store.rollwave.dev"] } else { kept });
-        let terms = stores.iter().flat_map(|store| own.iter().map(|term| on(term.clone(), store))).collect();
-        template.set_node_terms(Some(NodeTerms { node_selector_terms: terms }));
+        let (own, stores) = (
+            own_terms(original),
+            if kept.is_empty() {
+                &["no-store.rollwave.dev"]
+            } else {
+                kept
+            },
+        );
+        let terms = stores
+            .iter()
+            .flat_map(|store| own.iter().map(|term| on(term.clone(), store)))
+            .collect();
+        template.set_node_terms(Some(NodeTerms {
+            node_selector_terms: terms,
+        }));
         template.add(&apart);
     } else {
         template.set_node_terms(original.template().node_terms());
@@ -219,11 +288,17 @@ fn deployment(
     let pending = pods.iter().filter(|pod| pod.node.is_none()).count();
     let whole = live.replicas() == pods.len() && set.replicas() == pods.len();
     let is_home = taken.is_empty() && whole && pods.len() == kept.len() && pending == 0;
-    let is_restored = taken.is_empty() && set.annotation(RESTRICTED).is_none() && live.replicas() == kept.len();
-    let narrowed = narrow_replica_set(set, &original(live, adoption), Some(kept).filter(|_| !is_home && !is_restored));
+    let is_restored =
+        taken.is_empty() && set.annotation(RESTRICTED).is_none() && live.replicas() == kept.len();
+    let narrowed = narrow_replica_set(
+        set,
+        &original(live, adoption),
+        Some(kept).filter(|_| !is_home && !is_restored),
+    );
     // A replica that has been Pending since an earlier list could still land on a store that is given up.
     let list = set.template().labels();
-    let is_stray = |pod: &&Pod| pod.node.is_none() && pod.meta.labels.get(STORES) != list.get(STORES);
+    let is_stray =
+        |pod: &&Pod| pod.node.is_none() && pod.meta.labels.get(STORES) != list.get(STORES);
     let strays: Vec<&Pod> = pods.iter().copied().filter(is_stray).collect();
     let doomed = if strays.is_empty() { evicted } else { &strays };
     match live.replicas() {
@@ -235,14 +310,21 @@ fn deployment(
             return Some(vec![Write::Foreign(Box::new(next))]);
         }
         _ if !doomed.is_empty() => {
-            return Some(doomed.iter().map(|pod| Write::delete(Kind::Pod, &pod.meta)).collect());
+            return Some(
+                doomed
+                    .iter()
+                    .map(|pod| Write::delete(Kind::Pod, &pod.meta))
+                    .collect(),
+            );
         }
         replicas if replicas < kept.len() => next.set_replicas(kept.len()),
         // Scaling down removes Pending pods first, so it goes no further than there are of those.
         replicas if replicas > kept.len() && whole && pending > 0 => {
             next.set_replicas(kept.len().max(replicas - pending))
         }
-        replicas => return (replicas > kept.len() || (taken.is_empty() && pending == 0)).then(Vec::new),
+        replicas => {
+            return (replicas > kept.len() || (taken.is_empty() && pending == 0)).then(Vec::new);
+        }
     }
     Some(vec![claim(live, next)])
 }
@@ -250,7 +332,13 @@ fn deployment(
 /// The write with which an eject begins, for the API server to check.
 pub fn first_of_an_eject(record: &Record, fleet: &Fleet) -> Option<Write> {
     let adoption = record.adoption.as_ref()?;
-    let live = adoption.object(fleet).cloned().unwrap_or_else(|| blank(record, adoption));
+    let live = adoption
+        .object(fleet)
+        .cloned()
+        .unwrap_or_else(|| blank(record, adoption));
     let stores: Vec<&str> = record.stores.iter().map(|entry| &*entry.name).collect();
-    Some(claim(&live, narrow_daemon_set(&live, adoption, &stores, record)))
+    Some(claim(
+        &live,
+        narrow_daemon_set(&live, adoption, &stores, record),
+    ))
 }

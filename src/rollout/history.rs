@@ -47,7 +47,9 @@ pub struct Event {
 impl std::fmt::Display for Event {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(&self.text)?;
-        self.reason.iter().try_for_each(|reason| write!(f, " ({reason})"))
+        self.reason
+            .iter()
+            .try_for_each(|reason| write!(f, " ({reason})"))
     }
 }
 
@@ -66,8 +68,10 @@ pub struct History {
 impl History {
     pub fn push(&mut self, event: Event) {
         if self.recent.len() >= PAGE {
-            self.pages.push(Chunked::new(std::mem::take(&mut self.recent)));
-            self.pages.drain(..self.pages.len().saturating_sub(MOST_PAGES));
+            self.pages
+                .push(Chunked::new(std::mem::take(&mut self.recent)));
+            self.pages
+                .drain(..self.pages.len().saturating_sub(MOST_PAGES));
         }
         self.recent.push(event);
         self.total += 1;
@@ -82,6 +86,9 @@ impl History {
 
     /// Oldest first.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Event> {
-        self.pages.iter().flat_map(|page| page.iter()).chain(&self.recent)
+        self.pages
+            .iter()
+            .flat_map(|page| page.iter())
+            .chain(&self.recent)
     }
 }

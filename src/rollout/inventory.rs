@@ -16,7 +16,11 @@ impl Inventory {
     /// An empty cell is a missing value.
     pub fn cell(&self, store: &str, column: &str) -> Option<&str> {
         let at = self.columns.iter().position(|known| known == column)?;
-        self.rows.get(store)?.get(at).map(String::as_str).filter(|cell| !cell.is_empty())
+        self.rows
+            .get(store)?
+            .get(at)
+            .map(String::as_str)
+            .filter(|cell| !cell.is_empty())
     }
 }
 
@@ -24,14 +28,28 @@ impl Inventory {
     /// Whether it has a row for the store, with every cell that `other` has for it.
     pub fn agrees(&self, store: &str, other: &Self) -> bool {
         self.rows.contains_key(store)
-            && other.columns.iter().all(|column| self.cell(store, column) == other.cell(store, column))
+            && other
+                .columns
+                .iter()
+                .all(|column| self.cell(store, column) == other.cell(store, column))
     }
 
     pub fn take_row(&mut self, store: &str, other: &Self) {
-        let new: Vec<_> = other.columns.iter().filter(|column| !self.columns.contains(column)).cloned().collect();
+        let new: Vec<_> = other
+            .columns
+            .iter()
+            .filter(|column| !self.columns.contains(column))
+            .cloned()
+            .collect();
         self.columns.extend(new);
-        let cell =
-            |column: &String| other.cell(store, column).or(self.cell(store, column)).unwrap_or_default().to_owned();
-        self.rows.insert(store.to_owned(), self.columns.iter().map(cell).collect());
+        let cell = |column: &String| {
+            other
+                .cell(store, column)
+                .or(self.cell(store, column))
+                .unwrap_or_default()
+                .to_owned()
+        };
+        self.rows
+            .insert(store.to_owned(), self.columns.iter().map(cell).collect());
     }
 }

@@ -13,7 +13,9 @@ pub fn check_rollout(name: &str) -> Result<String, String> {
     if labels::is_dns_word(name) && name.len() <= LONGEST_ROLLOUT {
         return Ok(name.to_owned());
     }
-    Err(format!("a rollout's name is up to {LONGEST_ROLLOUT} lower-case letters, digits and dashes"))
+    Err(format!(
+        "a rollout's name is up to {LONGEST_ROLLOUT} lower-case letters, digits and dashes"
+    ))
 }
 
 pub fn digest(bytes: &[u8], digits: usize) -> String {
@@ -32,7 +34,11 @@ fn squeeze(text: &str) -> String {
         .map(|c| if c.is_ascii_alphanumeric() { c } else { '-' })
         .take(LONGEST_LABEL - SUFFIX - 1)
         .collect();
-    format!("{}-{}", start.trim_end_matches('-'), digest(text.as_bytes(), SUFFIX))
+    format!(
+        "{}-{}",
+        start.trim_end_matches('-'),
+        digest(text.as_bytes(), SUFFIX)
+    )
 }
 
 pub fn deployment(rollout: &str, store: &str) -> String {
@@ -40,7 +46,11 @@ pub fn deployment(rollout: &str, store: &str) -> String {
 }
 
 pub fn store_label(store: &str) -> String {
-    if labels::is_valid_value(store) { store.to_owned() } else { squeeze(store) }
+    if labels::is_valid_value(store) {
+        store.to_owned()
+    } else {
+        squeeze(store)
+    }
 }
 
 /// The name of the record's head, and of the Lease.
@@ -62,13 +72,19 @@ mod tests {
         let [a, b] = ["a", "b"].map(|end| format!("{}.example.{end}", "x".repeat(240)));
         assert_ne!(deployment("pos", &a), deployment("pos", &b));
         assert_ne!(store_label(&a), store_label(&b));
-        assert!(labels::is_valid_value(&store_label(&a)) && labels::is_valid_value(&deployment("pos", &a)));
+        assert!(
+            labels::is_valid_value(&store_label(&a))
+                && labels::is_valid_value(&deployment("pos", &a))
+        );
     }
 
     #[test]
     fn stored_names_never_change() {
         assert_eq!(deployment("pos", "store-0421"), "pos-store-0421");
-        assert_eq!(deployment("pos", "a.b"), format!("pos-a-b-{}", digest(b"pos-a.b", 10)));
+        assert_eq!(
+            deployment("pos", "a.b"),
+            format!("pos-a-b-{}", digest(b"pos-a.b", 10))
+        );
         assert_eq!(digest(b"", 10), "e3b0c44298");
     }
 }

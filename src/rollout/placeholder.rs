@@ -21,7 +21,9 @@ impl Detail {
             None if path == "zone" => Some(Self::Zone),
             Some(("labels", key)) if !key.is_empty() => Some(Self::Label(key.to_owned())),
             Some(("annotations", key)) if !key.is_empty() => Some(Self::Annotation(key.to_owned())),
-            Some(("data", column)) if !column.is_empty() => Some(Self::Data(column.trim().to_lowercase())),
+            Some(("data", column)) if !column.is_empty() => {
+                Some(Self::Data(column.trim().to_lowercase()))
+            }
             _ => None,
         }
     }
@@ -55,12 +57,17 @@ pub fn pieces(mut text: &str) -> Vec<Piece<'_>> {
     while let Some((before, rest)) = text.find(OPEN).map(|at| text.split_at(at)) {
         found.push(Piece::Text(before));
         let inside = &rest[OPEN.len()..];
-        let Some(close) = inside.find('}').filter(|close| !inside[..*close].contains(OPEN)) else {
+        let Some(close) = inside
+            .find('}')
+            .filter(|close| !inside[..*close].contains(OPEN))
+        else {
             found.push(Piece::Lookalike(OPEN));
             text = inside;
             continue;
         };
-        let (path, default) = inside[..close].split_once(":-").map_or((&inside[..close], None), |(p, d)| (p, Some(d)));
+        let (path, default) = inside[..close]
+            .split_once(":-")
+            .map_or((&inside[..close], None), |(p, d)| (p, Some(d)));
         found.push(match Detail::parse(path) {
             Some(detail) => Piece::Hole { detail, default },
             None => Piece::Lookalike(&rest[..=OPEN.len() + close]),
@@ -73,15 +80,21 @@ pub fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 
 /// Fills the holes, once: a value is never searched for more. With `expanded`, a value is also shielded from
 /// the kubelet, which reads `$(NAME)` as a variable and `$$` as one dollar.
-pub fn fill<'a>(text: &'a str, expanded: bool, value: &dyn Fn(&Detail) -> Option<&'a str>) -> String {
+pub fn fill<'a>(
+    text: &'a str,
+    expanded: bool,
+    value: &dyn Fn(&Detail) -> Option<&'a str>,
+) -> String {
     let mut filled: Vec<(char, bool)> = Vec::new();
     for piece in pieces(text) {
         let (part, from_store) = match piece {
             Piece::Text(text) | Piece::Lookalike(text) => (text, false),
-            Piece::Hole { detail, default } => match value(&detail).filter(|value| !value.is_empty()) {
-                Some(value) => (value, true),
-                None => (default.unwrap_or_default(), false),
-            },
+            Piece::Hole { detail, default } => {
+                match value(&detail).filter(|value| !value.is_empty()) {
+                    Some(value) => (value, true),
+                    None => (default.unwrap_or_default(), false),
+                }
+            }
         };
         filled.extend(part.chars().map(|c| (c, from_store)));
     }
@@ -89,7 +102,9 @@ pub fn fill<'a>(text: &'a str, expanded: bool, value: &dyn Fn(&Detail) -> Option
     let mut paired = false;
     for (at, &(c, from_store)) in filled.iter().enumerate() {
         out.push(c);
-        let next = filled.get(at + 1).filter(|(next, _)| expanded && c == '$' && !paired && matches!(next, '(' | '$'));
+        let next = filled
+            .get(at + 1)
+            .filter(|(next, _)| expanded && c == '$' && !paired && matches!(next, '(' | '$'));
         paired = matches!(next, Some(('$', false))) && !from_store;
         if next.is_some_and(|(_, next_from_store)| from_store || *next_from_store) {
             out.push('$');
@@ -106,13 +121,22 @@ mod tests {
     use super::*;
 
     fn filled(text: &str, expanded: bool, till: &str) -> String {
-        fill(text, expanded, &|detail| (*detail == Detail::Data("till".into())).then_some(till))
+        fill(text, expanded, &|detail| {
+            (*detail == Detail::Data("till".into())).then_some(till)
+        })
     }
 
     /// What the kubelet makes of a string when every variable is set to `VAR`.
     fn kubelet(text: &str) -> String {
-        let Some((before, after)) = text.split_once('$') else { return text.to_owned() };
-        match (after.strip_prefix('$'), after.strip_prefix('(').and_then(|rest| rest.split_once(')'))) {
+        let Some((before, after)) = text.split_once('$') else {
+            return text.to_owned();
+        };
+        match (
+            after.strip_prefix('$'),
+            after
+                .strip_prefix('(')
+                .and_then(|rest| rest.split_once(')')),
+        ) {
             (Some(rest), _) => format!("{before}${}", kubelet(rest)),
             (_, Some((_, rest))) => format!("{before}VAR{}", kubelet(rest)),
             _ => format!("{before}${}", kubelet(after)),
@@ -127,14 +151,27 @@ mod tests {
 
     #[test]
     fn a_default_stands_in_for_a_missing_or_empty_value() {
-        assert_eq!(filled("${store.data.Till:-0}/${store.zone:-a:-b}/${store.labels.x:-}", false, "007"), "007/a:-b/");
+        assert_eq!(
+            filled(
+                "${store.data.Till:-0}/${store.zone:-a:-b}/${store.labels.x:-}",
+                false,
+                "007"
+            ),
+            "007/a:-b/"
+        );
         assert_eq!(filled("${store.data.till:-$(IP)}", true, ""), "$(IP)");
     }
 
     #[test]
     fn a_value_is_escaped_only_where_the_kubelet_would_expand_it() {
-        assert_eq!(filled("$(A) ${store.data.till}", true, "$(SECRET) $5"), "$(A) $$(SECRET) $5");
-        assert_eq!(filled("${store.data.till}", false, "$(SECRET) ${store.name}"), "$(SECRET) ${store.name}");
+        assert_eq!(
+            filled("$(A) ${store.data.till}", true, "$(SECRET) $5"),
+            "$(A) $$(SECRET) $5"
+        );
+        assert_eq!(
+            filled("${store.data.till}", false, "$(SECRET) ${store.name}"),
+            "$(SECRET) ${store.name}"
+        );
     }
 
     proptest! {

@@ -50,7 +50,9 @@ impl FromStr for OnFailure {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let known = [Self::Revert, Self::Rollback, Self::Keep].into_iter().find(|known| known.to_string() == text);
+        let known = [Self::Revert, Self::Rollback, Self::Keep]
+            .into_iter()
+            .find(|known| known.to_string() == text);
         known.ok_or_else(|| format!("`{text}` is not revert, rollback or keep"))
     }
 }
@@ -84,7 +86,10 @@ impl FromStr for MinUptime {
         match text {
             "auto" => Ok(Self::Auto),
             "off" | "0" | "0s" => Ok(Self::Off),
-            _ => text.parse().map(Self::For).map_err(|cause| format!("{cause}, nor auto or off")),
+            _ => text
+                .parse()
+                .map(Self::For)
+                .map_err(|cause| format!("{cause}, nor auto or off")),
         }
     }
 }
@@ -131,7 +136,10 @@ impl<T: FromStr<Err: fmt::Display>> FromStr for Off<T> {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        (text != "off").then(|| text.parse().map_err(|error: T::Err| error.to_string())).transpose().map(Self)
+        (text != "off")
+            .then(|| text.parse().map_err(|error: T::Err| error.to_string()))
+            .transpose()
+            .map(Self)
     }
 }
 
@@ -159,7 +167,11 @@ impl Amendments {
             named.map_or(old, |Off(value)| value)
         }
         fn many<T>(named: Vec<Off<T>>, old: Vec<T>) -> Vec<T> {
-            if named.is_empty() { old } else { named.into_iter().filter_map(|Off(value)| value).collect() }
+            if named.is_empty() {
+                old
+            } else {
+                named.into_iter().filter_map(|Off(value)| value).collect()
+            }
         }
         Policy {
             every: one(self.every, base.every),
@@ -194,17 +206,25 @@ impl Policy {
     /// `None` where it differs by store.
     fn shared_time_zone(&self) -> Result<Option<TimeZone>, String> {
         let name = self.time_zone.as_deref().unwrap_or("UTC");
-        if placeholder::pieces(name).iter().any(|piece| matches!(piece, Piece::Hole { .. })) {
+        if placeholder::pieces(name)
+            .iter()
+            .any(|piece| matches!(piece, Piece::Hole { .. }))
+        {
             return Ok(None);
         }
-        let unknown =
-            || format!("--time-zone: `{name}` is neither an IANA name such as Europe/Berlin nor a store detail");
+        let unknown = || {
+            format!(
+                "--time-zone: `{name}` is neither an IANA name such as Europe/Berlin nor a store detail"
+            )
+        };
         calendar::time_zone(name).map(Some).ok_or_else(unknown)
     }
 
     pub fn validate(&self) -> Result<(), String> {
         self.shared_time_zone()?;
-        self.checks.iter().try_for_each(|query| super::promql::validate(query))?;
+        self.checks
+            .iter()
+            .try_for_each(|query| super::promql::validate(query))?;
         if !self.checks.is_empty() && self.prometheus.is_none() {
             return Err("--check needs --prometheus".to_owned());
         }
@@ -216,8 +236,9 @@ impl Policy {
         let local = |zone: TimeZone| {
             let next = |time: Time| {
                 let today = zone.to_datetime(now).date().to_datetime(time);
-                let ahead =
-                    [today, today.saturating_add(1.day())].into_iter().filter_map(|at| zone.to_timestamp(at).ok());
+                let ahead = [today, today.saturating_add(1.day())]
+                    .into_iter()
+                    .filter_map(|at| zone.to_timestamp(at).ok());
                 ahead.into_iter().find(|at| *at > now)
             };
             match given.parse::<DateTime>() {
@@ -237,24 +258,38 @@ impl Policy {
         let time = time.ok_or_else(|| {
             format!("--at: `{given}` is not a time such as 02:00, 2027-03-01T02:00 or 2027-03-01T02:00:00Z")
         })?;
-        Ok(Moment { given: given.to_owned(), time })
+        Ok(Moment {
+            given: given.to_owned(),
+            time,
+        })
     }
 
     /// A line for each part that is in use.
     pub fn describe(&self) -> Vec<String> {
         fn list(items: &[impl ToString]) -> Option<String> {
-            Some(items.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")).filter(|all| !all.is_empty())
+            Some(
+                items
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect::<Vec<_>>()
+                    .join(", "),
+            )
+            .filter(|all| !all.is_empty())
         }
         let zone = self.time_zone.as_deref().unwrap_or("UTC");
         let lines = [
-            self.every.map(|every| format!("a stage is promoted every {every}, once its gates are open")),
+            self.every
+                .map(|every| format!("a stage is promoted every {every}, once its gates are open")),
             list(&self.approve).map(|stages| format!("a person approves stage {stages}")),
             self.soak.map(|soak| format!("each stage soaks for {soak}")),
             match self.min_uptime {
-                MinUptime::For(uptime) => Some(format!("each wave stays up for {uptime} before the next stage")),
+                MinUptime::For(uptime) => Some(format!(
+                    "each wave stays up for {uptime} before the next stage"
+                )),
                 MinUptime::Auto | MinUptime::Off => None,
             },
-            self.max_offline.map(|most| format!("at most {most} of a wave may be offline")),
+            self.max_offline
+                .map(|most| format!("at most {most} of a wave may be offline")),
             list(&self.windows).map(|windows| format!("stores update only in {windows} ({zone})")),
             list(&self.freezes).map(|freezes| format!("no store updates on {freezes} ({zone})")),
             match self.pre_pull {
@@ -262,9 +297,14 @@ impl Policy {
                 PrePull::Always => Some("images are fetched ahead".to_owned()),
                 PrePull::Never => Some("images are never fetched ahead".to_owned()),
             },
-            (self.on_failure != OnFailure::Revert).then(|| format!("on failure: {}", self.on_failure)),
+            (self.on_failure != OnFailure::Revert)
+                .then(|| format!("on failure: {}", self.on_failure)),
         ];
-        lines.into_iter().flatten().chain(self.checks.iter().map(|query| format!("check: {query}"))).collect()
+        lines
+            .into_iter()
+            .flatten()
+            .chain(self.checks.iter().map(|query| format!("check: {query}")))
+            .collect()
     }
 }
 
@@ -274,14 +314,32 @@ mod tests {
 
     #[test]
     fn a_start_time_is_read_in_the_policys_time_zone() {
-        let policy = |zone: &str| Policy { time_zone: Some(zone.into()), ..Policy::default() };
-        let at = |zone, given| {
-            policy(zone).moment(given, "2027-03-01T12:00Z".parse().unwrap()).map(|at| at.time.to_string())
+        let policy = |zone: &str| Policy {
+            time_zone: Some(zone.into()),
+            ..Policy::default()
         };
-        assert_eq!(at("Europe/Berlin", "02:00").unwrap(), "2027-03-02T01:00:00Z");
-        assert_eq!(at("Europe/Berlin", "2027-07-01 02:00").unwrap(), "2027-07-01T00:00:00Z");
-        assert_eq!(at("${store.data.tz}", "2027-07-01T02:00+09:00").unwrap(), "2027-06-30T17:00:00Z");
-        assert!(at("${store.data.tz}", "02:00").unwrap_err().contains("differs by store"));
+        let at = |zone, given| {
+            policy(zone)
+                .moment(given, "2027-03-01T12:00Z".parse().unwrap())
+                .map(|at| at.time.to_string())
+        };
+        assert_eq!(
+            at("Europe/Berlin", "02:00").unwrap(),
+            "2027-03-02T01:00:00Z"
+        );
+        assert_eq!(
+            at("Europe/Berlin", "2027-07-01 02:00").unwrap(),
+            "2027-07-01T00:00:00Z"
+        );
+        assert_eq!(
+            at("${store.data.tz}", "2027-07-01T02:00+09:00").unwrap(),
+            "2027-06-30T17:00:00Z"
+        );
+        assert!(
+            at("${store.data.tz}", "02:00")
+                .unwrap_err()
+                .contains("differs by store")
+        );
         assert!(at("Mars/Olympus", "02:00").unwrap_err().contains("IANA"));
     }
 }

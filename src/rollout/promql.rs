@@ -5,8 +5,17 @@ use std::collections::BTreeSet;
 pub const UPDATED: &str = "${stores.updated}";
 pub const REST: &str = "${stores.rest}";
 /// Words that are followed by a list of labels.
-const GROUPING: [&str; 6] = ["by", "without", "on", "ignoring", "group_left", "group_right"];
-const KEYWORDS: [&str; 8] = ["and", "or", "unless", "atan2", "bool", "offset", "inf", "nan"];
+const GROUPING: [&str; 6] = [
+    "by",
+    "without",
+    "on",
+    "ignoring",
+    "group_left",
+    "group_right",
+];
+const KEYWORDS: [&str; 8] = [
+    "and", "or", "unless", "atan2", "bool", "offset", "inf", "nan",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Token<'a> {
@@ -70,21 +79,36 @@ pub fn validate(query: &str) -> Result<(), String> {
     let tokens = tokens(query).or_else(|cause| bad(cause).map(|()| Vec::new()))?;
     for (at, token) in tokens.iter().enumerate() {
         match token {
-            Token::Sign('$') => return bad("the stores go inside quotes, as in node=~\"${stores.updated}\""),
-            Token::Text(text, _) if text.replace(UPDATED, "").replace(REST, "").contains("${store") => {
+            Token::Sign('$') => {
+                return bad("the stores go inside quotes, as in node=~\"${stores.updated}\"");
+            }
+            Token::Text(text, _)
+                if text
+                    .replace(UPDATED, "")
+                    .replace(REST, "")
+                    .contains("${store") =>
+            {
                 return bad("a query knows only ${stores.updated} and ${stores.rest}");
             }
-            Token::Text(text, _) if text.contains("${store") && !tokens[..at].ends_with(&[Token::Sign('~')]) => {
+            Token::Text(text, _)
+                if text.contains("${store") && !tokens[..at].ends_with(&[Token::Sign('~')]) =>
+            {
                 return bad("the stores are a regular expression, so match them with =~ or !~");
             }
             _ => {}
         }
     }
-    if tokens.is_empty() { bad("it is empty") } else { Ok(()) }
+    if tokens.is_empty() {
+        bad("it is empty")
+    } else {
+        Ok(())
+    }
 }
 
 pub fn fill(query: &str, updated: &[&str], rest: &[&str]) -> String {
-    query.replace(UPDATED, &pattern(updated)).replace(REST, &pattern(rest))
+    query
+        .replace(UPDATED, &pattern(updated))
+        .replace(REST, &pattern(rest))
 }
 
 /// It has no backslash or quote, so it reads the same in each of PromQL's three kinds of string.
@@ -94,27 +118,51 @@ fn pattern(stores: &[&str]) -> String {
         _ if c.is_ascii_alphanumeric() || c == '-' => c.to_string(),
         _ => ".".to_owned(),
     };
-    let names: Vec<String> = stores.iter().map(|name| name.chars().map(literal).collect()).collect();
+    let names: Vec<String> = stores
+        .iter()
+        .map(|name| name.chars().map(literal).collect())
+        .collect();
     // An empty pattern would match every series that lacks the label.
-    format!("(?:{})", if names.is_empty() { "a^".to_owned() } else { names.join("|") })
+    format!(
+        "(?:{})",
+        if names.is_empty() {
+            "a^".to_owned()
+        } else {
+            names.join("|")
+        }
+    )
 }
 
 /// Each metric that a query reads, with how it picks stores, if it does.
 pub fn metrics(query: &str) -> BTreeSet<(&str, Option<Picker<'_>>)> {
     let (tokens, mut found, mut at) = (tokens(query).unwrap_or_default(), BTreeSet::new(), 0);
     let until = |from: usize, sign| {
-        tokens[from..].iter().position(|token| *token == Token::Sign(sign)).map_or(tokens.len(), |end| from + end)
+        tokens[from..]
+            .iter()
+            .position(|token| *token == Token::Sign(sign))
+            .map_or(tokens.len(), |end| from + end)
     };
-    let is_one_of = |word: &str, words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
+    let is_one_of =
+        |word: &str, words: &[&str]| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     while let Some(token) = tokens.get(at) {
         let (name, braces) = match (*token, tokens.get(at + 1)) {
             (Token::Sign('['), _) => (None, at..until(at, ']')),
             (Token::Sign('{'), _) => (None, at..until(at, '}')),
-            (Token::Word(word), Some(Token::Sign('('))) if is_one_of(word, &GROUPING) => (None, at..until(at, ')')),
+            (Token::Word(word), Some(Token::Sign('('))) if is_one_of(word, &GROUPING) => {
+                (None, at..until(at, ')'))
+            }
             (Token::Word(_), Some(Token::Sign('('))) => (None, at..at),
-            (Token::Word(_), Some(Token::Word(next))) if is_one_of(next, &GROUPING[..2]) => (None, at..at),
-            (Token::Word(word), _) if is_one_of(word, &KEYWORDS) || is_one_of(word, &GROUPING) => (None, at..at),
-            (Token::Word(word), _) if word.starts_with(|c: char| c.is_ascii_digit() || c == '.') => (None, at..at),
+            (Token::Word(_), Some(Token::Word(next))) if is_one_of(next, &GROUPING[..2]) => {
+                (None, at..at)
+            }
+            (Token::Word(word), _) if is_one_of(word, &KEYWORDS) || is_one_of(word, &GROUPING) => {
+                (None, at..at)
+            }
+            (Token::Word(word), _)
+                if word.starts_with(|c: char| c.is_ascii_digit() || c == '.') =>
+            {
+                (None, at..at)
+            }
             (Token::Word(word), Some(Token::Sign('{'))) => (Some(word), at..until(at, '}')),
             (Token::Word(word), _) => (Some(word), at..at),
             _ => (None, at..at),
@@ -122,10 +170,18 @@ pub fn metrics(query: &str) -> BTreeSet<(&str, Option<Picker<'_>>)> {
         let (mut name, mut picker) = (name, None);
         for matcher in tokens[braces.clone()].windows(4) {
             match *matcher {
-                [_, Token::Word("__name__"), Token::Sign('='), Token::Text(metric, _)] => name = Some(metric),
-                [Token::Word(label), _, Token::Sign('~'), Token::Text(text, quote)] if text.contains("${stores.") => {
-                    picker = Some(Picker { label, text, quote })
-                }
+                [
+                    _,
+                    Token::Word("__name__"),
+                    Token::Sign('='),
+                    Token::Text(metric, _),
+                ] => name = Some(metric),
+                [
+                    Token::Word(label),
+                    _,
+                    Token::Sign('~'),
+                    Token::Text(text, quote),
+                ] if text.contains("${stores.") => picker = Some(Picker { label, text, quote }),
                 _ => {}
             }
         }
@@ -143,17 +199,26 @@ mod tests {
     fn only_metrics_are_taken_for_metrics() {
         let query = r#"sum by (node) (rate(errors_total{code="5}0", node=~"${stores.updated}"}[5m:1m] offset 1h)) # old_name
             / on (node) group_left avg(job:sales:rate) without (till) > bool 1e3 or {__name__="up"} and Inf"#;
-        let found = metrics(query).into_iter().map(|(metric, picker)| (metric, picker.map(|it| it.matching(&["a"]))));
+        let found = metrics(query)
+            .into_iter()
+            .map(|(metric, picker)| (metric, picker.map(|it| it.matching(&["a"]))));
         assert_eq!(
             Vec::from_iter(found),
-            [("errors_total", Some(r#"node=~"(?:a)""#.to_owned())), ("job:sales:rate", None), ("up", None)]
+            [
+                ("errors_total", Some(r#"node=~"(?:a)""#.to_owned())),
+                ("job:sales:rate", None),
+                ("up", None)
+            ]
         );
     }
 
     #[test]
     fn stores_match_as_themselves_and_no_stores_match_nothing() {
-        let matches =
-            |stores: &[&str], name| regex_lite::Regex::new(&format!("^{}$", pattern(stores))).unwrap().is_match(name);
+        let matches = |stores: &[&str], name| {
+            regex_lite::Regex::new(&format!("^{}$", pattern(stores)))
+                .unwrap()
+                .is_match(name)
+        };
         assert!(matches(&["a.b", "c"], "a.b") && !matches(&["a.b", "c"], "axb"));
         assert!(!matches(&[], "") && !matches(&[], "a"));
         assert_eq!(pattern(&["a\"} or x"]), "(?:a...or.x)");
@@ -161,9 +226,13 @@ mod tests {
 
     #[test]
     fn a_placeholder_that_could_never_match_is_refused() {
-        for query in
-            [r#"up{n="${stores.updated}"}"#, r#"up{n=~"${store.name}"}"#, "up{n=~${stores.rest}}", "up{a='", " "]
-        {
+        for query in [
+            r#"up{n="${stores.updated}"}"#,
+            r#"up{n=~"${store.name}"}"#,
+            "up{n=~${stores.rest}}",
+            "up{a='",
+            " ",
+        ] {
             assert!(validate(query).is_err(), "{query}");
         }
         assert_eq!(validate(r#"up{n!~"${stores.rest}:9100", a=""}"#), Ok(()));

@@ -74,7 +74,11 @@ pub enum Proving {
 
 impl Proving {
     pub fn soaked(self) -> Option<Timestamp> {
-        if let Self::Soaked(since) = self { Some(since) } else { None }
+        if let Self::Soaked(since) = self {
+            Some(since)
+        } else {
+            None
+        }
     }
 }
 
@@ -95,7 +99,10 @@ pub struct Goal {
 impl Goal {
     /// For an intent that leads further than it says.
     pub(super) fn warning(&self) -> String {
-        format!("it then goes on to stage {}, as {} asked", self.stage, self.by)
+        format!(
+            "it then goes on to stage {}, as {} asked",
+            self.stage, self.by
+        )
     }
 }
 
@@ -122,7 +129,14 @@ pub enum BrakeKind {
 
 impl Brake {
     pub fn new(kind: BrakeKind, at: Timestamp, by: &str, reason: Option<String>) -> Self {
-        Self { kind, at, by: by.to_owned(), reason, stores: Vec::new(), recovered: Vec::new() }
+        Self {
+            kind,
+            at,
+            by: by.to_owned(),
+            reason,
+            stores: Vec::new(),
+            recovered: Vec::new(),
+        }
     }
 }
 
@@ -317,38 +331,64 @@ pub enum Cause {
 
 impl Failure {
     pub fn new(cause: Cause, reason: &str, since: Timestamp) -> Self {
-        Self { reason: reason.to_owned(), since, waived: false, cause, log: Vec::new() }
+        Self {
+            reason: reason.to_owned(),
+            since,
+            waived: false,
+            cause,
+            log: Vec::new(),
+        }
     }
 }
 
 impl Entry {
     /// The last release that is known to have come up on it.
     pub fn ran(&self) -> Option<u32> {
-        self.order.as_ref().and_then(|order| if order.progress == Progress::Done { order.aim } else { order.previous })
+        self.order.as_ref().and_then(|order| {
+            if order.progress == Progress::Done {
+                order.aim
+            } else {
+                order.previous
+            }
+        })
     }
 
     /// The release to return to first, when a recall would put a third template on top of an unfinished surge.
     /// The controller then removes the oldest pod that is not ready, and in an outage that is the good one.
     pub(super) fn detour(&self) -> Option<u32> {
-        let order = self.order.as_ref().filter(|order| order.progress != Progress::Done)?;
+        let order = self
+            .order
+            .as_ref()
+            .filter(|order| order.progress != Progress::Done)?;
         // An update that is being withdrawn counts as unfinished too. A retry of what already ran has no surge.
-        let surging = order.method == Method::Surge && order.recall == (order.previous == order.aim);
-        order.previous.filter(|_| surging && self.recalled && self.standing.is_some())
+        let surging =
+            order.method == Method::Surge && order.recall == (order.previous == order.aim);
+        order
+            .previous
+            .filter(|_| surging && self.recalled && self.standing.is_some())
     }
 
     pub(super) fn awaits_retry(&self) -> bool {
-        self.retried || self.order.as_ref().is_some_and(|order| order.progress == Progress::Retry)
+        self.retried
+            || self
+                .order
+                .as_ref()
+                .is_some_and(|order| order.progress == Progress::Retry)
     }
 
     pub fn counts_as_failed(&self) -> bool {
-        self.failure.as_ref().is_some_and(|failure| !failure.waived && (self.admitted || failure.cause == Cause::Pull))
+        self.failure.as_ref().is_some_and(|failure| {
+            !failure.waived && (self.admitted || failure.cause == Cause::Pull)
+        })
     }
 
     /// Sends it back to a release, unless that is where it is heading already.
     pub(super) fn recall(&mut self, to: Option<u32>) {
         self.standing = to;
-        self.recalled =
-            self.order.as_ref().is_some_and(|order| order.aim != to || matches!(order.progress, Progress::Refused(_)));
+        self.recalled = self
+            .order
+            .as_ref()
+            .is_some_and(|order| order.aim != to || matches!(order.progress, Progress::Refused(_)));
     }
 }
 
@@ -358,12 +398,16 @@ impl Record {
     }
 
     pub fn is_ejecting(&self) -> bool {
-        self.adoption.as_ref().is_some_and(|adoption| adoption.ejecting)
+        self.adoption
+            .as_ref()
+            .is_some_and(|adoption| adoption.ejecting)
     }
 
     /// A retry is an operator's answer to a halt, so only a pause stops it.
     pub fn lets_retries_through(&self) -> bool {
-        self.brake.as_ref().is_none_or(|brake| brake.kind == BrakeKind::Halted && !self.retries_paused)
+        self.brake
+            .as_ref()
+            .is_none_or(|brake| brake.kind == BrakeKind::Halted && !self.retries_paused)
     }
 
     pub fn policy(&self) -> &Policy {
@@ -372,7 +416,9 @@ impl Record {
 
     /// Whether the next stage rests on how this admission does.
     pub fn is_proving(&self, order: &Order) -> bool {
-        self.release.outcome == Outcome::Open && order.aim == Some(self.release.number) && order.stage == self.stage
+        self.release.outcome == Outcome::Open
+            && order.aim == Some(self.release.number)
+            && order.stage == self.stage
     }
 
     pub fn is_soaking(&self) -> bool {
@@ -386,8 +432,12 @@ impl Record {
             MinUptime::For(uptime) => Some(uptime),
             MinUptime::Off => None,
             MinUptime::Auto => {
-                let is_upgrade = self.earlier.iter().any(|release| release.outcome != Outcome::RolledBack);
-                let is_unprobed = workload.min_ready_seconds == 0 && !workload.template.has_readiness_probe();
+                let is_upgrade = self
+                    .earlier
+                    .iter()
+                    .any(|release| release.outcome != Outcome::RolledBack);
+                let is_unprobed =
+                    workload.min_ready_seconds == 0 && !workload.template.has_readiness_probe();
                 (is_upgrade && is_unprobed).then_some(DEFAULT_UPTIME)
             }
         }
@@ -395,7 +445,9 @@ impl Record {
 
     /// Tells of a minimum uptime that nobody asked for.
     pub fn uptime_note(&self) -> Option<String> {
-        let uptime = self.min_uptime().filter(|_| self.policy().min_uptime == MinUptime::Auto)?;
+        let uptime = self
+            .min_uptime()
+            .filter(|_| self.policy().min_uptime == MinUptime::Auto)?;
         Some(format!(
             "with no readiness probe and no minReadySeconds, each wave stays up for {uptime} before the next stage \
              (--min-uptime)"
@@ -418,25 +470,37 @@ impl Record {
     }
 
     pub(super) fn release_mut(&mut self, number: u32) -> Option<&mut Release> {
-        std::iter::once(&mut self.release).chain(&mut self.earlier).find(|release| release.number == number)
+        std::iter::once(&mut self.release)
+            .chain(&mut self.earlier)
+            .find(|release| release.number == number)
     }
 
     pub fn newest_complete(&self) -> Option<&Release> {
-        self.releases().find(|release| release.outcome == Outcome::Complete)
+        self.releases()
+            .find(|release| release.outcome == Outcome::Complete)
     }
 
     /// The current release or, once that is rolled back, the one that its stores return to.
     pub fn release_in_force(&self) -> Option<&Release> {
-        if self.release.outcome == Outcome::RolledBack { self.predecessor() } else { Some(&self.release) }
+        if self.release.outcome == Outcome::RolledBack {
+            self.predecessor()
+        } else {
+            Some(&self.release)
+        }
     }
 
     /// The release that the current one takes over from.
     pub fn predecessor(&self) -> Option<&Release> {
-        self.earlier.iter().rev().find(|release| release.outcome == Outcome::Complete)
+        self.earlier
+            .iter()
+            .rev()
+            .find(|release| release.outcome == Outcome::Complete)
     }
 
     pub fn position(&self, store: &str) -> Option<usize> {
-        self.stores.binary_search_by(|entry| text::natural(&entry.name, store)).ok()
+        self.stores
+            .binary_search_by(|entry| text::natural(&entry.name, store))
+            .ok()
     }
 
     pub fn is_released(&self, entry: &Entry) -> bool {
@@ -457,39 +521,86 @@ impl Record {
 
     /// What a store that is not held should run.
     pub fn target(&self, entry: &Entry) -> Option<u32> {
-        if self.is_released(entry) && !entry.recalled { Some(self.release.number) } else { entry.standing }
+        if self.is_released(entry) && !entry.recalled {
+            Some(self.release.number)
+        } else {
+            entry.standing
+        }
     }
 
     /// Where a rollback takes a store: fixed once it is admitted, and until then what it would be fixed to.
     pub fn baseline(&self, entry: &Entry) -> Option<u32> {
-        let complete =
-            |number: &u32| self.find_release(*number).is_some_and(|release| release.outcome == Outcome::Complete);
-        if entry.admitted { entry.baseline } else { entry.ran().filter(complete).or(entry.baseline) }
+        let complete = |number: &u32| {
+            self.find_release(*number)
+                .is_some_and(|release| release.outcome == Outcome::Complete)
+        };
+        if entry.admitted {
+            entry.baseline
+        } else {
+            entry.ran().filter(complete).or(entry.baseline)
+        }
     }
 
     pub fn failed(&self) -> usize {
-        self.stores.iter().filter(|entry| entry.counts_as_failed()).count()
+        self.stores
+            .iter()
+            .filter(|entry| entry.counts_as_failed())
+            .count()
     }
 
     pub fn failures_allowed(&self) -> usize {
-        let tried = |entry: &&Entry| entry.admitted || entry.failure.as_ref().is_some_and(|it| it.cause == Cause::Pull);
-        self.settings().max_failed.rounded_down(self.stores.iter().filter(tried).count())
+        let tried = |entry: &&Entry| {
+            entry.admitted
+                || entry
+                    .failure
+                    .as_ref()
+                    .is_some_and(|it| it.cause == Cause::Pull)
+        };
+        self.settings()
+            .max_failed
+            .rounded_down(self.stores.iter().filter(tried).count())
     }
 
-    pub(super) fn log(&mut self, at: Timestamp, by: &str, action: Action, text: String, reason: Option<&str>) {
+    pub(super) fn log(
+        &mut self,
+        at: Timestamp,
+        by: &str,
+        action: Action,
+        text: String,
+        reason: Option<&str>,
+    ) {
         let (by, reason) = (by.to_owned(), reason.map(str::to_owned));
-        self.history.push(Event { at, by, release: self.release.number, action, text, reason });
+        self.history.push(Event {
+            at,
+            by,
+            release: self.release.number,
+            action,
+            text,
+            reason,
+        });
     }
 
     /// Drops old releases that no store could be sent to.
     pub(super) fn trim(&mut self) {
         let of_entry = |entry: &Entry| {
             let order = entry.order.as_ref();
-            [entry.standing, entry.baseline, order.and_then(|order| order.aim), order.and_then(|order| order.previous)]
+            [
+                entry.standing,
+                entry.baseline,
+                order.and_then(|order| order.aim),
+                order.and_then(|order| order.previous),
+            ]
         };
         let mut kept: BTreeSet<u32> = self.stores.iter().flat_map(of_entry).flatten().collect();
         kept.extend(self.predecessor().map(|release| release.number));
-        kept.extend(self.earlier.iter().rev().take(EARLIER_RELEASES_KEPT).map(|release| release.number));
-        self.earlier.retain(|release| kept.contains(&release.number));
+        kept.extend(
+            self.earlier
+                .iter()
+                .rev()
+                .take(EARLIER_RELEASES_KEPT)
+                .map(|release| release.number),
+        );
+        self.earlier
+            .retain(|release| kept.contains(&release.number));
     }
 }

@@ -110,7 +110,10 @@ struct NeedsKey {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unfit {
     #[error("no value for ${{store.{detail}}}")]
-    Missing { detail: String, field: Option<String> },
+    Missing {
+        detail: String,
+        field: Option<String>,
+    },
     #[error("{0}")]
     Invalid(FieldError),
     #[error("`{0}` is not a time zone")]
@@ -121,13 +124,30 @@ impl Release {
     fn analysis(&self) -> &Analysis {
         self.memo.0.get_or_init(|| {
             let mut holes = self.workload.holes();
-            self.settings.policy.time_zone.iter().for_each(|zone| holes.scan(None, zone));
+            self.settings
+                .policy
+                .time_zone
+                .iter()
+                .for_each(|zone| holes.scan(None, zone));
             let needs = |odd: Option<&Detail>| {
-                self.workload.filled(&|d| Some(if Some(d) == odd { "2" } else { "1" })).template.needs("")
+                self.workload
+                    .filled(&|d| Some(if Some(d) == odd { "2" } else { "1" }))
+                    .template
+                    .needs("")
             };
             let usual = needs(None);
-            let placing = holes.used.iter().filter(|detail| needs(Some(detail)) != usual).cloned().collect();
-            Analysis { holes, placing, needs: Mutex::default(), time_zones: Mutex::default() }
+            let placing = holes
+                .used
+                .iter()
+                .filter(|detail| needs(Some(detail)) != usual)
+                .cloned()
+                .collect();
+            Analysis {
+                holes,
+                placing,
+                needs: Mutex::default(),
+                time_zones: Mutex::default(),
+            }
         })
     }
 
@@ -159,14 +179,20 @@ impl Release {
 
     /// Each detail that the workload uses, as `store.…`, with this store's value.
     pub fn details<'a>(&'a self, node: &'a Node) -> Vec<(String, Option<&'a str>)> {
-        self.holes().used.iter().map(|detail| (format!("store.{detail}"), self.value(node, detail))).collect()
+        self.holes()
+            .used
+            .iter()
+            .map(|detail| (format!("store.{detail}"), self.value(node, detail)))
+            .collect()
     }
 
     /// Fixes the details that come from a node, so that a later change of its labels cannot change a rollback.
     pub(super) fn fix_facts(&mut self, node: &Node) {
         let used = &self.holes().used;
         if self.facts.contains_key(&node.name)
-            || used.iter().all(|detail| matches!(detail, Detail::Name | Detail::Data(_)))
+            || used
+                .iter()
+                .all(|detail| matches!(detail, Detail::Name | Detail::Data(_)))
         {
             return;
         }
@@ -180,7 +206,9 @@ impl Release {
     /// The facts that came from the nodes, without rollwave's own marks.
     pub(super) fn node_facts(&self) -> Facts {
         let mut facts = Facts::clone(&self.facts);
-        facts.retain(|_, of_store| of_store.remove(TOLERATES_PRESSURE).is_none() || !of_store.is_empty());
+        facts.retain(|_, of_store| {
+            of_store.remove(TOLERATES_PRESSURE).is_none() || !of_store.is_empty()
+        });
         facts
     }
 
@@ -200,7 +228,10 @@ impl Release {
 
     fn drops_pressure_tolerations(&self, node: &Node) -> bool {
         self.pressure_tolerations_by_store
-            && self.facts.get(&node.name).is_none_or(|facts| !facts.contains_key(TOLERATES_PRESSURE))
+            && self
+                .facts
+                .get(&node.name)
+                .is_none_or(|facts| !facts.contains_key(TOLERATES_PRESSURE))
     }
 
     /// The workload with this store's details filled in.
@@ -213,8 +244,16 @@ impl Release {
     }
 
     fn check_details(&self, node: &Node) -> Result<(), Unfit> {
-        match self.holes().required.iter().find(|(detail, _)| self.value(node, detail).is_none()) {
-            Some((detail, field)) => Err(Unfit::Missing { detail: detail.to_string(), field: field.clone() }),
+        match self
+            .holes()
+            .required
+            .iter()
+            .find(|(detail, _)| self.value(node, detail).is_none())
+        {
+            Some((detail, field)) => Err(Unfit::Missing {
+                detail: detail.to_string(),
+                field: field.clone(),
+            }),
             None if self.settings.policy.time_zone.is_some() => self.time_zone(node).map(drop),
             None => Ok(()),
         }
@@ -223,7 +262,11 @@ impl Release {
     pub fn time_zone(&self, node: &Node) -> Result<TimeZone, Unfit> {
         let given = self.settings.policy.time_zone.as_deref().unwrap_or("UTC");
         let name = placeholder::fill(given, false, &|detail| self.value(node, detail));
-        let mut known = self.analysis().time_zones.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self
+            .analysis()
+            .time_zones
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         known
             .entry(name.clone())
             .or_insert_with_key(|name| calendar::time_zone(name))
@@ -240,10 +283,17 @@ impl Release {
     fn needs_so_far(&self, node: &Node, namespace: &str) -> Result<Arc<Needs>, FieldError> {
         let analysis = self.analysis();
         let key = NeedsKey {
-            details: analysis.placing.iter().map(|detail| self.value(node, detail).map(str::to_owned)).collect(),
+            details: analysis
+                .placing
+                .iter()
+                .map(|detail| self.value(node, detail).map(str::to_owned))
+                .collect(),
             drops_pressure_tolerations: self.drops_pressure_tolerations(node),
         };
-        let mut known = analysis.needs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = analysis
+            .needs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if let Some(needs) = known.get(&key) {
             return Ok(Arc::clone(needs));
         }
@@ -279,17 +329,33 @@ impl Release {
     }
 
     fn selects_whatever_its_details(&self, node: &Node) -> bool {
-        let [one, other] = ["1", "2"].map(|stand_in| self.workload.sketch(stand_in).needs("").unwrap_or_default());
+        let [one, other] =
+            ["1", "2"].map(|stand_in| self.workload.sketch(stand_in).needs("").unwrap_or_default());
         let varies = (&one.spec.node_selector, &one.spec.affinity.node_affinity)
-            != (&other.spec.node_selector, &other.spec.affinity.node_affinity);
+            != (
+                &other.spec.node_selector,
+                &other.spec.affinity.node_affinity,
+            );
         varies || placement::selects(&one, node)
     }
 
     /// This store's Deployment, without the driver's stamp.
-    pub fn render(&self, rollout: &str, namespace: &str, node: &Node, method: Method) -> Result<DeploymentBody, Unfit> {
+    pub fn render(
+        &self,
+        rollout: &str,
+        namespace: &str,
+        node: &Node,
+        method: Method,
+    ) -> Result<DeploymentBody, Unfit> {
         self.check_details(node)?;
-        let Workload { mut labels, mut annotations, mut template, min_ready_seconds, configs, .. } =
-            self.workload_for(node);
+        let Workload {
+            mut labels,
+            mut annotations,
+            mut template,
+            min_ready_seconds,
+            configs,
+            ..
+        } = self.workload_for(node);
         let mut selector = names::owned(rollout);
         selector.set(labels::STORE, &names::store_label(&node.name));
         let mut pod_labels = template.labels();
@@ -306,7 +372,11 @@ impl Release {
         if !configs.is_empty() {
             annotations.set(
                 CONFIGS,
-                &configs.iter().map(|config| config.metadata.name.as_str()).collect::<Vec<_>>().join(","),
+                &configs
+                    .iter()
+                    .map(|config| config.metadata.name.as_str())
+                    .collect::<Vec<_>>()
+                    .join(","),
             );
         }
         let name = names::deployment(rollout, &node.name);
@@ -314,16 +384,26 @@ impl Release {
             configs,
             api_version: "apps/v1",
             kind: "Deployment",
-            metadata: BodyMeta { name, namespace: namespace.to_owned(), labels, annotations, finalizers: Vec::new() },
+            metadata: BodyMeta {
+                name,
+                namespace: namespace.to_owned(),
+                labels,
+                annotations,
+                finalizers: Vec::new(),
+            },
             spec: DeploymentSpec {
                 replicas: 1,
                 // The record is the history. A ReplicaSet that still has its pod is kept whatever this says.
                 revision_history_limit: 2,
                 min_ready_seconds,
-                progress_deadline_seconds: self.settings.deadline.get().as_secs() + min_ready_seconds,
+                progress_deadline_seconds: self.settings.deadline.get().as_secs()
+                    + min_ready_seconds,
                 selector: selector.into(),
                 strategy: match method {
-                    Method::Surge => UpdateStrategy::RollingUpdate { max_surge: 1, max_unavailable: 0 },
+                    Method::Surge => UpdateStrategy::RollingUpdate {
+                        max_surge: 1,
+                        max_unavailable: 0,
+                    },
                     Method::KillFirst => UpdateStrategy::Recreate,
                 },
                 template,
@@ -333,17 +413,31 @@ impl Release {
 
     /// The images that tell this release from another, or its first.
     pub fn image_against(&self, other: Option<&Self>) -> String {
-        let (mine, theirs) =
-            (self.workload.short_images(), other.map(|other| other.workload.short_images()).unwrap_or_default());
-        mine.iter().find(|image| !theirs.contains(image)).or(mine.first()).cloned().unwrap_or_default()
+        let (mine, theirs) = (
+            self.workload.short_images(),
+            other
+                .map(|other| other.workload.short_images())
+                .unwrap_or_default(),
+        );
+        mine.iter()
+            .find(|image| !theirs.contains(image))
+            .or(mine.first())
+            .cloned()
+            .unwrap_or_default()
     }
 }
 
 fn check_labels(labels: &Labels) -> Result<(), Unfit> {
-    match labels.iter().find(|(_, value)| !labels::is_valid_value(value)) {
+    match labels
+        .iter()
+        .find(|(_, value)| !labels::is_valid_value(value))
+    {
         Some((key, value)) => {
             let cause = format!("`{value}` is not a label value");
-            Err(Unfit::Invalid(FieldError { field: format!("metadata.labels[{key}]"), cause }))
+            Err(Unfit::Invalid(FieldError {
+                field: format!("metadata.labels[{key}]"),
+                cause,
+            }))
         }
         None => Ok(()),
     }

@@ -66,7 +66,12 @@ impl Default for Settings {
         Self {
             fleet: Selector::default(),
             zone_label: None,
-            stages: Stages(vec![Share::Count(1), Share::Count(10), Share::Count(100), Share::All]),
+            stages: Stages(vec![
+                Share::Count(1),
+                Share::Count(10),
+                Share::Count(100),
+                Share::All,
+            ]),
             cover: Vec::new(),
             strategy: Strategy::Auto,
             max_in_flight: Slots(50),
@@ -101,9 +106,17 @@ impl Overrides {
     pub fn over(self, base: Settings) -> Settings {
         Settings {
             fleet: self.fleet.unwrap_or(base.fleet),
-            zone_label: self.zone_label.or(base.zone_label).filter(|label| !label.is_empty()),
+            zone_label: self
+                .zone_label
+                .or(base.zone_label)
+                .filter(|label| !label.is_empty()),
             stages: self.stages.unwrap_or(base.stages),
-            cover: self.cover.unwrap_or(base.cover).into_iter().filter(|label| !label.is_empty()).collect(),
+            cover: self
+                .cover
+                .unwrap_or(base.cover)
+                .into_iter()
+                .filter(|label| !label.is_empty())
+                .collect(),
             strategy: self.strategy.unwrap_or(base.strategy),
             max_in_flight: self.max_in_flight.unwrap_or(base.max_in_flight),
             max_failed: self.max_failed.unwrap_or(base.max_failed),
@@ -132,7 +145,11 @@ pub fn label_key(text: &str) -> Result<String, String> {
 
 /// A selector of nodes. `off` selects them all again.
 pub fn fleet_selector(text: &str) -> Result<Selector, String> {
-    if text == OFF { Ok(Selector::default()) } else { text.parse() }
+    if text == OFF {
+        Ok(Selector::default())
+    } else {
+        text.parse()
+    }
 }
 
 /// A number of stores, outright or as a part of some whole.
@@ -169,16 +186,22 @@ impl FromStr for Share {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         let percent = |number: &str| {
-            let (whole, fraction) = number.trim_end().split_once('.').unwrap_or((number.trim_end(), ""));
+            let (whole, fraction) = number
+                .trim_end()
+                .split_once('.')
+                .unwrap_or((number.trim_end(), ""));
             let part: usize = format!("{whole}{fraction:0<2}").parse().ok()?;
-            (!whole.is_empty() && fraction.len() <= 2 && part <= WHOLE).then_some(Self::Hundredths(part))
+            (!whole.is_empty() && fraction.len() <= 2 && part <= WHOLE)
+                .then_some(Self::Hundredths(part))
         };
         let parsed = match text.strip_suffix('%') {
             Some(number) => percent(number),
             None if text.eq_ignore_ascii_case("all") => Some(Self::All),
             None => text.parse().ok().map(Self::Count),
         };
-        parsed.ok_or_else(|| format!("`{text}` is not a number of stores, a percentage up to 100%, or `all`"))
+        parsed.ok_or_else(|| {
+            format!("`{text}` is not a number of stores, a percentage up to 100%, or `all`")
+        })
     }
 }
 
@@ -188,7 +211,11 @@ impl fmt::Display for Share {
             Self::Count(count) => write!(f, "{count}"),
             Self::Hundredths(part) if part % 100 == 0 => write!(f, "{}%", part / 100),
             Self::Hundredths(part) => {
-                write!(f, "{}%", format!("{}.{:02}", part / 100, part % 100).trim_end_matches('0'))
+                write!(
+                    f,
+                    "{}%",
+                    format!("{}.{:02}", part / 100, part % 100).trim_end_matches('0')
+                )
             }
             Self::All => f.write_str("all"),
         }
@@ -216,13 +243,14 @@ impl FromStr for Stages {
                 return Err("a stage has at least one store".to_owned());
             }
             let outgrown = stages.iter().find(|earlier| match (earlier, stage) {
-                (Share::Count(before), Share::Count(after)) | (Share::Hundredths(before), Share::Hundredths(after)) => {
-                    *before >= after
-                }
+                (Share::Count(before), Share::Count(after))
+                | (Share::Hundredths(before), Share::Hundredths(after)) => *before >= after,
                 (earlier, _) => **earlier == Share::All,
             });
             if let Some(earlier) = outgrown {
-                return Err(format!("stages are cumulative, so `{stage}` cannot come after `{earlier}`"));
+                return Err(format!(
+                    "stages are cumulative, so `{stage}` cannot come after `{earlier}`"
+                ));
             }
             stages.push(stage);
         }
@@ -235,7 +263,14 @@ impl FromStr for Stages {
 
 impl fmt::Display for Stages {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.0.iter().map(Share::to_string).collect::<Vec<_>>().join(","))
+        f.write_str(
+            &self
+                .0
+                .iter()
+                .map(Share::to_string)
+                .collect::<Vec<_>>()
+                .join(","),
+        )
     }
 }
 
@@ -286,11 +321,16 @@ impl FromStr for Period {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let span = text.trim().parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
+        let span = text
+            .trim()
+            .parse::<Span>()
+            .and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
         match span {
             Ok(span) if span.as_secs() >= 1 && span.as_hours() <= 366 * 24 => Ok(Self(span)),
             Ok(_) => Err(format!("`{text}` is not between a second and a year")),
-            Err(_) => Err(format!("`{text}` is not a duration such as 90s, 10m or 1h30m")),
+            Err(_) => Err(format!(
+                "`{text}` is not a duration such as 90s, 10m or 1h30m"
+            )),
         }
     }
 }
@@ -338,14 +378,23 @@ mod tests {
 
     #[test]
     fn a_stage_list_always_ends_with_the_whole_fleet() {
-        assert_eq!(" 1, 10 ,0.5%,10%".parse::<Stages>().unwrap().to_string(), "1,10,0.5%,10%,all");
+        assert_eq!(
+            " 1, 10 ,0.5%,10%".parse::<Stages>().unwrap().to_string(),
+            "1,10,0.5%,10%,all"
+        );
     }
 
     #[test]
     fn a_bad_stage_list_names_the_cause() {
         let error = |text: &str| text.parse::<Stages>().unwrap_err();
-        assert_eq!(error("10,5%,1"), "stages are cumulative, so `1` cannot come after `10`");
-        assert_eq!(error("all,10"), "stages are cumulative, so `10` cannot come after `all`");
+        assert_eq!(
+            error("10,5%,1"),
+            "stages are cumulative, so `1` cannot come after `10`"
+        );
+        assert_eq!(
+            error("all,10"),
+            "stages are cumulative, so `10` cannot come after `all`"
+        );
         assert_eq!(error("0%,all"), "a stage has at least one store");
         for text in ["", "1,,2", "-1", "101%", "%", "1.5", "ten"] {
             assert!(error(text).ends_with("or `all`"), "{text}");
@@ -355,7 +404,10 @@ mod tests {
     #[test]
     fn a_budget_rounds_down_and_a_stage_rounds_up() {
         let share: Share = "2%".parse().unwrap();
-        assert_eq!([49, 50, 1000].map(|whole| share.rounded_down(whole)), [0, 1, 20]);
+        assert_eq!(
+            [49, 50, 1000].map(|whole| share.rounded_down(whole)),
+            [0, 1, 20]
+        );
         assert_eq!(share.rounded_up(49), 1);
     }
 

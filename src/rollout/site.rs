@@ -31,7 +31,10 @@ pub struct Site<'a> {
     pub lent: Option<Lent<'a>>,
 }
 
-fn by_owner<'a, T>(items: impl Iterator<Item = &'a T>, meta: fn(&T) -> &Meta) -> HashMap<&'a str, Vec<&'a T>> {
+fn by_owner<'a, T>(
+    items: impl Iterator<Item = &'a T>,
+    meta: fn(&T) -> &Meta,
+) -> HashMap<&'a str, Vec<&'a T>> {
     let mut owned: HashMap<_, Vec<_>> = HashMap::new();
     for item in items {
         if let Some(owner) = &meta(item).owner {
@@ -64,16 +67,50 @@ impl<'a> Sites<'a> {
     pub fn of(&self, record: &Record, store: &str) -> Site<'a> {
         let node = self.fleet.nodes.get(store);
         let lent = self.lender.as_ref().map(|lender| lender.of(store));
-        let mut pods = lent.as_ref().map(|lent| lent.pods.clone()).unwrap_or_default();
-        let found = self.fleet.deployments.get(&names::deployment(&record.name, store));
+        let mut pods = lent
+            .as_ref()
+            .map(|lent| lent.pods.clone())
+            .unwrap_or_default();
+        let found = self
+            .fleet
+            .deployments
+            .get(&names::deployment(&record.name, store));
         let Some(deployment) = found.filter(|deployment| !deployment.meta.deleting) else {
-            return Site { node, pods, lent, ..Site::default() };
+            return Site {
+                node,
+                pods,
+                lent,
+                ..Site::default()
+            };
         };
-        let sets = self.sets.get(deployment.meta.uid.as_str()).cloned().unwrap_or_default();
-        pods.extend(sets.iter().filter_map(|set| self.pods.get(set.meta.uid.as_str())).flatten());
-        let current = sets.iter().filter(|set| set.stamp == deployment.stamp).max_by_key(|set| set.revision).copied();
-        let stamp = deployment.stamp.as_ref().filter(|stamp| stamp.record == record.id);
-        Site { node, deployment: Some(deployment), stamp, sets, pods, current, lent }
+        let sets = self
+            .sets
+            .get(deployment.meta.uid.as_str())
+            .cloned()
+            .unwrap_or_default();
+        pods.extend(
+            sets.iter()
+                .filter_map(|set| self.pods.get(set.meta.uid.as_str()))
+                .flatten(),
+        );
+        let current = sets
+            .iter()
+            .filter(|set| set.stamp == deployment.stamp)
+            .max_by_key(|set| set.revision)
+            .copied();
+        let stamp = deployment
+            .stamp
+            .as_ref()
+            .filter(|stamp| stamp.record == record.id);
+        Site {
+            node,
+            deployment: Some(deployment),
+            stamp,
+            sets,
+            pods,
+            current,
+            lent,
+        }
     }
 }
 
@@ -85,12 +122,16 @@ impl<'a> Site<'a> {
 
     /// The adopted workload's side of the store, if an admission sends it there.
     pub fn handed_back(&self, order: &Order) -> Option<&Lent<'a>> {
-        self.lent.as_ref().filter(|_| order.aim == Some(adoption::RELEASE))
+        self.lent
+            .as_ref()
+            .filter(|_| order.aim == Some(adoption::RELEASE))
     }
 
     /// Whether a pod of the store's own Deployment works, as far as its kubelet last said.
     pub fn own_works(&self) -> bool {
-        self.sets.iter().any(|set| self.live_pods_of(set).any(|pod| pod.worked))
+        self.sets
+            .iter()
+            .any(|set| self.live_pods_of(set).any(|pod| pod.worked))
     }
 
     pub fn is_barred(&self) -> bool {
@@ -111,7 +152,10 @@ impl<'a> Site<'a> {
 
     /// The ReplicaSets of other templates that have, or still want, a pod.
     pub fn others(&self) -> impl Iterator<Item = &'a ReplicaSet> {
-        let is_other = |set: &&ReplicaSet| self.current.is_none_or(|current| current.meta.uid != set.meta.uid);
+        let is_other = |set: &&ReplicaSet| {
+            self.current
+                .is_none_or(|current| current.meta.uid != set.meta.uid)
+        };
         self.sets
             .iter()
             .copied()
@@ -121,20 +165,43 @@ impl<'a> Site<'a> {
 
     /// The release that a pod belongs to, if this record gave it.
     pub fn release_of(&self, pod: &Pod, record: &Record) -> Option<u32> {
-        if self.lent.iter().flat_map(|lent| &lent.pods).any(|lent| lent.meta.uid == pod.meta.uid) {
+        if self
+            .lent
+            .iter()
+            .flat_map(|lent| &lent.pods)
+            .any(|lent| lent.meta.uid == pod.meta.uid)
+        {
             return Some(adoption::RELEASE);
         }
-        let stamp = self.sets.iter().find(|set| owns(set, pod))?.stamp.as_ref()?;
+        let stamp = self
+            .sets
+            .iter()
+            .find(|set| owns(set, pod))?
+            .stamp
+            .as_ref()?;
         (stamp.record == record.id).then_some(stamp.release)
     }
 
     /// The pod that serves the store. While its link is down, that is the last one known to work.
     pub fn serving(&self) -> Option<&'a Pod> {
-        let serves = |pod: &&Pod| if self.is_online() { pod.is_serving() } else { !pod.ended && pod.worked };
-        self.pods.iter().copied().filter(serves).max_by_key(|pod| pod.meta.created)
+        let serves = |pod: &&Pod| {
+            if self.is_online() {
+                pod.is_serving()
+            } else {
+                !pod.ended && pod.worked
+            }
+        };
+        self.pods
+            .iter()
+            .copied()
+            .filter(serves)
+            .max_by_key(|pod| pod.meta.created)
     }
 }
 
 fn owns(set: &ReplicaSet, pod: &Pod) -> bool {
-    pod.meta.owner.as_ref().is_some_and(|owner| owner.uid == set.meta.uid)
+    pod.meta
+        .owner
+        .as_ref()
+        .is_some_and(|owner| owner.uid == set.meta.uid)
 }

@@ -85,7 +85,10 @@ impl fmt::Display for State {
 impl State {
     /// Whether an operator would want to look at it.
     pub fn is_trouble(self) -> bool {
-        matches!(self, Self::Gone | Self::Failing | Self::Offline | Self::Drifted | Self::Blocked)
+        matches!(
+            self,
+            Self::Gone | Self::Failing | Self::Offline | Self::Drifted | Self::Blocked
+        )
     }
 }
 
@@ -157,15 +160,26 @@ impl Store {
 
     /// Whether it serves nothing although it has had a release to serve.
     pub fn is_down(&self) -> bool {
-        let has_served = self.baseline.is_some() || self.verdict.watch.as_ref().is_some_and(|watch| watch.went_down);
+        let has_served = self.baseline.is_some()
+            || self
+                .verdict
+                .watch
+                .as_ref()
+                .is_some_and(|watch| watch.went_down);
         !self.serving && self.target.is_some() && has_served
     }
 
     /// Its reason, and whatever else an operator should know of it.
     pub fn remarks(&self) -> String {
-        let missing =
-            self.missing_config.as_ref().map(|name| format!("ConfigMap {name} was deleted; a driver puts it back"));
-        let remarks = [self.reason.clone(), self.reverted.then(|| "reverted".to_owned()), missing];
+        let missing = self
+            .missing_config
+            .as_ref()
+            .map(|name| format!("ConfigMap {name} was deleted; a driver puts it back"));
+        let remarks = [
+            self.reason.clone(),
+            self.reverted.then(|| "reverted".to_owned()),
+            missing,
+        ];
         remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
     }
 
@@ -195,11 +209,15 @@ impl Survey {
         observe::enrol_joiners(&mut record, fleet);
         baseline::fill_missing(&mut record, fleet);
         waves::fill_short_waves(&mut record, fleet);
-        let (sites, fitter) = (Sites::new(&record, fleet), Fitter::new(fleet, &record.namespace));
+        let (sites, fitter) = (
+            Sites::new(&record, fleet),
+            Fitter::new(fleet, &record.namespace),
+        );
         let moved_tags = digests::find(&record, fleet);
         let mut entries = std::mem::take(&mut record.stores);
         let mut stores = Vec::with_capacity(entries.len());
-        let (mut hours, mut repaired, mut dues) = (Hours::new(&record, now), Vec::new(), Vec::new());
+        let (mut hours, mut repaired, mut dues) =
+            (Hours::new(&record, now), Vec::new(), Vec::new());
         let (mut chores, mut has_unstored_wait) = (false, false);
         for entry in &mut entries {
             let site = sites.of(&record, &entry.name);
@@ -209,21 +227,32 @@ impl Survey {
             let mut is_closed = || site.node.is_some_and(|node| hours.check(node).is_err());
             observe::note(&record, entry, &verdict, &mut is_closed);
             observe::note_absence(&record, entry, &site);
-            repaired.extend(observe::repair(&record, entry, &verdict, &site, is_closed).then(|| entry.name.clone()));
+            repaired.extend(
+                observe::repair(&record, entry, &verdict, &site, is_closed)
+                    .then(|| entry.name.clone()),
+            );
             dues.extend(observe::insist(&record, entry, &verdict, &site, now));
             dues.extend(pull::observe(&record, entry, &sites, &site, now));
             let fit = prospect(&record, entry, &site, &fitter);
             if fleet.knows_surroundings() {
-                let hidden = fit.as_ref().filter(|fit| !fit.is_plain_to_see()).and_then(Fit::obstacle);
+                let hidden = fit
+                    .as_ref()
+                    .filter(|fit| !fit.is_plain_to_see())
+                    .and_then(Fit::obstacle);
                 // The first wording is kept, or every pod that came and went would rewrite the record.
                 entry.blocked = hidden.map(|fresh| entry.blocked.take().unwrap_or(fresh));
             }
             let upkeep = Upkeep::of(&record, entry, &verdict, &site, fleet);
             chores |= !upkeep.is_empty();
-            let must_fetch = fit.as_ref().is_some_and(|fit| pull::is_needed(&record, fit, &site));
+            let must_fetch = fit
+                .as_ref()
+                .is_some_and(|fit| pull::is_needed(&record, fit, &site));
             let mut store = describe(&record, entry, &site, verdict, fit);
-            site.node.inspect(|node| queue::hold_back(entry, &mut store, node, must_fetch, &mut hours));
-            moved_tags.first().inspect(|moved| queue::block_for_moved_tag(&record, &mut store, moved));
+            site.node
+                .inspect(|node| queue::hold_back(entry, &mut store, node, must_fetch, &mut hours));
+            moved_tags
+                .first()
+                .inspect(|moved| queue::block_for_moved_tag(&record, &mut store, moved));
             queue::bar_return(entry, &mut store, &site);
             if let Some(config) = upkeep.missing_configs.first() {
                 store.missing_config = Some(config.target().1.to_owned());
@@ -234,9 +263,16 @@ impl Survey {
         failures::halt_if_over_budget(&mut record, now);
         failures::note_recoveries(&mut record, &stores);
         observe::log_repairs(&mut record, &repaired, now);
-        dues.extend(stores.iter().flat_map(|store| [store.verdict.due, store.until]).flatten().min());
+        dues.extend(
+            stores
+                .iter()
+                .flat_map(|store| [store.verdict.due, store.until])
+                .flatten()
+                .min(),
+        );
         let tampered = tampering::keep_watch(&mut record, fleet, now);
-        chores |= !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
+        chores |=
+            !pull::litter(&record, fleet).is_empty() || !configs::litter(&record, fleet).is_empty();
         let mut survey = Self {
             record,
             at: now,
@@ -252,10 +288,14 @@ impl Survey {
         survey.chores |= !tampered && handover::writes(&survey, fleet, &sites).is_some();
         survey.send_scouts();
         survey.keep_soak();
-        survey.has_unstored_wait |= survey.record.is_soaking() && survey.record.proving != stored.proving;
+        survey.has_unstored_wait |=
+            survey.record.is_soaking() && survey.record.proving != stored.proving;
         survey.complete_if_done(now);
         let planned = [survey.soak_ends(), survey.uptime_ends(), survey.scheduled()];
-        survey.due = dues.into_iter().chain(planned.into_iter().flatten().filter(|due| *due > now)).min();
+        survey.due = dues
+            .into_iter()
+            .chain(planned.into_iter().flatten().filter(|due| *due > now))
+            .min();
         survey.phase = survey.find_phase();
         survey.compare_with_stamps(fleet);
         survey
@@ -263,9 +303,14 @@ impl Survey {
 
     fn complete_if_done(&mut self, now: Timestamp) {
         let (record, updated) = (&self.record, self.count(State::Updated));
-        let last = record.release.outcome == Outcome::Open && record.stage >= record.waves && record.brake.is_none();
+        let last = record.release.outcome == Outcome::Open
+            && record.stage >= record.waves
+            && record.brake.is_none();
         if last && self.unproven().is_none() {
-            let text = format!("Complete: {updated} of {} updated", text::count(self.stores.len(), "store"));
+            let text = format!(
+                "Complete: {updated} of {} updated",
+                text::count(self.stores.len(), "store")
+            );
             self.record.release.outcome = Outcome::Complete;
             self.record.log(now, ITSELF, Action::Complete, text, None);
         }
@@ -274,14 +319,19 @@ impl Survey {
     fn find_phase(&self) -> Phase {
         let returning = self.stores.iter().any(|store| store.returning);
         let advancing = self.record.goal.is_some() && self.gate().is_none();
-        match (self.record.release.outcome, self.record.brake.as_ref().map(|brake| brake.kind)) {
+        match (
+            self.record.release.outcome,
+            self.record.brake.as_ref().map(|brake| brake.kind),
+        ) {
             (Outcome::RolledBack, _) if returning => Phase::RollingBack,
             (_, Some(BrakeKind::Halted)) => Phase::Halted,
             (_, Some(BrakeKind::Paused)) => Phase::Paused,
             (Outcome::RolledBack, _) => Phase::RolledBack,
             (Outcome::Complete, _) => Phase::Complete,
             _ if self.unsettled() > 0 || advancing => Phase::Rolling,
-            _ if self.record.stage == 0 && !self.stores.iter().any(|store| store.released) => Phase::Planned,
+            _ if self.record.stage == 0 && !self.stores.iter().any(|store| store.released) => {
+                Phase::Planned
+            }
             _ if returning => Phase::Rolling,
             _ => Phase::Waiting,
         }
@@ -292,16 +342,26 @@ impl Survey {
     }
 
     pub fn count(&self, state: State) -> usize {
-        self.stores.iter().filter(|store| store.state == state).count()
+        self.stores
+            .iter()
+            .filter(|store| store.state == state)
+            .count()
     }
 
     pub fn names(&self, wanted: impl Fn(&Store) -> bool) -> Vec<Name> {
-        self.stores.iter().filter(|store| wanted(store)).map(|store| store.name.clone()).collect()
+        self.stores
+            .iter()
+            .filter(|store| wanted(store))
+            .map(|store| store.name.clone())
+            .collect()
     }
 
     /// How many released stores are queued or updating.
     pub fn unsettled(&self) -> usize {
-        self.stores.iter().filter(|store| store.released && store.is_busy()).count()
+        self.stores
+            .iter()
+            .filter(|store| store.released && store.is_busy())
+            .count()
     }
 
     /// Stores that do not run what they should, and on which nothing is under way.
@@ -311,7 +371,11 @@ impl Survey {
 
     /// Whether a change to the adopted workload has stopped all the work that is left.
     pub fn is_barred(&self) -> bool {
-        self.tampered && self.stores.iter().all(|store| !store.returning || store.is_barred)
+        self.tampered
+            && self
+                .stores
+                .iter()
+                .all(|store| !store.returning || store.is_barred)
     }
 
     /// How many stores have no ready pod.
@@ -333,7 +397,9 @@ impl Survey {
         });
         let next = match self.gate() {
             None => self.is_stage_due(),
-            Some(Gate::Unchecked | Gate::Check(_)) => self.is_stage_due() || self.record.stage >= self.record.waves,
+            Some(Gate::Unchecked | Gate::Check(_)) => {
+                self.is_stage_due() || self.record.stage >= self.record.waves
+            }
             Some(_) => false,
         };
         self.ahead().is_none() && (due || next || self.is_mending())
@@ -353,16 +419,26 @@ impl Survey {
         (self.record.brake.is_some() && !self.tampered && self.stores.iter().any(exposed))
             || self.chores
             || self.must_roll_back()
-            || self.stores.iter().any(|store| store.returning && !store.is_barred && (store.reverted || by_itself))
+            || self
+                .stores
+                .iter()
+                .any(|store| store.returning && !store.is_barred && (store.reverted || by_itself))
     }
 
     pub(super) fn must_roll_back(&self) -> bool {
         let (record, halted) = (&self.record, self.phase == Phase::Halted && !self.tampered);
-        halted && record.policy().on_failure == OnFailure::Rollback && record.release.outcome == Outcome::Open
+        halted
+            && record.policy().on_failure == OnFailure::Rollback
+            && record.release.outcome == Outcome::Open
     }
 
     pub fn tallies(&self) -> Vec<Tally> {
-        let mut tallies: Vec<_> = (1..=self.record.waves).map(|stage| Tally { stage, ..Tally::default() }).collect();
+        let mut tallies: Vec<_> = (1..=self.record.waves)
+            .map(|stage| Tally {
+                stage,
+                ..Tally::default()
+            })
+            .collect();
         for store in &self.stores {
             for tally in tallies.iter_mut().skip(store.wave.saturating_sub(1)) {
                 tally.stores += 1;
@@ -375,33 +451,55 @@ impl Survey {
     }
 
     pub fn find_store(&self, name: &str) -> Result<Name, String> {
-        self.store(name).map(|store| store.name.clone()).ok_or_else(|| self.unknown("store", name, |store| &store.name))
+        self.store(name)
+            .map(|store| store.name.clone())
+            .ok_or_else(|| self.unknown("store", name, |store| &store.name))
     }
 
     pub fn find_zone(&self, zone: &str) -> Result<Vec<Name>, String> {
         let stores = self.names(|store| *store.zone == *zone);
-        if stores.is_empty() { Err(self.unknown("zone", zone, |store| &store.zone)) } else { Ok(stores) }
+        if stores.is_empty() {
+            Err(self.unknown("zone", zone, |store| &store.zone))
+        } else {
+            Ok(stores)
+        }
     }
 
     fn unknown(&self, kind: &str, name: &str, of: fn(&Store) -> &str) -> String {
-        format!("{} has no {kind} {name}{}", self.record.name, text::suggest(name, self.stores.iter().map(of)))
+        format!(
+            "{} has no {kind} {name}{}",
+            self.record.name,
+            text::suggest(name, self.stores.iter().map(of))
+        )
     }
 }
 
 /// Whether the verdict starts a clock that the entry does not have yet.
 fn begins_a_wait(record: &Record, entry: &Entry, verdict: &Verdict) -> bool {
-    let Some(order) = entry.order.as_ref().filter(|order| order.watch != verdict.watch) else { return false };
+    let Some(order) = entry
+        .order
+        .as_ref()
+        .filter(|order| order.watch != verdict.watch)
+    else {
+        return false;
+    };
     let begins_uptime = verdict.up && record.is_proving(order) && record.min_uptime().is_some();
     verdict.due.is_some() || begins_uptime
 }
 
 pub(super) fn is_open(entry: &Entry) -> bool {
-    entry.order.as_ref().is_some_and(|order| order.progress == Progress::Open)
+    entry
+        .order
+        .as_ref()
+        .is_some_and(|order| order.progress == Progress::Open)
 }
 
 /// Whether the brakes let a store through.
 pub(super) fn may_admit(record: &Record, entry: &Entry) -> bool {
-    let again = entry.order.as_ref().filter(|order| order.aim == record.target(entry));
+    let again = entry
+        .order
+        .as_ref()
+        .filter(|order| order.aim == record.target(entry));
     let retry = entry.retried || again.is_some_and(|order| order.progress == Progress::Retry);
     record.is_returning(entry) || record.brake.is_none() || (retry && record.lets_retries_through())
 }

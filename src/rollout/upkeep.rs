@@ -25,7 +25,13 @@ pub struct Upkeep {
 }
 
 impl Upkeep {
-    pub fn of(record: &Record, entry: &Entry, verdict: &Verdict, site: &Site, fleet: &Fleet) -> Self {
+    pub fn of(
+        record: &Record,
+        entry: &Entry,
+        verdict: &Verdict,
+        site: &Site,
+        fleet: &Fleet,
+    ) -> Self {
         let mut upkeep = Self::default();
         if entry.order.is_none() {
             return upkeep;
@@ -38,7 +44,9 @@ impl Upkeep {
             return upkeep;
         }
         if verdict.delivery == Delivery::Written && !entry.recalled {
-            upkeep.restraints.extend(restrain(record, entry, verdict, site));
+            upkeep
+                .restraints
+                .extend(restrain(record, entry, verdict, site));
         }
         for set in &site.sets {
             upkeep.clear_up(set, site);
@@ -55,18 +63,27 @@ impl Upkeep {
         let has_started = site.live_pods_of(set).any(|pod| !pod.containers.is_empty());
         let is_stuck = set.replicas > 0 && !has_started;
         // The controller keeps an old ReplicaSet until a new pod is available, however badly the old one is doing.
-        let is_old = site.current.is_some_and(|current| current.meta.uid != set.meta.uid);
+        let is_old = site
+            .current
+            .is_some_and(|current| current.meta.uid != set.meta.uid);
         if is_old && is_stuck && dead.len() >= LOOP {
             self.restraints.push(writes::scale_to_zero(set));
         }
         let kept_as_evidence = if is_stuck { LOOP } else { 0 };
-        self.dead_pods.extend(dead.iter().skip(kept_as_evidence).map(|pod| Write::delete(Kind::Pod, &pod.meta)));
+        self.dead_pods.extend(
+            dead.iter()
+                .skip(kept_as_evidence)
+                .map(|pod| Write::delete(Kind::Pod, &pod.meta)),
+        );
     }
 }
 
 /// The newest first.
 fn dead_pods<'a>(set: &ReplicaSet, site: &Site<'a>) -> Vec<&'a Pod> {
-    let mut dead: Vec<&Pod> = site.pods_of(set).filter(|pod| pod.ended && !pod.meta.deleting).collect();
+    let mut dead: Vec<&Pod> = site
+        .pods_of(set)
+        .filter(|pod| pod.ended && !pod.meta.deleting)
+        .collect();
     dead.sort_by_key(|pod| std::cmp::Reverse((pod.meta.created, &pod.meta.name)));
     dead
 }
@@ -75,7 +92,8 @@ fn dead_pods<'a>(set: &ReplicaSet, site: &Site<'a>) -> Vec<&'a Pod> {
 fn restrain(record: &Record, entry: &Entry, verdict: &Verdict, site: &Site) -> Option<Write> {
     let (node, stamp, set) = (site.node?, site.stamp?, site.current?);
     let in_force = site.deployment?.restraint.as_ref();
-    if matches!(in_force, Some(Restraint::Gated(_))) || site.live_pods_of(set).any(|pod| pod.worked) {
+    if matches!(in_force, Some(Restraint::Gated(_))) || site.live_pods_of(set).any(|pod| pod.worked)
+    {
         return None;
     }
     let mut body = render(record, stamp, site, entry.order.as_ref()?.method)?;
@@ -84,7 +102,10 @@ fn restrain(record: &Record, entry: &Entry, verdict: &Verdict, site: &Site) -> O
         Restraint::Gated(reason.clone())
     } else {
         let is_evicted = |pod: &&Pod| matches!(errors::ending(pod), Some(Ending::ByTheStore(_)));
-        if in_force.is_some() || node.pressure.is_none() || !dead_pods(set, site).iter().any(is_evicted) {
+        if in_force.is_some()
+            || node.pressure.is_none()
+            || !dead_pods(set, site).iter().any(is_evicted)
+        {
             return None;
         }
         // Unlike a gate, this needs no driver to bring the pod back once the pressure has passed.
@@ -102,15 +123,28 @@ fn missing_configs(record: &Record, site: &Site, fleet: &Fleet) -> Vec<Write> {
     let of_old_pods = site.others().map(|set| (&set.configs, &set.stamp));
     let mut writes = Vec::new();
     for (configs, stamp) in of_the_deployment.into_iter().chain(of_old_pods) {
-        let lacks_one = configs.iter().any(|config| fleet.records.get(config).is_none());
-        let stamp = stamp.as_ref().filter(|stamp| lacks_one && stamp.record == record.id);
-        let Some(body) = stamp.and_then(|stamp| render(record, stamp, site, Method::Surge)) else { continue };
+        let lacks_one = configs
+            .iter()
+            .any(|config| fleet.records.get(config).is_none());
+        let stamp = stamp
+            .as_ref()
+            .filter(|stamp| lacks_one && stamp.record == record.id);
+        let Some(body) = stamp.and_then(|stamp| render(record, stamp, site, Method::Surge)) else {
+            continue;
+        };
         let is_named = |write: &Write| configs.iter().any(|config| config == write.target().1);
-        writes.extend(writes::missing_configs(&body, fleet).into_iter().filter(is_named));
+        writes.extend(
+            writes::missing_configs(&body, fleet)
+                .into_iter()
+                .filter(is_named),
+        );
     }
     writes
 }
 
 fn render(record: &Record, stamp: &Stamp, site: &Site, method: Method) -> Option<DeploymentBody> {
-    record.find_release(stamp.release)?.render(&record.name, &record.namespace, site.node?, method).ok()
+    record
+        .find_release(stamp.release)?
+        .render(&record.name, &record.namespace, site.node?, method)
+        .ok()
 }

@@ -97,7 +97,10 @@ pub struct Crash {
 
 impl Crash {
     pub fn new(reason: &str, since: Timestamp) -> Self {
-        Self { reason: reason.to_owned(), since }
+        Self {
+            reason: reason.to_owned(),
+            since,
+        }
     }
 }
 

@@ -15,7 +15,12 @@ const DISK_PRESSURE: &str = "node.kubernetes.io/disk-pressure";
 
 impl World {
     fn live_pods_on(&self, store: &str) -> Vec<Pod> {
-        self.fleet.pods.iter().filter(|pod| pod.is_live() && pod.node.as_deref() == Some(store)).cloned().collect()
+        self.fleet
+            .pods
+            .iter()
+            .filter(|pod| pod.is_live() && pod.node.as_deref() == Some(store))
+            .cloned()
+            .collect()
     }
 
     /// Makes a tag crash on one store, or stop crashing there.
@@ -34,14 +39,20 @@ impl World {
         let boot_id = self.serial();
         self.edit_node(store, |node| node.boot_id = boot_id.into());
         for mut pod in self.live_pods_on(store) {
-            for container in pod.containers.iter_mut().filter(|container| container.state == ContainerState::Running) {
+            for container in pod
+                .containers
+                .iter_mut()
+                .filter(|container| container.state == ContainerState::Running)
+            {
                 container.state = ContainerState::Exited(POWER_CUT);
             }
             pod.ready = false;
             pod.worked = false;
             pod.since = Some(self.time_on(store));
             let due = self.soon(Job::Tend(pod.meta.uid.clone()), 1000..6000);
-            self.runs.entry(pod.meta.uid.clone()).and_modify(|run| run.due = due);
+            self.runs
+                .entry(pod.meta.uid.clone())
+                .and_modify(|run| run.due = due);
             self.report(pod);
         }
     }
@@ -52,7 +63,11 @@ impl World {
             node.pressure = is_short.then_some(Pressure::Disk);
             node.taints.retain(|taint| taint.key != DISK_PRESSURE);
             if is_short {
-                node.taints.push(Taint { key: DISK_PRESSURE.into(), value: String::new(), effect: Effect::NoSchedule });
+                node.taints.push(Taint {
+                    key: DISK_PRESSURE.into(),
+                    value: String::new(),
+                    effect: Effect::NoSchedule,
+                });
             }
         });
         for mut pod in self.live_pods_on(store).into_iter().filter(|_| is_short) {
@@ -70,15 +85,31 @@ impl World {
 
     /// The pod `others/squatter` takes all that the node has, or gives it back.
     pub fn set_squatter(&mut self, store: &str, is_there: bool) {
-        let requests = self.fleet.nodes.get(store).map(|node| node.allocatable.clone()).unwrap_or_default();
+        let requests = self
+            .fleet
+            .nodes
+            .get(store)
+            .map(|node| node.allocatable.clone())
+            .unwrap_or_default();
         let meta = self.new_meta("squatter", Labels::default());
         let pod = Pod {
-            meta: Meta { namespace: "others".to_owned(), uid: format!("squatter-{store}"), ..meta },
+            meta: Meta {
+                namespace: "others".to_owned(),
+                uid: format!("squatter-{store}"),
+                ..meta
+            },
             node: Some(store.to_owned()),
-            footprint: Footprint { requests, ..Footprint::default() },
+            footprint: Footprint {
+                requests,
+                ..Footprint::default()
+            },
             ..Pod::default()
         };
-        self.emit(Event::Neighbour(if is_there { Change::Put(pod) } else { Change::Gone(pod) }));
+        self.emit(Event::Neighbour(if is_there {
+            Change::Put(pod)
+        } else {
+            Change::Gone(pod)
+        }));
         self.wake_pods(store);
     }
 
@@ -112,6 +143,8 @@ impl World {
     pub fn edit_by_hand(&mut self, rollout: &str, store: &str) {
         self.annotate(rollout, store);
         let pod_spec = Fingerprint::of(self.serial());
-        self.edit_deployment(&names::deployment(rollout, store), |deployment| deployment.pod_spec = pod_spec);
+        self.edit_deployment(&names::deployment(rollout, store), |deployment| {
+            deployment.pod_spec = pod_spec
+        });
     }
 }

@@ -26,47 +26,99 @@ impl World {
 
     /// With no `set`, it is a pod that fetches images and ends.
     pub(super) fn launch(&mut self, name: &str, set: &str, template: &Template) {
-        let owner = self.fleet.replica_sets.get(set).map(|object| owner("ReplicaSet", &object.meta));
+        let owner = self
+            .fleet
+            .replica_sets
+            .get(set)
+            .map(|object| owner("ReplicaSet", &object.meta));
         let needs = template.needs(&self.namespace).unwrap_or_default();
-        let terms = needs.spec.affinity.node_affinity.required.iter().flat_map(|terms| &terms.node_selector_terms);
-        let node = terms.flat_map(|term| &term.match_fields).flat_map(|field| &field.values).last();
+        let terms = needs
+            .spec
+            .affinity
+            .node_affinity
+            .required
+            .iter()
+            .flat_map(|terms| &terms.node_selector_terms);
+        let node = terms
+            .flat_map(|term| &term.match_fields)
+            .flat_map(|field| &field.values)
+            .last();
         let run = Run {
             set: set.to_owned(),
             node: node.cloned().unwrap_or_default(),
-            images: template.images().into_iter().map(|(name, image)| (name.to_owned(), image.to_owned())).collect(),
+            images: template
+                .images()
+                .into_iter()
+                .map(|(name, image)| (name.to_owned(), image.to_owned()))
+                .collect(),
             is_gated: !needs.spec.scheduling_gates.is_empty(),
             tolerations: needs.spec.tolerations,
             forbidden_sysctl: forbidden_sysctl(template),
             started: false,
             due: self.now,
         };
-        let meta = Meta { owner, ..self.new_meta(name, needs.labels) };
+        let meta = Meta {
+            owner,
+            ..self.new_meta(name, needs.labels)
+        };
         self.runs.insert(meta.uid.clone(), run);
-        self.sets.get_mut(set).into_iter().for_each(|set| set.pods.push(meta.uid.clone()));
+        self.sets
+            .get_mut(set)
+            .into_iter()
+            .for_each(|set| set.pods.push(meta.uid.clone()));
         self.soon(Job::Tend(meta.uid.clone()), 20..100);
-        self.emit(Event::Pod(Change::Put(Pod { meta, footprint: needs.footprint, ..Pod::default() })));
+        self.emit(Event::Pod(Change::Put(Pod {
+            meta,
+            footprint: needs.footprint,
+            ..Pod::default()
+        })));
     }
 
     pub fn stop_pod(&mut self, uid: &str) {
-        let Some(mut pod) = self.fleet.pods.get(uid).filter(|pod| !pod.meta.deleting).cloned() else { return };
+        let Some(mut pod) = self
+            .fleet
+            .pods
+            .get(uid)
+            .filter(|pod| !pod.meta.deleting)
+            .cloned()
+        else {
+            return;
+        };
         pod.meta.deleting = true;
         self.soon(Job::Tend(uid.to_owned()), 100..400);
         self.report(pod);
     }
 
     pub(super) fn remove_pod(&mut self, uid: &str) {
-        let (Some(pod), Some(run)) = (self.fleet.pods.get(uid).cloned(), self.runs.remove(uid)) else { return };
+        let (Some(pod), Some(run)) = (self.fleet.pods.get(uid).cloned(), self.runs.remove(uid))
+        else {
+            return;
+        };
         self.wake_controller(&run);
-        self.sets.get_mut(&run.set).into_iter().for_each(|set| set.pods.retain(|other| other != uid));
+        self.sets
+            .get_mut(&run.set)
+            .into_iter()
+            .for_each(|set| set.pods.retain(|other| other != uid));
         self.emit(Event::Pod(Change::Gone(pod)));
     }
 
     pub(super) fn tend(&mut self, uid: &str) {
-        let (Some(mut pod), Some(mut run)) = (self.fleet.pods.get(uid).cloned(), self.runs.get(uid).cloned()) else {
+        let (Some(mut pod), Some(mut run)) = (
+            self.fleet.pods.get(uid).cloned(),
+            self.runs.get(uid).cloned(),
+        ) else {
             return;
         };
-        let online = self.fleet.nodes.get(&run.node).is_some_and(|node| node.ready);
-        let is_pulling = !pod.containers.is_empty() && run.images.iter().any(|(_, image)| tag(image).contains("stall"));
+        let online = self
+            .fleet
+            .nodes
+            .get(&run.node)
+            .is_some_and(|node| node.ready);
+        let is_pulling = !pod.containers.is_empty()
+            && run
+                .images
+                .iter()
+                .any(|(_, image)| tag(image).contains("stall"));
         if pod.meta.deleting && (pod.node.is_none() || pod.ended || (online && !is_pulling)) {
             return self.remove_pod(uid);
         }
@@ -91,12 +143,24 @@ impl World {
     }
 
     fn admit(&mut self, pod: &mut Pod, run: &mut Run) {
-        let pressure = self.fleet.nodes.get(&run.node).and_then(|node| node.pressure);
+        let pressure = self
+            .fleet
+            .nodes
+            .get(&run.node)
+            .and_then(|node| node.pressure);
         let rejection = if pressure == Some(Pressure::Disk) {
-            Some(("Evicted", "The node had condition: [DiskPressure]. ".to_owned()))
+            Some((
+                "Evicted",
+                "The node had condition: [DiskPressure]. ".to_owned(),
+            ))
         } else {
             let forbidden = run.forbidden_sysctl.as_ref();
-            forbidden.map(|name| ("SysctlForbidden", format!("forbidden sysctl: \"{name}\" not allowlisted")))
+            forbidden.map(|name| {
+                (
+                    "SysctlForbidden",
+                    format!("forbidden sysctl: \"{name}\" not allowlisted"),
+                )
+            })
         };
         if let Some((reason, why)) = rejection {
             return end(pod, Cause::new(reason, &format!("Pod was rejected: {why}")));
@@ -124,18 +188,27 @@ impl World {
             pod.ended = pod.has_its_images();
             return;
         }
-        let works = |it: &ContainerStatus| it.state == ContainerState::Running && !tag(&it.image).contains("unready");
+        let works = |it: &ContainerStatus| {
+            it.state == ContainerState::Running && !tag(&it.image).contains("unready")
+        };
         pod.ready = pod.containers.iter().all(works);
         pod.worked = pod.ready;
         if is_due && !std::mem::replace(&mut run.started, true) {
-            let started =
-                run.images.first().map(|(_, image)| Started { store: run.node.clone(), image: image.clone() });
+            let started = run.images.first().map(|(_, image)| Started {
+                store: run.node.clone(),
+                image: image.clone(),
+            });
             self.started.extend(started);
         }
     }
 
     /// Takes a container one step on, and returns when it will next change by itself.
-    fn run_container(&mut self, container: &mut ContainerStatus, run: &Run, is_due: bool) -> Option<SignedDuration> {
+    fn run_container(
+        &mut self,
+        container: &mut ContainerStatus,
+        run: &Run,
+        is_due: bool,
+    ) -> Option<SignedDuration> {
         let crashes = self.crashes_on(&run.node, &container.image);
         let is_late = tag(&container.image).contains("late");
         match container.state {
@@ -147,8 +220,10 @@ impl World {
                 if container.restarts == 0 || exit == POWER_CUT {
                     return self.start(container, run);
                 }
-                container.state = ContainerState::waiting(CRASH_LOOP, "back-off restarting failed container");
-                (container.restarts < MOST_RESTARTS).then(|| FIRST_BACK_OFF * container.restarts.cast_signed())
+                container.state =
+                    ContainerState::waiting(CRASH_LOOP, "back-off restarting failed container");
+                (container.restarts < MOST_RESTARTS)
+                    .then(|| FIRST_BACK_OFF * container.restarts.cast_signed())
             }
             _ if container.restarts >= MOST_RESTARTS && (crashes || is_late) => None,
             _ => self.start(container, run),
@@ -177,9 +252,17 @@ impl World {
 
     fn crashes_on(&self, store: &str, image: &str) -> bool {
         let tag = tag(image);
-        let hardware = self.fleet.nodes.get(store).and_then(|node| node.labels.get(HARDWARE));
-        let is_unsuited = tag.split_once("-not-").is_some_and(|(_, model)| Some(model) == hardware);
-        tag.contains("crash") || is_unsuited || self.crashes.contains(&(store.to_owned(), tag.to_owned()))
+        let hardware = self
+            .fleet
+            .nodes
+            .get(store)
+            .and_then(|node| node.labels.get(HARDWARE));
+        let is_unsuited = tag
+            .split_once("-not-")
+            .is_some_and(|(_, model)| Some(model) == hardware);
+        tag.contains("crash")
+            || is_unsuited
+            || self.crashes.contains(&(store.to_owned(), tag.to_owned()))
     }
 
     /// What a store's own clock shows.
@@ -190,7 +273,10 @@ impl World {
 
     pub(super) fn report(&mut self, mut pod: Pod) {
         if self.fleet.pods.get(&pod.meta.uid) != Some(&pod) {
-            self.runs.get(&pod.meta.uid).cloned().inspect(|run| self.wake_controller(run));
+            self.runs
+                .get(&pod.meta.uid)
+                .cloned()
+                .inspect(|run| self.wake_controller(run));
             pod.meta.version = self.serial();
             self.emit(Event::Pod(Change::Put(pod)));
         }
@@ -204,7 +290,10 @@ impl World {
 }
 
 /// What a runtime says of a container that it finds dead after a boot.
-pub(super) const POWER_CUT: Exit = Exit { code: 255, kind: ExitKind::Lost };
+pub(super) const POWER_CUT: Exit = Exit {
+    code: 255,
+    kind: ExitKind::Lost,
+};
 
 /// Returns how long the kubelet takes to act on it.
 fn exit(container: &mut ContainerStatus) -> SignedDuration {
@@ -215,13 +304,19 @@ fn exit(container: &mut ContainerStatus) -> SignedDuration {
 /// Containers that run exit with 0 when they are told to stop. Their pod has then succeeded, and is not called evicted.
 #[cfg(test)]
 pub(super) fn evict(pod: &mut Pod) {
-    let has_run = pod.containers.iter().any(|container| container.state == ContainerState::Running);
+    let has_run = pod
+        .containers
+        .iter()
+        .any(|container| container.state == ContainerState::Running);
     let (reason, exit) = if has_run {
         ("TerminationByKubelet", Exit::new(0, "Completed"))
     } else {
         ("Evicted", Exit::new(137, "ContainerStatusUnknown"))
     };
-    end(pod, Cause::new(reason, "The node was low on resource: ephemeral-storage. "));
+    end(
+        pod,
+        Cause::new(reason, "The node was low on resource: ephemeral-storage. "),
+    );
     for container in &mut pod.containers {
         container.state = ContainerState::Exited(exit);
     }

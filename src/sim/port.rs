@@ -33,13 +33,20 @@ struct State {
 impl Sim {
     pub fn start(mut world: World, read_only: bool) -> Arc<Self> {
         world.events = Vec::new();
-        let place =
-            Place { context: "demo".to_owned(), namespace: world.namespace.clone(), read_only, simulated: true };
+        let place = Place {
+            context: "demo".to_owned(),
+            namespace: world.namespace.clone(),
+            read_only,
+            simulated: true,
+        };
         let (epoch, touched) = ((world.now, Instant::now()), Arc::new(Notify::new()));
         let sim = Arc::new(Self {
             place,
             epoch,
-            state: Mutex::new(State { world, watchers: Vec::new() }),
+            state: Mutex::new(State {
+                world,
+                watchers: Vec::new(),
+            }),
             touched: Arc::clone(&touched),
         });
         tokio::spawn(keep_time(Arc::downgrade(&sim), touched));
@@ -65,7 +72,12 @@ impl Sim {
 
 async fn keep_time(sim: Weak<Sim>, touched: Arc<Notify>) {
     let until_next = |sim: Arc<Sim>| {
-        sim.step(|state| state.world.next_job().map(|at| at.duration_since(state.world.now).unsigned_abs()))
+        sim.step(|state| {
+            state
+                .world
+                .next_job()
+                .map(|at| at.duration_since(state.world.now).unsigned_abs())
+        })
     };
     while let Some(wait) = sim.upgrade().map(until_next) {
         let _ = timeout(wait.unwrap_or(IDLE), touched.notified()).await;
@@ -75,8 +87,9 @@ async fn keep_time(sim: Weak<Sim>, touched: Arc<Notify>) {
 impl State {
     fn broadcast(&mut self) {
         for event in std::mem::take(&mut self.world.events) {
-            self.watchers
-                .retain(|(feed, watcher)| select(feed, &event).is_none_or(|event| watcher.send(event).is_ok()));
+            self.watchers.retain(|(feed, watcher)| {
+                select(feed, &event).is_none_or(|event| watcher.send(event).is_ok())
+            });
         }
     }
 
@@ -84,10 +97,18 @@ impl State {
         let fleet = &self.world.fleet;
         match feed {
             Feed::Nodes => Event::Node(Change::Listed(fleet.nodes.iter().cloned().collect())),
-            Feed::Deployments(_) => Event::Deployment(Change::Listed(fleet.deployments.iter().cloned().collect())),
-            Feed::ReplicaSets(_) => Event::ReplicaSet(Change::Listed(fleet.replica_sets.iter().cloned().collect())),
-            Feed::Pods(_) | Feed::Neighbours => Event::Pod(Change::Listed(fleet.pods.iter().cloned().collect())),
-            Feed::Records(_) => Event::Record(Change::Listed(fleet.records.iter().cloned().collect())),
+            Feed::Deployments(_) => {
+                Event::Deployment(Change::Listed(fleet.deployments.iter().cloned().collect()))
+            }
+            Feed::ReplicaSets(_) => {
+                Event::ReplicaSet(Change::Listed(fleet.replica_sets.iter().cloned().collect()))
+            }
+            Feed::Pods(_) | Feed::Neighbours => {
+                Event::Pod(Change::Listed(fleet.pods.iter().cloned().collect()))
+            }
+            Feed::Records(_) => {
+                Event::Record(Change::Listed(fleet.records.iter().cloned().collect()))
+            }
             Feed::Leases(_) => Event::Lease(Change::Listed(fleet.leases.iter().cloned().collect())),
             Feed::Namespaces => Event::Namespace(Change::Listed(Vec::new())),
             Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
@@ -104,10 +125,16 @@ impl State {
 
 /// As much of an event as a feed shows.
 fn select(feed: &Feed, event: &Event) -> Option<Event> {
-    fn matching<T: Clone>(selector: &Selector, change: &Change<T>, meta: fn(&T) -> &Meta) -> Option<Change<T>> {
+    fn matching<T: Clone>(
+        selector: &Selector,
+        change: &Change<T>,
+        meta: fn(&T) -> &Meta,
+    ) -> Option<Change<T>> {
         let shown = |item: &T| selector.matches(&meta(item).labels);
         match change {
-            Change::Listed(all) => Some(Change::Listed(all.iter().filter(|item| shown(item)).cloned().collect())),
+            Change::Listed(all) => Some(Change::Listed(
+                all.iter().filter(|item| shown(item)).cloned().collect(),
+            )),
             Change::Put(item) | Change::Gone(item) => shown(item).then(|| change.clone()),
         }
     }
@@ -119,7 +146,9 @@ fn select(feed: &Feed, event: &Event) -> Option<Event> {
         (Feed::ReplicaSets(selector), Event::ReplicaSet(change)) => {
             matching(selector, change, |item| &item.meta).map(Event::ReplicaSet)
         }
-        (Feed::Pods(selector), Event::Pod(change)) => matching(selector, change, |item| &item.meta).map(Event::Pod),
+        (Feed::Pods(selector), Event::Pod(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Pod)
+        }
         (Feed::Neighbours, Event::Pod(change)) => Some(Event::Neighbour(change.clone())),
         (Feed::Neighbours, Event::Neighbour(_)) => Some(event.clone()),
         (Feed::Records(selector), Event::Record(change)) => {
@@ -139,7 +168,10 @@ impl Port for Sim {
     }
 
     fn now(&self) -> Timestamp {
-        self.epoch.0.checked_add(self.epoch.1.elapsed()).unwrap_or(Timestamp::MAX)
+        self.epoch
+            .0
+            .checked_add(self.epoch.1.elapsed())
+            .unwrap_or(Timestamp::MAX)
     }
 
     async fn user(&self) -> String {
@@ -162,7 +194,9 @@ impl Port for Sim {
             select(&feed, &all).unwrap_or(all)
         });
         futures::stream::iter([listed])
-            .chain(futures::stream::poll_fn(move |context| events.poll_recv(context)))
+            .chain(futures::stream::poll_fn(move |context| {
+                events.poll_recv(context)
+            }))
             .map(Ok)
             .boxed()
     }
@@ -177,16 +211,34 @@ impl Port for Sim {
 
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
         let lines = self.step(|state| {
-            let pod = state.world.fleet.pods.iter().find(|pod| pod.meta.name == request.pod)?;
+            let pod = state
+                .world
+                .fleet
+                .pods
+                .iter()
+                .find(|pod| pod.meta.name == request.pod)?;
             let app = pod.containers.first()?;
-            let last = if pod.worked { "ready for the tills" } else { "fatal: cannot open the card reader's driver" };
-            Some([format!("(simulated) {} starting on {}", app.image, pod.node.as_ref()?), last.to_owned()])
+            let last = if pod.worked {
+                "ready for the tills"
+            } else {
+                "fatal: cannot open the card reader's driver"
+            };
+            Some([
+                format!(
+                    "(simulated) {} starting on {}",
+                    app.image,
+                    pod.node.as_ref()?
+                ),
+                last.to_owned(),
+            ])
         });
         futures::stream::iter(lines.into_iter().flatten().map(Ok)).boxed()
     }
 
     async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
-        Ok(self.step(|state| state.world.fleet.nodes.get(node).map(inspect::conditions)).unwrap_or_default())
+        Ok(self
+            .step(|state| state.world.fleet.nodes.get(node).map(inspect::conditions))
+            .unwrap_or_default())
     }
 
     async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
@@ -198,7 +250,9 @@ impl Port for Sim {
     }
 
     async fn post(&self, _url: &str, _body: String) -> Result<(), PortError> {
-        Err(PortError::Unreachable("the simulated fleet posts nothing".to_owned()))
+        Err(PortError::Unreachable(
+            "the simulated fleet posts nothing".to_owned(),
+        ))
     }
 
     async fn list(&self, _kind: Kind) -> Result<Vec<Foreign>, PortError> {

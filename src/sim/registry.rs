@@ -22,7 +22,8 @@ impl Registry {
             return Ok(id.clone());
         }
         let failure = |cause: &str| {
-            let message = format!("Back-off pulling image \"{image}\": failed to resolve reference: {cause}");
+            let message =
+                format!("Back-off pulling image \"{image}\": failed to resolve reference: {cause}");
             Err(ContainerState::waiting("ImagePullBackOff", &message))
         };
         if self.is_down {
@@ -35,8 +36,14 @@ impl Registry {
             return Err(ContainerState::waiting("ContainerCreating", ""));
         }
         let content = format!("{image} {}", self.pushes.get(image).unwrap_or(&0));
-        let repository = image.rsplit_once(':').map_or(image, |(repository, _)| repository);
-        let id: Box<str> = format!("{repository}@sha256:{}", names::digest(content.as_bytes(), 64)).into();
+        let repository = image
+            .rsplit_once(':')
+            .map_or(image, |(repository, _)| repository);
+        let id: Box<str> = format!(
+            "{repository}@sha256:{}",
+            names::digest(content.as_bytes(), 64)
+        )
+        .into();
         self.pulled.insert(key, id.clone());
         Ok(id)
     }

@@ -25,12 +25,26 @@ impl World {
         if node.cordoned {
             return Some("1 node(s) were unschedulable");
         }
-        let mut barriers = node.taints.iter().filter(|taint| taint.effect != Effect::PreferNoSchedule);
-        if barriers.any(|taint| !run.tolerations.iter().any(|toleration| toleration.tolerates(taint))) {
+        let mut barriers = node
+            .taints
+            .iter()
+            .filter(|taint| taint.effect != Effect::PreferNoSchedule);
+        if barriers.any(|taint| {
+            !run.tolerations
+                .iter()
+                .any(|toleration| toleration.tolerates(taint))
+        }) {
             return Some("1 node(s) had untolerated taint(s)");
         }
-        let neighbours = self.fleet.neighbours.iter().filter(|other| other.node.as_ref() == Some(&node.name));
-        let cpu: i64 = neighbours.chain([pod]).map(|pod| pod.footprint.requests.get("cpu")).sum();
+        let neighbours = self
+            .fleet
+            .neighbours
+            .iter()
+            .filter(|other| other.node.as_ref() == Some(&node.name));
+        let cpu: i64 = neighbours
+            .chain([pod])
+            .map(|pod| pod.footprint.requests.get("cpu"))
+            .sum();
         (cpu > node.allocatable.get("cpu")).then_some("1 Insufficient cpu")
     }
 }

@@ -113,7 +113,11 @@ impl World {
 
     pub fn open_store(&mut self, number: usize) {
         let name = Self::store_name(number);
-        let arch = if number.is_multiple_of(50) { "arm64" } else { "amd64" };
+        let arch = if number.is_multiple_of(50) {
+            "arm64"
+        } else {
+            "amd64"
+        };
         let hardware = (HARDWARE, if number % 7 == 3 { "mk2" } else { "mk3" });
         let labels = [
             (labels::HOSTNAME, name.as_str()),
@@ -141,7 +145,9 @@ impl World {
     }
 
     pub fn edit_node(&mut self, store: &str, edit: impl FnOnce(&mut Node)) {
-        let Some(mut node) = self.fleet.nodes.get(store).cloned() else { return };
+        let Some(mut node) = self.fleet.nodes.get(store).cloned() else {
+            return;
+        };
         edit(&mut node);
         self.emit(Event::Node(Change::Put(node)));
         self.wake_pods(store);
@@ -149,8 +155,17 @@ impl World {
 
     pub fn set_online(&mut self, store: &str, online: bool) {
         // The control plane notes a silence, and the kubelet its own return.
-        let now = if online { self.time_on(store) } else { self.now };
-        if self.fleet.nodes.get(store).is_some_and(|node| node.ready != online) {
+        let now = if online {
+            self.time_on(store)
+        } else {
+            self.now
+        };
+        if self
+            .fleet
+            .nodes
+            .get(store)
+            .is_some_and(|node| node.ready != online)
+        {
             self.edit_node(store, |node| {
                 (node.ready, node.since) = (online, Some(now));
                 node.taints.retain(|taint| !taint.follows_link());
@@ -164,7 +179,12 @@ impl World {
     }
 
     pub(super) fn wake_pods(&mut self, store: &str) {
-        let pods: Vec<_> = self.runs.iter().filter(|(_, run)| run.node == store).map(|(uid, _)| uid.clone()).collect();
+        let pods: Vec<_> = self
+            .runs
+            .iter()
+            .filter(|(_, run)| run.node == store)
+            .map(|(uid, _)| uid.clone())
+            .collect();
         for uid in pods {
             self.soon(Job::Tend(uid), 1..50);
         }

@@ -10,10 +10,17 @@ const NAME: &str = "terminal";
 /// Never a failure, as every command but the console works without one.
 pub fn examine(config: Console) -> Check {
     if let Err(cause) = terminal::check() {
-        return Check::warning(NAME, cause.to_string(), "for the console, use ssh -t and set TERM");
+        return Check::warning(
+            NAME,
+            cause.to_string(),
+            "for the console, use ssh -t and set TERM",
+        );
     }
     // A fixed shade spares the terminal a query.
-    let theme = terminal::detect(Console { theme: Shade::Dark, ..config });
+    let theme = terminal::detect(Console {
+        theme: Shade::Dark,
+        ..config
+    });
     let (columns, rows) = crossterm::terminal::size().unwrap_or_default();
     let colours = match theme.depth {
         Depth::True => "true colour",
@@ -21,12 +28,22 @@ pub fn examine(config: Console) -> Check {
         Depth::Basic => "16 colours",
         Depth::None => "no colour",
     };
-    let found = format!("{columns}x{rows}, {colours}, {}", if theme.unicode { "Unicode" } else { "ASCII" });
+    let found = format!(
+        "{columns}x{rows}, {colours}, {}",
+        if theme.unicode { "Unicode" } else { "ASCII" }
+    );
     let mends = [
         (columns < 80 || rows < 24, "enlarge the window to 80x24"),
         (theme.depth == Depth::Basic, "set TERM=xterm-256color"),
         (!theme.unicode, "set LANG=C.UTF-8"),
     ];
-    let mends: Vec<_> = mends.into_iter().filter_map(|(wanted, mend)| wanted.then_some(mend)).collect();
-    if mends.is_empty() { Check::ok(NAME, found) } else { Check::warning(NAME, found, mends.join("; ")) }
+    let mends: Vec<_> = mends
+        .into_iter()
+        .filter_map(|(wanted, mend)| wanted.then_some(mend))
+        .collect();
+    if mends.is_empty() {
+        Check::ok(NAME, found)
+    } else {
+        Check::warning(NAME, found, mends.join("; "))
+    }
 }

@@ -72,18 +72,36 @@ impl Deed {
             Self::Rollout(proposal) => return proposal.effect.clone(),
             Self::Place(plan) => plan,
         };
-        let (mut effect, nodes) = (Effect::new(plan.title.clone(), Vec::new()), &plan.preview.nodes);
+        let (mut effect, nodes) = (
+            Effect::new(plan.title.clone(), Vec::new()),
+            &plan.preview.nodes,
+        );
         let fitting = nodes.iter().filter(|verdict| verdict.fits).count();
         let (restarts, all) = (count(plan.restarts, "pod"), count(nodes.len(), "node"));
-        effect.notes.push(format!("it restarts {restarts}; the pod then fits {fitting} of {all}"));
+        effect.notes.push(format!(
+            "it restarts {restarts}; the pod then fits {fitting} of {all}"
+        ));
         for (is_warning, words) in plan.preview.findings() {
-            if is_warning { &mut effect.warnings } else { &mut effect.notes }.push(words);
+            if is_warning {
+                &mut effect.warnings
+            } else {
+                &mut effect.notes
+            }
+            .push(words);
         }
         effect.notes.extend(
-            plan.notes.iter().cloned().chain(plan.preview.unchecked.iter().map(|what| format!("unchecked: {what}"))),
+            plan.notes.iter().cloned().chain(
+                plan.preview
+                    .unchecked
+                    .iter()
+                    .map(|what| format!("unchecked: {what}")),
+            ),
         );
         effect.warnings.extend(plan.warnings.iter().cloned());
-        Effect { diff: plan.before.diff(&plan.after), ..effect }
+        Effect {
+            diff: plan.before.diff(&plan.after),
+            ..effect
+        }
     }
 }
 
@@ -157,9 +175,16 @@ impl Jobs {
     pub fn start(&mut self, job: Job) {
         let (session, sender) = (self.session.clone(), self.sender.clone());
         match job {
-            Job::Propose { ticket, rollout, wish } => {
+            Job::Propose {
+                ticket,
+                rollout,
+                wish,
+            } => {
                 self.proposing = alone(async move {
-                    let _ = sender.send(Reply::Proposed(ticket, propose(session, rollout, wish).await));
+                    let _ = sender.send(Reply::Proposed(
+                        ticket,
+                        propose(session, rollout, wish).await,
+                    ));
                 });
             }
             Job::Commit(proposal) => {
@@ -170,22 +195,39 @@ impl Jobs {
             }
             Job::Place(plan) => {
                 tokio::spawn(async move {
-                    let _ = sender.send(Reply::Placed(plan.title.clone(), session.commit_place(&plan).await));
+                    let _ = sender.send(Reply::Placed(
+                        plan.title.clone(),
+                        session.commit_place(&plan).await,
+                    ));
                 });
             }
             Job::Preview(focus) => {
-                self.previewing = focus.map(|focus| alone(preview(session, focus, sender))).unwrap_or_default();
+                self.previewing = focus
+                    .map(|focus| alone(preview(session, focus, sender)))
+                    .unwrap_or_default();
             }
             Job::Inspect(node, objects) => {
-                self.inspecting = alone(async move { _ = sender.send(look::inspect(session, node, objects).await) });
+                self.inspecting =
+                    alone(
+                        async move { _ = sender.send(look::inspect(session, node, objects).await) },
+                    );
             }
             Job::Log(wanted) => {
-                let follow = |(ticket, request)| alone(look::follow(session, ticket, request, self.excerpts.0.clone()));
+                let follow = |(ticket, request)| {
+                    alone(look::follow(
+                        session,
+                        ticket,
+                        request,
+                        self.excerpts.0.clone(),
+                    ))
+                };
                 self.reading = wanted.map(follow).unwrap_or_default();
             }
             Job::Browse => self.browsing = alone(browse(session, self.wide, sender)),
             Job::Travel(ticket, to) => {
-                let travel = |connect| alone(async move { _ = sender.send(look::travel(connect, ticket, to).await) });
+                let travel = |connect| {
+                    alone(async move { _ = sender.send(look::travel(connect, ticket, to).await) })
+                };
                 self.travelling = self.connect.clone().map(travel).unwrap_or_default();
             }
             Job::Drive(rollout) => {
@@ -230,9 +272,15 @@ async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Deed, 
     let lost = |error: tokio::task::JoinError| Error::invalid(error.to_string());
     let proposal = match wish {
         Wish::Place(reference, wish) => {
-            return Ok(Deed::Place(Box::new(session.propose_place(&reference, &wish).await?)));
+            return Ok(Deed::Place(Box::new(
+                session.propose_place(&reference, &wish).await?,
+            )));
         }
-        Wish::Change { release, intent } => session.propose_change(&rollout, release, intent, None).await,
+        Wish::Change { release, intent } => {
+            session
+                .propose_change(&rollout, release, intent, None)
+                .await
+        }
         Wish::Start(start, files) => {
             let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
             session.propose_start(&rollout, *start, files, None).await
@@ -246,17 +294,24 @@ async fn preview(session: Session, focus: Focus, sender: mpsc::UnboundedSender<R
     session.load_neighbours();
     let mut judged = None;
     loop {
-        let snapshot =
-            session.until(|snapshot| snapshot.fleet.knows_surroundings() && Some(snapshot.edition) != judged).await;
+        let snapshot = session
+            .until(|snapshot| {
+                snapshot.fleet.knows_surroundings() && Some(snapshot.edition) != judged
+            })
+            .await;
         let focus = focus.clone();
         judged = Some(snapshot.edition);
         let judge = move || match focus {
-            Focus::Rollout(name) => {
-                Some(rollout::preview::of(&snapshot.rollout(&name).ok()?.survey.record, &snapshot.fleet))
-            }
-            Focus::Workload(Reference { kind, name }) => {
-                of_workload(snapshot.fleet.workload(kind, &name)?, &Recipe::default(), &snapshot.fleet).ok()
-            }
+            Focus::Rollout(name) => Some(rollout::preview::of(
+                &snapshot.rollout(&name).ok()?.survey.record,
+                &snapshot.fleet,
+            )),
+            Focus::Workload(Reference { kind, name }) => of_workload(
+                snapshot.fleet.workload(kind, &name)?,
+                &Recipe::default(),
+                &snapshot.fleet,
+            )
+            .ok(),
         };
         if let Ok(Some(preview)) = spawn_blocking(judge).await {
             let _ = sender.send(Reply::Previewed(preview));

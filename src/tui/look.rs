@@ -62,13 +62,20 @@ pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Rep
 }
 
 /// The channel is bounded and so is each excerpt, so a flood takes no more memory than a trickle.
-pub async fn follow(session: Session, ticket: u64, request: LogRequest, sender: mpsc::Sender<Sight>) {
+pub async fn follow(
+    session: Session,
+    ticket: u64,
+    request: LogRequest,
+    sender: mpsc::Sender<Sight>,
+) {
     let (mut log, mut error) = (session.logs(&request).fuse(), None);
     while error.is_none()
         && let Some(first) = log.next().await
     {
         let (mut lines, mut skipped) = (VecDeque::new(), 0);
-        let mut burst = std::pin::pin!(futures::stream::iter([first]).chain((&mut log).take_until(sleep(GATHER))));
+        let mut burst = std::pin::pin!(
+            futures::stream::iter([first]).chain((&mut log).take_until(sleep(GATHER)))
+        );
         while let Some(line) = burst.next().await {
             match line {
                 Ok(line) => lines.push_back(line),
@@ -80,7 +87,9 @@ pub async fn follow(session: Session, ticket: u64, request: LogRequest, sender: 
             }
             tokio::task::consume_budget().await;
         }
-        let _ = sender.send(Sight::Log(ticket, Excerpt::Lines { skipped, lines })).await;
+        let _ = sender
+            .send(Sight::Log(ticket, Excerpt::Lines { skipped, lines }))
+            .await;
     }
     let _ = sender.send(Sight::Log(ticket, Excerpt::End(error))).await;
 }

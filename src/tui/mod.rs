@@ -59,7 +59,12 @@ pub struct Tour {
 
 impl Tour {
     fn has(release: &Release, image: &str) -> bool {
-        release.workload.template.images().iter().any(|(_, used)| *used == image)
+        release
+            .workload
+            .template
+            .images()
+            .iter()
+            .any(|(_, used)| *used == image)
     }
 
     /// The image to try after this release, and the stages that it needs.
@@ -83,7 +88,14 @@ pub async fn run(
     let theme = terminal::detect(config.console);
     let (contexts, connect) = atlas.map(|atlas| (atlas.contexts, atlas.connect)).unzip();
     let mut jobs = Jobs::new(session.clone(), focus.is_none(), connect);
-    let mut app = App::new(session.place().clone(), config, theme, session.snapshot(), focus, tour);
+    let mut app = App::new(
+        session.place().clone(),
+        config,
+        theme,
+        session.snapshot(),
+        focus,
+        tour,
+    );
     app.contexts = contexts.unwrap_or_default();
     drop(session);
     let ended = serve(&mut app, &mut jobs).await;
@@ -94,7 +106,14 @@ pub async fn run(
 /// Starts afresh, so that no mark, dialog, driver or late reply of one cluster can reach another.
 fn move_to(session: Session, app: &mut App, jobs: &mut Jobs) {
     let contexts = std::mem::take(&mut app.contexts);
-    *app = App::new(session.place().clone(), app.config.clone(), app.theme, session.snapshot(), None, None);
+    *app = App::new(
+        session.place().clone(),
+        app.config.clone(),
+        app.theme,
+        session.snapshot(),
+        None,
+        None,
+    );
     app.contexts = contexts;
     let next = Jobs::new(session, true, jobs.connect.take());
     tokio::spawn(std::mem::replace(jobs, next).finish());
@@ -102,16 +121,28 @@ fn move_to(session: Session, app: &mut App, jobs: &mut Jobs) {
 
 async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
     let listen = |kind: Signal| signal(SignalKind::from_raw(kind.as_raw()));
-    let (mut stop, mut resume, mut resize) = (listen(Signal::TSTP)?, listen(Signal::CONT)?, listen(Signal::WINCH)?);
-    let mut fatal = [listen(Signal::TERM)?, listen(Signal::HUP)?, listen(Signal::INT)?, listen(Signal::QUIT)?];
-    let mut ended = futures::future::select_all(fatal.iter_mut().map(|signal| Box::pin(signal.recv())));
+    let (mut stop, mut resume, mut resize) = (
+        listen(Signal::TSTP)?,
+        listen(Signal::CONT)?,
+        listen(Signal::WINCH)?,
+    );
+    let mut fatal = [
+        listen(Signal::TERM)?,
+        listen(Signal::HUP)?,
+        listen(Signal::INT)?,
+        listen(Signal::QUIT)?,
+    ];
+    let mut ended =
+        futures::future::select_all(fatal.iter_mut().map(|signal| Box::pin(signal.recv())));
     let (mut terminal, mut events) = Terminal::open(app.config.console.mouse)?;
     let (mut snapshots, mut pulse) = (jobs.session().snapshots(), interval(PULSE));
     pulse.set_missed_tick_behavior(MissedTickBehavior::Skip);
     snapshots.mark_changed();
     let (mut due, mut pace) = (Due::Now, Pace::new());
     loop {
-        let Some(size) = terminal.size() else { return Ok(()) };
+        let Some(size) = terminal.size() else {
+            return Ok(());
+        };
         if app.clock.advance(jobs.session().now()) {
             due = due.max(Due::Paced);
         }
@@ -128,7 +159,10 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
             app.observe(snapshots.borrow_and_update().clone());
         }
         // A frame waits for the last one to be written, so a slow terminal skips to the newest.
-        if (due == Due::Now || (due == Due::Paced && held.is_none())) && terminal.is_ready() && events.is_empty() {
+        if (due == Due::Now || (due == Due::Paced && held.is_none()))
+            && terminal.is_ready()
+            && events.is_empty()
+        {
             terminal.entitle(app.title());
             let bytes = terminal.show(view::draw(app));
             if std::mem::replace(&mut due, Due::No) == Due::Paced {

@@ -55,7 +55,11 @@ const ZONES: [Hue; 5] = [SKY, AMBER, VIOLET, TEAL, PINK];
 impl Ink {
     /// The last wave is the bulk of the fleet, and has the colour of a job well done.
     pub fn wave(wave: usize, waves: usize) -> Self {
-        if wave >= waves { Self::Good } else { Self::Series(wave.saturating_sub(1)) }
+        if wave >= waves {
+            Self::Good
+        } else {
+            Self::Series(wave.saturating_sub(1))
+        }
     }
 
     pub fn warning(warning: Warning) -> Option<Self> {
@@ -97,7 +101,9 @@ impl Theme {
         match (self.depth, ink) {
             (Depth::None, Ink::Faint) => Style::new().dim(),
             (Depth::None, Ink::Bad) => Style::new().bold(),
-            (Depth::None, _) | (Depth::Basic, Ink::Soft) | (_, Ink::Text) => Style::new().fg(Color::Reset),
+            (Depth::None, _) | (Depth::Basic, Ink::Soft) | (_, Ink::Text) => {
+                Style::new().fg(Color::Reset)
+            }
             (Depth::Basic, _) => Style::new().fg(Color::Indexed(ink.hue().2)),
             _ => Style::new().fg(self.mix(ink, 100)),
         }
@@ -113,19 +119,26 @@ impl Theme {
     }
 
     pub fn badge(&self, ink: Ink, words: &str) -> Span<'static> {
-        self.bold(ink, format!(" {words} ")).patch_style(Modifier::REVERSED)
+        self.bold(ink, format!(" {words} "))
+            .patch_style(Modifier::REVERSED)
     }
 
     /// For the many cells that should not draw the eye.
     pub fn muted(&self, ink: Ink) -> Style {
-        if self.blends() { Style::new().fg(self.mix(ink, 62)) } else { self.style(ink) }
+        if self.blends() {
+            Style::new().fg(self.mix(ink, 62))
+        } else {
+            self.style(ink)
+        }
     }
 
     pub fn band(&self, zone: usize) -> Style {
         match self.depth {
             Depth::True => Style::new().bg(self.mix(Ink::Zone(zone), 9)),
             // The 256 colours have no hue this faint.
-            Depth::Indexed => Style::new().bg(self.mix(Ink::Text, if zone.is_multiple_of(2) { 4 } else { 9 })),
+            Depth::Indexed => {
+                Style::new().bg(self.mix(Ink::Text, if zone.is_multiple_of(2) { 4 } else { 9 }))
+            }
             Depth::Basic | Depth::None => Style::new(),
         }
     }
@@ -140,7 +153,11 @@ impl Theme {
 
     /// Fills a cell that is wider than its glyph.
     pub fn tile(&self, ink: Ink) -> Style {
-        if self.depth == Depth::True { self.bar(Some(ink)) } else { Style::new() }
+        if self.depth == Depth::True {
+            self.bar(Some(ink))
+        } else {
+            Style::new()
+        }
     }
 
     pub fn alarm(&self) -> Style {
@@ -148,7 +165,11 @@ impl Theme {
     }
 
     pub fn mark(&self) -> Style {
-        if self.blends() { Style::new().bg(self.mix(Ink::Text, 32)) } else { Style::new().bold().underlined() }
+        if self.blends() {
+            Style::new().bg(self.mix(Ink::Text, 32))
+        } else {
+            Style::new().bold().underlined()
+        }
     }
 
     /// Pushes a screen into the background, behind a dialog.
@@ -161,8 +182,15 @@ impl Theme {
 
     /// Replaces what the locale cannot show.
     pub fn transliterate(&self, buffer: &mut Buffer) {
-        for cell in buffer.content.iter_mut().filter(|cell| !self.unicode && !cell.symbol().is_ascii()) {
-            let twin = GLYPHS.chars().zip(ASCII.chars()).find(|(glyph, _)| cell.symbol().starts_with(*glyph));
+        for cell in buffer
+            .content
+            .iter_mut()
+            .filter(|cell| !self.unicode && !cell.symbol().is_ascii())
+        {
+            let twin = GLYPHS
+                .chars()
+                .zip(ASCII.chars())
+                .find(|(glyph, _)| cell.symbol().starts_with(*glyph));
             cell.set_char(twin.map_or('?', |(_, ascii)| ascii));
         }
     }
@@ -176,17 +204,35 @@ impl Theme {
         let ground = self.ground.map(u32::from);
         let is_light = 3 * ground[0] + 6 * ground[1] + ground[2] > 1280;
         let [_, hue @ ..] = if is_light { ink.hue().1 } else { ink.hue().0 }.to_be_bytes();
-        let rgb = [0, 1, 2].map(|at| ((u32::from(hue[at]) * percent + ground[at] * (100 - percent)) / 100) as u8);
-        if self.depth == Depth::True { Color::Rgb(rgb[0], rgb[1], rgb[2]) } else { Color::Indexed(nearest(rgb)) }
+        let rgb = [0, 1, 2]
+            .map(|at| ((u32::from(hue[at]) * percent + ground[at] * (100 - percent)) / 100) as u8);
+        if self.depth == Depth::True {
+            Color::Rgb(rgb[0], rgb[1], rgb[2])
+        } else {
+            Color::Indexed(nearest(rgb))
+        }
     }
 }
 
 /// The closest of the 256 colours: in their 6×6×6 cube, or on their ramp of greys.
 fn nearest(rgb: Rgb) -> u8 {
-    let steps = rgb.map(|value| if value < 48 { 0 } else { (value.max(75) - 35) / 40 });
-    let grey = ((rgb.iter().map(|value| u32::from(*value)).sum::<u32>() / 3).saturating_sub(3) / 10).min(23) as u8;
-    let distance = |other: Rgb| (0..3).map(|at| u32::from(rgb[at].abs_diff(other[at])).pow(2)).sum::<u32>();
-    if distance([8 + 10 * grey; 3]) < distance(steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step })) {
+    let steps = rgb.map(|value| {
+        if value < 48 {
+            0
+        } else {
+            (value.max(75) - 35) / 40
+        }
+    });
+    let grey = ((rgb.iter().map(|value| u32::from(*value)).sum::<u32>() / 3).saturating_sub(3) / 10)
+        .min(23) as u8;
+    let distance = |other: Rgb| {
+        (0..3)
+            .map(|at| u32::from(rgb[at].abs_diff(other[at])).pow(2))
+            .sum::<u32>()
+    };
+    if distance([8 + 10 * grey; 3])
+        < distance(steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step }))
+    {
         232 + grey
     } else {
         16 + 36 * steps[0] + 6 * steps[1] + steps[2]
@@ -204,12 +250,22 @@ mod tests {
 
     #[test]
     fn only_failure_is_red_at_any_depth() {
-        for (depth, ground) in
-            [(Depth::True, DARK), (Depth::Indexed, DARK), (Depth::Indexed, LIGHT), (Depth::Basic, DARK)]
-        {
-            let theme = Theme { depth, ground, unicode: true };
+        for (depth, ground) in [
+            (Depth::True, DARK),
+            (Depth::Indexed, DARK),
+            (Depth::Indexed, LIGHT),
+            (Depth::Basic, DARK),
+        ] {
+            let theme = Theme {
+                depth,
+                ground,
+                unicode: true,
+            };
             let mut inks = (1..=8).flat_map(|index| [Ink::wave(index, 8), Ink::Zone(index)]);
-            assert!(inks.all(|ink| theme.style(ink).fg != theme.style(Ink::Bad).fg), "{theme:?}");
+            assert!(
+                inks.all(|ink| theme.style(ink).fg != theme.style(Ink::Bad).fg),
+                "{theme:?}"
+            );
         }
     }
 }

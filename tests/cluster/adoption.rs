@@ -11,21 +11,29 @@ use crate::support::{App, NAMESPACE, STOPPED, USAGE, deployment};
 pub const HOST_PORT: &str = "ports: [{containerPort: 80, hostPort: 80}]";
 
 pub fn run_daemon_set(cluster: &Cluster, name: &str, container: &str) {
-    cluster.apply(NAMESPACE, &deployment(name, container, "").replace("kind: Deployment", "kind: DaemonSet"));
+    cluster.apply(
+        NAMESPACE,
+        &deployment(name, container, "").replace("kind: Deployment", "kind: DaemonSet"),
+    );
 }
 
 pub fn run_deployment(cluster: &Cluster, name: &str, replicas: usize, container: &str) {
-    let manifest = deployment(name, container, "")
-        .replace("spec:\n  selector", &format!("spec:\n  replicas: {replicas}\n  selector"));
+    let manifest = deployment(name, container, "").replace(
+        "spec:\n  selector",
+        &format!("spec:\n  replicas: {replicas}\n  selector"),
+    );
     cluster.apply(NAMESPACE, &manifest);
 }
 
 pub fn settled(cluster: &Cluster, resource: &str, name: &str, pods: usize) -> Value {
     let look = || cluster.get(resource, NAMESPACE, name).unwrap();
     wait_for("the workload to settle", || {
-        let (object, is_all) = (look(), |count: &Value| count.as_u64().unwrap_or(0) == pods as u64);
+        let (object, is_all) = (look(), |count: &Value| {
+            count.as_u64().unwrap_or(0) == pods as u64
+        });
         let status = &object["status"];
-        let updated = is_all(&status["updatedNumberScheduled"]) || is_all(&status["updatedReplicas"]);
+        let updated =
+            is_all(&status["updatedNumberScheduled"]) || is_all(&status["updatedReplicas"]);
         updated && status["observedGeneration"] == object["metadata"]["generation"]
     });
     look()["spec"].clone()
@@ -34,8 +42,14 @@ pub fn settled(cluster: &Cluster, resource: &str, name: &str, pods: usize) -> Va
 pub fn most_at_once_on_a_store(cluster: &Cluster) -> usize {
     let mut running: BTreeMap<String, usize> = BTreeMap::new();
     let step = |event| match event {
-        PodEvent::Start(run) => *running.entry(run.store).and_modify(|count| *count += 1).or_insert(1),
-        PodEvent::Stop(run) => *running.entry(run.store).and_modify(|count| *count -= 1).or_default(),
+        PodEvent::Start(run) => *running
+            .entry(run.store)
+            .and_modify(|count| *count += 1)
+            .or_insert(1),
+        PodEvent::Stop(run) => *running
+            .entry(run.store)
+            .and_modify(|count| *count -= 1)
+            .or_default(),
     };
     cluster.journal().into_iter().map(step).max().unwrap()
 }
@@ -43,14 +57,24 @@ pub fn most_at_once_on_a_store(cluster: &Cluster) -> usize {
 /// Kills a driver as soon as it has written anything, several times over, and each time the next carries on.
 fn kill_drivers(cluster: &Cluster, app: &App) {
     for _ in 0..6 {
-        let (before, mut driver) = (cluster.audit(User::Operator).len(), app.call("run --once").spawn());
-        let wrote =
-            || cluster.audit(User::Operator)[before..].iter().any(|it| it.is_write() && it.resource != "leases");
+        let (before, mut driver) = (
+            cluster.audit(User::Operator).len(),
+            app.call("run --once").spawn(),
+        );
+        let wrote = || {
+            cluster.audit(User::Operator)[before..]
+                .iter()
+                .any(|it| it.is_write() && it.resource != "leases")
+        };
         wait_for("a write", || wrote() || !driver.is_running());
         driver.kill();
-        app.objects("leases")
-            .iter()
-            .for_each(|lease| cluster.delete("leases", NAMESPACE, lease["metadata"]["name"].as_str().unwrap()));
+        app.objects("leases").iter().for_each(|lease| {
+            cluster.delete(
+                "leases",
+                NAMESPACE,
+                lease["metadata"]["name"].as_str().unwrap(),
+            )
+        });
     }
 }
 
@@ -62,8 +86,12 @@ fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
     grant(&cluster, User::Operator, "operator");
     grant(&cluster, User::Operator, "adopter");
     grant_neighbours(&cluster, User::Operator);
-    let tags =
-        |first: &str, rest: &str| format!("{first}{}", format!(" {rest}").repeat(stores - first.split(' ').count()));
+    let tags = |first: &str, rest: &str| {
+        format!(
+            "{first}{}",
+            format!(" {rest}").repeat(stores - first.split(' ').count())
+        )
+    };
     run(&cluster, stores);
     app.wait_for_tags(&tags("1", "1"));
     let (original, pods) = (settled(&cluster, &resource, "pos", stores), app.pods());
@@ -82,23 +110,40 @@ fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
     app.wait_for_tags(&tags("2 2", "1"));
     assert_eq!(app.pods()[2..], pods[2..]);
     cluster.delete("pods", NAMESPACE, &app.running()[3].pod);
-    wait_for("the old version to come back", || app.story(4) == "+1 -1 +1");
+    wait_for("the old version to come back", || {
+        app.story(4) == "+1 -1 +1"
+    });
     cluster.online(&["store-0003"]);
-    wait_for("store 3 to be back", || app.status().store(3)["state"] == "queued");
+    wait_for("store 3 to be back", || {
+        app.status().store(3)["state"] == "queued"
+    });
 
     app.ok("promote --to 3 --no-wait");
     kill_drivers(&cluster, &app);
-    app.call("promote --to 3").patience(std::time::Duration::from_mins(20)).ok();
+    app.call("promote --to 3")
+        .patience(std::time::Duration::from_mins(20))
+        .ok();
     app.wait_for_tags(&tags("2", "2"));
-    assert_eq!(app.started_on("2"), (1..=stores).map(store).collect::<Vec<_>>());
+    assert_eq!(
+        app.started_on("2"),
+        (1..=stores).map(store).collect::<Vec<_>>()
+    );
 
     app.ok("rollback --no-wait");
     kill_drivers(&cluster, &app);
-    app.call("rollback").patience(std::time::Duration::from_mins(20)).ok();
+    app.call("rollback")
+        .patience(std::time::Duration::from_mins(20))
+        .ok();
     app.wait_for_tags(&tags("1", "1"));
     assert_eq!(settled(&cluster, &resource, "pos", stores), original);
-    assert_eq!((app.story(1), app.objects("deployments").len()), ("+1 -1 +2 -2 +1".to_owned(), 0));
-    assert_eq!((app.started().len(), most_at_once_on_a_store(&cluster)), (3 * stores + 1, 1));
+    assert_eq!(
+        (app.story(1), app.objects("deployments").len()),
+        ("+1 -1 +2 -2 +1".to_owned(), 0)
+    );
+    assert_eq!(
+        (app.started().len(), most_at_once_on_a_store(&cluster)),
+        (3 * stores + 1, 1)
+    );
 
     // What was handed back can be taken over again.
     app.ok("eject");
@@ -108,13 +153,17 @@ fn takes_over_and_hands_back(kind: &str, run: fn(&Cluster, usize)) {
 #[test]
 #[ignore = "needs a control plane"]
 fn a_daemon_set_is_taken_over_store_by_store_and_handed_back() {
-    takes_over_and_hands_back("daemonset", |cluster, _| run_daemon_set(cluster, "pos", HOST_PORT));
+    takes_over_and_hands_back("daemonset", |cluster, _| {
+        run_daemon_set(cluster, "pos", HOST_PORT)
+    });
 }
 
 #[test]
 #[ignore = "needs a control plane"]
 fn a_deployment_is_taken_over_store_by_store_and_handed_back() {
-    takes_over_and_hands_back("deployment", |cluster, stores| run_deployment(cluster, "pos", stores, HOST_PORT));
+    takes_over_and_hands_back("deployment", |cluster, stores| {
+        run_deployment(cluster, "pos", stores, HOST_PORT)
+    });
 }
 
 #[test]
@@ -129,14 +178,24 @@ fn a_bad_surge_keeps_the_adopted_pod_a_foreign_change_halts_and_an_eject_returns
     app.exits(STOPPED, "promote --to 2");
     app.ok("rollback");
     app.wait_for_tags("1 1 1 1");
-    assert_eq!((app.pods(), settled(&cluster, "daemonsets", "agent", 4)), (pods, original.clone()));
+    assert_eq!(
+        (app.pods(), settled(&cluster, "daemonsets", "agent", 4)),
+        (pods, original.clone())
+    );
 
     app.ok("start --image agent:3");
     app.ok("promote --to 1");
     app.wait_for_tags("3 1 1 1");
-    cluster.patch("daemonsets", NAMESPACE, "agent", &json!({"spec": {"minReadySeconds": 1}}));
-    app.exits(STOPPED, "promote --to 2").says("daemonset/agent was changed by someone else");
-    app.exits(USAGE, "eject --to daemonset/agent").says("only a complete one");
+    cluster.patch(
+        "daemonsets",
+        NAMESPACE,
+        "agent",
+        &json!({"spec": {"minReadySeconds": 1}}),
+    );
+    app.exits(STOPPED, "promote --to 2")
+        .says("daemonset/agent was changed by someone else");
+    app.exits(USAGE, "eject --to daemonset/agent")
+        .says("only a complete one");
     app.ok("resume --force --reason mine");
     app.ok("promote --to 2");
 
@@ -144,11 +203,18 @@ fn a_bad_surge_keeps_the_adopted_pod_a_foreign_change_halts_and_an_eject_returns
     app.wait_for_tags("3 3 3 3");
     let spec = settled(&cluster, "daemonsets", "agent", 4);
     assert_eq!(
-        (&spec["updateStrategy"], &spec["template"]["spec"]["affinity"]),
+        (
+            &spec["updateStrategy"],
+            &spec["template"]["spec"]["affinity"]
+        ),
         (&original["updateStrategy"], &Value::Null)
     );
     assert_eq!(
-        (app.story(2), app.objects("configmaps").len(), app.objects("pods").len()),
+        (
+            app.story(2),
+            app.objects("configmaps").len(),
+            app.objects("pods").len()
+        ),
         ("+1 +3 -1 +3 -3".to_owned(), 0, 0)
     );
 }
@@ -160,10 +226,14 @@ fn what_cannot_be_taken_over_is_refused_and_an_eject_stops_no_pod() {
     let (crowded, scaled) = (App::new(&cluster, "crowded"), App::new(&cluster, "scaled"));
     run_deployment(&cluster, "crowded", 3, "");
     run_deployment(&cluster, "scaled", 2, HOST_PORT);
-    wait_for("their pods", || crowded.running().len() + scaled.running().len() == 5);
+    wait_for("their pods", || {
+        crowded.running().len() + scaled.running().len() == 5
+    });
     settled(&cluster, "deployments", "crowded", 3);
     settled(&cluster, "deployments", "scaled", 2);
-    crowded.exits(USAGE, "start --adopt deployment/crowded").says("several pods on the node");
+    crowded
+        .exits(USAGE, "start --adopt deployment/crowded")
+        .says("several pods on the node");
     cluster.apply(NAMESPACE, "{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: b}, spec: {minAvailable: 2, selector: {matchLabels: {app: scaled}}}}");
     cluster.patch(
         "deployments",
@@ -171,23 +241,44 @@ fn what_cannot_be_taken_over_is_refused_and_an_eject_stops_no_pod() {
         "scaled",
         &json!({"metadata": {"labels": {"app.kubernetes.io/managed-by": "Helm"}}}),
     );
-    scaled.ok("start --adopt deployment/scaled --dry-run").says("Helm manages").says("disruption budget b");
+    scaled
+        .ok("start --adopt deployment/scaled --dry-run")
+        .says("Helm manages")
+        .says("disruption budget b");
     cluster.apply(
         NAMESPACE,
         "{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: h},
         spec: {minReplicas: 2, maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled}}}",
     );
-    scaled.exits(USAGE, "start --adopt deployment/scaled").says("the autoscaler h");
+    scaled
+        .exits(USAGE, "start --adopt deployment/scaled")
+        .says("the autoscaler h");
 
     let kept = App::installed(&cluster, "kept", "");
     let pods = kept.pods();
-    assert_eq!(kept.ok("render --all").stdout.matches("kind: Deployment").count(), 2);
+    assert_eq!(
+        kept.ok("render --all")
+            .stdout
+            .matches("kind: Deployment")
+            .count(),
+        2
+    );
     kept.ok("eject");
-    assert_eq!((kept.pods(), kept.objects("configmaps").len(), kept.objects("deployments").len()), (pods, 0, 2));
+    assert_eq!(
+        (
+            kept.pods(),
+            kept.objects("configmaps").len(),
+            kept.objects("deployments").len()
+        ),
+        (pods, 0, 2)
+    );
 
     let fresh = App::installed(&cluster, "fresh", "--strategy kill-first");
     fresh.ok("eject --to daemonset/fresh");
-    assert_eq!(settled(&cluster, "daemonsets", "fresh", 2)["updateStrategy"]["type"], "RollingUpdate");
+    assert_eq!(
+        settled(&cluster, "daemonsets", "fresh", 2)["updateStrategy"]["type"],
+        "RollingUpdate"
+    );
     assert_eq!([fresh.story(1), fresh.story(2)], ["+1 -1 +1"; 2]);
 }
 
@@ -230,11 +321,17 @@ fn config_is_staged_and_rolled_back_with_the_release_and_a_secret_goes_nowhere()
     assert_eq!(copies(), "19 store-0001 store-0002 store-0003");
     start("21");
     app.ok("promote --to 1");
-    assert_eq!((copies(), app.started().len()), ("19 21 store-0001 store-0002 store-0003".to_owned(), 4));
+    assert_eq!(
+        (copies(), app.started().len()),
+        ("19 21 store-0001 store-0002 store-0003".to_owned(), 4)
+    );
     app.ok("promote --to all");
     assert_eq!(copies(), "21 store-0001 store-0002 store-0003");
     app.ok("rollback");
     assert_eq!(copies(), "19 store-0001 store-0002 store-0003");
     let rendered = app.ok("render --all").says("tax: \"19\"").text();
-    assert!(!rendered.contains("hunter2") && !rendered.contains("\"21\""), "{rendered}");
+    assert!(
+        !rendered.contains("hunter2") && !rendered.contains("\"21\""),
+        "{rendered}"
+    );
 }

@@ -34,11 +34,14 @@ fn canaries_are_compared_with_the_rest_and_a_series_with_a_node_fails_that_store
         series.map(|(node, errors)| format!("errors{{node=\"{node}\"}} {errors}"))
     };
     let url = prometheus.url();
-    let start =
-        |tag: u32, query: &str| app.call(&format!("start --image pos:{tag} --prometheus {url}")).flag("--check", query);
+    let start = |tag: u32, query: &str| {
+        app.call(&format!("start --image pos:{tag} --prometheus {url}"))
+            .flag("--check", query)
+    };
 
     prometheus.export(&errors(50));
-    let compared = r#"avg(errors{node=~"${stores.updated}"}) > 2 * avg(errors{node=~"${stores.rest}"})"#;
+    let compared =
+        r#"avg(errors{node=~"${stores.updated}"}) > 2 * avg(errors{node=~"${stores.rest}"})"#;
     start(2, compared).ok();
     assert_gate_closed(&app, "fails");
     prometheus.export(&errors(11));
@@ -59,10 +62,18 @@ fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() 
     let app = App::installed(&cluster, "pos", STAGES);
     prometheus.export(&[format!("errors{{node=\"{}\"}} 0", store(1))]);
     let start = |tag: u32, place: &str, query: &str| {
-        app.call(&format!("start --image pos:{tag} --replace --prometheus {place}")).flag("--check", query)
+        app.call(&format!(
+            "start --image pos:{tag} --replace --prometheus {place}"
+        ))
+        .flag("--check", query)
     };
     let url = prometheus.url();
-    for query in ["rate(errors[5m) > 1", "errors >", "nosuch(errors)", r#"errors{node=~"${stores.updatd}"}"#] {
+    for query in [
+        "rate(errors[5m) > 1",
+        "errors >",
+        "nosuch(errors)",
+        r#"errors{node=~"${stores.updatd}"}"#,
+    ] {
         start(2, &url, query).exits(USAGE);
     }
     assert_eq!(app.status()["release"], 1);
@@ -71,7 +82,9 @@ fn a_check_that_cannot_be_answered_is_refused_or_closes_the_gate_and_says_why() 
     assert_gate_closed(&app, "erors");
 
     prometheus.export(&[format!("errors{{target=\"{}:9100\"}} 0", store(1))]);
-    start(5, &url, r#"errors{target=~"${stores.updated}"} > 1"#).ok().says("whose target names a store");
+    start(5, &url, r#"errors{target=~"${stores.updated}"} > 1"#)
+        .ok()
+        .says("whose target names a store");
     assert_gate_closed(&app, "whose target names a store");
 
     // A visit that found a check failing must not be the last to ask.

@@ -18,17 +18,30 @@ fn a_driver_logs_its_decisions_serves_metrics_past_idle_clients_and_gives_up_its
     let cluster = Cluster::start(2);
     let app = App::installed(&cluster, "pos", "--stages 1,all --wave 1=store-0001");
     let (relay, [port]) = (cluster.relay(User::Admin), free_ports());
-    app.bare("run --listen nowhere").exits(USAGE).says("127.0.0.1:9090");
-    let driver = app.through(relay.kubeconfig()).bare(&format!("run --listen 127.0.0.1:{port}")).spawn();
+    app.bare("run --listen nowhere")
+        .exits(USAGE)
+        .says("127.0.0.1:9090");
+    let driver = app
+        .through(relay.kubeconfig())
+        .bare(&format!("run --listen 127.0.0.1:{port}"))
+        .spawn();
     driver.wait_for_text("pos: driving", 1);
-    app.bare(&format!("run --listen 127.0.0.1:{port}")).exits(ERROR).says("cannot listen on");
+    app.bare(&format!("run --listen 127.0.0.1:{port}"))
+        .exits(ERROR)
+        .says("cannot listen on");
 
-    let mut idle: Vec<_> = (0..100).map(|_| TcpStream::connect(("127.0.0.1", port)).unwrap()).collect();
+    let mut idle: Vec<_> = (0..100)
+        .map(|_| TcpStream::connect(("127.0.0.1", port)).unwrap())
+        .collect();
     idle[99].write_all(b"GET /met").unwrap();
     app.ok("start --image pos:2 --strategy kill-first");
     app.ok("promote --to 1 --no-wait");
     driver.wait_for_text("store-0001: updated to release 2", 1);
-    driver.so_far().says("store-0001: pulling").says("store-0001: admitted to release 2").says(", by admin");
+    driver
+        .so_far()
+        .says("store-0001: pulling")
+        .says("store-0001: admitted to release 2")
+        .says(", by admin");
     let series = [
         r#"rollwave_stores{rollout="pos",zone="east",state="updated"} 1"#,
         r#"rollwave_phase{rollout="pos",phase="waiting"} 1"#,
@@ -37,15 +50,25 @@ fn a_driver_logs_its_decisions_serves_metrics_past_idle_clients_and_gives_up_its
     wait_for("the metrics", || {
         fetch(port, "/metrics").is_some_and(|(_, page)| series.iter().all(|s| page.contains(s)))
     });
-    assert_eq!(["/healthz", "/other"].map(|path| fetch(port, path).unwrap().0), [200, 404]);
+    assert_eq!(
+        ["/healthz", "/other"].map(|path| fetch(port, path).unwrap().0),
+        [200, 404]
+    );
 
     relay.cut();
-    wait_for("a stale view to show", || fetch(port, "/healthz").unwrap().0 == 503);
+    wait_for("a stale view to show", || {
+        fetch(port, "/healthz").unwrap().0 == 503
+    });
     relay.mend();
-    wait_for("a live view to show", || fetch(port, "/healthz").unwrap().0 == 200);
+    wait_for("a live view to show", || {
+        fetch(port, "/healthz").unwrap().0 == 200
+    });
     driver.signal(Signal::TERM);
     driver.exits(0);
-    assert_eq!(cluster.get("leases", NAMESPACE, LEASE).unwrap()["spec"]["holderIdentity"], json!(null));
+    assert_eq!(
+        cluster.get("leases", NAMESPACE, LEASE).unwrap()["spec"]["holderIdentity"],
+        json!(null)
+    );
 }
 
 #[test]
@@ -58,7 +81,12 @@ fn a_holder_with_a_wrong_clock_keeps_its_lease_while_it_renews_and_loses_it_when
         for (name, year) in clocks {
             let at = Timestamp::now().strftime("01-01T%H:%M:%S%.6fZ");
             let spec = json!({"holderIdentity": "skewed", "renewTime": format!("{year}-{at}")});
-            cluster.patch("leases", NAMESPACE, &format!("rollwave.{name}"), &json!({"spec": spec}));
+            cluster.patch(
+                "leases",
+                NAMESPACE,
+                &format!("rollwave.{name}"),
+                &json!({"spec": spec}),
+            );
         }
     };
     renew();
@@ -70,7 +98,11 @@ fn a_holder_with_a_wrong_clock_keeps_its_lease_while_it_renews_and_loses_it_when
         renew();
         std::thread::sleep(Duration::from_millis(6500));
     }
-    assert!(!driver.so_far().text().contains("driving"), "{}", driver.so_far());
+    assert!(
+        !driver.so_far().text().contains("driving"),
+        "{}",
+        driver.so_far()
+    );
     driver.wait_for_text("driving", 2);
 }
 
@@ -91,10 +123,15 @@ fn a_rollout_that_cannot_be_driven_stops_no_other_and_is_tried_again() {
     };
     role(&[LEASE]);
     cluster.bind(User::Operator, "", "ClusterRole", "some");
-    wait_for("the binding", || cluster.can(User::Operator, "list", "nodes", ""));
+    wait_for("the binding", || {
+        cluster.can(User::Operator, "list", "nodes", "")
+    });
 
     let driver = pos.as_user(User::Operator).bare("run").spawn();
-    driver.wait_for_text("menu: cannot drive, and will try again: you lack the right to update leases", 1);
+    driver.wait_for_text(
+        "menu: cannot drive, and will try again: you lack the right to update leases",
+        1,
+    );
     for (app, name) in [(&pos, "pos"), (&menu, "menu")] {
         app.ok(&format!("start --image {name}:2"));
         app.ok("promote --to all --no-wait");

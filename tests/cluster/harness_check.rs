@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some};
+use crate::harness::{
+    Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some,
+};
 
 fn deployment(name: &str, store: &str, tag: &str) -> String {
     format!(
@@ -36,23 +38,47 @@ spec:
 #[track_caller]
 fn pod_in(cluster: &Cluster, app: &str, wanted: &str) -> Value {
     wait_for_some(&format!("one pod of {app} that is {wanted}"), || {
-        let [pod] = <[Value; 1]>::try_from(cluster.list("pods", "retail", &format!("app={app}"))).ok()?;
-        let ready = pod["status"]["conditions"].as_array()?.iter().find(|condition| condition["type"] == "Ready")?;
+        let [pod] =
+            <[Value; 1]>::try_from(cluster.list("pods", "retail", &format!("app={app}"))).ok()?;
+        let ready = pod["status"]["conditions"]
+            .as_array()?
+            .iter()
+            .find(|condition| condition["type"] == "Ready")?;
         let waiting = pod["status"]["containerStatuses"][0]["state"]["waiting"]["reason"].as_str();
-        let state = waiting.unwrap_or(if ready["status"] == "True" { "ready" } else { "unready" });
+        let state = waiting.unwrap_or(if ready["status"] == "True" {
+            "ready"
+        } else {
+            "unready"
+        });
         (state == wanted).then_some(pod)
     })
 }
 
 /// Lists the nodes as the kubeconfig's user, and returns the HTTP status.
 fn list_nodes(kubeconfig: &Path) -> Option<u16> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let file = kube::config::Kubeconfig::read_from(kubeconfig).unwrap();
-        let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
-        config.proxy_url = None;
-        let request = http::Request::get("/api/v1/nodes").body(Vec::new().into()).unwrap();
-        Some(kube::Client::try_from(config).unwrap().send(request).await.ok()?.status().as_u16())
-    })
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(async {
+            let file = kube::config::Kubeconfig::read_from(kubeconfig).unwrap();
+            let mut config = kube::Config::from_custom_kubeconfig(file, &Default::default())
+                .await
+                .unwrap();
+            config.proxy_url = None;
+            let request = http::Request::get("/api/v1/nodes")
+                .body(Vec::new().into())
+                .unwrap();
+            Some(
+                kube::Client::try_from(config)
+                    .unwrap()
+                    .send(request)
+                    .await
+                    .ok()?
+                    .status()
+                    .as_u16(),
+            )
+        })
 }
 
 #[test]
@@ -77,9 +103,13 @@ fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
 
     cluster.apply("retail", &deployment("pos", &store(1), "1"));
     let first = pod_in(&cluster, "pos", "ready");
-    assert_eq!(cluster.running()[0].env["GREETING"], "store-0001 $(STORE) $(UNSET)");
+    assert_eq!(
+        cluster.running()[0].env["GREETING"],
+        "store-0001 $(STORE) $(UNSET)"
+    );
 
-    let apps = ["slow", "nopull", "crash", "unready"].map(|word| deployment(word, &store(2), &format!("2-{word}")));
+    let apps = ["slow", "nopull", "crash", "unready"]
+        .map(|word| deployment(word, &store(2), &format!("2-{word}")));
     cluster.apply("retail", &apps.join("---"));
     pod_in(&cluster, "slow", "PodInitializing");
     pod_in(&cluster, "nopull", "ImagePullBackOff");
@@ -89,34 +119,54 @@ fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
 
     cluster.crash(&store(1), "1");
     let crashed = pod_in(&cluster, "pos", "CrashLoopBackOff");
-    assert_eq!(crashed["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"], 1);
+    assert_eq!(
+        crashed["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"],
+        1
+    );
     cluster.cure(&store(1), "1");
     pod_in(&cluster, "pos", "ready");
 
     cluster.offline(&["east"]);
     pod_in(&cluster, "pos", "unready");
     wait_for("both unreachable taints on both stores of the zone", || {
-        [1, 6].iter().all(|&number| cluster.taints(&store(number)).len() == 2)
+        [1, 6]
+            .iter()
+            .all(|&number| cluster.taints(&store(number)).len() == 2)
     });
     cluster.online(&["east"]);
-    assert_eq!(pod_in(&cluster, "pos", "ready")["metadata"]["uid"], first["metadata"]["uid"]);
+    assert_eq!(
+        pod_in(&cluster, "pos", "ready")["metadata"]["uid"],
+        first["metadata"]["uid"]
+    );
     wait_for("the taints to go", || cluster.taints(&store(1)).is_empty());
 
     cluster.restart_api_server();
     cluster.apply("retail", &deployment("pos", &store(1), "2"));
     wait_for("the old pod to go", || {
-        cluster.get("pods", "retail", first["metadata"]["name"].as_str().unwrap()).is_none()
+        cluster
+            .get(
+                "pods",
+                "retail",
+                first["metadata"]["name"].as_str().unwrap(),
+            )
+            .is_none()
     });
     let story = cluster.journal().into_iter().filter_map(|event| {
         let (verb, run) = match event {
             PodEvent::Start(run) => ("start", run),
             PodEvent::Stop(run) => ("stop", run),
         };
-        (run.store == store(1)).then(|| format!("{verb} {}", run.images[0].rsplit(':').next().unwrap()))
+        (run.store == store(1))
+            .then(|| format!("{verb} {}", run.images[0].rsplit(':').next().unwrap()))
     });
     assert_eq!(story.collect::<Vec<_>>(), ["start 1", "start 2", "stop 1"]);
 
-    let runs_slow = || cluster.running().iter().any(|run| run.pod.starts_with("slow-"));
+    let runs_slow = || {
+        cluster
+            .running()
+            .iter()
+            .any(|run| run.pod.starts_with("slow-"))
+    };
     cluster.offline(&[&store(2)]);
     cluster.delete("deployments", "retail", "slow");
     wait_for("the pod to be marked for deletion", || {
@@ -124,11 +174,15 @@ fn pods_follow_their_tags_their_stores_and_a_restarted_api_server() {
     });
     assert!(runs_slow(), "an offline store cannot know of the deletion");
     cluster.online(&[&store(2)]);
-    wait_for("the deletion to be confirmed", || cluster.list("pods", "retail", "app=slow").is_empty());
+    wait_for("the deletion to be confirmed", || {
+        cluster.list("pods", "retail", "app=slow").is_empty()
+    });
     assert!(!runs_slow());
 
     cluster.remove_node(&store(2));
-    wait_for("the removed store's pods to stop", || cluster.running().len() == 1);
+    wait_for("the removed store's pods to stop", || {
+        cluster.running().len() == 1
+    });
 }
 
 #[test]
@@ -137,12 +191,22 @@ fn users_reach_a_thousand_stores_within_their_rights_and_through_a_faulty_link()
     let began = Instant::now();
     let cluster = Cluster::start(1000);
     eprintln!("1000 stores started in {:.1?}", began.elapsed());
-    assert_eq!(cluster.list("nodes", "", "kubernetes.io/arch=arm64").len(), 20);
-    assert_eq!(cluster.list("nodes", "", "topology.kubernetes.io/zone in (east, west)").len(), 400);
+    assert_eq!(
+        cluster.list("nodes", "", "kubernetes.io/arch=arm64").len(),
+        20
+    );
+    assert_eq!(
+        cluster
+            .list("nodes", "", "topology.kubernetes.io/zone in (east, west)")
+            .len(),
+        400
+    );
 
     cluster.taint(&store(7), "pos", "broken", "NoSchedule");
     cluster.cordon(&store(7));
-    wait_for("our taint and the cordon's", || cluster.taints(&store(7)).len() == 2);
+    wait_for("our taint and the cordon's", || {
+        cluster.taints(&store(7)).len() == 2
+    });
     cluster.untaint(&store(7), "pos");
     cluster.uncordon(&store(7));
     wait_for("the taints to go", || cluster.taints(&store(7)).is_empty());
@@ -158,9 +222,17 @@ fn users_reach_a_thousand_stores_within_their_rights_and_through_a_faulty_link()
     });
     cluster.create("", &role);
     cluster.bind(User::Viewer, "", "ClusterRole", "nodes");
-    wait_for("the binding to take effect", || cluster.can(User::Viewer, "list", "nodes", ""));
+    wait_for("the binding to take effect", || {
+        cluster.can(User::Viewer, "list", "nodes", "")
+    });
     assert_eq!(list_nodes(&cluster.kubeconfig(User::Viewer)), Some(200));
-    wait_for("both requests in the audit log", || cluster.audit(User::Viewer).iter().map(|e| e.code).eq([403, 200]));
+    wait_for("both requests in the audit log", || {
+        cluster
+            .audit(User::Viewer)
+            .iter()
+            .map(|e| e.code)
+            .eq([403, 200])
+    });
 
     let relay = cluster.relay(User::SecondAdmin);
     assert_eq!(list_nodes(relay.kubeconfig()), Some(200));
@@ -168,10 +240,17 @@ fn users_reach_a_thousand_stores_within_their_rights_and_through_a_faulty_link()
     relay.silence();
     // The server would answer this at once, to say that it speaks TLS.
     connection.write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
-    connection.set_read_timeout(Some(Duration::from_millis(500))).unwrap();
-    assert_eq!(connection.read(&mut [0]).unwrap_err().kind(), ErrorKind::WouldBlock);
+    connection
+        .set_read_timeout(Some(Duration::from_millis(500)))
+        .unwrap();
+    assert_eq!(
+        connection.read(&mut [0]).unwrap_err().kind(),
+        ErrorKind::WouldBlock
+    );
     relay.cut();
-    connection.set_read_timeout(Some(Duration::from_secs(30))).unwrap();
+    connection
+        .set_read_timeout(Some(Duration::from_secs(30)))
+        .unwrap();
     assert_eq!(connection.read(&mut [0]).unwrap(), 0);
     assert_eq!(list_nodes(relay.kubeconfig()), None);
     relay.mend();
@@ -181,7 +260,10 @@ fn users_reach_a_thousand_stores_within_their_rights_and_through_a_faulty_link()
 #[test]
 fn a_terminal_carries_keys_sizes_and_signals() {
     let script = r#"stty size; read -r word; stty -echo; echo "$word $(stty size)"; read -r _; stty echo; exit 3"#;
-    let mut terminal = Program::new("sh").args(["-c", script]).size(100, 30).spawn();
+    let mut terminal = Program::new("sh")
+        .args(["-c", script])
+        .size(100, 30)
+        .spawn();
     terminal.wait_for_text("30 100");
     terminal.resize(60, 20);
     terminal.send(format!("hello{}", keys::ENTER));
@@ -204,8 +286,15 @@ fn a_hang_up_types_nothing_and_can_come_without_its_signal() {
         terminal.hang_up();
         terminal.wait_for_exit()
     };
-    assert_eq!(hang_up(reader().without_controlling_terminal()).exit_code(), 7);
-    assert!(hang_up(Program::new("sh").args(["-c", "echo waiting; exec sleep 100"])).signal().is_some());
+    assert_eq!(
+        hang_up(reader().without_controlling_terminal()).exit_code(),
+        7
+    );
+    assert!(
+        hang_up(Program::new("sh").args(["-c", "echo waiting; exec sleep 100"]))
+            .signal()
+            .is_some()
+    );
 }
 
 #[test]
@@ -214,10 +303,16 @@ fn a_kubelet_serves_logs_and_ends_a_pod_whose_command_is_missing() {
     let cluster = Cluster::start(1);
     let pod = |name: &str, image: &str| {
         let container = json!({"name": "app", "image": image, "command": ["/no-such-command"]});
-        let spec = json!({"nodeName": store(1), "restartPolicy": "Never", "containers": [container]});
+        let spec =
+            json!({"nodeName": store(1), "restartPolicy": "Never", "containers": [container]});
         let metadata = json!({"name": name, "labels": {"rollwave.dev/pull": "1"}});
-        cluster.create("default", &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}));
-        let status = || cluster.get("pods", "default", name).unwrap()["status"]["containerStatuses"][0].clone();
+        cluster.create(
+            "default",
+            &json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}),
+        );
+        let status = || {
+            cluster.get("pods", "default", name).unwrap()["status"]["containerStatuses"][0].clone()
+        };
         wait_for_some("a status", || Some(status()).filter(Value::is_object))
     };
     let (pulled, missing) = (pod("good", "pos:1-crash"), pod("bad", "pos:nopull"));
@@ -225,8 +320,20 @@ fn a_kubelet_serves_logs_and_ends_a_pod_whose_command_is_missing() {
     assert!(pulled["imageID"] != "" && missing["imageID"] == "");
     assert_eq!((cluster.pulls().len(), cluster.started().len()), (2, 0));
 
-    let log = |query: &str| cluster.request("GET", &format!("/api/v1/namespaces/default/pods/good/log?{query}"), None);
-    assert!(log("previous=true").unwrap().as_str().unwrap().starts_with("previous run of good/app\n"));
+    let log = |query: &str| {
+        cluster.request(
+            "GET",
+            &format!("/api/v1/namespaces/default/pods/good/log?{query}"),
+            None,
+        )
+    };
+    assert!(
+        log("previous=true")
+            .unwrap()
+            .as_str()
+            .unwrap()
+            .starts_with("previous run of good/app\n")
+    );
     cluster.log(&store(1), ["one", "two"]);
     assert_eq!(log("tailLines=1&container=app").unwrap(), "two\n");
     std::thread::scope(|scope| {

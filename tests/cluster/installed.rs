@@ -11,17 +11,27 @@ fn a_plugin_advises_in_its_own_name_and_names_complete_from_the_cluster() {
     let linked = |name: &str, words: &str| {
         Call::linked(name, cluster.dir(), words).env("KUBECONFIG", cluster.kubeconfig(User::Admin))
     };
-    linked("kubectl-rollwave", "status pos -n retail").ok().says("kubectl rollwave promote pos --to 1 -n retail");
+    linked("kubectl-rollwave", "status pos -n retail")
+        .ok()
+        .says("kubectl rollwave promote pos --to 1 -n retail");
 
     let zone = zone_of(1);
     for (words, wanted) in [
         ("-n retail status p".to_owned(), "pos"),
-        ("hold pos --nodes store-0001,s".to_owned(), "store-0001,store-0002"),
+        (
+            "hold pos --nodes store-0001,s".to_owned(),
+            "store-0001,store-0002",
+        ),
         (format!("promote pos --zones {}", &zone[..2]), zone),
     ] {
         // On a busy machine completion gives up, as it should.
         wait_for(&format!("the shell to be offered {wanted}"), || {
-            linked("rollwave", "-- rollwave").words(&words).env("ROLLWAVE_COMPLETE", "fish").ok().text().trim()
+            linked("rollwave", "-- rollwave")
+                .words(&words)
+                .env("ROLLWAVE_COMPLETE", "fish")
+                .ok()
+                .text()
+                .trim()
                 == wanted
         });
         wait_for(&format!("kubectl to be offered {wanted}"), || {

@@ -35,13 +35,22 @@ fn throttling_and_expired_watches_delay_a_rollout_and_fail_no_store() {
         } else {
             request.method == "GET" && lists.fetch_add(1, Ordering::SeqCst) < 3
         };
-        if refuse { Verdict::Refuse(429) } else { Verdict::Pass }
+        if refuse {
+            Verdict::Refuse(429)
+        } else {
+            Verdict::Pass
+        }
     });
     throttled.ok("promote --to all");
     assert_eq!(app.status().states(), "updated updated");
     assert!(app.events("halt").is_empty());
     let tries = tries.lock().unwrap();
-    assert!(tries[..=REFUSALS].windows(2).all(|pair| pair[1] - pair[0] >= Duration::from_secs(1)), "one came early");
+    assert!(
+        tries[..=REFUSALS]
+            .windows(2)
+            .all(|pair| pair[1] - pair[0] >= Duration::from_secs(1)),
+        "one came early"
+    );
 
     app.ok("start --image pos:3");
     let watches = Arc::new(AtomicUsize::new(0));
@@ -55,9 +64,13 @@ fn throttling_and_expired_watches_delay_a_rollout_and_fail_no_store() {
         }
     });
     let _driver = forgetful.call("run").spawn();
-    wait_for("a watch after the two that expired", || watches.load(Ordering::SeqCst) > 2);
+    wait_for("a watch after the two that expired", || {
+        watches.load(Ordering::SeqCst) > 2
+    });
     app.ok("promote --to all --no-wait");
-    wait_for("the release to complete", || app.status()["phase"] == "complete");
+    wait_for("the release to complete", || {
+        app.status()["phase"] == "complete"
+    });
     assert_eq!(app.story(1), "+1 +2 -1 +3 -2");
 }
 
@@ -69,15 +82,23 @@ fn a_webhook_a_full_quota_and_a_dropped_field_are_each_named_and_stop_no_pod() {
     app.ok("start --image pos:2 --deadline 5s");
     // 409 would pass for a lost race.
     let _webhook = cluster.deny_deployment(&app.deployment_name(1), 409, "the image is not signed");
-    let path = format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{}?dryRun=All", app.deployment_name(1));
-    wait_for("the webhook to be called", || cluster.request("PATCH", &path, Some(&json!({}))).is_err());
+    let path = format!(
+        "/apis/apps/v1/namespaces/{NAMESPACE}/deployments/{}?dryRun=All",
+        app.deployment_name(1)
+    );
+    wait_for("the webhook to be called", || {
+        cluster.request("PATCH", &path, Some(&json!({}))).is_err()
+    });
     let before = app.pods();
     app.exits(STOPPED, "promote --to all");
-    assert!(app.status().reason(1).contains("the image is not signed"), "{}", app.status().reason(1));
+    assert!(
+        app.status().reason(1).contains("the image is not signed"),
+        "{}",
+        app.status().reason(1)
+    );
 
     let limit = |name: &str, hard| {
-        let quota =
-            json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": name}, "spec": {"hard": hard}});
+        let quota = json!({"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": name}, "spec": {"hard": hard}});
         cluster.create(NAMESPACE, &quota);
         wait_for("the quota to be counted", || {
             cluster.get("resourcequotas", NAMESPACE, name).unwrap()["status"]["used"].is_object()
@@ -85,19 +106,33 @@ fn a_webhook_a_full_quota_and_a_dropped_field_are_each_named_and_stop_no_pod() {
     };
     limit("pods", json!({"pods": 2}));
     cluster.delete("validatingwebhookconfigurations", "", "policy");
-    wait_for("the webhook to go", || cluster.request("PATCH", &path, Some(&json!({}))).is_ok());
+    wait_for("the webhook to go", || {
+        cluster.request("PATCH", &path, Some(&json!({}))).is_ok()
+    });
     app.exits(STOPPED, "retry");
-    assert!(app.status().reason(1).contains("exceeded quota"), "{}", app.status().reason(1));
+    assert!(
+        app.status().reason(1).contains("exceeded quota"),
+        "{}",
+        app.status().reason(1)
+    );
     assert_eq!(app.pods(), before);
     limit("records", json!({"configmaps": 1}));
-    App::new(&cluster, "other").exits(ERROR, "start --image other:1").says("exceeded quota: records");
+    App::new(&cluster, "other")
+        .exits(ERROR, "start --image other:1")
+        .says("exceeded quota: records");
 
     cluster.delete("resourcequotas", NAMESPACE, "pods");
     let web = Placed::new(&cluster, "web", 1, "");
     let old = behind(&cluster, &web.app, |request| {
-        request.body = request.body.replace(r#""matchLabelKeys":["pod-template-hash"]"#, r#""matchLabelKeys":null"#);
+        request.body = request.body.replace(
+            r#""matchLabelKeys":["pod-template-hash"]"#,
+            r#""matchLabelKeys":null"#,
+        );
         Verdict::Pass
     });
-    old.bare("place deployment/web --spread even").exits(USAGE).says("matchLabelKeys").says("needs Kubernetes 1.27");
+    old.bare("place deployment/web --spread even")
+        .exits(USAGE)
+        .says("matchLabelKeys")
+        .says("needs Kubernetes 1.27");
     assert_eq!(web.generation(), 1);
 }

@@ -14,7 +14,10 @@ fn a_spread_recipe_keeps_one_pod_on_each_node_through_five_updates() {
         let outcome = web.place(&format!("--spread {recipe}"));
         if recipe != "even" {
             outcome.says("Pending");
-            assert_eq!(web.live()["spec"]["strategy"]["rollingUpdate"], json!({"maxSurge": 0, "maxUnavailable": 1}));
+            assert_eq!(
+                web.live()["spec"]["strategy"]["rollingUpdate"],
+                json!({"maxSurge": 0, "maxUnavailable": 1})
+            );
         }
         assert_eq!(web.per_node(), [1, 1, 1], "{recipe}");
         for tag in 2..=6 {
@@ -36,7 +39,10 @@ fn a_nudge_leaves_nothing_pending_and_the_deadlock_forecast_is_true_both_ways() 
         assert_eq!(web.preview(flags)["pending"], 0);
         web.place(flags);
     }
-    assert_eq!(web.live()["spec"]["strategy"]["rollingUpdate"], json!({"maxSurge": 0, "maxUnavailable": 1}));
+    assert_eq!(
+        web.live()["spec"]["strategy"]["rollingUpdate"],
+        json!({"maxSurge": 0, "maxUnavailable": 1})
+    );
     web.remove();
 
     let apart = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
@@ -44,7 +50,10 @@ fn a_nudge_leaves_nothing_pending_and_the_deadlock_forecast_is_true_both_ways() 
     let api = Placed::new(&cluster, "api", 3, apart);
     let forecast = || {
         let outlook = &api.preview("")["outlook"];
-        (outlook["deadlocks"].as_bool().unwrap(), outlook["spareNodes"].as_u64().unwrap())
+        (
+            outlook["deadlocks"].as_bool().unwrap(),
+            outlook["spareNodes"].as_u64().unwrap(),
+        )
     };
     assert_eq!(forecast(), (true, 0));
     api.set_image(2);
@@ -82,7 +91,11 @@ fn a_ramp_lands_on_new_nodes_restarts_nothing_and_its_surplus_is_foretold() {
         web.call(&format!("place {flags}")).ok();
         web.wait_for_pods(replicas - surplus, surplus);
         assert_eq!(web.per_node(), vec![1; replicas - surplus]);
-        assert_eq!(web.app.started().len() - earlier, replicas - surplus, "a pod was restarted");
+        assert_eq!(
+            web.app.started().len() - earlier,
+            replicas - surplus,
+            "a pod was restarted"
+        );
     }
     assert_eq!(web.preview("")["pending"], 4);
 }
@@ -91,20 +104,34 @@ fn a_ramp_lands_on_new_nodes_restarts_nothing_and_its_surplus_is_foretold() {
 #[ignore = "needs a control plane"]
 fn zones_are_kept_or_preferred_under_the_current_label_and_the_legacy_one() {
     for legacy_zones in [false, true] {
-        let cluster = Cluster::start_with(10, Options { legacy_zones, ..Options::default() });
+        let cluster = Cluster::start_with(
+            10,
+            Options {
+                legacy_zones,
+                ..Options::default()
+            },
+        );
         let web = Placed::new(&cluster, "web", 6, "");
         web.place("--only-zones east,west");
-        assert!(web.zones().is_subset(&["east", "west"].into()), "{:?}", web.zones());
+        assert!(
+            web.zones().is_subset(&["east", "west"].into()),
+            "{:?}",
+            web.zones()
+        );
         web.place("--only-zones north");
         assert_eq!(web.zones(), ["north"].into());
         assert_eq!(web.preview("")["outlook"]["fatalZones"], json!(["north"]));
-        web.call("place --only-zones nowhere").exits(USAGE).says("nowhere");
+        web.call("place --only-zones nowhere")
+            .exits(USAGE)
+            .says("nowhere");
 
         let api = Placed::new(&cluster, "api", 2, "");
         api.call("preview --prefer-zones south").ok().says("split");
         api.place("--prefer-zones south");
         assert!(api.zones().contains("south"), "{:?}", api.zones());
-        [3, 8].into_iter().for_each(|number| cluster.cordon(&store(number)));
+        [3, 8]
+            .into_iter()
+            .for_each(|number| cluster.cordon(&store(number)));
         api.set_image(2);
         api.settle();
         assert!(!api.zones().contains("south"));
@@ -124,7 +151,13 @@ fn a_recipe_keeps_the_users_rules_changes_nothing_twice_and_is_undone_exactly() 
         topologySpreadConstraints: [{topologyKey: example.com/rack, maxSkew: 2, whenUnsatisfiable: ScheduleAnyway}]";
     let web = Placed::new(&cluster, "web", 2, rules);
     let before = web.live();
-    let writes = || cluster.audit(User::Admin).iter().filter(|entry| entry.is_write()).count();
+    let writes = || {
+        cluster
+            .audit(User::Admin)
+            .iter()
+            .filter(|entry| entry.is_write())
+            .count()
+    };
     for flags in [
         "--spread soft",
         "--spread even",
@@ -137,19 +170,36 @@ fn a_recipe_keeps_the_users_rules_changes_nothing_twice_and_is_undone_exactly() 
     ] {
         let (earlier, generation) = (writes(), web.generation());
         web.call(&format!("place {flags} --dry-run")).ok();
-        assert_eq!((writes(), web.generation()), (earlier, generation), "{flags} --dry-run");
+        assert_eq!(
+            (writes(), web.generation()),
+            (earlier, generation),
+            "{flags} --dry-run"
+        );
 
         web.place(flags);
         let placed = web.live();
         assert_ne!(placed["spec"], before["spec"], "{flags}");
         let pod = placed["spec"]["template"]["spec"].to_string();
-        for kept in ["example.com/size", "example.com/till", "rival", "example.com/rack"] {
+        for kept in [
+            "example.com/size",
+            "example.com/till",
+            "rival",
+            "example.com/rack",
+        ] {
             assert!(pod.contains(kept), "{flags} lost {kept}: {pod}");
         }
-        assert_eq!(web.preview("")["nodes"][6]["fits"], false, "{flags} lets the pod onto the large store");
+        assert_eq!(
+            web.preview("")["nodes"][6]["fits"],
+            false,
+            "{flags} lets the pod onto the large store"
+        );
 
         web.place(flags);
-        assert_eq!(web.generation(), placed["metadata"]["generation"], "{flags} again");
+        assert_eq!(
+            web.generation(),
+            placed["metadata"]["generation"],
+            "{flags} again"
+        );
         web.place("--undo");
         assert_eq!(web.live()["spec"], before["spec"], "{flags} undone");
     }
@@ -158,12 +208,25 @@ fn a_recipe_keeps_the_users_rules_changes_nothing_twice_and_is_undone_exactly() 
     web.set_image(2);
     web.place("--undo");
     let pod = &web.live()["spec"]["template"]["spec"];
-    assert_eq!(pod["containers"][0]["image"], "web:2", "an undo must not take back a later release");
-    assert_eq!(pod["topologySpreadConstraints"], before["spec"]["template"]["spec"]["topologySpreadConstraints"]);
+    assert_eq!(
+        pod["containers"][0]["image"], "web:2",
+        "an undo must not take back a later release"
+    );
+    assert_eq!(
+        pod["topologySpreadConstraints"],
+        before["spec"]["template"]["spec"]["topologySpreadConstraints"]
+    );
 
     let pos = App::installed(&cluster, "pos", "--stages all");
-    pos.bare("place deployment/pos-store-0001 --spread even").exits(USAGE).says("rollout");
-    assert_eq!(cluster.get("deployments", NAMESPACE, "pos-store-0001").unwrap()["metadata"]["generation"], 1);
+    pos.bare("place deployment/pos-store-0001 --spread even")
+        .exits(USAGE)
+        .says("rollout");
+    assert_eq!(
+        cluster
+            .get("deployments", NAMESPACE, "pos-store-0001")
+            .unwrap()["metadata"]["generation"],
+        1
+    );
 }
 
 #[test]
@@ -185,7 +248,8 @@ fn one_per_node_is_undone_with_no_spare_node_and_a_preview_judges_what_is_live()
         let job = web.call(&format!("place {leaving}")).spawn();
         web.wait_for_pods(3, 1);
         cluster.online(&stores);
-        job.exits(0).says("deletes a new pod that the scheduler leaves Pending");
+        job.exits(0)
+            .says("deletes a new pod that the scheduler leaves Pending");
         web.settle();
     }
     assert_eq!(web.live()["spec"], before["spec"]);
@@ -193,7 +257,11 @@ fn one_per_node_is_undone_with_no_spare_node_and_a_preview_judges_what_is_live()
     web.place("--replicas 2");
     web.patch(json!({"replicas": 4}));
     web.place("--undo");
-    assert_eq!(web.live()["spec"]["replicas"], 4, "an undo must not take back an autoscaler's work");
+    assert_eq!(
+        web.live()["spec"]["replicas"],
+        4,
+        "an undo must not take back an autoscaler's work"
+    );
 }
 
 #[test]

@@ -8,20 +8,27 @@ use crate::support::{App, ERROR};
 fn the_two_take_turns_until_a_new_setting_locks_the_released_one_out() {
     let cluster = Cluster::start(2);
     let app = App::new(&cluster, "pos");
-    app.released("start --image pos:1 --stages 1,all --wave 1=store-0001").ok();
+    app.released("start --image pos:1 --stages 1,all --wave 1=store-0001")
+        .ok();
     app.ok("promote --to 1");
     app.released("promote --to all").ok();
     app.ok("run --once");
     assert_eq!([app.story(1), app.story(2)], ["+1", "+1"]);
 
     let driver = app.released("run").spawn();
-    wait_for("the released binary to drive", || !app.status()["driver"].is_null());
-    app.ok("start --image pos:2 --min-uptime auto").says("keeps no minimum uptime");
+    wait_for("the released binary to drive", || {
+        !app.status()["driver"].is_null()
+    });
+    app.ok("start --image pos:2 --min-uptime auto")
+        .says("keeps no minimum uptime");
     app.released("pause").ok();
-    app.ok("start --image pos:3 --min-uptime 1s --replace").says("older rollwave, without min-uptime");
+    app.ok("start --image pos:3 --min-uptime 1s --replace")
+        .says("older rollwave, without min-uptime");
     driver.signal(rustix::process::Signal::TERM);
     driver.finish();
-    app.released("promote --to 1").exits(ERROR).says("needs min-uptime");
+    app.released("promote --to 1")
+        .exits(ERROR)
+        .says("needs min-uptime");
     app.released("status").ok().says("release 3");
 
     app.ok("start --image pos:4 --min-uptime auto --replace");

@@ -9,7 +9,12 @@ use crate::{ROLLWAVE, demo, open};
 fn without_a_terminal_it_says_what_to_use_instead() {
     let home = tempfile::tempdir().unwrap();
     for verb in [&[][..], &["demo"], &["console", "pos"]] {
-        let output = Command::new(ROLLWAVE).args(verb).env_clear().env("HOME", home.path()).output().unwrap();
+        let output = Command::new(ROLLWAVE)
+            .args(verb)
+            .env_clear()
+            .env("HOME", home.path())
+            .output()
+            .unwrap();
         assert_eq!(output.status.code(), Some(2));
         assert!(String::from_utf8_lossy(&output.stderr).contains("the console needs a terminal"));
         assert!(output.stdout.is_empty());
@@ -18,7 +23,12 @@ fn without_a_terminal_it_says_what_to_use_instead() {
 
 #[test]
 fn the_terminal_is_restored_after_ctrl_c_and_after_a_signal() {
-    for signal in [None, Some(Signal::TERM), Some(Signal::INT), Some(Signal::HUP)] {
+    for signal in [
+        None,
+        Some(Signal::TERM),
+        Some(Signal::INT),
+        Some(Signal::HUP),
+    ] {
         let mut terminal = open(demo(20));
         assert!(!terminal.is_restored());
         match signal {
@@ -63,14 +73,18 @@ fn a_hang_up_ends_it_with_or_without_a_signal() {
 #[test]
 fn any_size_and_any_resize_is_survived() {
     let terminal = demo(200).size(1, 1).spawn();
-    terminal.wait_for("the alternate screen", |_| terminal.screen().alternate_screen());
+    terminal.wait_for("the alternate screen", |_| {
+        terminal.screen().alternate_screen()
+    });
     for (columns, rows) in [(2, 60), (300, 2), (0, 0), (1, 1), (200, 50)] {
         terminal.resize(columns, rows);
         terminal.send("j");
     }
     terminal.wait_for_text("Trouble");
     terminal.resize(80, 24);
-    terminal.wait_for("the small layout", |screen| screen.contains("? help") && !screen.contains("Trouble"));
+    terminal.wait_for("the small layout", |screen| {
+        screen.contains("? help") && !screen.contains("Trouble")
+    });
 }
 
 #[test]
@@ -83,7 +97,10 @@ fn a_cursor_move_is_one_small_synchronized_write() {
     terminal.wait_for_text("store-0010");
     terminal.wait_for("the frame to end", ends_a_frame);
     let written = String::from_utf8(terminal.raw().split_off(before)).unwrap();
-    assert!(written.len() < 300 && written.matches("\x1b[?2026h").count() == 1, "{written:?}");
+    assert!(
+        written.len() < 300 && written.matches("\x1b[?2026h").count() == 1,
+        "{written:?}"
+    );
 }
 
 #[test]

@@ -59,12 +59,18 @@ fn a_pasted_yes_confirms_nothing() {
 fn a_click_goes_to_a_store_unless_the_mouse_is_off() {
     let terminal = open(demo(20));
     let text = terminal.text();
-    let row = text.lines().position(|line| line.contains("▎east")).unwrap();
+    let row = text
+        .lines()
+        .position(|line| line.contains("▎east"))
+        .unwrap();
     terminal.click(14, row as u16);
     terminal.wait_for_text("store-0001  east");
 
     let terminal = open(demo(20).args(["--no-mouse"]));
-    assert_eq!(terminal.screen().mouse_protocol_mode(), vt100::MouseProtocolMode::None);
+    assert_eq!(
+        terminal.screen().mouse_protocol_mode(),
+        vt100::MouseProtocolMode::None
+    );
 }
 
 #[test]
@@ -78,9 +84,16 @@ fn a_read_only_console_says_so_and_refuses() {
 #[test]
 fn the_config_colours_a_context_and_binds_a_key() {
     let config = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&config, "console.colors = 16\nkeys.history = 'ctrl-t'\ncontexts.'de*'.color = 'red'").unwrap();
+    std::fs::write(
+        &config,
+        "console.colors = 16\nkeys.history = 'ctrl-t'\ncontexts.'de*'.color = 'red'",
+    )
+    .unwrap();
     let terminal = open(demo(20).args(["--config".as_ref(), config.path().as_os_str()]));
-    assert_eq!(terminal.screen().cell(0, 1).unwrap().fgcolor(), vt100::Color::Idx(1));
+    assert_eq!(
+        terminal.screen().cell(0, 1).unwrap().fgcolor(),
+        vt100::Color::Idx(1)
+    );
     terminal.send("\x14");
     terminal.wait_for_text("Start release 2 of pos");
 }

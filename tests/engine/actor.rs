@@ -36,7 +36,11 @@ impl Past {
 
     fn read(&self, cursor: &mut usize, random: &mut Rng) -> &Fleet {
         let newest = self.dropped + self.states.len() - 1;
-        *cursor = if random.u8(..4) == 0 { random.usize(self.dropped.max(*cursor)..=newest) } else { newest };
+        *cursor = if random.u8(..4) == 0 {
+            random.usize(self.dropped.max(*cursor)..=newest)
+        } else {
+            newest
+        };
         &self.states[*cursor - self.dropped]
     }
 }
@@ -56,7 +60,10 @@ pub struct Actor {
 
 impl Actor {
     pub fn look(&mut self, past: &Past, random: &mut Rng) -> (Fleet, Option<Record>) {
-        let [nodes, deployments, sets, pods, records] = self.cursors.each_mut().map(|cursor| past.read(cursor, random));
+        let [nodes, deployments, sets, pods, records] = self
+            .cursors
+            .each_mut()
+            .map(|cursor| past.read(cursor, random));
         let view = Fleet {
             nodes: nodes.nodes.clone(),
             deployments: deployments.deployments.clone(),
@@ -65,7 +72,8 @@ impl Actor {
             ..records.clone()
         };
         let head = view.records.get(&names::head(ROLLOUT));
-        self.known = head.map(|head| codec::decode(head, &view.records, self.known.as_ref()).unwrap());
+        self.known =
+            head.map(|head| codec::decode(head, &view.records, self.known.as_ref()).unwrap());
         (view, self.known.clone())
     }
 
@@ -81,24 +89,39 @@ impl Actor {
         if let Some(mislead) = self.sabotage {
             mislead(&mut record.release.settings);
         }
-        let evidence = Evidence { refusals: std::mem::take(&mut self.refusals), findings: None };
+        let evidence = Evidence {
+            refusals: std::mem::take(&mut self.refusals),
+            findings: None,
+        };
         let mut plan = rollout::plan(&record, &view, &evidence, now);
-        plan.next.iter_mut().for_each(|next| next.release.settings = true_settings.clone());
+        plan.next
+            .iter_mut()
+            .for_each(|next| next.release.settings = true_settings.clone());
         self.tasks = plan.writes;
-        plan.next.into_iter().for_each(|next| self.store(next, &view, now));
+        plan.next
+            .into_iter()
+            .for_each(|next| self.store(next, &view, now));
         plan.wake
     }
 
     /// Works out a request as an operator's command does, and returns whether it changes anything.
     pub fn ask(&mut self, view: &Fleet, request: &Request, now: Timestamp) -> bool {
-        let next = rollout::apply(self.known.as_ref(), view, request, now).ok().and_then(|applied| applied.next);
+        let next = rollout::apply(self.known.as_ref(), view, request, now)
+            .ok()
+            .and_then(|applied| applied.next);
         next.map(|next| self.store(next, view, now)).is_some()
     }
 
     fn store(&mut self, next: Record, view: &Fleet, now: Timestamp) {
-        let over = view.records.get(&names::head(ROLLOUT)).map(|head| head.meta.seen());
+        let over = view
+            .records
+            .get(&names::head(ROLLOUT))
+            .map(|head| head.meta.seen());
         let encoded = codec::encode(next, now).unwrap();
         self.record_writes = encoded.chunks.into_iter().map(Write::Chunk).collect();
-        self.record_writes.push_back(Write::Head { blob: encoded.head, over });
+        self.record_writes.push_back(Write::Head {
+            blob: encoded.head,
+            over,
+        });
     }
 }

@@ -30,17 +30,38 @@ spec:
         - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}";
 
 fn needs() -> Needs {
-    serde_saphyr::from_str::<Template>(TEMPLATE).unwrap().needs("retail").unwrap()
+    serde_saphyr::from_str::<Template>(TEMPLATE)
+        .unwrap()
+        .needs("retail")
+        .unwrap()
 }
 
 /// Ten other teams' pods on each store.
 pub fn crowd(fleet: &mut Fleet) {
     let footprint = Footprint::of(&needs().spec);
-    let pods = fleet.nodes.iter().flat_map(|node| (0..10).map(move |team| (node, team))).map(|(node, team)| {
-        let (name, labels) = (format!("{}-{team}", node.name), [("app", format!("team-{team}"))].into_iter().collect());
-        let meta = Meta { uid: name.clone(), name, namespace: "retail".into(), labels, ..Meta::default() };
-        Pod { meta, node: Some(node.name.clone()), footprint: footprint.clone(), ..Pod::default() }
-    });
+    let pods = fleet
+        .nodes
+        .iter()
+        .flat_map(|node| (0..10).map(move |team| (node, team)))
+        .map(|(node, team)| {
+            let (name, labels) = (
+                format!("{}-{team}", node.name),
+                [("app", format!("team-{team}"))].into_iter().collect(),
+            );
+            let meta = Meta {
+                uid: name.clone(),
+                name,
+                namespace: "retail".into(),
+                labels,
+                ..Meta::default()
+            };
+            Pod {
+                meta,
+                node: Some(node.name.clone()),
+                footprint: footprint.clone(),
+                ..Pod::default()
+            }
+        });
     fleet.neighbours = OnDemand::Loaded(pods.collect());
 }
 
@@ -62,8 +83,20 @@ fn preview() {
     let indexing = median(|| drop(Scene::new(&fleet)));
     for count in [10, 100, 1000] {
         let time = median(|| {
-            let (scene, pace) = (&Scene::new(&fleet), Pace::Rolling { surge: count / 4, unavailable: count / 4 });
-            let preview = Preview::of_replicas(&Replicas { scene, needs: &needs, count, pace, zone_label: None });
+            let (scene, pace) = (
+                &Scene::new(&fleet),
+                Pace::Rolling {
+                    surge: count / 4,
+                    unavailable: count / 4,
+                },
+            );
+            let preview = Preview::of_replicas(&Replicas {
+                scene,
+                needs: &needs,
+                count,
+                pace,
+                zone_label: None,
+            });
             assert_eq!((preview.nodes.len(), preview.pending), (1000, 0));
         });
         let ratio = time.div_duration_f64(indexing);
@@ -75,8 +108,16 @@ fn preview() {
 
 fn resident_megabytes() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmRSS")).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
+    let line = status
+        .lines()
+        .find(|line| line.starts_with("VmRSS"))
+        .unwrap();
+    line.split_whitespace()
+        .nth(1)
+        .unwrap()
+        .parse::<f64>()
+        .unwrap()
+        / 1024.0
 }
 
 #[test]
@@ -87,17 +128,39 @@ fn growth() {
         let before = resident_megabytes();
         let mut world = demo::scene(stores, 1, Timestamp::UNIX_EPOCH).unwrap();
         crowd(&mut world.fleet);
-        let (record, fleet, memory) =
-            (demo::record(&world).unwrap().unwrap(), &world.fleet, resident_megabytes() - before);
+        let (record, fleet, memory) = (
+            demo::record(&world).unwrap().unwrap(),
+            &world.fleet,
+            resident_megabytes() - before,
+        );
         let survey = median(|| drop(Survey::take(&record, fleet, world.now)));
-        let plan = median(|| drop(rollout::plan(&record, fleet, &Evidence::default(), world.now)));
+        let plan = median(|| {
+            drop(rollout::plan(
+                &record,
+                fleet,
+                &Evidence::default(),
+                world.now,
+            ))
+        });
         let preview = median(|| drop(rollout::preview::of(&record, fleet)));
         // Or the larger fleet would fill the smaller one's memory first.
         kept.push(world);
-        [survey.as_secs_f64() * 1e3, plan.as_secs_f64() * 1e3, preview.as_secs_f64() * 1e3, memory]
+        [
+            survey.as_secs_f64() * 1e3,
+            plan.as_secs_f64() * 1e3,
+            preview.as_secs_f64() * 1e3,
+            memory,
+        ]
     });
-    for ((what, small), large) in ["survey, ms", "plan, ms", "preview, ms", "memory, MB"].iter().zip(small).zip(large) {
-        println!("{what}: {small:.1} at 1000 stores, {large:.1} at 10,000, {:.1}x", large / small);
+    for ((what, small), large) in ["survey, ms", "plan, ms", "preview, ms", "memory, MB"]
+        .iter()
+        .zip(small)
+        .zip(large)
+    {
+        println!(
+            "{what}: {small:.1} at 1000 stores, {large:.1} at 10,000, {:.1}x",
+            large / small
+        );
     }
 }
 
@@ -110,13 +173,24 @@ async fn a_million_events() {
     for batch in 0..1000 {
         let value = |event: usize| format!("{batch}-{event}");
         let change = |world: &mut World, event| {
-            world.edit_node(&World::store_name(event % 50 + 1), |node| node.labels.set("n", &value(event)))
+            world.edit_node(&World::store_name(event % 50 + 1), |node| {
+                node.labels.set("n", &value(event))
+            })
         };
         sim.with(|world| (0..1000).for_each(|event| change(world, event)));
         session
-            .until(|snapshot| snapshot.fleet.nodes.iter().any(|node| node.labels.get("n") == Some(&value(999))))
+            .until(|snapshot| {
+                snapshot
+                    .fleet
+                    .nodes
+                    .iter()
+                    .any(|node| node.labels.get("n") == Some(&value(999)))
+            })
             .await;
         memory.push(resident_megabytes());
     }
-    println!("memory after 100,000 events: {:.1} MB; after a million: {:.1} MB", memory[99], memory[999]);
+    println!(
+        "memory after 100,000 events: {:.1} MB; after a million: {:.1} MB",
+        memory[99], memory[999]
+    );
 }

@@ -30,15 +30,26 @@ pub fn install(trial: &mut Trial, strategy: Strategy) -> Verdict {
 
 /// The one window that the oracle knows.
 pub fn by_night() -> Amendments {
-    let (windows, time_zone) = (Vec::from_iter("22:00-04:00".parse()), "${store.data.tz}".parse().ok());
-    Amendments { windows, time_zone, ..Amendments::default() }
+    let (windows, time_zone) = (
+        Vec::from_iter("22:00-04:00".parse()),
+        "${store.data.tz}".parse().ok(),
+    );
+    Amendments {
+        windows,
+        time_zone,
+        ..Amendments::default()
+    }
 }
 
 fn schedule(trial: &mut Trial, flaw: &str, on_failure: OnFailure) -> Verdict {
     let policy = Amendments {
         every: "24h".parse().ok(),
         soak: "1h".parse().ok(),
-        pre_pull: Some(if trial.random.bool() { PrePull::Always } else { PrePull::Auto }),
+        pre_pull: Some(if trial.random.bool() {
+            PrePull::Always
+        } else {
+            PrePull::Auto
+        }),
         on_failure: Some(on_failure),
         ..by_night()
     };
@@ -47,11 +58,20 @@ fn schedule(trial: &mut Trial, flaw: &str, on_failure: OnFailure) -> Verdict {
 
 pub fn start(trial: &mut Trial, flaw: &str, policy: Amendments) -> Verdict {
     // With rows to spare, for the stores that open meanwhile.
-    let rows =
-        (1..trial.world.fleet.nodes.len() + 99).map(|n| (World::store_name(n), vec![TIME_ZONES[n % 3].to_owned()]));
-    let inventory = Inventory { columns: vec!["tz".to_owned()], rows: rows.collect() };
+    let rows = (1..trial.world.fleet.nodes.len() + 99)
+        .map(|n| (World::store_name(n), vec![TIME_ZONES[n % 3].to_owned()]));
+    let inventory = Inventory {
+        columns: vec!["tz".to_owned()],
+        rows: rows.collect(),
+    };
     trial.insist(|trial, _| {
-        let Intent::Start(mut start) = trial.new_release(flaw, Overrides { policy, ..Overrides::default() }) else {
+        let Intent::Start(mut start) = trial.new_release(
+            flaw,
+            Overrides {
+                policy,
+                ..Overrides::default()
+            },
+        ) else {
             unreachable!()
         };
         start.inventory = Some(inventory);
@@ -60,10 +80,18 @@ pub fn start(trial: &mut Trial, flaw: &str, policy: Amendments) -> Verdict {
 }
 
 fn four_stormy_days(trial: &mut Trial) -> Verdict {
-    let strategy = if trial.random.bool() { Strategy::KillFirst } else { Strategy::Auto };
+    let strategy = if trial.random.bool() {
+        Strategy::KillFirst
+    } else {
+        Strategy::Auto
+    };
     install(trial, strategy)?;
     let flaw = ["", "", "", "", "", "-crash", "-nopull", "-unready"][trial.random.usize(..8)];
-    let on_failure = if trial.random.u8(..4) == 0 { OnFailure::Rollback } else { OnFailure::Revert };
+    let on_failure = if trial.random.u8(..4) == 0 {
+        OnFailure::Rollback
+    } else {
+        OnFailure::Revert
+    };
     schedule(trial, flaw, on_failure)?;
     let end = trial.world.now + SignedDuration::from_hours(4 * 24);
     while trial.world.now < end {
@@ -77,7 +105,9 @@ fn four_stormy_days(trial: &mut Trial) -> Verdict {
             _ => {}
         }
         trial.work()?;
-        let lull = trial.lull().min(SignedDuration::from_mins(trial.random.i64(1..360)));
+        let lull = trial
+            .lull()
+            .min(SignedDuration::from_mins(trial.random.i64(1..360)));
         let moment = SignedDuration::from_millis(trial.random.i64(0..3000));
         trial.pass(lull.max(moment))?;
     }
@@ -112,7 +142,13 @@ fn with_nobody_watching_a_release_completes_a_stage_a_day() {
     let trial = four_calm_days("", None).unwrap();
     trial.oracle.finished(&trial.world).unwrap();
     let promoted = &trial.oracle.record.as_ref().unwrap().promoted;
-    assert_eq!(promoted.windows(2).map(|pair| pair[1].duration_since(pair[0]).as_hours()).collect::<Vec<_>>(), [24; 3]);
+    assert_eq!(
+        promoted
+            .windows(2)
+            .map(|pair| pair[1].duration_since(pair[0]).as_hours())
+            .collect::<Vec<_>>(),
+        [24; 3]
+    );
 }
 
 #[test]
@@ -120,9 +156,13 @@ fn a_driver_that_was_away_for_three_days_promotes_one_stage() {
     let mut trial = Trial::new(1, 10);
     install(&mut trial, Strategy::Auto).unwrap();
     schedule(&mut trial, "", OnFailure::Revert).unwrap();
-    trial.calm(trial.world.now + SignedDuration::from_hours(23)).unwrap();
+    trial
+        .calm(trial.world.now + SignedDuration::from_hours(23))
+        .unwrap();
     trial.pass(SignedDuration::from_hours(72)).unwrap();
-    trial.calm(trial.world.now + SignedDuration::from_hours(23)).unwrap();
+    trial
+        .calm(trial.world.now + SignedDuration::from_hours(23))
+        .unwrap();
     let record = trial.oracle.record.unwrap();
     assert_eq!((record.stage, record.release.outcome), (2, Outcome::Open));
 }
@@ -131,8 +171,19 @@ fn a_driver_that_was_away_for_three_days_promotes_one_stage() {
 fn the_oracle_notices_each_rule_that_is_broken_on_purpose() {
     let noticed = |flaw, sabotage| four_calm_days(flaw, Some(sabotage)).err().unwrap();
     assert!(noticed("", |settings| settings.policy.windows.clear()).contains("outside its window"));
-    assert!(noticed("", |settings| settings.policy.every = "1h".parse().ok()).contains("neither asked for nor due"));
-    assert!(noticed("", |settings| settings.max_in_flight = "99".parse().unwrap()).contains("at once, in 3 slots"));
-    assert!(noticed("-crash", |settings| settings.policy.on_failure = OnFailure::Keep).contains("left dark"));
+    assert!(
+        noticed("", |settings| settings.policy.every = "1h".parse().ok())
+            .contains("neither asked for nor due")
+    );
+    assert!(
+        noticed("", |settings| settings.max_in_flight =
+            "99".parse().unwrap())
+        .contains("at once, in 3 slots")
+    );
+    assert!(
+        noticed("-crash", |settings| settings.policy.on_failure =
+            OnFailure::Keep)
+        .contains("left dark")
+    );
     four_calm_days("-crash", None).unwrap();
 }

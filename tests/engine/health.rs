@@ -23,12 +23,16 @@ struct Shop {
 }
 
 fn template(image: &str, mut spec: serde_json::Value) -> Template {
-    spec["containers"] = json!([{"name": "pos", "image": image, "resources": {"requests": {"cpu": "1"}}}]);
+    spec["containers"] =
+        json!([{"name": "pos", "image": image, "resources": {"requests": {"cpu": "1"}}}]);
     json!({"metadata": {"labels": {"app": "pos"}}, "spec": spec}).into()
 }
 
 fn soak(duration: &str) -> Amendments {
-    Amendments { soak: duration.parse().ok(), ..Amendments::default() }
+    Amendments {
+        soak: duration.parse().ok(),
+        ..Amendments::default()
+    }
 }
 
 impl Shop {
@@ -38,10 +42,26 @@ impl Shop {
     }
 
     fn installed_with(strategy: Strategy, spec: serde_json::Value) -> Self {
-        let mut shop = Self { world: World::new(3, 1, "2027-03-01T09:00:00Z".parse().unwrap()) };
-        let waves = vec![format!("1={CANARY}").parse().unwrap(), "2=store-0002".parse().unwrap()];
-        let overrides = Overrides { stages: "1,2,all".parse().ok(), strategy: Some(strategy), ..Overrides::default() };
-        shop.start_with(template("pos:1", spec), Start { waves, overrides, ..Start::default() });
+        let mut shop = Self {
+            world: World::new(3, 1, "2027-03-01T09:00:00Z".parse().unwrap()),
+        };
+        let waves = vec![
+            format!("1={CANARY}").parse().unwrap(),
+            "2=store-0002".parse().unwrap(),
+        ];
+        let overrides = Overrides {
+            stages: "1,2,all".parse().ok(),
+            strategy: Some(strategy),
+            ..Overrides::default()
+        };
+        shop.start_with(
+            template("pos:1", spec),
+            Start {
+                waves,
+                overrides,
+                ..Start::default()
+            },
+        );
         shop.promote(3);
         shop.drive(60);
         assert_eq!(shop.survey().phase, Phase::Complete);
@@ -53,14 +73,28 @@ impl Shop {
     }
 
     fn start_with(&mut self, template: Template, start: Start) {
-        let origin = Origin::Manifest(Workload { template, ..Workload::default() });
-        self.ask(Intent::Start(Box::new(Start { namespace: "retail".into(), origin, replace: true, ..start })));
+        let origin = Origin::Manifest(Workload {
+            template,
+            ..Workload::default()
+        });
+        self.ask(Intent::Start(Box::new(Start {
+            namespace: "retail".into(),
+            origin,
+            replace: true,
+            ..start
+        })));
     }
 
     fn start(&mut self, template: Template, policy: Amendments) {
         self.start_with(
             template,
-            Start { overrides: Overrides { policy, ..Overrides::default() }, ..Start::default() },
+            Start {
+                overrides: Overrides {
+                    policy,
+                    ..Overrides::default()
+                },
+                ..Start::default()
+            },
         );
     }
 
@@ -71,7 +105,10 @@ impl Shop {
     }
 
     fn promote(&mut self, stage: usize) {
-        self.ask(Intent::Promote { target: Target::Stage(stage), force: false });
+        self.ask(Intent::Promote {
+            target: Target::Stage(stage),
+            force: false,
+        });
     }
 
     fn drive(&mut self, seconds: i64) {
@@ -83,23 +120,47 @@ impl Shop {
         let end = self.world.now + SignedDuration::from_secs(seconds);
         while self.world.now < end && !wanted(self) {
             let stored = demo::record(&self.world).unwrap().unwrap();
-            let plan = rollout::plan(&stored, &self.world.fleet, &Default::default(), self.world.now);
+            let plan = rollout::plan(
+                &stored,
+                &self.world.fleet,
+                &Default::default(),
+                self.world.now,
+            );
             let is_idle = plan.next.is_none() && plan.writes.is_empty();
-            plan.writes.iter().for_each(|task| drop(self.world.write(&task.write)));
-            plan.next.into_iter().for_each(|next| demo::store(&mut self.world, next).unwrap());
-            let news = [plan.wake, self.world.next_job()].into_iter().flatten().min().unwrap_or(end).min(end);
-            self.world.advance_to((self.world.now + TICK).max(if is_idle { news } else { Timestamp::MIN }));
+            plan.writes
+                .iter()
+                .for_each(|task| drop(self.world.write(&task.write)));
+            plan.next
+                .into_iter()
+                .for_each(|next| demo::store(&mut self.world, next).unwrap());
+            let news = [plan.wake, self.world.next_job()]
+                .into_iter()
+                .flatten()
+                .min()
+                .unwrap_or(end)
+                .min(end);
+            self.world
+                .advance_to((self.world.now + TICK).max(if is_idle {
+                    news
+                } else {
+                    Timestamp::MIN
+                }));
         }
         wanted(self)
     }
 
     /// Time passes with no driver.
     fn wait(&mut self, seconds: i64) {
-        self.world.advance_to(self.world.now + SignedDuration::from_secs(seconds));
+        self.world
+            .advance_to(self.world.now + SignedDuration::from_secs(seconds));
     }
 
     fn survey(&self) -> Survey {
-        Survey::take(&demo::record(&self.world).unwrap().unwrap(), &self.world.fleet, self.world.now)
+        Survey::take(
+            &demo::record(&self.world).unwrap().unwrap(),
+            &self.world.fleet,
+            self.world.now,
+        )
     }
 
     fn canary(&self) -> Store {
@@ -111,7 +172,12 @@ impl Shop {
     }
 
     fn states(&self) -> String {
-        self.survey().stores.iter().map(|store| store.state.to_string()).collect::<Vec<_>>().join(" ")
+        self.survey()
+            .stores
+            .iter()
+            .map(|store| store.state.to_string())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     fn stage(&self) -> usize {
@@ -127,7 +193,11 @@ impl Shop {
     }
 
     fn until_updated(&mut self) {
-        assert!(self.drive_until(60, |shop| shop.canary().state == State::Updated), "{:#?}", self.canary());
+        assert!(
+            self.drive_until(60, |shop| shop.canary().state == State::Updated),
+            "{:#?}",
+            self.canary()
+        );
         self.drive(4);
     }
 
@@ -145,39 +215,89 @@ fn a_release_with_no_probe_that_exits_after_20_seconds_stops_at_the_first_store(
     let mut shop = Shop::installed(Strategy::Auto);
     shop.release("pos:2-late", Amendments::default());
     shop.drive(10);
-    assert!(matches!(shop.survey().gate(), Some(Gate::Uptime { stage: 1, .. })));
+    assert!(matches!(
+        shop.survey().gate(),
+        Some(Gate::Uptime { stage: 1, .. })
+    ));
     shop.drive(120);
-    assert_eq!((shop.states().as_str(), shop.survey().phase), ("failing waiting waiting", Phase::Halted));
-    assert_eq!((shop.canary().running, shop.canary().fault), (Some(1), Some(Fault::Release)));
+    assert_eq!(
+        (shop.states().as_str(), shop.survey().phase),
+        ("failing waiting waiting", Phase::Halted)
+    );
+    assert_eq!(
+        (shop.canary().running, shop.canary().fault),
+        (Some(1), Some(Fault::Release))
+    );
 }
 
 #[test]
 fn a_first_install_a_probe_or_off_needs_no_minimum_uptime() {
-    let uptime = |shop: &Shop| shop.survey().record.min_uptime().map(|uptime| uptime.to_string());
+    let uptime = |shop: &Shop| {
+        shop.survey()
+            .record
+            .min_uptime()
+            .map(|uptime| uptime.to_string())
+    };
     let mut shop = Shop::installed(Strategy::Auto);
     assert_eq!(uptime(&shop), None);
     shop.start(template("pos:2", json!({})), Amendments::default());
-    assert_eq!((uptime(&shop).as_deref(), shop.survey().record.requires.len()), (Some("30s"), 0));
-    let probed = json!({"spec": {"containers": [{"name": "pos", "image": "pos:3", "readinessProbe": {}}]}});
+    assert_eq!(
+        (
+            uptime(&shop).as_deref(),
+            shop.survey().record.requires.len()
+        ),
+        (Some("30s"), 0)
+    );
+    let probed =
+        json!({"spec": {"containers": [{"name": "pos", "image": "pos:3", "readinessProbe": {}}]}});
     shop.start(probed.into(), Amendments::default());
     assert_eq!(uptime(&shop), None);
-    shop.start(template("pos:4", json!({})), Amendments { min_uptime: "off".parse().ok(), ..Amendments::default() });
-    assert_eq!((uptime(&shop), shop.survey().record.requires), (None, ["min-uptime".to_owned()].into()));
+    shop.start(
+        template("pos:4", json!({})),
+        Amendments {
+            min_uptime: "off".parse().ok(),
+            ..Amendments::default()
+        },
+    );
+    assert_eq!(
+        (uptime(&shop), shop.survey().record.requires),
+        (None, ["min-uptime".to_owned()].into())
+    );
 }
 
 #[test]
 fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again() {
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2-late", Amendments { min_uptime: "off".parse().ok(), ..Amendments::default() });
-    assert!(
-        shop.drive_until(19, |shop| demo::record(&shop.world).unwrap().unwrap().newest_complete().unwrap().number == 2)
+    shop.release(
+        "pos:2-late",
+        Amendments {
+            min_uptime: "off".parse().ok(),
+            ..Amendments::default()
+        },
     );
+    assert!(shop.drive_until(19, |shop| {
+        demo::record(&shop.world)
+            .unwrap()
+            .unwrap()
+            .newest_complete()
+            .unwrap()
+            .number
+            == 2
+    }));
     shop.wait(25);
     let canary = shop.canary();
-    assert_eq!((canary.state, canary.serving, canary.counted), (State::Failing, true, true));
+    assert_eq!(
+        (canary.state, canary.serving, canary.counted),
+        (State::Failing, true, true)
+    );
     shop.start(template("pos:3", json!({})), Amendments::default());
     assert_eq!(shop.canary().state, State::Failing);
-    assert!(shop.survey().failures().to_string().ends_with("failing on another release"));
+    assert!(
+        shop.survey()
+            .failures()
+            .to_string()
+            .ends_with("failing on another release")
+    );
 }
 
 #[test]
@@ -193,7 +313,10 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
     shop.until_updated();
     crash_once(&mut shop);
     shop.drive(3600);
-    assert_eq!((shop.reason().as_str(), shop.canary().serving), ("restarted after exit code 1", true));
+    assert_eq!(
+        (shop.reason().as_str(), shop.canary().serving),
+        ("restarted after exit code 1", true)
+    );
     shop.ask(Intent::Retry(None));
     shop.drive(10);
     let brake = shop.survey().record.brake.unwrap().to_string();
@@ -205,7 +328,14 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
     shop.drive(200);
     assert_eq!(shop.survey().phase, Phase::Complete);
 
-    let pod = shop.world.fleet.pods.iter().find(|pod| pod.node.as_deref() == Some(CANARY)).cloned().unwrap();
+    let pod = shop
+        .world
+        .fleet
+        .pods
+        .iter()
+        .find(|pod| pod.node.as_deref() == Some(CANARY))
+        .cloned()
+        .unwrap();
     shop.world.stop_pod(&pod.meta.uid);
     shop.drive(10);
     crash_once(&mut shop);
@@ -231,7 +361,11 @@ fn a_registry_that_is_away_for_a_moment_fails_nothing_and_one_that_stays_away_do
         shop.drive(115);
         assert_eq!(shop.failed(), 0);
         shop.drive(15);
-        assert!(shop.reason().contains("503") && shop.failed() == 1 && shop.canary().serving, "{}", shop.reason());
+        assert!(
+            shop.reason().contains("503") && shop.failed() == 1 && shop.canary().serving,
+            "{}",
+            shop.reason()
+        );
     }
 }
 
@@ -240,11 +374,17 @@ fn a_missing_tag_fails_at_once() {
     let mut shop = Shop::installed(Strategy::Surge);
     shop.release("pos:2-nopull", Amendments::default());
     shop.drive(5);
-    assert_eq!((shop.failed(), shop.reason().as_str()), (1, "ImagePullBackOff: not found"));
+    assert_eq!(
+        (shop.failed(), shop.reason().as_str()),
+        (1, "ImagePullBackOff: not found")
+    );
 }
 
 fn with_sysctl() -> Template {
-    template("pos:2", json!({"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}}))
+    template(
+        "pos:2",
+        json!({"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}}),
+    )
 }
 
 #[test]
@@ -255,8 +395,14 @@ fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
         shop.promote(3);
         shop.drive(15);
         let canary = shop.canary();
-        assert!(shop.reason().starts_with("SysctlForbidden") && canary.reverted, "{canary:#?}");
-        assert_eq!((canary.running, shop.dead_pods(), shop.failed()), (Some(1), 0, 1));
+        assert!(
+            shop.reason().starts_with("SysctlForbidden") && canary.reverted,
+            "{canary:#?}"
+        );
+        assert_eq!(
+            (canary.running, shop.dead_pods(), shop.failed()),
+            (Some(1), 0, 1)
+        );
     }
 }
 
@@ -264,14 +410,30 @@ fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
 fn rejections_are_stopped_on_a_store_that_is_not_to_be_reverted() {
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
-        shop.start(with_sysctl(), Amendments { on_failure: Some(OnFailure::Keep), ..Amendments::default() });
+        shop.start(
+            with_sysctl(),
+            Amendments {
+                on_failure: Some(OnFailure::Keep),
+                ..Amendments::default()
+            },
+        );
         shop.promote(3);
         shop.drive(15);
-        assert!(shop.is_quiet() && shop.reason().starts_with("SysctlForbidden"), "{:#?}", shop.canary());
-        assert_eq!((shop.canary().serving, shop.dead_pods()), (strategy == Strategy::Surge, 0));
+        assert!(
+            shop.is_quiet() && shop.reason().starts_with("SysctlForbidden"),
+            "{:#?}",
+            shop.canary()
+        );
+        assert_eq!(
+            (shop.canary().serving, shop.dead_pods()),
+            (strategy == Strategy::Surge, 0)
+        );
         shop.ask(Intent::RollBackRelease);
         shop.drive(15);
-        assert_eq!((shop.canary().state, shop.canary().running), (State::RolledBack, Some(1)));
+        assert_eq!(
+            (shop.canary().state, shop.canary().running),
+            (State::RolledBack, Some(1))
+        );
     }
 }
 
@@ -284,10 +446,16 @@ fn three_power_cuts_are_not_the_releases_fault_and_restart_the_soak() {
         shop.drive(20);
         shop.world.cut_power(CANARY);
         shop.drive(1);
-        assert_eq!((shop.canary().fault, shop.survey().not_serving()), (Some(Fault::Store), 1));
+        assert_eq!(
+            (shop.canary().fault, shop.survey().not_serving()),
+            (Some(Fault::Store), 1)
+        );
     }
     shop.drive(58);
-    assert_eq!((shop.stage(), shop.failed(), shop.canary().running), (1, 0, Some(2)));
+    assert_eq!(
+        (shop.stage(), shop.failed(), shop.canary().running),
+        (1, 0, Some(2))
+    );
     shop.drive(15);
     assert_eq!(shop.stage(), 2);
 }
@@ -312,7 +480,10 @@ fn interruptions_count_once_they_add_up_to_the_grace() {
         shop.world.set_disk_pressure(CANARY, false);
         shop.drive(30);
     }
-    assert_eq!(shop.reason(), "down for 5m in all since its admission, last its node is under disk pressure");
+    assert_eq!(
+        shop.reason(),
+        "down for 5m in all since its admission, last its node is under disk pressure"
+    );
 }
 
 #[test]
@@ -325,10 +496,16 @@ fn a_driver_ends_the_loop_of_a_template_that_tolerates_pressure_and_the_pod_retu
     shop.drive(15);
     assert!(shop.is_quiet());
     let canary = shop.canary();
-    assert_eq!((canary.state, canary.fault, canary.serving), (State::Blocked, Some(Fault::Store), false));
+    assert_eq!(
+        (canary.state, canary.fault, canary.serving),
+        (State::Blocked, Some(Fault::Store), false)
+    );
     shop.world.set_disk_pressure(CANARY, false);
     shop.wait(10);
-    assert_eq!((shop.states().as_str(), shop.failed()), ("updated updated updated", 0));
+    assert_eq!(
+        (shop.states().as_str(), shop.failed()),
+        ("updated updated updated", 0)
+    );
 }
 
 #[test]
@@ -339,7 +516,10 @@ fn a_drained_store_is_blocked_for_as_long_as_it_takes_and_then_soaks_afresh() {
     shop.world.set_drained(CANARY, true);
     shop.drive(3600);
     let canary = shop.canary();
-    assert_eq!((canary.state, canary.fault, canary.serving), (State::Blocked, Some(Fault::Person), false));
+    assert_eq!(
+        (canary.state, canary.fault, canary.serving),
+        (State::Blocked, Some(Fault::Person), false)
+    );
     assert_eq!((shop.failed(), shop.survey().not_serving()), (0, 1));
     shop.world.set_drained(CANARY, false);
     shop.drive(55);
@@ -355,8 +535,14 @@ fn a_pod_that_takes_the_room_between_stop_and_start_is_named() {
     assert!(shop.drive_until(30, |shop| shop.canary().state == State::Updating));
     shop.world.set_squatter(CANARY, true);
     shop.drive(60);
-    assert_eq!((shop.reason().as_str(), shop.failed()), ("its room was taken by pod others/squatter", 0));
-    assert_eq!((shop.canary().state, shop.canary().fault), (State::Blocked, Some(Fault::Store)));
+    assert_eq!(
+        (shop.reason().as_str(), shop.failed()),
+        ("its room was taken by pod others/squatter", 0)
+    );
+    assert_eq!(
+        (shop.canary().state, shop.canary().fault),
+        (State::Blocked, Some(Fault::Store))
+    );
     shop.world.set_squatter(CANARY, false);
     shop.drive(200);
     assert_eq!(shop.survey().phase, Phase::Complete);
@@ -377,7 +563,10 @@ fn an_annotation_is_no_drift_and_a_drifted_store_is_still_judged() {
         assert_eq!((shop.canary().state, shop.stage()), (state, 1));
         shop.world.set_crashing(CANARY, "2", true);
         shop.drive(20);
-        assert_eq!((shop.failed(), shop.canary().reverted, shop.canary().running), (1, true, Some(1)));
+        assert_eq!(
+            (shop.failed(), shop.canary().reverted, shop.canary().running),
+            (1, true, Some(1))
+        );
     }
 }
 
@@ -385,7 +574,8 @@ fn an_annotation_is_no_drift_and_a_drifted_store_is_still_judged() {
 fn no_nodes_clock_shortens_or_stretches_a_soak_or_a_deadline() {
     for hours in [-2, 2] {
         let mut shop = Shop::installed(Strategy::Auto);
-        shop.world.set_clock_skew(CANARY, SignedDuration::from_hours(hours));
+        shop.world
+            .set_clock_skew(CANARY, SignedDuration::from_hours(hours));
         shop.release("pos:2", soak("60s"));
         shop.until_updated();
         shop.drive(50);
@@ -413,33 +603,65 @@ fn a_tag_that_is_pushed_again_closes_the_gate_and_reaches_no_further_store() {
     shop.until_updated();
     shop.world.push_again("pos:2");
     shop.drive(300);
-    let Some(Gate::TagMoved(moved)) = shop.survey().gate() else { panic!("{:?}", shop.survey().gate()) };
+    let Some(Gate::TagMoved(moved)) = shop.survey().gate() else {
+        panic!("{:?}", shop.survey().gate())
+    };
     let stores: Vec<&str> = moved.digests.iter().map(|(_, store)| &**store).collect();
-    assert_eq!((stores, shop.states().as_str()), (vec![CANARY, "store-0002"], "updated blocked waiting"));
+    assert_eq!(
+        (stores, shop.states().as_str()),
+        (vec![CANARY, "store-0002"], "updated blocked waiting")
+    );
 }
 
 #[test]
 fn a_fetched_image_stays_in_use_until_its_store_has_started_it() {
-    let pull_pods =
-        |shop: &Shop| shop.world.fleet.pods.iter().filter(|pod| pod.meta.owner.is_none()).cloned().collect::<Vec<_>>();
+    let pull_pods = |shop: &Shop| {
+        shop.world
+            .fleet
+            .pods
+            .iter()
+            .filter(|pod| pod.meta.owner.is_none())
+            .cloned()
+            .collect::<Vec<_>>()
+    };
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", Amendments { windows: Vec::from_iter("10:00-11:00".parse()), ..Amendments::default() });
+    shop.release(
+        "pos:2",
+        Amendments {
+            windows: Vec::from_iter("10:00-11:00".parse()),
+            ..Amendments::default()
+        },
+    );
     shop.drive(600);
     let [first] = pull_pods(&shop).try_into().unwrap();
-    shop.world.write(&Write::delete(Kind::Pod, &first.meta)).unwrap();
+    shop.world
+        .write(&Write::delete(Kind::Pod, &first.meta))
+        .unwrap();
     shop.drive(600);
     let [second] = pull_pods(&shop).try_into().unwrap();
     assert!(second.has_its_images() && second.meta.uid != first.meta.uid);
     shop.drive(3600);
-    assert_eq!((shop.survey().phase, pull_pods(&shop).len()), (Phase::Complete, 0));
+    assert_eq!(
+        (shop.survey().phase, pull_pods(&shop).len()),
+        (Phase::Complete, 0)
+    );
 }
 
 #[test]
 fn a_pod_that_is_stuck_in_its_pull_does_not_hold_up_the_way_back() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2-stall", Amendments { pre_pull: Some(PrePull::Never), ..Amendments::default() });
+    shop.release(
+        "pos:2-stall",
+        Amendments {
+            pre_pull: Some(PrePull::Never),
+            ..Amendments::default()
+        },
+    );
     shop.drive(590);
     assert!(!shop.canary().serving);
     shop.drive(25);
-    assert_eq!((shop.canary().reverted, shop.canary().running), (true, Some(1)));
+    assert_eq!(
+        (shop.canary().reverted, shop.canary().running),
+        (true, Some(1))
+    );
 }

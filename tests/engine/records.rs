@@ -13,17 +13,31 @@ const CONFIG_MAP_LIMIT: usize = 1 << 20;
 
 fn started(stores: usize) -> World {
     let mut world = World::new(stores, 1, Timestamp::UNIX_EPOCH);
-    demo::request(&mut world, Intent::Start(Box::new(demo::first_release(stores).unwrap()))).unwrap();
+    demo::request(
+        &mut world,
+        Intent::Start(Box::new(demo::first_release(stores).unwrap())),
+    )
+    .unwrap();
     world
 }
 
 fn release(world: &mut World, image: String) {
-    let start = Start { namespace: world.namespace.clone(), images: vec![image], replace: true, ..Start::default() };
+    let start = Start {
+        namespace: world.namespace.clone(),
+        images: vec![image],
+        replace: true,
+        ..Start::default()
+    };
     demo::request(world, Intent::Start(Box::new(start))).unwrap();
 }
 
 fn head(world: &World) -> Blob {
-    world.fleet.records.get(&names::head(ROLLOUT)).unwrap().clone()
+    world
+        .fleet
+        .records
+        .get(&names::head(ROLLOUT))
+        .unwrap()
+        .clone()
 }
 
 #[test]
@@ -31,13 +45,30 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
     use crate::rollout::record::{Failure, Method, Order, Progress};
     let mut record = demo::record(&started(5000)).unwrap().unwrap();
     for entry in &mut record.stores {
-        let reason = format!("admission webhook denied {}: {}", entry.name, names::digest(entry.name.as_bytes(), 64));
+        let reason = format!(
+            "admission webhook denied {}: {}",
+            entry.name,
+            names::digest(entry.name.as_bytes(), 64)
+        );
         entry.failure = Some(Failure::new(Default::default(), &reason, Timestamp::MAX));
         let (aim, method, progress) = (Some(1), Method::Surge, Progress::Refused(reason));
-        entry.order = Some(Order { aim, previous: None, serial: 1, stage: 4, method, progress, ..Order::default() });
+        entry.order = Some(Order {
+            aim,
+            previous: None,
+            serial: 1,
+            stage: 4,
+            method,
+            progress,
+            ..Order::default()
+        });
     }
     let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
-    let largest = encoded.chunks.iter().chain([&encoded.head]).map(|blob| blob.text.len() + blob.bytes.len()).max();
+    let largest = encoded
+        .chunks
+        .iter()
+        .chain([&encoded.head])
+        .map(|blob| blob.text.len() + blob.bytes.len())
+        .max();
     assert!(largest.unwrap() < CONFIG_MAP_LIMIT / 2, "{largest:?}");
 }
 
@@ -45,7 +76,14 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
 fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     const STORES: usize = 20_000;
     let mut world = started(50);
-    demo::request(&mut world, Intent::Promote { target: Target::Stage(3), force: false }).unwrap();
+    demo::request(
+        &mut world,
+        Intent::Promote {
+            target: Target::Stage(3),
+            force: false,
+        },
+    )
+    .unwrap();
     demo::drive(&mut world).unwrap();
     let mut record = demo::record(&world).unwrap().unwrap();
     record.stores = record.stores.iter().cycle().take(STORES).cloned().collect();
@@ -54,19 +92,35 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
         let watch = entry.order.as_mut().unwrap().watch.as_mut().unwrap();
         let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
         watch.written.as_mut().unwrap().spec = unique();
-        for fingerprint in [&mut watch.boot, &mut watch.link, &mut watch.pod, &mut watch.readiness] {
+        for fingerprint in [
+            &mut watch.boot,
+            &mut watch.link,
+            &mut watch.pod,
+            &mut watch.readiness,
+        ] {
             *fingerprint = Some(unique());
         }
         watch.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
     }
     let head = codec::encode(record, world.now).unwrap().head;
-    assert!(head.text.len() + head.bytes.len() < CONFIG_MAP_LIMIT, "{}", head.bytes.len());
+    assert!(
+        head.text.len() + head.bytes.len() < CONFIG_MAP_LIMIT,
+        "{}",
+        head.bytes.len()
+    );
 }
 
 #[test]
 fn old_releases_and_their_chunks_go_but_a_stores_baseline_stays() {
     let mut world = started(3);
-    demo::request(&mut world, Intent::Promote { target: Target::Stage(2), force: false }).unwrap();
+    demo::request(
+        &mut world,
+        Intent::Promote {
+            target: Target::Stage(2),
+            force: false,
+        },
+    )
+    .unwrap();
     demo::drive(&mut world).unwrap();
     (2..=30).for_each(|number| release(&mut world, format!("pos:{number}")));
     let before = world.fleet.records.iter().len();
@@ -76,7 +130,14 @@ fn old_releases_and_their_chunks_go_but_a_stores_baseline_stays() {
     let kept: Vec<_> = record.releases().map(|release| release.number).collect();
     assert_eq!(kept, (20..=30).rev().chain([1]).collect::<Vec<_>>());
     assert!(world.fleet.records.iter().len() < before);
-    assert_eq!(record.history.iter().filter(|event| event.text.starts_with("Start")).count(), 30);
+    assert_eq!(
+        record
+            .history
+            .iter()
+            .filter(|event| event.text.starts_with("Start"))
+            .count(),
+        30
+    );
 }
 
 #[test]
@@ -94,13 +155,28 @@ fn a_chunk_for_a_head_that_is_still_on_its_way_is_not_garbage() {
 #[test]
 fn a_missing_or_altered_chunk_is_named() {
     let world = started(3);
-    let chunk = world.fleet.records.iter().find(|blob| blob.text.is_empty()).unwrap().clone();
-    let altered = Blob { bytes: b"other".as_slice().into(), ..chunk.clone() };
-    for (change, what) in [(Change::Gone(chunk.clone()), "is missing"), (Change::Put(altered), "was altered")] {
+    let chunk = world
+        .fleet
+        .records
+        .iter()
+        .find(|blob| blob.text.is_empty())
+        .unwrap()
+        .clone();
+    let altered = Blob {
+        bytes: b"other".as_slice().into(),
+        ..chunk.clone()
+    };
+    for (change, what) in [
+        (Change::Gone(chunk.clone()), "is missing"),
+        (Change::Put(altered), "was altered"),
+    ] {
         let mut blobs = world.fleet.records.clone();
         blobs.apply(change);
         let damaged = Unreadable::Damaged(format!("ConfigMap {} {what}", chunk.meta.name));
-        assert_eq!(codec::decode(&head(&world), &blobs, None).unwrap_err(), damaged);
+        assert_eq!(
+            codec::decode(&head(&world), &blobs, None).unwrap_err(),
+            damaged
+        );
     }
 }
 
@@ -108,8 +184,19 @@ fn a_missing_or_altered_chunk_is_named() {
 fn a_record_that_needs_an_unknown_feature_can_be_read_but_not_written() {
     let mut world = started(3);
     let head = head(&world);
-    let text = head.text.replace(r#""requires":["#, r#""requires":["telepathy""#).into();
-    world.fleet.records.apply(Change::Put(Blob { text, ..head }));
+    let text = head
+        .text
+        .replace(r#""requires":["#, r#""requires":["telepathy""#)
+        .into();
+    world
+        .fleet
+        .records
+        .apply(Change::Put(Blob { text, ..head }));
     assert_eq!(demo::record(&world).unwrap().unwrap().stores.len(), 3);
-    assert!(demo::request(&mut world, Intent::Pause).unwrap_err().to_string().contains("needs telepathy"));
+    assert!(
+        demo::request(&mut world, Intent::Pause)
+            .unwrap_err()
+            .to_string()
+            .contains("needs telepathy")
+    );
 }

@@ -13,7 +13,9 @@ use crate::sim::World;
 const STEPS: usize = 400;
 
 fn seeds(quick: Range<u64>) -> Range<u64> {
-    let Ok(given) = std::env::var("ROLLWAVE_SEEDS") else { return quick };
+    let Ok(given) = std::env::var("ROLLWAVE_SEEDS") else {
+        return quick;
+    };
     let (from, to) = given.split_once("..").expect("ROLLWAVE_SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
 }
@@ -22,7 +24,10 @@ fn seeds(quick: Range<u64>) -> Range<u64> {
 pub fn roll_out(trial: &mut Trial, overrides: Overrides) -> Verdict {
     trial.insist(|trial, _| trial.new_release("", overrides))?;
     trial.calm(Timestamp::MAX)?;
-    trial.insist(|_, seen| Intent::Promote { target: Target::Stage(seen.unwrap().waves), force: false })?;
+    trial.insist(|_, seen| Intent::Promote {
+        target: Target::Stage(seen.unwrap().waves),
+        force: false,
+    })?;
     trial.calm(Timestamp::MAX)
 }
 
@@ -31,7 +36,11 @@ fn chaos(trial: &mut Trial) -> Verdict {
         stages: "1,3,50%".parse().ok(),
         max_in_flight: trial.random.usize(1..6).to_string().parse().ok(),
         max_failed: ["0", "2", "30%"][trial.random.usize(..3)].parse().ok(),
-        strategy: Some(if trial.random.u8(..4) == 0 { Strategy::KillFirst } else { Strategy::Auto }),
+        strategy: Some(if trial.random.u8(..4) == 0 {
+            Strategy::KillFirst
+        } else {
+            Strategy::Auto
+        }),
         deadline: "90s".parse().ok(),
         offline_grace: "45s".parse().ok(),
         ..Overrides::default()
@@ -47,12 +56,17 @@ fn chaos(trial: &mut Trial) -> Verdict {
             _ => {}
         }
         trial.work()?;
-        let millis = if trial.random.u8(..60) == 0 { 60_000 } else { trial.random.i64(0..700) };
+        let millis = if trial.random.u8(..60) == 0 {
+            60_000
+        } else {
+            trial.random.i64(0..700)
+        };
         trial.pass(SignedDuration::from_millis(millis))?;
     }
     trial.wake_all()?;
     trial.mend_accidents();
-    (1..=trial.world.fleet.nodes.len()).for_each(|number| trial.world.set_online(&World::store_name(number), true));
+    (1..=trial.world.fleet.nodes.len())
+        .for_each(|number| trial.world.set_online(&World::store_name(number), true));
     trial.insist(|_, _| Intent::Unhold(None))?;
     trial.calm(Timestamp::MAX)?;
     roll_out(trial, Overrides::default())?;
@@ -76,8 +90,15 @@ pub fn run_seeds(quick: Range<u64>, stores: fn(u64) -> usize, run: fn(&mut Trial
 #[test]
 fn a_sleepers_create_that_lands_after_the_store_was_emptied_is_taken_out_again() {
     let mut trial = Trial::new(1, 3);
-    trial.insist(|trial, _| trial.new_release("", Overrides::default())).unwrap();
-    trial.insist(|_, _| Intent::Promote { target: Target::Stage(1), force: false }).unwrap();
+    trial
+        .insist(|trial, _| trial.new_release("", Overrides::default()))
+        .unwrap();
+    trial
+        .insist(|_, _| Intent::Promote {
+            target: Target::Stage(1),
+            force: false,
+        })
+        .unwrap();
     let create = trial.intercept().unwrap();
     trial.calm(Timestamp::MAX).unwrap();
     trial.insist(|_, _| Intent::RollBackRelease).unwrap();
@@ -85,7 +106,13 @@ fn a_sleepers_create_that_lands_after_the_store_was_emptied_is_taken_out_again()
     trial.land(&create);
     assert_eq!(trial.world.fleet.deployments.len(), 1);
     trial.calm(Timestamp::MAX).unwrap();
-    assert_eq!((trial.world.fleet.deployments.len(), trial.world.fleet.pods.len()), (0, 0));
+    assert_eq!(
+        (
+            trial.world.fleet.deployments.len(),
+            trial.world.fleet.pods.len()
+        ),
+        (0, 0)
+    );
 }
 
 #[test]

@@ -34,7 +34,11 @@ impl Trial {
         let world = World::new(stores, seed, "2027-03-26T09:00:00Z".parse().unwrap());
         let mut past = Past::default();
         past.push(&world.fleet);
-        let (random, oracle, drivers) = (Rng::with_seed(seed), Oracle::default(), vec![Actor::default()]);
+        let (random, oracle, drivers) = (
+            Rng::with_seed(seed),
+            Oracle::default(),
+            vec![Actor::default()],
+        );
         Self {
             world,
             random,
@@ -72,7 +76,10 @@ impl Trial {
     pub fn ask(&mut self, intent: impl FnOnce(&mut Self, Option<&Record>) -> Intent) {
         let mut operator = Actor::default();
         let (view, seen) = operator.look(&self.past, &mut self.random);
-        let (intent, release) = (intent(self, seen.as_ref()), seen.map(|record| record.release.number));
+        let (intent, release) = (
+            intent(self, seen.as_ref()),
+            seen.map(|record| record.release.number),
+        );
         let request = Request {
             rollout: ROLLOUT.into(),
             release,
@@ -90,16 +97,28 @@ impl Trial {
     pub fn insist(&mut self, intent: impl FnOnce(&mut Self, Option<&Record>) -> Intent) -> Verdict {
         self.past.settle(&self.world.fleet);
         self.ask(intent);
-        self.operators.pop().map_or(Ok(()), |(mut operator, request)| self.land_record(&mut operator, Some(&request)))
+        self.operators
+            .pop()
+            .map_or(Ok(()), |(mut operator, request)| {
+                self.land_record(&mut operator, Some(&request))
+            })
     }
 
     pub fn any_intent(&mut self, seen: Option<&Record>) -> Intent {
         let (stage, waves) = seen.map_or((0, 1), |record| (record.stage, record.waves));
-        let some: Vec<Name> = (0..self.random.usize(1..4)).map(|_| self.any_store().into()).collect();
+        let some: Vec<Name> = (0..self.random.usize(1..4))
+            .map(|_| self.any_store().into())
+            .collect();
         let force = self.random.u8(..5) == 0;
         match self.random.u8(..24) {
-            0..7 => Intent::Promote { target: Target::Stage(waves.min(stage + self.random.usize(1..3))), force },
-            7 => Intent::Promote { target: Target::Stores(some), force },
+            0..7 => Intent::Promote {
+                target: Target::Stage(waves.min(stage + self.random.usize(1..3))),
+                force,
+            },
+            7 => Intent::Promote {
+                target: Target::Stores(some),
+                force,
+            },
             8 => Intent::RollBackRelease,
             9 | 10 => Intent::RollBack(some),
             11 | 12 => Intent::Retry(None),
@@ -107,7 +126,10 @@ impl Trial {
             14 | 15 => Intent::Unhold(None),
             16 => Intent::Pause,
             17..21 => Intent::Resume { force },
-            21 => Intent::Move { stores: some, wave: self.random.usize(1..=waves) },
+            21 => Intent::Move {
+                stores: some,
+                wave: self.random.usize(1..=waves),
+            },
             _ => {
                 let flaw = ["", "", "", "-crash", "-nopull", "-unready"][self.random.usize(..6)];
                 self.new_release(flaw, Overrides::default())
@@ -127,12 +149,26 @@ impl Trial {
             12.. => self.accident(&store),
             0..3 => self.set_online(&store, false),
             3..6 => {
-                let dark: Vec<_> =
-                    self.world.fleet.nodes.iter().filter(|node| !node.ready).map(|n| n.name.clone()).collect();
-                self.random.choice(dark).into_iter().for_each(|store| self.set_online(&store, true));
+                let dark: Vec<_> = self
+                    .world
+                    .fleet
+                    .nodes
+                    .iter()
+                    .filter(|node| !node.ready)
+                    .map(|n| n.name.clone())
+                    .collect();
+                self.random
+                    .choice(dark)
+                    .into_iter()
+                    .for_each(|store| self.set_online(&store, true));
             }
             6 => {
-                let pod = self.world.fleet.pods.iter().find(|pod| pod.node.as_ref() == Some(&store));
+                let pod = self
+                    .world
+                    .fleet
+                    .pods
+                    .iter()
+                    .find(|pod| pod.node.as_ref() == Some(&store));
                 if let Some(uid) = pod.map(|pod| pod.meta.uid.clone()) {
                     self.tell(format_args!("{store} has a pod evicted"));
                     self.oracle.pod_harmed(&store);
@@ -142,7 +178,8 @@ impl Trial {
             7 => {
                 self.tell(format_args!("{store} crashes on the newest image"));
                 self.oracle.made_to_crash(&store);
-                self.world.set_crashing(&store, &self.images.to_string(), true);
+                self.world
+                    .set_crashing(&store, &self.images.to_string(), true);
             }
             8 => {
                 self.tell("a store opens");
@@ -154,7 +191,8 @@ impl Trial {
             }
             _ => {
                 self.tell("the driver is suspended");
-                self.drivers[0].asleep_until = self.world.now + SignedDuration::from_secs(self.random.i64(1..40));
+                self.drivers[0].asleep_until =
+                    self.world.now + SignedDuration::from_secs(self.random.i64(1..40));
                 self.drivers.insert(0, Actor::default());
             }
         }
@@ -163,8 +201,17 @@ impl Trial {
     /// Something that is no release's fault begins, or all that has begun ends.
     fn accident(&mut self, store: &str) {
         let kind = self.random.u8(..10);
-        let names = ["a power cut", "disk pressure", "a drain", "an annotation", "a wrong clock", "no registry"];
-        let Some(name) = names.get(usize::from(kind)) else { return self.mend_accidents() };
+        let names = [
+            "a power cut",
+            "disk pressure",
+            "a drain",
+            "an annotation",
+            "a wrong clock",
+            "no registry",
+        ];
+        let Some(name) = names.get(usize::from(kind)) else {
+            return self.mend_accidents();
+        };
         self.tell(format_args!("{store} has {name}"));
         if kind < 3 {
             self.oracle.interrupted(store);
@@ -174,7 +221,9 @@ impl Trial {
             1 => self.world.set_disk_pressure(store, true),
             2 => self.world.set_drained(store, true),
             3 => self.world.annotate(ROLLOUT, store),
-            4 => self.world.set_clock_skew(store, SignedDuration::from_hours(self.random.i64(-2..=2))),
+            4 => self
+                .world
+                .set_clock_skew(store, SignedDuration::from_hours(self.random.i64(-2..=2))),
             _ => self.world.set_registry_down(true),
         }
     }
@@ -182,7 +231,12 @@ impl Trial {
     pub fn mend_accidents(&mut self) {
         self.tell("every accident is mended");
         self.world.set_registry_down(false);
-        let troubled = self.world.fleet.nodes.iter().filter(|node| node.cordoned || node.pressure.is_some());
+        let troubled = self
+            .world
+            .fleet
+            .nodes
+            .iter()
+            .filter(|node| node.cordoned || node.pressure.is_some());
         for store in troubled.map(|node| node.name.clone()).collect::<Vec<_>>() {
             self.world.set_disk_pressure(&store, false);
             self.world.set_drained(&store, false);
@@ -200,9 +254,16 @@ impl Trial {
         }
         let mut drivers = std::mem::take(&mut self.drivers);
         let now = self.world.now;
-        for driver in drivers.iter_mut().filter(|driver| driver.asleep_until <= now) {
+        for driver in drivers
+            .iter_mut()
+            .filter(|driver| driver.asleep_until <= now)
+        {
             self.random.shuffle(&mut driver.tasks);
-            let landing = if self.random.bool() { 0 } else { self.random.usize(..=driver.tasks.len()) };
+            let landing = if self.random.bool() {
+                0
+            } else {
+                self.random.usize(..=driver.tasks.len())
+            };
             self.land_tasks(driver, landing, true);
             if self.random.u8(..4) > 0 {
                 self.land_record(driver, None)?;
@@ -214,7 +275,10 @@ impl Trial {
             let wake = drivers[0].drive(&self.past, &mut self.random, now);
             self.resting = drivers[0].is_idle().then(|| wake.unwrap_or(Timestamp::MAX));
         }
-        let sleepers = drivers.split_off(1).into_iter().filter(|driver| !driver.is_idle());
+        let sleepers = drivers
+            .split_off(1)
+            .into_iter()
+            .filter(|driver| !driver.is_idle());
         self.drivers = drivers.into_iter().chain(sleepers).collect();
         Ok(())
     }
@@ -222,7 +286,11 @@ impl Trial {
     /// How long nothing will happen for, unless a mishap does.
     pub fn lull(&self) -> SignedDuration {
         let quiet = self.world.next_job().is_none() && self.operators.is_empty();
-        self.resting.filter(|_| quiet).map_or(SignedDuration::ZERO, |wake| wake.duration_since(self.world.now))
+        self.resting
+            .filter(|_| quiet)
+            .map_or(SignedDuration::ZERO, |wake| {
+                wake.duration_since(self.world.now)
+            })
     }
 
     pub fn set_zone_online(&mut self, zone: usize, online: bool) {
@@ -233,9 +301,16 @@ impl Trial {
 
     fn land_tasks(&mut self, driver: &mut Actor, from: usize, fallible: bool) {
         for task in driver.tasks.split_off(from) {
-            match (self.random.u8(..if fallible { 100 } else { 1 }), task.admission.clone()) {
+            match (
+                self.random.u8(..if fallible { 100 } else { 1 }),
+                task.admission.clone(),
+            ) {
                 (1..4, _) => {}
-                (4, Some((store, ticket))) => driver.refusals.push(Refusal { store, ticket, reason: "denied".into() }),
+                (4, Some((store, ticket))) => driver.refusals.push(Refusal {
+                    store,
+                    ticket,
+                    reason: "denied".into(),
+                }),
                 _ => self.land(&task),
             }
         }
@@ -253,7 +328,10 @@ impl Trial {
             (Write::Delete { .. }, _) => "deleted",
             _ => "wrote",
         };
-        self.tell(format_args!("{verb} {:?} for {admission:?}", write.target()));
+        self.tell(format_args!(
+            "{verb} {:?} for {admission:?}",
+            write.target()
+        ));
     }
 
     /// Lets the driver go on until it has a write for a store in hand, and returns that unsent.
@@ -278,11 +356,22 @@ impl Trial {
             driver.drive(&self.past, &mut self.random, self.world.now);
             let record = self.oracle.record.as_ref().ok_or("there is no record")?;
             let is_recalled = |store: &Name| {
-                record.position(store).and_then(|at| record.stores[at].order.as_ref()).is_some_and(|it| it.recall)
+                record
+                    .position(store)
+                    .and_then(|at| record.stores[at].order.as_ref())
+                    .is_some_and(|it| it.recall)
             };
-            let recall = driver.tasks.iter().filter_map(|task| task.admission.clone()).find(|it| is_recalled(&it.0));
+            let recall = driver
+                .tasks
+                .iter()
+                .filter_map(|task| task.admission.clone())
+                .find(|it| is_recalled(&it.0));
             if let Some((store, ticket)) = recall {
-                driver.refusals.push(Refusal { store, ticket, reason: "denied".into() });
+                driver.refusals.push(Refusal {
+                    store,
+                    ticket,
+                    reason: "denied".into(),
+                });
                 driver.drive(&self.past, &mut self.random, self.world.now);
                 return self.land_record(&mut driver, None);
             }
@@ -296,7 +385,8 @@ impl Trial {
     fn land_record(&mut self, actor: &mut Actor, request: Option<&Request>) -> Verdict {
         for write in std::mem::take(&mut actor.record_writes) {
             if let (Ok(()), Write::Head { blob, .. }) = (self.world.write(&write), &write) {
-                let record = codec::decode(blob, &self.world.fleet.records, self.oracle.record.as_ref());
+                let record =
+                    codec::decode(blob, &self.world.fleet.records, self.oracle.record.as_ref());
                 let record = record.map_err(|error| error.to_string())?;
                 if let Some(event) = request.and(record.history.iter().next_back()) {
                     self.tell(&event.text);
@@ -330,7 +420,10 @@ impl Trial {
             self.land_record(&mut driver, None)?;
             match wake.filter(|wake| *wake <= until) {
                 _ if busy => self.pass(SignedDuration::from_secs(4))?,
-                Some(wake) => self.pass(wake.duration_since(self.world.now).max(SignedDuration::from_millis(1)))?,
+                Some(wake) => self.pass(
+                    wake.duration_since(self.world.now)
+                        .max(SignedDuration::from_millis(1)),
+                )?,
                 None => return Ok(()),
             }
         }

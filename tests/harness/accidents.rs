@@ -15,16 +15,22 @@ impl Cluster {
     /// the pods that run now.
     pub fn crash(&self, store: &str, wanted: &str) {
         match self.machine(store) {
-            Some(_) => self.run_in_pods(store, "crash-for-good", |image| Image::parse(image).tag == wanted),
+            Some(_) => self.run_in_pods(store, "crash-for-good", |image| {
+                Image::parse(image).tag == wanted
+            }),
             None => self.set_fate(store, wanted, Fate::Crash),
         }
     }
 
     /// Makes images with exactly this tag healthy on one stand-in, whatever words the tag holds.
     pub fn cure(&self, store: &str, tag: &str) {
-        assert!(self.machine(store).is_none(), "a real image cannot be cured");
+        assert!(
+            self.machine(store).is_none(),
+            "a real image cannot be cured"
+        );
         self.set_fate(store, tag, Fate::Healthy);
-        self.kubelets.change_pods(store, |pod, _| pod.retry_now(tag));
+        self.kubelets
+            .change_pods(store, |pod, _| pod.retry_now(tag));
     }
 
     fn set_fate(&self, store: &str, tag: &str, fate: Fate) {
@@ -44,7 +50,10 @@ impl Cluster {
     /// A power cut too short for the cluster to miss the node. Returns once the node reports its new boot.
     pub fn cut_power(&self, store: &str) {
         let Some(machine) = self.machine(store) else {
-            must(self.api.call(status_patch(store, json!({"nodeInfo": {"bootID": new_boot_id()}}))));
+            must(self.api.call(status_patch(
+                store,
+                json!({"nodeInfo": {"bootID": new_boot_id()}}),
+            )));
             return self.kubelets.change_pods(store, Sandbox::lose_power);
         };
         let boot = || self.node(store)["status"]["nodeInfo"]["bootID"].take();
@@ -63,7 +72,9 @@ impl Cluster {
             Some(machine) => machine.fill_disk(),
             None => self.set_disk_pressure(store, true),
         }
-        wait_for(&format!("disk pressure on {store}"), || self.condition(store, "DiskPressure") == "True");
+        wait_for(&format!("disk pressure on {store}"), || {
+            self.condition(store, "DiskPressure") == "True"
+        });
     }
 
     pub fn free_disk(&self, store: &str) {
@@ -71,22 +82,36 @@ impl Cluster {
             Some(machine) => machine.free_disk(),
             None => self.set_disk_pressure(store, false),
         }
-        wait_for(&format!("the end of disk pressure on {store}"), || self.condition(store, "DiskPressure") == "False");
+        wait_for(&format!("the end of disk pressure on {store}"), || {
+            self.condition(store, "DiskPressure") == "False"
+        });
     }
 
     /// As on a real kubelet, the pods feel it before the node says so.
     fn set_disk_pressure(&self, store: &str, is_pressed: bool) {
-        self.kubelets.change_host(store, |host| host.has_disk_pressure = is_pressed);
+        self.kubelets
+            .change_host(store, |host| host.has_disk_pressure = is_pressed);
         let (status, reason, message) = if is_pressed {
-            ("True", "KubeletHasDiskPressure", "kubelet has disk pressure")
+            (
+                "True",
+                "KubeletHasDiskPressure",
+                "kubelet has disk pressure",
+            )
         } else {
-            ("False", "KubeletHasNoDiskPressure", "kubelet has no disk pressure")
+            (
+                "False",
+                "KubeletHasNoDiskPressure",
+                "kubelet has no disk pressure",
+            )
         };
         let since = self.kubelets.time_on(store);
         let condition = json!({
             "type": "DiskPressure", "status": status, "reason": reason, "message": message, "lastTransitionTime": since,
         });
-        must(self.api.call(status_patch(store, json!({"conditions": [condition]}))));
+        must(
+            self.api
+                .call(status_patch(store, json!({"conditions": [condition]}))),
+        );
     }
 
     /// Adds a store whose clock is ahead by `offset`, or behind if that is negative.
@@ -97,7 +122,8 @@ impl Cluster {
             return self.wait_until_ready(&name);
         }
         self.add_stores([number]);
-        self.kubelets.change_host(&name, |host| host.clock_offset = offset);
+        self.kubelets
+            .change_host(&name, |host| host.clock_offset = offset);
         // This dates the node's conditions anew.
         self.online(&[&name]);
     }
@@ -106,10 +132,15 @@ impl Cluster {
     pub fn drain(&self, store: &str) {
         self.cordon(store);
         for pod in self.pods_on(store) {
-            let [namespace, name] = ["namespace", "name"].map(|field| text(&pod["metadata"][field]));
-            let eviction = json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}});
-            match self.request("POST", &format!("/api/v1/namespaces/{namespace}/pods/{name}/eviction"), Some(&eviction))
-            {
+            let [namespace, name] =
+                ["namespace", "name"].map(|field| text(&pod["metadata"][field]));
+            let eviction =
+                json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name}});
+            match self.request(
+                "POST",
+                &format!("/api/v1/namespaces/{namespace}/pods/{name}/eviction"),
+                Some(&eviction),
+            ) {
                 Err(error) if error.code == 404 => {}
                 answer => drop(must(answer)),
             }

@@ -27,7 +27,12 @@ impl Cluster {
             "rules": [{"apiGroups": ["apps"], "apiVersions": ["v1"], "operations": ["*"], "resources": ["deployments"]}],
         });
         let path = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations";
-        self.request("POST", path, Some(&json!({"metadata": {"name": "policy"}, "webhooks": [webhook]}))).unwrap();
+        self.request(
+            "POST",
+            path,
+            Some(&json!({"metadata": {"name": "policy"}, "webhooks": [webhook]})),
+        )
+        .unwrap();
         server
     }
 }

@@ -41,12 +41,17 @@ impl Call {
             method: method.to_owned(),
             path: path.to_owned(),
             content_type: if method == "PATCH" { MERGE } else { JSON },
-            body: body.map(|body| body.to_string().into_bytes()).unwrap_or_default(),
+            body: body
+                .map(|body| body.to_string().into_bytes())
+                .unwrap_or_default(),
         }
     }
 
     pub fn patch(content_type: &'static str, path: &str, body: &Value) -> Self {
-        Self { content_type, ..Self::new("PATCH", path, Some(body)) }
+        Self {
+            content_type,
+            ..Self::new("PATCH", path, Some(body))
+        }
     }
 }
 
@@ -72,36 +77,67 @@ impl Api {
     }
 
     pub async fn send(&self, call: Call) -> Result<Value, ApiError> {
-        let Call { method, path, content_type, body } = call;
-        let error = |code, cause: &str| ApiError { code, message: format!("{method} {path}: {cause}") };
-        let request = http::Request::builder().method(&*method).uri(&path).header("content-type", content_type);
-        let request = request.body(body.into()).map_err(|cause| error(0, &cause.to_string()))?;
+        let Call {
+            method,
+            path,
+            content_type,
+            body,
+        } = call;
+        let error = |code, cause: &str| ApiError {
+            code,
+            message: format!("{method} {path}: {cause}"),
+        };
+        let request = http::Request::builder()
+            .method(&*method)
+            .uri(&path)
+            .header("content-type", content_type);
+        let request = request
+            .body(body.into())
+            .map_err(|cause| error(0, &cause.to_string()))?;
         let exchange = async {
             let response = self.client.send(request).await?;
-            Ok::<_, kube::Error>((response.status(), response.into_body().collect_bytes().await?))
+            Ok::<_, kube::Error>((
+                response.status(),
+                response.into_body().collect_bytes().await?,
+            ))
         };
-        let answer =
-            tokio::time::timeout(Duration::from_secs(60), exchange).await.map_err(|_| error(0, "timed out"))?;
+        let answer = tokio::time::timeout(Duration::from_secs(60), exchange)
+            .await
+            .map_err(|_| error(0, "timed out"))?;
         let (status, bytes) = answer.map_err(|cause| error(0, &cause.to_string()))?;
         let text = String::from_utf8_lossy(&bytes);
         let value = text.parse().unwrap_or_else(|_| Value::from(&*text));
         if status.is_success() {
             Ok(value)
         } else {
-            Err(error(status.as_u16(), value["message"].as_str().unwrap_or(&text)))
+            Err(error(
+                status.as_u16(),
+                value["message"].as_str().unwrap_or(&text),
+            ))
         }
     }
 
     /// Sends another client's request as the harness, and leaves the answer unread.
-    pub async fn forward(&self, request: http::Request<Vec<u8>>) -> kube::Result<http::Response<kube::client::Body>> {
+    pub async fn forward(
+        &self,
+        request: http::Request<Vec<u8>>,
+    ) -> kube::Result<http::Response<kube::client::Body>> {
         self.client.send(request.map(Into::into)).await
     }
 
     pub async fn stream(&self, path: &str) -> Option<impl AsyncBufRead + use<>> {
-        self.client.request_stream(http::Request::get(path).body(Vec::new()).unwrap()).await.ok()
+        self.client
+            .request_stream(http::Request::get(path).body(Vec::new()).unwrap())
+            .await
+            .ok()
     }
 
-    pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, ApiError> {
+    pub fn request(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, ApiError> {
         self.call(Call::new(method, path, body))
     }
 
@@ -114,7 +150,13 @@ impl Api {
         let (api, (answers, answered)) = (self.clone(), mpsc::channel());
         // Not `block_on`, which panics when the test has a runtime of its own.
         self.runtime.spawn(async move {
-            let _ = answers.send(futures::stream::iter(calls).map(|call| api.send(call)).buffered(8).collect().await);
+            let _ = answers.send(
+                futures::stream::iter(calls)
+                    .map(|call| api.send(call))
+                    .buffered(8)
+                    .collect()
+                    .await,
+            );
         });
         answered.recv().expect("the cluster has stopped")
     }

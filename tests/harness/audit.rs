@@ -24,8 +24,10 @@ pub struct AuditEntry {
 impl AuditEntry {
     /// Whether it asked to change something, granted or not. Dry runs and access reviews store nothing.
     pub fn is_write(&self) -> bool {
-        matches!(&*self.verb, "create" | "update" | "patch" | "delete" | "deletecollection")
-            && !self.uri.contains("dryRun=")
+        matches!(
+            &*self.verb,
+            "create" | "update" | "patch" | "delete" | "deletecollection"
+        ) && !self.uri.contains("dryRun=")
             && !self.resource.ends_with("reviews")
     }
 }
@@ -50,10 +52,17 @@ impl Cluster {
             .lines()
             // The last line may be half written.
             .filter_map(|line| line.parse::<Value>().ok())
-            .filter(|event| event["user"]["username"] == user.name() && seen.insert(event["auditID"].to_string()))
+            .filter(|event| {
+                event["user"]["username"] == user.name()
+                    && seen.insert(event["auditID"].to_string())
+            })
             .map(|event| {
                 let object = &event["objectRef"];
-                let resource = format!("{}/{}", text(&object["resource"]), text(&object["subresource"]));
+                let resource = format!(
+                    "{}/{}",
+                    text(&object["resource"]),
+                    text(&object["subresource"])
+                );
                 AuditEntry {
                     verb: text(&event["verb"]).to_owned(),
                     resource: resource.trim_end_matches('/').to_owned(),

@@ -68,9 +68,18 @@ impl Cluster {
         let credentials = Credentials::write(scratch.path());
         audit::write_policy(scratch.path());
 
-        let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let runtime = Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .unwrap();
         let [port] = free_ports();
-        let api = Api::new(runtime.handle().clone(), port, &credentials.authority(), credentials.token(HARNESS));
+        let api = Api::new(
+            runtime.handle().clone(),
+            port,
+            &credentials.authority(),
+            credentials.token(HARNESS),
+        );
         let tasks = Tasks(Some(runtime));
         let mut plane = ControlPlane::start(scratch.path(), port, &api);
         plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options);
@@ -108,14 +117,18 @@ impl Cluster {
     pub fn custom_kubeconfig(&self, mut server: Value, user: &Value) -> PathBuf {
         let fields = server.as_object_mut().unwrap();
         fields.entry("server").or_insert(self.url().into());
-        fields.entry("certificate-authority").or_insert("ca.crt".into());
+        fields
+            .entry("certificate-authority")
+            .or_insert("ca.crt".into());
         let config = json!({
             "clusters": [{"name": "test", "cluster": server}],
             "users": [{"name": "test", "user": user}],
             "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
             "current-context": "test",
         });
-        let path = self.dir().join(format!("{:x}.kubeconfig", fastrand::u64(..)));
+        let path = self
+            .dir()
+            .join(format!("{:x}.kubeconfig", fastrand::u64(..)));
         std::fs::write(&path, config.to_string()).unwrap();
         path
     }
@@ -150,16 +163,21 @@ impl Cluster {
 
     /// Built on first use, since stand-ins need none.
     pub(super) fn images(&self) -> Images {
-        self.images.get_or_init(|| Images::build(self.dir(), self.registry.clone())).clone()
+        self.images
+            .get_or_init(|| Images::build(self.dir(), self.registry.clone()))
+            .clone()
     }
 
     /// Pods are refused in a namespace until the controllers have made its default account.
     pub(super) fn wait_for_account(&self, namespace: &str) {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/default");
-        wait_for(&format!("the default account of the namespace {namespace}"), || {
-            self.plane.lock().unwrap().assert_alive();
-            self.api.request("GET", &path, None).is_ok()
-        });
+        wait_for(
+            &format!("the default account of the namespace {namespace}"),
+            || {
+                self.plane.lock().unwrap().assert_alive();
+                self.api.request("GET", &path, None).is_ok()
+            },
+        );
     }
 }
 

@@ -19,14 +19,22 @@ struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     /// `spec` and `container` are more fields for those.
-    fn start(cluster: &'a Cluster, store: &str, image: &'a str, mut spec: Value, mut container: Value) -> Self {
+    fn start(
+        cluster: &'a Cluster,
+        store: &str,
+        image: &'a str,
+        mut spec: Value,
+        mut container: Value,
+    ) -> Self {
         let name = image.split_once(':').unwrap().0;
         container["name"] = "app".into();
         container["image"] = image.into();
         spec["nodeName"] = store.into();
         spec["containers"] = json!([container]);
-        cluster
-            .create("default", &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}));
+        cluster.create(
+            "default",
+            &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}),
+        );
         Self { cluster, name }
     }
 
@@ -43,7 +51,9 @@ impl<'a> Probe<'a> {
     #[track_caller]
     fn wait_for(&self, wanted: Value) -> Value {
         self.wait_until(&format!("to report {wanted}"), |status| {
-            let has = |(pointer, value): (&String, &Value)| status.pointer(pointer).unwrap_or(&Value::Null) == value;
+            let has = |(pointer, value): (&String, &Value)| {
+                status.pointer(pointer).unwrap_or(&Value::Null) == value
+            };
             wanted.as_object().unwrap().iter().all(has)
         })
     }
@@ -64,14 +74,18 @@ impl<'a> Probe<'a> {
 
     #[track_caller]
     fn wait_for_message(&self, reason: &str) -> String {
-        let status =
-            self.wait_for(json!({"/phase": "Pending", "/app/state/waiting/reason": reason, "/app/imageID": ""}));
+        let status = self.wait_for(
+            json!({"/phase": "Pending", "/app/state/waiting/reason": reason, "/app/imageID": ""}),
+        );
         text(&status["app"]["state"]["waiting"]["message"]).to_owned()
     }
 }
 
 fn condition<'a>(status: &'a Value, kind: &str) -> &'a Value {
-    items(&status["conditions"]).iter().find(|condition| condition["type"] == kind).unwrap_or(&Value::Null)
+    items(&status["conditions"])
+        .iter()
+        .find(|condition| condition["type"] == kind)
+        .unwrap_or(&Value::Null)
 }
 
 pub fn crashes(cluster: &Cluster, store: &str) {
@@ -86,14 +100,30 @@ pub fn crashes(cluster: &Cluster, store: &str) {
             "/app/lastState/terminated/reason": reason,
         }));
         assert_eq!(condition(&status, "Ready")["reason"], "ContainersNotReady");
-        assert!(status["app"]["restartCount"].as_u64() >= Some(1), "the first restart has no back-off: {status}");
+        assert!(
+            status["app"]["restartCount"].as_u64() >= Some(1),
+            "the first restart has no back-off: {status}"
+        );
     }
 
-    let status = late.wait_for(json!({"/app/ready": true, "/app/lastState/terminated/reason": "Error"}));
-    let time = |field: &str| text(&status["app"]["lastState"]["terminated"][field]).parse::<Timestamp>().unwrap();
-    assert!(time("finishedAt").duration_since(time("startedAt")).as_secs() >= 19, "{status}");
+    let status =
+        late.wait_for(json!({"/app/ready": true, "/app/lastState/terminated/reason": "Error"}));
+    let time = |field: &str| {
+        text(&status["app"]["lastState"]["terminated"][field])
+            .parse::<Timestamp>()
+            .unwrap()
+    };
+    assert!(
+        time("finishedAt")
+            .duration_since(time("startedAt"))
+            .as_secs()
+            >= 19,
+        "{status}"
+    );
     wait_for_some("the restarts to go on", || {
-        crash.pod().filter(|pod| pod["status"]["containerStatuses"][0]["restartCount"].as_u64() >= Some(2))
+        crash
+            .pod()
+            .filter(|pod| pod["status"]["containerStatuses"][0]["restartCount"].as_u64() >= Some(2))
     });
 }
 
@@ -103,24 +133,43 @@ pub fn pull_errors(cluster: &Cluster, store: &str) {
     let missing = Probe::plain(cluster, store, "probe-missing:nopull");
 
     let error = busy.wait_for_message("ImagePullBackOff");
-    assert!(error.starts_with("Back-off pulling image \"probe-busy:1\""), "{error}");
-    assert!(error.contains("failed to resolve reference \"docker.io/library/probe-busy:1\""), "{error}");
+    assert!(
+        error.starts_with("Back-off pulling image \"probe-busy:1\""),
+        "{error}"
+    );
+    assert!(
+        error.contains("failed to resolve reference \"docker.io/library/probe-busy:1\""),
+        "{error}"
+    );
     assert!(error.ends_with("503 Service Unavailable"), "{error}");
     let error = missing.wait_for_message("ImagePullBackOff");
-    assert!(error.contains("ErrImagePull: rpc error: code = NotFound"), "{error}");
-    assert!(error.ends_with("docker.io/library/probe-missing:nopull: not found"), "{error}");
+    assert!(
+        error.contains("ErrImagePull: rpc error: code = NotFound"),
+        "{error}"
+    );
+    assert!(
+        error.ends_with("docker.io/library/probe-missing:nopull: not found"),
+        "{error}"
+    );
 
     cluster.registry.mend("probe-busy");
     let status = busy.wait_until_ready();
     assert_eq!(status["app"]["restartCount"], 0);
     assert_eq!(status["app"]["image"], "docker.io/library/probe-busy:1");
-    let digest = text(&status["app"]["imageID"]).strip_prefix("docker.io/library/probe-busy@sha256:");
+    let digest =
+        text(&status["app"]["imageID"]).strip_prefix("docker.io/library/probe-busy@sha256:");
     assert_eq!(digest.map(str::len), Some(64), "{status}");
 }
 
 pub fn pulls(cluster: &Cluster, store: &str) {
     let never = json!({"restartPolicy": "Never"});
-    let fetch = Probe::start(cluster, store, "probe-tag:1", never, json!({"command": ["/no-such-command"]}));
+    let fetch = Probe::start(
+        cluster,
+        store,
+        "probe-tag:1",
+        never,
+        json!({"command": ["/no-such-command"]}),
+    );
     let fetched = fetch.wait_for(json!({
         "/phase": "Failed",
         "/reason": null,
@@ -132,7 +181,13 @@ pub fn pulls(cluster: &Cluster, store: &str) {
     let id_under = |policy: &str| {
         cluster.delete("pods", "default", "probe-tag");
         wait_for_some("the pod to go", || fetch.pod().is_none().then_some(()));
-        let probe = Probe::start(cluster, store, "probe-tag:1", json!({}), json!({"imagePullPolicy": policy}));
+        let probe = Probe::start(
+            cluster,
+            store,
+            "probe-tag:1",
+            json!({}),
+            json!({"imagePullPolicy": policy}),
+        );
         probe.wait_until_ready()["app"]["imageID"].take()
     };
     assert_eq!(id_under("IfNotPresent"), fetched["app"]["imageID"]);
@@ -140,7 +195,8 @@ pub fn pulls(cluster: &Cluster, store: &str) {
 }
 
 pub fn rejections(cluster: &Cluster, store: &str) {
-    let sysctls = json!({"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}});
+    let sysctls =
+        json!({"securityContext": {"sysctls": [{"name": "net.core.somaxconn", "value": "1024"}]}});
     Probe::start(cluster, store, "probe-sysctl:1", sysctls, json!({})).wait_for(json!({
         "/phase": "Failed",
         "/reason": "SysctlForbidden",
@@ -158,8 +214,14 @@ pub fn power_cuts(cluster: &Cluster, number: usize) {
     let init = json!({"initContainers": [{"name": "prepare", "image": "prepare:quit"}]});
     let probe = Probe::start(cluster, &store, "probe-power:1", init, json!({}));
     let status = probe.wait_until_ready();
-    for time in [&status["app"]["state"]["running"]["startedAt"], &condition(&status, "Ready")["lastTransitionTime"]] {
-        let error = text(time).parse::<Timestamp>().unwrap().duration_since(Timestamp::now() + behind);
+    for time in [
+        &status["app"]["state"]["running"]["startedAt"],
+        &condition(&status, "Ready")["lastTransitionTime"],
+    ] {
+        let error = text(time)
+            .parse::<Timestamp>()
+            .unwrap()
+            .duration_since(Timestamp::now() + behind);
         assert!(error.abs() < SignedDuration::from_mins(10), "{status}");
     }
 
@@ -183,17 +245,28 @@ pub fn disk_pressure(cluster: &Cluster, store: &str) {
     cluster.fill_disk(store);
     // It exits with 0 when it is told to stop, and a real kubelet then mostly reports `Succeeded` with no reason. Only
     // the condition tells of the eviction for certain.
-    let status = evicted.wait_until("to end", |status| matches!(text(&status["phase"]), "Succeeded" | "Failed"));
+    let status = evicted.wait_until("to end", |status| {
+        matches!(text(&status["phase"]), "Succeeded" | "Failed")
+    });
     let disruption = condition(&status, "DisruptionTarget");
     assert_eq!(disruption["reason"], "TerminationByKubelet", "{status}");
-    assert!(text(&disruption["message"]).starts_with("The node was low on resource: ephemeral-storage."), "{status}");
+    assert!(
+        text(&disruption["message"])
+            .starts_with("The node was low on resource: ephemeral-storage."),
+        "{status}"
+    );
 
     Probe::plain(cluster, store, "probe-rejected:1").wait_for(json!({
         "/phase": "Failed",
         "/reason": "Evicted",
         "/message": "Pod was rejected: The node had condition: [DiskPressure]. ",
     }));
-    wait_for_some("the taint", || cluster.taints(store).into_iter().find(|taint| taint.contains("disk-pressure")));
+    wait_for_some("the taint", || {
+        cluster
+            .taints(store)
+            .into_iter()
+            .find(|taint| taint.contains("disk-pressure"))
+    });
     cluster.free_disk(store);
     Probe::plain(cluster, store, "probe-after:1").wait_until_ready();
 }

@@ -7,7 +7,12 @@ use super::cluster::Options;
 use super::process::{Process, free_ports};
 use super::wait::wait_for;
 
-pub const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager"];
+pub const PROGRAMS: [&str; 4] = [
+    "etcd",
+    "kube-apiserver",
+    "kube-scheduler",
+    "kube-controller-manager",
+];
 
 pub struct ControlPlane {
     controllers: Vec<Process>,
@@ -27,7 +32,10 @@ impl ControlPlane {
                 break ports;
             }
         };
-        let (etcd_url, peer_url) = (format!("http://127.0.0.1:{client}"), format!("http://127.0.0.1:{peer}"));
+        let (etcd_url, peer_url) = (
+            format!("http://127.0.0.1:{client}"),
+            format!("http://127.0.0.1:{peer}"),
+        );
         let flags = [
             "--data-dir=etcd".to_owned(),
             "--unsafe-no-fsync".to_owned(),
@@ -46,14 +54,27 @@ impl ControlPlane {
             etcd.assert_alive();
             std::net::TcpStream::connect(("127.0.0.1", client)).is_ok()
         });
-        let mut plane = Self { controllers: Vec::new(), api_server: None, etcd, etcd_url, port, dir: dir.to_owned() };
+        let mut plane = Self {
+            controllers: Vec::new(),
+            api_server: None,
+            etcd,
+            etcd_url,
+            port,
+            dir: dir.to_owned(),
+        };
         plane.start_api_server(api);
         plane
     }
 
     pub fn start_api_server(&mut self, api: &Api) {
-        assert!(self.api_server.is_none(), "the API server is already running");
-        let mut flags = vec![format!("--etcd-servers={}", self.etcd_url), format!("--secure-port={}", self.port)];
+        assert!(
+            self.api_server.is_none(),
+            "the API server is already running"
+        );
+        let mut flags = vec![
+            format!("--etcd-servers={}", self.etcd_url),
+            format!("--secure-port={}", self.port),
+        ];
         flags.extend(
             [
                 "--bind-address=127.0.0.1",
@@ -96,7 +117,8 @@ impl ControlPlane {
         if !options.default_qps {
             flags.extend(["--kube-api-qps=2000", "--kube-api-burst=4000"].map(String::from));
         }
-        self.controllers.push(Process::spawn("kube-scheduler", &flags, &self.dir));
+        self.controllers
+            .push(Process::spawn("kube-scheduler", &flags, &self.dir));
         flags.extend(
             [
                 "--root-ca-file=ca.crt",
@@ -111,13 +133,21 @@ impl ControlPlane {
             .map(String::from),
         );
         // Stand-ins send no heartbeats, so one of them is offline only when a test says so.
-        let grace = if options.real_kubelets { "30s" } else { "1000h" };
+        let grace = if options.real_kubelets {
+            "30s"
+        } else {
+            "1000h"
+        };
         flags.push(format!("--node-monitor-grace-period={grace}"));
-        self.controllers.push(Process::spawn("kube-controller-manager", &flags, &self.dir));
+        self.controllers
+            .push(Process::spawn("kube-controller-manager", &flags, &self.dir));
     }
 
     pub fn assert_alive(&mut self) {
         self.etcd.assert_alive();
-        self.api_server.iter_mut().chain(&mut self.controllers).for_each(Process::assert_alive);
+        self.api_server
+            .iter_mut()
+            .chain(&mut self.controllers)
+            .for_each(Process::assert_alive);
     }
 }

@@ -21,7 +21,13 @@ pub enum User {
 }
 
 impl User {
-    pub const ALL: [Self; 5] = [Self::Admin, Self::SecondAdmin, Self::Operator, Self::Viewer, Self::Guest];
+    pub const ALL: [Self; 5] = [
+        Self::Admin,
+        Self::SecondAdmin,
+        Self::Operator,
+        Self::Viewer,
+        Self::Guest,
+    ];
 
     /// The name that RBAC and the audit log know.
     pub fn name(self) -> &'static str {
@@ -35,7 +41,11 @@ impl User {
     }
 
     pub(super) fn groups(self) -> &'static [&'static str] {
-        if matches!(self, Self::Admin | Self::SecondAdmin) { &[MASTERS] } else { &[] }
+        if matches!(self, Self::Admin | Self::SecondAdmin) {
+            &[MASTERS]
+        } else {
+            &[]
+        }
     }
 }
 
@@ -48,7 +58,11 @@ impl Cluster {
     /// Runs `kubectl` or `openssl` in the cluster's folder, with `words` split at spaces.
     pub fn run_tool(&self, program: &str, words: &str) -> Output {
         let mut command = Command::new(locate(program));
-        command.args(words.split_whitespace()).current_dir(self.dir()).env_clear().env("HOME", self.dir());
+        command
+            .args(words.split_whitespace())
+            .current_dir(self.dir())
+            .env_clear()
+            .env("HOME", self.dir());
         command.output().unwrap()
     }
 }
@@ -64,20 +78,31 @@ impl Credentials {
         let save = |name: &str, text: String| fs::write(dir.join(name), text).unwrap();
 
         let mut authority = CertificateParams::default();
-        authority.distinguished_name.push(DnType::CommonName, "rollwave test authority");
+        authority
+            .distinguished_name
+            .push(DnType::CommonName, "rollwave test authority");
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+        let authority =
+            CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
         save("ca.crt", authority.pem());
         save("ca.key", authority.key().serialize_pem());
 
         let key = KeyPair::generate().unwrap();
-        let server = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
-        save("server.crt", server.signed_by(&key, &authority).unwrap().pem());
+        let server =
+            CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
+        save(
+            "server.crt",
+            server.signed_by(&key, &authority).unwrap().pem(),
+        );
         save("server.key", key.serialize_pem());
 
         let (key, mut admin) = (KeyPair::generate().unwrap(), CertificateParams::default());
-        admin.distinguished_name.push(DnType::CommonName, User::Admin.name());
-        admin.distinguished_name.push(DnType::OrganizationName, MASTERS);
+        admin
+            .distinguished_name
+            .push(DnType::CommonName, User::Admin.name());
+        admin
+            .distinguished_name
+            .push(DnType::OrganizationName, MASTERS);
         let admin = admin.signed_by(&key, &authority).unwrap();
         save("admin.crt", admin.pem());
         save("admin.key", key.serialize_pem());
@@ -86,9 +111,16 @@ impl Credentials {
         save("accounts.key", accounts.serialize_pem());
         save("accounts.pub", accounts.public_key_pem());
 
-        let credentials = Self { dir: dir.to_owned(), secret: fastrand::u128(..) };
-        let row =
-            |name: &str, groups: &[&str]| [&[&*credentials.token(name), name, name], groups].concat().join(",") + "\n";
+        let credentials = Self {
+            dir: dir.to_owned(),
+            secret: fastrand::u128(..),
+        };
+        let row = |name: &str, groups: &[&str]| {
+            [&[&*credentials.token(name), name, name], groups]
+                .concat()
+                .join(",")
+                + "\n"
+        };
         let users = User::ALL.map(|user| row(user.name(), user.groups()));
         save("tokens.csv", users.concat() + &row(HARNESS, &[MASTERS]));
         credentials
@@ -107,8 +139,7 @@ impl Credentials {
         let path = self.dir.join(format!("{user}-{port}.kubeconfig"));
         // A running program may be reading it.
         if !path.exists() {
-            let cluster =
-                json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": self.authority()});
+            let cluster = json!({"server": format!("https://127.0.0.1:{port}"), "certificate-authority": self.authority()});
             let config = json!({
                 "apiVersion": "v1",
                 "kind": "Config",

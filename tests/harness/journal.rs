@@ -34,11 +34,14 @@ impl PodRun {
     pub(super) fn begin(pod: &Value) -> Self {
         let mut env = BTreeMap::new();
         for variable in items(&pod["spec"]["containers"][0]["env"]) {
-            let value = match (&variable["valueFrom"], variable["valueFrom"]["fieldRef"]["fieldPath"].as_str()) {
+            let value = match (
+                &variable["valueFrom"],
+                variable["valueFrom"]["fieldRef"]["fieldPath"].as_str(),
+            ) {
                 (Value::Null, _) => Some(expand(text(&variable["value"]), &env)),
-                (_, Some(field)) => {
-                    pod.pointer(&format!("/{}", field.replace('.', "/"))).map(|value| text(value).to_owned())
-                }
+                (_, Some(field)) => pod
+                    .pointer(&format!("/{}", field.replace('.', "/")))
+                    .map(|value| text(value).to_owned()),
                 _ => None,
             };
             env.extend(value.map(|value| (text(&variable["name"]).to_owned(), value)));
@@ -57,7 +60,10 @@ impl PodRun {
 }
 
 pub fn images(pod: &Value) -> Vec<String> {
-    items(&pod["spec"]["containers"]).iter().map(|container| text(&container["image"]).to_owned()).collect()
+    items(&pod["spec"]["containers"])
+        .iter()
+        .map(|container| text(&container["image"]).to_owned())
+        .collect()
 }
 
 /// The kubelet's rule: `$$` is `$`, and `$(NAME)` is an earlier variable, or stays if there is none.
@@ -65,8 +71,14 @@ fn expand(mut rest: &str, env: &BTreeMap<String, String>) -> String {
     let mut expanded = String::new();
     while let Some((before, after)) = rest.split_once('$') {
         expanded += before;
-        if let Some((name, after)) = after.strip_prefix('(').and_then(|inside| inside.split_once(')')) {
-            expanded += &env.get(name).cloned().unwrap_or_else(|| format!("$({name})"));
+        if let Some((name, after)) = after
+            .strip_prefix('(')
+            .and_then(|inside| inside.split_once(')'))
+        {
+            expanded += &env
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| format!("$({name})"));
             rest = after;
         } else {
             expanded.push('$');
@@ -86,13 +98,30 @@ impl Cluster {
 
     /// Every pod that was ever started to fetch images, in order.
     pub fn pulls(&self) -> Vec<PodRun> {
-        let start = |event| if let PodEvent::Start(run) = event { Some(run) } else { None };
-        self.kubelets.journal().into_iter().filter_map(start).filter(|run| run.pull).collect()
+        let start = |event| {
+            if let PodEvent::Start(run) = event {
+                Some(run)
+            } else {
+                None
+            }
+        };
+        self.kubelets
+            .journal()
+            .into_iter()
+            .filter_map(start)
+            .filter(|run| run.pull)
+            .collect()
     }
 
     /// Every pod that was ever started, in order.
     pub fn started(&self) -> Vec<PodRun> {
-        let start = |event| if let PodEvent::Start(run) = event { Some(run) } else { None };
+        let start = |event| {
+            if let PodEvent::Start(run) = event {
+                Some(run)
+            } else {
+                None
+            }
+        };
         self.journal().into_iter().filter_map(start).collect()
     }
 

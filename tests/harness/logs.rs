@@ -25,7 +25,13 @@ impl Cluster {
     /// Every container's log begins `current run of POD/CONTAINER` or `previous run of …`, `listening on :8080`, and a
     /// line with escapes that ends `till 3 timed out`. This adds lines to those of one store, and followers get them.
     pub fn log(&self, store: &str, lines: impl IntoIterator<Item = impl Into<String>>) {
-        self.logs.added.lock().unwrap().entry(store.to_owned()).or_default().extend(lines.into_iter().map(Into::into));
+        self.logs
+            .added
+            .lock()
+            .unwrap()
+            .entry(store.to_owned())
+            .or_default()
+            .extend(lines.into_iter().map(Into::into));
     }
 }
 
@@ -33,23 +39,61 @@ impl Logs {
     pub fn start(dir: &Path, kubelets: Kubelets) -> Self {
         let added = Arc::<Added>::default();
         let shared = Arc::clone(&added);
-        let server = Server::start(Some(tls(dir)), move |asked, reply| serve(&kubelets, &shared, asked, reply));
+        let server = Server::start(Some(tls(dir)), move |asked, reply| {
+            serve(&kubelets, &shared, asked, reply)
+        });
         Self { server, added }
     }
 }
 
-fn serve(kubelets: &Kubelets, added: &Added, request: &Request, reply: &mut Reply) -> io::Result<()> {
-    let path: Vec<_> = request.path.split('?').next().unwrap_or_default().split('/').collect();
-    let ["", "containerLogs", namespace, pod, container] = path[..] else { return Err(io::ErrorKind::NotFound.into()) };
-    let reachable = || kubelets.store_of(namespace, pod).filter(|store| kubelets.link(store) == Some(Link::Online));
+fn serve(
+    kubelets: &Kubelets,
+    added: &Added,
+    request: &Request,
+    reply: &mut Reply,
+) -> io::Result<()> {
+    let path: Vec<_> = request
+        .path
+        .split('?')
+        .next()
+        .unwrap_or_default()
+        .split('/')
+        .collect();
+    let ["", "containerLogs", namespace, pod, container] = path[..] else {
+        return Err(io::ErrorKind::NotFound.into());
+    };
+    let reachable = || {
+        kubelets
+            .store_of(namespace, pod)
+            .filter(|store| kubelets.link(store) == Some(Link::Online))
+    };
     let store = reachable().ok_or(io::ErrorKind::HostUnreachable)?;
-    let added_from = |first: usize| added.lock().unwrap().get(&store).map_or(Vec::new(), |all| all[first..].to_vec());
-    let joined = |lines: &[String]| lines.iter().flat_map(|line| [line, "\n"]).collect::<String>();
-    let number = |name| request.parameter(name).map_or(usize::MAX, |number| number.parse().unwrap());
+    let added_from = |first: usize| {
+        added
+            .lock()
+            .unwrap()
+            .get(&store)
+            .map_or(Vec::new(), |all| all[first..].to_vec())
+    };
+    let joined = |lines: &[String]| {
+        lines
+            .iter()
+            .flat_map(|line| [line, "\n"])
+            .collect::<String>()
+    };
+    let number = |name| {
+        request
+            .parameter(name)
+            .map_or(usize::MAX, |number| number.parse().unwrap())
+    };
 
     let previous = request.parameter("previous") == Some("true");
     let run = if previous { "previous" } else { "current" };
-    let usual = [format!("{run} run of {pod}/{container}"), "listening on :8080".to_owned(), LAST_LINE.to_owned()];
+    let usual = [
+        format!("{run} run of {pod}/{container}"),
+        "listening on :8080".to_owned(),
+        LAST_LINE.to_owned(),
+    ];
     let lines = [&usual[..], &added_from(0)].concat();
     let text = joined(&lines[lines.len().saturating_sub(number("tailLines"))..]);
     let mut room = number("limitBytes");

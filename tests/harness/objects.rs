@@ -30,12 +30,24 @@ impl Resource {
 }
 
 fn root(api_version: &str) -> String {
-    format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+    format!(
+        "/{}/{api_version}",
+        if api_version.contains('/') {
+            "apis"
+        } else {
+            "api"
+        }
+    )
 }
 
 impl Cluster {
     /// For what the other calls do not cover, and for a request that may be refused. `PATCH` is a JSON merge patch.
-    pub fn request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<Value, ApiError> {
+    pub fn request(
+        &self,
+        method: &str,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Value, ApiError> {
         self.api.request(method, path, body)
     }
 
@@ -51,7 +63,10 @@ impl Cluster {
     #[track_caller]
     pub fn list(&self, resource: &str, namespace: &str, selector: &str) -> Vec<Value> {
         let selector = percent_encoded(selector);
-        let path = format!("{}?labelSelector={selector}", self.resource(resource).collection(namespace));
+        let path = format!(
+            "{}?labelSelector={selector}",
+            self.resource(resource).collection(namespace)
+        );
         match must(self.request("GET", &path, None))["items"].take() {
             Value::Array(objects) => objects,
             _ => Vec::new(),
@@ -67,8 +82,9 @@ impl Cluster {
     /// As `create`, several at a time.
     #[track_caller]
     pub fn create_all(&self, namespace: &str, objects: &[Value]) {
-        let calls =
-            objects.iter().map(|object| Call::new("POST", &self.collection_of(object, namespace), Some(object)));
+        let calls = objects
+            .iter()
+            .map(|object| Call::new("POST", &self.collection_of(object, namespace), Some(object)));
         for answer in self.api.call_all(calls.collect()) {
             must(answer);
         }
@@ -82,8 +98,18 @@ impl Cluster {
 
     /// A strategic merge patch: it merges containers and the like by name.
     #[track_caller]
-    pub fn patch_strategic(&self, resource: &str, namespace: &str, name: &str, patch: &Value) -> Value {
-        must(self.api.call(Call::patch(STRATEGIC, &self.path(resource, namespace, name), patch)))
+    pub fn patch_strategic(
+        &self,
+        resource: &str,
+        namespace: &str,
+        name: &str,
+        patch: &Value,
+    ) -> Value {
+        must(self.api.call(Call::patch(
+            STRATEGIC,
+            &self.path(resource, namespace, name),
+            patch,
+        )))
     }
 
     /// Does not wait for the object to go.
@@ -99,7 +125,10 @@ impl Cluster {
             serde_saphyr::from_multiple(yaml).unwrap_or_else(|error| panic!("bad YAML: {error}"));
         for object in documents.iter().filter(|document| !document.is_null()) {
             let name = text(&object["metadata"]["name"]);
-            let path = format!("{}/{name}?fieldManager=harness&force=true", self.collection_of(object, namespace));
+            let path = format!(
+                "{}/{name}?fieldManager=harness&force=true",
+                self.collection_of(object, namespace)
+            );
             must(self.api.call(Call::patch(APPLY, &path, object)));
             if object["kind"] == "Namespace" {
                 self.wait_for_account(name);
@@ -110,14 +139,18 @@ impl Cluster {
     #[track_caller]
     pub fn apply_file(&self, namespace: &str, file: impl AsRef<Path>) {
         let file = file.as_ref();
-        let yaml = std::fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()));
+        let yaml = std::fs::read_to_string(file)
+            .unwrap_or_else(|error| panic!("{}: {error}", file.display()));
         self.apply(namespace, &yaml);
     }
 
     /// Returns once pods can be created in it.
     #[track_caller]
     pub fn create_namespace(&self, name: &str) {
-        self.create("", &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
+        self.create(
+            "",
+            &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+        );
         self.wait_for_account(name);
     }
 
@@ -140,9 +173,14 @@ impl Cluster {
     pub fn can(&self, user: User, verb: &str, resource: &str, namespace: &str) -> bool {
         let api_version = self.resource(resource).api_version;
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        let asked = json!({"verb": verb, "group": group, "resource": resource, "namespace": namespace});
+        let asked =
+            json!({"verb": verb, "group": group, "resource": resource, "namespace": namespace});
         let review = json!({"spec": {"user": user.name(), "groups": user.groups(), "resourceAttributes": asked}});
-        let answer = must(self.request("POST", "/apis/authorization.k8s.io/v1/subjectaccessreviews", Some(&review)));
+        let answer = must(self.request(
+            "POST",
+            "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+            Some(&review),
+        ));
         answer["status"]["allowed"] == true
     }
 
@@ -151,18 +189,32 @@ impl Cluster {
     }
 
     fn resource(&self, plural: &str) -> Resource {
-        self.find(&|resource| resource.plural == plural).unwrap_or_else(|| panic!("the server has no `{plural}`"))
+        self.find(&|resource| resource.plural == plural)
+            .unwrap_or_else(|| panic!("the server has no `{plural}`"))
     }
 
     fn collection_of(&self, object: &Value, namespace: &str) -> String {
         let (api_version, kind) = (text(&object["apiVersion"]), text(&object["kind"]));
-        let resource = self.find(&|resource| resource.api_version == api_version && resource.kind == kind);
-        let resource = resource.unwrap_or_else(|| panic!("the server has no kind `{kind}` in `{api_version}`"));
-        resource.collection(object["metadata"]["namespace"].as_str().unwrap_or(namespace))
+        let resource =
+            self.find(&|resource| resource.api_version == api_version && resource.kind == kind);
+        let resource = resource
+            .unwrap_or_else(|| panic!("the server has no kind `{kind}` in `{api_version}`"));
+        resource.collection(
+            object["metadata"]["namespace"]
+                .as_str()
+                .unwrap_or(namespace),
+        )
     }
 
     fn find(&self, wanted: &dyn Fn(&Resource) -> bool) -> Option<Resource> {
-        let look = || self.resources.lock().unwrap().iter().find(|resource| wanted(resource)).cloned();
+        let look = || {
+            self.resources
+                .lock()
+                .unwrap()
+                .iter()
+                .find(|resource| wanted(resource))
+                .cloned()
+        };
         look().or_else(|| {
             let discovered = self.discover();
             *self.resources.lock().unwrap() = discovered;
@@ -172,12 +224,20 @@ impl Cluster {
 
     fn discover(&self) -> Vec<Resource> {
         let groups = must(self.request("GET", "/apis", None));
-        let versions = items(&groups["groups"]).iter().flat_map(|group| items(&group["versions"]));
-        let versions = std::iter::once("v1").chain(versions.map(|version| text(&version["groupVersion"])));
-        let calls = versions.map(|version| Call::new("GET", &root(version), None)).collect();
+        let versions = items(&groups["groups"])
+            .iter()
+            .flat_map(|group| items(&group["versions"]));
+        let versions =
+            std::iter::once("v1").chain(versions.map(|version| text(&version["groupVersion"])));
+        let calls = versions
+            .map(|version| Call::new("GET", &root(version), None))
+            .collect();
         let mut resources = Vec::new();
         for list in self.api.call_all(calls).into_iter().flatten() {
-            for entry in items(&list["resources"]).iter().filter(|entry| !text(&entry["name"]).contains('/')) {
+            for entry in items(&list["resources"])
+                .iter()
+                .filter(|entry| !text(&entry["name"]).contains('/'))
+            {
                 resources.push(Resource {
                     api_version: text(&list["groupVersion"]).to_owned(),
                     kind: text(&entry["kind"]).to_owned(),

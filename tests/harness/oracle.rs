@@ -64,7 +64,12 @@ impl Cluster {
             }
         });
         let flags = ["--config=oracle.json", "--secure-port=0"].map(String::from);
-        Oracle { cluster: self, scheduler: Process::spawn("kube-scheduler", &flags, self.dir()), extender, passed }
+        Oracle {
+            cluster: self,
+            scheduler: Process::spawn("kube-scheduler", &flags, self.dir()),
+            extender,
+            passed,
+        }
     }
 }
 
@@ -72,29 +77,43 @@ impl Oracle<'_> {
     /// Answers in the order of `pods`, whose names must differ. Each is judged without the others.
     pub fn ask(mut self, pods: &[Value]) -> Vec<Answer> {
         let mut pods = pods.to_vec();
-        pods.iter_mut().for_each(|pod| pod["spec"]["schedulerName"] = NAME.into());
+        pods.iter_mut()
+            .for_each(|pod| pod["spec"]["schedulerName"] = NAME.into());
         self.cluster.create_all("default", &pods);
         let selector = format!("fieldSelector=spec.schedulerName%3D{NAME}");
         let messages = wait_for_some("the scheduler to judge every pod", || {
             self.scheduler.assert_alive();
-            let list = must(self.cluster.request("GET", &format!("/api/v1/pods?{selector}"), None));
+            let list = must(
+                self.cluster
+                    .request("GET", &format!("/api/v1/pods?{selector}"), None),
+            );
             let message = |pod: &Value| {
-                let live =
-                    items(&list["items"]).iter().find(|live| live["metadata"]["name"] == pod["metadata"]["name"]);
+                let live = items(&list["items"])
+                    .iter()
+                    .find(|live| live["metadata"]["name"] == pod["metadata"]["name"]);
                 let condition = &live?["status"]["conditions"][0];
-                (condition["reason"] == "Unschedulable").then(|| text(&condition["message"]).to_owned())
+                (condition["reason"] == "Unschedulable")
+                    .then(|| text(&condition["message"]).to_owned())
             };
             pods.iter().map(message).collect::<Option<Vec<_>>>()
         });
-        let namespaces: BTreeSet<_> =
-            pods.iter().map(|pod| pod["metadata"]["namespace"].as_str().unwrap_or("default")).collect();
+        let namespaces: BTreeSet<_> = pods
+            .iter()
+            .map(|pod| pod["metadata"]["namespace"].as_str().unwrap_or("default"))
+            .collect();
         for namespace in namespaces {
-            must(self.cluster.request("DELETE", &format!("/api/v1/namespaces/{namespace}/pods?{selector}"), None));
+            must(self.cluster.request(
+                "DELETE",
+                &format!("/api/v1/namespaces/{namespace}/pods?{selector}"),
+                None,
+            ));
         }
         let mut passed = self.passed.lock().unwrap();
         // The extender is not called for a pod that fits nowhere.
         let answer = |(pod, message): (&Value, String)| Answer {
-            fits: passed.remove(text(&pod["metadata"]["name"])).unwrap_or_default(),
+            fits: passed
+                .remove(text(&pod["metadata"]["name"]))
+                .unwrap_or_default(),
             message,
         };
         pods.iter().zip(messages).map(answer).collect()
@@ -114,7 +133,11 @@ async fn extend(stream: TcpStream, passed: Passed) -> Option<()> {
         let (mut length, mut line) = (0, String::new());
         while line != "\r\n" {
             line.clear();
-            stream.read_line(&mut line).await.ok().filter(|&read| read > 0)?;
+            stream
+                .read_line(&mut line)
+                .await
+                .ok()
+                .filter(|&read| read > 0)?;
             if let Some(value) = line.to_lowercase().strip_prefix("content-length:") {
                 length = value.trim().parse().ok()?;
             }
@@ -122,10 +145,19 @@ async fn extend(stream: TcpStream, passed: Passed) -> Option<()> {
         let mut body = vec![0; length];
         stream.read_exact(&mut body).await.ok()?;
         let asked: Value = serde_json::from_slice(&body).ok()?;
-        let nodes = items(&asked["NodeNames"]).iter().map(|name| text(name).to_owned()).collect();
-        passed.lock().unwrap().insert(text(&asked["Pod"]["metadata"]["name"]).to_owned(), nodes);
+        let nodes = items(&asked["NodeNames"])
+            .iter()
+            .map(|name| text(name).to_owned())
+            .collect();
+        passed
+            .lock()
+            .unwrap()
+            .insert(text(&asked["Pod"]["metadata"]["name"]).to_owned(), nodes);
         let none = r#"{"NodeNames":[]}"#;
-        let reply = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{none}", none.len());
+        let reply = format!(
+            "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{none}",
+            none.len()
+        );
         stream.write_all(reply.as_bytes()).await.ok()?;
     }
 }

@@ -23,7 +23,11 @@ pub struct Process {
 impl Process {
     pub fn spawn(name: &'static str, args: &[String], dir: &Path) -> Self {
         let log = dir.join(format!("{name}.log"));
-        let output = File::options().create(true).append(true).open(&log).unwrap();
+        let output = File::options()
+            .create(true)
+            .append(true)
+            .open(&log)
+            .unwrap();
         let child = Command::new("/bin/sh")
             .args(["-c", TETHER, name])
             .arg(locate(name))
@@ -53,7 +57,11 @@ impl Process {
 
     pub fn assert_alive(&mut self) {
         if let Some(status) = self.child.try_wait().unwrap() {
-            panic!("{} ended early ({status}). Its log ends:\n{}", self.name, self.log_tail());
+            panic!(
+                "{} ended early ({status}). Its log ends:\n{}",
+                self.name,
+                self.log_tail()
+            );
         }
     }
 
@@ -67,7 +75,11 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         if std::thread::panicking() && matches!(self.child.try_wait(), Ok(Some(_))) {
-            eprintln!("{} was no longer running. Its log ends:\n{}", self.name, self.log_tail());
+            eprintln!(
+                "{} was no longer running. Its log ends:\n{}",
+                self.name,
+                self.log_tail()
+            );
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
@@ -82,9 +94,16 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new() -> Self {
-        let dir = tempfile::Builder::new().prefix("rollwave-cluster-").tempdir().unwrap();
+        let dir = tempfile::Builder::new()
+            .prefix("rollwave-cluster-")
+            .tempdir()
+            .unwrap();
         let sweeper = Command::new("/bin/sh")
-            .args(["-c", r#"read -r _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#, "sweeper"])
+            .args([
+                "-c",
+                r#"read -r _; rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }"#,
+                "sweeper",
+            ])
             .arg(dir.path())
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
@@ -110,8 +129,11 @@ impl Drop for Scratch {
 pub fn locate(program: &str) -> PathBuf {
     let assets = std::env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from);
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let found =
-        assets.into_iter().chain(std::env::split_paths(&path)).map(|dir| dir.join(program)).find(|p| p.is_file());
+    let found = assets
+        .into_iter()
+        .chain(std::env::split_paths(&path))
+        .map(|dir| dir.join(program))
+        .find(|p| p.is_file());
     let found = found.unwrap_or_else(|| {
         panic!("{program} is neither in KUBEBUILDER_ASSETS nor on PATH: run tests/run, which can install it")
     });
@@ -147,7 +169,8 @@ pub fn lock_machine(load: Load) -> File {
 /// Ports below the ephemeral range, so that no outgoing connection takes one while its server is down.
 pub fn free_ports<const N: usize>() -> [u16; N] {
     // They are handed out in turn, so that two clusters which start together never get the same one.
-    static NEXT: LazyLock<AtomicUsize> = LazyLock::new(|| AtomicUsize::new(fastrand::usize(..PORTS.len())));
+    static NEXT: LazyLock<AtomicUsize> =
+        LazyLock::new(|| AtomicUsize::new(fastrand::usize(..PORTS.len())));
     let next = || PORTS.start + (NEXT.fetch_add(1, Ordering::Relaxed) % PORTS.len()) as u16;
     let bind = || (0..1000).find_map(|_| TcpListener::bind(("127.0.0.1", next())).ok());
     let held: [TcpListener; N] = std::array::from_fn(|_| bind().expect("no free port on loopback"));

@@ -35,7 +35,10 @@ impl Cluster {
             });
             io::copy(&mut server, &mut client).map(drop)
         });
-        Proxy { address: format!("127.0.0.1:{port}"), greetings }
+        Proxy {
+            address: format!("127.0.0.1:{port}"),
+            greetings,
+        }
     }
 }
 

@@ -22,9 +22,20 @@ pub enum Fate {
 
 impl Fate {
     pub fn of_tag(tag: &str) -> Self {
-        let words = [("crash", Self::Crash), ("late", Self::Late), ("quit", Self::Quit), ("unready", Self::Unready)];
-        let is_in_tag = |word: &str| tag.split(|letter: char| !letter.is_alphabetic()).any(|part| part == word);
-        words.into_iter().find(|(word, _)| is_in_tag(word)).map_or(Self::Healthy, |(_, fate)| fate)
+        let words = [
+            ("crash", Self::Crash),
+            ("late", Self::Late),
+            ("quit", Self::Quit),
+            ("unready", Self::Unready),
+        ];
+        let is_in_tag = |word: &str| {
+            tag.split(|letter: char| !letter.is_alphabetic())
+                .any(|part| part == word)
+        };
+        words
+            .into_iter()
+            .find(|(word, _)| is_in_tag(word))
+            .map_or(Self::Healthy, |(_, fate)| fate)
     }
 }
 
@@ -51,7 +62,11 @@ struct Contents {
 impl Registry {
     /// Fails a repository, such as `pos`, or one image, such as `pos:2`. Other tests' images are still served.
     pub fn fail(&self, repository_or_image: &str, outage: Outage) {
-        self.0.lock().unwrap().outages.insert(repository_or_image.to_owned(), outage);
+        self.0
+            .lock()
+            .unwrap()
+            .outages
+            .insert(repository_or_image.to_owned(), outage);
     }
 
     pub fn mend(&self, repository_or_image: &str) {
@@ -60,19 +75,33 @@ impl Registry {
 
     /// Moves the tag to a new digest. The image behaves as before.
     pub fn push_again(&self, image: &str) {
-        *self.0.lock().unwrap().pushes.entry(image.to_owned()).or_default() += 1;
+        *self
+            .0
+            .lock()
+            .unwrap()
+            .pushes
+            .entry(image.to_owned())
+            .or_default() += 1;
     }
 
     /// What a pull of this tag would meet now.
     pub(super) fn outage(&self, repository: &str, tag: &str) -> Option<Outage> {
         let outages = &self.0.lock().unwrap().outages;
-        let ordered = outages.get(&format!("{repository}:{tag}")).or_else(|| outages.get(repository));
+        let ordered = outages
+            .get(&format!("{repository}:{tag}"))
+            .or_else(|| outages.get(repository));
         let missing = tag.contains("nopull").then_some(Outage::Status(404));
         ordered.copied().or(missing)
     }
 
     /// How often the tag has moved.
     pub(super) fn pushes(&self, repository: &str, tag: &str) -> u32 {
-        self.0.lock().unwrap().pushes.get(&format!("{repository}:{tag}")).copied().unwrap_or(0)
+        self.0
+            .lock()
+            .unwrap()
+            .pushes
+            .get(&format!("{repository}:{tag}"))
+            .copied()
+            .unwrap_or(0)
     }
 }

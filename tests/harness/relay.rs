@@ -47,7 +47,11 @@ impl Cluster {
                 }
             }
         });
-        Relay { link, kubeconfig: self.credentials.kubeconfig(user.name(), port), port }
+        Relay {
+            link,
+            kubeconfig: self.credentials.kubeconfig(user.name(), port),
+            port,
+        }
     }
 }
 
@@ -62,12 +66,24 @@ impl Relay {
 
     /// Swallows everything, on old connections and new, and closes nothing.
     pub fn silence(&self) {
-        self.link.send_modify(|link| *link = Link { mode: Mode::Silent, silences: link.silences + 1, ..*link });
+        self.link.send_modify(|link| {
+            *link = Link {
+                mode: Mode::Silent,
+                silences: link.silences + 1,
+                ..*link
+            }
+        });
     }
 
     /// Closes every connection, and each new one as it arrives.
     pub fn cut(&self) {
-        self.link.send_modify(|link| *link = Link { mode: Mode::Cut, cuts: link.cuts + 1, ..*link });
+        self.link.send_modify(|link| {
+            *link = Link {
+                mode: Mode::Cut,
+                cuts: link.cuts + 1,
+                ..*link
+            }
+        });
     }
 
     /// New connections work again. Silenced ones stay silent, as behind a router that has forgotten them: the client
@@ -84,7 +100,9 @@ async fn carry(mut client: TcpStream, upstream: u16, mut link: watch::Receiver<L
         Mode::Cut => return,
         Mode::Silent => {}
         Mode::Open => {
-            let Ok(connected) = TcpStream::connect(("127.0.0.1", upstream)).await else { return };
+            let Ok(connected) = TcpStream::connect(("127.0.0.1", upstream)).await else {
+                return;
+            };
             let server = server.insert(connected);
             let _ = (client.set_nodelay(true), server.set_nodelay(true));
             tokio::select! {

@@ -16,7 +16,10 @@ pub fn tls(dir: &Path) -> Arc<ServerConfig> {
     let certificate = CertificateDer::from_pem_file(dir.join("server.crt")).unwrap();
     let key = PrivateKeyDer::from_pem_file(dir.join("server.key")).unwrap();
     #[allow(deprecated, reason = "its successors need a second crypto library")]
-    let tls = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
+    let tls = ServerConfig::builder()
+        .with_no_client_auth()
+        .with_single_cert(vec![certificate], key)
+        .unwrap();
     Arc::new(tls)
 }
 
@@ -32,11 +35,17 @@ pub struct Request {
 impl Request {
     pub fn header(&self, name: &str) -> Option<&str> {
         let mut pairs = self.headers.iter().filter_map(|line| line.split_once(": "));
-        pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+        pairs
+            .find(|(key, _)| key.eq_ignore_ascii_case(name))
+            .map(|(_, value)| value)
     }
 
     pub fn parameter(&self, name: &str) -> Option<&str> {
-        self.path.split_once('?')?.1.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        self.path
+            .split_once('?')?
+            .1
+            .split('&')
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }
 }
 
@@ -60,11 +69,17 @@ impl Reply<'_> {
 
     fn send_as(&mut self, media: &str, text: &str) -> io::Result<()> {
         if !std::mem::replace(&mut self.begun, true) {
-            let headers = format!("content-type: {media}\r\ntransfer-encoding: chunked\r\nconnection: close");
-            write!(self.stream, "HTTP/1.1 {} Stand-in\r\n{headers}\r\n\r\n", self.status)?;
+            let headers =
+                format!("content-type: {media}\r\ntransfer-encoding: chunked\r\nconnection: close");
+            write!(
+                self.stream,
+                "HTTP/1.1 {} Stand-in\r\n{headers}\r\n\r\n",
+                self.status
+            )?;
         }
         if !text.is_empty() {
-            self.stream.write_all(format!("{:x}\r\n{text}\r\n", text.len()).as_bytes())?;
+            self.stream
+                .write_all(format!("{:x}\r\n{text}\r\n", text.len()).as_bytes())?;
         }
         self.stream.flush()
     }
@@ -88,15 +103,25 @@ impl Server {
         handler: impl Fn(&Request, &mut Reply) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { port: listener.local_addr().unwrap().port(), stopped: Arc::default() };
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            stopped: Arc::default(),
+        };
         let (handler, stopped) = (Arc::new(handler), Arc::clone(&server.stopped));
         thread::spawn(move || {
-            for stream in listener.incoming().flatten().take_while(|_| !stopped.load(Ordering::Relaxed)) {
-                let (tls, handler, stopped) = (tls.clone(), Arc::clone(&handler), Arc::clone(&stopped));
+            for stream in listener
+                .incoming()
+                .flatten()
+                .take_while(|_| !stopped.load(Ordering::Relaxed))
+            {
+                let (tls, handler, stopped) =
+                    (tls.clone(), Arc::clone(&handler), Arc::clone(&stopped));
                 thread::spawn(move || match tls {
-                    Some(tls) => {
-                        answer(StreamOwned::new(ServerConnection::new(tls).unwrap(), stream), &*handler, &stopped)
-                    }
+                    Some(tls) => answer(
+                        StreamOwned::new(ServerConnection::new(tls).unwrap(), stream),
+                        &*handler,
+                        &stopped,
+                    ),
                     None => answer(stream, &*handler, &stopped),
                 });
             }
@@ -115,15 +140,44 @@ impl Drop for Server {
 
 fn answer(stream: impl Read + Write, handler: &Handler, stopped: &AtomicBool) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
-    let head: Vec<_> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
-    let length = head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length:")?.trim().parse().ok());
+    let head: Vec<_> = reader
+        .by_ref()
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
+    let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else {
+        return Ok(());
+    };
+    let length = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("content-length:")?
+            .trim()
+            .parse()
+            .ok()
+    });
     let mut body = String::new();
-    reader.by_ref().take(length.unwrap_or(0)).read_to_string(&mut body)?;
+    reader
+        .by_ref()
+        .take(length.unwrap_or(0))
+        .read_to_string(&mut body)?;
 
-    let mut reply = Reply { stream: reader.get_mut(), status: 200, begun: false, stopped };
+    let mut reply = Reply {
+        stream: reader.get_mut(),
+        status: 200,
+        begun: false,
+        stopped,
+    };
     let method = head[0].split(' ').next().unwrap_or_default().to_owned();
-    handler(&Request { path: path.to_owned(), method, headers: head[1..].to_vec(), body }, &mut reply)?;
+    handler(
+        &Request {
+            path: path.to_owned(),
+            method,
+            headers: head[1..].to_vec(),
+            body,
+        },
+        &mut reply,
+    )?;
     reply.send("")?;
     reply.stream.write_all(b"0\r\n\r\n")?;
     reply.stream.flush()
@@ -133,7 +187,9 @@ fn answer(stream: impl Read + Write, handler: &Handler, stopped: &AtomicBool) ->
 pub fn fetch(port: u16, path: &str) -> Option<(u16, String)> {
     let mut stream = TcpStream::connect(("127.0.0.1", port)).ok()?;
     stream.set_read_timeout(Some(super::wait::PATIENCE)).ok()?;
-    stream.write_all(format!("GET {path} HTTP/1.0\r\nhost: 127.0.0.1\r\n\r\n").as_bytes()).ok()?;
+    stream
+        .write_all(format!("GET {path} HTTP/1.0\r\nhost: 127.0.0.1\r\n\r\n").as_bytes())
+        .ok()?;
     let answer = io::read_to_string(stream).ok()?;
     let (head, body) = answer.split_once("\r\n\r\n")?;
     Some((head.split(' ').nth(1)?.parse().ok()?, body.to_owned()))

@@ -49,7 +49,11 @@ impl Program {
         command.env("TERM", "xterm-256color");
         command.env("LANG", "C.UTF-8");
         command.cwd(std::env::current_dir().unwrap());
-        Self { command, home, size: size(80, 24) }
+        Self {
+            command,
+            home,
+            size: size(80, 24),
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
@@ -79,11 +83,18 @@ impl Program {
     }
 
     pub fn spawn(self) -> Terminal {
-        let pty = portable_pty::native_pty_system().openpty(self.size).unwrap();
+        let pty = portable_pty::native_pty_system()
+            .openpty(self.size)
+            .unwrap();
         let child = pty.slave.spawn_command(self.command).unwrap();
         let (rows, columns) = emulated(self.size);
         let shared = Arc::new(Shared {
-            parser: Mutex::new(vt100::Parser::new_with_callbacks(rows, columns, 0, Answers::default())),
+            parser: Mutex::new(vt100::Parser::new_with_callbacks(
+                rows,
+                columns,
+                0,
+                Answers::default(),
+            )),
             raw: Mutex::default(),
             input: Mutex::new(Some(pty.master.take_writer().unwrap())),
             closing: AtomicBool::new(false),
@@ -115,13 +126,21 @@ pub struct Terminal {
 impl Terminal {
     pub fn send(&self, keys: impl AsRef<[u8]>) {
         let mut input = self.shared.input.lock().unwrap();
-        input.as_mut().expect("the terminal has hung up").write_all(keys.as_ref()).unwrap();
+        input
+            .as_mut()
+            .expect("the terminal has hung up")
+            .write_all(keys.as_ref())
+            .unwrap();
     }
 
     /// Brackets the text only if the program asked for that, as a real terminal does.
     pub fn paste(&self, text: &str) {
         let bracketed = self.parser().screen().bracketed_paste();
-        self.send(if bracketed { format!("\x1b[200~{text}\x1b[201~") } else { text.to_owned() });
+        self.send(if bracketed {
+            format!("\x1b[200~{text}\x1b[201~")
+        } else {
+            text.to_owned()
+        });
     }
 
     /// A left click, counting from 0.
@@ -134,14 +153,20 @@ impl Terminal {
         let size = size(columns, rows);
         let (rows, columns) = emulated(size);
         self.parser().screen_mut().set_size(rows, columns);
-        self.master.as_ref().expect("the terminal has hung up").resize(size).unwrap();
+        self.master
+            .as_ref()
+            .expect("the terminal has hung up")
+            .resize(size)
+            .unwrap();
     }
 
     /// The screen as text, a line for each row.
     pub fn text(&self) -> String {
         let parser = self.parser();
         let rows = parser.screen().rows(0, parser.screen().size().1);
-        rows.map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        rows.map(|row| row.trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// For colours and modes, such as the alternate screen.
@@ -156,12 +181,16 @@ impl Terminal {
 
     #[track_caller]
     pub fn wait_for_text(&self, text: &str) {
-        self.wait_for(&format!("{text:?} on the screen"), |screen| screen.contains(text));
+        self.wait_for(&format!("{text:?} on the screen"), |screen| {
+            screen.contains(text)
+        });
     }
 
     #[track_caller]
     pub fn wait_for_no_text(&self, text: &str) {
-        self.wait_for(&format!("{text:?} to leave the screen"), |screen| !screen.contains(text));
+        self.wait_for(&format!("{text:?} to leave the screen"), |screen| {
+            !screen.contains(text)
+        });
     }
 
     /// Waits until `done` likes the screen's text, and panics with `what` and the screen if it never does.
@@ -179,7 +208,11 @@ impl Terminal {
             met = done(&screen);
             met || ended
         });
-        let why = if self.reader.is_finished() { "the output ended".to_owned() } else { format!("{limit:?} passed") };
+        let why = if self.reader.is_finished() {
+            "the output ended".to_owned()
+        } else {
+            format!("{limit:?} passed")
+        };
         assert!(met, "{why} while waiting for: {what}\n{screen}");
     }
 
@@ -201,8 +234,15 @@ impl Terminal {
     #[track_caller]
     pub fn wait_for_stop(&self) {
         let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
-        let stopped = || rustix::process::waitid(WaitId::Pid(self.pid), options).is_ok_and(|status| status.is_some());
-        assert!(poll(PATIENCE, stopped), "the program did not suspend\n{}", self.text());
+        let stopped = || {
+            rustix::process::waitid(WaitId::Pid(self.pid), options)
+                .is_ok_and(|status| status.is_some())
+        };
+        assert!(
+            poll(PATIENCE, stopped),
+            "the program did not suspend\n{}",
+            self.text()
+        );
     }
 
     /// Once it returns, the screen holds the program's last output.
@@ -213,7 +253,11 @@ impl Terminal {
 
     #[track_caller]
     pub fn wait_for_exit_within(&mut self, limit: Duration) -> ExitStatus {
-        assert!(poll(limit, || !self.is_running()), "the program still runs after {limit:?}\n{}", self.text());
+        assert!(
+            poll(limit, || !self.is_running()),
+            "the program still runs after {limit:?}\n{}",
+            self.text()
+        );
         // Bounded, because a child of the program may keep the terminal open.
         poll(Duration::from_secs(2), || self.reader.is_finished());
         self.child.wait().unwrap()
@@ -250,18 +294,27 @@ impl Terminal {
     /// Whether a shell would find the terminal as it left it.
     pub fn is_restored(&self) -> bool {
         let screen = self.screen();
-        self.termios().local_modes.contains(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG)
+        self.termios()
+            .local_modes
+            .contains(LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG)
             && !(screen.alternate_screen() || screen.hide_cursor() || screen.bracketed_paste())
             && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
     }
 
     fn open_device(&self) -> std::io::Result<File> {
         let flags = OFlags::NOCTTY | OFlags::NONBLOCK;
-        File::options().read(true).write(true).custom_flags(flags.bits() as i32).open(&self.device)
+        File::options()
+            .read(true)
+            .write(true)
+            .custom_flags(flags.bits() as i32)
+            .open(&self.device)
     }
 
     fn parser(&self) -> MutexGuard<'_, vt100::Parser<Answers>> {
-        self.shared.parser.lock().expect("the terminal emulator panicked")
+        self.shared
+            .parser
+            .lock()
+            .expect("the terminal emulator panicked")
     }
 }
 
@@ -328,7 +381,12 @@ impl vt100::Callbacks for Answers {
 }
 
 fn size(columns: u16, rows: u16) -> PtySize {
-    PtySize { rows, cols: columns, pixel_width: 0, pixel_height: 0 }
+    PtySize {
+        rows,
+        cols: columns,
+        pixel_width: 0,
+        pixel_height: 0,
+    }
 }
 
 /// The program may be told of any size, but vt100 panics below 2×2.

@@ -30,8 +30,15 @@ pub fn wait_within(limit: Duration, what: &str, mut done: impl FnMut() -> bool) 
         if done() {
             return;
         }
-        assert!(began.elapsed() < limit, "waited {limit:?} in vain for: {what}");
+        assert!(
+            began.elapsed() < limit,
+            "waited {limit:?} in vain for: {what}"
+        );
         // A costly look, such as a list of 1000 pods, must not starve what it waits for.
-        std::thread::sleep(asked.elapsed().clamp(Duration::from_millis(25), Duration::from_secs(1)));
+        std::thread::sleep(
+            asked
+                .elapsed()
+                .clamp(Duration::from_millis(25), Duration::from_secs(1)),
+        );
     }
 }

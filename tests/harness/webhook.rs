@@ -29,7 +29,12 @@ impl Webhook {
         let posts = Arc::<Mutex<Vec<Value>>>::default();
         let received = Arc::clone(&posts);
         let server = Server::start(None, move |request, reply| {
-            received.lock().unwrap().push(request.body.parse().unwrap_or_else(|_| request.body.as_str().into()));
+            received.lock().unwrap().push(
+                request
+                    .body
+                    .parse()
+                    .unwrap_or_else(|_| request.body.as_str().into()),
+            );
             while stalls && reply.is_wanted() {
                 std::thread::sleep(Duration::from_millis(100));
             }
@@ -39,7 +44,11 @@ impl Webhook {
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}/hooks/{}", self.server.port, Self::SECRET)
+        format!(
+            "http://127.0.0.1:{}/hooks/{}",
+            self.server.port,
+            Self::SECRET
+        )
     }
 
     /// The bodies so far, in order.

@@ -16,30 +16,49 @@ use self::binary::{Call, ERROR, Outcome, USAGE, project_file};
 const NO_KUBECONFIG: &str = "no kubeconfig was found";
 
 fn files(folder: &str) -> BTreeSet<PathBuf> {
-    fs::read_dir(project_file("tests/inputs").join(folder)).unwrap().map(|entry| entry.unwrap().path()).collect()
+    fs::read_dir(project_file("tests/inputs").join(folder))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
 }
 
 #[track_caller]
 fn start(code: i32, flag: &str, value: impl AsRef<std::ffi::OsStr>) -> Outcome {
     let home = tempfile::tempdir().unwrap();
-    Call::new(home.path(), "start pos").flag(flag, value).exits(code)
+    Call::new(home.path(), "start pos")
+        .flag(flag, value)
+        .exits(code)
 }
 
 /// Each case is `FILE` or `FILE:LINE`, and a part of the cause. Every file in the folder needs one.
 fn assert_refused(flag: &str, folder: &str, cases: &[(&str, &str)]) {
-    let path = |place: &str| project_file("tests/inputs").join(folder).join(place.split(':').next().unwrap());
-    assert_eq!(files(folder), cases.iter().map(|(place, _)| path(place)).collect());
+    let path = |place: &str| {
+        project_file("tests/inputs")
+            .join(folder)
+            .join(place.split(':').next().unwrap())
+    };
+    assert_eq!(
+        files(folder),
+        cases.iter().map(|(place, _)| path(place)).collect()
+    );
     for (place, cause) in cases {
         let outcome = start(USAGE, flag, path(place));
         outcome.says(&format!("{place}: ")).says(cause);
-        assert_eq!((outcome.stdout.as_str(), outcome.stderr.lines().count()), ("", 1), "{outcome}");
+        assert_eq!(
+            (outcome.stdout.as_str(), outcome.stderr.lines().count()),
+            ("", 1),
+            "{outcome}"
+        );
     }
 }
 
 #[test]
 fn a_bad_manifest_gets_its_file_line_and_cause() {
     let cases = [
-        ("detail-as-number.yaml:9", "store details go only where text does"),
+        (
+            "detail-as-number.yaml:9",
+            "store details go only where text does",
+        ),
         ("empty.yaml", "it is empty"),
         ("key-twice.yaml:9", "`env` is set twice, here and on line 8"),
         ("misspelt-field.yaml:12", "did you mean `imagePullPolicy`?"),
@@ -98,8 +117,11 @@ fn a_bad_flag_gets_its_name_and_cause() {
 
 #[test]
 fn good_files_get_as_far_as_needing_a_cluster() {
-    for (flag, folder) in [("-f", "good/manifests"), ("--inventory", "good/inventories"), ("--config", "good/configs")]
-    {
+    for (flag, folder) in [
+        ("-f", "good/manifests"),
+        ("--inventory", "good/inventories"),
+        ("--config", "good/configs"),
+    ] {
         for file in files(folder) {
             start(ERROR, flag, file).says(NO_KUBECONFIG);
         }
@@ -110,7 +132,11 @@ fn good_files_get_as_far_as_needing_a_cluster() {
 #[test]
 fn a_cluster_that_cannot_be_reached_gets_a_plain_message() {
     let home = tempfile::tempdir().unwrap();
-    let status = |flags: &str| Call::new(home.path(), "status pos").words(flags).exits(ERROR);
+    let status = |flags: &str| {
+        Call::new(home.path(), "status pos")
+            .words(flags)
+            .exits(ERROR)
+    };
     status("").says(NO_KUBECONFIG).says("rollwave demo");
     status("--kubeconfig absent").says("cannot read the kubeconfig absent");
 

@@ -11,7 +11,10 @@ use crate::support::{NAMESPACE, deployment};
 #[track_caller]
 fn assert_never_blamed(case: &Case) {
     assert_eq!(case.status()["failed"], 0);
-    assert_eq!([case.events("halt"), case.events("repair")].concat(), [] as [Value; 0]);
+    assert_eq!(
+        [case.events("halt"), case.events("repair")].concat(),
+        [] as [Value; 0]
+    );
 }
 
 pub fn daemon_set(name: &str) -> String {
@@ -39,7 +42,10 @@ fn three_power_cuts_are_not_the_fault_of_the_release_and_start_the_soak_afresh()
     const SOAK: Duration = Duration::from_secs(40);
     let case = Case::with_own_store("power", 1);
     // An init container runs again after each cut, which counts as a restart of it.
-    let manifest = case.manifest("", "initContainers: [{name: prepare, image: 'prepare:quit'}]");
+    let manifest = case.manifest(
+        "",
+        "initContainers: [{name: prepare, image: 'prepare:quit'}]",
+    );
     case.install(&format!("{manifest} --strategy kill-first"));
     case.ok(&format!("start --image power:2 --soak {}s", SOAK.as_secs()));
     let _driver = case.call("run").spawn();
@@ -55,7 +61,10 @@ fn three_power_cuts_are_not_the_fault_of_the_release_and_start_the_soak_afresh()
         });
         assert_never_blamed(&case);
     }
-    assert!(case.start_of(2, "2") >= last_cut + SOAK, "the soak went on through a power cut");
+    assert!(
+        case.start_of(2, "2") >= last_cut + SOAK,
+        "the soak went on through a power cut"
+    );
     assert_eq!(case.story(case.number(1)), "+1 -1 +2");
     assert_never_blamed(&case);
 }
@@ -74,7 +83,10 @@ fn a_lost_link_in_a_soak_is_no_failure() {
     case.wait_for_first_store(json!({"state": "offline"}));
     CLUSTER.online(&[&case.store(1)]);
     case.wait_for_first_store(json!({"state": "updated", "serving": true, "fault": null}));
-    assert_eq!(case.wait_until_serving("2")["containerID"], serving["containerID"]);
+    assert_eq!(
+        case.wait_until_serving("2")["containerID"],
+        serving["containerID"]
+    );
     assert_never_blamed(&case);
 }
 
@@ -88,13 +100,17 @@ fn a_store_that_is_drained_in_a_soak_is_blocked_and_not_serving() {
     case.call("promote --to 1").patience(PATIENCE).ok();
 
     CLUSTER.drain(&case.store(1));
-    let status = case.wait_for_first_store(json!({"state": "blocked", "fault": "person", "serving": false}));
+    let status =
+        case.wait_for_first_store(json!({"state": "blocked", "fault": "person", "serving": false}));
     assert_eq!(status["notServing"], 1);
-    wait_until("the drain to end", || case.first_pods().is_empty().then_some(()));
+    wait_until("the drain to end", || {
+        case.first_pods().is_empty().then_some(())
+    });
     assert_never_blamed(&case);
 
     CLUSTER.uncordon(&case.store(1));
-    let status = case.wait_for_first_store(json!({"state": "updated", "running": 2, "serving": true}));
+    let status =
+        case.wait_for_first_store(json!({"state": "updated", "running": 2, "serving": true}));
     assert_eq!(status["notServing"], 0);
     assert_never_blamed(&case);
 }
@@ -111,7 +127,8 @@ fn a_newly_written_daemon_set_template_starts_no_loop_under_disk_pressure() {
     CLUSTER.fill_disk(&case.store(1));
     wait_until("a pod that the scheduler keeps off the store", || {
         let pods = CLUSTER.list("pods", NAMESPACE, "app=disk");
-        pods.into_iter().find(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable")
+        pods.into_iter()
+            .find(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable")
     });
     wait_until_no_more_pods_come(&case);
 
@@ -130,10 +147,18 @@ fn a_release_waits_for_a_secret_that_is_about_to_arrive() {
     let manifest = case.manifest("envFrom: [{secretRef: {name: till-keys}}]", "");
     case.ok(&format!("start {manifest} --image secret:2"));
     let promotion = case.call("promote --to all").patience(PATIENCE).spawn();
-    let status = case.wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
-    assert!(status.reason(case.number(1)).contains("till-keys"), "{}", *status);
+    let status = case
+        .wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
+    assert!(
+        status.reason(case.number(1)).contains("till-keys"),
+        "{}",
+        *status
+    );
 
-    CLUSTER.create(NAMESPACE, &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "till-keys"}}));
+    CLUSTER.create(
+        NAMESPACE,
+        &json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "till-keys"}}),
+    );
     promotion.exits(0);
     assert_never_blamed(&case);
 }

@@ -9,15 +9,32 @@ use crate::support::{NAMESPACE, NOT_YET, STOPPED, Status};
 /// Promotes the planned release to every store, and requires that only the first ever sees it.
 #[track_caller]
 pub fn assert_it_stops_at_the_first_store(case: &Case) -> Status {
-    let others_pods = || case.running().into_iter().filter(|run| run.store != case.store(1)).map(|run| run.uid);
+    let others_pods = || {
+        case.running()
+            .into_iter()
+            .filter(|run| run.store != case.store(1))
+            .map(|run| run.uid)
+    };
     let before: Vec<_> = others_pods().collect();
-    case.call("promote --to all").patience(PATIENCE).exits(STOPPED);
+    case.call("promote --to all")
+        .patience(PATIENCE)
+        .exits(STOPPED);
 
     assert_eq!(others_pods().collect::<Vec<_>>(), before);
     let status = case.status();
     assert_eq!(status["phase"], "halted", "{}", *status);
-    assert_eq!(status.names(|store| store["state"] == "failing"), [case.store(1)], "{}", *status);
-    assert_eq!(status.store(case.number(1))["fault"], "release", "{}", *status);
+    assert_eq!(
+        status.names(|store| store["state"] == "failing"),
+        [case.store(1)],
+        "{}",
+        *status
+    );
+    assert_eq!(
+        status.store(case.number(1))["fault"],
+        "release",
+        "{}",
+        *status
+    );
     status
 }
 
@@ -26,7 +43,8 @@ pub fn assert_it_stops_at_the_first_store(case: &Case) -> Status {
 fn a_release_with_no_probe_that_exits_after_20_seconds_stops_at_the_first_store() {
     let case = Case::on_shared_stores("late", 3);
     case.install("");
-    case.ok("start --image late:2-late --min-uptime auto").says("--min-uptime");
+    case.ok("start --image late:2-late --min-uptime auto")
+        .says("--min-uptime");
     assert_it_stops_at_the_first_store(&case);
     assert_eq!(case.started_on("2-late"), [case.store(1)]);
 }
@@ -52,19 +70,33 @@ fn a_store_that_crashes_after_its_release_completed_is_failing_and_not_serving_i
     case.ok("start --image after:2-after");
     case.call("promote --to all").patience(PATIENCE).ok();
     let status = case.wait_for_status("completion", |status| status["phase"] == "complete");
-    assert_eq!((status.column("serving"), &status["notServing"]), ("true true".to_owned(), &json!(0)));
+    assert_eq!(
+        (status.column("serving"), &status["notServing"]),
+        ("true true".to_owned(), &json!(0))
+    );
 
     CLUSTER.crash(&case.store(1), "2-after");
-    let status = case.wait_for_first_store(json!({"state": "failing", "fault": "release", "serving": false}));
+    let status = case
+        .wait_for_first_store(json!({"state": "failing", "fault": "release", "serving": false}));
     assert_eq!([&status["failed"], &status["notServing"]], [1, 1]);
 
     // The container is ready for a moment at each restart, so each view is waited for.
-    wait_until("status to say it", || case.ok("status").text().contains("not serving: 1 of 2").then_some(()));
+    wait_until("status to say it", || {
+        case.ok("status")
+            .text()
+            .contains("not serving: 1 of 2")
+            .then_some(())
+    });
     let console = case.on_terminal("console");
-    console.wait_within(PATIENCE, "the header to say it", |screen| screen.contains("1 not serving"));
+    console.wait_within(PATIENCE, "the header to say it", |screen| {
+        screen.contains("1 not serving")
+    });
     let [port] = free_ports();
     let _driver = case.call(&format!("run --listen 127.0.0.1:{port}")).spawn();
-    let gauges = [r#"rollwave_stores_not_serving{rollout="after"} 1"#, r#"rollwave_failures{rollout="after"} 1"#];
+    let gauges = [
+        r#"rollwave_stores_not_serving{rollout="after"} 1"#,
+        r#"rollwave_failures{rollout="after"} 1"#,
+    ];
     wait_until("the metrics to say it", || {
         fetch(port, "/metrics").filter(|(_, page)| gauges.iter().all(|gauge| page.contains(gauge)))
     });
@@ -75,15 +107,24 @@ fn a_store_that_crashes_after_its_release_completed_is_failing_and_not_serving_i
 fn a_pod_that_the_kubelet_rejects_is_reverted_and_its_dead_pods_are_removed() {
     let case = Case::with_own_store("sysctl", 1);
     case.install(&format!("{} --strategy kill-first", case.manifest("", "")));
-    let forbidden = case.manifest("", "securityContext: {sysctls: [{name: net.core.somaxconn, value: '1024'}]}");
+    let forbidden = case.manifest(
+        "",
+        "securityContext: {sysctls: [{name: net.core.somaxconn, value: '1024'}]}",
+    );
     // Only the rejection can fail it in time.
     case.ok(&format!("start {forbidden} --image sysctl:2 --deadline 1h"));
     let status = assert_it_stops_at_the_first_store(&case);
-    assert!(status.reason(case.number(1)).starts_with("SysctlForbidden"), "{}", *status);
+    assert!(
+        status.reason(case.number(1)).starts_with("SysctlForbidden"),
+        "{}",
+        *status
+    );
 
     case.wait_until_serving("1");
     let _driver = case.call("run").spawn();
-    wait_until("the dead pods to go", || (case.first_pods().len() == 1).then_some(()));
+    wait_until("the dead pods to go", || {
+        (case.first_pods().len() == 1).then_some(())
+    });
     case.wait_for_first_store(json!({"state": "failing", "serving": true, "running": 1}));
 }
 
@@ -98,7 +139,11 @@ fn a_pod_that_is_evicted_for_its_own_limit_is_the_fault_of_the_release() {
     // A kubelet measures a volume about once a minute.
     case.ok(&format!("start {greedy} --image greedy:2 --soak 1h"));
     let status = assert_it_stops_at_the_first_store(&case);
-    assert!(status.reason(case.number(1)).starts_with("Evicted"), "{}", *status);
+    assert!(
+        status.reason(case.number(1)).starts_with("Evicted"),
+        "{}",
+        *status
+    );
 }
 
 #[test]
@@ -111,7 +156,12 @@ fn an_annotation_on_a_stores_deployment_is_no_drift_and_hides_neither_the_soak_n
     case.wait_for_first_store(json!({"state": "updated", "running": 2}));
 
     let note = json!({"metadata": {"annotations": {"example.com/scanned": "yes"}}});
-    CLUSTER.patch("deployments", NAMESPACE, &case.deployment_name(case.number(1)), &note);
+    CLUSTER.patch(
+        "deployments",
+        NAMESPACE,
+        &case.deployment_name(case.number(1)),
+        &note,
+    );
     case.exits(NOT_YET, "promote --to all --timeout 5s");
     assert_eq!(case.status().states(), "updated waiting");
 

@@ -19,7 +19,13 @@ pub const PATIENCE: Duration = Duration::from_mins(3);
 
 /// It is never dropped. Its processes and files go when the tests' process ends.
 pub static CLUSTER: LazyLock<Cluster> = LazyLock::new(|| {
-    let cluster = Cluster::start_with(SHARED.len(), Options { real_kubelets: true, ..Options::default() });
+    let cluster = Cluster::start_with(
+        SHARED.len(),
+        Options {
+            real_kubelets: true,
+            ..Options::default()
+        },
+    );
     cluster.create_namespace(NAMESPACE);
     cluster
 });
@@ -66,14 +72,28 @@ impl Case {
         let own = unused_store_number();
         CLUSTER.add_store_with_wrong_clock(own, offset);
         // From the other end, to spread the load.
-        Self::on(name, [own].into_iter().chain(SHARED.into_iter().rev().take(others)).collect())
+        Self::on(
+            name,
+            [own]
+                .into_iter()
+                .chain(SHARED.into_iter().rev().take(others))
+                .collect(),
+        )
     }
 
     fn on(name: &'static str, stores: Vec<usize>) -> Self {
         for &number in &stores {
-            CLUSTER.label(&store(number), &format!("case.example.com/{name}"), Some("yes"));
+            CLUSTER.label(
+                &store(number),
+                &format!("case.example.com/{name}"),
+                Some("yes"),
+            );
         }
-        Self { app: App::new(&CLUSTER, name), name, stores }
+        Self {
+            app: App::new(&CLUSTER, name),
+            name,
+            stores,
+        }
     }
 
     /// The number of the store of a wave, counted from 1.
@@ -89,8 +109,13 @@ impl Case {
     pub fn fleet_flags(&self) -> String {
         let early = 1..self.stores.len();
         let stages: String = early.clone().map(|wave| format!("{wave},")).collect();
-        let waves: String = early.map(|wave| format!(" --wave {wave}={}", self.store(wave))).collect();
-        format!("--fleet case.example.com/{}=yes --stages {stages}all{waves}", self.name)
+        let waves: String = early
+            .map(|wave| format!(" --wave {wave}={}", self.store(wave)))
+            .collect();
+        format!(
+            "--fleet case.example.com/{}=yes --stages {stages}all{waves}",
+            self.name
+        )
     }
 
     /// Writes the manifest of [`deployment`], and returns the flag that names it.
@@ -108,7 +133,11 @@ impl Case {
     #[track_caller]
     pub fn install(&self, flags: &str) {
         let turn = take_turn();
-        self.ok(&format!("start --image {}:1 {} {flags}", self.name, self.fleet_flags()));
+        self.ok(&format!(
+            "start --image {}:1 {} {flags}",
+            self.name,
+            self.fleet_flags()
+        ));
         drop(turn);
         self.call("promote --to all").patience(PATIENCE).ok();
     }
@@ -117,7 +146,12 @@ impl Case {
     #[track_caller]
     pub fn status(&self) -> Status {
         let status = self.app.status();
-        assert_eq!(status["failed"], status.names(|store| store["state"] == "failing").len(), "{}", *status);
+        assert_eq!(
+            status["failed"],
+            status.names(|store| store["state"] == "failing").len(),
+            "{}",
+            *status
+        );
         status
     }
 
@@ -126,7 +160,11 @@ impl Case {
     pub fn wait_for_first_store(&self, wanted: Value) -> Status {
         self.wait_for_status(&format!("{} to have {wanted}", self.store(1)), |status| {
             let store = status.store(self.number(1));
-            wanted.as_object().unwrap().iter().all(|(field, value)| store[field] == *value)
+            wanted
+                .as_object()
+                .unwrap()
+                .iter()
+                .all(|(field, value)| store[field] == *value)
         })
     }
 
@@ -138,7 +176,11 @@ impl Case {
             if is_done(&status) {
                 return status;
             }
-            assert!(began.elapsed() < PATIENCE, "waited in vain for {what}: {}", *status);
+            assert!(
+                began.elapsed() < PATIENCE,
+                "waited in vain for {what}: {}",
+                *status
+            );
             std::thread::sleep(Duration::from_secs(1));
         }
     }
@@ -152,13 +194,20 @@ impl Case {
 
     /// Waits for a pod of this tag on the first store, whose container's status `is_wanted`.
     #[track_caller]
-    pub fn wait_for_container(&self, tag: &str, what: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+    pub fn wait_for_container(
+        &self,
+        tag: &str,
+        what: &str,
+        is_wanted: impl Fn(&Value) -> bool,
+    ) -> Value {
         let image = format!("{}:{tag}", self.name);
         wait_until(&format!("a container of {image} that {what}"), || {
             let mut pods = self.first_pods();
             pods.retain(|pod| pod["spec"]["containers"][0]["image"] == image);
             pods.retain(|pod| pod["metadata"]["deletionTimestamp"].is_null());
-            pods.iter().map(|pod| pod["status"]["containerStatuses"][0].clone()).find(&is_wanted)
+            pods.iter()
+                .map(|pod| pod["status"]["containerStatuses"][0].clone())
+                .find(&is_wanted)
         })
     }
 
@@ -171,7 +220,10 @@ impl Case {
     #[track_caller]
     pub fn start_of(&self, wave: usize, tag: &str) -> Instant {
         wait_until(&format!("{} to start {tag}", self.store(wave)), || {
-            let run = self.started().into_iter().find(|run| run.store == self.store(wave) && run.tag() == tag)?;
+            let run = self
+                .started()
+                .into_iter()
+                .find(|run| run.store == self.store(wave) && run.tag() == tag)?;
             Some(run.started)
         })
     }
@@ -179,7 +231,11 @@ impl Case {
     /// More than half of the first store's processors, whose number is the machine's.
     pub fn most_of_the_cpu(&self) -> Value {
         let node = CLUSTER.get("nodes", "", &self.store(1)).unwrap();
-        let cores: u32 = node["status"]["allocatable"]["cpu"].as_str().unwrap().parse().unwrap();
+        let cores: u32 = node["status"]["allocatable"]["cpu"]
+            .as_str()
+            .unwrap()
+            .parse()
+            .unwrap();
         json!({"requests": {"cpu": format!("{}m", cores * 600)}})
     }
 }
@@ -188,8 +244,11 @@ impl Case {
 impl Drop for Case {
     fn drop(&mut self) {
         let selector = format!("labelSelector=rollwave.dev/rollout%3D{}", self.name);
-        let _ =
-            CLUSTER.request("DELETE", &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments?{selector}"), None);
+        let _ = CLUSTER.request(
+            "DELETE",
+            &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments?{selector}"),
+            None,
+        );
         if !SHARED.contains(&self.number(1)) {
             CLUSTER.remove_node(&self.store(1));
         }

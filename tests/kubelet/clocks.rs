@@ -12,17 +12,30 @@ const SOAK: Duration = Duration::from_secs(20);
 fn assert_the_soak_lasts_as_asked(name: &'static str, offset: SignedDuration) {
     let case = Case::with_wrong_clock(name, 1, offset);
     case.install("");
-    case.ok(&format!("start --image {name}:2 --soak {}s", SOAK.as_secs()));
+    case.ok(&format!(
+        "start --image {name}:2 --soak {}s",
+        SOAK.as_secs()
+    ));
     let _promotion = case.call("promote --to all").spawn();
 
     let container = case.wait_until_serving("2");
-    let reported: Timestamp = container["state"]["running"]["startedAt"].as_str().unwrap().parse().unwrap();
+    let reported: Timestamp = container["state"]["running"]["startedAt"]
+        .as_str()
+        .unwrap()
+        .parse()
+        .unwrap();
     let error = reported.duration_since(Timestamp::now() + offset);
-    assert!(error.abs() < SignedDuration::from_mins(10), "the store's clock is not wrong by {offset:#}: {reported}");
+    assert!(
+        error.abs() < SignedDuration::from_mins(10),
+        "the store's clock is not wrong by {offset:#}: {reported}"
+    );
 
     // A soak that is stretched by hours fails this wait.
     let soaked = case.start_of(2, "2") - case.start_of(1, "2");
-    assert!(soaked >= SOAK - Duration::from_secs(1), "the soak lasted {soaked:?}");
+    assert!(
+        soaked >= SOAK - Duration::from_secs(1),
+        "the soak lasted {soaked:?}"
+    );
     assert_eq!(case.status()["failed"], 0);
 }
 

@@ -24,10 +24,17 @@ fn promote_stage_by_stage(case: &Case, console: &Terminal, tag: &str) {
         confirm(console, "p");
         case.start_of(stage, tag);
         wait_for_text(console, &format!("{stage} updated"));
-        case.wait_for_status("the gate to open", |status| status["gate"].is_null() || status["phase"] == "complete");
+        case.wait_for_status("the gate to open", |status| {
+            status["gate"].is_null() || status["phase"] == "complete"
+        });
     }
     wait_for_text(console, "complete");
-    wait_until("the old pods to go", || case.running().iter().all(|run| run.tag() == tag).then_some(()));
+    wait_until("the old pods to go", || {
+        case.running()
+            .iter()
+            .all(|run| run.tag() == tag)
+            .then_some(())
+    });
     assert_eq!(case.running().len(), 3);
 }
 
@@ -35,8 +42,14 @@ fn promote_stage_by_stage(case: &Case, console: &Terminal, tag: &str) {
 #[ignore = "needs real kubelets: run tests/run as root"]
 fn three_stores_are_installed_and_upgraded_stage_by_stage_from_the_console() {
     let case = Case::on_shared_stores("pos", 3);
-    let manifest = case.manifest("readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}", "");
-    case.ok(&format!("start {manifest} {} --min-uptime auto", case.fleet_flags()));
+    let manifest = case.manifest(
+        "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}",
+        "",
+    );
+    case.ok(&format!(
+        "start {manifest} {} --min-uptime auto",
+        case.fleet_flags()
+    ));
     let console = case.on_terminal("console");
     wait_for_text(&console, "planned");
     promote_stage_by_stage(&case, &console, "1");

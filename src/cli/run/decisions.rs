@@ -4,13 +4,27 @@ use crate::rollout::Record;
 use crate::rollout::record::{Course, Entry, Fetch, Method, Order, Progress, Proving};
 
 pub fn between(before: &Record, after: &Record) -> Vec<String> {
-    let known = if before.id == after.id { before.history.total } else { 0 };
-    let mut lines: Vec<_> =
-        after.history.since(known).into_iter().map(|(_, event)| format!("{event}, by {}", event.by)).collect();
+    let known = if before.id == after.id {
+        before.history.total
+    } else {
+        0
+    };
+    let mut lines: Vec<_> = after
+        .history
+        .since(known)
+        .into_iter()
+        .map(|(_, event)| format!("{event}, by {}", event.by))
+        .collect();
     let joiner = Entry::default();
     for entry in &after.stores {
-        let was = before.position(&entry.name).map_or(&joiner, |at| &before.stores[at]);
-        lines.extend(of_store(was, entry).into_iter().map(|words| format!("{}: {words}", entry.name)));
+        let was = before
+            .position(&entry.name)
+            .map_or(&joiner, |at| &before.stores[at]);
+        lines.extend(
+            of_store(was, entry)
+                .into_iter()
+                .map(|words| format!("{}: {words}", entry.name)),
+        );
     }
     match after.proving {
         same if same == before.proving => {}
@@ -18,7 +32,8 @@ pub fn between(before: &Record, after: &Record) -> Vec<String> {
         Proving::Soaked(_) => lines.push(format!("stage {} has soaked", after.stage)),
         Proving::Settling => {}
     }
-    let [was, is] = [before, after].map(|record| record.checked.as_ref().map(|checked| &checked.failure));
+    let [was, is] =
+        [before, after].map(|record| record.checked.as_ref().map(|checked| &checked.failure));
     match is.filter(|_| is != was) {
         Some(Some(why)) => lines.push(format!("the checks fail: {why}")),
         Some(None) => lines.push("the checks pass".to_owned()),
@@ -30,7 +45,10 @@ pub fn between(before: &Record, after: &Record) -> Vec<String> {
 fn of_store(was: &Entry, entry: &Entry) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(pull) = &entry.pull {
-        let same = was.pull.as_ref().filter(|earlier| (earlier.release, earlier.serial) == (pull.release, pull.serial));
+        let same = was
+            .pull
+            .as_ref()
+            .filter(|earlier| (earlier.release, earlier.serial) == (pull.release, pull.serial));
         if same.is_none() {
             lines.push(format!("pulling the images of release {}", pull.release));
         }
@@ -47,7 +65,10 @@ fn of_store(was: &Entry, entry: &Entry) -> Vec<String> {
         lines.push(format!("blocked: {why}"));
     }
     if let Some(order) = &entry.order {
-        let same = was.order.as_ref().filter(|earlier| earlier.serial == order.serial);
+        let same = was
+            .order
+            .as_ref()
+            .filter(|earlier| earlier.serial == order.serial);
         if same.is_none() {
             lines.push(admission(entry, order));
         }
@@ -64,8 +85,15 @@ fn admission(entry: &Entry, order: &Order) -> String {
         (true, _) => "rolling back to",
         (false, _) => "admitted to",
     };
-    let method = if order.method == Method::Surge { "surge" } else { "kill-first" };
-    order.aim.map_or_else(|| "removing its workload".to_owned(), |aim| format!("{verb} release {aim}, {method}"))
+    let method = if order.method == Method::Surge {
+        "surge"
+    } else {
+        "kill-first"
+    };
+    order.aim.map_or_else(
+        || "removing its workload".to_owned(),
+        |aim| format!("{verb} release {aim}, {method}"),
+    )
 }
 
 fn outcome(order: &Order) -> Option<String> {

@@ -27,7 +27,12 @@ pub struct Run {
     #[arg(long)]
     once: bool,
     /// With --once, how long to wait
-    #[arg(long, value_name = "DURATION", default_value = "30m", requires = "once")]
+    #[arg(
+        long,
+        value_name = "DURATION",
+        default_value = "30m",
+        requires = "once"
+    )]
     timeout: Period,
     /// Serve /healthz and Prometheus /metrics at this address, such as 127.0.0.1:9090 or :9090
     #[arg(long, value_name = "ADDR", value_parser = listen::address, conflicts_with_all = ["once", "dry_run"])]
@@ -43,13 +48,20 @@ pub struct Run {
 impl Run {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let listener = self.listen.map(listen::bind).transpose()?;
-        let session = shell.open(self.name.clone().map_or(Subject::All, Subject::Rollout)).await?;
-        let snapshot = session.rule_out_lag(session.ready_with_neighbours().await?).await?;
+        let session = shell
+            .open(self.name.clone().map_or(Subject::All, Subject::Rollout))
+            .await?;
+        let snapshot = session
+            .rule_out_lag(session.ready_with_neighbours().await?)
+            .await?;
         if let Some(name) = &self.name {
             codec::check_writable(&snapshot.rollout(name)?.stored).map_err(Error::from)?;
         }
         if self.dry_run {
-            snapshot.rollouts.keys().for_each(|name| shell.sum_up(&snapshot, name));
+            snapshot
+                .rollouts
+                .keys()
+                .for_each(|name| shell.sum_up(&snapshot, name));
             return Ok(());
         }
         session.check_writable()?;
@@ -58,18 +70,27 @@ impl Run {
                 shell.stop_if_ahead(&snapshot, name)?;
                 let release = snapshot.rollout(name)?.stored.release.number;
                 session.recheck(name).await?;
-                let followed = wait::follow(&session, name, release, &Awaited::Everything, self.timeout).await;
+                let followed =
+                    wait::follow(&session, name, release, &Awaited::Everything, self.timeout).await;
                 shell.sum_up(&session.snapshot(), name);
                 followed
             };
-            return join_all(snapshot.rollouts.keys().map(finish)).await.into_iter().collect();
+            return join_all(snapshot.rollouts.keys().map(finish))
+                .await
+                .into_iter()
+                .collect();
         }
         if self.name.is_none() {
             session.load_workloads();
         }
         let mut service = Service::new(session, self.name.is_some());
         if let Some(listener) = listener {
-            out::line(format!("{:.0} {}: listening on {}", snapshot.at, snapshot.namespace, listener.local_addr()?));
+            out::line(format!(
+                "{:.0} {}: listening on {}",
+                snapshot.at,
+                snapshot.namespace,
+                listener.local_addr()?
+            ));
             tokio::spawn(listen::serve(listener, service.reports()));
         }
         // It would keep a copy of the whole fleet for days.

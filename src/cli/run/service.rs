@@ -46,7 +46,13 @@ struct Driven {
 
 impl Service {
     pub fn new(session: Session, named: bool) -> Self {
-        Self { session, named, driven: BTreeMap::new(), link: String::new(), report: watch::Sender::default() }
+        Self {
+            session,
+            named,
+            driven: BTreeMap::new(),
+            link: String::new(),
+            report: watch::Sender::default(),
+        }
     }
 
     pub fn reports(&self) -> watch::Receiver<Report> {
@@ -69,7 +75,11 @@ impl Service {
                 log(&self.session, &subject, &words);
             }
             self.tend(&snapshot)?;
-            let roles = self.driven.iter().map(|(name, driven)| (name.clone(), driven.driver.role())).collect();
+            let roles = self
+                .driven
+                .iter()
+                .map(|(name, driven)| (name.clone(), driven.driver.role()))
+                .collect();
             self.report.send_replace(Report { snapshot, roles });
             let _ = timeout(LOOK, snapshots.changed()).await;
         }
@@ -82,9 +92,17 @@ impl Service {
 
     fn tend(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
         let session = &self.session;
-        let guard = snapshot.fleet.plain_deployments.iter().any(Placed::is_guarded).then(|| GUARD.to_owned());
+        let guard = snapshot
+            .fleet
+            .plain_deployments
+            .iter()
+            .any(Placed::is_guarded)
+            .then(|| GUARD.to_owned());
         let wanted: Vec<&String> = snapshot.rollouts.keys().chain(&guard).collect();
-        for (name, _) in self.driven.extract_if(.., |name, _| !wanted.contains(&name)) {
+        for (name, _) in self
+            .driven
+            .extract_if(.., |name, _| !wanted.contains(&name))
+        {
             log(session, &name, "nothing is left to drive");
         }
         for name in wanted {
@@ -114,28 +132,51 @@ impl Driven {
             Role::Standby => log(session, name, "standing by for the Lease"),
             Role::Driving => log(session, name, "driving"),
             Role::Failed(error) => {
-                log(session, name, &format!("cannot drive, and will try again: {error}"));
+                log(
+                    session,
+                    name,
+                    &format!("cannot drive, and will try again: {error}"),
+                );
                 self.gave_up = Some(Instant::now());
             }
         }
         self.role = Some(role);
-        if self.gave_up.take_if(|since| since.elapsed() >= REST).is_some() {
+        if self
+            .gave_up
+            .take_if(|since| since.elapsed() >= REST)
+            .is_some()
+        {
             (self.driver, self.role) = (Driver::start(session, name), None);
         }
     }
 
     fn follow_record(&mut self, session: &Session, name: &str, snapshot: &Snapshot) {
-        let found = snapshot.rollout(name).and_then(|found| Ok(codec::check_writable(&found.stored).map(|()| found)?));
+        let found = snapshot
+            .rollout(name)
+            .and_then(|found| Ok(codec::check_writable(&found.stored).map(|()| found)?));
         if let Ok(found) = &found
             && let Some(before) = self.record.replace(Arc::clone(&found.stored))
             && !Arc::ptr_eq(&before, &found.stored)
         {
-            decisions::between(&before, &found.stored).iter().for_each(|words| log(session, name, words));
+            decisions::between(&before, &found.stored)
+                .iter()
+                .for_each(|words| log(session, name, words));
         }
         // The counts change with every pod.
-        if self.summary.as_ref().is_none_or(|(_, at)| at.elapsed() >= LOOK) {
-            let summary = found.map_or_else(|error| error.to_string(), |found| advice::summary(&found.survey));
-            if self.summary.as_ref().is_none_or(|(said, _)| *said != summary) {
+        if self
+            .summary
+            .as_ref()
+            .is_none_or(|(_, at)| at.elapsed() >= LOOK)
+        {
+            let summary = found.map_or_else(
+                |error| error.to_string(),
+                |found| advice::summary(&found.survey),
+            );
+            if self
+                .summary
+                .as_ref()
+                .is_none_or(|(said, _)| *said != summary)
+            {
                 log(session, name, &summary);
                 self.summary = Some((summary, Instant::now()));
             }

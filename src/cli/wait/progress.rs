@@ -20,9 +20,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn new() -> Self {
-        let style = ProgressStyle::with_template("[{bar:24}] {pos}/{len} {prefix}, {elapsed}\n{msg}");
-        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-        Self { bar: ProgressBar::new(0).with_style(style), log: Log::new() }
+        let style =
+            ProgressStyle::with_template("[{bar:24}] {pos}/{len} {prefix}, {elapsed}\n{msg}");
+        let style = style
+            .unwrap_or_else(|_| ProgressStyle::default_bar())
+            .progress_chars("=> ");
+        Self {
+            bar: ProgressBar::new(0).with_style(style),
+            log: Log::new(),
+        }
     }
 
     pub fn show(&mut self, stage: usize, headway: Headway, waiting_for: &str) {
@@ -59,16 +65,26 @@ struct Log {
 
 impl Log {
     fn new() -> Self {
-        Self { last_line: String::new(), written: Instant::now() }
+        Self {
+            last_line: String::new(),
+            written: Instant::now(),
+        }
     }
 
     /// Whether `line` is to be written now, which it then counts as.
     fn is_due(&mut self, line: &str) -> bool {
-        let pause = if line == self.last_line { LOG_AT_LEAST_EVERY } else { LOG_CHANGES_EVERY };
+        let pause = if line == self.last_line {
+            LOG_AT_LEAST_EVERY
+        } else {
+            LOG_CHANGES_EVERY
+        };
         if self.written.elapsed() < pause {
             return false;
         }
-        *self = Self { last_line: line.to_owned(), written: Instant::now() };
+        *self = Self {
+            last_line: line.to_owned(),
+            written: Instant::now(),
+        };
         true
     }
 }

@@ -44,19 +44,33 @@ impl Reply {
     /// The labels of each series.
     pub fn read(answer: &Answer, login: &Login) -> Result<Vec<Labels>, Problem> {
         let reply: Self = serde_json::from_slice(&answer.body).unwrap_or_default();
-        if matches!(answer.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+        if matches!(
+            answer.status,
+            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN
+        ) {
             let cause = if *login == Login::default() {
                 "the config has no token or tenant for this address"
             } else {
                 "it does not accept the config's token or tenant"
             };
-            return Err(Problem::NoVerdict(format!("answered {}: {cause}", answer.status)));
+            return Err(Problem::NoVerdict(format!(
+                "answered {}: {cause}",
+                answer.status
+            )));
         }
         match reply.status.as_str() {
             "success" if answer.status.is_success() => reply.series(login),
-            "error" if reply.error_type == "bad_data" => Err(Problem::BadQuery(hide(login, &reply.error))),
-            "error" => Err(Problem::NoVerdict(format!("failed: {}", hide(login, &reply.error)))),
-            _ => Err(Problem::NoVerdict(format!("answered {}, and not as Prometheus does", answer.status))),
+            "error" if reply.error_type == "bad_data" => {
+                Err(Problem::BadQuery(hide(login, &reply.error)))
+            }
+            "error" => Err(Problem::NoVerdict(format!(
+                "failed: {}",
+                hide(login, &reply.error)
+            ))),
+            _ => Err(Problem::NoVerdict(format!(
+                "answered {}, and not as Prometheus does",
+                answer.status
+            ))),
         }
     }
 
@@ -66,19 +80,34 @@ impl Reply {
             return Err(Problem::NoVerdict("gave a partial answer".to_owned()));
         }
         // Some versions list their hints among the warnings.
-        if let Some(warning) = self.warnings.iter().flatten().find(|warning| !warning.starts_with("PromQL info:")) {
-            return Err(Problem::NoVerdict(format!("warns: {}", hide(login, warning))));
+        if let Some(warning) = self
+            .warnings
+            .iter()
+            .flatten()
+            .find(|warning| !warning.starts_with("PromQL info:"))
+        {
+            return Err(Problem::NoVerdict(format!(
+                "warns: {}",
+                hide(login, warning)
+            )));
         }
-        let Data { result_type, result } = self.data.unwrap_or_default();
+        let Data {
+            result_type,
+            result,
+        } = self.data.unwrap_or_default();
         if result_type != "vector" {
             let kind = hide(login, &result_type);
-            return Err(Problem::BadQuery(format!("it gives a {kind}, not the series of a comparison")));
+            return Err(Problem::BadQuery(format!(
+                "it gives a {kind}, not the series of a comparison"
+            )));
         }
         match Vec::<Series>::deserialize(result) {
             Ok(all) => Ok(all.into_iter().map(|series| series.metric).collect()),
             Err(error) => {
                 let cause = hide(login, &error.to_string());
-                Err(Problem::NoVerdict(format!("gave an answer that cannot be read: {cause}")))
+                Err(Problem::NoVerdict(format!(
+                    "gave an answer that cannot be read: {cause}"
+                )))
             }
         }
     }
@@ -87,9 +116,13 @@ impl Reply {
 /// A server may quote what it was sent, and its words are shown and go into the record.
 fn hide(login: &Login, words: &str) -> String {
     let header = authorization(login);
-    let encoded = header.as_deref().and_then(|header| header.strip_prefix("Basic "));
+    let encoded = header
+        .as_deref()
+        .and_then(|header| header.strip_prefix("Basic "));
     let token = login.token.as_ref().map(|token| token.reveal());
     let tenant = login.tenant.as_ref().map(|(_, tenant)| tenant.reveal());
     let secrets = [encoded, token, tenant].into_iter().flatten();
-    secrets.fold(words.to_owned(), |words, secret| words.replace(secret, "(hidden)"))
+    secrets.fold(words.to_owned(), |words, secret| {
+        words.replace(secret, "(hidden)")
+    })
 }

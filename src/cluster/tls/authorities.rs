@@ -30,7 +30,9 @@ pub enum Refusal {
          signed directly by one with no name constraints"
     )]
     ServerIsAuthority,
-    #[error("the server's chain has a signature that is not supported, such as one by SHA-1 or a P-224 key")]
+    #[error(
+        "the server's chain has a signature that is not supported, such as one by SHA-1 or a P-224 key"
+    )]
     Algorithm,
     #[error("the server's chain is not valid: {0}")]
     Other(webpki::Error),
@@ -43,7 +45,9 @@ impl From<webpki::Error> for Refusal {
             Error::UnknownIssuer | Error::InvalidSignatureForPublicKey => Self::OtherAuthority,
             Error::UnsupportedCertVersion => Self::Version1,
             Error::CaUsedAsEndEntity => Self::ServerIsAuthority,
-            Error::CertExpired { not_after, .. } => Self::Chain(Flaw::Expired(timestamp(not_after.as_secs()))),
+            Error::CertExpired { not_after, .. } => {
+                Self::Chain(Flaw::Expired(timestamp(not_after.as_secs())))
+            }
             Error::UnsupportedSignatureAlgorithmContext(_)
             | Error::UnsupportedSignatureAlgorithmForPublicKeyContext(_) => Self::Algorithm,
             other => Self::Other(other),
@@ -57,9 +61,14 @@ pub struct Authorities(Vec<Certificate>);
 impl Authorities {
     /// As in Go, a certificate of the bundle that cannot be read is left out.
     pub fn new(bundle: &[Vec<u8>]) -> Result<Self, String> {
-        let readable: Vec<_> = bundle.iter().filter_map(|der| Certificate::parse(der).ok()).collect();
+        let readable: Vec<_> = bundle
+            .iter()
+            .filter_map(|der| Certificate::parse(der).ok())
+            .collect();
         if readable.is_empty() {
-            return Err("its certificate-authority holds no certificate that can be read".to_owned());
+            return Err(
+                "its certificate-authority holds no certificate that can be read".to_owned(),
+            );
         }
         Ok(Self(readable))
     }
@@ -71,7 +80,11 @@ impl Authorities {
         name: &ServerName<'_>,
         now: UnixTime,
     ) -> Result<(), Refusal> {
-        let chain = Chain { server: Certificate::parse(server).map_err(Refusal::Server)?, intermediates, now };
+        let chain = Chain {
+            server: Certificate::parse(server).map_err(Refusal::Server)?,
+            intermediates,
+            now,
+        };
         chain.check_server(name)?;
         let mut refusal = Refusal::OtherAuthority;
         for authority in &self.0 {
@@ -97,7 +110,9 @@ impl Chain<'_> {
     fn check_server(&self, name: &ServerName<'_>) -> Result<(), Refusal> {
         // This also refuses a critical extension that is unknown.
         EndEntityCert::try_from(&self.server.der)?;
-        self.server.check_fit_for_servers(self.now).map_err(Refusal::Server)?;
+        self.server
+            .check_fit_for_servers(self.now)
+            .map_err(Refusal::Server)?;
         let parsed = ParsedCertificate::try_from(&self.server.der).map_err(Refusal::Name)?;
         verify_server_name(&parsed, name).map_err(Refusal::Name)
     }
@@ -111,7 +126,9 @@ impl Chain<'_> {
             other => other?,
         }
         authority.check_may_sign().map_err(Refusal::Authority)?;
-        authority.check_fit_for_servers(self.now).map_err(Refusal::Authority)
+        authority
+            .check_fit_for_servers(self.now)
+            .map_err(Refusal::Authority)
     }
 
     fn check_path(&self, authority: &Certificate) -> Result<(), Refusal> {
@@ -121,13 +138,22 @@ impl Chain<'_> {
                 return Err(webpki::Error::PathLenConstraintViolated);
             }
             for intermediate in path.intermediate_certificates() {
-                self.check_intermediate(&intermediate.der()).map_err(|_| webpki::Error::EndEntityUsedAsCa)?;
+                self.check_intermediate(&intermediate.der())
+                    .map_err(|_| webpki::Error::EndEntityUsedAsCa)?;
             }
             Ok(())
         };
         let server = EndEntityCert::try_from(&self.server.der)?;
         let algorithms = signatures::ALL.all;
-        server.verify_for_usage(algorithms, &anchors, self.intermediates, self.now, AnyUsage, None, Some(&obeys_go))?;
+        server.verify_for_usage(
+            algorithms,
+            &anchors,
+            self.intermediates,
+            self.now,
+            AnyUsage,
+            None,
+            Some(&obeys_go),
+        )?;
         Ok(())
     }
 

@@ -35,12 +35,19 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn parse(der: &[u8]) -> Result<Self, Flaw> {
-        Ok(Self { parsed: CertificateInner::from_der(der)?, der: der.to_vec().into() })
+        Ok(Self {
+            parsed: CertificateInner::from_der(der)?,
+            der: der.to_vec().into(),
+        })
     }
 
     /// As a `SubjectPublicKeyInfo`.
     pub fn public_key(&self) -> Result<Vec<u8>, Flaw> {
-        Ok(self.parsed.tbs_certificate().subject_public_key_info().to_der()?)
+        Ok(self
+            .parsed
+            .tbs_certificate()
+            .subject_public_key_info()
+            .to_der()?)
     }
 
     pub fn check_dates(&self, now: UnixTime) -> Result<(), Flaw> {
@@ -58,7 +65,9 @@ impl Certificate {
     /// What Go asks of every certificate in a server's chain, the authority's too.
     pub fn check_fit_for_servers(&self, now: UnixTime) -> Result<(), Flaw> {
         self.check_dates(now)?;
-        let Some(ExtendedKeyUsage(purposes)) = self.extension()? else { return Ok(()) };
+        let Some(ExtendedKeyUsage(purposes)) = self.extension()? else {
+            return Ok(());
+        };
         if purposes.contains(&ID_KP_SERVER_AUTH) || purposes.contains(&ANY_EXTENDED_KEY_USAGE) {
             Ok(())
         } else {
@@ -72,16 +81,23 @@ impl Certificate {
             // Before v3 a certificate had no way to say so.
             None => self.parsed.tbs_certificate().version() != Version::V3,
         };
-        let is_allowed = self.extension::<KeyUsage>()?.is_none_or(|usage| usage.key_cert_sign());
-        if is_authority && is_allowed { Ok(()) } else { Err(Flaw::MayNotSign) }
+        let is_allowed = self
+            .extension::<KeyUsage>()?
+            .is_none_or(|usage| usage.key_cert_sign());
+        if is_authority && is_allowed {
+            Ok(())
+        } else {
+            Err(Flaw::MayNotSign)
+        }
     }
 
     /// Whether this many intermediates may stand between it and a server.
     pub fn allows_intermediates(&self, count: usize) -> bool {
-        self.extension::<BasicConstraints>().is_ok_and(|constraints| {
-            let most = constraints.and_then(|constraints| constraints.path_len_constraint);
-            most.is_none_or(|most| count <= usize::from(most))
-        })
+        self.extension::<BasicConstraints>()
+            .is_ok_and(|constraints| {
+                let most = constraints.and_then(|constraints| constraints.path_len_constraint);
+                most.is_none_or(|most| count <= usize::from(most))
+            })
     }
 
     pub fn constrains_names(&self) -> bool {
@@ -89,8 +105,13 @@ impl Certificate {
     }
 
     pub fn is_signed_by(&self, issuer: &Self) -> bool {
-        let (signed, signer) = (self.parsed.tbs_certificate(), issuer.parsed.tbs_certificate());
-        let Ok(message) = signed.to_der() else { return false };
+        let (signed, signer) = (
+            self.parsed.tbs_certificate(),
+            issuer.parsed.tbs_certificate(),
+        );
+        let Ok(message) = signed.to_der() else {
+            return false;
+        };
         signed.issuer() == signer.subject()
             && signatures::verify(
                 signer.subject_public_key_info(),
@@ -100,8 +121,14 @@ impl Certificate {
             )
     }
 
-    fn extension<'a, T: Decode<'a, Error = der::Error> + AssociatedOid>(&'a self) -> der::Result<Option<T>> {
-        Ok(self.parsed.tbs_certificate().get_extension()?.map(|(_is_critical, extension)| extension))
+    fn extension<'a, T: Decode<'a, Error = der::Error> + AssociatedOid>(
+        &'a self,
+    ) -> der::Result<Option<T>> {
+        Ok(self
+            .parsed
+            .tbs_certificate()
+            .get_extension()?
+            .map(|(_is_critical, extension)| extension))
     }
 }
 

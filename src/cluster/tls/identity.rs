@@ -9,8 +9,13 @@ use super::certificate::Certificate;
 use super::{certificates, keys, read_pem};
 
 pub fn read(user: &AuthInfo) -> Result<Option<CertifiedKey>, String> {
-    let Some(chain) = read_chain(user)? else { return Ok(None) };
-    let key_data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
+    let Some(chain) = read_chain(user)? else {
+        return Ok(None);
+    };
+    let key_data = user
+        .client_key_data
+        .as_ref()
+        .map(ExposeSecret::expose_secret);
     let key_blocks = read_pem("client-key", key_data, user.client_key.as_deref())?;
     let key_blocks = key_blocks.ok_or("its user has a client-certificate but no client-key")?;
     let key = keys::load(private_key(&key_blocks)?).ok_or(
@@ -23,22 +28,33 @@ pub fn read(user: &AuthInfo) -> Result<Option<CertifiedKey>, String> {
     if key.public_key().is_some_and(|public| *public != *certified) {
         return Err("its client-key does not belong to its client-certificate".to_owned());
     }
-    Ok(Some(CertifiedKey::new(chain.into_iter().map(Into::into).collect(), key)))
+    Ok(Some(CertifiedKey::new(
+        chain.into_iter().map(Into::into).collect(),
+        key,
+    )))
 }
 
 /// The user's own certificate comes first.
 fn read_chain(user: &AuthInfo) -> Result<Option<Vec<Vec<u8>>>, String> {
     const FIELD: &str = "client-certificate";
-    let blocks = read_pem(FIELD, user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?;
+    let blocks = read_pem(
+        FIELD,
+        user.client_certificate_data.as_deref(),
+        user.client_certificate.as_deref(),
+    )?;
     blocks.map(|blocks| certificates(FIELD, blocks)).transpose()
 }
 
 /// The first key, past any parameters and certificates.
 fn private_key(blocks: &[Pem]) -> Result<&[u8], &'static str> {
-    let found = blocks.iter().find(|block| block.tag().ends_with("PRIVATE KEY"));
+    let found = blocks
+        .iter()
+        .find(|block| block.tag().ends_with("PRIVATE KEY"));
     let block = found.ok_or("its client-key holds no PEM private key")?;
     if block.tag().starts_with("ENCRYPTED") || block.headers().get("DEK-Info").is_some() {
-        return Err("its client-key is encrypted with a passphrase, which a kubeconfig cannot give");
+        return Err(
+            "its client-key is encrypted with a passphrase, which a kubeconfig cannot give",
+        );
     }
     Ok(block.contents())
 }

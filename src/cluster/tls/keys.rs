@@ -18,7 +18,9 @@ const RSA_BITS: RangeInclusive<u32> = 1024..=8192;
 
 /// From PKCS#1, PKCS#8 or SEC1. As in Go, the bytes tell which, and not the PEM label.
 pub fn load(der: &[u8]) -> Option<Arc<dyn SigningKey>> {
-    by_ring(der).or_else(|| by_ring(&with_public_half(der)?)).or_else(|| Some(Arc::new(RareKey::parse(der)?)))
+    by_ring(der)
+        .or_else(|| by_ring(&with_public_half(der)?))
+        .or_else(|| Some(Arc::new(RareKey::parse(der)?)))
 }
 
 fn by_ring(der: &[u8]) -> Option<Arc<dyn SigningKey>> {
@@ -47,8 +49,11 @@ impl RareKey {
         if let Ok(key) = p521::SecretKey::from_der(der) {
             return Some(Self::P521(Arc::new(key)));
         }
-        let key = rsa::PrivateKey::from_pkcs8_der(der).or_else(|_| rsa::PrivateKey::from_pkcs1_der(der));
-        let key = key.ok().filter(|key| RSA_BITS.contains(&key.n().bit_width()))?;
+        let key =
+            rsa::PrivateKey::from_pkcs8_der(der).or_else(|_| rsa::PrivateKey::from_pkcs1_der(der));
+        let key = key
+            .ok()
+            .filter(|key| RSA_BITS.contains(&key.n().bit_width()))?;
         Some(Self::Rsa(Arc::new(key)))
     }
 }
@@ -61,7 +66,11 @@ impl fmt::Debug for RareKey {
 
 impl SigningKey for RareKey {
     fn choose_scheme(&self, offered: &[SignatureScheme]) -> Option<Box<dyn Signer>> {
-        if offered.contains(&self.scheme()) { Some(Box::new(self.clone())) } else { None }
+        if offered.contains(&self.scheme()) {
+            Some(Box::new(self.clone()))
+        } else {
+            None
+        }
     }
 
     fn public_key(&self) -> Option<SubjectPublicKeyInfoDer<'_>> {
@@ -86,10 +95,13 @@ impl Signer for RareKey {
         match self {
             Self::P521(key) => {
                 let signed = p521::ecdsa::SigningKey::from(&**key).try_sign(message);
-                let signature: p521::ecdsa::Signature = signed.map_err(|error| failed(error.to_string()))?;
+                let signature: p521::ecdsa::Signature =
+                    signed.map_err(|error| failed(error.to_string()))?;
                 Ok(signature.to_der().as_bytes().to_vec())
             }
-            Self::Rsa(key) => key.pss_sign::<Sha256>(message).map_err(|error| failed(error.to_string())),
+            Self::Rsa(key) => key
+                .pss_sign::<Sha256>(message)
+                .map_err(|error| failed(error.to_string())),
         }
     }
 

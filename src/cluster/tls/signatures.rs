@@ -6,7 +6,9 @@ use rsa::sha2::{Digest, Sha256, Sha384, Sha512};
 use rsa::traits::PublicKeyParts;
 use rustls::SignatureScheme;
 use rustls::crypto::WebPkiSupportedAlgorithms;
-use rustls::pki_types::{AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id};
+use rustls::pki_types::{
+    AlgorithmIdentifier, InvalidSignature, SignatureVerificationAlgorithm, alg_id,
+};
 use webpki::ring;
 use x509_cert::der::EncodeValue;
 use x509_cert::spki::{AlgorithmIdentifierOwned, SubjectPublicKeyInfoOwned};
@@ -49,15 +51,27 @@ pub static ALL: WebPkiSupportedAlgorithms = WebPkiSupportedAlgorithms {
     mapping: &[
         (
             SignatureScheme::ECDSA_NISTP256_SHA256,
-            &[ring::ECDSA_P256_SHA256, ring::ECDSA_P384_SHA256, &Ecdsa(P521, Hash::Sha256)],
+            &[
+                ring::ECDSA_P256_SHA256,
+                ring::ECDSA_P384_SHA256,
+                &Ecdsa(P521, Hash::Sha256),
+            ],
         ),
         (
             SignatureScheme::ECDSA_NISTP384_SHA384,
-            &[ring::ECDSA_P384_SHA384, ring::ECDSA_P256_SHA384, &Ecdsa(P521, Hash::Sha384)],
+            &[
+                ring::ECDSA_P384_SHA384,
+                ring::ECDSA_P256_SHA384,
+                &Ecdsa(P521, Hash::Sha384),
+            ],
         ),
         (
             SignatureScheme::ECDSA_NISTP521_SHA512,
-            &[P521_SHA512, &Ecdsa(P256, Hash::Sha512), &Ecdsa(P384, Hash::Sha512)],
+            &[
+                P521_SHA512,
+                &Ecdsa(P256, Hash::Sha512),
+                &Ecdsa(P384, Hash::Sha512),
+            ],
         ),
         (SignatureScheme::ED25519, &[ring::ED25519]),
         (SignatureScheme::RSA_PSS_SHA256, &[PSS_SHA256]),
@@ -83,7 +97,9 @@ pub fn verify(
     ALL.all.iter().any(|algorithm| {
         is(&key.algorithm, algorithm.public_key_alg_id())
             && is(by, algorithm.signature_alg_id())
-            && algorithm.verify_signature(key.subject_public_key.raw_bytes(), message, signature).is_ok()
+            && algorithm
+                .verify_signature(key.subject_public_key.raw_bytes(), message, signature)
+                .is_ok()
     })
 }
 
@@ -105,7 +121,12 @@ enum Curve {
 struct Ecdsa(Curve, Hash);
 
 impl Ecdsa {
-    fn verify(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), p256::ecdsa::Error> {
+    fn verify(
+        &self,
+        key: &[u8],
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<(), p256::ecdsa::Error> {
         let Self(curve, hash) = self;
         let digest = match hash {
             Hash::Sha256 => Sha256::digest(message).to_vec(),
@@ -124,8 +145,14 @@ impl Ecdsa {
 }
 
 impl SignatureVerificationAlgorithm for Ecdsa {
-    fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
-        self.verify(key, message, signature).map_err(|_| InvalidSignature)
+    fn verify_signature(
+        &self,
+        key: &[u8],
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<(), InvalidSignature> {
+        self.verify(key, message, signature)
+            .map_err(|_| InvalidSignature)
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {
@@ -170,7 +197,12 @@ impl Rsa {
         }
     }
 
-    fn verify_small(&self, key: &rsa::PublicKey, message: &[u8], signature: &[u8]) -> rsa::Result<()> {
+    fn verify_small(
+        &self,
+        key: &rsa::PublicKey,
+        message: &[u8],
+        signature: &[u8],
+    ) -> rsa::Result<()> {
         match self {
             Self(Padding::Pkcs1, Hash::Sha256) => key.pkcs1v15_verify::<Sha256>(message, signature),
             Self(Padding::Pkcs1, Hash::Sha384) => key.pkcs1v15_verify::<Sha384>(message, signature),
@@ -183,15 +215,25 @@ impl Rsa {
 }
 
 impl SignatureVerificationAlgorithm for Rsa {
-    fn verify_signature(&self, key: &[u8], message: &[u8], signature: &[u8]) -> Result<(), InvalidSignature> {
-        if self.by_ring().verify_signature(key, message, signature).is_ok() {
+    fn verify_signature(
+        &self,
+        key: &[u8],
+        message: &[u8],
+        signature: &[u8],
+    ) -> Result<(), InvalidSignature> {
+        if self
+            .by_ring()
+            .verify_signature(key, message, signature)
+            .is_ok()
+        {
             return Ok(());
         }
         let key = rsa::PublicKey::from_pkcs1_der(key).map_err(|_| InvalidSignature)?;
         if !(Self::SMALLEST..Self::SMALLEST_FOR_RING).contains(&key.n().bit_width()) {
             return Err(InvalidSignature);
         }
-        self.verify_small(&key, message, signature).map_err(|_| InvalidSignature)
+        self.verify_small(&key, message, signature)
+            .map_err(|_| InvalidSignature)
     }
 
     fn public_key_alg_id(&self) -> AlgorithmIdentifier {

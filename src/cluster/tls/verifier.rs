@@ -16,7 +16,10 @@ pub enum Verifier {
     /// The `certificate-authority`.
     Named(Authorities),
     /// The system's authorities. They are loaded at the first handshake, as a plain HTTP server needs none.
-    System { provider: Arc<CryptoProvider>, loaded: OnceLock<Result<rustls_platform_verifier::Verifier, Error>> },
+    System {
+        provider: Arc<CryptoProvider>,
+        loaded: OnceLock<Result<rustls_platform_verifier::Verifier, Error>>,
+    },
     /// `insecure-skip-tls-verify`
     Anyone,
 }
@@ -44,13 +47,22 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         match self {
-            Self::Named(authorities) => match authorities.vouch_for(server, intermediates, name, now) {
-                Ok(()) => Ok(ServerCertVerified::assertion()),
-                Err(refusal) => Err(Error::Other(OtherError(Arc::new(refusal)))),
-            },
+            Self::Named(authorities) => {
+                match authorities.vouch_for(server, intermediates, name, now) {
+                    Ok(()) => Ok(ServerCertVerified::assertion()),
+                    Err(refusal) => Err(Error::Other(OtherError(Arc::new(refusal)))),
+                }
+            }
             Self::System { provider, loaded } => {
-                let system = loaded.get_or_init(|| rustls_platform_verifier::Verifier::new(Arc::clone(provider)));
-                system.as_ref().map_err(Error::clone)?.verify_server_cert(server, intermediates, name, ocsp, now)
+                let system = loaded
+                    .get_or_init(|| rustls_platform_verifier::Verifier::new(Arc::clone(provider)));
+                system.as_ref().map_err(Error::clone)?.verify_server_cert(
+                    server,
+                    intermediates,
+                    name,
+                    ocsp,
+                    now,
+                )
             }
             Self::Anyone => Ok(ServerCertVerified::assertion()),
         }

@@ -87,14 +87,21 @@ impl Metadata {
     }
 
     fn slim(self) -> Meta {
-        let controller = self.owner_references.into_iter().find(|owner| owner.controller);
+        let controller = self
+            .owner_references
+            .into_iter()
+            .find(|owner| owner.controller);
         Meta {
             name: self.name,
             namespace: self.namespace,
             uid: self.uid,
             version: self.resource_version,
             labels: self.labels,
-            owner: controller.map(|OwnerReference { kind, name, uid, .. }| Owner { kind, name, uid }),
+            owner: controller.map(
+                |OwnerReference {
+                     kind, name, uid, ..
+                 }| Owner { kind, name, uid },
+            ),
             created: self.creation_timestamp.unwrap_or_default(),
             deleting: self.deletion_timestamp.is_some(),
         }
@@ -122,12 +129,17 @@ impl Conditions {
     }
 
     fn with(&self, kind: &str, status: &str) -> Option<&Condition> {
-        self.get(kind).filter(|condition| condition.status == status)
+        self.get(kind)
+            .filter(|condition| condition.status == status)
     }
 
     /// Whether it is Ready, and since when that has been as it is.
     fn readiness(&self) -> (bool, Option<Timestamp>) {
-        (self.with("Ready", "True").is_some(), self.get("Ready").and_then(|ready| ready.last_transition_time))
+        (
+            self.with("Ready", "True").is_some(),
+            self.get("Ready")
+                .and_then(|ready| ready.last_transition_time),
+        )
     }
 }
 
@@ -288,7 +300,10 @@ pub struct Wholes {
 
 impl<const D: u8> From<serde_json::Value> for Whole<D> {
     fn from(tree: serde_json::Value) -> Self {
-        Self { metadata: Metadata::deserialize(&tree["metadata"]).unwrap_or_default(), tree }
+        Self {
+            metadata: Metadata::deserialize(&tree["metadata"]).unwrap_or_default(),
+            tree,
+        }
     }
 }
 

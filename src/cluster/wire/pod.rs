@@ -70,20 +70,38 @@ impl Detail {
 impl Status {
     fn slim(self, spec: &PodSpec) -> ContainerStatus {
         let state = match self.state {
-            State { waiting: Some(waiting), .. } => ContainerState::waiting(&waiting.reason, &waiting.message),
-            State { terminated: Some(ended), .. } => ContainerState::Exited(ended.exit()),
-            State { running: Some(_), .. } => ContainerState::Running,
+            State {
+                waiting: Some(waiting),
+                ..
+            } => ContainerState::waiting(&waiting.reason, &waiting.message),
+            State {
+                terminated: Some(ended),
+                ..
+            } => ContainerState::Exited(ended.exit()),
+            State {
+                running: Some(_), ..
+            } => ContainerState::Running,
             _ => ContainerState::Unknown,
         };
-        let app = spec.containers.iter().find(|container| container.name == self.name);
-        let init = spec.init_containers.iter().find(|container| container.name == self.name);
+        let app = spec
+            .containers
+            .iter()
+            .find(|container| container.name == self.name);
+        let init = spec
+            .init_containers
+            .iter()
+            .find(|container| container.name == self.name);
         ContainerStatus {
             // A runtime may report the image under another of its tags.
-            image: app.or(init).map_or(self.image, |container| container.image.clone()),
+            image: app
+                .or(init)
+                .map_or(self.image, |container| container.image.clone()),
             name: self.name,
             runs_once: init.is_some_and(|container| !container.is_sidecar()),
             restarts: self.restart_count,
-            image_id: Some(self.image_id).filter(|id| !id.is_empty()).map(Box::from),
+            image_id: Some(self.image_id)
+                .filter(|id| !id.is_empty())
+                .map(Box::from),
             state,
             last_exit: self.last_state.terminated.map(Detail::exit),
         }

@@ -62,7 +62,10 @@ pub enum ExitKind {
 
 impl Cause {
     pub fn new(reason: &str, message: &str) -> Self {
-        Self { reason: reason.to_owned(), message: message.to_owned() }
+        Self {
+            reason: reason.to_owned(),
+            message: message.to_owned(),
+        }
     }
 }
 
@@ -92,7 +95,8 @@ impl ContainerStatus {
     }
 
     fn waiting_for(&self, reasons: &[&str]) -> Option<&Cause> {
-        self.waiting().filter(|cause| reasons.contains(&cause.reason.as_str()))
+        self.waiting()
+            .filter(|cause| reasons.contains(&cause.reason.as_str()))
     }
 
     pub fn pull_error(&self) -> Option<&Cause> {
@@ -120,10 +124,15 @@ impl ContainerStatus {
     /// The error that `kubectl get pods` would show for it.
     pub fn error(&self) -> Option<&str> {
         if let ContainerState::Exited(exit) = self.state {
-            let loops = exit.code != 0 && exit.kind != ExitKind::Lost && self.restarts >= RESTARTS_IN_A_LOOP;
+            let loops = exit.code != 0
+                && exit.kind != ExitKind::Lost
+                && self.restarts >= RESTARTS_IN_A_LOOP;
             return loops.then_some(CRASH_LOOP);
         }
-        let cause = self.pull_error().or(self.config_error()).or(self.run_error())?;
+        let cause = self
+            .pull_error()
+            .or(self.config_error())
+            .or(self.run_error())?;
         Some(&cause.reason)
     }
 }

@@ -47,12 +47,18 @@ impl Pod {
 
     /// A crash loop, or an image or config error, and the container that has it. Whose fault that is is another matter.
     pub fn fault(&self) -> Option<(&str, &ContainerStatus)> {
-        self.containers.iter().find_map(|container| Some((container.error()?, container)))
+        self.containers
+            .iter()
+            .find_map(|container| Some((container.error()?, container)))
     }
 
     /// What tells the pods of a Deployment's or a DaemonSet's templates apart.
     pub fn revision(&self) -> &str {
-        self.meta.labels.get(labels::TEMPLATE_HASH).or(self.meta.labels.get(labels::REVISION_HASH)).unwrap_or_default()
+        self.meta
+            .labels
+            .get(labels::TEMPLATE_HASH)
+            .or(self.meta.labels.get(labels::REVISION_HASH))
+            .unwrap_or_default()
     }
 
     pub fn has_its_images(&self) -> bool {
@@ -61,8 +67,16 @@ impl Pod {
 
     /// Why it is not ready, in a few words.
     pub fn holdup(&self) -> &str {
-        let waiting = self.containers.iter().find_map(ContainerStatus::waiting).map(|cause| cause.reason.as_str());
-        let stage = if self.node.is_some() { "not ready" } else { "Pending" };
+        let waiting = self
+            .containers
+            .iter()
+            .find_map(ContainerStatus::waiting)
+            .map(|cause| cause.reason.as_str());
+        let stage = if self.node.is_some() {
+            "not ready"
+        } else {
+            "Pending"
+        };
         self.unschedulable.as_deref().or(waiting).unwrap_or(stage)
     }
 }

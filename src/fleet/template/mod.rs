@@ -45,13 +45,19 @@ pub struct Spot<'a> {
 impl Spot<'_> {
     /// Whether the kubelet expands `$(VAR)` and `$$` here.
     pub fn is_expanded(&self) -> bool {
-        let Some((_, inside)) = self.field.split_once("ontainers[").and_then(|(_, rest)| rest.split_once("].")) else {
+        let Some((_, inside)) = self
+            .field
+            .split_once("ontainers[")
+            .and_then(|(_, rest)| rest.split_once("]."))
+        else {
             return false;
         };
         let env_value = inside.starts_with("env[") && inside.ends_with("].value");
-        let listed =
-            inside.starts_with("command[") || inside.starts_with("args[") || inside.contains("Probe.exec.command[");
-        self.field.starts_with("spec.") && (env_value || listed || inside.ends_with("].subPathExpr"))
+        let listed = inside.starts_with("command[")
+            || inside.starts_with("args[")
+            || inside.contains("Probe.exec.command[");
+        self.field.starts_with("spec.")
+            && (env_value || listed || inside.ends_with("].subPathExpr"))
     }
 }
 
@@ -66,8 +72,10 @@ impl From<Value> for Template {
         drop_nulls(&mut tree);
         let mut root = Value::Null;
         for part in ["metadata", "spec"] {
-            *object(object(&mut root).entry(part).or_insert(Value::Null)) =
-                tree.get_mut(part).map(|found| std::mem::take(object(found))).unwrap_or_default();
+            *object(object(&mut root).entry(part).or_insert(Value::Null)) = tree
+                .get_mut(part)
+                .map(|found| std::mem::take(object(found)))
+                .unwrap_or_default();
         }
         object(&mut root["metadata"]).retain(|key, _| key == "labels" || key == "annotations");
         Self(root)
@@ -88,10 +96,11 @@ impl Template {
     }
 
     pub fn needs(&self, namespace: &str) -> Result<Needs, FieldError> {
-        let spec: PodSpec = serde_path_to_error::deserialize(&self.0["spec"]).map_err(|error| FieldError {
-            field: format!("spec.{}", error.path()),
-            cause: error.inner().to_string(),
-        })?;
+        let spec: PodSpec =
+            serde_path_to_error::deserialize(&self.0["spec"]).map_err(|error| FieldError {
+                field: format!("spec.{}", error.path()),
+                cause: error.inner().to_string(),
+            })?;
         Ok(Needs::new(namespace, self.labels(), spec))
     }
 
@@ -106,19 +115,33 @@ impl Template {
 
     fn images_in(&self, list: &str) -> Vec<(&str, &str)> {
         let containers = self.0["spec"][list].as_array().into_iter().flatten();
-        containers.map(|c| (c["name"].as_str().unwrap_or_default(), c["image"].as_str().unwrap_or_default())).collect()
+        containers
+            .map(|c| {
+                (
+                    c["name"].as_str().unwrap_or_default(),
+                    c["image"].as_str().unwrap_or_default(),
+                )
+            })
+            .collect()
     }
 
     /// Returns whether there is such a container.
     pub fn set_image(&mut self, name: &str, image: &str) -> bool {
-        let found = self.containers(&CONTAINER_LISTS).find(|container| container["name"] == name);
-        found.map(|container| object(container).insert("image".into(), image.into())).is_some()
+        let found = self
+            .containers(&CONTAINER_LISTS)
+            .find(|container| container["name"] == name);
+        found
+            .map(|container| object(container).insert("image".into(), image.into()))
+            .is_some()
     }
 
     /// Sets a variable in every app container, as `kubectl set env` does.
     pub fn set_env(&mut self, name: &str, value: &str) {
         for container in self.containers(&CONTAINER_LISTS[..1]) {
-            let (env, entry) = (array(descend(container, &["env"])), json!({"name": name, "value": value}));
+            let (env, entry) = (
+                array(descend(container, &["env"])),
+                json!({"name": name, "value": value}),
+            );
             match env.iter_mut().rfind(|old| old["name"] == name) {
                 Some(old) => *old = entry,
                 None => env.push(entry),
@@ -128,25 +151,35 @@ impl Template {
 
     /// Allows this one node, within whatever the template's own terms allow.
     pub fn pin(&mut self, node: &str) {
-        let path = ["spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"];
+        let path = [
+            "spec",
+            "affinity",
+            "nodeAffinity",
+            REQUIRED,
+            "nodeSelectorTerms",
+        ];
         let terms = array(descend(&mut self.0, &path));
         if terms.is_empty() {
             terms.push(json!({}));
         }
         for term in terms {
-            array(descend(term, &["matchFields"])).push(json!({"key": NAME_FIELD, "operator": "In", "values": [node]}));
+            array(descend(term, &["matchFields"]))
+                .push(json!({"key": NAME_FIELD, "operator": "In", "values": [node]}));
         }
     }
 
     /// Its required node affinity.
     pub fn node_terms(&self) -> Option<NodeTerms> {
-        Option::deserialize(&self.0["spec"]["affinity"]["nodeAffinity"][REQUIRED]).ok().flatten()
+        Option::deserialize(&self.0["spec"]["affinity"]["nodeAffinity"][REQUIRED])
+            .ok()
+            .flatten()
     }
 
     pub fn set_node_terms(&mut self, terms: Option<NodeTerms>) {
         let path = ["affinity", "nodeAffinity", REQUIRED];
         if terms != self.node_terms() {
-            *descend(&mut self.0["spec"], &path) = terms.map_or_else(|| json!({}), |terms| json!(terms));
+            *descend(&mut self.0["spec"], &path) =
+                terms.map_or_else(|| json!({}), |terms| json!(terms));
             rules::prune(&mut self.0["spec"], &path);
         }
     }
@@ -155,7 +188,10 @@ impl Template {
     pub fn tolerate(&mut self, key: &str, effect: Effect) {
         let tolerations = array(descend(&mut self.0, &["spec", "tolerations"]));
         tolerations.retain(|old| old["key"] != key || old["effect"] != json!(effect));
-        tolerations.insert(0, json!({"key": key, "operator": "Exists", "effect": effect}));
+        tolerations.insert(
+            0,
+            json!({"key": key, "operator": "Exists", "effect": effect}),
+        );
     }
 
     /// Takes out the tolerations that name one of these keys.
@@ -171,7 +207,9 @@ impl Template {
     }
 
     fn containers(&mut self, lists: &'static [&str]) -> impl Iterator<Item = &mut Value> {
-        let wanted = object(&mut self.0["spec"]).iter_mut().filter(|(key, _)| lists.contains(&key.as_str()));
+        let wanted = object(&mut self.0["spec"])
+            .iter_mut()
+            .filter(|(key, _)| lists.contains(&key.as_str()));
         wanted.filter_map(|(_, list)| list.as_array_mut()).flatten()
     }
 }
@@ -211,7 +249,9 @@ fn drop_nulls(tree: &mut Value) {
 }
 
 fn descend<'a>(tree: &'a mut Value, path: &[&str]) -> &'a mut Value {
-    path.iter().fold(tree, |tree, key| object(tree).entry(*key).or_insert(Value::Null))
+    path.iter().fold(tree, |tree, key| {
+        object(tree).entry(*key).or_insert(Value::Null)
+    })
 }
 
 fn object(tree: &mut Value) -> &mut serde_json::Map<String, Value> {
@@ -249,7 +289,14 @@ mod tests {
                 {matchExpressions: [{key: a, operator: Exists}]}, {matchExpressions: [{key: b, operator: Exists}]}]}}}}",
         );
         pinned.pin("store-1");
-        let terms = pinned.needs("").unwrap().spec.affinity.node_affinity.required.unwrap();
+        let terms = pinned
+            .needs("")
+            .unwrap()
+            .spec
+            .affinity
+            .node_affinity
+            .required
+            .unwrap();
         let labels = |key: &str| [(key, "")].into_iter().collect::<Labels>();
         assert!(terms.matches("store-1", &labels("a")) && terms.matches("store-1", &labels("b")));
         assert!(!terms.matches("store-2", &labels("b")) && !terms.matches("store-1", &labels("c")));
@@ -257,10 +304,12 @@ mod tests {
 
     #[test]
     fn a_toleration_with_a_time_limit_gives_way_to_one_without() {
-        let mut edited =
-            template("spec: {tolerations: [{key: k, effect: NoExecute, tolerationSeconds: 5}, {key: other}]}");
+        let mut edited = template(
+            "spec: {tolerations: [{key: k, effect: NoExecute, tolerationSeconds: 5}, {key: other}]}",
+        );
         edited.tolerate("k", Effect::NoExecute);
-        let expected = json!([{"key": "k", "operator": "Exists", "effect": "NoExecute"}, {"key": "other"}]);
+        let expected =
+            json!([{"key": "k", "operator": "Exists", "effect": "NoExecute"}, {"key": "other"}]);
         assert_eq!(edited.0["spec"]["tolerations"], expected);
     }
 
@@ -271,7 +320,12 @@ mod tests {
               livenessProbe: {exec: {command: [x]}}, lifecycle: {preStop: {exec: {command: [x]}}}}]}}",
         );
         let mut expanded = Vec::new();
-        all.edit_strings(&mut |spot, _| expanded.extend(spot.is_expanded().then(|| spot.field[23..].to_owned())));
-        assert_eq!(expanded, ["args[0]", "env[0].value", "livenessProbe.exec.command[0]"]);
+        all.edit_strings(&mut |spot, _| {
+            expanded.extend(spot.is_expanded().then(|| spot.field[23..].to_owned()))
+        });
+        assert_eq!(
+            expanded,
+            ["args[0]", "env[0].value", "livenessProbe.exec.command[0]"]
+        );
     }
 }

@@ -6,8 +6,11 @@ use super::{Template, array, descend};
 use crate::fleet::node::{Effect, Taint};
 
 const GATE: &str = "rollwave.dev/rejected";
-const PRESSURE_TAINTS: [&str; 3] =
-    ["node.kubernetes.io/disk-pressure", "node.kubernetes.io/memory-pressure", "node.kubernetes.io/pid-pressure"];
+const PRESSURE_TAINTS: [&str; 3] = [
+    "node.kubernetes.io/disk-pressure",
+    "node.kubernetes.io/memory-pressure",
+    "node.kubernetes.io/pid-pressure",
+];
 
 impl Template {
     /// Its pod is created, and then waits unscheduled for as long as the template has the gate.
@@ -18,16 +21,24 @@ impl Template {
     /// Makes its pod wait for the end of a node's pressure. A toleration of everything cannot have an exception, so
     /// it becomes one for each of the node's other `taints`.
     pub fn wait_out_pressure(&mut self, taints: &[Taint]) {
-        let Some(tolerations) = self.0["spec"].get_mut("tolerations").map(array) else { return };
-        tolerations.retain(|toleration| !PRESSURE_TAINTS.iter().any(|key| toleration["key"] == *key));
-        let blankets: Vec<Value> =
-            tolerations.extract_if(.., |toleration| covers_every_no_schedule(toleration)).collect();
+        let Some(tolerations) = self.0["spec"].get_mut("tolerations").map(array) else {
+            return;
+        };
+        tolerations
+            .retain(|toleration| !PRESSURE_TAINTS.iter().any(|key| toleration["key"] == *key));
+        let blankets: Vec<Value> = tolerations
+            .extract_if(.., |toleration| covers_every_no_schedule(toleration))
+            .collect();
         if blankets.is_empty() {
             return;
         }
-        let is_kept = |taint: &&Taint| taint.effect == Effect::NoSchedule && !PRESSURE_TAINTS.contains(&&*taint.key);
+        let is_kept = |taint: &&Taint| {
+            taint.effect == Effect::NoSchedule && !PRESSURE_TAINTS.contains(&&*taint.key)
+        };
         for taint in taints.iter().filter(is_kept) {
-            tolerations.push(json!({"key": taint.key, "operator": "Exists", "effect": Effect::NoSchedule}));
+            tolerations.push(
+                json!({"key": taint.key, "operator": "Exists", "effect": Effect::NoSchedule}),
+            );
         }
         if blankets.iter().any(|blanket| is_blank(&blanket["effect"])) {
             tolerations.push(json!({"operator": "Exists", "effect": Effect::NoExecute}));
@@ -36,7 +47,8 @@ impl Template {
 }
 
 fn covers_every_no_schedule(toleration: &Value) -> bool {
-    is_blank(&toleration["key"]) && (is_blank(&toleration["effect"]) || toleration["effect"] == "NoSchedule")
+    is_blank(&toleration["key"])
+        && (is_blank(&toleration["effect"]) || toleration["effect"] == "NoSchedule")
 }
 
 fn is_blank(field: &Value) -> bool {

@@ -8,7 +8,13 @@ use crate::fleet::selector::Requirement;
 use crate::fleet::spec::{NodePreference, PodPreference, PodTerm, Spread};
 
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
-const NODE_TERMS: [&str; 5] = ["spec", "affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms"];
+const NODE_TERMS: [&str; 5] = [
+    "spec",
+    "affinity",
+    "nodeAffinity",
+    REQUIRED,
+    "nodeSelectorTerms",
+];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -57,7 +63,9 @@ impl Template {
             (_, None) => Addition::AlreadyThere,
             (_, Some((path, entry))) => {
                 let is_rival = |old: &Value| {
-                    let alike = ["topologyKey", "whenUnsatisfiable"].iter().all(|key| old[key] == entry[key]);
+                    let alike = ["topologyKey", "whenUnsatisfiable"]
+                        .iter()
+                        .all(|key| old[key] == entry[key]);
                     *old == entry || (matches!(rule, Rule::Spread(_)) && alike)
                 };
                 let list = array(descend(&mut self.0, &path));
@@ -85,7 +93,9 @@ impl Template {
             (Rule::RequireNodes(alternatives), _) => self.unrequire(alternatives, displaced),
             (Rule::HostPort(port), _) => {
                 for container in self.containers(&["containers"]) {
-                    restore(array(descend(container, &["ports"])), &|old| is_port(old, "hostPort", *port));
+                    restore(array(descend(container, &["ports"])), &|old| {
+                        is_port(old, "hostPort", *port)
+                    });
                     prune(container, &["ports"]);
                 }
             }
@@ -98,9 +108,14 @@ impl Template {
     }
 
     fn require(&mut self, alternatives: &[Requirement]) -> Addition {
-        let wanted: Vec<Value> = alternatives.iter().map(|requirement| json!(requirement)).collect();
+        let wanted: Vec<Value> = alternatives
+            .iter()
+            .map(|requirement| json!(requirement))
+            .collect();
         let has = |term: &Value| {
-            term["matchExpressions"].as_array().is_some_and(|all| wanted.iter().any(|w| all.contains(w)))
+            term["matchExpressions"]
+                .as_array()
+                .is_some_and(|all| wanted.iter().any(|w| all.contains(w)))
         };
         let terms = array(descend(&mut self.0, &NODE_TERMS));
         let own = Fragment(json!(terms));
@@ -115,7 +130,10 @@ impl Template {
             array(descend(&mut term, &["matchExpressions"])).push(requirement.clone());
             term
         };
-        *terms = terms.iter().flat_map(|term| wanted.iter().map(|requirement| with(term, requirement))).collect();
+        *terms = terms
+            .iter()
+            .flat_map(|term| wanted.iter().map(|requirement| with(term, requirement)))
+            .collect();
         Addition::Instead(own)
     }
 
@@ -123,9 +141,14 @@ impl Template {
     fn unrequire(&mut self, alternatives: &[Requirement], own: Option<&Fragment>) {
         let own = own.and_then(|Fragment(terms)| terms.as_array());
         let terms = array(descend(&mut self.0, &NODE_TERMS));
-        for term in terms.iter_mut().filter(|term| own.is_none_or(|own| !own.contains(term))) {
+        for term in terms
+            .iter_mut()
+            .filter(|term| own.is_none_or(|own| !own.contains(term)))
+        {
             let expressions = array(descend(term, &["matchExpressions"]));
-            let ours = expressions.iter().rposition(|old| alternatives.iter().any(|ours| json!(ours) == *old));
+            let ours = expressions
+                .iter()
+                .rposition(|old| alternatives.iter().any(|ours| json!(ours) == *old));
             ours.map(|at| expressions.remove(at));
             prune(term, &["matchExpressions"]);
         }
@@ -136,13 +159,16 @@ impl Template {
 
     /// On the container that listens on that port, or else on the first.
     fn open_port(&mut self, port: u16) -> Addition {
-        let lists = self.containers(&["containers"]).filter_map(|container| container.get_mut("ports")?.as_array_mut());
+        let lists = self
+            .containers(&["containers"])
+            .filter_map(|container| container.get_mut("ports")?.as_array_mut());
         let mut declared: Vec<&mut Value> = lists.flatten().collect();
         if declared.iter().any(|old| is_port(old, "hostPort", port)) {
             return Addition::AlreadyThere;
         }
-        if let Some(old) =
-            declared.iter_mut().find(|old| is_port(old, "containerPort", port) && old["hostPort"].is_null())
+        if let Some(old) = declared
+            .iter_mut()
+            .find(|old| is_port(old, "containerPort", port) && old["hostPort"].is_null())
         {
             let mut opened = old.clone();
             opened["hostPort"] = port.into();
@@ -157,18 +183,33 @@ impl Template {
 }
 
 fn is_port(entry: &Value, field: &str, port: u16) -> bool {
-    entry[field] == port && entry["protocol"].as_str().is_none_or(|protocol| protocol == "TCP")
+    entry[field] == port
+        && entry["protocol"]
+            .as_str()
+            .is_none_or(|protocol| protocol == "TCP")
 }
 
 fn swap(old: &mut Value, new: Value) -> Addition {
-    if *old == new { Addition::AlreadyThere } else { Addition::Instead(Fragment(std::mem::replace(old, new))) }
+    if *old == new {
+        Addition::AlreadyThere
+    } else {
+        Addition::Instead(Fragment(std::mem::replace(old, new)))
+    }
 }
 
 /// Drops what is empty along a path, from its end up.
 pub(super) fn prune(tree: &mut Value, path: &[&str]) {
-    let (Some((key, rest)), Some(entries)) = (path.split_first(), tree.as_object_mut()) else { return };
-    entries.get_mut(*key).into_iter().for_each(|inner| prune(inner, rest));
-    if entries.get(*key).is_some_and(|inner| *inner == json!([]) || *inner == json!({})) {
+    let (Some((key, rest)), Some(entries)) = (path.split_first(), tree.as_object_mut()) else {
+        return;
+    };
+    entries
+        .get_mut(*key)
+        .into_iter()
+        .for_each(|inner| prune(inner, rest));
+    if entries
+        .get(*key)
+        .is_some_and(|inner| *inner == json!([]) || *inner == json!({}))
+    {
         entries.remove(*key);
     }
 }
@@ -186,20 +227,32 @@ mod tests {
                 {matchExpressions: [{key: a, operator: Exists}]}, {matchFields: [{key: b, operator: In, values: [c]}]}]}}}}";
         let zones = ["new", "old"].map(|key| Requirement::new(key, Operator::In, ["east"]));
         let rules = [
-            Rule::Spread(Spread { topology_key: "k".into(), max_skew: 1, ..Spread::default() }),
+            Rule::Spread(Spread {
+                topology_key: "k".into(),
+                max_skew: 1,
+                ..Spread::default()
+            }),
             Rule::Repel(PodTerm::default()),
             Rule::RequireNodes(zones.to_vec()),
             Rule::HostPort(80),
             Rule::HostPort(81),
         ];
-        for (yaml, rule) in
-            [busy, "spec: {containers: [{name: a}]}"].iter().flat_map(|y| rules.iter().map(move |r| (y, r)))
+        for (yaml, rule) in [busy, "spec: {containers: [{name: a}]}"]
+            .iter()
+            .flat_map(|y| rules.iter().map(move |r| (y, r)))
         {
             let original: Template = serde_saphyr::from_str(yaml).unwrap();
             let mut edited = original.clone();
-            let displaced = if let Addition::Instead(old) = edited.add(rule) { Some(old) } else { None };
+            let displaced = if let Addition::Instead(old) = edited.add(rule) {
+                Some(old)
+            } else {
+                None
+            };
             assert_ne!(edited, original, "{rule:?}");
-            assert!(matches!(edited.add(rule), Addition::AlreadyThere), "{rule:?}");
+            assert!(
+                matches!(edited.add(rule), Addition::AlreadyThere),
+                "{rule:?}"
+            );
             edited.remove(rule, displaced.as_ref());
             assert_eq!(edited, original, "{rule:?}");
         }

@@ -32,28 +32,45 @@ impl News {
             rollout: next.name.clone(),
             record_id: next.id.to_string(),
             over: over.map(|found| found.head.clone()),
-            events: next.history.since(known).into_iter().map(|(number, event)| (number, event.clone())).collect(),
+            events: next
+                .history
+                .since(known)
+                .into_iter()
+                .map(|(number, event)| (number, event.clone()))
+                .collect(),
         }
     }
 
     pub fn is_in(&self, snapshot: &Snapshot) -> bool {
-        snapshot.rollout(&self.rollout).is_ok_and(|found| self.is_part_of(&found.stored.history))
+        snapshot
+            .rollout(&self.rollout)
+            .is_ok_and(|found| self.is_part_of(&found.stored.history))
     }
 
     /// Every event must be there: a rival write can hold the survey's events too, but not the intent's own.
     fn is_part_of(&self, history: &History) -> bool {
-        let Some((first, _)) = self.events.first() else { return false };
+        let Some((first, _)) = self.events.first() else {
+            return false;
+        };
         let stored = history.since(*first);
-        self.events.iter().all(|(number, event)| stored.contains(&(*number, event)))
+        self.events
+            .iter()
+            .all(|(number, event)| stored.contains(&(*number, event)))
     }
 
     /// Once the head has changed, the write has either landed or never can.
     fn is_decided_in(&self, snapshot: &Snapshot) -> bool {
-        snapshot.find(&self.rollout).is_ok_and(|found| found.map(|found| &found.head) != self.over.as_ref())
+        snapshot
+            .find(&self.rollout)
+            .is_ok_and(|found| found.map(|found| &found.head) != self.over.as_ref())
     }
 
     /// Believes the server's reply or the watch, whichever tells first. `reply` is dropped if it tells nothing.
-    pub async fn has_landed(&self, reply: oneshot::Receiver<bool>, snapshots: watch::Receiver<Arc<Snapshot>>) -> bool {
+    pub async fn has_landed(
+        &self,
+        reply: oneshot::Receiver<bool>,
+        snapshots: watch::Receiver<Arc<Snapshot>>,
+    ) -> bool {
         tokio::select! {
             biased;
             Ok(landed) = reply => landed,
@@ -64,7 +81,9 @@ impl News {
     async fn watch_for_landing(&self, mut snapshots: watch::Receiver<Arc<Snapshot>>) -> bool {
         loop {
             let was_live = snapshots.borrow().link == Link::Live;
-            let is_news = |later: &Arc<Snapshot>| self.is_decided_in(later) || (later.link == Link::Live) != was_live;
+            let is_news = |later: &Arc<Snapshot>| {
+                self.is_decided_in(later) || (later.link == Link::Live) != was_live
+            };
             match timeout(LATEST_LANDING, snapshots.wait_for(is_news)).await {
                 Ok(Ok(later)) if self.is_decided_in(&later) => return self.is_in(&later),
                 Ok(Ok(_link_changed)) => {}
@@ -93,14 +112,25 @@ mod tests {
             reason: None,
         };
         let events = vec![(0, event(Action::Halt)), (1, event(Action::Rollback))];
-        let news = News { rollout: "pos".to_owned(), record_id: String::new(), over: None, events };
+        let news = News {
+            rollout: "pos".to_owned(),
+            record_id: String::new(),
+            over: None,
+            events,
+        };
         let has_landed_in = |actions: &[Action]| {
             let mut history = History::default();
-            actions.iter().for_each(|action| history.push(event(action.clone())));
+            actions
+                .iter()
+                .for_each(|action| history.push(event(action.clone())));
             news.is_part_of(&history)
         };
         assert!(!has_landed_in(&[Action::Halt]));
         assert!(!has_landed_in(&[Action::Halt, Action::Repair]));
-        assert!(has_landed_in(&[Action::Halt, Action::Rollback, Action::Repair]));
+        assert!(has_landed_in(&[
+            Action::Halt,
+            Action::Rollback,
+            Action::Repair
+        ]));
     }
 }

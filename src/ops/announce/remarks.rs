@@ -18,7 +18,10 @@ pub struct Remark {
 
 impl Remark {
     pub fn new(subject: &str, words: &str) -> Self {
-        Self { subject: subject.to_owned(), words: words.to_owned() }
+        Self {
+            subject: subject.to_owned(),
+            words: words.to_owned(),
+        }
     }
 }
 
@@ -50,7 +53,8 @@ impl Remarks {
     /// For an error that comes again with every try.
     pub fn add_unless_lately_said(&self, remark: Remark) {
         let mut kept = self.lock();
-        kept.lately_said.retain(|_, said| said.elapsed() < REPEAT_AFTER);
+        kept.lately_said
+            .retain(|_, said| said.elapsed() < REPEAT_AFTER);
         if kept.lately_said.contains_key(&remark) {
             return;
         }

@@ -34,7 +34,13 @@ impl Complaints {
             Err(Error::Port(PortError::Conflict(_))) => None,
             Err(_) if last.is_some_and(|last| last.at.elapsed() < REPEAT_AFTER) => None,
             Err(error) => {
-                self.0.insert(kind, Complaint { name: name.to_owned(), at: Instant::now() });
+                self.0.insert(
+                    kind,
+                    Complaint {
+                        name: name.to_owned(),
+                        at: Instant::now(),
+                    },
+                );
                 Some(format!("cannot write {kind:?} {name}: {error}"))
             }
         }
@@ -49,7 +55,9 @@ mod tests {
     async fn stores_that_fail_alike_make_one_complaint_which_is_repeated_and_then_withdrawn() {
         let mut complaints = Complaints::default();
         let mut note = |name, result: Result<(), PortError>| {
-            complaints.note(Kind::Deployment, name, &result.map_err(Error::from)).unwrap_or_default()
+            complaints
+                .note(Kind::Deployment, name, &result.map_err(Error::from))
+                .unwrap_or_default()
         };
         let lost = || Err(PortError::Unreachable("no answer".to_owned()));
         assert_eq!(note("a", Err(PortError::Conflict(String::new()))), "");

@@ -63,8 +63,14 @@ impl Awaited {
     /// `None` for an intent that sets nothing going. `stores` are those that it acted on.
     pub fn after(intent: &Intent, stores: &[Name]) -> Option<Self> {
         Some(match intent {
-            Intent::Promote { target: Target::Stage(stage), .. } => Self::Stage(*stage),
-            Intent::Promote { target: Target::Stores(names), .. } => Self::Stores(Chosen::new(names, Picked::ByName)),
+            Intent::Promote {
+                target: Target::Stage(stage),
+                ..
+            } => Self::Stage(*stage),
+            Intent::Promote {
+                target: Target::Stores(names),
+                ..
+            } => Self::Stores(Chosen::new(names, Picked::ByName)),
             Intent::RollBackRelease => Self::Rollback(None),
             Intent::RollBack(names) => Self::Rollback(Some(Chosen::new(names, Picked::ByName))),
             Intent::Retry(names) => {
@@ -78,7 +84,10 @@ impl Awaited {
 
     /// As [`Self::after`], for an intent whose stores are whole zones.
     pub fn after_zones(intent: &Intent, stores: &[Name]) -> Option<Self> {
-        let by_zone = |chosen: Chosen| Chosen { picked: Picked::ByZone, ..chosen };
+        let by_zone = |chosen: Chosen| Chosen {
+            picked: Picked::ByZone,
+            ..chosen
+        };
         Some(match Self::after(intent, stores)? {
             Self::Stores(chosen) => Self::Stores(by_zone(chosen)),
             Self::Rollback(chosen) => Self::Rollback(chosen.map(by_zone)),
@@ -103,7 +112,9 @@ impl Awaited {
         for store in survey.stores.iter().filter(|store| self.concerns(store)) {
             let busy = match self {
                 Self::Rollback(_) => store.returning,
-                Self::Stage(_) => store.is_busy() || store.wave > survey.record.stage && !store.released,
+                Self::Stage(_) => {
+                    store.is_busy() || store.wave > survey.record.stage && !store.released
+                }
                 // What waits for its window is not due.
                 Self::Everything => store.is_busy() && (store.until.is_none() || store.is_fetching),
                 Self::Stores(_) | Self::Retry(_) => store.is_busy(),
@@ -133,7 +144,10 @@ impl Awaited {
             return Progress::UnderWay;
         }
         if record.release.number != release {
-            return stopped(format!("release {release} was replaced by release {}", record.release.number));
+            return stopped(format!(
+                "release {release} was replaced by release {}",
+                record.release.number
+            ));
         }
         if survey.is_mending() {
             return Progress::UnderWay;
@@ -192,7 +206,9 @@ fn towards_stage(goal: usize, survey: &Survey, is_busy: bool) -> Progress {
     let record = &survey.record;
     if record.stage < goal {
         return match survey.gate() {
-            Some(gate) if !gate.opens_by_itself() => Progress::Ended(Rejection::NotYet(survey.explain(&gate))),
+            Some(gate) if !gate.opens_by_itself() => {
+                Progress::Ended(Rejection::NotYet(survey.explain(&gate)))
+            }
             _ => Progress::UnderWay,
         };
     }
@@ -206,8 +222,12 @@ fn towards_stage(goal: usize, survey: &Survey, is_busy: bool) -> Progress {
     match survey.gate() {
         Some(Gate::Unchecked | Gate::Uptime { .. }) => Progress::UnderWay,
         // A soak is left to a driver, unless it is so short that it ends within the minimum uptime.
-        Some(Gate::Soaking { until, .. }) if survey.uptime_ends() >= Some(until) => Progress::UnderWay,
-        Some(gate) if !gate.opens_by_itself() => Progress::Ended(Rejection::NotYet(survey.explain(&gate))),
+        Some(Gate::Soaking { until, .. }) if survey.uptime_ends() >= Some(until) => {
+            Progress::UnderWay
+        }
+        Some(gate) if !gate.opens_by_itself() => {
+            Progress::Ended(Rejection::NotYet(survey.explain(&gate)))
+        }
         _ => Progress::Settled,
     }
 }

@@ -44,13 +44,18 @@ pub enum Command {
 }
 
 fn step(why: impl Into<String>, command: Command) -> NextStep {
-    NextStep { why: why.into(), command }
+    NextStep {
+        why: why.into(),
+        command,
+    }
 }
 
 impl NextStep {
     /// `driven` tells whether somebody holds the rollout's Lease.
     pub fn find(survey: &Survey, driven: bool) -> Self {
-        let urgent = emergency(survey).or_else(|| waiting_work(survey, driven)).or_else(|| brake(survey));
+        let urgent = emergency(survey)
+            .or_else(|| waiting_work(survey, driven))
+            .or_else(|| brake(survey));
         if let Some(step) = urgent {
             return step;
         }
@@ -70,20 +75,46 @@ impl NextStep {
 fn emergency(survey: &Survey) -> Option<NextStep> {
     let record = &survey.record;
     if survey.ahead().is_some() {
-        return Some(step("to bring the record up to date, which restarts no store", Command::Recover));
+        return Some(step(
+            "to bring the record up to date, which restarts no store",
+            Command::Recover,
+        ));
     }
     if survey.tampered {
-        return Some(step("to undo the release (or go on with resume --force --reason)", Command::Rollback));
+        return Some(step(
+            "to undo the release (or go on with resume --force --reason)",
+            Command::Rollback,
+        ));
     }
-    if let Some(adoption) = record.adoption.as_ref().filter(|adoption| adoption.ejecting) {
-        return Some(step("to finish leaving", Command::Eject { to: adoption.title() }));
+    if let Some(adoption) = record
+        .adoption
+        .as_ref()
+        .filter(|adoption| adoption.ejecting)
+    {
+        return Some(step(
+            "to finish leaving",
+            Command::Eject {
+                to: adoption.title(),
+            },
+        ));
     }
     if survey.lost_release_in_use().is_some() {
         let why = "with the manifest and inventory that the stores now run, to record those without a restart";
-        return Some(step(why, Command::StartManifest { replace: record.release.outcome == Outcome::Open }));
+        return Some(step(
+            why,
+            Command::StartManifest {
+                replace: record.release.outcome == Outcome::Open,
+            },
+        ));
     }
-    let is_over_budget = survey.phase == Phase::Halted && record.failed() > record.failures_allowed();
-    is_over_budget.then(|| step("to undo the release (or mend the cause and retry)", Command::Rollback))
+    let is_over_budget =
+        survey.phase == Phase::Halted && record.failed() > record.failures_allowed();
+    is_over_budget.then(|| {
+        step(
+            "to undo the release (or mend the cause and retry)",
+            Command::Rollback,
+        )
+    })
 }
 
 fn waiting_work(survey: &Survey, driven: bool) -> Option<NextStep> {
@@ -92,16 +123,29 @@ fn waiting_work(survey: &Survey, driven: bool) -> Option<NextStep> {
     }
     // Under a brake, a visit that has no repair, rollback or retry to make would only end as stopped.
     let passes_the_brake = |store: &Store| store.returning || survey.awaits_retry(store);
-    if survey.record.brake.is_some() && !survey.is_mending() && !survey.stores.iter().any(passes_the_brake) {
+    if survey.record.brake.is_some()
+        && !survey.is_mending()
+        && !survey.stores.iter().any(passes_the_brake)
+    {
         return None;
     }
     let takes_long = survey.scheduled().is_some() || survey.record.policy().has_calendar();
-    Some(step("as work is waiting for a driver", if takes_long { Command::Run } else { Command::RunOnce }))
+    Some(step(
+        "as work is waiting for a driver",
+        if takes_long {
+            Command::Run
+        } else {
+            Command::RunOnce
+        },
+    ))
 }
 
 fn brake(survey: &Survey) -> Option<NextStep> {
     Some(match survey.record.brake.as_ref()?.kind {
-        BrakeKind::Halted => step("as the failures are within the budget again", Command::Resume),
+        BrakeKind::Halted => step(
+            "as the failures are within the budget again",
+            Command::Resume,
+        ),
         BrakeKind::Paused => step("to carry on", Command::Resume),
     })
 }
@@ -111,35 +155,59 @@ fn store_to_mend(survey: &Survey) -> Option<NextStep> {
     let is_drifted = |store: &Store| store.state == State::Drifted && survey.can_retry(store);
     let emptied = some_names(survey, |store| is_drifted(store) && store.running.is_none());
     if !emptied.is_empty() {
-        return Some(step("to put back the workload that was removed by hand", Command::RetryStores(emptied)));
+        return Some(step(
+            "to put back the workload that was removed by hand",
+            Command::RetryStores(emptied),
+        ));
     }
     // A store whose wave is still to come is overwritten then.
     let is_open = survey.record.release.outcome == Outcome::Open;
-    let edited = some_names(survey, |store| is_drifted(store) && (store.released || !is_open));
+    let edited = some_names(survey, |store| {
+        is_drifted(store) && (store.released || !is_open)
+    });
     if !edited.is_empty() {
-        return Some(step("if the edits made by hand are to be overwritten", Command::RetryStores(edited)));
+        return Some(step(
+            "if the edits made by hand are to be overwritten",
+            Command::RetryStores(edited),
+        ));
     }
-    let lacks_detail = |store: &Store| store.reason.as_ref().is_some_and(|reason| reason.contains(NO_DETAIL));
+    let lacks_detail = |store: &Store| {
+        store
+            .reason
+            .as_ref()
+            .is_some_and(|reason| reason.contains(NO_DETAIL))
+    };
     let unenrolled = survey.names(|store| store.state == State::Blocked && lacks_detail(store));
     if !unenrolled.is_empty() {
-        return Some(step(format!("to add the details of {}", text::some_of(&unenrolled, 3)), Command::Enroll));
+        return Some(step(
+            format!("to add the details of {}", text::some_of(&unenrolled, 3)),
+            Command::Enroll,
+        ));
     }
     None
 }
 
 fn after_the_release(survey: &Survey) -> NextStep {
-    if survey.stores.iter().any(|store| store.state == State::Failing && survey.can_retry(store)) {
+    if survey
+        .stores
+        .iter()
+        .any(|store| store.state == State::Failing && survey.can_retry(store))
+    {
         return step("to try the failing stores again", Command::Retry);
     }
     let stores = || survey.record.stores.iter().zip(&survey.stores);
     let recalled = stores().filter(|(entry, store)| entry.recalled && store.state != State::Gone);
-    let (held, stuck): (Vec<&Store>, Vec<&Store>) =
-        recalled.map(|(_, store)| store).partition(|store| store.state == State::Held);
+    let (held, stuck): (Vec<&Store>, Vec<&Store>) = recalled
+        .map(|(_, store)| store)
+        .partition(|store| store.state == State::Held);
     if !stuck.is_empty() {
         return once_within_reach(&stuck, "to finish the rollback");
     }
     if !held.is_empty() {
-        return step("to let the held stores go back too", Command::Unhold(names_of(&held)));
+        return step(
+            "to let the held stores go back too",
+            Command::Unhold(names_of(&held)),
+        );
     }
     if stores().any(|(entry, store)| store.state == State::Gone && !entry.held) {
         return step("to forget the stores that are gone", Command::Prune);
@@ -152,12 +220,20 @@ fn onward(survey: &Survey, driven: bool) -> NextStep {
     let is_last = record.stage >= record.waves;
     let gate = survey.gate();
     match &gate {
-        Some(Gate::Approval { stage }) => return step(format!("to approve stage {stage}"), Command::Promote(*stage)),
+        Some(Gate::Approval { stage }) => {
+            return step(
+                format!("to approve stage {stage}"),
+                Command::Promote(*stage),
+            );
+        }
         Some(Gate::TagMoved(_)) => {
-            let why = "to give every store the same image (or accept both with promote --force --reason)";
+            let why =
+                "to give every store the same image (or accept both with promote --force --reason)";
             return step(why, Command::StartDigest);
         }
-        Some(Gate::Unproven { .. } | Gate::ShortWave(_)) if let Some(step) = to_prove(record.stage, survey) => {
+        Some(Gate::Unproven { .. } | Gate::ShortWave(_))
+            if let Some(step) = to_prove(record.stage, survey) =>
+        {
             return step;
         }
         Some(Gate::Uptime { .. }) if is_last && !driven => {
@@ -174,8 +250,14 @@ fn onward(survey: &Survey, driven: bool) -> NextStep {
     }
     match gate {
         Some(Gate::Unchecked | Gate::Uptime { .. }) | None if !is_last => {
-            let stores = survey.tallies().get(record.stage).map_or(0, |tally| tally.stores);
-            step(format!("to reach {}", text::count(stores, "store")), Command::Promote(record.stage + 1))
+            let stores = survey
+                .tallies()
+                .get(record.stage)
+                .map_or(0, |tally| tally.stores);
+            step(
+                format!("to reach {}", text::count(stores, "store")),
+                Command::Promote(record.stage + 1),
+            )
         }
         Some(Gate::Unchecked | Gate::Uptime { .. }) | None => step("to watch it", Command::Console),
         Some(gate) => step(format!("as {gate}, to see why"), Command::Console),
@@ -187,12 +269,27 @@ fn to_prove(wave: usize, survey: &Survey) -> Option<NextStep> {
     let why = format!("as no store of wave {wave} is updated");
     let stores = survey.wave(wave);
     if stores.is_empty() {
-        let why = format!("as {}, to go on once it has a store", survey.why_empty(wave));
+        let why = format!(
+            "as {}, to go on once it has a store",
+            survey.why_empty(wave)
+        );
         return Some(step(why, Command::RunOnce));
     }
-    let in_state = |state: State| -> Vec<&Store> { stores.iter().copied().filter(|it| it.state == state).collect() };
-    if in_state(State::Failing).iter().any(|store| survey.can_retry(store)) {
-        return Some(step(format!("{why}, to try the failing ones again"), Command::Retry));
+    let in_state = |state: State| -> Vec<&Store> {
+        stores
+            .iter()
+            .copied()
+            .filter(|it| it.state == state)
+            .collect()
+    };
+    if in_state(State::Failing)
+        .iter()
+        .any(|store| survey.can_retry(store))
+    {
+        return Some(step(
+            format!("{why}, to try the failing ones again"),
+            Command::Retry,
+        ));
     }
     let held = in_state(State::Held);
     if !held.is_empty() {
@@ -203,12 +300,19 @@ fn to_prove(wave: usize, survey: &Survey) -> Option<NextStep> {
         return Some(step(why, Command::PromoteStores(names_of(&rolled_back))));
     }
     let out_of_reach = [in_state(State::Blocked), in_state(State::Offline)].concat();
-    (!out_of_reach.is_empty()).then(|| once_within_reach(&out_of_reach, &format!("to update wave {wave}")))
+    (!out_of_reach.is_empty())
+        .then(|| once_within_reach(&out_of_reach, &format!("to update wave {wave}")))
 }
 
 /// For an obstacle that only somebody outside rollwave can clear, such as a cordon.
 fn once_within_reach(stores: &[&Store], purpose: &str) -> NextStep {
-    step(format!("{purpose}, once the way is clear to {}", Store::by_state(stores)), Command::RunOnce)
+    step(
+        format!(
+            "{purpose}, once the way is clear to {}",
+            Store::by_state(stores)
+        ),
+        Command::RunOnce,
+    )
 }
 
 fn some_names(survey: &Survey, wanted: impl Fn(&Store) -> bool) -> Vec<Name> {
@@ -218,5 +322,9 @@ fn some_names(survey: &Survey, wanted: impl Fn(&Store) -> bool) -> Vec<Name> {
 }
 
 fn names_of(stores: &[&Store]) -> Vec<Name> {
-    stores.iter().take(MOST_NAMES).map(|store| store.name.clone()).collect()
+    stores
+        .iter()
+        .take(MOST_NAMES)
+        .map(|store| store.name.clone())
+        .collect()
 }

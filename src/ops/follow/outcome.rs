@@ -16,7 +16,9 @@ impl Awaited {
             Self::Stage(stage) => of_stage(*stage, survey),
             Self::Stores(chosen) => of_promotion(chosen, &own, survey),
             Self::Rollback(chosen) => {
-                let picked = chosen.as_ref().map_or(Picked::ByZone, |chosen| chosen.picked);
+                let picked = chosen
+                    .as_ref()
+                    .map_or(Picked::ByZone, |chosen| chosen.picked);
                 of_rollback(picked, &own, survey)
             }
             Self::Retry(_) => of_retry(&own, survey),
@@ -30,14 +32,20 @@ impl Awaited {
         left.retain(|store| match self {
             Self::Rollback(_) => has_yet_to_go_back(store, survey),
             Self::Retry(_) => false,
-            Self::Stage(_) | Self::Stores(_) | Self::Everything => !store.is_busy() && !has_release(store, survey),
+            Self::Stage(_) | Self::Stores(_) | Self::Everything => {
+                !store.is_busy() && !has_release(store, survey)
+            }
         });
         let count = text::count(left.len(), "store");
         (!left.is_empty()).then(|| format!("{count} left behind: {}", Store::by_state(&left)))
     }
 
     fn own_stores<'a>(&self, survey: &'a Survey) -> Vec<&'a Store> {
-        survey.stores.iter().filter(|store| self.concerns(store)).collect()
+        survey
+            .stores
+            .iter()
+            .filter(|store| self.concerns(store))
+            .collect()
     }
 }
 
@@ -47,10 +55,14 @@ fn of_stage(stage: usize, survey: &Survey) -> Result<(), Rejection> {
         return Ok(());
     }
     // Stores that are away are put into the last wave, where they must not fail a promotion of the whole fleet.
-    let is_away = |store: &&Store| matches!(store.state, State::Offline | State::Held | State::Gone);
+    let is_away =
+        |store: &&Store| matches!(store.state, State::Offline | State::Held | State::Gone);
     if stage >= survey.record.waves && wave.iter().all(is_away) {
         let first = survey.first_wave_on_the_way_to(stage);
-        let got_elsewhere = survey.stores.iter().any(|store| store.wave >= first && has_release(store, survey));
+        let got_elsewhere = survey
+            .stores
+            .iter()
+            .any(|store| store.wave >= first && has_release(store, survey));
         if got_elsewhere || wave.is_empty() {
             return Ok(());
         }
@@ -58,22 +70,39 @@ fn of_stage(stage: usize, survey: &Survey) -> Result<(), Rejection> {
     if wave.is_empty() {
         return Err(Rejection::NotYet(survey.why_empty(stage)));
     }
-    Err(not_done(&format!("no store of wave {stage} has release {}", survey.record.release.number), &wave))
+    Err(not_done(
+        &format!(
+            "no store of wave {stage} has release {}",
+            survey.record.release.number
+        ),
+        &wave,
+    ))
 }
 
 fn of_promotion(chosen: &Chosen, own: &[&Store], survey: &Survey) -> Result<(), Rejection> {
-    let left: Vec<&Store> = own.iter().copied().filter(|store| !has_release(store, survey)).collect();
+    let left: Vec<&Store> = own
+        .iter()
+        .copied()
+        .filter(|store| !has_release(store, survey))
+        .collect();
     let is_enough = chosen.picked == Picked::ByZone && left.len() < own.len();
     if left.is_empty() || is_enough {
         return Ok(());
     }
     let count = text::count(left.len(), "store");
-    Err(not_done(&format!("{count} did not get release {}", survey.record.release.number), &left))
+    Err(not_done(
+        &format!(
+            "{count} did not get release {}",
+            survey.record.release.number
+        ),
+        &left,
+    ))
 }
 
 fn of_rollback(picked: Picked, own: &[&Store], survey: &Survey) -> Result<(), Rejection> {
-    let (mut left, mut back): (Vec<&Store>, Vec<&Store>) =
-        own.iter().partition(|store| has_yet_to_go_back(store, survey));
+    let (mut left, mut back): (Vec<&Store>, Vec<&Store>) = own
+        .iter()
+        .partition(|store| has_yet_to_go_back(store, survey));
     back.retain(|store| store.state != State::Gone);
     // A fleet always has some stores that are offline or held. A blocked one, though, is serving the bad release.
     if picked == Picked::ByZone && !back.is_empty() {
@@ -86,16 +115,30 @@ fn of_rollback(picked: Picked, own: &[&Store], survey: &Survey) -> Result<(), Re
     if left.is_empty() {
         return Ok(());
     }
-    let why = format!("{} not rolled back: {}", text::count(left.len(), "store"), Store::by_state(&left));
-    if left.iter().all(|store| matches!(store.state, State::Held | State::Gone)) {
+    let why = format!(
+        "{} not rolled back: {}",
+        text::count(left.len(), "store"),
+        Store::by_state(&left)
+    );
+    if left
+        .iter()
+        .all(|store| matches!(store.state, State::Held | State::Gone))
+    {
         return Err(Rejection::Stopped(why));
     }
-    Err(Rejection::NotYet(format!("{why}; the rollback stands, and a driver finishes it when it can")))
+    Err(Rejection::NotYet(format!(
+        "{why}; the rollback stands, and a driver finishes it when it can"
+    )))
 }
 
 fn of_retry(own: &[&Store], survey: &Survey) -> Result<(), Rejection> {
-    let (untried, tried): (Vec<&Store>, Vec<&Store>) = own.iter().partition(|store| survey.awaits_retry(store));
-    let failed: Vec<&Store> = tried.iter().copied().filter(|store| store.state == State::Failing).collect();
+    let (untried, tried): (Vec<&Store>, Vec<&Store>) =
+        own.iter().partition(|store| survey.awaits_retry(store));
+    let failed: Vec<&Store> = tried
+        .iter()
+        .copied()
+        .filter(|store| store.state == State::Failing)
+        .collect();
     if !failed.is_empty() {
         return Err(not_done("the retry failed", &failed));
     }
@@ -112,19 +155,31 @@ fn of_retry(own: &[&Store], survey: &Survey) -> Result<(), Rejection> {
         _ => false,
     };
     let unwell: Vec<&Store> = tried.into_iter().filter(is_unwell).collect();
-    if unwell.is_empty() { Ok(()) } else { Err(not_done("the retry did not reach every store", &unwell)) }
+    if unwell.is_empty() {
+        Ok(())
+    } else {
+        Err(not_done("the retry did not reach every store", &unwell))
+    }
 }
 
 /// A driver's visit has fallen short if a rollback is stuck, or if the promoted wave cannot be reached at all.
 fn of_all_that_is_due(survey: &Survey) -> Result<(), Rejection> {
-    let is_stuck = |store: &&Store| has_yet_to_go_back(store, survey) && store.online && store.state != State::Held;
-    let stuck: Vec<&Store> = survey.stores.iter().filter(|store| store.taken_back).filter(is_stuck).collect();
+    let is_stuck = |store: &&Store| {
+        has_yet_to_go_back(store, survey) && store.online && store.state != State::Held
+    };
+    let stuck: Vec<&Store> = survey
+        .stores
+        .iter()
+        .filter(|store| store.taken_back)
+        .filter(is_stuck)
+        .collect();
     of_rollback(Picked::ByName, &stuck, survey)?;
 
     let record = &survey.record;
     let wave = survey.wave(record.stage);
     let is_out_of_reach = |store: &&Store| matches!(store.state, State::Offline | State::Blocked);
-    let is_unreached = record.stage < record.waves && !wave.is_empty() && wave.iter().all(is_out_of_reach);
+    let is_unreached =
+        record.stage < record.waves && !wave.is_empty() && wave.iter().all(is_out_of_reach);
     if record.release.outcome == Outcome::Open && is_unreached {
         return of_stage(record.stage, survey);
     }
@@ -134,13 +189,17 @@ fn of_all_that_is_due(survey: &Survey) -> Result<(), Rejection> {
 fn has_release(store: &Store, survey: &Survey) -> bool {
     match store.state {
         State::Updated => true,
-        State::Offline | State::Held | State::Blocked => store.running == Some(survey.record.release.number),
+        State::Offline | State::Held | State::Blocked => {
+            store.running == Some(survey.record.release.number)
+        }
         _ => false,
     }
 }
 
 fn has_yet_to_go_back(store: &Store, survey: &Survey) -> bool {
-    let Some(at) = survey.record.position(&store.name) else { return false };
+    let Some(at) = survey.record.position(&store.name) else {
+        return false;
+    };
     let entry = &survey.record.stores[at];
     match store.state {
         State::Gone => false,
@@ -155,7 +214,10 @@ fn has_yet_to_go_back(store: &Store, survey: &Survey) -> bool {
 /// "Not yet" while a store may still get there by itself, and "stopped" when each of them needs a person's decision.
 fn not_done(what: &str, stores: &[&Store]) -> Rejection {
     let why = format!("{what}: {}", Store::by_state(stores));
-    if stores.iter().any(|store| matches!(store.state, State::Offline | State::Blocked)) {
+    if stores
+        .iter()
+        .any(|store| matches!(store.state, State::Offline | State::Blocked))
+    {
         Rejection::NotYet(why)
     } else {
         Rejection::Stopped(why)

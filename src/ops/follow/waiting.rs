@@ -8,7 +8,9 @@ impl Awaited {
     /// Completes "waiting for …", such as `store-0007 (updating: no pod yet)` or `the gate: stage 1 soaks until …`.
     pub fn waiting_for(&self, survey: &Survey) -> String {
         let busy = || survey.stores.iter().filter(|store| store.is_busy());
-        let repairs: Vec<&Store> = busy().filter(|store| store.returning && store.reverted).collect();
+        let repairs: Vec<&Store> = busy()
+            .filter(|store| store.returning && store.reverted)
+            .collect();
         if !repairs.is_empty() {
             return format!("the repair of {}", Store::by_reason(&repairs, activity));
         }

@@ -46,21 +46,31 @@ pub struct Observer {
 
 impl Observer {
     pub fn new(port: Arc<dyn Port>, snapshot: Snapshot, subject: &Subject) -> Self {
-        let mut observer = Self { port, snapshot, streams: SelectAll::new(), feeds: Vec::new(), changed: false };
+        let mut observer = Self {
+            port,
+            snapshot,
+            streams: SelectAll::new(),
+            feeds: Vec::new(),
+            changed: false,
+        };
         let having = |key: &str| Requirement::new::<&str>(key, Operator::Exists, []);
         let owned = match subject {
             Subject::Rollout(name) => names::owned(name).into(),
-            Subject::All | Subject::Nodes => {
-                Selector { match_expressions: vec![having(labels::ROLLOUT)], ..Selector::default() }
-            }
+            Subject::All | Subject::Nodes => Selector {
+                match_expressions: vec![having(labels::ROLLOUT)],
+                ..Selector::default()
+            },
         };
         let mut records = owned.clone();
         records.match_expressions.push(having(labels::RECORD));
-        let workloads = [Feed::Deployments, Feed::ReplicaSets, Feed::Pods].map(|feed| feed(owned.clone()));
-        for feed in [Feed::Nodes, Feed::Leases(owned)]
-            .into_iter()
-            .chain(workloads.into_iter().chain([Feed::Records(records)]).filter(|_| *subject != Subject::Nodes))
-        {
+        let workloads =
+            [Feed::Deployments, Feed::ReplicaSets, Feed::Pods].map(|feed| feed(owned.clone()));
+        for feed in [Feed::Nodes, Feed::Leases(owned)].into_iter().chain(
+            workloads
+                .into_iter()
+                .chain([Feed::Records(records)])
+                .filter(|_| *subject != Subject::Nodes),
+        ) {
             observer.follow(feed, Purpose::View);
         }
         observer
@@ -72,8 +82,13 @@ impl Observer {
         if matches!(purpose, Purpose::Optional(_)) {
             items = until_denied(items);
         }
-        self.streams.push(items.map(move |item| (index, item)).boxed());
-        self.feeds.push(Followed { purpose, listed: false, error: None });
+        self.streams
+            .push(items.map(move |item| (index, item)).boxed());
+        self.feeds.push(Followed {
+            purpose,
+            listed: false,
+            error: None,
+        });
     }
 
     fn demand(&mut self, feeds: &[Feed]) {
@@ -92,8 +107,11 @@ impl Observer {
     ) {
         loop {
             let live = self.snapshot.link == Link::Live;
-            let due =
-                [self.snapshot.survey_due(), self.snapshot.lease_due()].into_iter().flatten().min().filter(|_| live);
+            let due = [self.snapshot.survey_due(), self.snapshot.lease_due()]
+                .into_iter()
+                .flatten()
+                .min()
+                .filter(|_| live);
 
             let mut news = tokio::select! {
                 biased;
@@ -148,7 +166,11 @@ impl Observer {
                 Event::Neighbour(change)
             }
             // Most of what a kubelet reports changes nothing that is kept.
-            (Ok(Event::Node(Change::Put(node))), _) if fleet.nodes.get(&node.name) == Some(&node) => return false,
+            (Ok(Event::Node(Change::Put(node))), _)
+                if fleet.nodes.get(&node.name) == Some(&node) =>
+            {
+                return false;
+            }
             (Ok(event), _) => event,
         };
         (feed.listed, feed.error) = (true, None);
@@ -159,36 +181,56 @@ impl Observer {
 
     fn refresh(&mut self) {
         let now = self.port.now();
-        let loaded = self.feeds.iter().all(|feed| feed.listed || feed.purpose != Purpose::View);
+        let loaded = self
+            .feeds
+            .iter()
+            .all(|feed| feed.listed || feed.purpose != Purpose::View);
         let snapshot = &mut self.snapshot;
         snapshot.at = now;
         snapshot.edition += u64::from(self.changed);
-        snapshot.link = match (self.feeds.iter().find_map(|feed| feed.error.clone()), &snapshot.link) {
+        snapshot.link = match (
+            self.feeds.iter().find_map(|feed| feed.error.clone()),
+            &snapshot.link,
+        ) {
             (Some(cause), Link::Loading | Link::Failing(_)) => Link::Failing(cause),
-            (Some(cause), Link::Stale { since, .. }) => Link::Stale { since: *since, cause },
+            (Some(cause), Link::Stale { since, .. }) => Link::Stale {
+                since: *since,
+                cause,
+            },
             (Some(cause), Link::Live) => Link::Stale { since: now, cause },
             (None, _) if loaded => Link::Live,
             (None, _) => Link::Loading,
         };
         match snapshot.link {
             Link::Live => snapshot.read_rollouts(
-                std::mem::take(&mut self.changed) || snapshot.survey_due().is_some_and(|due| due <= now),
+                std::mem::take(&mut self.changed)
+                    || snapshot.survey_due().is_some_and(|due| due <= now),
             ),
             Link::Stale { .. } => snapshot.read_rollouts(false),
             Link::Loading | Link::Failing(_) => {}
         }
         // A rollout cannot be judged without the workload that it has adopted.
         if !snapshot.fleet.knows_workloads()
-            && snapshot.rollouts.values().flatten().any(|found| found.stored.adoption.is_some())
+            && snapshot
+                .rollouts
+                .values()
+                .flatten()
+                .any(|found| found.stored.adoption.is_some())
         {
-            snapshot.link = if snapshot.link == Link::Live { Link::Loading } else { snapshot.link.clone() };
+            snapshot.link = if snapshot.link == Link::Live {
+                Link::Loading
+            } else {
+                snapshot.link.clone()
+            };
             self.demand(WORKLOADS);
         }
     }
 }
 
 /// Ends with the denial that is believed: the first if the feed was never allowed, or else one that has lasted.
-fn until_denied(items: BoxStream<'static, Result<Event, PortError>>) -> BoxStream<'static, Result<Event, PortError>> {
+fn until_denied(
+    items: BoxStream<'static, Result<Event, PortError>>,
+) -> BoxStream<'static, Result<Event, PortError>> {
     let (mut was_allowed, mut denied_since) = (false, None);
     let judged = items.flat_map(move |item| {
         let Err(denied @ PortError::Forbidden { .. }) = &item else {
@@ -198,7 +240,9 @@ fn until_denied(items: BoxStream<'static, Result<Event, PortError>>) -> BoxStrea
         };
         let since = denied_since.get_or_insert_with(Instant::now);
         if was_allowed && since.elapsed() < DOUBT_A_DENIAL_FOR {
-            return futures::stream::iter(vec![Some(Err(PortError::Unreachable(denied.to_string())))]);
+            return futures::stream::iter(vec![Some(Err(PortError::Unreachable(
+                denied.to_string(),
+            )))]);
         }
         futures::stream::iter(vec![Some(item), None])
     });

@@ -11,24 +11,52 @@ const KEYS: [(Kind, &str, usize); 6] = [
 ];
 
 /// 200 stores with random traits, of which the first 150 were given the release.
-fn analyse(seed: u64, fails: impl Fn(&dyn Fn(&str) -> usize, &mut fastrand::Rng) -> bool) -> Vec<Group> {
+fn analyse(
+    seed: u64,
+    fails: impl Fn(&dyn Fn(&str) -> usize, &mut fastrand::Rng) -> bool,
+) -> Vec<Group> {
     let mut random = fastrand::Rng::with_seed(seed);
     let names: Vec<Name> = (0..200).map(|n| format!("s{n}").into()).collect();
     let cases = names.iter().enumerate().map(|(at, name)| {
-        let traits = KEYS.map(|(kind, key, values)| Trait { kind, key, value: VALUES[random.usize(..values)] });
-        let value = |key: &str| traits.iter().find(|one| one.key == key).unwrap().value.parse().unwrap();
+        let traits = KEYS.map(|(kind, key, values)| Trait {
+            kind,
+            key,
+            value: VALUES[random.usize(..values)],
+        });
+        let value = |key: &str| {
+            traits
+                .iter()
+                .find(|one| one.key == key)
+                .unwrap()
+                .value
+                .parse()
+                .unwrap()
+        };
         let fate = match at {
             150.. => Fate::Waiting,
-            _ if fails(&value, &mut random) => Fate::Failed { reason: "crash".into(), given: true, fetching: false },
+            _ if fails(&value, &mut random) => Fate::Failed {
+                reason: "crash".into(),
+                given: true,
+                fetching: false,
+            },
             _ => Fate::Healthy,
         };
-        Case { name, wave: 3 + at / 150, fate, traits: traits.into() }
+        Case {
+            name,
+            wave: 3 + at / 150,
+            fate,
+            traits: traits.into(),
+        }
     });
     group(&cases.collect::<Vec<_>>())
 }
 
 fn found(groups: &[Group]) -> Vec<String> {
-    groups.iter().flat_map(|group| &group.findings).map(|finding| finding.shared.to_string()).collect()
+    groups
+        .iter()
+        .flat_map(|group| &group.findings)
+        .map(|finding| finding.shared.to_string())
+        .collect()
 }
 
 #[test]
@@ -40,14 +68,27 @@ fn the_p_value_is_that_of_the_lady_tasting_tea() {
 #[test]
 fn a_planted_cause_of_any_kind_is_found_among_stray_failures() {
     for (seed, (kind, key, _)) in (0..60).zip(KEYS.into_iter().cycle()) {
-        let groups = analyse(seed, |value, random| random.f64() < if value(key) == 1 { 0.9 } else { 0.02 });
-        assert_eq!(groups[0].findings[0].shared, Trait { kind, key, value: "1" }.owned(), "seed {seed}");
+        let groups = analyse(seed, |value, random| {
+            random.f64() < if value(key) == 1 { 0.9 } else { 0.02 }
+        });
+        assert_eq!(
+            groups[0].findings[0].shared,
+            Trait {
+                kind,
+                key,
+                value: "1"
+            }
+            .owned(),
+            "seed {seed}"
+        );
     }
 }
 
 #[test]
 fn two_planted_causes_are_both_found() {
-    let mut traits = found(&analyse(1, |value, _| value("kernel") == 2 || value("model") == 7));
+    let mut traits = found(&analyse(1, |value, _| {
+        value("kernel") == 2 || value("model") == 7
+    }));
     traits.sort();
     assert_eq!(traits, ["kernel 2", "model=7"]);
 }
@@ -55,9 +96,9 @@ fn two_planted_causes_are_both_found() {
 #[test]
 fn random_failures_give_no_finding_but_for_the_promised_one_in_a_hundred() {
     let rates = [0.02, 0.1, 0.3, 0.7].into_iter().cycle();
-    let alarms = (0..1000)
-        .zip(rates)
-        .filter(|(seed, rate)| !found(&analyse(*seed, |_, random| random.f64() < *rate)).is_empty());
+    let alarms = (0..1000).zip(rates).filter(|(seed, rate)| {
+        !found(&analyse(*seed, |_, random| random.f64() < *rate)).is_empty()
+    });
     let alarms = alarms.count();
     assert!(alarms <= 10, "{alarms} of 1000");
 }
@@ -70,17 +111,25 @@ fn stores_that_were_not_given_the_release_are_no_evidence() {
 
 #[test]
 fn a_finding_counts_the_stores_that_are_next() {
-    let finding = analyse(1, |value, _| value("model") == 7).remove(0).findings.remove(0);
+    let finding = analyse(1, |value, _| value("model") == 7)
+        .remove(0)
+        .findings
+        .remove(0);
     let (failed, next) = (finding.failed, finding.waiting.len());
     let healthy = 150 - failed;
     assert_eq!(
         finding.to_string(),
-        format!("all {failed} have model=7, and none of {healthy} healthy stores does; {next} more are in wave 4")
+        format!(
+            "all {failed} have model=7, and none of {healthy} healthy stores does; {next} more are in wave 4"
+        )
     );
 }
 
 #[test]
 fn reasons_that_differ_only_by_their_store_are_one() {
-    assert_eq!(in_general("pods \"pos-a-x7k\" is forbidden: a quota", "a-x7k"), "pods ... is forbidden: a quota");
+    assert_eq!(
+        in_general("pods \"pos-a-x7k\" is forbidden: a quota", "a-x7k"),
+        "pods ... is forbidden: a quota"
+    );
     assert_eq!(in_general("CrashLoopBackOff", "a"), "CrashLoopBackOff");
 }

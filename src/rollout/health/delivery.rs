@@ -34,7 +34,9 @@ pub fn judge(order: &Order, site: &Site, watch: &mut Watch) -> Delivery {
         };
     };
     match site.stamp {
-        Some(stamp) if stamp.serial == order.serial => judge_stamped(deployment, stamp, site, watch),
+        Some(stamp) if stamp.serial == order.serial => {
+            judge_stamped(deployment, stamp, site, watch)
+        }
         // A new object with an old stamp is a sleeping driver's late create.
         Some(_) if deployment.generation == 1 => Delivery::Unwritten,
         _ if has_landed => Delivery::Edited,
@@ -43,8 +45,16 @@ pub fn judge(order: &Order, site: &Site, watch: &mut Watch) -> Delivery {
 }
 
 /// The API server fills a template in, so what was written is learnt from the live object, while that is unedited.
-fn judge_stamped(deployment: &Deployment, stamp: &Stamp, site: &Site, watch: &mut Watch) -> Delivery {
-    let live = Written { generation: stamp.generation, spec: deployment.pod_spec };
+fn judge_stamped(
+    deployment: &Deployment,
+    stamp: &Stamp,
+    site: &Site,
+    watch: &mut Watch,
+) -> Delivery {
+    let live = Written {
+        generation: stamp.generation,
+        spec: deployment.pod_spec,
+    };
     if deployment.generation == stamp.generation {
         watch.written = Some(live);
         return Delivery::Written;
@@ -52,15 +62,27 @@ fn judge_stamped(deployment: &Deployment, stamp: &Stamp, site: &Site, watch: &mu
     if deployment.replicas != 1 {
         return Delivery::Edited;
     }
-    if let Some(written) = watch.written.filter(|written| written.generation == stamp.generation) {
-        return if written == live { Delivery::Written } else { Delivery::Edited };
+    if let Some(written) = watch
+        .written
+        .filter(|written| written.generation == stamp.generation)
+    {
+        return if written == live {
+            Delivery::Written
+        } else {
+            Delivery::Edited
+        };
     }
     // Somebody changed it before a driver looked. The controller gives each template its own ReplicaSet, with the stamp.
-    let stamped: Vec<_> = site.sets.iter().filter(|set| set.stamp.as_ref() == Some(stamp)).collect();
+    let stamped: Vec<_> = site
+        .sets
+        .iter()
+        .filter(|set| set.stamp.as_ref() == Some(stamp))
+        .collect();
     match stamped.as_slice() {
         [] => Delivery::Written,
         [only] => {
-            let is_settled = deployment.observed_generation >= deployment.generation && only.replicas > 0;
+            let is_settled =
+                deployment.observed_generation >= deployment.generation && only.replicas > 0;
             if is_settled && site.others().next().is_none() {
                 watch.written = Some(live);
             }
@@ -75,5 +97,9 @@ fn judge_hand_back(order: &Order, site: &Site, lent: &Lent) -> Delivery {
     let kills_first = order.method == Method::KillFirst && !lent.barred;
     let other_pod_works = lent.allowed && lent.pods.iter().any(|pod| pod.is_live() && pod.worked);
     let may_go = kills_first || !site.own_works() || other_pod_works;
-    if site.deployment.is_some() && may_go { Delivery::Unwritten } else { Delivery::Written }
+    if site.deployment.is_some() && may_go {
+        Delivery::Unwritten
+    } else {
+        Delivery::Written
+    }
 }

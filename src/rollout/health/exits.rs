@@ -23,18 +23,39 @@ struct Ends {
 
 impl Ends {
     fn of(container: &ContainerStatus) -> Self {
-        let ContainerStatus { restarts, last_exit, runs_once, .. } = *container;
+        let ContainerStatus {
+            restarts,
+            last_exit,
+            runs_once,
+            ..
+        } = *container;
         let is_bad = |exit: &Exit| !runs_once || exit.code != 0;
         match container.state {
-            ContainerState::Exited(exit) if is_bad(&exit) => {
-                Self { count: restarts + 1, last: Some(exit), is_down: true }
-            }
-            ContainerState::Waiting(_) if container.run_error().is_some() || last_exit.as_ref().is_some_and(is_bad) => {
-                Self { count: restarts + 1, last: last_exit, is_down: true }
+            ContainerState::Exited(exit) if is_bad(&exit) => Self {
+                count: restarts + 1,
+                last: Some(exit),
+                is_down: true,
+            },
+            ContainerState::Waiting(_)
+                if container.run_error().is_some() || last_exit.as_ref().is_some_and(is_bad) =>
+            {
+                Self {
+                    count: restarts + 1,
+                    last: last_exit,
+                    is_down: true,
+                }
             }
             // An init container runs again after each reboot, which counts as a restart.
-            _ if runs_once && !last_exit.as_ref().is_some_and(is_bad) => Self { count: 0, last: None, is_down: false },
-            _ => Self { count: restarts, last: last_exit, is_down: false },
+            _ if runs_once && !last_exit.as_ref().is_some_and(is_bad) => Self {
+                count: 0,
+                last: None,
+                is_down: false,
+            },
+            _ => Self {
+                count: restarts,
+                last: last_exit,
+                is_down: false,
+            },
         }
     }
 
@@ -46,7 +67,11 @@ impl Ends {
 pub fn count(pod: &Pod) -> Exits {
     let mut exits = Exits::default();
     for ends in pod.containers.iter().map(Ends::of) {
-        let tally = if ends.is_lost() { &mut exits.lost } else { &mut exits.crashed };
+        let tally = if ends.is_lost() {
+            &mut exits.lost
+        } else {
+            &mut exits.crashed
+        };
         *tally += ends.count;
     }
     exits
@@ -58,33 +83,53 @@ pub fn take_news(pod: &Pod, known: &mut Exits) -> News {
     if known.crashed + known.lost <= before.crashed + before.lost {
         return News::Nothing;
     }
-    if known.lost > before.lost { News::Lost } else { News::Crashed }
+    if known.lost > before.lost {
+        News::Lost
+    } else {
+        News::Crashed
+    }
 }
 
 /// Whether a container has crashed and has yet to run again.
 pub fn is_down_after_a_crash(pod: &Pod) -> bool {
-    pod.containers.iter().map(Ends::of).any(|ends| ends.is_down && !ends.is_lost())
+    pod.containers
+        .iter()
+        .map(Ends::of)
+        .any(|ends| ends.is_down && !ends.is_lost())
 }
 
 /// The same for one that the runtime lost.
 pub fn is_down_after_a_loss(pod: &Pod) -> bool {
-    pod.containers.iter().map(Ends::of).any(|ends| ends.is_down && ends.is_lost())
+    pod.containers
+        .iter()
+        .map(Ends::of)
+        .any(|ends| ends.is_down && ends.is_lost())
 }
 
 /// The container that crashed, as far as one can tell.
 pub fn culprit(pod: &Pod) -> Option<&ContainerStatus> {
     let has_crashed = |ends: &Ends| ends.count > 0 && !ends.is_lost();
-    let crashed = pod.containers.iter().map(|container| (container, Ends::of(container)));
-    let worst = crashed.filter(|(_, ends)| has_crashed(ends)).max_by_key(|(_, ends)| (ends.is_down, ends.count));
+    let crashed = pod
+        .containers
+        .iter()
+        .map(|container| (container, Ends::of(container)));
+    let worst = crashed
+        .filter(|(_, ends)| has_crashed(ends))
+        .max_by_key(|(_, ends)| (ends.is_down, ends.count));
     worst.map(|(container, _)| container)
 }
 
 /// The words hold no count and no name, so that stores which crash alike are grouped together.
 pub fn describe_crash(pod: &Pod) -> String {
-    let Some(container) = culprit(pod) else { return "restarted".to_owned() };
+    let Some(container) = culprit(pod) else {
+        return "restarted".to_owned();
+    };
     let ends = Ends::of(container);
     match ends.last {
-        Some(Exit { kind: ExitKind::OutOfMemory, .. }) => "OOMKilled".to_owned(),
+        Some(Exit {
+            kind: ExitKind::OutOfMemory,
+            ..
+        }) => "OOMKilled".to_owned(),
         _ if ends.count > 1 => CRASH_LOOP.to_owned(),
         _ if let Some(cause) = container.run_error() => cause.reason.clone(),
         Some(Exit { code, .. }) => format!("restarted after exit code {code}"),

@@ -11,7 +11,12 @@ const REBOOT: &str = "starting again after its node rebooted";
 /// For this long after a node shows a new boot id, a pod that looks untouched may just not have been reported yet.
 const REPORT_DELAY: SignedDuration = SignedDuration::from_secs(20);
 /// How the scheduler says that other pods are in the way.
-const NO_ROOM: [&str; 4] = ["Insufficient ", "Too many pods", "free ports", "anti-affinity"];
+const NO_ROOM: [&str; 4] = [
+    "Insufficient ",
+    "Too many pods",
+    "free ports",
+    "anti-affinity",
+];
 const ROOM_TAKEN: &str = "its room was taken by ";
 const RIVALS_NAMED: usize = 3;
 
@@ -35,14 +40,24 @@ pub fn note_node(node: &Node, watch: &mut Watch, now: Timestamp) -> bool {
         watch.readiness = None;
         watch.waiting_since = Some(now);
     }
-    let Some(boot) = boot_of(node) else { return was_offline };
-    if watch.boot.replace(boot).is_some_and(|before| before != boot) {
+    let Some(boot) = boot_of(node) else {
+        return was_offline;
+    };
+    if watch
+        .boot
+        .replace(boot)
+        .is_some_and(|before| before != boot)
+    {
         // A release that brings the machine down must not hide behind the time that it takes to boot.
         if let Some(since) = offline_since.filter(|_| watch.interruption.is_none()) {
             watch.interrupted_seconds += now.duration_since(since).as_secs();
         }
         // The kubelet's report on the pod may have come first.
-        if watch.interruption.as_ref().is_none_or(|known| known.kind != InterruptionKind::Reboot) {
+        if watch
+            .interruption
+            .as_ref()
+            .is_none_or(|known| known.kind != InterruptionKind::Reboot)
+        {
             begin(watch, InterruptionKind::RebootUnreported, REBOOT, now);
         }
     }
@@ -56,17 +71,30 @@ pub fn note_reboot(watch: &mut Watch, now: Timestamp) {
 
 /// Until when a ready pod is not believed.
 pub fn awaits_report(watch: &Watch, now: Timestamp) -> Option<Timestamp> {
-    let unreported = watch.interruption.as_ref().filter(|known| known.kind == InterruptionKind::RebootUnreported)?;
+    let unreported = watch
+        .interruption
+        .as_ref()
+        .filter(|known| known.kind == InterruptionKind::RebootUnreported)?;
     Some(later(unreported.since, REPORT_DELAY)).filter(|until| now < *until)
 }
 
 pub fn is_rebooting(watch: &Watch) -> bool {
-    watch.interruption.as_ref().is_some_and(|known| known.kind != InterruptionKind::Shortage)
+    watch
+        .interruption
+        .as_ref()
+        .is_some_and(|known| known.kind != InterruptionKind::Shortage)
 }
 
 pub fn begin(watch: &mut Watch, kind: InterruptionKind, reason: &str, now: Timestamp) {
-    let since = watch.interruption.as_ref().map_or(now, |earlier| earlier.since);
-    watch.interruption = Some(Interruption { kind, since, reason: reason.to_owned() });
+    let since = watch
+        .interruption
+        .as_ref()
+        .map_or(now, |earlier| earlier.since);
+    watch.interruption = Some(Interruption {
+        kind,
+        since,
+        reason: reason.to_owned(),
+    });
 }
 
 /// The deadline starts afresh, since the release has had no chance meanwhile.
@@ -79,47 +107,90 @@ pub fn end(watch: &mut Watch, now: Timestamp) {
 
 /// What a person has done to the node that keeps a pod from being scheduled there.
 pub fn by_a_person(node: &Node, pod: Option<&Pod>) -> Option<String> {
-    let complaint = pod.filter(|pod| pod.node.is_none())?.unschedulable.as_ref()?;
+    let complaint = pod
+        .filter(|pod| pod.node.is_none())?
+        .unschedulable
+        .as_ref()?;
     if node.cordoned {
         return Some("its node is cordoned".to_owned());
     }
     // The control plane's own taints follow the node's conditions.
-    let taint = node.taints.iter().find(|taint| !taint.key.starts_with("node.kubernetes.io/"))?;
+    let taint = node
+        .taints
+        .iter()
+        .find(|taint| !taint.key.starts_with("node.kubernetes.io/"))?;
     let is_in_the_way = node.pressure.is_none() && complaint.contains("untolerated taint");
     is_in_the_way.then(|| format!("its node has the taint {taint}"))
 }
 
 /// What the node lacks, for a pod that is not ready.
-pub fn shortage(case: &Case, pod: Option<&Pod>, has_lost_a_pod: bool, watch: &Watch) -> Option<String> {
-    let is_held_up = has_lost_a_pod || pod.is_some_and(|pod| pod.unschedulable.is_some() || has_run(pod));
+pub fn shortage(
+    case: &Case,
+    pod: Option<&Pod>,
+    has_lost_a_pod: bool,
+    watch: &Watch,
+) -> Option<String> {
+    let is_held_up =
+        has_lost_a_pod || pod.is_some_and(|pod| pod.unschedulable.is_some() || has_run(pod));
     if let Some(pressure) = case.node.pressure.filter(|_| is_held_up) {
         return Some(format!("its node is under {pressure}"));
     }
     let pod = pod.filter(|pod| pod.node.is_none())?;
-    let complaint = pod.unschedulable.as_deref().filter(|words| NO_ROOM.iter().any(|lack| words.contains(lack)))?;
+    let complaint = pod
+        .unschedulable
+        .as_deref()
+        .filter(|words| NO_ROOM.iter().any(|lack| words.contains(lack)))?;
     // The store's own old pod gives its room back as it goes.
-    if case.site.pods.iter().any(|own| own.meta.deleting && !own.ended && own.node.is_some()) {
+    if case
+        .site
+        .pods
+        .iter()
+        .any(|own| own.meta.deleting && !own.ended && own.node.is_some())
+    {
         return None;
     }
     // The first wording that names a pod is kept: other views have not loaded other teams' pods.
-    let known = watch.interruption.as_ref().filter(|known| known.reason.starts_with(ROOM_TAKEN));
-    Some(known.map_or_else(|| describe_lack_of_room(case, pod, complaint), |known| known.reason.clone()))
+    let known = watch
+        .interruption
+        .as_ref()
+        .filter(|known| known.reason.starts_with(ROOM_TAKEN));
+    Some(known.map_or_else(
+        || describe_lack_of_room(case, pod, complaint),
+        |known| known.reason.clone(),
+    ))
 }
 
 fn has_run(pod: &Pod) -> bool {
-    pod.containers.iter().any(|container| !container.runs_once && container.image_id.is_some())
+    pod.containers
+        .iter()
+        .any(|container| !container.runs_once && container.image_id.is_some())
 }
 
 fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
-    let is_own = |other: &Pod| case.site.pods.iter().any(|own| own.meta.uid == other.meta.uid);
-    let is_here = |other: &&Pod| other.node.as_ref() == Some(&case.node.name) && !other.ended && !is_own(other);
-    let mut rivals: Vec<&Pod> =
-        case.fleet.neighbours.iter().filter(is_here).filter(|other| competes(other, pod, complaint)).collect();
+    let is_own = |other: &Pod| {
+        case.site
+            .pods
+            .iter()
+            .any(|own| own.meta.uid == other.meta.uid)
+    };
+    let is_here = |other: &&Pod| {
+        other.node.as_ref() == Some(&case.node.name) && !other.ended && !is_own(other)
+    };
+    let mut rivals: Vec<&Pod> = case
+        .fleet
+        .neighbours
+        .iter()
+        .filter(is_here)
+        .filter(|other| competes(other, pod, complaint))
+        .collect();
     let arrival = |other: &Pod| other.scheduled.max(Some(other.meta.created));
     rivals.sort_by_key(|other| std::cmp::Reverse((arrival(other), &other.meta.name)));
     // The pod fitted when it was admitted, so those that came since took its room. If none did, the newest is likeliest.
     let admitted = case.site.stamp.map(|stamp| stamp.at);
-    let newcomers = rivals.iter().take_while(|other| arrival(other) >= admitted).count();
+    let newcomers = rivals
+        .iter()
+        .take_while(|other| arrival(other) >= admitted)
+        .count();
     let name = |other: &&Pod| format!("pod {}/{}", other.meta.namespace, other.meta.name);
     let names: Vec<String> = rivals.iter().take(newcomers.max(1)).map(name).collect();
     if names.is_empty() {
@@ -131,7 +202,15 @@ fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
 /// Whether `other` holds any of what the scheduler says that `pod` lacks.
 fn competes(other: &Pod, pod: &Pod, complaint: &str) -> bool {
     let mut held = other.footprint.requests.iter();
-    let has_resource = held.any(|(resource, _)| complaint.contains(&format!("Insufficient {resource}")));
-    let has_port = other.footprint.ports.iter().any(|port| pod.footprint.ports.iter().any(|own| own.clashes(port)));
-    has_resource || has_port || complaint.contains("Too many pods") || complaint.contains("anti-affinity")
+    let has_resource =
+        held.any(|(resource, _)| complaint.contains(&format!("Insufficient {resource}")));
+    let has_port = other
+        .footprint
+        .ports
+        .iter()
+        .any(|port| pod.footprint.ports.iter().any(|own| own.clashes(port)));
+    has_resource
+        || has_port
+        || complaint.contains("Too many pods")
+        || complaint.contains("anti-affinity")
 }

@@ -35,16 +35,38 @@ struct Case<'a> {
     now: Timestamp,
 }
 
-pub fn judge(record: &Record, entry: &Entry, site: &Site, fleet: &Fleet, now: Timestamp) -> Verdict {
+pub fn judge(
+    record: &Record,
+    entry: &Entry,
+    site: &Site,
+    fleet: &Fleet,
+    now: Timestamp,
+) -> Verdict {
     let serving = site.serving().is_some();
     let (Some(order), Some(node)) = (&entry.order, site.node) else {
-        return Verdict { serving, ..Verdict::default() };
+        return Verdict {
+            serving,
+            ..Verdict::default()
+        };
     };
-    let case = Case { record, entry, order, site, node, fleet, now };
+    let case = Case {
+        record,
+        entry,
+        order,
+        site,
+        node,
+        fleet,
+        now,
+    };
     let mut watch = order.watch.clone().unwrap_or_else(|| case.first_watch());
     let delivery = delivery::judge(order, site, &mut watch);
     let verdict = case.judge(delivery, &mut watch);
-    Verdict { serving, delivery, watch: Some(watch), ..verdict }
+    Verdict {
+        serving,
+        delivery,
+        watch: Some(watch),
+        ..verdict
+    }
 }
 
 /// How a store stands as it is admitted to `aim`. What its pod did before says nothing of this admission.
@@ -56,7 +78,9 @@ pub fn watch_from_now(record: &Record, site: &Site, aim: Option<u32>) -> Watch {
 
 /// The container whose last lines are likeliest to say why a pod failed.
 pub fn culprit(pod: &Pod) -> Option<&ContainerStatus> {
-    exits::culprit(pod).or(pod.fault().map(|(_, container)| container)).or(pod.containers.first())
+    exits::culprit(pod)
+        .or(pod.fault().map(|(_, container)| container))
+        .or(pod.containers.first())
 }
 
 fn watch_of(node: Option<&Node>, pod: Option<&Pod>) -> Watch {
@@ -82,7 +106,10 @@ impl Case<'_> {
         }
         match (delivery, self.site.deployment) {
             (Delivery::Unwritten | Delivery::Ahead, _) => {
-                *watch = Watch { written: watch.written, ..watch_from_now(self.record, self.site, self.order.aim) };
+                *watch = Watch {
+                    written: watch.written,
+                    ..watch_from_now(self.record, self.site, self.order.aim)
+                };
                 Verdict::starting("admitted")
             }
             (Delivery::Deleted, _) => Verdict::starting("no Deployment"),
@@ -107,9 +134,14 @@ impl Case<'_> {
 
     fn terms(&self) -> Terms {
         let (record, settings) = (self.record, self.record.settings());
-        let is_waived = self.entry.failure.as_ref().is_some_and(|failure| failure.waived);
+        let is_waived = self
+            .entry
+            .failure
+            .as_ref()
+            .is_some_and(|failure| failure.waived);
         let is_proving = record.is_proving(self.order) && !is_waived;
-        let is_open_release = record.release.outcome == Outcome::Open && self.order.aim == Some(record.release.number);
+        let is_open_release = record.release.outcome == Outcome::Open
+            && self.order.aim == Some(record.release.number);
         Terms {
             deadline: settings.deadline,
             grace: settings.offline_grace,
@@ -127,8 +159,11 @@ impl Case<'_> {
             watch.exits.crashed = watch.exits.crashed.min(vitals.restarts);
         }
         let is_for_this_release = self.order.aim == Some(self.record.release.number);
-        let failure =
-            self.entry.failure.as_ref().filter(|failure| failure.cause == Cause::Crash && is_for_this_release);
+        let failure = self
+            .entry
+            .failure
+            .as_ref()
+            .filter(|failure| failure.cause == Cause::Crash && is_for_this_release);
         watch.crash = failure.map(|failure| Crash::new(&failure.reason, failure.since));
         watch
     }

@@ -40,7 +40,13 @@ pub struct Pods<'a> {
 /// `Arrived` here means only that the pod is ready. `Starting` and `Doubtful` have yet to be held to the deadline.
 pub fn judge(case: &Case, pods: &Pods, watch: &mut Watch) -> Verdict {
     let was_offline = interruptions::note_node(case.node, watch, case.now);
-    let mut look = Look { case, terms: case.terms(), pods, watch, was_offline };
+    let mut look = Look {
+        case,
+        terms: case.terms(),
+        pods,
+        watch,
+        was_offline,
+    };
     let news = look.note_pod();
     look.note_interruption(news);
     look.note_crash(news);
@@ -64,11 +70,17 @@ impl Look<'_> {
 
     /// Follows the pod from one look to the next, and returns what its containers have done meanwhile.
     fn note_pod(&mut self) -> News {
-        let Some(pod) = self.pods.live else { return News::Nothing };
+        let Some(pod) = self.pods.live else {
+            return News::Nothing;
+        };
         let identity = Some(Fingerprint::of(&pod.meta.uid));
         let is_new = std::mem::replace(&mut self.watch.pod, identity) != identity;
         if is_new {
-            self.watch.exits = if self.pods.live_is_older { exits::count(pod) } else { Exits::default() };
+            self.watch.exits = if self.pods.live_is_older {
+                exits::count(pod)
+            } else {
+                Exits::default()
+            };
             self.note_down(self.case.now);
         }
         let news = exits::take_news(pod, &mut self.watch.exits);
@@ -89,8 +101,13 @@ impl Look<'_> {
         if interruptions::by_a_person(case.node, self.pods.live).is_some() {
             return interruptions::end(self.watch, now);
         }
-        let shortage = interruptions::shortage(case, self.pods.live, !self.pods.endings.is_empty(), self.watch)
-            .or_else(|| self.ended_by_the_store());
+        let shortage = interruptions::shortage(
+            case,
+            self.pods.live,
+            !self.pods.endings.is_empty(),
+            self.watch,
+        )
+        .or_else(|| self.ended_by_the_store());
         if let Some(reason) = shortage {
             interruptions::begin(self.watch, InterruptionKind::Shortage, &reason, now);
         } else if !interruptions::is_rebooting(self.watch) {
@@ -110,8 +127,14 @@ impl Look<'_> {
     }
 
     fn note_crash(&mut self, news: News) {
-        let Some(reason) = self.find_crash(news) else { return };
-        let since = self.watch.crash.as_ref().map_or(self.case.now, |earlier| earlier.since);
+        let Some(reason) = self.find_crash(news) else {
+            return;
+        };
+        let since = self
+            .watch
+            .crash
+            .as_ref()
+            .map_or(self.case.now, |earlier| earlier.since);
         self.watch.crash = Some(Crash::new(&reason, since));
     }
 
@@ -127,7 +150,10 @@ impl Look<'_> {
             && due <= self.case.now
             && self.watch.crash.is_none()
         {
-            return Some(format!("down for {} in all since its admission, last {reason}", self.terms.grace));
+            return Some(format!(
+                "down for {} in all since its admission, last {reason}",
+                self.terms.grace
+            ));
         }
         if self.is_excused() {
             return None;
@@ -136,23 +162,40 @@ impl Look<'_> {
         if news == News::Crashed || exits::is_down_after_a_crash(pod) {
             return Some(exits::describe_crash(pod));
         }
-        let has_flapped = self.watch.readiness.is_some_and(|known| known != Fingerprint::of_time(pod.since));
+        let has_flapped = self
+            .watch
+            .readiness
+            .is_some_and(|known| known != Fingerprint::of_time(pod.since));
         // A pod that is unready while its containers are not has only lost its link.
-        let has_lost_readiness = if pod.ready { has_flapped } else { !pod.worked && self.watch.readiness.is_some() };
-        let is_news = self.terms.must_stay_ready && has_lost_readiness && self.watch.crash.is_none();
+        let has_lost_readiness = if pod.ready {
+            has_flapped
+        } else {
+            !pod.worked && self.watch.readiness.is_some()
+        };
+        let is_news =
+            self.terms.must_stay_ready && has_lost_readiness && self.watch.crash.is_none();
         is_news.then(|| "lost readiness during the soak".to_owned())
     }
 
     /// The interruption that is under way, and when it will count against the release: a release can cause them.
     fn interruptions_add_up(&self) -> Option<(&str, Timestamp)> {
-        let interruption = self.watch.interruption.as_ref().filter(|_| self.terms.is_proving)?;
-        let left = self.terms.grace.get() - SignedDuration::from_secs(self.watch.interrupted_seconds);
+        let interruption = self
+            .watch
+            .interruption
+            .as_ref()
+            .filter(|_| self.terms.is_proving)?;
+        let left =
+            self.terms.grace.get() - SignedDuration::from_secs(self.watch.interrupted_seconds);
         Some((&interruption.reason, later(interruption.since, left)))
     }
 
     /// Until when a reboot explains a pod that is down. One that is still down after that has some other trouble.
     fn reboot_excuses_until(&self) -> Option<Timestamp> {
-        let reboot = self.watch.interruption.as_ref().filter(|_| interruptions::is_rebooting(self.watch))?;
+        let reboot = self
+            .watch
+            .interruption
+            .as_ref()
+            .filter(|_| interruptions::is_rebooting(self.watch))?;
         Some(later(reboot.since, self.terms.grace.get()))
     }
 
@@ -184,15 +227,20 @@ impl Look<'_> {
 
     fn note_unready(&mut self) {
         let now = self.case.now;
-        let has_only_lost_its_link = self.pods.live.is_some_and(|pod| pod.worked) && self.watch.interruption.is_none();
+        let has_only_lost_its_link =
+            self.pods.live.is_some_and(|pod| pod.worked) && self.watch.interruption.is_none();
         if has_only_lost_its_link {
             self.watch.readiness = None;
             self.watch.waiting_since.get_or_insert(now);
             return;
         }
         // With no driver to see it happen, the control plane's word for when it did is the best that there is.
-        let is_plain_relapse = !self.was_offline && self.pods.live.is_some() && self.watch.interruption.is_none();
-        let since = self.pods.unavailable_since.filter(|since| is_plain_relapse && Some(*since) >= self.watch.up_since);
+        let is_plain_relapse =
+            !self.was_offline && self.pods.live.is_some() && self.watch.interruption.is_none();
+        let since = self
+            .pods
+            .unavailable_since
+            .filter(|since| is_plain_relapse && Some(*since) >= self.watch.up_since);
         self.note_down(since.unwrap_or(now).min(now));
     }
 
@@ -206,13 +254,20 @@ impl Look<'_> {
 
     /// A crash stands until a retry while the next stage rests on the store, and else until it has long been up.
     fn crash_lapses(&self) -> Option<Timestamp> {
-        let up_since = self.watch.up_since.filter(|_| self.watch.crash.is_some() && !self.terms.is_proving)?;
+        let up_since = self
+            .watch
+            .up_since
+            .filter(|_| self.watch.crash.is_some() && !self.terms.is_proving)?;
         Some(later(up_since, self.terms.deadline.get()))
     }
 
     fn verdict(&mut self) -> Verdict {
         let is_ready = self.ready_pod().is_some();
-        let mut verdict = if is_ready { Verdict::of(Health::Arrived) } else { self.judge_unready() };
+        let mut verdict = if is_ready {
+            Verdict::of(Health::Arrived)
+        } else {
+            self.judge_unready()
+        };
         let is_let_go = is_ready && self.terms.is_waived;
         if let Some(crash) = self.watch.crash.as_ref().filter(|_| !is_let_go) {
             verdict = Verdict::failing(&crash.reason, crash.since);
@@ -222,7 +277,12 @@ impl Look<'_> {
             _ => None,
         });
         let due = verdict.due.into_iter().chain(self.crash_lapses()).min();
-        Verdict { up: is_ready, rejection, due, ..verdict }
+        Verdict {
+            up: is_ready,
+            rejection,
+            due,
+            ..verdict
+        }
     }
 
     fn judge_unready(&mut self) -> Verdict {
@@ -248,20 +308,38 @@ impl Look<'_> {
         if let Some(error) = error {
             return self.judge_passing(error);
         }
-        if pod.is_some_and(|pod| pod.has_its_images() && pod.containers.iter().all(|it| it.waiting().is_none())) {
+        if pod.is_some_and(|pod| {
+            pod.has_its_images() && pod.containers.iter().all(|it| it.waiting().is_none())
+        }) {
             self.watch.error_since = None;
         }
         Verdict::starting(pod.map_or(self.pods.absence, Pod::holdup))
     }
 
     fn judge_interruption(&self) -> Option<Verdict> {
-        let interruption = self.watch.interruption.as_ref().filter(|_| self.is_excused())?;
+        let interruption = self
+            .watch
+            .interruption
+            .as_ref()
+            .filter(|_| self.is_excused())?;
         let reason = interruption.reason.clone();
         let is_reboot = interruptions::is_rebooting(self.watch);
-        let health = if is_reboot { Health::Rebooting(reason) } else { Health::Short(reason) };
+        let health = if is_reboot {
+            Health::Rebooting(reason)
+        } else {
+            Health::Short(reason)
+        };
         let counts = self.interruptions_add_up().map(|(_, due)| due);
-        let dues = [counts, self.reboot_excuses_until(), interruptions::awaits_report(self.watch, self.case.now)];
-        Some(dues.into_iter().flatten().fold(Verdict::of(health), Verdict::until))
+        let dues = [
+            counts,
+            self.reboot_excuses_until(),
+            interruptions::awaits_report(self.watch, self.case.now),
+        ];
+        Some(
+            dues.into_iter()
+                .flatten()
+                .fold(Verdict::of(health), Verdict::until),
+        )
     }
 
     fn judge_passing(&mut self, error: Error) -> Verdict {

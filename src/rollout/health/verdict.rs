@@ -69,7 +69,9 @@ impl Health {
     /// What keeps a store waiting that may yet come up by itself.
     pub fn holdup(&self) -> Option<&str> {
         match self {
-            Self::Starting(reason) | Self::Doubtful(reason) | Self::Rebooting(reason) => Some(reason),
+            Self::Starting(reason) | Self::Doubtful(reason) | Self::Rebooting(reason) => {
+                Some(reason)
+            }
             _ => None,
         }
     }
@@ -85,7 +87,10 @@ impl Health {
 
 impl Verdict {
     pub(super) fn of(health: Health) -> Self {
-        Self { health, ..Self::default() }
+        Self {
+            health,
+            ..Self::default()
+        }
     }
 
     pub(super) fn starting(holdup: &str) -> Self {
@@ -93,16 +98,26 @@ impl Verdict {
     }
 
     pub(super) fn arrived() -> Self {
-        Self { runs_target: true, up: true, ..Self::of(Health::Arrived) }
+        Self {
+            runs_target: true,
+            up: true,
+            ..Self::of(Health::Arrived)
+        }
     }
 
     pub(super) fn failing(reason: &str, since: Timestamp) -> Self {
-        Self::of(Health::Failing { reason: text::shorten(reason, LONGEST_REASON), since })
+        Self::of(Health::Failing {
+            reason: text::shorten(reason, LONGEST_REASON),
+            since,
+        })
     }
 
     /// The verdict holds until `due` at the latest.
     pub(super) fn until(self, due: Timestamp) -> Self {
-        Self { due: Some(self.due.map_or(due, |earlier| earlier.min(due))), ..self }
+        Self {
+            due: Some(self.due.map_or(due, |earlier| earlier.min(due))),
+            ..self
+        }
     }
 
     pub fn is_failing(&self) -> bool {
@@ -123,7 +138,9 @@ impl Verdict {
             Health::Doubtful(_) | Health::OfflineInGrace => Some(Fault::Unknown),
             Health::Rebooting(_) | Health::Short(_) | Health::Offline => Some(Fault::Store),
             Health::Drained(_) => Some(Fault::Person),
-            Health::Unknown | Health::Starting(_) | Health::Arrived => self.drift().map(|_| Fault::Person),
+            Health::Unknown | Health::Starting(_) | Health::Arrived => {
+                self.drift().map(|_| Fault::Person)
+            }
         }
     }
 
@@ -137,6 +154,9 @@ impl Verdict {
 
     /// Since when its pod has been ready without a break, if it runs its target and nothing is wrong.
     pub fn healthy_since(&self) -> Option<Timestamp> {
-        self.watch.as_ref().filter(|_| self.health == Health::Arrived)?.up_since
+        self.watch
+            .as_ref()
+            .filter(|_| self.health == Health::Arrived)?
+            .up_since
     }
 }

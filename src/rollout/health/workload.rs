@@ -16,33 +16,65 @@ const CLOCK_SLACK: SignedDuration = SignedDuration::from_secs(3);
 const CONTROLLERS_TURN: SignedDuration = SignedDuration::from_secs(10);
 
 /// For a store that is to run its own Deployment.
-pub fn judge_own(case: &Case, deployment: &Deployment, delivery: Delivery, watch: &mut Watch) -> Verdict {
-    let written = deployment.stamp.as_ref().map_or(deployment.meta.created, |stamp| stamp.at);
+pub fn judge_own(
+    case: &Case,
+    deployment: &Deployment,
+    delivery: Delivery,
+    watch: &mut Watch,
+) -> Verdict {
+    let written = deployment
+        .stamp
+        .as_ref()
+        .map_or(deployment.meta.created, |stamp| stamp.at);
     if let Some(Restraint::Gated(reason)) = &deployment.restraint {
-        watch.crash.get_or_insert_with(|| Crash::new(reason, written));
+        watch
+            .crash
+            .get_or_insert_with(|| Crash::new(reason, written));
     }
     let pods = match case.site.current {
         Some(set) => own_pods(case, deployment, set, watch),
-        None => Pods { absence: "waiting for the Deployment controller", ..Pods::default() },
+        None => Pods {
+            absence: "waiting for the Deployment controller",
+            ..Pods::default()
+        },
     };
     let mut verdict = pod::judge(case, &pods, watch);
-    let mut waiting_since = watch.waiting_since.map_or(written, |since| since.max(written));
+    let mut waiting_since = watch
+        .waiting_since
+        .map_or(written, |since| since.max(written));
     if let Some(up_since) = watch.up_since.filter(|_| verdict.up) {
-        waiting_since = later(up_since, SignedDuration::from_secs(deployment.min_ready_seconds));
+        waiting_since = later(
+            up_since,
+            SignedDuration::from_secs(deployment.min_ready_seconds),
+        );
         verdict = finish(case, verdict, waiting_since);
         if deployment.min_ready_seconds > 0 {
             verdict = time_the_old_pod(case, verdict, waiting_since);
         }
     }
     // Scaling a store to zero by hand is not the release failing.
-    if delivery == Delivery::Edited { verdict } else { hold_to_deadline(case, verdict, waiting_since) }
+    if delivery == Delivery::Edited {
+        verdict
+    } else {
+        hold_to_deadline(case, verdict, waiting_since)
+    }
 }
 
 /// For a store that is to run the adopted workload.
 pub fn judge_adopted(case: &Case, lent: &Lent, watch: &mut Watch) -> Verdict {
-    let live = lent.pods.iter().copied().filter(|pod| pod.is_live()).max_by_key(|pod| pod.ready);
+    let live = lent
+        .pods
+        .iter()
+        .copied()
+        .filter(|pod| pod.is_live())
+        .max_by_key(|pod| pod.ready);
     let live_is_older = live.is_some_and(|pod| is_older(pod, case.order.at));
-    let pods = Pods { live, live_is_older, absence: "no pod yet", ..Pods::default() };
+    let pods = Pods {
+        live,
+        live_is_older,
+        absence: "no pod yet",
+        ..Pods::default()
+    };
     let mut verdict = pod::judge(case, &pods, watch);
     verdict.runs_target = verdict.up && lent.allowed && case.site.deployment.is_none();
     verdict.up = false;
@@ -51,21 +83,39 @@ pub fn judge_adopted(case: &Case, lent: &Lent, watch: &mut Watch) -> Verdict {
     }
     let is_timed = case.order.progress != Progress::Done && !case.site.is_barred();
     match case.order.at.filter(|_| is_timed) {
-        Some(admitted) => hold_to_deadline(case, verdict, watch.waiting_since.unwrap_or(admitted).max(admitted)),
+        Some(admitted) => hold_to_deadline(
+            case,
+            verdict,
+            watch.waiting_since.unwrap_or(admitted).max(admitted),
+        ),
         None => verdict,
     }
 }
 
-fn own_pods<'a>(case: &Case<'a>, deployment: &Deployment, set: &'a ReplicaSet, watch: &Watch) -> Pods<'a> {
+fn own_pods<'a>(
+    case: &Case<'a>,
+    deployment: &Deployment,
+    set: &'a ReplicaSet,
+    watch: &Watch,
+) -> Pods<'a> {
     let (order, site) = (case.order, case.site);
     let is_replaced = |pod: &&Pod| order.evicts.as_ref() == Some(&pod.meta.uid) && !pod.ready;
-    let live = site.live_pods_of(set).filter(|pod| !is_replaced(pod)).max_by_key(|pod| (pod.ready, pod.meta.created));
-    let written =
-        site.stamp.filter(|stamp| stamp.serial == order.serial && order.watch.is_some()).map(|stamp| stamp.at);
+    let live = site
+        .live_pods_of(set)
+        .filter(|pod| !is_replaced(pod))
+        .max_by_key(|pod| (pod.ready, pod.meta.created));
+    let written = site
+        .stamp
+        .filter(|stamp| stamp.serial == order.serial && order.watch.is_some())
+        .map(|stamp| stamp.at);
     // A ReplicaSet that is used again may still have pods that ended long ago.
     let is_of_this_admission =
         |pod: &&Pod| !is_older(pod, written) || watch.pod == Some(Fingerprint::of(&pod.meta.uid));
-    let mut ended: Vec<&Pod> = site.pods_of(set).filter(|pod| pod.ended).filter(is_of_this_admission).collect();
+    let mut ended: Vec<&Pod> = site
+        .pods_of(set)
+        .filter(|pod| pod.ended)
+        .filter(is_of_this_admission)
+        .collect();
     ended.sort_by_key(|pod| std::cmp::Reverse((pod.meta.created, &pod.meta.name)));
     let has_old_pod = order.method == Method::KillFirst && site.pods.iter().any(|pod| !pod.ended);
     Pods {
@@ -73,7 +123,11 @@ fn own_pods<'a>(case: &Case<'a>, deployment: &Deployment, set: &'a ReplicaSet, w
         live_is_older: live.is_some_and(|pod| is_older(pod, written)),
         endings: ended.into_iter().filter_map(errors::ending).collect(),
         refusal: set.refused.as_deref(),
-        absence: if has_old_pod { "the old pod is stopping" } else { "no pod yet" },
+        absence: if has_old_pod {
+            "the old pod is stopping"
+        } else {
+            "no pod yet"
+        },
         unavailable_since: deployment.unavailable_since,
     }
 }
@@ -89,8 +143,10 @@ fn finish(case: &Case, mut verdict: Verdict, available: Timestamp) -> Verdict {
     // An update that has finished once stays finished.
     let is_too_young = case.now < available && case.order.progress != Progress::Done;
     let has_old_pod = site.others().next().is_some();
-    let has_adopted_pod =
-        site.lent.as_ref().is_some_and(|lent| lent.allowed || lent.pods.iter().any(|it| it.is_live()));
+    let has_adopted_pod = site
+        .lent
+        .as_ref()
+        .is_some_and(|lent| lent.allowed || lent.pods.iter().any(|it| it.is_live()));
     let holdup = if is_too_young {
         verdict = verdict.until(available);
         Some("ready, but not yet for minReadySeconds")
@@ -113,15 +169,27 @@ fn time_the_old_pod(case: &Case, verdict: Verdict, available: Timestamp) -> Verd
         return verdict;
     }
     let due = later(available, CONTROLLERS_TURN);
-    if case.now < due { verdict.until(due) } else { Verdict { old_pod_is_overdue: true, ..verdict } }
+    if case.now < due {
+        verdict.until(due)
+    } else {
+        Verdict {
+            old_pod_is_overdue: true,
+            ..verdict
+        }
+    }
 }
 
 fn hold_to_deadline(case: &Case, verdict: Verdict, since: Timestamp) -> Verdict {
-    let (Health::Starting(holdup) | Health::Doubtful(holdup)) = &verdict.health else { return verdict };
+    let (Health::Starting(holdup) | Health::Doubtful(holdup)) = &verdict.health else {
+        return verdict;
+    };
     let deadline = case.record.settings().deadline;
     let due = later(since, deadline.get());
     if case.now < due {
         return verdict.until(due);
     }
-    Verdict { up: verdict.up, ..Verdict::failing(&format!("not updated within {deadline}: {holdup}"), due) }
+    Verdict {
+        up: verdict.up,
+        ..Verdict::failing(&format!("not updated within {deadline}: {holdup}"), due)
+    }
 }

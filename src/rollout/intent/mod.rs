@@ -111,7 +111,11 @@ pub enum Rejection {
 
 impl Effect {
     pub fn new(title: String, stores: Vec<Name>) -> Self {
-        Self { title, stores, ..Self::default() }
+        Self {
+            title,
+            stores,
+            ..Self::default()
+        }
     }
 
     pub fn note(&mut self, stores: &[Name], what: &str) {
@@ -133,10 +137,21 @@ fn list(stores: &[Name]) -> String {
 }
 
 fn naming(stores: &[Name], what: &str) -> Option<String> {
-    (!stores.is_empty()).then(|| format!("{} {what}: {}", text::count(stores.len(), "store"), list(stores)))
+    (!stores.is_empty()).then(|| {
+        format!(
+            "{} {what}: {}",
+            text::count(stores.len(), "store"),
+            list(stores)
+        )
+    })
 }
 
-pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Timestamp) -> Result<Applied, Rejection> {
+pub fn apply(
+    stored: Option<&Record>,
+    fleet: &Fleet,
+    request: &Request,
+    now: Timestamp,
+) -> Result<Applied, Rejection> {
     stored.map(codec::check_writable).transpose()?;
     let survey = stored.map(|record| {
         let mut survey = Survey::take(record, fleet, now);
@@ -160,34 +175,62 @@ pub fn apply(stored: Option<&Record>, fleet: &Fleet, request: &Request, now: Tim
             applied
         }
         (_, Some(survey)) => change(survey, fleet, request, now)?,
-        (_, None) => return Err(Rejection::Stopped(format!("the rollout {} is gone", request.rollout))),
+        (_, None) => {
+            return Err(Rejection::Stopped(format!(
+                "the rollout {} is gone",
+                request.rollout
+            )));
+        }
     };
     if let Some(next) = &applied.next {
-        applied.effect.warnings.extend(features::warning(next, fleet, now));
+        applied
+            .effect
+            .warnings
+            .extend(features::warning(next, fleet, now));
     }
     Ok(applied)
 }
 
 /// Applies any intent but a start.
-fn change(survey: &Survey, fleet: &Fleet, request: &Request, now: Timestamp) -> Result<Applied, Rejection> {
+fn change(
+    survey: &Survey,
+    fleet: &Fleet,
+    request: &Request,
+    now: Timestamp,
+) -> Result<Applied, Rejection> {
     check_release(&survey.record, request)?;
-    let mut edit = Edit { next: survey.record.clone(), survey, fleet, request, now };
+    let mut edit = Edit {
+        next: survey.record.clone(),
+        survey,
+        fleet,
+        request,
+        now,
+    };
     let (action, effect) = edit.carry_out()?;
     let mut next = edit.next;
     if next == survey.record {
         return Ok(Applied { next: None, effect });
     }
     let names = Some(text::some_of(&effect.stores, NAMES_SHOWN)).filter(|names| !names.is_empty());
-    let text = names.map_or_else(|| effect.title.clone(), |names| format!("{}: {names}", effect.title));
+    let text = names.map_or_else(
+        || effect.title.clone(),
+        |names| format!("{}: {names}", effect.title),
+    );
     next.log(now, &request.by, action, text, request.reason.as_deref());
     failures::halt_if_over_budget(&mut next, now);
-    Ok(Applied { next: Some(next), effect })
+    Ok(Applied {
+        next: Some(next),
+        effect,
+    })
 }
 
 /// The rollback that `--on-failure rollback` asks for.
 pub(super) fn roll_back_by_itself(survey: &Survey, fleet: &Fleet) -> Record {
     let (record, now) = (&survey.record, survey.at);
-    let (rollout, reason) = (record.name.clone(), record.brake.as_ref().map(ToString::to_string));
+    let (rollout, reason) = (
+        record.name.clone(),
+        record.brake.as_ref().map(ToString::to_string),
+    );
     let request = Request {
         rollout,
         release: None,
@@ -196,9 +239,21 @@ pub(super) fn roll_back_by_itself(survey: &Survey, fleet: &Fleet) -> Record {
         by: ITSELF.to_owned(),
         findings: None,
     };
-    let mut edit = Edit { next: record.clone(), survey, fleet, request: &request, now };
+    let mut edit = Edit {
+        next: record.clone(),
+        survey,
+        fleet,
+        request: &request,
+        now,
+    };
     let title = edit.roll_back_release().title;
-    edit.next.log(now, ITSELF, Action::Rollback, title, request.reason.as_deref());
+    edit.next.log(
+        now,
+        ITSELF,
+        Action::Rollback,
+        title,
+        request.reason.as_deref(),
+    );
     edit.next
 }
 
@@ -206,12 +261,14 @@ pub(super) fn check_release(record: &Record, request: &Request) -> Result<(), Re
     let current = record.release.number;
     match request.release {
         Some(seen) if seen == current => Ok(()),
-        Some(seen) if seen > current => {
-            Err(Rejection::Invalid(format!("{} has no release {seen}; its newest is {current}", record.name)))
-        }
-        Some(seen) => {
-            Err(Rejection::Stopped(format!("release {seen} of {} was replaced by release {current}", record.name)))
-        }
+        Some(seen) if seen > current => Err(Rejection::Invalid(format!(
+            "{} has no release {seen}; its newest is {current}",
+            record.name
+        ))),
+        Some(seen) => Err(Rejection::Stopped(format!(
+            "release {seen} of {} was replaced by release {current}",
+            record.name
+        ))),
         None => Err(Rejection::Stopped(format!(
             "{} started release {current} of {} meanwhile",
             record.release.by, record.name
@@ -230,25 +287,40 @@ struct Edit<'a> {
 impl Edit<'_> {
     fn carry_out(&mut self) -> Result<(Action, Effect), Rejection> {
         let (intent, mut accepted) = (&self.request.intent, None);
-        if matches!(intent, Intent::Resume { force: true } | Intent::RollBackRelease | Intent::RollBack(_)) {
+        if matches!(
+            intent,
+            Intent::Resume { force: true } | Intent::RollBackRelease | Intent::RollBack(_)
+        ) {
             accepted = tampering::accept(&mut self.next, self.fleet)?;
         }
         let (action, mut effect) = match intent {
-            Intent::RollBackRelease | Intent::RollBack(_) | Intent::Promote { .. } if self.next.is_ejecting() => {
-                return Err(Rejection::Stopped(format!("{} is being ejected", self.next.name)));
+            Intent::RollBackRelease | Intent::RollBack(_) | Intent::Promote { .. }
+                if self.next.is_ejecting() =>
+            {
+                return Err(Rejection::Stopped(format!(
+                    "{} is being ejected",
+                    self.next.name
+                )));
             }
             Intent::Eject(name) => (Action::Eject, self.eject(name)?),
             Intent::Start(_) => (Action::Start, Effect::default()),
-            Intent::Promote { target: Target::Stage(to), force } => (Action::Promote, self.promote_stage(*to, *force)?),
-            Intent::Promote { target: Target::Stores(names), force } => {
-                (Action::Promote, self.promote_stores(names, *force)?)
-            }
+            Intent::Promote {
+                target: Target::Stage(to),
+                force,
+            } => (Action::Promote, self.promote_stage(*to, *force)?),
+            Intent::Promote {
+                target: Target::Stores(names),
+                force,
+            } => (Action::Promote, self.promote_stores(names, *force)?),
             Intent::RollBackRelease => (Action::Rollback, self.roll_back_release()),
             Intent::RollBack(names) => (Action::Rollback, self.roll_back_stores(names)?),
             Intent::Retry(names) => (Action::Retry, self.retry(names.as_deref())?),
             Intent::Hold(names) => (Action::Hold, self.hold(names, true)?),
             Intent::Unhold(Some(names)) => (Action::Unhold, self.hold(names, false)?),
-            Intent::Unhold(None) => (Action::Unhold, self.hold(&self.survey.names(|_| true), false)?),
+            Intent::Unhold(None) => (
+                Action::Unhold,
+                self.hold(&self.survey.names(|_| true), false)?,
+            ),
             Intent::Pause => (Action::Pause, self.pause()),
             Intent::Resume { force } => (Action::Resume, self.resume(*force)?),
             Intent::Move { stores, wave } => (Action::Move, self.move_stores(stores, *wave)?),
@@ -261,10 +333,16 @@ impl Edit<'_> {
     }
 
     /// The positions of the named stores for which `wanted` holds.
-    fn among(&self, names: &[Name], wanted: impl Fn(&Entry, &Store) -> bool) -> Result<Vec<usize>, Rejection> {
+    fn among(
+        &self,
+        names: &[Name],
+        wanted: impl Fn(&Entry, &Store) -> bool,
+    ) -> Result<Vec<usize>, Rejection> {
         let record = &self.survey.record;
         let find = |name: &Name| {
-            record.position(name).ok_or_else(|| Rejection::Invalid(format!("{} has no store {name}", record.name)))
+            record
+                .position(name)
+                .ok_or_else(|| Rejection::Invalid(format!("{} has no store {name}", record.name)))
         };
         let mut found = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
         found.sort_unstable();
@@ -290,13 +368,22 @@ impl Edit<'_> {
 
     /// An effect on some stores, titled as `verb` and their number.
     fn effect(&self, verb: &str, positions: &[usize], rest: &str) -> Effect {
-        Effect::new(format!("{verb} {}{rest}", text::count(positions.len(), "store")), self.names(positions, |_| true))
+        Effect::new(
+            format!("{verb} {}{rest}", text::count(positions.len(), "store")),
+            self.names(positions, |_| true),
+        )
     }
 
     fn check_reason(&self, force: bool) -> Result<(), Rejection> {
-        let given = self.request.reason.as_ref().is_some_and(|reason| !reason.trim().is_empty());
+        let given = self
+            .request
+            .reason
+            .as_ref()
+            .is_some_and(|reason| !reason.trim().is_empty());
         if force && !given {
-            Err(Rejection::Invalid("--force needs a --reason, for the record".to_owned()))
+            Err(Rejection::Invalid(
+                "--force needs a --reason, for the record".to_owned(),
+            ))
         } else {
             Ok(())
         }

@@ -8,7 +8,10 @@ use crate::rollout::survey::{State, Store, Survey};
 use crate::rollout::{Name, preview, waves};
 
 fn stage_title(record: &Record, stage: usize) -> String {
-    format!("Promote release {} to stage {stage} of {}", record.release.number, record.waves)
+    format!(
+        "Promote release {} to stage {stage} of {}",
+        record.release.number, record.waves
+    )
 }
 
 fn passing(gate: &Gate) -> String {
@@ -21,17 +24,30 @@ fn by_force(force: bool) -> &'static str {
 
 impl Survey {
     pub fn wave(&self, wave: usize) -> Vec<&Store> {
-        self.stores.iter().filter(|store| store.wave == wave).collect()
+        self.stores
+            .iter()
+            .filter(|store| store.wave == wave)
+            .collect()
     }
 
     /// The first wave that was released by the request for this stage. It is read from the history, so that a step
     /// which is run again is judged like the first.
     pub fn first_wave_on_the_way_to(&self, stage: usize) -> usize {
         let title = stage_title(&self.record, stage);
-        let Some(request) = self.record.history.iter().find(|event| event.text.starts_with(&title)) else {
+        let Some(request) = self
+            .record
+            .history
+            .iter()
+            .find(|event| event.text.starts_with(&title))
+        else {
             return stage;
         };
-        self.record.promoted.iter().filter(|promoted| **promoted < request.at).count() + 1
+        self.record
+            .promoted
+            .iter()
+            .filter(|promoted| **promoted < request.at)
+            .count()
+            + 1
     }
 }
 
@@ -40,9 +56,10 @@ impl Edit<'_> {
         self.check_reason(force)?;
         let record = &self.survey.record;
         match &record.brake {
-            _ if record.release.outcome == Outcome::RolledBack => {
-                Err(Rejection::Stopped(format!("release {} was rolled back", record.release.number)))
-            }
+            _ if record.release.outcome == Outcome::RolledBack => Err(Rejection::Stopped(format!(
+                "release {} was rolled back",
+                record.release.number
+            ))),
             Some(brake) => Err(Rejection::Stopped(format!("{} is {brake}", record.name))),
             None => Ok(()),
         }
@@ -63,29 +80,55 @@ impl Edit<'_> {
             return Ok(self.accept_moved_tags());
         }
         if to <= record.stage {
-            let title = format!("Stage {to} of release {} is already promoted", record.release.number);
-            return Ok(Effect { warnings: Vec::from_iter(onward), ..Effect::new(title, Vec::new()) });
+            let title = format!(
+                "Stage {to} of release {} is already promoted",
+                record.release.number
+            );
+            return Ok(Effect {
+                warnings: Vec::from_iter(onward),
+                ..Effect::new(title, Vec::new())
+            });
         }
         let last = beyond.map_or(to, |goal| goal.stage);
-        let added = self.all(|entry, store| entry.course == Course::WithWave && !store.released && store.wave <= last);
-        let mut effect = Effect::new(stage_title(record, to) + by_force(force), self.names(&added, |_| true));
+        let added = self.all(|entry, store| {
+            entry.course == Course::WithWave && !store.released && store.wave <= last
+        });
+        let mut effect = Effect::new(
+            stage_title(record, to) + by_force(force),
+            self.names(&added, |_| true),
+        );
         effect.warnings.extend(onward);
-        effect.warnings.extend((record.stage + 1..=to).filter_map(|wave| waves::shortfall(record, wave)));
+        effect
+            .warnings
+            .extend((record.stage + 1..=to).filter_map(|wave| waves::shortfall(record, wave)));
         // Only the stage that is named is approved, so that a job which is run again cannot approve one on the way.
-        self.next.approved.extend(record.policy().approve.iter().filter(|stage| **stage == to));
-        let unchecked = (!self.survey.is_vouched_for(self.request.findings.as_ref())).then_some(Gate::Unchecked);
-        let gate = if to == record.stage + 1 { self.survey.unproven() } else { self.survey.gate() };
+        self.next
+            .approved
+            .extend(record.policy().approve.iter().filter(|stage| **stage == to));
+        let unchecked = (!self.survey.is_vouched_for(self.request.findings.as_ref()))
+            .then_some(Gate::Unchecked);
+        let gate = if to == record.stage + 1 {
+            self.survey.unproven()
+        } else {
+            self.survey.gate()
+        };
         // Before the first stage there is no gate, but stores that were promoted by name may have failed a check.
-        let against = self.evidence_against().into_iter().find(|gate| record.stage == 0 && !gate.opens_by_itself());
+        let against = self
+            .evidence_against()
+            .into_iter()
+            .find(|gate| record.stage == 0 && !gate.opens_by_itself());
         match (force, against.or(gate).or(unchecked)) {
             (true, gate) => {
                 let mut passed = self.evidence_against();
                 passed.retain(|other| Some(other) != gate.as_ref());
-                effect.warnings.extend(gate.iter().chain(&passed).map(passing));
+                effect
+                    .warnings
+                    .extend(gate.iter().chain(&passed).map(passing));
                 self.survey.accept_moved_tag(&mut self.next);
                 effect.warnings.extend(
-                    (to > record.stage + 1)
-                        .then(|| format!("stages {} to {to} are released together", record.stage + 1)),
+                    (to > record.stage + 1).then(|| {
+                        format!("stages {} to {to} are released together", record.stage + 1)
+                    }),
                 );
                 self.next.reach_stage(to, self.now);
             }
@@ -96,10 +139,15 @@ impl Edit<'_> {
             (false, None) => self.next.reach_stage(record.stage + 1, self.now),
         }
         if to > self.next.stage + usize::from(self.next.stage == record.stage) {
-            effect.notes.push("each stage follows once the one before has settled".to_owned());
+            effect
+                .notes
+                .push("each stage follows once the one before has settled".to_owned());
         }
         if record.goal.as_ref().is_none_or(|goal| goal.stage < to) {
-            self.next.goal = Some(Goal { stage: to, by: self.request.by.clone() });
+            self.next.goal = Some(Goal {
+                stage: to,
+                by: self.request.by.clone(),
+            });
         }
         self.next.goal.take_if(|goal| goal.stage <= self.next.stage);
         self.foretell(&added, &mut effect);
@@ -109,13 +157,27 @@ impl Edit<'_> {
     /// For a promotion that releases nothing new, but lets the stores go that a moved tag has blocked.
     fn accept_moved_tags(&mut self) -> Effect {
         self.survey.accept_moved_tag(&mut self.next);
-        let waiting = self.survey.names(|store| store.released && store.state == State::Blocked);
-        let mut effect = Effect::new(format!("Go on with release {}, by force", self.next.release.number), waiting);
-        effect.warnings.extend(self.survey.moved_tags.iter().map(|moved| passing(&Gate::TagMoved(moved.clone()))));
+        let waiting = self
+            .survey
+            .names(|store| store.released && store.state == State::Blocked);
+        let mut effect = Effect::new(
+            format!("Go on with release {}, by force", self.next.release.number),
+            waiting,
+        );
+        effect.warnings.extend(
+            self.survey
+                .moved_tags
+                .iter()
+                .map(|moved| passing(&Gate::TagMoved(moved.clone()))),
+        );
         effect
     }
 
-    pub(super) fn promote_stores(&mut self, names: &[Name], force: bool) -> Result<Effect, Rejection> {
+    pub(super) fn promote_stores(
+        &mut self,
+        names: &[Name],
+        force: bool,
+    ) -> Result<Effect, Rejection> {
         let added = self.among(names, |_, store| !store.released)?;
         let emptied = self.among(names, |_, store| {
             let was_emptied = store.state == State::Drifted && self.has_no_deployment(store);
@@ -129,9 +191,16 @@ impl Edit<'_> {
         let mut chosen = [added.as_slice(), &emptied].concat();
         chosen.sort_unstable();
 
-        let mut effect = self.effect("Promote", &chosen, &format!(" to release {release}{}", by_force(force)));
+        let mut effect = self.effect(
+            "Promote",
+            &chosen,
+            &format!(" to release {release}{}", by_force(force)),
+        );
         if chosen.is_empty() {
-            effect.title = if self.among(names, |_, store| store.state != State::Updated)?.is_empty() {
+            effect.title = if self
+                .among(names, |_, store| store.state != State::Updated)?
+                .is_empty()
+            {
                 format!("Those stores already have release {release}")
             } else {
                 format!("Those stores are already promoted to release {release}")
@@ -145,7 +214,10 @@ impl Edit<'_> {
             let entry = &mut self.next.stores[*at];
             entry.course = Course::ByName;
             // A rollback that has not begun is simply called off.
-            entry.recalled &= entry.order.as_ref().is_none_or(|order| order.aim != Some(release));
+            entry.recalled &= entry
+                .order
+                .as_ref()
+                .is_none_or(|order| order.aim != Some(release));
         }
         for at in &emptied {
             self.admit_again(*at);
@@ -154,7 +226,10 @@ impl Edit<'_> {
         let edited = self.among(names, |_, store| {
             store.released && store.state == State::Drifted && !self.has_no_deployment(store)
         })?;
-        effect.note(&self.names(&edited, |_| true), "edited by hand, which only `retry --nodes` overwrites");
+        effect.note(
+            &self.names(&edited, |_| true),
+            "edited by hand, which only `retry --nodes` overwrites",
+        );
         self.foretell(&chosen, &mut effect);
         Ok(effect)
     }
@@ -165,11 +240,18 @@ impl Edit<'_> {
         let mut holding = self.evidence_against();
         let stage = survey.record.stage;
         if survey.unsettled() > 0 && survey.record.release.outcome == Outcome::Open {
-            holding.push(Gate::Unsettled { stage, busy: survey.unsettled() });
+            holding.push(Gate::Unsettled {
+                stage,
+                busy: survey.unsettled(),
+            });
         }
         let mut skipped: Vec<Gate> = Vec::new();
-        let soak = survey.soak_ends().map(|until| Gate::Soaking { stage, until });
-        let uptime = survey.uptime_ends().map(|until| Gate::Uptime { stage, until });
+        let soak = survey
+            .soak_ends()
+            .map(|until| Gate::Soaking { stage, until });
+        let uptime = survey
+            .uptime_ends()
+            .map(|until| Gate::Uptime { stage, until });
         for gate in [survey.gate(), soak, uptime].into_iter().flatten() {
             // The checks are judged by this request's own run of them.
             if gate != Gate::Unchecked && !holding.contains(&gate) && !skipped.contains(&gate) {
@@ -179,7 +261,9 @@ impl Edit<'_> {
         if let Some(gate) = holding.first().filter(|_| !force) {
             return Err(Rejection::NotYet(gate.to_string()));
         }
-        effect.warnings.extend(holding.iter().chain(&skipped).map(passing));
+        effect
+            .warnings
+            .extend(holding.iter().chain(&skipped).map(passing));
         Ok(())
     }
 
@@ -191,9 +275,15 @@ impl Edit<'_> {
             return gates;
         }
         gates.extend(self.survey.moved_tags.iter().cloned().map(Gate::TagMoved));
-        let checked = record.checked.as_ref().filter(|checked| checked.stage == record.stage);
-        let have_just_run =
-            self.request.findings.as_ref().is_some_and(|findings| findings.are_current(record, self.now));
+        let checked = record
+            .checked
+            .as_ref()
+            .filter(|checked| checked.stage == record.stage);
+        let have_just_run = self
+            .request
+            .findings
+            .as_ref()
+            .is_some_and(|findings| findings.are_current(record, self.now));
         if let Some(failure) = checked.and_then(|checked| checked.failure.clone()) {
             gates.push(Gate::Check(failure));
         } else if self.survey.groups_to_check().is_some() && !have_just_run {
@@ -212,13 +302,24 @@ impl Edit<'_> {
             effect.note(&self.names(added, |store| store.state == state), what);
         }
         if self.survey.record.policy().has_calendar() && !added.is_empty() {
-            effect.notes.push("each store waits for its window".to_owned());
+            effect
+                .notes
+                .push("each store waits for its window".to_owned());
         }
         self.tell_of_drift(added, effect);
         let preview = preview::of(&self.survey.record, self.fleet);
         let stores = self.names(added, |_| true);
-        effect.warnings.extend(preview.preemption_warnings(|node| stores.iter().any(|store| **store == *node)));
-        let has_gap = |store: &Store| preview.verdict(&store.name).is_some_and(|verdict| verdict.gap.is_some());
-        effect.warn(&self.names(added, has_gap), "with a gap, as the old pod must stop first");
+        effect.warnings.extend(
+            preview.preemption_warnings(|node| stores.iter().any(|store| **store == *node)),
+        );
+        let has_gap = |store: &Store| {
+            preview
+                .verdict(&store.name)
+                .is_some_and(|verdict| verdict.gap.is_some())
+        };
+        effect.warn(
+            &self.names(added, has_gap),
+            "with a gap, as the old pod must stop first",
+        );
     }
 }

@@ -34,8 +34,10 @@ impl Store {
                 unnamed += 1;
             }
         }
-        let mut parts: Vec<String> =
-            groups.iter().map(|(reason, names)| format!("{} ({reason})", text::some_of(names, NAMES_SHOWN))).collect();
+        let mut parts: Vec<String> = groups
+            .iter()
+            .map(|(reason, names)| format!("{} ({reason})", text::some_of(names, NAMES_SHOWN)))
+            .collect();
         if unnamed > 0 {
             parts.push(format!("and {}", text::count(unnamed, "other store")));
         }
@@ -46,9 +48,15 @@ impl Store {
 impl Survey {
     /// A closed gate, with the stores that keep it closed where its own words name none.
     pub fn explain(&self, gate: &Gate) -> String {
-        let Gate::Unproven { wave } = gate else { return gate.to_string() };
+        let Gate::Unproven { wave } = gate else {
+            return gate.to_string();
+        };
         let stores = self.wave(*wave);
-        let why = if stores.is_empty() { self.why_empty(*wave) } else { Store::by_state(&stores) };
+        let why = if stores.is_empty() {
+            self.why_empty(*wave)
+        } else {
+            Store::by_state(&stores)
+        };
         format!("{gate}: {why}")
     }
 

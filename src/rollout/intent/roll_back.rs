@@ -24,10 +24,23 @@ impl Survey {
         if record.stage > 0 || record.stores.iter().any(was_reached) {
             return None;
         }
-        let mut earlier = record.earlier.iter().rev().filter(|release| release.outcome != Outcome::RolledBack);
-        let live = earlier.find(|release| record.stores.iter().any(|entry| entry.ran() == Some(release.number)))?;
+        let mut earlier = record
+            .earlier
+            .iter()
+            .rev()
+            .filter(|release| release.outcome != Outcome::RolledBack);
+        let live = earlier.find(|release| {
+            record
+                .stores
+                .iter()
+                .any(|entry| entry.ran() == Some(release.number))
+        })?;
         let before = earlier.find(|release| release.outcome == Outcome::Complete)?;
-        let replace = if record.release.outcome == Outcome::Open { " --replace" } else { "" };
+        let replace = if record.release.outcome == Outcome::Open {
+            " --replace"
+        } else {
+            ""
+        };
         Some(format!(
             "release {planned} has reached no store, and they still run release {live}; to go back to release {before}, \
              run `start {name} --from-release {before}{replace}` and promote that",
@@ -50,7 +63,9 @@ impl Edit<'_> {
         self.admit_to_skipping(&admitted, &mut effect);
         // The live release is never rolled back in its place: a pipeline that undoes its own failed step means its own.
         if let Some(hidden) = Survey::take(&self.next, self.fleet, self.now).hidden_release() {
-            effect.fall_short(Rejection::Stopped(format!("no store is rolled back: {hidden}")));
+            effect.fall_short(Rejection::Stopped(format!(
+                "no store is rolled back: {hidden}"
+            )));
         }
         effect
     }
@@ -66,30 +81,59 @@ impl Edit<'_> {
 
         // A store that was yet to catch up with this release now catches up with the one before.
         let fallback = self.next.newest_complete().cloned();
-        for entry in self.next.stores.iter_mut().filter(|entry| !entry.admitted && entry.standing == Some(number)) {
-            let covering = |node| fallback.as_ref().filter(|release| release.covers(node, &record.namespace));
-            let newest = self.fleet.nodes.get(&entry.name).and_then(covering).map(|release| release.number);
+        for entry in self
+            .next
+            .stores
+            .iter_mut()
+            .filter(|entry| !entry.admitted && entry.standing == Some(number))
+        {
+            let covering = |node| {
+                fallback
+                    .as_ref()
+                    .filter(|release| release.covers(node, &record.namespace))
+            };
+            let newest = self
+                .fleet
+                .nodes
+                .get(&entry.name)
+                .and_then(covering)
+                .map(|release| release.number);
             entry.standing = entry.order.as_ref().map_or(newest, |order| order.aim);
         }
         let is_superseded = |entry: &Entry| {
-            let standing = entry.standing.and_then(|number| record.find_release(number));
+            let standing = entry
+                .standing
+                .and_then(|number| record.find_release(number));
             standing.is_some_and(|release| release.outcome == Outcome::Superseded)
         };
         let stranded = self.all(|entry, _| !entry.admitted && is_superseded(entry));
-        effect.note(&self.names(&stranded, |_| true), "left on a superseded release, to roll back with --nodes");
+        effect.note(
+            &self.names(&stranded, |_| true),
+            "left on a superseded release, to roll back with --nodes",
+        );
         effect
     }
 
     /// Gives refused rollbacks another try, and a workload to a store that was emptied though it has a baseline.
     fn roll_back_again(&mut self) -> Effect {
-        for entry in self.next.stores.iter_mut().filter(|entry| entry.course == Course::RolledBack) {
+        for entry in self
+            .next
+            .stores
+            .iter_mut()
+            .filter(|entry| entry.course == Course::RolledBack)
+        {
             let baseline = entry.baseline.filter(|_| entry.admitted);
             entry.recall(entry.standing.or(baseline));
         }
         let recalled = self.next.stores.iter().filter(|entry| entry.recalled);
         let unfinished: Vec<Name> = recalled.map(|entry| entry.name.clone()).collect();
-        let mut effect =
-            Effect::new(format!("Release {} is already rolled back", self.next.release.number), Vec::new());
+        let mut effect = Effect::new(
+            format!(
+                "Release {} is already rolled back",
+                self.next.release.number
+            ),
+            Vec::new(),
+        );
         effect.note(&unfinished, "yet to go back");
         effect
     }
@@ -101,9 +145,10 @@ impl Edit<'_> {
         let mut effect = self.send_back(&chosen, Held::IsSkipped);
         effect.title = format!("Roll back {}", text::count(effect.stores.len(), "store"));
         if !effect.stores.is_empty() && record.release.outcome != Outcome::RolledBack {
-            effect
-                .notes
-                .push(format!("they stay off release {} until they are promoted by name", record.release.number));
+            effect.notes.push(format!(
+                "they stay off release {} until they are promoted by name",
+                record.release.number
+            ));
         }
         self.admit_to_skipping(&chosen, &mut effect);
         Ok(effect)
@@ -112,16 +157,32 @@ impl Edit<'_> {
     fn check_some_can_go_back(&self, names: &[Name], chosen: &[usize]) -> Result<(), Rejection> {
         let record = &self.survey.record;
         let stores = list(&self.names(chosen, |_| true));
-        let refuse = |why: String| Err(Rejection::Stopped(format!("nothing was rolled back: {why}")));
+        let refuse = |why: String| {
+            Err(Rejection::Stopped(format!(
+                "nothing was rolled back: {why}"
+            )))
+        };
         if self.among(names, |entry, _| !entry.held)?.is_empty() {
-            return refuse(format!("{stores} must first be let go with `unhold {}`", record.name));
+            return refuse(format!(
+                "{stores} must first be let go with `unhold {}`",
+                record.name
+            ));
         }
-        if self.among(names, |entry, store| !entry.held && store.state != State::Gone)?.is_empty() {
+        if self
+            .among(names, |entry, store| {
+                !entry.held && store.state != State::Gone
+            })?
+            .is_empty()
+        {
             return refuse(format!("each of {stores} is gone or held"));
         }
-        if self.among(names, |entry, _| has_something_to_undo(record, entry))?.is_empty() {
+        if self
+            .among(names, |entry, _| has_something_to_undo(record, entry))?
+            .is_empty()
+        {
             let number = record.release.number;
-            let untouched = format!("release {number} has not reached {stores}; `hold` keeps a store off it");
+            let untouched =
+                format!("release {number} has not reached {stores}; `hold` keeps a store off it");
             return refuse(self.survey.hidden_release().unwrap_or(untouched));
         }
         Ok(())
@@ -130,7 +191,10 @@ impl Edit<'_> {
     /// A store that ran something from before the record stays as it is, so the rollback is not whole.
     fn admit_to_skipping(&self, chosen: &[usize], effect: &mut Effect) {
         let record = &self.survey.record;
-        let skipped = chosen.iter().map(|at| &record.stores[*at]).filter(|entry| has_unknown_past(record, entry));
+        let skipped = chosen
+            .iter()
+            .map(|at| &record.stores[*at])
+            .filter(|entry| has_unknown_past(record, entry));
         let skipped: Vec<Name> = skipped.map(|entry| entry.name.clone()).collect();
         if !skipped.is_empty() {
             effect.fall_short(Rejection::Stopped(format!(
@@ -163,10 +227,15 @@ impl Edit<'_> {
         }
         let mut effect = self.describe_way_back(&sent);
         match held {
-            Held::GoesBackWhenLifted => effect.note(&on_hold, "held, and so skipped until the hold is lifted"),
+            Held::GoesBackWhenLifted => {
+                effect.note(&on_hold, "held, and so skipped until the hold is lifted")
+            }
             Held::IsSkipped => effect.note(&on_hold, "held, and so skipped"),
         }
-        effect.note(&self.names(&sent, |store| !store.online), "offline, to finish on return");
+        effect.note(
+            &self.names(&sent, |store| !store.online),
+            "offline, to finish on return",
+        );
         effect
     }
 
@@ -182,18 +251,29 @@ impl Edit<'_> {
                 continue;
             };
             *going_to.entry(number).or_default() += 1;
-            let kills_first = entry.order.as_ref().is_some_and(|order| order.method == Method::KillFirst);
+            let kills_first = entry
+                .order
+                .as_ref()
+                .is_some_and(|order| order.method == Method::KillFirst);
             if kills_first && self.survey.stores[at].running.is_some() {
                 with_a_gap.push(entry.name.clone());
             }
         }
         let mut effect = Effect::new(String::new(), self.names(sent, |_| true));
         for (number, stores) in going_to {
-            let Some(release) = record.find_release(number) else { continue };
+            let Some(release) = record.find_release(number) else {
+                continue;
+            };
             let image = release.image_against(Some(&record.release));
-            effect.notes.push(format!("{} back to release {number}, {image}", text::count(stores, "store")));
+            effect.notes.push(format!(
+                "{} back to release {number}, {image}",
+                text::count(stores, "store")
+            ));
         }
-        effect.warn(&removed, "with no baseline, where this REMOVES the workload");
+        effect.warn(
+            &removed,
+            "with no baseline, where this REMOVES the workload",
+        );
         effect.warn(&with_a_gap, "with a gap, as the new pod must stop first");
         effect
     }
@@ -212,11 +292,17 @@ fn has_something_to_undo(record: &Record, entry: &Entry) -> bool {
 
 /// Where a rollback takes a store. One that is catching up with a completed release carries on to that.
 fn destination(record: &Record, entry: &Entry) -> Option<u32> {
-    let is_complete = |number: &u32| record.find_release(*number).is_some_and(|it| it.outcome == Outcome::Complete);
+    let is_complete = |number: &u32| {
+        record
+            .find_release(*number)
+            .is_some_and(|it| it.outcome == Outcome::Complete)
+    };
     let catching_up = match &entry.order {
         Some(_) if entry.admitted => None,
         Some(order) => order.aim.filter(is_complete),
-        None => entry.standing.filter(|number| *number != record.release.number),
+        None => entry
+            .standing
+            .filter(|number| *number != record.release.number),
     };
     catching_up.or(record.baseline(entry))
 }

@@ -21,11 +21,16 @@ pub fn assign_waves(
 ) -> Result<(), Rejection> {
     check_labels(record.settings(), nodes)?;
     let obstacles = find_obstacles(record, nodes, fleet, sites);
-    let last_waves = before.filter(|_| !start.fresh_waves).map(|survey| &survey.record);
+    let last_waves = before
+        .filter(|_| !start.fresh_waves)
+        .map(|survey| &survey.record);
     let candidate = |node| {
         let mut candidate = Candidate::new(&record.release, node);
-        let state = before.and_then(|survey| survey.store(&node.name)).map(|store| store.state);
-        candidate.fit = node.ready && state != Some(State::Held) && !obstacles.contains_key(node.name.as_str());
+        let state = before
+            .and_then(|survey| survey.store(&node.name))
+            .map(|store| store.state);
+        candidate.fit =
+            node.ready && state != Some(State::Held) && !obstacles.contains_key(node.name.as_str());
         candidate.failing = state == Some(State::Failing);
         if let Some(old) = last_waves
             && let Some(at) = old.position(&node.name)
@@ -40,18 +45,31 @@ pub fn assign_waves(
     let stages = &record.settings().stages;
     let named = waves::resolve(&start.waves, &candidates, stages).map_err(Rejection::Invalid)?;
     let kept = last_waves.filter(|old| {
-        has_same_shape(old.settings(), record.settings()) && names_agree(&candidates, &named, old.waves, start)
+        has_same_shape(old.settings(), record.settings())
+            && names_agree(&candidates, &named, old.waves, start)
     });
     let assignment = match kept {
-        Some(old) => waves::keep(&candidates, named, old.waves, &old.release.short_waves, stages),
+        Some(old) => waves::keep(
+            &candidates,
+            named,
+            old.waves,
+            &old.release.short_waves,
+            stages,
+        ),
         None => {
-            candidates.iter_mut().for_each(|candidate| candidate.moved = false);
+            candidates
+                .iter_mut()
+                .for_each(|candidate| candidate.moved = false);
             waves::assign(&candidates, named, stages)
         }
     };
     let assignment = assignment.map_err(Rejection::Invalid)?;
 
-    let by_name: BTreeMap<&str, usize> = nodes.iter().map(|node| node.name.as_str()).zip(assignment.waves).collect();
+    let by_name: BTreeMap<&str, usize> = nodes
+        .iter()
+        .map(|node| node.name.as_str())
+        .zip(assignment.waves)
+        .collect();
     record.waves = by_name.values().copied().max().unwrap_or(1);
     record.release.short_waves = assignment.short;
     for entry in &mut record.stores {
@@ -77,7 +95,10 @@ fn find_obstacles<'a>(
     for node in nodes {
         let fit = fitter.judge(&record.release, node, &sites.of(record, &node.name));
         if let Some(obstacle) = fit.obstacle() {
-            obstacles.insert(node.name.as_str(), (!fit.is_plain_to_see()).then_some(obstacle));
+            obstacles.insert(
+                node.name.as_str(),
+                (!fit.is_plain_to_see()).then_some(obstacle),
+            );
         }
     }
     obstacles
@@ -85,20 +106,32 @@ fn find_obstacles<'a>(
 
 fn check_labels(settings: &Settings, nodes: &[&Node]) -> Result<(), Rejection> {
     let mut keys = settings.cover.iter().chain(&settings.zone_label);
-    let Some(unknown) = keys.find(|key| nodes.iter().all(|node| node.labels.get(key).is_none())) else {
+    let Some(unknown) = keys.find(|key| nodes.iter().all(|node| node.labels.get(key).is_none()))
+    else {
         return Ok(());
     };
     let known = nodes[0].labels.iter().map(|(key, _)| key);
-    invalid(format!("no store has the label {unknown}{}", text::suggest(unknown, known)))
+    invalid(format!(
+        "no store has the label {unknown}{}",
+        text::suggest(unknown, known)
+    ))
 }
 
 /// Whether the settings that waves are drawn by are the same.
 fn has_same_shape(old: &Settings, new: &Settings) -> bool {
-    old.stages == new.stages && old.cover == new.cover && old.fleet == new.fleet && old.zone_label == new.zone_label
+    old.stages == new.stages
+        && old.cover == new.cover
+        && old.fleet == new.fleet
+        && old.zone_label == new.zone_label
 }
 
 /// Whether each wave that is named has the very stores that it had in the last release, which had `last` waves.
-fn names_agree(candidates: &[Candidate], named: &[Option<usize>], last: usize, start: &Start) -> bool {
+fn names_agree(
+    candidates: &[Candidate],
+    named: &[Option<usize>],
+    last: usize,
+    start: &Start,
+) -> bool {
     candidates.iter().zip(named).all(|(candidate, named)| {
         let kept = candidate.early.unwrap_or(last);
         match named {

@@ -13,9 +13,20 @@ use crate::rollout::{Rejection, Request, workload};
 const MOST_STORES: usize = 20_000;
 
 /// The nodes that `--control-plane` would add to the fleet, in natural name order.
-pub fn control_plane_left_out<'a>(release: &Release, fleet: &'a Fleet, namespace: &str) -> Vec<&'a str> {
-    let is_left_out = |node: &&Node| release.leaves_out_as_control_plane(node) && release.selects(node, namespace);
-    let mut names: Vec<&str> = fleet.nodes.iter().filter(is_left_out).map(|node| node.name.as_str()).collect();
+pub fn control_plane_left_out<'a>(
+    release: &Release,
+    fleet: &'a Fleet,
+    namespace: &str,
+) -> Vec<&'a str> {
+    let is_left_out = |node: &&Node| {
+        release.leaves_out_as_control_plane(node) && release.selects(node, namespace)
+    };
+    let mut names: Vec<&str> = fleet
+        .nodes
+        .iter()
+        .filter(is_left_out)
+        .map(|node| node.name.as_str())
+        .collect();
     names.sort_by(|a, b| text::natural(a, b));
     names
 }
@@ -30,27 +41,47 @@ pub fn check_fleet(nodes: &[&Node], left_out: &[&str], fleet: &Fleet) -> Result<
             "the fleet is empty: none of the cluster's {} matches --fleet and the template's node selector and affinity",
             text::count(fleet.nodes.len(), "node")
         )),
-        count if count > MOST_STORES => {
-            invalid(format!("the fleet has {count} stores; a rollout holds up to {MOST_STORES}"))
-        }
+        count if count > MOST_STORES => invalid(format!(
+            "the fleet has {count} stores; a rollout holds up to {MOST_STORES}"
+        )),
         _ => Ok(()),
     }
 }
 
-pub fn check_details(release: &Release, nodes: &[&Node], request: &Request, start: &Start) -> Result<(), Rejection> {
+pub fn check_details(
+    release: &Release,
+    nodes: &[&Node],
+    request: &Request,
+    start: &Start,
+) -> Result<(), Rejection> {
     let unfit = |node: &Node| {
         let rendered = release
             .needs(node, &start.namespace)
             .and_then(|_| release.render(&request.rollout, &start.namespace, node, Method::Surge));
         rendered.err()
     };
-    let failures: Vec<(&str, Unfit)> =
-        nodes.iter().filter_map(|node| Some((node.name.as_str(), unfit(node)?))).collect();
-    let Some((_, first)) = failures.first() else { return Ok(()) };
-    let stores: Vec<_> = failures.iter().filter(|(_, unfit)| unfit == first).map(|(store, _)| *store).collect();
-    let on = format!("{}: {}", text::count(stores.len(), "store"), text::some_of(&stores, 10));
+    let failures: Vec<(&str, Unfit)> = nodes
+        .iter()
+        .filter_map(|node| Some((node.name.as_str(), unfit(node)?)))
+        .collect();
+    let Some((_, first)) = failures.first() else {
+        return Ok(());
+    };
+    let stores: Vec<_> = failures
+        .iter()
+        .filter(|(_, unfit)| unfit == first)
+        .map(|(store, _)| *store)
+        .collect();
+    let on = format!(
+        "{}: {}",
+        text::count(stores.len(), "store"),
+        text::some_of(&stores, 10)
+    );
     let error = match first {
-        Unfit::Invalid(error) => FieldError { field: error.field.clone(), cause: format!("{}, on {on}", error.cause) },
+        Unfit::Invalid(error) => FieldError {
+            field: error.field.clone(),
+            cause: format!("{}, on {on}", error.cause),
+        },
         Unfit::TimeZone(_) => return invalid(format!("--time-zone: {first}, on {on}")),
         Unfit::Missing { detail, field } => {
             let columns = &release.inventory.columns;
@@ -62,7 +93,9 @@ pub fn check_details(release: &Release, nodes: &[&Node], request: &Request, star
                 _ => String::new(),
             };
             let cause = format!("{first} on {on}{hint}");
-            let Some(field) = field.clone() else { return invalid(cause) };
+            let Some(field) = field.clone() else {
+                return invalid(cause);
+            };
             FieldError { field, cause }
         }
     };
@@ -78,24 +111,45 @@ pub fn check_alone(
     adopted: Option<&Foreign>,
 ) -> Result<(), Rejection> {
     let own = |labels: &Labels| -> Labels {
-        labels.iter().filter(|(key, value)| workload::is_the_users(key) && !value.contains("${store.")).collect()
+        labels
+            .iter()
+            .filter(|(key, value)| workload::is_the_users(key) && !value.contains("${store."))
+            .collect()
     };
     let mine = own(&release.workload.template.labels());
     let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
     let is_twin = |pod: &&Pod| {
-        let alike = |theirs: Labels| !theirs.is_empty() && (theirs.includes(&mine) || mine.includes(&theirs));
+        let alike = |theirs: Labels| {
+            !theirs.is_empty() && (theirs.includes(&mine) || mine.includes(&theirs))
+        };
         pod.is_live()
             && adopted.is_none_or(|adopted| !adopted.owns(pod))
             && pod.meta.namespace == start.namespace
-            && pod.meta.labels.get(labels::ROLLOUT) != release.workload.template.labels().get(labels::ROLLOUT)
-            && pod.node.as_deref().is_some_and(|node| members.contains(node))
+            && pod.meta.labels.get(labels::ROLLOUT)
+                != release.workload.template.labels().get(labels::ROLLOUT)
+            && pod
+                .node
+                .as_deref()
+                .is_some_and(|node| members.contains(node))
             && alike(own(&pod.meta.labels))
     };
-    let mut pods = fleet.neighbours.table().into_iter().flat_map(|table| table.iter());
-    let Some(twin) = pods.find(is_twin).filter(|_| !mine.is_empty() && !release.settings.alongside) else {
+    let mut pods = fleet
+        .neighbours
+        .table()
+        .into_iter()
+        .flat_map(|table| table.iter());
+    let Some(twin) = pods
+        .find(is_twin)
+        .filter(|_| !mine.is_empty() && !release.settings.alongside)
+    else {
         return Ok(());
     };
-    let owner = twin.meta.owner.as_ref().map(|owner| format!(" of {} {}", owner.kind, owner.name)).unwrap_or_default();
+    let owner = twin
+        .meta
+        .owner
+        .as_ref()
+        .map(|owner| format!(" of {} {}", owner.kind, owner.name))
+        .unwrap_or_default();
     invalid(format!(
         "pod {}{owner} already runs on the fleet with the labels {}. Take its workload over with --adopt, or run \
          beside it with --alongside",
@@ -113,6 +167,11 @@ mod tests {
         let node = Node::default();
         let check = |stores| check_fleet(&vec![&node; stores], &[], &Fleet::default());
         assert!(check(MOST_STORES).is_ok());
-        assert!(check(MOST_STORES + 1).unwrap_err().to_string().contains("up to 20000"));
+        assert!(
+            check(MOST_STORES + 1)
+                .unwrap_err()
+                .to_string()
+                .contains("up to 20000")
+        );
     }
 }

@@ -10,34 +10,53 @@ struct Container {
 
 fn containers(template: &Template) -> Vec<Container> {
     let all = template.images().into_iter().chain(template.init_images());
-    all.map(|(name, image)| Container { name: name.to_owned(), image: image.to_owned() }).collect()
+    all.map(|(name, image)| Container {
+        name: name.to_owned(),
+        image: image.to_owned(),
+    })
+    .collect()
 }
 
 /// Applies each `IMAGE` and `CONTAINER=IMAGE`, and returns warnings. A named container gets its own image, wherever
 /// that flag stands.
 pub fn set_images(template: &mut Template, flags: &[String]) -> Result<Vec<String>, String> {
     let before = containers(template);
-    let named: Vec<(&str, &str)> = flags.iter().filter_map(|flag| flag.split_once('=')).collect();
+    let named: Vec<(&str, &str)> = flags
+        .iter()
+        .filter_map(|flag| flag.split_once('='))
+        .collect();
     let is_named = |container: &Container| named.iter().any(|(name, _)| *name == container.name);
     let mut warnings = Vec::new();
     for image in flags.iter().filter(|flag| !flag.contains('=')) {
         let mut moving = containers_for(image, &before, template)?;
         moving.retain(|container| !is_named(container));
-        if moving.iter().any(|container| container.image != moving[0].image) {
-            let had: Vec<_> = moving.iter().map(|it| format!("{} had {}", it.name, it.image)).collect();
+        if moving
+            .iter()
+            .any(|container| container.image != moving[0].image)
+        {
+            let had: Vec<_> = moving
+                .iter()
+                .map(|it| format!("{} had {}", it.name, it.image))
+                .collect();
             warnings.push(format!(
                 "--image {image} goes to containers whose images differed, and CONTAINER=IMAGE sets only one: {}",
                 had.join(", ")
             ));
         }
-        moving.iter().try_for_each(|container| set_image(template, &container.name, image))?;
+        moving
+            .iter()
+            .try_for_each(|container| set_image(template, &container.name, image))?;
     }
-    named.iter().try_for_each(|(name, image)| set_image(template, name, image))?;
+    named
+        .iter()
+        .try_for_each(|(name, image)| set_image(template, name, image))?;
 
     let after = containers(template);
     let pairs = || before.iter().zip(&after);
     for (left, _) in pairs().filter(|(old, new)| old.image == new.image && !is_named(old)) {
-        if let Some((_, twin)) = pairs().find(|(old, new)| old.image == left.image && new.image != left.image) {
+        if let Some((_, twin)) =
+            pairs().find(|(old, new)| old.image == left.image && new.image != left.image)
+        {
             warnings.push(format!(
                 "container {} stays on {}, which {} leaves for {}; a bare --image moves them together",
                 left.name, left.image, twin.name, twin.image
@@ -48,10 +67,16 @@ pub fn set_images(template: &mut Template, flags: &[String]) -> Result<Vec<Strin
 }
 
 /// Those with the image's repository. If there are none, the only app container and those that share its repository.
-fn containers_for<'a>(image: &str, all: &'a [Container], template: &Template) -> Result<Vec<&'a Container>, String> {
+fn containers_for<'a>(
+    image: &str,
+    all: &'a [Container],
+    template: &Template,
+) -> Result<Vec<&'a Container>, String> {
     let sharing = |image: &str| -> Vec<&Container> {
         all.iter()
-            .filter(|container| short_name(repository(&container.image)) == short_name(repository(image)))
+            .filter(|container| {
+                short_name(repository(&container.image)) == short_name(repository(image))
+            })
             .collect()
     };
     let alike = sharing(image);
@@ -61,8 +86,14 @@ fn containers_for<'a>(image: &str, all: &'a [Container], template: &Template) ->
     if template.images().len() == 1 {
         return Ok(sharing(&all[0].image));
     }
-    let names: Vec<_> = all.iter().map(|container| container.name.as_str()).collect();
-    Err(format!("--image {image}: say which container, as CONTAINER=IMAGE: {}", names.join(", ")))
+    let names: Vec<_> = all
+        .iter()
+        .map(|container| container.name.as_str())
+        .collect();
+    Err(format!(
+        "--image {image}: say which container, as CONTAINER=IMAGE: {}",
+        names.join(", ")
+    ))
 }
 
 fn set_image(template: &mut Template, container: &str, image: &str) -> Result<(), String> {
@@ -72,14 +103,22 @@ fn set_image(template: &mut Template, container: &str, image: &str) -> Result<()
     if template.set_image(container, image) {
         return Ok(());
     }
-    let names: Vec<_> = containers(template).into_iter().map(|container| container.name).collect();
-    Err(format!("--image: there is no container {container}, only {}", text::some_of(&names, 8)))
+    let names: Vec<_> = containers(template)
+        .into_iter()
+        .map(|container| container.name)
+        .collect();
+    Err(format!(
+        "--image: there is no container {container}, only {}",
+        text::some_of(&names, 8)
+    ))
 }
 
 /// An image without its tag or digest.
 pub fn repository(image: &str) -> &str {
     let name = image.split('@').next().unwrap_or(image);
-    name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(name, |(repository, _)| repository)
+    name.rsplit_once(':')
+        .filter(|(_, tag)| !tag.contains('/'))
+        .map_or(name, |(repository, _)| repository)
 }
 
 /// One spelling for `nginx`, `library/nginx` and `docker.io/library/nginx`.
@@ -102,16 +141,31 @@ mod tests {
         let mut template: Template = serde_saphyr::from_str(yaml).unwrap();
         let flags: Vec<String> = flags.split(' ').map(str::to_owned).collect();
         let warnings = set_images(&mut template, &flags)?;
-        let images: Vec<_> = containers(&template).into_iter().map(|container| container.image).collect();
+        let images: Vec<_> = containers(&template)
+            .into_iter()
+            .map(|container| container.image)
+            .collect();
         Ok((images.join(" "), warnings.join("\n")))
     }
 
     #[test]
     fn a_bare_image_moves_every_container_with_its_repository() {
         for (yaml, flags, images) in [
-            (WITH_PROXY, "r:5000/pos:2", "r:5000/pos:2 envoy r:5000/pos:2 busybox:1"),
-            (WITH_PROXY, "envoy@sha256:0a", "r:5000/pos:1 envoy@sha256:0a r:5000/pos:1 busybox:1"),
-            (ALONE, "busybox:2", "pos:1 docker.io/library/pos:1 busybox:2"),
+            (
+                WITH_PROXY,
+                "r:5000/pos:2",
+                "r:5000/pos:2 envoy r:5000/pos:2 busybox:1",
+            ),
+            (
+                WITH_PROXY,
+                "envoy@sha256:0a",
+                "r:5000/pos:1 envoy@sha256:0a r:5000/pos:1 busybox:1",
+            ),
+            (
+                ALONE,
+                "busybox:2",
+                "pos:1 docker.io/library/pos:1 busybox:2",
+            ),
             (ALONE, "pos:2", "pos:2 pos:2 busybox:1"),
             (ALONE, "mirror/pos:2", "mirror/pos:2 mirror/pos:2 busybox:1"),
         ] {
@@ -124,20 +178,39 @@ mod tests {
     fn a_twin_that_is_left_behind_is_warned_of_unless_it_was_named_too() {
         let (images, warnings) = set(WITH_PROXY, "app=r:5000/pos:2").unwrap();
         assert_eq!(images, "r:5000/pos:2 envoy r:5000/pos:1 busybox:1");
-        assert!(warnings.starts_with("container migrate stays on r:5000/pos:1, which app leaves"), "{warnings}");
-        assert_eq!(set(WITH_PROXY, "migrate=r:5000/pos:1 r:5000/pos:2").unwrap(), (images, String::new()));
+        assert!(
+            warnings.starts_with("container migrate stays on r:5000/pos:1, which app leaves"),
+            "{warnings}"
+        );
+        assert_eq!(
+            set(WITH_PROXY, "migrate=r:5000/pos:1 r:5000/pos:2").unwrap(),
+            (images, String::new())
+        );
     }
 
     #[test]
     fn moving_containers_that_had_different_tags_is_warned_of() {
         let yaml = "spec: {containers: [{name: web, image: 'pos:web-1'}, {name: jobs, image: 'pos:jobs-1'}]}";
-        assert!(set(yaml, "pos:web-2").unwrap().1.ends_with("web had pos:web-1, jobs had pos:jobs-1"));
+        assert!(
+            set(yaml, "pos:web-2")
+                .unwrap()
+                .1
+                .ends_with("web had pos:web-1, jobs had pos:jobs-1")
+        );
     }
 
     #[test]
     fn an_image_with_no_container_is_refused() {
-        assert!(set(WITH_PROXY, "other:1").unwrap_err().ends_with("app, proxy, migrate, wait"));
-        assert!(set(WITH_PROXY, "ap=x").unwrap_err().contains("no container ap"));
+        assert!(
+            set(WITH_PROXY, "other:1")
+                .unwrap_err()
+                .ends_with("app, proxy, migrate, wait")
+        );
+        assert!(
+            set(WITH_PROXY, "ap=x")
+                .unwrap_err()
+                .contains("no container ap")
+        );
         assert!(set(ALONE, "app=").unwrap_err().contains("is not an image"));
     }
 }

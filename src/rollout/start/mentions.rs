@@ -9,7 +9,10 @@ pub fn config_warnings(workload: &Workload, unstaged: &[String]) -> Vec<String> 
     let texts = texts(&workload.template);
     let mut warnings = Vec::new();
     for name in unstaged {
-        if let Some(Text { field, .. }) = texts.iter().find(|text| text.words().any(|word| holds(word, name))) {
+        if let Some(Text { field, .. }) = texts
+            .iter()
+            .find(|text| text.words().any(|word| holds(word, name)))
+        {
             warnings.push(format!(
                 "ConfigMap/{name} is named only in {}, so it is NOT staged: apply it yourself, which changes it for \
                  every store at once, or mount it",
@@ -39,7 +42,8 @@ struct Text {
 
 impl Text {
     fn words(&self) -> impl Iterator<Item = &str> {
-        self.text.split(|c: char| c.is_whitespace() || "=,'\"".contains(c))
+        self.text
+            .split(|c: char| c.is_whitespace() || "=,'\"".contains(c))
     }
 }
 
@@ -47,7 +51,10 @@ fn texts(template: &Template) -> Vec<Text> {
     let mut texts = Vec::new();
     template.clone().edit_strings(&mut |spot, text| {
         if spot.is_expanded() {
-            texts.push(Text { field: spot.field.to_owned(), text: text.clone() });
+            texts.push(Text {
+                field: spot.field.to_owned(),
+                text: text.clone(),
+            });
         }
     });
     texts
@@ -55,7 +62,8 @@ fn texts(template: &Template) -> Vec<Text> {
 
 /// Whether the name stands in the word whole, as in `retail/prices`, and not as a part of a longer name.
 fn holds(word: &str, name: &str) -> bool {
-    word.split(|c: char| !c.is_alphanumeric() && !"-._".contains(c)).any(|part| part == name)
+    word.split(|c: char| !c.is_alphanumeric() && !"-._".contains(c))
+        .any(|part| part == name)
 }
 
 #[cfg(test)]
@@ -64,8 +72,13 @@ mod tests {
     use crate::rollout::configs::Config;
 
     fn workload(container: &str) -> Workload {
-        let template = serde_saphyr::from_str(&format!("spec: {{initContainers: [{{{container}}}]}}")).unwrap();
-        Workload { template, ..Workload::default() }
+        let template =
+            serde_saphyr::from_str(&format!("spec: {{initContainers: [{{{container}}}]}}"))
+                .unwrap();
+        Workload {
+            template,
+            ..Workload::default()
+        }
     }
 
     #[test]
@@ -73,20 +86,46 @@ mod tests {
         let warnings = |container| config_warnings(&workload(container), &["prices".to_owned()]);
         for (container, field) in [
             ("args: ['--configmap=$(NAMESPACE)/prices']", "args[0]"),
-            ("command: [sh, -c, 'kubectl get cm prices; run']", "command[2]"),
+            (
+                "command: [sh, -c, 'kubectl get cm prices; run']",
+                "command[2]",
+            ),
             ("env: [{name: MAPS, value: 'taxes,prices'}]", "env[0].value"),
         ] {
-            let expected = format!("ConfigMap/prices is named only in spec.template.spec.initContainers[0].{field},");
-            assert!(warnings(container).concat().starts_with(&expected), "{container}");
+            let expected = format!(
+                "ConfigMap/prices is named only in spec.template.spec.initContainers[0].{field},"
+            );
+            assert!(
+                warnings(container).concat().starts_with(&expected),
+                "{container}"
+            );
         }
-        assert!(warnings("name: prices, args: [--prices, old-prices, prices.yaml, prices_db]").is_empty());
+        assert!(
+            warnings("name: prices, args: [--prices, old-prices, prices.yaml, prices_db]")
+                .is_empty()
+        );
     }
 
     #[test]
     fn a_staged_config_map_whose_original_is_named_too_is_warned_of() {
-        let configs = vec![Config { name: "prices".to_owned(), ..Config::default() }];
-        let warnings = |container| config_warnings(&Workload { configs: configs.clone(), ..workload(container) }, &[]);
-        assert!(warnings("args: [--watch=prices]").concat().contains("still names the original"));
+        let configs = vec![Config {
+            name: "prices".to_owned(),
+            ..Config::default()
+        }];
+        let warnings = |container| {
+            config_warnings(
+                &Workload {
+                    configs: configs.clone(),
+                    ..workload(container)
+                },
+                &[],
+            )
+        };
+        assert!(
+            warnings("args: [--watch=prices]")
+                .concat()
+                .contains("still names the original")
+        );
         assert!(warnings("args: [--file=/etc/prices/today.csv]").is_empty());
     }
 }

@@ -79,21 +79,44 @@ pub fn apply(
     let old = survey.map(|survey| &survey.record);
     let adopted = old.and_then(|old| old.adoption.as_ref());
     let adoptee = match (&start.adopt, adopted) {
-        (_, Some(adopted)) if adopted.ejecting => return invalid(format!("{} is being ejected", request.rollout)),
+        (_, Some(adopted)) if adopted.ejecting => {
+            return invalid(format!("{} is being ejected", request.rollout));
+        }
         (Some((kind, name)), _) if old.is_none() => Some(Adoptee::examine(*kind, name, fleet)?),
-        (Some((kind, name)), _) if adopted.is_none_or(|adopted| (adopted.kind(), &adopted.name) != (*kind, name)) => {
-            return invalid(format!("{} exists already, and only a first release can adopt", request.rollout));
+        (Some((kind, name)), _)
+            if adopted.is_none_or(|adopted| (adopted.kind(), &adopted.name) != (*kind, name)) =>
+        {
+            return invalid(format!(
+                "{} exists already, and only a first release can adopt",
+                request.rollout
+            ));
         }
         _ => None,
     };
-    let (mut release, warnings) = draft(old, adoptee.as_ref().map(|adoptee| &adoptee.workload), start, request, now)?;
-    let mut nodes: Vec<&Node> = fleet.nodes.iter().filter(|node| release.covers(node, &start.namespace)).collect();
+    let (mut release, warnings) = draft(
+        old,
+        adoptee.as_ref().map(|adoptee| &adoptee.workload),
+        start,
+        request,
+        now,
+    )?;
+    let mut nodes: Vec<&Node> = fleet
+        .nodes
+        .iter()
+        .filter(|node| release.covers(node, &start.namespace))
+        .collect();
     nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
     nodes.iter().for_each(|node| release.fix_facts(node));
     if let Some(old) = old {
         if is_same_input(&old.release, &release) {
-            let title = format!("Release {} of {} is already this", old.release.number, old.name);
-            return Ok(Applied { next: None, effect: Effect::new(title, Vec::new()) });
+            let title = format!(
+                "Release {} of {} is already this",
+                old.release.number, old.name
+            );
+            return Ok(Applied {
+                next: None,
+                effect: Effect::new(title, Vec::new()),
+            });
         }
         intent::check_release(old, request)?;
         if old.release.outcome == Outcome::Open && !start.replace {
@@ -103,10 +126,16 @@ pub fn apply(
             ));
         }
     }
-    check_fleet(&nodes, &control_plane_left_out(&release, fleet, &start.namespace), fleet)?;
+    check_fleet(
+        &nodes,
+        &control_plane_left_out(&release, fleet, &start.namespace),
+        fleet,
+    )?;
     check_details(&release, &nodes, request, start)?;
-    let taken_over =
-        adoptee.as_ref().map(|adoptee| adoptee.object).or(adopted.and_then(|adopted| adopted.object(fleet)));
+    let taken_over = adoptee
+        .as_ref()
+        .map(|adoptee| adoptee.object)
+        .or(adopted.and_then(|adopted| adopted.object(fleet)));
     check_alone(&release, &nodes, fleet, start, taken_over)?;
 
     let mut record = match survey {
@@ -114,32 +143,60 @@ pub fn apply(
         None => first(request, start, release, now),
     };
     observe::enrol_joiners(&mut record, fleet);
-    adoptee.iter().try_for_each(|adoptee| adoptee.record_in(&mut record))?;
+    adoptee
+        .iter()
+        .try_for_each(|adoptee| adoptee.record_in(&mut record))?;
     let sites = Sites::new(&record, fleet);
     let members: BTreeSet<&str> = nodes.iter().map(|node| node.name.as_str()).collect();
-    record.stores.retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
+    record
+        .stores
+        .retain(|entry| members.contains(&*entry.name) || entry.order.is_some());
     let pressure_note = pressure::drop_tolerations(&mut record, &nodes);
     assign_waves(&mut record, survey, &nodes, fleet, &sites, start)?;
-    if let Some(stage) = record.policy().approve.iter().find(|stage| !(1..=record.waves).contains(stage)) {
-        return invalid(format!("--approve {stage}: it takes a stage's ordinal, from 1 to {}", record.waves));
+    if let Some(stage) = record
+        .policy()
+        .approve
+        .iter()
+        .find(|stage| !(1..=record.waves).contains(stage))
+    {
+        return invalid(format!(
+            "--approve {stage}: it takes a stage's ordinal, from 1 to {}",
+            record.waves
+        ));
     }
     record.trim();
     let mut effect = describe(&record, survey, &nodes, fleet, &sites, now);
     effect.warnings.extend(warnings);
-    effect.warnings.extend(mentions::config_warnings(&record.release.workload, &start.unstaged_configs));
+    effect.warnings.extend(mentions::config_warnings(
+        &record.release.workload,
+        &start.unstaged_configs,
+    ));
     effect.notes.extend(pressure_note);
     effect.warnings.extend(pressure::warning(&record.release));
-    adoptee.iter().for_each(|adoptee| adoptee.describe(&record, fleet, &mut effect));
-    record.log(now, &request.by, Action::Start, effect.title.clone(), request.reason.as_deref());
+    adoptee
+        .iter()
+        .for_each(|adoptee| adoptee.describe(&record, fleet, &mut effect));
+    record.log(
+        now,
+        &request.by,
+        Action::Start,
+        effect.title.clone(),
+        request.reason.as_deref(),
+    );
     let mut first = Survey::take(&record, fleet, now);
     if first.advance(None) {
         effect.stores = first.names(|store| store.wave == 1);
-        effect.warnings.push("stage 1 is promoted NOW, by the schedule; `--every off` leaves that to you".to_owned());
+        effect.warnings.push(
+            "stage 1 is promoted NOW, by the schedule; `--every off` leaves that to you".to_owned(),
+        );
         record = first.record;
     } else if let Some(at) = first.scheduled() {
         effect.notes.push(format!("stage 1 is due at {at:.0}"));
     }
-    Ok(Applied { next: Some(record), effect })
+    Ok(Applied {
+        next: Some(record),
+        effect,
+    })
 }
 
 /// The release as it was asked for, and warnings about the flags.
@@ -150,13 +207,19 @@ fn draft(
     request: &Request,
     now: Timestamp,
 ) -> Result<(Release, Vec<String>), Rejection> {
-    let latest =
-        old.map(|old| old.releases().find(|release| release.outcome != Outcome::RolledBack).unwrap_or(&old.release));
+    let latest = old.map(|old| {
+        old.releases()
+            .find(|release| release.outcome != Outcome::RolledBack)
+            .unwrap_or(&old.release)
+    });
     let (base, mut workload) = match (&start.origin, latest, start.images.as_slice()) {
         (Origin::Manifest(workload), ..) => (latest, workload.clone()),
         (Origin::Release(number), ..) => {
             let Some(base) = old.and_then(|old| old.find_release(*number)) else {
-                return invalid(format!("{} has no release {number} on record", request.rollout));
+                return invalid(format!(
+                    "{} has no release {number} on record",
+                    request.rollout
+                ));
             };
             (Some(base), Workload::clone(&base.workload))
         }
@@ -164,44 +227,87 @@ fn draft(
         (Origin::Latest, None, _) if let Some(workload) = adopted => (None, workload.clone()),
         (Origin::Latest, None, [image]) => {
             let container = image.split_once('=').map(|(container, _)| container);
-            let mut workload = Workload::single(container.unwrap_or(&request.rollout), images::repository(image));
-            workload.template.set_labels(&[("app", &request.rollout)].into_iter().collect());
+            let mut workload = Workload::single(
+                container.unwrap_or(&request.rollout),
+                images::repository(image),
+            );
+            workload
+                .template
+                .set_labels(&[("app", &request.rollout)].into_iter().collect());
             (None, workload)
         }
-        (Origin::Latest, None, _) => return invalid("a first release needs -f FILE, or one --image".to_owned()),
+        (Origin::Latest, None, _) => {
+            return invalid("a first release needs -f FILE, or one --image".to_owned());
+        }
     };
-    let warnings = images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
-    start.env.iter().for_each(|(name, value)| workload.template.set_env(name, value));
-    workload.prepare(&request.rollout).map_err(|error| in_manifest(&workload, error))?;
+    let warnings =
+        images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
+    start
+        .env
+        .iter()
+        .for_each(|(name, value)| workload.template.set_env(name, value));
+    workload
+        .prepare(&request.rollout)
+        .map_err(|error| in_manifest(&workload, error))?;
 
     // What is unchanged keeps its chunks.
     fn keep<T: Clone + PartialEq>(stored: Option<&Chunked<T>>, value: T) -> Chunked<T> {
-        stored.filter(|stored| ***stored == value).cloned().unwrap_or_else(|| Chunked::new(value))
+        stored
+            .filter(|stored| ***stored == value)
+            .cloned()
+            .unwrap_or_else(|| Chunked::new(value))
     }
     let kept = base.map(|base| &base.inventory);
-    let inventory =
-        start.inventory.clone().map_or_else(|| kept.cloned().unwrap_or_default(), |given| keep(kept, given));
+    let inventory = start.inventory.clone().map_or_else(
+        || kept.cloned().unwrap_or_default(),
+        |given| keep(kept, given),
+    );
     let as_they_were = base.filter(|base| {
-        matches!(start.origin, Origin::Release(_)) && base.workload.holes().used == workload.holes().used
+        matches!(start.origin, Origin::Release(_))
+            && base.workload.holes().used == workload.holes().used
     });
-    let settings = start.overrides.clone().over(old.map_or(&start.defaults, Record::settings).clone());
+    let settings = start
+        .overrides
+        .clone()
+        .over(old.map_or(&start.defaults, Record::settings).clone());
     settings.policy.validate().map_err(Rejection::Invalid)?;
-    let at = start.at.as_ref().map(|at| settings.policy.moment(at, now)).transpose().map_err(Rejection::Invalid)?;
-    let may_preempt = workload.sketch("0").needs("").is_ok_and(|needs| !needs.spec.priority_class_name.is_empty());
-    let wave_flags = start.waves.iter().map(NamedWave::to_string).chain(start.fresh_waves.then(|| OFF.to_owned()));
+    let at = start
+        .at
+        .as_ref()
+        .map(|at| settings.policy.moment(at, now))
+        .transpose()
+        .map_err(Rejection::Invalid)?;
+    let may_preempt = workload
+        .sketch("0")
+        .needs("")
+        .is_ok_and(|needs| !needs.spec.priority_class_name.is_empty());
+    let wave_flags = start
+        .waves
+        .iter()
+        .map(NamedWave::to_string)
+        .chain(start.fresh_waves.then(|| OFF.to_owned()));
     let release = Release {
         at,
-        number: old.map_or(1, |old| old.release.number.max(old.history.lost_release.unwrap_or(0)) + 1),
+        number: old.map_or(1, |old| {
+            old.release
+                .number
+                .max(old.history.lost_release.unwrap_or(0))
+                + 1
+        }),
         started: now,
         by: request.by.clone(),
         outcome: Outcome::Open,
         settings,
-        named_waves: wave_flags.map(|flag| names::digest(flag.as_bytes(), 16)).collect(),
+        named_waves: wave_flags
+            .map(|flag| names::digest(flag.as_bytes(), 16))
+            .collect(),
         short_waves: ShortWaves::default(),
         accepted_digests: BTreeSet::new(),
         workload: keep(base.map(|base| &base.workload), workload),
         inventory,
-        facts: as_they_were.map(|base| keep(Some(&base.facts), base.node_facts())).unwrap_or_default(),
+        facts: as_they_were
+            .map(|base| keep(Some(&base.facts), base.node_facts()))
+            .unwrap_or_default(),
         pressure_tolerations_by_store: false,
         may_preempt,
         memo: Default::default(),
@@ -210,18 +316,29 @@ fn draft(
 }
 
 fn in_manifest(workload: &Workload, error: FieldError) -> Rejection {
-    Rejection::Manifest(FieldError { field: workload.manifest_field(&error.field), cause: error.cause })
+    Rejection::Manifest(FieldError {
+        field: workload.manifest_field(&error.field),
+        cause: error.cause,
+    })
 }
 
 /// A node's changed label makes a new release of the same files, but only once the last one is finished:
 /// a retried job must not trip over it.
 fn is_same_input(old: &Release, new: &Release) -> bool {
     let old_facts = old.node_facts();
-    let facts_agree = || new.facts.iter().all(|(store, facts)| old_facts.get(store).is_none_or(|known| known == facts));
+    let facts_agree = || {
+        new.facts
+            .iter()
+            .all(|(store, facts)| old_facts.get(store).is_none_or(|known| known == facts))
+    };
     old.outcome != Outcome::RolledBack
-        && old.workload.without_pressure_tolerations() == new.workload.without_pressure_tolerations()
+        && old.workload.without_pressure_tolerations()
+            == new.workload.without_pressure_tolerations()
         && (&old.inventory, &old.settings) == (&new.inventory, &new.settings)
-        && new.at.as_ref().is_none_or(|new| old.at.as_ref().is_some_and(|old| old.given == new.given))
+        && new
+            .at
+            .as_ref()
+            .is_none_or(|new| old.at.as_ref().is_some_and(|old| old.given == new.given))
         && (new.named_waves.is_empty() || new.named_waves == old.named_waves)
         && (old.outcome == Outcome::Open || facts_agree())
 }
@@ -257,21 +374,33 @@ fn succeed(survey: &Survey, release: Release) -> Record {
     let (old, mut record) = (&survey.record, survey.record.clone());
     let superseded = old.release.outcome == Outcome::Open;
     for (entry, store) in record.stores.iter_mut().zip(&survey.stores) {
-        let order = entry.order.clone().filter(|order| order.aim == Some(old.release.number));
+        let order = entry
+            .order
+            .clone()
+            .filter(|order| order.aim == Some(old.release.number));
         if old.release.outcome == Outcome::Complete && store.released && !entry.recalled {
             entry.standing = Some(old.release.number);
         }
-        if let Some(order) = order.filter(|order| superseded && order.progress != Progress::Done && !entry.recalled) {
+        if let Some(order) =
+            order.filter(|order| superseded && order.progress != Progress::Done && !entry.recalled)
+        {
             let unwritten = store.verdict.delivery == health::Delivery::Unwritten;
-            let surging = order.method == Method::Surge && order.previous.is_some() && store.verdict.drift().is_none();
+            let surging = order.method == Method::Surge
+                && order.previous.is_some()
+                && store.verdict.drift().is_none();
             if surging || (unwritten && !(entry.inherited && order.previous.is_none())) {
                 entry.recall(order.previous);
             }
         }
-        if let Some(order) = entry.order.as_mut().filter(|order| order.progress == Progress::Retry && !order.recall) {
+        if let Some(order) = entry
+            .order
+            .as_mut()
+            .filter(|order| order.progress == Progress::Retry && !order.recall)
+        {
             order.progress = Progress::Failed;
         }
-        (entry.course, entry.admitted, entry.failure, entry.blocked) = (Course::WithWave, false, None, None);
+        (entry.course, entry.admitted, entry.failure, entry.blocked) =
+            (Course::WithWave, false, None, None);
         (entry.pull, entry.retried) = (None, false);
         entry.order.iter_mut().for_each(|order| order.vitals = None);
     }

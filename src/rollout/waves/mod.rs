@@ -31,10 +31,18 @@ pub struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     /// It is not fit until the caller says so.
     pub fn new(release: &Release, node: &'a Node) -> Self {
-        let covered = std::iter::once(labels::ARCH).chain(release.settings.cover.iter().map(String::as_str));
+        let covered =
+            std::iter::once(labels::ARCH).chain(release.settings.cover.iter().map(String::as_str));
         let values = covered.map(|key| node.labels.get(key).unwrap_or_default());
         let traits = std::iter::once(release.zone(node)).chain(values).collect();
-        Self { node, traits, fit: false, failing: false, early: None, moved: false }
+        Self {
+            node,
+            traits,
+            fit: false,
+            failing: false,
+            early: None,
+            moved: false,
+        }
     }
 }
 
@@ -67,16 +75,38 @@ pub struct Assignment {
 impl Assignment {
     /// Renumbers the waves, leaving out the stages that would add no store however fit the fleet.
     fn without_gaps(waves: &[usize], short: &ShortWaves) -> Self {
-        let used: BTreeSet<usize> = waves.iter().chain(short.stage_sizes.keys()).copied().collect();
+        let used: BTreeSet<usize> = waves
+            .iter()
+            .chain(short.stage_sizes.keys())
+            .copied()
+            .collect();
         let ordinal = |wave: usize| used.range(..=wave).count();
-        let stage_sizes = short.stage_sizes.iter().map(|(wave, size)| (ordinal(*wave), *size)).collect();
-        let draw_from = if short.is_empty() { 0 } else { ordinal(short.draw_from) };
-        Self { waves: waves.iter().copied().map(ordinal).collect(), short: ShortWaves { stage_sizes, draw_from } }
+        let stage_sizes = short
+            .stage_sizes
+            .iter()
+            .map(|(wave, size)| (ordinal(*wave), *size))
+            .collect();
+        let draw_from = if short.is_empty() {
+            0
+        } else {
+            ordinal(short.draw_from)
+        };
+        Self {
+            waves: waves.iter().copied().map(ordinal).collect(),
+            short: ShortWaves {
+                stage_sizes,
+                draw_from,
+            },
+        }
     }
 }
 
 /// Draws the waves. `named` has the wave that an operator named for each candidate, if any.
-pub fn assign(candidates: &[Candidate], named: Vec<Option<usize>>, stages: &Stages) -> Result<Assignment, String> {
+pub fn assign(
+    candidates: &[Candidate],
+    named: Vec<Option<usize>>,
+    stages: &Stages,
+) -> Result<Assignment, String> {
     let closed = named.iter().flatten().copied().collect();
     draw(candidates, named, &closed, stages)
 }
@@ -104,7 +134,9 @@ fn draw(
         }
         let wanted = size.saturating_sub(places);
         if wanted >= unplaced {
-            waves.iter_mut().for_each(|slot| *slot = slot.or(Some(wave)));
+            waves
+                .iter_mut()
+                .for_each(|slot| *slot = slot.or(Some(wave)));
             short.draw_from = wave;
             unplaced = 0;
             continue;
@@ -124,7 +156,10 @@ fn draw(
             text::count(unplaced, "store")
         ));
     }
-    Ok(Assignment::without_gaps(&waves.into_iter().flatten().collect::<Vec<_>>(), &short))
+    Ok(Assignment::without_gaps(
+        &waves.into_iter().flatten().collect::<Vec<_>>(),
+        &short,
+    ))
 }
 
 /// The waves of the last release, which had `last` of them. One that was `short` or has lost all its stores is filled
@@ -137,25 +172,44 @@ pub fn keep(
     short: &ShortWaves,
     stages: &Stages,
 ) -> Result<Assignment, String> {
-    let kept: Vec<_> = candidates.iter().map(|candidate| candidate.early.unwrap_or(last)).collect();
+    let kept: Vec<_> = candidates
+        .iter()
+        .map(|candidate| candidate.early.unwrap_or(last))
+        .collect();
     let early = kept.iter().filter(|wave| **wave < last).count();
     let has_emptied = (1..last).any(|wave| !kept.contains(&wave));
-    if short.is_empty() && !has_emptied && missing_stages(stages, last, early, kept.len()).is_empty() {
+    if short.is_empty()
+        && !has_emptied
+        && missing_stages(stages, last, early, kept.len()).is_empty()
+    {
         return Ok(Assignment::without_gaps(&kept, short));
     }
     // Stores are drawn from the wave that takes the rest. Any after it was named.
-    let takes_all = stages.sizes().iter().position(|size| size.rounded_up(kept.len()) >= kept.len());
+    let takes_all = stages
+        .sizes()
+        .iter()
+        .position(|size| size.rounded_up(kept.len()) >= kept.len());
     let rest = takes_all.map_or(last, |at| last.min(at + 1));
-    let waves: Vec<_> =
-        kept.iter().zip(&named).map(|(wave, named)| named.or((*wave != rest).then_some(*wave))).collect();
-    let full = waves.iter().flatten().filter(|wave| !short.contains(**wave));
+    let waves: Vec<_> = kept
+        .iter()
+        .zip(&named)
+        .map(|(wave, named)| named.or((*wave != rest).then_some(*wave)))
+        .collect();
+    let full = waves
+        .iter()
+        .flatten()
+        .filter(|wave| !short.contains(**wave));
     let closed = full.chain(named.iter().flatten()).copied().collect();
     draw(candidates, waves, &closed, stages)
 }
 
 /// The sizes of the stages that the `last` wave has swallowed, when `early` of `all` stores come before it.
 fn missing_stages(stages: &Stages, last: usize, early: usize, all: usize) -> BTreeSet<usize> {
-    let sizes = stages.sizes().iter().skip(last.saturating_sub(1)).map(|size| size.rounded_up(all));
+    let sizes = stages
+        .sizes()
+        .iter()
+        .skip(last.saturating_sub(1))
+        .map(|size| size.rounded_up(all));
     sizes.filter(|size| early < *size && *size < all).collect()
 }
 
@@ -169,8 +223,18 @@ mod tests {
         number.is_multiple_of(50)
     }
 
-    fn waves(count: usize, stages: &str, named: &[&str], fit: fn(usize) -> bool) -> Result<Vec<usize>, String> {
-        let nodes: Vec<_> = (0..count).map(|n| Node { name: format!("s{n}"), ..Node::default() }).collect();
+    fn waves(
+        count: usize,
+        stages: &str,
+        named: &[&str],
+        fit: fn(usize) -> bool,
+    ) -> Result<Vec<usize>, String> {
+        let nodes: Vec<_> = (0..count)
+            .map(|n| Node {
+                name: format!("s{n}"),
+                ..Node::default()
+            })
+            .collect();
         let traits = |n: usize| vec![ZONES[n % 5], if is_arm(n) { "arm64" } else { "amd64" }];
         let candidates: Vec<_> = nodes
             .iter()
@@ -184,13 +248,18 @@ mod tests {
                 moved: false,
             })
             .collect();
-        let (named, stages): (Vec<_>, _) =
-            (named.iter().map(|flag| flag.parse().unwrap()).collect(), stages.parse().unwrap());
-        assign(&candidates, resolve(&named, &candidates, &stages)?, &stages).map(|assignment| assignment.waves)
+        let (named, stages): (Vec<_>, _) = (
+            named.iter().map(|flag| flag.parse().unwrap()).collect(),
+            stages.parse().unwrap(),
+        );
+        assign(&candidates, resolve(&named, &candidates, &stages)?, &stages)
+            .map(|assignment| assignment.waves)
     }
 
     fn sizes(waves: &[usize]) -> Vec<usize> {
-        (1..=*waves.iter().max().unwrap()).map(|wave| waves.iter().filter(|w| **w == wave).count()).collect()
+        (1..=*waves.iter().max().unwrap())
+            .map(|wave| waves.iter().filter(|w| **w == wave).count())
+            .collect()
     }
 
     #[test]
@@ -198,31 +267,56 @@ mod tests {
         let waves = waves(1000, "1,5,100,all", &[], |_| true).unwrap();
         assert_eq!(sizes(&waves), [1, 4, 95, 900]);
         let up_to = |stage: usize| (0..1000).filter(|n| waves[*n] <= stage).collect::<Vec<_>>();
-        assert_eq!(up_to(2).iter().map(|n| n % 5).collect::<BTreeSet<_>>().len(), 5);
+        assert_eq!(
+            up_to(2)
+                .iter()
+                .map(|n| n % 5)
+                .collect::<BTreeSet<_>>()
+                .len(),
+            5
+        );
         assert_eq!(up_to(2).into_iter().filter(|n| is_arm(*n)).count(), 1);
-        assert_eq!([0, 1, 2, 3, 4].map(|zone| up_to(3).iter().filter(|n| *n % 5 == zone).count()), [20; 5]);
+        assert_eq!(
+            [0, 1, 2, 3, 4].map(|zone| up_to(3).iter().filter(|n| *n % 5 == zone).count()),
+            [20; 5]
+        );
         assert_eq!(up_to(3).into_iter().filter(|n| is_arm(*n)).count(), 2);
     }
 
     #[test]
     fn a_store_that_can_prove_nothing_waits_for_the_last_wave() {
         let waves = waves(20, "1,15,all", &[], |n| n < 10).unwrap();
-        assert_eq!((sizes(&waves), &waves[10..]), (vec![1, 9, 10], &[3; 10][..]));
+        assert_eq!(
+            (sizes(&waves), &waves[10..]),
+            (vec![1, 9, 10], &[3; 10][..])
+        );
     }
 
     #[test]
     fn a_named_wave_is_exactly_those_stores_and_an_empty_wave_is_dropped() {
         let named = waves(100, "1,10,50,all", &["1=zone:east", "3=S6,s7"], |_| true).unwrap();
         assert_eq!((sizes(&named), named[6]), (vec![19, 2, 79], 2));
-        assert_eq!(sizes(&waves(5, "1,10,100,all", &["1=state:failing"], |_| true).unwrap()), [1, 4]);
-        assert_eq!(sizes(&waves(9, "1,100%,all", &["3=s2"], |_| true).unwrap()), [1, 7, 1]);
+        assert_eq!(
+            sizes(&waves(5, "1,10,100,all", &["1=state:failing"], |_| true).unwrap()),
+            [1, 4]
+        );
+        assert_eq!(
+            sizes(&waves(9, "1,100%,all", &["3=s2"], |_| true).unwrap()),
+            [1, 7, 1]
+        );
     }
 
     #[test]
     fn a_bad_wave_names_the_cause() {
         let error = |named: &[&str]| waves(10, "1,5,all", named, |_| true).unwrap_err();
-        assert_eq!(error(&["1=zone:eest"]), "--wave 1=zone:eest: the fleet has no zone eest; did you mean east?");
-        assert_eq!(error(&["1=s1", "2=s1"]), "--wave 2=s1: s1 is named for wave 1 too");
+        assert_eq!(
+            error(&["1=zone:eest"]),
+            "--wave 1=zone:eest: the fleet has no zone eest; did you mean east?"
+        );
+        assert_eq!(
+            error(&["1=s1", "2=s1"]),
+            "--wave 2=s1: s1 is named for wave 1 too"
+        );
         assert!(error(&["4=s1"]).ends_with("make only 3 waves"));
         assert!(error(&["1=label:a=b"]).contains("matches no store"));
         assert!(error(&["3=s1"]).contains("leaves 4 stores in none"));

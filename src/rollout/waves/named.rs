@@ -26,22 +26,41 @@ impl FromStr for NamedWave {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let usage =
-            || "expected K=NODE,NODE or K=zone:ZONE or K=label:SELECTOR or K=state:failing, with K from 1".to_owned();
+        let usage = || {
+            "expected K=NODE,NODE or K=zone:ZONE or K=label:SELECTOR or K=state:failing, with K from 1".to_owned()
+        };
         let (wave, rest) = text.split_once('=').ok_or_else(usage)?;
         let list = |text: &str| {
-            let names: Vec<_> =
-                text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
-            if names.is_empty() { Err(usage()) } else { Ok(names) }
+            let names: Vec<_> = text
+                .split(',')
+                .map(str::trim)
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect();
+            if names.is_empty() {
+                Err(usage())
+            } else {
+                Ok(names)
+            }
         };
         let members = match rest.split_once(':') {
             None => Members::Nodes(list(&rest.to_lowercase())?),
             Some(("zone", zones)) => Members::Zones(list(zones)?),
-            Some(("label", selector)) if !selector.trim().is_empty() => Members::Label(selector.parse()?),
+            Some(("label", selector)) if !selector.trim().is_empty() => {
+                Members::Label(selector.parse()?)
+            }
             Some(("state", "failing")) => Members::Failing,
             Some(_) => return Err(usage()),
         };
-        Ok(Self { wave: wave.trim().parse().ok().filter(|wave| *wave > 0).ok_or_else(usage)?, members })
+        Ok(Self {
+            wave: wave
+                .trim()
+                .parse()
+                .ok()
+                .filter(|wave| *wave > 0)
+                .ok_or_else(usage)?,
+            members,
+        })
     }
 }
 
@@ -58,19 +77,32 @@ impl fmt::Display for NamedWave {
 
 /// For each candidate, the wave that an operator named for it. A name beats a zone, a label or a state; between
 /// two of those the earlier wave wins.
-pub fn resolve(named: &[NamedWave], candidates: &[Candidate], stages: &Stages) -> Result<Vec<Option<usize>>, String> {
+pub fn resolve(
+    named: &[NamedWave],
+    candidates: &[Candidate],
+    stages: &Stages,
+) -> Result<Vec<Option<usize>>, String> {
     let mut waves = vec![None; candidates.len()];
     let mut named: Vec<_> = named.iter().collect();
     named.sort_by_key(|flag| (!matches!(flag.members, Members::Nodes(_)), flag.wave));
     for flag in named {
-        let bad = |cause: String| format!("--wave {}: {cause}", text::shorten(&flag.to_string(), 60));
+        let bad =
+            |cause: String| format!("--wave {}: {cause}", text::shorten(&flag.to_string(), 60));
         if flag.wave > stages.sizes().len() {
-            return Err(bad(format!("the stages {stages} make only {}", text::count(stages.sizes().len(), "wave"))));
+            return Err(bad(format!(
+                "the stages {stages} make only {}",
+                text::count(stages.sizes().len(), "wave")
+            )));
         }
         let check = |kind: &str, names: &[String], of: for<'a> fn(&'a Candidate<'a>) -> &'a str| {
-            let unknown = names.iter().find(|name| !candidates.iter().any(|candidate| of(candidate) == *name));
+            let unknown = names
+                .iter()
+                .find(|name| !candidates.iter().any(|candidate| of(candidate) == *name));
             unknown.map_or(Ok(()), |name| {
-                Err(bad(format!("the fleet has no {kind} {name}{}", text::suggest(name, candidates.iter().map(of)))))
+                Err(bad(format!(
+                    "the fleet has no {kind} {name}{}",
+                    text::suggest(name, candidates.iter().map(of))
+                )))
             })
         };
         match &flag.members {
@@ -84,14 +116,23 @@ pub fn resolve(named: &[NamedWave], candidates: &[Candidate], stages: &Stages) -
             Members::Label(selector) => selector.matches(&candidate.node.labels),
             Members::Failing => candidate.failing,
         };
-        for (candidate, wave) in candidates.iter().zip(&mut waves).filter(|(candidate, _)| is_member(candidate)) {
+        for (candidate, wave) in candidates
+            .iter()
+            .zip(&mut waves)
+            .filter(|(candidate, _)| is_member(candidate))
+        {
             let first = *wave.get_or_insert(flag.wave);
             if first != flag.wave && matches!(flag.members, Members::Nodes(_)) {
-                return Err(bad(format!("{} is named for wave {first} too", candidate.node.name)));
+                return Err(bad(format!(
+                    "{} is named for wave {first} too",
+                    candidate.node.name
+                )));
             }
         }
         if !waves.contains(&Some(flag.wave)) {
-            return Err(bad("it matches no store that is not in another named wave".to_owned()));
+            return Err(bad(
+                "it matches no store that is not in another named wave".to_owned()
+            ));
         }
     }
     Ok(waves)

@@ -37,14 +37,40 @@ impl Board {
         zones.sort_by(|a, b| text::natural(&a.0, &b.0));
         (self.spots, self.zones, self.shape) = Default::default();
         for (zone, (label, members)) in zones.into_iter().enumerate() {
-            self.shape.bands.push(self.spots.len()..self.spots.len() + members.len());
-            self.spots.extend(members.into_iter().map(|(source, name)| Spot { name, zone, source }));
+            self.shape
+                .bands
+                .push(self.spots.len()..self.spots.len() + members.len());
+            self.spots
+                .extend(
+                    members
+                        .into_iter()
+                        .map(|(source, name)| Spot { name, zone, source }),
+                );
             self.zones.push(label);
         }
-        let note = self.shape.bands.iter().map(|band| 2 * band.len().to_string().len() + 1);
-        self.shape.longest_label = self.zones.iter().map(|zone| zone.width()).chain(note).max().unwrap_or(0);
-        self.shape.longest_name = self.spots.iter().map(|spot| spot.name.width()).max().unwrap_or(0);
-        self.go_to(current.and_then(|name| self.position(&name)).unwrap_or(self.cursor));
+        let note = self
+            .shape
+            .bands
+            .iter()
+            .map(|band| 2 * band.len().to_string().len() + 1);
+        self.shape.longest_label = self
+            .zones
+            .iter()
+            .map(|zone| zone.width())
+            .chain(note)
+            .max()
+            .unwrap_or(0);
+        self.shape.longest_name = self
+            .spots
+            .iter()
+            .map(|spot| spot.name.width())
+            .max()
+            .unwrap_or(0);
+        self.go_to(
+            current
+                .and_then(|name| self.position(&name))
+                .unwrap_or(self.cursor),
+        );
         self.marks = self.marked().into_iter().collect();
     }
 
@@ -62,11 +88,16 @@ impl Board {
 
     /// From a store to the cursor, whichever comes first.
     pub fn range_from(&self, anchor: &str) -> Range<usize> {
-        self.position(anchor).map_or(0..0, |at| at.min(self.cursor)..at.max(self.cursor) + 1)
+        self.position(anchor)
+            .map_or(0..0, |at| at.min(self.cursor)..at.max(self.cursor) + 1)
     }
 
     pub fn names(&self, wanted: impl Fn(&Spot) -> bool) -> Vec<Name> {
-        self.spots.iter().filter(|spot| wanted(spot)).map(|spot| spot.name.clone()).collect()
+        self.spots
+            .iter()
+            .filter(|spot| wanted(spot))
+            .map(|spot| spot.name.clone())
+            .collect()
     }
 
     pub fn marked(&self) -> Vec<Name> {

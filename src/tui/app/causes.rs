@@ -9,7 +9,9 @@ use crate::tui::theme::Ink;
 
 impl App {
     pub fn causes(&self) -> Vec<Group> {
-        self.survey().map(|survey| causes::find(survey, &self.snapshot.fleet)).unwrap_or_default()
+        self.survey()
+            .map(|survey| causes::find(survey, &self.snapshot.fleet))
+            .unwrap_or_default()
     }
 
     /// Marking replaces the marks and returns to the grid, so that the next key acts on these stores alone.
@@ -21,9 +23,16 @@ impl App {
             (Some(Action::Causes), _) => {}
             (Some(Action::NextZone), _) => self.mode = page(chosen + 1, Scroll::new(0)),
             (Some(Action::PreviousZone), _) => self.mode = page(chosen + count - 1, Scroll::new(0)),
-            (Some(Action::Mark), Some(group)) => self.board.marks = group.stores.iter().cloned().collect(),
+            (Some(Action::Mark), Some(group)) => {
+                self.board.marks = group.stores.iter().cloned().collect()
+            }
             (Some(Action::MarkMatches), Some(group)) => {
-                let waiting: BTreeSet<_> = group.findings.iter().flat_map(|found| &found.waiting).cloned().collect();
+                let waiting: BTreeSet<_> = group
+                    .findings
+                    .iter()
+                    .flat_map(|found| &found.waiting)
+                    .cloned()
+                    .collect();
                 if waiting.is_empty() {
                     self.say(Ink::Warn, "No waiting store shares a trait of that group, so the marks are unchanged.");
                 } else {

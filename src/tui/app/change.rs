@@ -21,11 +21,16 @@ impl App {
 
     fn try_change(&mut self, action: Action) -> Result<(), String> {
         if self.place.read_only && action != Action::Affinity {
-            return Err(format!("the context {} is read-only, so this console only watches", self.place.context));
+            return Err(format!(
+                "the context {} is read-only, so this console only watches",
+                self.place.context
+            ));
         }
         // The engine lets a pause through a stale view, and a driver waits for a live one by itself.
         if !matches!(action, Action::Pause | Action::Drive) {
-            self.snapshot.check_live().map_err(|cause| format!("stale: {cause}"))?;
+            self.snapshot
+                .check_live()
+                .map_err(|cause| format!("stale: {cause}"))?;
         }
         if self.workload.is_some() {
             return self.change_workload(action);
@@ -36,19 +41,35 @@ impl App {
         }
         let survey = self.survey().ok_or("no rollout is open")?;
         let marked = Some(self.board.marked()).filter(|marked| !marked.is_empty());
-        let chosen =
-            marked.clone().unwrap_or_else(|| self.store().map(|store| store.name.clone()).into_iter().collect());
-        let is_held = |name: &Name| survey.store(name).is_some_and(|store| store.state == State::Held);
+        let chosen = marked.clone().unwrap_or_else(|| {
+            self.store()
+                .map(|store| store.name.clone())
+                .into_iter()
+                .collect()
+        });
+        let is_held = |name: &Name| {
+            survey
+                .store(name)
+                .is_some_and(|store| store.state == State::Held)
+        };
         match action {
             Action::Promote => {
-                let target = marked.map_or_else(|| next_stage(survey), |marked| Ok(Target::Stores(marked)))?;
-                self.propose(Intent::Promote { target, force: false });
+                let target = marked
+                    .map_or_else(|| next_stage(survey), |marked| Ok(Target::Stores(marked)))?;
+                self.propose(Intent::Promote {
+                    target,
+                    force: false,
+                });
             }
             Action::RollBack => self.propose(Intent::RollBack(chosen)),
             Action::RollBackRelease => self.propose(Intent::RollBackRelease),
-            Action::Pause if survey.record.brake.is_some() => self.propose(Intent::Resume { force: false }),
+            Action::Pause if survey.record.brake.is_some() => {
+                self.propose(Intent::Resume { force: false })
+            }
             Action::Pause => self.propose(Intent::Pause),
-            Action::Hold if chosen.iter().all(is_held) => self.propose(Intent::Unhold(Some(chosen))),
+            Action::Hold if chosen.iter().all(is_held) => {
+                self.propose(Intent::Unhold(Some(chosen)))
+            }
             Action::Hold => self.propose(Intent::Hold(chosen)),
             Action::Retry => self.propose(Intent::Retry(marked)),
             Action::Move => self.mode = Mode::Move(chosen, Input::default()),
@@ -60,7 +81,14 @@ impl App {
 
     pub(super) fn propose(&mut self, intent: Intent) {
         if let Some(record) = self.survey().map(|survey| &survey.record) {
-            self.ask(record.name.clone(), Wish::Change { release: record.release.number, intent }, None);
+            self.ask(
+                record.name.clone(),
+                Wish::Change {
+                    release: record.release.number,
+                    intent,
+                },
+                None,
+            );
         }
     }
 
@@ -77,7 +105,11 @@ impl App {
     pub(super) fn ask(&mut self, rollout: String, wish: Wish, form: Option<Box<Form>>) {
         self.tickets += 1;
         self.mode = Mode::Proposing(self.tickets, form);
-        self.start_job(Job::Propose { ticket: self.tickets, rollout, wish });
+        self.start_job(Job::Propose {
+            ticket: self.tickets,
+            rollout,
+            wish,
+        });
     }
 
     pub(super) fn commit(&mut self, deed: Deed) {
@@ -90,10 +122,14 @@ impl App {
 
     pub fn receive(&mut self, reply: Reply) {
         match reply {
-            Reply::Proposed(ticket, proposed) => match std::mem::replace(&mut self.mode, Mode::Grid) {
-                Mode::Proposing(awaited, form) if awaited == ticket => self.present(proposed, form),
-                other => self.mode = other,
-            },
+            Reply::Proposed(ticket, proposed) => {
+                match std::mem::replace(&mut self.mode, Mode::Grid) {
+                    Mode::Proposing(awaited, form) if awaited == ticket => {
+                        self.present(proposed, form)
+                    }
+                    other => self.mode = other,
+                }
+            }
             Reply::Committed(proposal, committed) => self.conclude(&proposal, committed),
             Reply::Placed(title, placed) => {
                 self.saving = self.saving.saturating_sub(1);
@@ -120,10 +156,15 @@ impl App {
 
     fn present(&mut self, proposed: Result<Deed, Error>, form: Option<Box<Form>>) {
         match (proposed, form) {
-            (Ok(deed), _) if deed.changes_nothing() => self.say(Ink::Warn, format!("{}.", deed.effect().title)),
+            (Ok(deed), _) if deed.changes_nothing() => {
+                self.say(Ink::Warn, format!("{}.", deed.effect().title))
+            }
             (Ok(deed), _) => {
                 let by_marks = matches!(&deed, Deed::Rollout(proposal) if names_stores(&proposal.request.intent));
-                self.mode = Mode::Confirm(Box::new(Confirm::new(deed, if by_marks { self.hidden_marks() } else { 0 })));
+                self.mode = Mode::Confirm(Box::new(Confirm::new(
+                    deed,
+                    if by_marks { self.hidden_marks() } else { 0 },
+                )));
             }
             (Err(error), Some(mut form)) => {
                 form.error = Some(error.to_string());
@@ -136,13 +177,22 @@ impl App {
     fn conclude(&mut self, proposal: &Proposal, committed: Result<Committed, Error>) {
         self.saving = self.saving.saturating_sub(1);
         match committed {
-            Ok(Committed { effect, changed, .. }) => {
+            Ok(Committed {
+                effect, changed, ..
+            }) => {
                 if names_stores(&proposal.request.intent) {
                     self.board.marks.clear();
                 }
                 self.open(Focus::Rollout(proposal.request.rollout.clone()));
                 self.drive();
-                self.say(Ink::Good, format!("{}{}.", if changed { "Recorded: " } else { "" }, effect.title));
+                self.say(
+                    Ink::Good,
+                    format!(
+                        "{}{}.",
+                        if changed { "Recorded: " } else { "" },
+                        effect.title
+                    ),
+                );
             }
             // This must not pass unseen, whatever the operator has opened since.
             Err(error) => self.mode = Mode::Failure(format!("{}: {error}", proposal.effect.title)),
@@ -162,23 +212,33 @@ impl App {
 
     /// Whether leaving now would leave something half done.
     pub(super) fn has_unfinished_work(&self) -> bool {
-        let undriven = self.rollout.as_ref().is_some_and(|name| self.snapshot.driver(name).is_none());
-        let drives = self.role == Some(Role::Driving) || (self.role == Some(Role::Standby) && undriven);
-        let guards = self.role == Some(Role::Driving) && self.foreign().is_some_and(Placed::is_guarded);
+        let undriven = self
+            .rollout
+            .as_ref()
+            .is_some_and(|name| self.snapshot.driver(name).is_none());
+        let drives =
+            self.role == Some(Role::Driving) || (self.role == Some(Role::Standby) && undriven);
+        let guards =
+            self.role == Some(Role::Driving) && self.foreign().is_some_and(Placed::is_guarded);
         self.saving > 0 || guards || (drives && self.survey().is_some_and(Survey::wants_driver))
     }
 }
 
 fn next_stage(survey: &Survey) -> Result<Target, String> {
-    survey.next_stage(false).map(Target::Stage).map_err(|gate| format!("the gate is closed: {}", survey.explain(&gate)))
+    survey
+        .next_stage(false)
+        .map(Target::Stage)
+        .map_err(|gate| format!("the gate is closed: {}", survey.explain(&gate)))
 }
 
 /// Whether an intent's stores came from the marks or the cursor.
 fn names_stores(intent: &Intent) -> bool {
     matches!(
         intent,
-        Intent::Promote { target: Target::Stores(_), .. }
-            | Intent::RollBack(_)
+        Intent::Promote {
+            target: Target::Stores(_),
+            ..
+        } | Intent::RollBack(_)
             | Intent::Retry(Some(_))
             | Intent::Hold(_)
             | Intent::Unhold(_)

@@ -13,7 +13,10 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(now: Timestamp) -> Self {
-        Self { now, due: Cell::new(None) }
+        Self {
+            now,
+            due: Cell::new(None),
+        }
     }
 
     pub fn now(&self) -> Timestamp {
@@ -40,7 +43,11 @@ impl Clock {
 
     pub fn age(&self, since: Timestamp) -> String {
         let seconds = self.now.duration_since(since).as_secs().max(0);
-        let next = if seconds < 60 { seconds + 1 } else { (seconds / 60 + 1) * 60 };
+        let next = if seconds < 60 {
+            seconds + 1
+        } else {
+            (seconds / 60 + 1) * 60
+        };
         let due = since.checked_add(SignedDuration::from_secs(next)).ok();
         self.due.set(self.due.get().into_iter().chain(due).min());
         text::age(SignedDuration::from_secs(seconds))

@@ -45,7 +45,11 @@ impl Confirm {
 
     /// The number that has to be typed, where `y` will not do.
     pub fn number(&self) -> Option<usize> {
-        let reach = if let Deed::Place(plan) = &self.deed { plan.pods_touched() } else { self.effect.stores.len() };
+        let reach = if let Deed::Place(plan) = &self.deed {
+            plan.pods_touched()
+        } else {
+            self.effect.stores.len()
+        };
         Some(reach).filter(|stores| *stores > MOST_FOR_A_YES)
     }
 
@@ -54,9 +58,15 @@ impl Confirm {
             (KeyCode::Esc | KeyCode::Char('n' | 'N' | 'q'), _) => return Some(Answer::No),
             _ if !self.legible.get() || !(key.modifiers - KeyModifiers::SHIFT).is_empty() => {}
             (KeyCode::Char('y' | 'Y'), None) => return Some(Answer::Yes),
-            (KeyCode::Enter, Some(number)) if self.typed == number.to_string() => return Some(Answer::Yes),
-            (KeyCode::Enter | KeyCode::Char('y' | 'Y'), Some(_)) => (self.typed, self.mistyped) = (String::new(), true),
-            (KeyCode::Char(digit @ '0'..='9'), Some(_)) if self.typed.len() < LONGEST_NUMBER => self.typed.push(digit),
+            (KeyCode::Enter, Some(number)) if self.typed == number.to_string() => {
+                return Some(Answer::Yes);
+            }
+            (KeyCode::Enter | KeyCode::Char('y' | 'Y'), Some(_)) => {
+                (self.typed, self.mistyped) = (String::new(), true)
+            }
+            (KeyCode::Char(digit @ '0'..='9'), Some(_)) if self.typed.len() < LONGEST_NUMBER => {
+                self.typed.push(digit)
+            }
             (KeyCode::Backspace, _) => drop(self.typed.pop()),
             _ => {}
         }

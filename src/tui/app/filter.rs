@@ -37,7 +37,10 @@ impl Filter {
             let regex = RegexBuilder::new(text).case_insensitive(true).build();
             regex.map_or_else(|error| Test::Invalid(error.to_string()), Test::Name)
         };
-        Self { text: text.to_owned(), test }
+        Self {
+            text: text.to_owned(),
+            test,
+        }
     }
 
     pub fn is_on(&self) -> bool {
@@ -45,14 +48,21 @@ impl Filter {
     }
 
     pub fn error(&self) -> Option<&str> {
-        if let Test::Invalid(cause) = &self.test { Some(cause) } else { None }
+        if let Test::Invalid(cause) = &self.test {
+            Some(cause)
+        } else {
+            None
+        }
     }
 
     pub fn accepts(&self, name: &str, state: Option<State>, fleet: &Fleet) -> bool {
         match &self.test {
             Test::All => true,
             Test::Name(regex) => regex.is_match(name),
-            Test::Labels(selector) => fleet.nodes.get(name).is_some_and(|node| selector.matches(&node.labels)),
+            Test::Labels(selector) => fleet
+                .nodes
+                .get(name)
+                .is_some_and(|node| selector.matches(&node.labels)),
             Test::State(wanted) => state.is_some_and(|state| state.to_string() == *wanted),
             Test::Invalid(_) => false,
         }

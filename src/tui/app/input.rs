@@ -1,6 +1,8 @@
 //! Hands each key, paste and click to the mode that is on.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
 
@@ -28,11 +30,21 @@ impl App {
                 _ => self.commands.push(Command::Repaint),
             },
             // A terminal sends alt-x as esc and x, so over a slow link a quick esc and x arrive as that.
-            Event::Key(key @ KeyEvent { code: KeyCode::Char(_), modifiers, .. })
-                if modifiers.contains(KeyModifiers::ALT) && self.action_of(event).is_none() && !self.is_typing() =>
+            Event::Key(
+                key @ KeyEvent {
+                    code: KeyCode::Char(_),
+                    modifiers,
+                    ..
+                },
+            ) if modifiers.contains(KeyModifiers::ALT)
+                && self.action_of(event).is_none()
+                && !self.is_typing() =>
             {
                 self.dispatch(&Event::Key(KeyCode::Esc.into()));
-                self.dispatch(&Event::Key(KeyEvent::new(key.code, *modifiers - KeyModifiers::ALT)));
+                self.dispatch(&Event::Key(KeyEvent::new(
+                    key.code,
+                    *modifiers - KeyModifiers::ALT,
+                )));
             }
             Event::Key(_) | Event::Paste(_) => self.dispatch(event),
             Event::Mouse(mouse) => self.point(*mouse, event),
@@ -49,8 +61,14 @@ impl App {
     fn action_of(&self, event: &Event) -> Option<Action> {
         match event {
             Event::Key(key) => self.config.keys.action(*key),
-            Event::Mouse(MouseEvent { kind: MouseEventKind::ScrollDown, .. }) => Some(Action::Down),
-            Event::Mouse(MouseEvent { kind: MouseEventKind::ScrollUp, .. }) => Some(Action::Up),
+            Event::Mouse(MouseEvent {
+                kind: MouseEventKind::ScrollDown,
+                ..
+            }) => Some(Action::Down),
+            Event::Mouse(MouseEvent {
+                kind: MouseEventKind::ScrollUp,
+                ..
+            }) => Some(Action::Up),
             _ => None,
         }
     }
@@ -72,13 +90,20 @@ impl App {
                 edit(&mut input, event);
                 (self.filter, self.mode) = (Filter::new(input.value()), Mode::Filter(input));
             }
-            Mode::Page(page, _) if back || enter || action.is_some_and(|action| opens(action) == Some(page)) => {}
+            Mode::Page(page, _)
+                if back || enter || action.is_some_and(|action| opens(action) == Some(page)) => {}
             Mode::Page(Page::Causes(chosen), scroll) => self.act_on_causes(chosen, scroll, action),
-            page @ Mode::Page(Page::Store, _) if action == Some(Action::Logs) => self.open_logs(page),
+            page @ Mode::Page(Page::Store, _) if action == Some(Action::Logs) => {
+                self.open_logs(page)
+            }
             Mode::Page(page, scroll) => {
                 self.scroll(&scroll, action);
-                if let Some(step @ (Action::NextTrouble | Action::PreviousTrouble | Action::Left | Action::Right)) =
-                    action
+                if let Some(
+                    step @ (Action::NextTrouble
+                    | Action::PreviousTrouble
+                    | Action::Left
+                    | Action::Right),
+                ) = action
                 {
                     self.navigate(step);
                 }
@@ -117,9 +142,13 @@ impl App {
             },
             Mode::Refusal(_) | Mode::Failure(_) if back || enter => {}
             Mode::Refusal(_) if key.is_some() => self.dispatch(event),
-            Mode::Quit if matches!(code, Some(KeyCode::Char('y' | 'Y'))) => self.commands.push(Command::Quit),
+            Mode::Quit if matches!(code, Some(KeyCode::Char('y' | 'Y'))) => {
+                self.commands.push(Command::Quit)
+            }
             Mode::Quit if back || matches!(code, Some(KeyCode::Char('n' | 'N'))) => {}
-            unmoved @ (Mode::Proposing(..) | Mode::Refusal(_) | Mode::Failure(_) | Mode::Quit) => self.mode = unmoved,
+            unmoved @ (Mode::Proposing(..) | Mode::Refusal(_) | Mode::Failure(_) | Mode::Quit) => {
+                self.mode = unmoved
+            }
         }
     }
 
@@ -174,7 +203,11 @@ pub fn opens(action: Action) -> Option<Page> {
 
 pub fn edit(input: &mut Input, event: &Event) {
     if let Event::Paste(pasted) = event {
-        let typed = pasted.trim().chars().take(LONGEST_PASTE).map(|c| if text::is_hazard(c) { ' ' } else { c });
+        let typed = pasted
+            .trim()
+            .chars()
+            .take(LONGEST_PASTE)
+            .map(|c| if text::is_hazard(c) { ' ' } else { c });
         typed.for_each(|c| _ = input.handle(InputRequest::InsertChar(c)));
     } else {
         input.handle_event(event);

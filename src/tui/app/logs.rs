@@ -70,8 +70,13 @@ impl Logs {
 
     pub fn matches(&self) -> Vec<usize> {
         let needle = self.needle();
-        let holds = |line: &String| !needle.is_empty() && line.to_ascii_lowercase().contains(&needle);
-        (self.dropped..).zip(&self.lines).filter(|(_, line)| holds(line)).map(|(at, _)| at).collect()
+        let holds =
+            |line: &String| !needle.is_empty() && line.to_ascii_lowercase().contains(&needle);
+        (self.dropped..)
+            .zip(&self.lines)
+            .filter(|(_, line)| holds(line))
+            .map(|(at, _)| at)
+            .collect()
     }
 
     /// A new search begins at the newest match, as the end of a log tells most.
@@ -94,7 +99,10 @@ impl App {
         let store = self.board.current().map(|spot| spot.name.clone());
         let Some((store, source)) = store.zip(sources(&self.pods()).into_iter().next()) else {
             self.mode = behind;
-            return self.say(Ink::Warn, "No container has started here, so there is no log.");
+            return self.say(
+                Ink::Warn,
+                "No container has started here, so there is no log.",
+            );
         };
         let mut logs = Box::new(Logs {
             ticket: 0,
@@ -116,10 +124,22 @@ impl App {
 
     fn fetch_log(&mut self, logs: &mut Logs) {
         self.tickets += 1;
-        (logs.ticket, logs.flow, logs.dropped, logs.following, logs.found) = (self.tickets, Flow::Open, 0, true, None);
+        (
+            logs.ticket,
+            logs.flow,
+            logs.dropped,
+            logs.following,
+            logs.found,
+        ) = (self.tickets, Flow::Open, 0, true, None);
         logs.lines.clear();
         let (Source { pod, container, .. }, previous) = (logs.source.clone(), logs.previous);
-        let request = LogRequest { pod, container, previous, follow: !previous, tail: Some(FIRST_LINES) };
+        let request = LogRequest {
+            pod,
+            container,
+            previous,
+            follow: !previous,
+            tail: Some(FIRST_LINES),
+        };
         self.reading = true;
         self.start_job(Job::Log(Some((logs.ticket, request))));
     }
@@ -131,8 +151,12 @@ impl App {
                 (logs.search, logs.found) = (Search::Kept(input.value().to_owned()), None);
                 logs.find(false);
             }
-            (Search::Kept(words), Some(KeyCode::Esc), _) if words.is_empty() => return self.mode = *logs.behind,
-            (_, Some(KeyCode::Esc), _) => (logs.search, logs.found) = (Search::Kept(String::new()), None),
+            (Search::Kept(words), Some(KeyCode::Esc), _) if words.is_empty() => {
+                return self.mode = *logs.behind;
+            }
+            (_, Some(KeyCode::Esc), _) => {
+                (logs.search, logs.found) = (Search::Kept(String::new()), None)
+            }
             (Search::Typing(input), ..) => edit(input, event),
             (_, Some(KeyCode::Char('p')), _) => {
                 logs.previous = !logs.previous;
@@ -140,7 +164,9 @@ impl App {
             }
             (_, Some(KeyCode::Char('c')), _) => {
                 let all = sources(&self.pods());
-                let here = all.iter().position(|it| it.pod == logs.source.pod && it.container == logs.source.container);
+                let here = all.iter().position(|it| {
+                    it.pod == logs.source.pod && it.container == logs.source.container
+                });
                 if let Some(next) = all.iter().cycle().nth(here.map_or(0, |at| at + 1)) {
                     (logs.source, logs.previous) = (next.clone(), false);
                     self.fetch_log(&mut logs);
@@ -156,7 +182,8 @@ impl App {
             (.., Some(Action::PreviousTrouble)) => logs.find(false),
             (.., Some(Action::Last)) => logs.following = true,
             _ => {
-                logs.following &= !matches!(action, Some(Action::Up | Action::PageUp | Action::First));
+                logs.following &=
+                    !matches!(action, Some(Action::Up | Action::PageUp | Action::First));
                 self.scroll(&logs.top, action);
             }
         }

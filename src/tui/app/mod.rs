@@ -166,9 +166,19 @@ impl App {
         focus: Option<Focus>,
         tour: Option<Tour>,
     ) -> Self {
-        let only = snapshot.rollouts.keys().next().filter(|_| snapshot.rollouts.len() == 1);
+        let only = snapshot
+            .rollouts
+            .keys()
+            .next()
+            .filter(|_| snapshot.rollouts.len() == 1);
         let (rollout, workload) = match focus {
-            Some(Focus::Workload(reference)) => (None, Some(Shown { reference, occupancy: Occupancy::default() })),
+            Some(Focus::Workload(reference)) => (
+                None,
+                Some(Shown {
+                    reference,
+                    occupancy: Occupancy::default(),
+                }),
+            ),
             Some(Focus::Rollout(name)) => (Some(name), None),
             None => (only.cloned(), None),
         };
@@ -209,14 +219,19 @@ impl App {
 
     pub fn observe(&mut self, snapshot: Arc<Snapshot>) {
         let before = std::mem::replace(&mut self.snapshot, snapshot);
-        let surveyed = self.rollout.as_ref().and_then(|name| before.rollout(name).ok());
+        let surveyed = self
+            .rollout
+            .as_ref()
+            .and_then(|name| before.rollout(name).ok());
         let same = match (surveyed, self.survey()) {
             (Some(before), Some(now)) => std::ptr::eq(&*before.survey, now),
             (None, None) => {
                 let (old, new) = (&before.fleet, &self.snapshot.fleet);
-                let workloads =
-                    old.plain_deployments.same_as(&new.plain_deployments) && old.daemon_sets.same_as(&new.daemon_sets);
-                old.nodes.same_as(&new.nodes) && old.plain_pods.same_as(&new.plain_pods) && workloads
+                let workloads = old.plain_deployments.same_as(&new.plain_deployments)
+                    && old.daemon_sets.same_as(&new.daemon_sets);
+                old.nodes.same_as(&new.nodes)
+                    && old.plain_pods.same_as(&new.plain_pods)
+                    && workloads
             }
             _ => false,
         };
@@ -249,13 +264,18 @@ impl App {
     }
 
     pub fn focus(&self) -> Option<Focus> {
-        let workload = self.workload.as_ref().map(|shown| Focus::Workload(shown.reference.clone()));
+        let workload = self
+            .workload
+            .as_ref()
+            .map(|shown| Focus::Workload(shown.reference.clone()));
         self.rollout.clone().map(Focus::Rollout).or(workload)
     }
 
     /// The name on the Lease of what is shown.
     pub fn driven(&self) -> Option<&str> {
-        self.rollout.as_deref().or(self.workload.as_ref().map(|_| GUARD))
+        self.rollout
+            .as_deref()
+            .or(self.workload.as_ref().map(|_| GUARD))
     }
 
     /// The store under the cursor.
@@ -270,28 +290,47 @@ impl App {
     }
 
     pub fn hidden_marks(&self) -> usize {
-        self.board.spots.iter().filter(|spot| self.board.marks.contains(&spot.name) && !self.matches(spot)).count()
+        self.board
+            .spots
+            .iter()
+            .filter(|spot| self.board.marks.contains(&spot.name) && !self.matches(spot))
+            .count()
     }
 
     /// Gives every store, or with no rollout every node, its place on the board.
     fn seat(&mut self) {
         let members = match self.survey() {
-            Some(survey) => survey.stores.iter().map(|store| (store.name.clone(), store.zone.clone())).collect(),
+            Some(survey) => survey
+                .stores
+                .iter()
+                .map(|store| (store.name.clone(), store.zone.clone()))
+                .collect(),
             None => {
                 let label = self.config.defaults().zone_label;
                 let nodes = self.snapshot.fleet.nodes.iter();
-                let mut nodes: Vec<(Name, Name)> =
-                    nodes.map(|node| (node.name.as_str().into(), node.zone(label.as_deref()).into())).collect();
+                let mut nodes: Vec<(Name, Name)> = nodes
+                    .map(|node| {
+                        (
+                            node.name.as_str().into(),
+                            node.zone(label.as_deref()).into(),
+                        )
+                    })
+                    .collect();
                 nodes.sort_by(|a, b| crate::fleet::text::natural(&a.0, &b.0));
                 nodes
             }
         };
-        let occupancy = self.foreign().map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
+        let occupancy = self
+            .foreign()
+            .map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
         if let Some(shown) = &mut self.workload {
             shown.occupancy = occupancy.unwrap_or_default();
         }
         let snapshot = Arc::clone(&self.snapshot);
-        let shown = self.rollout.as_ref().and_then(|name| snapshot.rollout(name).ok());
+        let shown = self
+            .rollout
+            .as_ref()
+            .and_then(|name| snapshot.rollout(name).ok());
         if shown.is_some_and(|shown| self.trend.observe(&shown.survey)) {
             self.commands.push(Command::Ring);
         }
@@ -300,7 +339,11 @@ impl App {
     }
 
     fn arrange(&mut self) {
-        self.layout.arrange(view::Areas::of(self).grid, &self.board.shape, self.board.cursor);
+        self.layout.arrange(
+            view::Areas::of(self).grid,
+            &self.board.shape,
+            self.board.cursor,
+        );
     }
 
     fn say(&mut self, ink: Ink, words: impl Into<String>) {

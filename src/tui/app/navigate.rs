@@ -13,28 +13,43 @@ use crate::tui::theme::Ink;
 impl App {
     pub(super) fn act(&mut self, action: Action) {
         let previewing = matches!(self.lens, Lens::Affinity(_));
-        let (name, zone) = self.board.current().map(|spot| (spot.name.clone(), spot.zone)).unzip();
+        let (name, zone) = self
+            .board
+            .current()
+            .map(|spot| (spot.name.clone(), spot.zone))
+            .unzip();
         match action {
             _ if self.navigate(action) => {}
             Action::Mark => self.board.toggle(name.into_iter().collect()),
             Action::MarkRange => self.mode = name.map_or(Mode::Grid, Mode::Range),
-            Action::MarkZone => self.board.toggle(self.board.names(|spot| Some(spot.zone) == zone)),
+            Action::MarkZone => self
+                .board
+                .toggle(self.board.names(|spot| Some(spot.zone) == zone)),
             Action::MarkWave => {
-                let wave =
-                    self.survey().zip(self.store()).map(|(all, this)| all.names(|store| store.wave == this.wave));
+                let wave = self
+                    .survey()
+                    .zip(self.store())
+                    .map(|(all, this)| all.names(|store| store.wave == this.wave));
                 self.board.toggle(wave.unwrap_or_default());
             }
-            Action::MarkMatches => self.board.toggle(self.board.names(|spot| self.matches(spot))),
-            Action::Filter => (self.filter, self.mode) = (Filter::default(), Mode::Filter(Input::default())),
+            Action::MarkMatches => self
+                .board
+                .toggle(self.board.names(|spot| self.matches(spot))),
+            Action::Filter => {
+                (self.filter, self.mode) = (Filter::default(), Mode::Filter(Input::default()))
+            }
             Action::Clear if !self.board.marks.is_empty() => self.board.marks.clear(),
             Action::Clear if self.filter.is_on() => self.filter = Filter::default(),
-            Action::Clear | Action::Affinity | Action::Quit if previewing => self.set_lens(Lens::Progress),
+            Action::Clear | Action::Affinity | Action::Quit if previewing => {
+                self.set_lens(Lens::Progress)
+            }
             Action::Clear => {}
             Action::Causes => self.mode = Mode::Page(Page::Causes(0), Scroll::new(0)),
             Action::Affinity if self.focus().is_some() => self.set_lens(Lens::Affinity(None)),
             Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
             Action::Details | Action::Trend | Action::History | Action::Help => {
-                self.mode = opens(action).map_or(Mode::Grid, |page| Mode::Page(page, Scroll::new(0)));
+                self.mode =
+                    opens(action).map_or(Mode::Grid, |page| Mode::Page(page, Scroll::new(0)));
             }
             Action::Color => {
                 self.colouring = match self.colouring {
@@ -44,7 +59,9 @@ impl App {
                     Colouring::Version => Colouring::Wave,
                 };
             }
-            Action::Open if self.has_unfinished_work() => self.refuse("this console is driving unfinished work"),
+            Action::Open if self.has_unfinished_work() => {
+                self.refuse("this console is driving unfinished work")
+            }
             Action::Open => self.open_picker(),
             Action::Logs => self.open_logs(Mode::Grid),
             Action::Table | Action::Quit if self.table.is_some() => self.table = None,
@@ -58,9 +75,16 @@ impl App {
 
     /// Returns whether the action is one that moves the cursor.
     pub(super) fn navigate(&mut self, action: Action) -> bool {
-        let (cursor, bands, page) = (self.board.cursor, &self.board.shape.bands, self.layout.window().cast_signed());
-        let zone_start =
-            |ahead: usize| self.board.current().map_or(0, |at| bands[(at.zone + ahead) % bands.len()].start);
+        let (cursor, bands, page) = (
+            self.board.cursor,
+            &self.board.shape.bands,
+            self.layout.window().cast_signed(),
+        );
+        let zone_start = |ahead: usize| {
+            self.board
+                .current()
+                .map_or(0, |at| bands[(at.zone + ahead) % bands.len()].start)
+        };
         let to = match action {
             _ if let Some(row) = self.step_in_table(action) => row,
             Action::Left => cursor.saturating_sub(1),
@@ -75,7 +99,9 @@ impl App {
             Action::PreviousZone => zone_start(bands.len().saturating_sub(1)),
             Action::NextTrouble | Action::PreviousTrouble => {
                 let found = self.find_trouble(action == Action::NextTrouble);
-                self.message = found.is_none().then(|| (Ink::Soft, "No store is in trouble.".to_owned()));
+                self.message = found
+                    .is_none()
+                    .then(|| (Ink::Soft, "No store is in trouble.".to_owned()));
                 found.unwrap_or(cursor)
             }
             _ => return false,
@@ -91,10 +117,20 @@ impl App {
             return (!verdict.fits || verdict.gap.is_some()).then_some(u8::from(verdict.fits));
         }
         match self.survey().map(|survey| survey.stores[spot.source].state) {
-            Some(state) => state.is_trouble().then_some(u8::from(state != State::Failing)),
+            Some(state) => state
+                .is_trouble()
+                .then_some(u8::from(state != State::Failing)),
             None => {
-                let pods = self.workload.as_ref().map_or(&[][..], |shown| shown.occupancy.on(&spot.name));
-                let offline = self.snapshot.fleet.nodes.get(&spot.name).is_some_and(|node| !node.ready);
+                let pods = self
+                    .workload
+                    .as_ref()
+                    .map_or(&[][..], |shown| shown.occupancy.on(&spot.name));
+                let offline = self
+                    .snapshot
+                    .fleet
+                    .nodes
+                    .get(&spot.name)
+                    .is_some_and(|node| !node.ready);
                 let failing = pods.iter().any(|pod| pod.fault().is_some());
                 (failing || offline || pods.len() > 1).then_some(u8::from(!failing))
             }
@@ -104,7 +140,9 @@ impl App {
     /// Goes round the failing stores and then the others, so that dozens offline cannot bury one failure.
     fn find_trouble(&self, forward: bool) -> Option<usize> {
         let spots = self.board.spots.iter().enumerate();
-        let mut round: Vec<_> = spots.filter_map(|(at, spot)| Some((self.urgency(spot)?, at))).collect();
+        let mut round: Vec<_> = spots
+            .filter_map(|(at, spot)| Some((self.urgency(spot)?, at)))
+            .collect();
         round.sort_unstable();
         let here = self.board.cursor;
         let next = match round.iter().position(|(_, at)| *at == here) {
@@ -126,7 +164,11 @@ impl App {
             return;
         };
         let range = self.range_from(&anchor);
-        self.board.marks.extend(range.into_iter().map(|at| self.board.spots[at].name.clone()));
+        self.board.marks.extend(
+            range
+                .into_iter()
+                .map(|at| self.board.spots[at].name.clone()),
+        );
         if !matches!(action, Action::MarkRange | Action::Mark | Action::Details) {
             self.act(action);
         }
@@ -134,14 +176,24 @@ impl App {
 
     pub(super) fn go_to_first_match(&mut self) {
         let first = self.board.spots.iter().position(|spot| self.matches(spot));
-        self.board.go_to(first.filter(|_| self.filter.is_on()).unwrap_or(self.board.cursor));
+        self.board.go_to(
+            first
+                .filter(|_| self.filter.is_on())
+                .unwrap_or(self.board.cursor),
+        );
     }
 
     pub(super) fn open(&mut self, focus: Focus) {
         if self.focus().as_ref() != Some(&focus) {
             (self.rollout, self.workload) = match focus {
                 Focus::Rollout(name) => (Some(name), None),
-                Focus::Workload(reference) => (None, Some(Shown { reference, occupancy: Default::default() })),
+                Focus::Workload(reference) => (
+                    None,
+                    Some(Shown {
+                        reference,
+                        occupancy: Default::default(),
+                    }),
+                ),
             };
             (self.role, self.trend) = (None, Trend::default());
             self.start_job(Job::Drive(None));
@@ -160,7 +212,9 @@ impl App {
     }
 
     fn set_lens(&mut self, lens: Lens) {
-        self.start_job(Job::Preview(self.focus().filter(|_| matches!(lens, Lens::Affinity(_)))));
+        self.start_job(Job::Preview(
+            self.focus().filter(|_| matches!(lens, Lens::Affinity(_))),
+        ));
         self.lens = lens;
     }
 }

@@ -64,7 +64,10 @@ impl Picker {
     }
 
     pub fn position(&self, choices: &[Choice]) -> usize {
-        choices.iter().position(|choice| Some(choice) == self.chosen.as_ref()).unwrap_or(0)
+        choices
+            .iter()
+            .position(|choice| Some(choice) == self.chosen.as_ref())
+            .unwrap_or(0)
     }
 }
 
@@ -76,43 +79,78 @@ impl App {
 
     /// Those that match the search, the best first.
     pub fn choices(&self, picker: &Picker) -> Vec<Choice> {
-        let (fleet, query) = (&self.snapshot.fleet, picker.query.as_ref().map_or("", |query| query.value().trim()));
+        let (fleet, query) = (
+            &self.snapshot.fleet,
+            picker
+                .query
+                .as_ref()
+                .map_or("", |query| query.value().trim()),
+        );
         let workload = |it: &Foreign| Choice::Workload(Reference::from(it));
         let all = (self.snapshot.rollouts.keys().cloned().map(Choice::Rollout))
-            .chain(fleet.plain_deployments.iter().chain(fleet.daemon_sets.iter()).map(workload))
+            .chain(
+                fleet
+                    .plain_deployments
+                    .iter()
+                    .chain(fleet.daemon_sets.iter())
+                    .map(workload),
+            )
             .chain(self.contexts.iter().cloned().map(Choice::Context))
-            .chain(self.namespaces.iter().flatten().flatten().cloned().map(Choice::Namespace));
+            .chain(
+                self.namespaces
+                    .iter()
+                    .flatten()
+                    .flatten()
+                    .cloned()
+                    .map(Choice::Namespace),
+            );
         let pattern = Pattern::parse(query, CaseMatching::Ignore, Normalization::Smart);
         let (mut matcher, mut scratch) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut score = |words: &str| pattern.score(Utf32Str::new(words, &mut scratch), &mut matcher);
+        let mut score =
+            |words: &str| pattern.score(Utf32Str::new(words, &mut scratch), &mut matcher);
         let mut ranked = Vec::new();
         for choice in all {
             let name = choice.name();
             // A match in the name beats one that needs the kind, as `context prod` does.
-            let rank = (name == query, score(&name), score(&format!("{} {name}", choice.kind())));
+            let rank = (
+                name == query,
+                score(&name),
+                score(&format!("{} {name}", choice.kind())),
+            );
             ranked.extend(rank.2.map(|_| (Reverse(rank), choice)));
         }
         ranked.sort_by_key(|(rank, _)| *rank);
         let unlisted = matches!(self.namespaces, Some(Err(_))) && labels::is_dns_word(query);
         let typed = unlisted.then(|| Choice::Namespace(query.to_owned()));
-        ranked.into_iter().map(|(_, choice)| choice).chain(typed).collect()
+        ranked
+            .into_iter()
+            .map(|(_, choice)| choice)
+            .chain(typed)
+            .collect()
     }
 
     pub(super) fn pick(&mut self, mut picker: Box<Picker>, event: &Event, action: Option<Action>) {
         use Action::{Down, Filter, First, Last, PageDown, PageUp, Quit, Up};
-        let (code, choices) = (event.as_key_event().map(|key| key.code), self.choices(&picker));
+        let (code, choices) = (
+            event.as_key_event().map(|key| key.code),
+            self.choices(&picker),
+        );
         let typed = picker.query.is_some() && matches!(code, Some(KeyCode::Char(_)));
         let at = Scroll::new(picker.position(&choices));
         match (code, action.filter(|_| !typed)) {
             (Some(KeyCode::Esc), _) | (_, Some(Quit)) => return,
             (Some(KeyCode::Enter), _) => match choices.get(at.get()).cloned() {
-                Some(_) if self.has_unfinished_work() => return self.refuse("this console is driving unfinished work"),
+                Some(_) if self.has_unfinished_work() => {
+                    return self.refuse("this console is driving unfinished work");
+                }
                 Some(Choice::Rollout(name)) => return self.open(Focus::Rollout(name)),
                 Some(Choice::Workload(reference)) => return self.open(Focus::Workload(reference)),
                 Some(Choice::Context(name)) if name == self.place.context => return,
                 Some(Choice::Namespace(name)) if name == self.place.namespace => return,
                 Some(Choice::Context(context)) => picker.errand = self.travel(context, None),
-                Some(Choice::Namespace(name)) => picker.errand = self.travel(self.place.context.clone(), Some(name)),
+                Some(Choice::Namespace(name)) => {
+                    picker.errand = self.travel(self.place.context.clone(), Some(name))
+                }
                 None => {}
             },
             (_, Some(Up | Down | PageUp | PageDown | First | Last)) => {
@@ -131,7 +169,10 @@ impl App {
     fn travel(&mut self, context: String, namespace: Option<String>) -> Errand {
         self.tickets += 1;
         let name = namespace.clone().unwrap_or_else(|| context.clone());
-        self.start_job(Job::Travel(self.tickets, Destination { context, namespace }));
+        self.start_job(Job::Travel(
+            self.tickets,
+            Destination { context, namespace },
+        ));
         Errand::Connecting(self.tickets, name)
     }
 

@@ -26,15 +26,47 @@ pub enum Choice {
 
 /// Each with its flag and what it is for.
 pub const CHOICES: [(Choice, &str, &str); 10] = [
-    (Choice::Even, "--spread even", "as many on each node, after updates too"),
-    (Choice::OnePerNode, "--spread one-per-node", "never two on a node"),
-    (Choice::HostPort, "--spread host-port:", "the same, by a port; type it"),
-    (Choice::Soft, "--spread soft", "a nudge, which leaves nothing Pending"),
-    (Choice::KillFirst, "--kill-first", "free a node before each new pod"),
+    (
+        Choice::Even,
+        "--spread even",
+        "as many on each node, after updates too",
+    ),
+    (
+        Choice::OnePerNode,
+        "--spread one-per-node",
+        "never two on a node",
+    ),
+    (
+        Choice::HostPort,
+        "--spread host-port:",
+        "the same, by a port; type it",
+    ),
+    (
+        Choice::Soft,
+        "--spread soft",
+        "a nudge, which leaves nothing Pending",
+    ),
+    (
+        Choice::KillFirst,
+        "--kill-first",
+        "free a node before each new pod",
+    ),
     (Choice::Replicas, "--replicas ", "scale it; type the number"),
-    (Choice::OnlyZones, "--only-zones", "keep it in the marked zones"),
-    (Choice::PreferZones, "--prefer-zones", "lean towards the marked zones"),
-    (Choice::OneZone, "--one-zone", "one of the marked zones, or of all"),
+    (
+        Choice::OnlyZones,
+        "--only-zones",
+        "keep it in the marked zones",
+    ),
+    (
+        Choice::PreferZones,
+        "--prefer-zones",
+        "lean towards the marked zones",
+    ),
+    (
+        Choice::OneZone,
+        "--one-zone",
+        "one of the marked zones, or of all",
+    ),
     (Choice::Undo, "--undo", "restore what was there"),
 ];
 
@@ -52,27 +84,47 @@ impl Recipes {
     }
 
     pub(super) fn edit(&mut self, event: &Event, action: Option<Action>) {
-        let is_digit =
-            matches!(event.as_key_event().map(|key| key.code), Some(KeyCode::Char('0'..='9') | KeyCode::Backspace));
+        let is_digit = matches!(
+            event.as_key_event().map(|key| key.code),
+            Some(KeyCode::Char('0'..='9') | KeyCode::Backspace)
+        );
         match action {
             _ if is_digit && self.wants_number() => return edit(&mut self.number, event),
-            Some(Action::Down | Action::NextZone) => self.chosen = (self.chosen + 1) % CHOICES.len(),
-            Some(Action::Up | Action::PreviousZone) => self.chosen = (self.chosen + CHOICES.len() - 1) % CHOICES.len(),
+            Some(Action::Down | Action::NextZone) => {
+                self.chosen = (self.chosen + 1) % CHOICES.len()
+            }
+            Some(Action::Up | Action::PreviousZone) => {
+                self.chosen = (self.chosen + CHOICES.len() - 1) % CHOICES.len()
+            }
             _ => return,
         }
         (self.number, self.error) = Default::default();
     }
 
     fn wish(&self, zone_label: Option<String>) -> Result<Wish, String> {
-        let (mut recipe, zones) = (Recipe { zone_label, ..Recipe::default() }, self.zones.clone());
+        let (mut recipe, zones) = (
+            Recipe {
+                zone_label,
+                ..Recipe::default()
+            },
+            self.zones.clone(),
+        );
         match CHOICES[self.chosen].0 {
             Choice::Even => recipe.spread = Some(Spreading::Even),
             Choice::OnePerNode => recipe.spread = Some(Spreading::OnePerNode),
-            Choice::HostPort => recipe.spread = Some(format!("host-port:{}", self.number.value()).parse()?),
+            Choice::HostPort => {
+                recipe.spread = Some(format!("host-port:{}", self.number.value()).parse()?)
+            }
             Choice::Soft => recipe.spread = Some(Spreading::Soft),
             Choice::KillFirst => recipe.kill_first = true,
             Choice::Replicas => {
-                recipe.replicas = Some(self.number.value().parse::<u16>().map_err(|_| "type a number")?.into())
+                recipe.replicas = Some(
+                    self.number
+                        .value()
+                        .parse::<u16>()
+                        .map_err(|_| "type a number")?
+                        .into(),
+                )
             }
             Choice::OnlyZones | Choice::PreferZones if zones.is_empty() => {
                 return Err("mark some zones first".to_owned());
@@ -95,10 +147,21 @@ impl App {
             Action::RollBackRelease => self.ask_to_place(Wish::Undo),
             Action::Promote => {
                 place::check(workload)?;
-                let marked = self.board.spots.iter().filter(|spot| self.board.marks.contains(&spot.name));
-                let mut zones: Vec<_> = marked.map(|spot| self.board.zones[spot.zone].to_string()).collect();
+                let marked = self
+                    .board
+                    .spots
+                    .iter()
+                    .filter(|spot| self.board.marks.contains(&spot.name));
+                let mut zones: Vec<_> = marked
+                    .map(|spot| self.board.zones[spot.zone].to_string())
+                    .collect();
                 zones.dedup();
-                self.mode = Mode::Recipes(Recipes { chosen: 0, number: Input::default(), zones, error: None });
+                self.mode = Mode::Recipes(Recipes {
+                    chosen: 0,
+                    number: Input::default(),
+                    zones,
+                    error: None,
+                });
             }
             _ => return Err(format!("{} is not a rollout", workload.title())),
         }
@@ -117,7 +180,11 @@ impl App {
 
     fn ask_to_place(&mut self, wish: Wish) {
         if let Some(shown) = &self.workload {
-            self.ask(String::new(), jobs::Wish::Place(shown.reference.clone(), wish), None);
+            self.ask(
+                String::new(),
+                jobs::Wish::Place(shown.reference.clone(), wish),
+                None,
+            );
         }
     }
 }

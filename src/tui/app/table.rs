@@ -19,10 +19,24 @@ pub enum Column {
 }
 
 impl Column {
-    pub const ALL: [Self; 6] = [Self::Name, Self::Zone, Self::Wave, Self::State, Self::Running, Self::Reason];
+    pub const ALL: [Self; 6] = [
+        Self::Name,
+        Self::Zone,
+        Self::Wave,
+        Self::State,
+        Self::Running,
+        Self::Reason,
+    ];
 
     fn compare(self, a: &Store, b: &Store) -> Ordering {
-        let urgency = |it: &Store| (it.state != State::Failing, !it.state.is_trouble(), !it.is_busy(), it.state);
+        let urgency = |it: &Store| {
+            (
+                it.state != State::Failing,
+                !it.state.is_trouble(),
+                !it.is_busy(),
+                it.state,
+            )
+        };
         match self {
             Self::State => urgency(a).cmp(&urgency(b)),
             Self::Wave => a.wave.cmp(&b.wave),
@@ -44,28 +58,42 @@ impl App {
     /// Places on the board, in the table's order. The cursor's is always there, as keys act on it.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
         let (spots, survey) = (&self.board.spots, self.survey());
-        let mut rows: Vec<_> =
-            (0..spots.len()).filter(|at| *at == self.board.cursor || self.matches(&spots[*at])).collect();
+        let mut rows: Vec<_> = (0..spots.len())
+            .filter(|at| *at == self.board.cursor || self.matches(&spots[*at]))
+            .collect();
         rows.sort_by(|a, b| {
             let (a, b) = (&spots[*a], &spots[*b]);
             let order = match (table.column, survey) {
                 (Column::Zone, _) => a.zone.cmp(&b.zone),
-                (column, Some(survey)) => column.compare(&survey.stores[a.source], &survey.stores[b.source]),
+                (column, Some(survey)) => {
+                    column.compare(&survey.stores[a.source], &survey.stores[b.source])
+                }
                 (_, None) => Ordering::Equal,
             };
             let order = order.then(a.source.cmp(&b.source));
-            if table.reversed { order.reverse() } else { order }
+            if table.reversed {
+                order.reverse()
+            } else {
+                order
+            }
         });
         rows
     }
 
     /// From a store to the cursor, in the order that is on the screen.
     pub fn range_from(&self, anchor: &str) -> Vec<usize> {
-        let Some(table) = &self.table else { return self.board.range_from(anchor).collect() };
+        let Some(table) = &self.table else {
+            return self.board.range_from(anchor).collect();
+        };
         let rows = self.rows(table);
         let row = |place: usize| rows.iter().position(|at| *at == place);
-        let ends = self.board.position(anchor).and_then(row).zip(row(self.board.cursor));
-        ends.map(|(a, b)| rows[a.min(b)..=a.max(b)].to_vec()).unwrap_or_default()
+        let ends = self
+            .board
+            .position(anchor)
+            .and_then(row)
+            .zip(row(self.board.cursor));
+        ends.map(|(a, b)| rows[a.min(b)..=a.max(b)].to_vec())
+            .unwrap_or_default()
     }
 
     /// Where a key leads in the table, if that is shown and the key is one that moves in it.
@@ -73,7 +101,12 @@ impl App {
         let action = match action {
             Action::Left => Action::Up,
             Action::Right => Action::Down,
-            Action::Up | Action::Down | Action::PageUp | Action::PageDown | Action::First | Action::Last => action,
+            Action::Up
+            | Action::Down
+            | Action::PageUp
+            | Action::PageDown
+            | Action::First
+            | Action::Last => action,
             _ => return None,
         };
         let rows = self.rows(self.table.as_ref()?);
@@ -84,7 +117,9 @@ impl App {
 
     pub(super) fn row_at(&self, table: &Table, column: u16, row: u16) -> Option<usize> {
         let area = Some(Areas::of(self).grid).filter(|area| area.contains((column, row).into()))?;
-        self.rows(table).get(table.top.get() + usize::from(row.checked_sub(area.y + 1)?)).copied()
+        self.rows(table)
+            .get(table.top.get() + usize::from(row.checked_sub(area.y + 1)?))
+            .copied()
     }
 
     /// Opens the table if it is closed, and goes to its first row.
@@ -93,7 +128,11 @@ impl App {
             None => self.table = Some(Table::default()),
             Some(table) if action == Action::Reverse => table.reversed = !table.reversed,
             Some(table) => {
-                let next = Column::ALL.into_iter().cycle().skip_while(|column| *column != table.column).nth(1);
+                let next = Column::ALL
+                    .into_iter()
+                    .cycle()
+                    .skip_while(|column| *column != table.column)
+                    .nth(1);
                 (table.column, table.reversed) = (next.unwrap_or_default(), false);
             }
         }

@@ -51,43 +51,73 @@ impl Trend {
     pub fn observe(&mut self, survey: &Survey) -> bool {
         let subject = Some((survey.record.id.clone(), survey.record.release.number));
         if self.subject != subject {
-            *self = Self { subject, ..Self::default() };
+            *self = Self {
+                subject,
+                ..Self::default()
+            };
             self.recall(survey);
         }
         let last = self.points.last().copied().unwrap_or_default();
         let (at, mut finished) = (survey.at.max(last.at), last.finished);
         for store in &survey.stores {
-            let changed = self.states.insert(store.name.clone(), store.state).is_some_and(|was| was != store.state);
+            let changed = self
+                .states
+                .insert(store.name.clone(), store.state)
+                .is_some_and(|was| was != store.state);
             // A promotion queues hundreds at once, which would bury the news.
             if changed && !matches!(store.state, State::Queued | State::Waiting) {
                 finished += usize::from(matches!(store.state, State::Updated | State::RolledBack));
                 self.tell(at, store);
             }
         }
-        let point = Point { at, updated: survey.count(State::Updated), failing: survey.failures().counted, finished };
+        let point = Point {
+            at,
+            updated: survey.count(State::Updated),
+            failing: survey.failures().counted,
+            finished,
+        };
         if self.points.is_empty() || (Point { at, ..last }) != point {
             self.plot(point);
         }
         self.busy_since = (busy(survey) > 0).then(|| self.busy_since.unwrap_or(at));
-        self.phase.replace(survey.phase).is_some_and(|was| was != Phase::Halted) && survey.phase == Phase::Halted
+        self.phase
+            .replace(survey.phase)
+            .is_some_and(|was| was != Phase::Halted)
+            && survey.phase == Phase::Halted
     }
 
     fn recall(&mut self, survey: &Survey) {
         let record = &survey.record;
-        let Some(&began) = record.promoted.iter().min() else { return };
+        let Some(&began) = record.promoted.iter().min() else {
+            return;
+        };
         let since = |store: &Store| match store.state {
             State::Updated => Some(store.up_since().unwrap_or(began)),
             State::Failing if store.counted => Some(store.since.unwrap_or(survey.at)),
             _ => None,
         };
-        let mut past: Vec<_> =
-            survey.stores.iter().filter_map(|store| Some((since(store)?.min(survey.at).max(began), store))).collect();
+        let mut past: Vec<_> = survey
+            .stores
+            .iter()
+            .filter_map(|store| Some((since(store)?.min(survey.at).max(began), store)))
+            .collect();
         past.sort_by_key(|(at, _)| *at);
-        let mut point = Point { at: began, ..Point::default() };
+        let mut point = Point {
+            at: began,
+            ..Point::default()
+        };
         self.plot(point);
         for (at, store) in past {
-            *if store.state == State::Failing { &mut point.failing } else { &mut point.updated } += 1;
-            self.plot(Point { at, finished: point.updated, ..point });
+            *if store.state == State::Failing {
+                &mut point.failing
+            } else {
+                &mut point.updated
+            } += 1;
+            self.plot(Point {
+                at,
+                finished: point.updated,
+                ..point
+            });
             self.tell(at, store);
         }
         self.busy_since = record.promoted.iter().max().copied();
@@ -111,20 +141,37 @@ impl Trend {
     }
 
     pub fn at(&self, time: Timestamp) -> Point {
-        self.points[..self.points.partition_point(|point| point.at <= time)].last().copied().unwrap_or_default()
+        self.points[..self.points.partition_point(|point| point.at <= time)]
+            .last()
+            .copied()
+            .unwrap_or_default()
     }
 
     /// `None` unless stores are at work and some have finished lately.
     pub fn pace(&self, survey: &Survey, now: Timestamp) -> Option<Pace> {
         let since = self.busy_since?.max(now.checked_sub(LATELY).ok()?);
-        let finished = self.points.last()?.finished.saturating_sub(self.at(since).finished);
+        let finished = self
+            .points
+            .last()?
+            .finished
+            .saturating_sub(self.at(since).finished);
         let per_minute = finished as f64 * 60.0 / now.duration_since(since).as_secs_f64().max(1.0);
-        (finished > 0).then(|| Pace { since, per_minute, busy: busy(survey) })
+        (finished > 0).then(|| Pace {
+            since,
+            per_minute,
+            busy: busy(survey),
+        })
     }
 }
 
 /// What a brake or a closed window holds back is not under way.
 fn busy(survey: &Survey) -> usize {
-    let moves = |store: &&Store| store.returning || survey.record.brake.is_none() && store.until.is_none();
-    survey.stores.iter().filter(|store| store.is_busy()).filter(moves).count()
+    let moves =
+        |store: &&Store| store.returning || survey.record.brake.is_none() && store.until.is_none();
+    survey
+        .stores
+        .iter()
+        .filter(|store| store.is_busy())
+        .filter(moves)
+        .count()
 }

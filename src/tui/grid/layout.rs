@@ -70,23 +70,31 @@ impl Layout {
     /// Lays the cells out afresh, and scrolls no further than it takes to show the cursor.
     pub fn arrange(&mut self, area: Rect, shape: &Shape, cursor: usize) {
         let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let gutter = (shape.longest_label + 2).min(width / 8).max(10).min(width / 2);
-        let columns = |pitch: usize| (width - gutter).saturating_sub(usize::from(pitch > 1)) / pitch;
+        let gutter = (shape.longest_label + 2)
+            .min(width / 8)
+            .max(10)
+            .min(width / 2);
+        let columns =
+            |pitch: usize| (width - gutter).saturating_sub(usize::from(pitch > 1)) / pitch;
         let named = (shape.longest_name + 4).max(WIDEST_GLYPH + 1);
         let banded = [(named, Spacing::Padded), (named, Spacing::Parted)]
             .into_iter()
             .chain(GLYPH_CELLS)
             .filter(|(pitch, _)| columns(*pitch) > 0)
             .map(|(pitch, spacing)| (pitch, in_bands(shape, columns(pitch), spacing)));
-        let flowing = [2, 1].into_iter().map(|pitch| (pitch, in_one_run(shape, columns(pitch).max(1))));
+        let flowing = [2, 1]
+            .into_iter()
+            .map(|pitch| (pitch, in_one_run(shape, columns(pitch).max(1))));
         (self.pitch, self.rows) = banded
             .chain(flowing)
             .find(|(_, rows)| rows.len() <= height)
             .unwrap_or_else(|| (1, in_bands(shape, columns(1).max(1), Spacing::Tight)));
         (self.area, self.gutter) = (area, gutter);
         let (row, window) = (self.row_of(cursor).unwrap_or(0), self.window().max(1));
-        self.scroll =
-            self.scroll.clamp((row + 1).saturating_sub(window), row).min(self.rows.len().saturating_sub(window));
+        self.scroll = self
+            .scroll
+            .clamp((row + 1).saturating_sub(window), row)
+            .min(self.rows.len().saturating_sub(window));
     }
 
     /// Whether a line above and a line below say what is out of sight.
@@ -100,19 +108,29 @@ impl Layout {
     }
 
     pub(super) fn visible(&self) -> impl Iterator<Item = (u16, &Row)> {
-        (self.area.y + u16::from(self.has_edges())..).zip(self.rows.iter().skip(self.scroll).take(self.window()))
+        (self.area.y + u16::from(self.has_edges())..)
+            .zip(self.rows.iter().skip(self.scroll).take(self.window()))
     }
 
     /// The cell so many rows down, or up, in the same column or as near as there is one.
     pub fn step(&self, cursor: usize, rows: isize) -> usize {
-        let filled: Vec<_> = self.rows.iter().map(|row| &row.cells).filter(|cells| !cells.is_empty()).collect();
-        let Some(from) = filled.iter().position(|cells| cells.contains(&cursor)) else { return cursor };
+        let filled: Vec<_> = self
+            .rows
+            .iter()
+            .map(|row| &row.cells)
+            .filter(|cells| !cells.is_empty())
+            .collect();
+        let Some(from) = filled.iter().position(|cells| cells.contains(&cursor)) else {
+            return cursor;
+        };
         let to = filled[from.saturating_add_signed(rows).min(filled.len() - 1)];
         (to.start + cursor - filled[from].start).min(to.end - 1)
     }
 
     pub fn hit(&self, at: Position) -> Option<Hit> {
-        let (_, row) = self.visible().find(|(y, _)| *y == at.y && self.area.contains(at))?;
+        let (_, row) = self
+            .visible()
+            .find(|(y, _)| *y == at.y && self.area.contains(at))?;
         match usize::from(at.x - self.area.x).checked_sub(self.gutter) {
             None => row.band.map(Hit::Band),
             Some(x) => row.cells.clone().nth(x / self.pitch).map(Hit::Cell),
@@ -125,18 +143,37 @@ impl Layout {
 }
 
 fn in_bands(shape: &Shape, most: usize, spacing: Spacing) -> Vec<Row> {
-    let height = |columns: usize| shape.bands.iter().map(|cells| cells.len().div_ceil(columns)).sum::<usize>();
+    let height = |columns: usize| {
+        shape
+            .bands
+            .iter()
+            .map(|cells| cells.len().div_ceil(columns))
+            .sum::<usize>()
+    };
     // Rows of tens are easier to count along, where they cost no height.
-    let columns = Some(most - most % 10).filter(|tens| *tens > 0 && height(*tens) == height(most)).unwrap_or(most);
+    let columns = Some(most - most % 10)
+        .filter(|tens| *tens > 0 && height(*tens) == height(most))
+        .unwrap_or(most);
     let mut rows = Vec::new();
     for (band, cells) in shape.bands.iter().enumerate() {
-        let empty = |band, at: usize| Row { band, caption: Caption::None, cells: at..at };
+        let empty = |band, at: usize| Row {
+            band,
+            caption: Caption::None,
+            cells: at..at,
+        };
         rows.extend((band > 0 && spacing != Spacing::Tight).then(|| empty(None, cells.start)));
         rows.extend((spacing == Spacing::Padded).then(|| empty(Some(band), cells.start)));
         let first = rows.len();
-        rows.extend(lines(cells.clone(), columns).map(|cells| Row { band: Some(band), caption: Caption::None, cells }));
+        rows.extend(lines(cells.clone(), columns).map(|cells| Row {
+            band: Some(band),
+            caption: Caption::None,
+            cells,
+        }));
         rows.extend((spacing == Spacing::Padded).then(|| empty(Some(band), cells.end)));
-        rows[first..].iter_mut().zip([Caption::Label, Caption::Note]).for_each(|(row, caption)| row.caption = caption);
+        rows[first..]
+            .iter_mut()
+            .zip([Caption::Label, Caption::Note])
+            .for_each(|(row, caption)| row.caption = caption);
     }
     rows
 }
@@ -145,11 +182,20 @@ fn in_bands(shape: &Shape, most: usize, spacing: Spacing) -> Vec<Row> {
 fn in_one_run(shape: &Shape, columns: usize) -> Vec<Row> {
     let row = |cells: Range<usize>| {
         let band = shape.bands.partition_point(|band| band.end <= cells.start);
-        Row { band: Some(band), caption: Caption::Label, cells }
+        Row {
+            band: Some(band),
+            caption: Caption::Label,
+            cells,
+        }
     };
-    lines(0..shape.bands.last().map_or(0, |band| band.end), columns).map(row).collect()
+    lines(0..shape.bands.last().map_or(0, |band| band.end), columns)
+        .map(row)
+        .collect()
 }
 
 fn lines(cells: Range<usize>, columns: usize) -> impl Iterator<Item = Range<usize>> {
-    cells.clone().step_by(columns).map(move |start| start..cells.end.min(start + columns))
+    cells
+        .clone()
+        .step_by(columns)
+        .map(move |start| start..cells.end.min(start + columns))
 }

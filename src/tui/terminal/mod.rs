@@ -25,7 +25,8 @@ pub use self::pace::Pace;
 const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
 /// Clicks and the wheel. crossterm would ask for every movement too, which floods a slow link.
 const MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
-const LEAVE: &str = "\x1b[?2026l\x1b[m\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
+const LEAVE: &str =
+    "\x1b[?2026l\x1b[m\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 /// A terminal that takes no output must not keep the process from ending.
 const DRAIN: Duration = Duration::from_millis(500);
 /// For a serial line or a bare pseudo-terminal, which report no size.
@@ -35,7 +36,9 @@ const LARGEST: Size = Size::new(1000, 500);
 
 pub fn check() -> Result<(), &'static str> {
     if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
-        Err("the console needs a terminal (over ssh, use ssh -t); in a script, use `rollwave status NAME`")
+        Err(
+            "the console needs a terminal (over ssh, use ssh -t); in a script, use `rollwave status NAME`",
+        )
     } else if std::env::var_os("TERM").is_some_and(|term| term == "dumb") {
         Err("the console cannot draw on a terminal with TERM=dumb; use `rollwave status NAME`")
     } else {
@@ -97,7 +100,9 @@ impl Terminal {
         terminal.resume()?;
         let (typed, events) = mpsc::unbounded_channel();
         // On a dead terminal this read can spin for ever, so nothing may wait for its thread.
-        std::thread::spawn(move || while crossterm::event::read().is_ok_and(|event| typed.send(event).is_ok()) {});
+        std::thread::spawn(move || {
+            while crossterm::event::read().is_ok_and(|event| typed.send(event).is_ok()) {}
+        });
         Ok((terminal, events))
     }
 
@@ -169,7 +174,10 @@ impl Terminal {
         (self.entered, self.shown, self.title) = (true, None, String::new());
         // Anything on standard error would write over the grid.
         rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)?;
-        set_modes(&self.output, format!("{save}{ENTER}{}", if self.mouse { MOUSE } else { "" }));
+        set_modes(
+            &self.output,
+            format!("{save}{ENTER}{}", if self.mouse { MOUSE } else { "" }),
+        );
         Ok(())
     }
 

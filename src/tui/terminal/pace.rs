@@ -20,17 +20,22 @@ pub struct Pace {
 
 impl Pace {
     pub fn new() -> Self {
-        Self { clear: Instant::now() }
+        Self {
+            clear: Instant::now(),
+        }
     }
 
     pub fn spend(&mut self, bytes: usize) {
         let bytes = u32::try_from(bytes.max(LEAST_BYTES)).unwrap_or(u32::MAX);
-        self.clear = self.clear.max(Instant::now()) + Duration::from_secs(1) * bytes / BYTES_PER_SECOND;
+        self.clear =
+            self.clear.max(Instant::now()) + Duration::from_secs(1) * bytes / BYTES_PER_SECOND;
     }
 
     /// When the next frame may go, unless it may go now.
     pub fn held_until(&self) -> Option<Instant> {
-        self.clear.checked_sub(BURST).filter(|until| *until > Instant::now())
+        self.clear
+            .checked_sub(BURST)
+            .filter(|until| *until > Instant::now())
     }
 }
 
@@ -58,6 +63,9 @@ mod tests {
         let mut pace = Pace::new();
         tokio::time::advance(Duration::from_secs(60)).await;
         pace.spend(16_000);
-        assert_eq!(pace.held_until(), Some(Instant::now() + Duration::from_millis(900)));
+        assert_eq!(
+            pace.held_until(),
+            Some(Instant::now() + Duration::from_millis(900))
+        );
     }
 }

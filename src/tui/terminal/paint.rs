@@ -25,10 +25,18 @@ pub fn changes(shown: Option<&Buffer>, frame: &Buffer) -> Vec<u8> {
         }
         codes += &restyle(pen, cell);
         // The last line of defence: views spell such text out long before it gets here.
-        codes += if cell.symbol().contains(text::is_hazard) { "?" } else { cell.symbol() };
+        codes += if cell.symbol().contains(text::is_hazard) {
+            "?"
+        } else {
+            cell.symbol()
+        };
         (pen, at) = (cell, (cell.symbol().width() == 1).then_some((x + 1, y)));
     }
-    if codes.is_empty() { Vec::new() } else { format!("{BEGIN}{codes}{END}").into_bytes() }
+    if codes.is_empty() {
+        Vec::new()
+    } else {
+        format!("{BEGIN}{codes}{END}").into_bytes()
+    }
 }
 
 fn restyle<'a>(mut pen: &'a Cell, cell: &'a Cell) -> String {
@@ -37,13 +45,26 @@ fn restyle<'a>(mut pen: &'a Cell, cell: &'a Cell) -> String {
         codes.push("0".to_owned());
         pen = &Cell::EMPTY;
     }
-    let attributes =
-        [(Modifier::BOLD, "1"), (Modifier::DIM, "2"), (Modifier::UNDERLINED, "4"), (Modifier::REVERSED, "7")];
+    let attributes = [
+        (Modifier::BOLD, "1"),
+        (Modifier::DIM, "2"),
+        (Modifier::UNDERLINED, "4"),
+        (Modifier::REVERSED, "7"),
+    ];
     let added = cell.modifier - pen.modifier;
-    codes.extend(attributes.iter().filter(|(flag, _)| added.contains(*flag)).map(|(_, code)| (*code).to_owned()));
+    codes.extend(
+        attributes
+            .iter()
+            .filter(|(flag, _)| added.contains(*flag))
+            .map(|(_, code)| (*code).to_owned()),
+    );
     codes.extend((cell.fg != pen.fg).then(|| colour(cell.fg, 30)));
     codes.extend((cell.bg != pen.bg).then(|| colour(cell.bg, 40)));
-    if codes.is_empty() { String::new() } else { format!("\x1b[{}m", codes.join(";")) }
+    if codes.is_empty() {
+        String::new()
+    } else {
+        format!("\x1b[{}m", codes.join(";"))
+    }
 }
 
 fn colour(colour: Color, base: u8) -> String {

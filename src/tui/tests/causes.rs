@@ -8,7 +8,10 @@ async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those
     let start = Start {
         namespace: world.namespace.clone(),
         images: vec![demo::HARDWARE_IMAGE.to_owned()],
-        overrides: Overrides { stages: demo::HARDWARE_STAGES.parse().ok(), ..Overrides::default() },
+        overrides: Overrides {
+            stages: demo::HARDWARE_STAGES.parse().ok(),
+            ..Overrides::default()
+        },
         replace: true,
         ..Start::default()
     };
@@ -16,13 +19,31 @@ async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those
     promote(&mut world, 1);
     demo::drive(&mut world).unwrap();
     let mut rig = Rig::new(world).await;
-    rig.press("c").await.shows("have example.com/hardware=mk2, and none of");
+    rig.press("c")
+        .await
+        .shows("have example.com/hardware=mk2, and none of");
     rig.press(" ").await;
     let survey = rig.app.survey().unwrap().clone();
-    assert_eq!(rig.app.board.marks, survey.names(|store| store.state == State::Failing).into_iter().collect());
+    assert_eq!(
+        rig.app.board.marks,
+        survey
+            .names(|store| store.state == State::Failing)
+            .into_iter()
+            .collect()
+    );
 
     rig.press("c*").await;
-    let is_old = |name: &str| rig.app.snapshot.fleet.nodes.get(name).unwrap().labels.iter().any(|(_, v)| v == "mk2");
+    let is_old = |name: &str| {
+        rig.app
+            .snapshot
+            .fleet
+            .nodes
+            .get(name)
+            .unwrap()
+            .labels
+            .iter()
+            .any(|(_, v)| v == "mk2")
+    };
     let waiting = survey.names(|store| store.state != State::Failing && is_old(&store.name));
     assert!(!waiting.is_empty());
     assert_eq!(rig.app.board.marks, waiting.into_iter().collect());

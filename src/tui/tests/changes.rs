@@ -17,39 +17,91 @@ async fn each_key_makes_the_intent_of_its_command_line_twin() {
     promote(&mut world, 1);
     demo::drive(&mut world).unwrap();
     let record = demo::record(&world).unwrap().unwrap();
-    let last = &record.stores.iter().find(|entry| entry.wave == record.waves).unwrap().name;
+    let last = &record
+        .stores
+        .iter()
+        .find(|entry| entry.wave == record.waves)
+        .unwrap()
+        .name;
     let stores = || names(&[last]);
     for (keys, intent) in [
-        ("p", Intent::Promote { target: Target::Stage(2), force: false }),
-        (" p", Intent::Promote { target: Target::Stores(stores()), force: false }),
+        (
+            "p",
+            Intent::Promote {
+                target: Target::Stage(2),
+                force: false,
+            },
+        ),
+        (
+            " p",
+            Intent::Promote {
+                target: Target::Stores(stores()),
+                force: false,
+            },
+        ),
         ("u", Intent::RollBack(stores())),
         (" U", Intent::RollBackRelease),
         ("b", Intent::Pause),
         ("x", Intent::Hold(stores())),
-        ("m2\n", Intent::Move { stores: stores(), wave: 2 }),
+        (
+            "m2\n",
+            Intent::Move {
+                stores: stores(),
+                wave: 2,
+            },
+        ),
     ] {
         let mut world = world.clone();
         if keys == "u" {
-            demo::request(&mut world, Intent::Promote { target: Target::Stores(stores()), force: false }).unwrap();
+            demo::request(
+                &mut world,
+                Intent::Promote {
+                    target: Target::Stores(stores()),
+                    force: false,
+                },
+            )
+            .unwrap();
         }
         let mut rig = Rig::new(world).await;
         rig.press(&format!("/{last}\n{keys}y")).await;
-        assert_eq!(rig.committed().iter().map(|it| &it.request.intent).collect::<Vec<_>>(), [&intent]);
+        assert_eq!(
+            rig.committed()
+                .iter()
+                .map(|it| &it.request.intent)
+                .collect::<Vec<_>>(),
+            [&intent]
+        );
     }
     demo::request(&mut world, Intent::Pause).unwrap();
     demo::request(&mut world, Intent::Hold(stores())).unwrap();
     let mut rig = Rig::new(world).await;
     rig.press(&format!("/{last}\nxyby")).await;
-    let intents: Vec<_> = rig.committed().iter().map(|it| it.request.intent.clone()).collect();
-    assert_eq!(intents, [Intent::Unhold(Some(stores())), Intent::Resume { force: false }]);
+    let intents: Vec<_> = rig
+        .committed()
+        .iter()
+        .map(|it| it.request.intent.clone())
+        .collect();
+    assert_eq!(
+        intents,
+        [
+            Intent::Unhold(Some(stores())),
+            Intent::Resume { force: false }
+        ]
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn above_a_hundred_stores_only_their_number_confirms() {
     let mut rig = Rig::new(FLEET.clone()).await;
     assert!(rig.press("py\n90\n9000\n").await.committed().is_empty());
-    assert_eq!(rig.press("900\n").await.committed()[0].effect.stores.len(), 900);
-    assert_eq!(rig.press("Uy").await.committed()[1].effect.stores.len(), 100);
+    assert_eq!(
+        rig.press("900\n").await.committed()[0].effect.stores.len(),
+        900
+    );
+    assert_eq!(
+        rig.press("Uy").await.committed()[1].effect.stores.len(),
+        100
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -84,7 +136,9 @@ async fn an_answer_to_a_cancelled_key_opens_no_dialog() {
 #[tokio::test(start_paused = true)]
 async fn a_dialog_names_the_marks_that_the_filter_hides() {
     let mut rig = Rig::new(planned(20)).await;
-    rig.press("/0003\n /0007\n x").await.shows("store-0003, store-0007");
+    rig.press("/0003\n /0007\n x")
+        .await
+        .shows("store-0003, store-0007");
     rig.shows("1 marked store that the filter hides");
 }
 
@@ -94,7 +148,9 @@ async fn promotion_is_refused_at_a_closed_gate_on_a_stale_view_and_when_read_onl
     promote(&mut world, 1);
     let mut rig = Rig::new(world).await;
     rig.shows("Work is waiting for a driver");
-    rig.press("p").await.shows("the gate is closed: stage 1 has not settled");
+    rig.press("p")
+        .await
+        .shows("the gate is closed: stage 1 has not settled");
     rig.lose_the_link();
     rig.press("p").await.shows("not live");
     rig.app.place.read_only = true;
@@ -112,15 +168,24 @@ async fn it_drives_only_once_a_change_is_saved_and_then_asks_before_quitting() {
     rig.app.receive(Reply::Committed(proposal, committed));
     rig.app.receive(Reply::Role(Role::Driving));
     rig.press("q").await.shows("driving unfinished work");
-    assert!(matches!(rig.asked.last(), Some(Command::Run(Job::Drive(Some(_))))));
-    assert!(matches!(rig.press("y").await.asked.last(), Some(Command::Quit)));
+    assert!(matches!(
+        rig.asked.last(),
+        Some(Command::Run(Job::Drive(Some(_))))
+    ));
+    assert!(matches!(
+        rig.press("y").await.asked.last(),
+        Some(Command::Quit)
+    ));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_change_that_failed_stays_on_screen_and_starts_no_driver() {
     let mut rig = Rig::new(planned(20)).await;
     let proposal = Box::new(rig.press("py").await.committed()[0].clone());
-    rig.app.receive(Reply::Committed(proposal, Err(Error::invalid("the quota is used up"))));
+    rig.app.receive(Reply::Committed(
+        proposal,
+        Err(Error::invalid("the quota is used up")),
+    ));
     rig.press("jj").await.shows("the quota is used up");
     assert_eq!(rig.app.role, None);
 }
@@ -128,6 +193,8 @@ async fn a_change_that_failed_stays_on_screen_and_starts_no_driver() {
 #[tokio::test(start_paused = true)]
 async fn a_refused_form_keeps_what_was_typed() {
     let mut rig = Rig::new(planned(20)).await;
-    rig.press("spos:2\tnowhere.yaml\n").await.shows("nowhere.yaml: no such file");
+    rig.press("spos:2\tnowhere.yaml\n")
+        .await
+        .shows("nowhere.yaml: no such file");
     rig.shows("image     pos:2");
 }

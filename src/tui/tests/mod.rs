@@ -30,7 +30,16 @@ const NOON: Timestamp = Timestamp::constant(1_780_315_200, 0);
 static FLEET: LazyLock<World> = LazyLock::new(|| {
     let mut world = planned(1000);
     let record = demo::record(&world).unwrap().unwrap();
-    world.set_crashing(&record.stores.iter().rfind(|entry| entry.wave == 3).unwrap().name, "1.5.0", true);
+    world.set_crashing(
+        &record
+            .stores
+            .iter()
+            .rfind(|entry| entry.wave == 3)
+            .unwrap()
+            .name,
+        "1.5.0",
+        true,
+    );
     promote(&mut world, 3);
     demo::drive(&mut world).unwrap();
     world
@@ -41,7 +50,14 @@ fn planned(stores: usize) -> World {
 }
 
 fn promote(world: &mut World, stage: usize) {
-    demo::request(world, Intent::Promote { target: Target::Stage(stage), force: false }).unwrap();
+    demo::request(
+        world,
+        Intent::Promote {
+            target: Target::Stage(stage),
+            force: false,
+        },
+    )
+    .unwrap();
 }
 
 fn names(names: &[&str]) -> Vec<Name> {
@@ -59,18 +75,38 @@ struct Rig {
 impl Rig {
     async fn new(world: World) -> Self {
         let session = Session::open(Sim::start(world, false), &Subject::All);
-        let (snapshot, theme) =
-            (session.ready().await.unwrap(), Theme { depth: Depth::True, ground: theme::DARK, unicode: true });
-        let mut app = App::new(session.place().clone(), Config::default(), theme, snapshot, None, None);
+        let (snapshot, theme) = (
+            session.ready().await.unwrap(),
+            Theme {
+                depth: Depth::True,
+                ground: theme::DARK,
+                unicode: true,
+            },
+        );
+        let mut app = App::new(
+            session.place().clone(),
+            Config::default(),
+            theme,
+            snapshot,
+            None,
+            None,
+        );
         app.resize(Size::new(80, 24));
-        Self { app, jobs: Jobs::new(session.clone(), true, None), session, asked: Vec::new() }
+        Self {
+            app,
+            jobs: Jobs::new(session.clone(), true, None),
+            session,
+            asked: Vec::new(),
+        }
     }
 
     /// Types as a person would, who sees the answer to each key before the next.
     async fn press(&mut self, keys: &str) -> &mut Self {
         for key in keys.chars() {
             self.send(&event(key));
-            while matches!(self.app.mode, Mode::Proposing(..)) || matches!(self.app.lens, Lens::Affinity(None)) {
+            while matches!(self.app.mode, Mode::Proposing(..))
+                || matches!(self.app.lens, Lens::Affinity(None))
+            {
                 self.app.receive(self.jobs.reply().await.unwrap());
             }
             view::draw(&self.app);
@@ -80,8 +116,11 @@ impl Rig {
 
     async fn until_it_shows(&mut self, words: &str) {
         while !self.screen().contains(words) {
-            let reply = tokio::time::timeout(std::time::Duration::from_secs(60), self.jobs.reply()).await;
-            let Ok(Some(reply)) = reply else { return self.shows(words) };
+            let reply =
+                tokio::time::timeout(std::time::Duration::from_secs(60), self.jobs.reply()).await;
+            let Ok(Some(reply)) = reply else {
+                return self.shows(words);
+            };
             self.app.receive(reply);
         }
     }
@@ -91,7 +130,11 @@ impl Rig {
         for command in self.app.take_commands() {
             match command {
                 Command::Run(
-                    job @ (Job::Propose { .. } | Job::Preview(_) | Job::Inspect(..) | Job::Log(_) | Job::Browse),
+                    job @ (Job::Propose { .. }
+                    | Job::Preview(_)
+                    | Job::Inspect(..)
+                    | Job::Log(_)
+                    | Job::Browse),
                 ) => self.jobs.start(job),
                 other => self.asked.push(other),
             }
@@ -101,13 +144,21 @@ impl Rig {
     fn screen(&self) -> String {
         let buffer = view::draw(&self.app);
         let rows = buffer.content.chunks(buffer.area.width.into());
-        let row = |cells: &[ratatui::buffer::Cell]| cells.iter().map(|cell| cell.symbol()).collect::<String>();
-        rows.map(|cells| row(cells).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        let row = |cells: &[ratatui::buffer::Cell]| {
+            cells.iter().map(|cell| cell.symbol()).collect::<String>()
+        };
+        rows.map(|cells| row(cells).trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     #[track_caller]
     fn shows(&self, words: &str) {
-        assert!(self.screen().contains(words), "no {words:?} in\n{}", self.screen());
+        assert!(
+            self.screen().contains(words),
+            "no {words:?} in\n{}",
+            self.screen()
+        );
     }
 
     fn cursor(&self) -> &str {
@@ -116,13 +167,27 @@ impl Rig {
 
     fn committed(&self) -> Vec<&Proposal> {
         let commits = self.asked.iter();
-        commits.filter_map(|asked| if let Command::Run(Job::Commit(it)) = asked { Some(&**it) } else { None }).collect()
+        commits
+            .filter_map(|asked| {
+                if let Command::Run(Job::Commit(it)) = asked {
+                    Some(&**it)
+                } else {
+                    None
+                }
+            })
+            .collect()
     }
 
     fn lose_the_link(&mut self) {
         let since = self.app.snapshot.at - jiff::SignedDuration::from_secs(42);
-        let link = Link::Stale { since, cause: PortError::Unreachable("the API server does not answer".to_owned()) };
-        self.app.observe(Arc::new(Snapshot { link, ..Snapshot::clone(&self.app.snapshot) }));
+        let link = Link::Stale {
+            since,
+            cause: PortError::Unreachable("the API server does not answer".to_owned()),
+        };
+        self.app.observe(Arc::new(Snapshot {
+            link,
+            ..Snapshot::clone(&self.app.snapshot)
+        }));
     }
 }
 

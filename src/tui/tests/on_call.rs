@@ -5,19 +5,35 @@ use crate::tui::jobs::Reply;
 use crate::tui::look::{Excerpt, LOG_LINES_KEPT, Sight};
 
 fn write_log(rig: &mut Rig, numbers: std::ops::Range<usize>) {
-    let Mode::Logs(logs) = &rig.app.mode else { panic!("no log is open") };
-    let lines = numbers.map(|number| format!("sale {number} done")).collect();
-    rig.app.receive(Reply::Saw(Sight::Log(logs.ticket, Excerpt::Lines { skipped: 0, lines })));
+    let Mode::Logs(logs) = &rig.app.mode else {
+        panic!("no log is open")
+    };
+    let lines = numbers
+        .map(|number| format!("sale {number} done"))
+        .collect();
+    rig.app.receive(Reply::Saw(Sight::Log(
+        logs.ticket,
+        Excerpt::Lines { skipped: 0, lines },
+    )));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_failing_store_shows_both_pods_its_events_and_its_logs() {
     let mut rig = Rig::new(FLEET.clone()).await;
     rig.app.resize(Size::new(80, 50));
-    rig.press("n\n").await.until_it_shows("Node conditions").await;
+    rig.press("n\n")
+        .await
+        .until_it_shows("Node conditions")
+        .await;
     assert_snapshot!("store", rig.screen());
-    rig.press("L").await.until_it_shows("fatal: cannot open").await;
-    rig.press("c").await.until_it_shows("ready for the tills").await;
+    rig.press("L")
+        .await
+        .until_it_shows("fatal: cannot open")
+        .await;
+    rig.press("c")
+        .await
+        .until_it_shows("ready for the tills")
+        .await;
     rig.shows("old pod");
     rig.press("p").await.shows("previous run  old pod");
     rig.press("\x1b").await.shows("New pod");
@@ -41,7 +57,9 @@ async fn the_table_puts_trouble_first_and_a_range_follows_its_order() {
     let mut rig = Rig::new(FLEET.clone()).await;
     assert_snapshot!("table", rig.press("tg").await.screen());
     rig.press("SSSIVjjVY").await.shows("store↑");
-    let Some(Command::Copy(copied)) = rig.asked.last() else { panic!("nothing was copied") };
+    let Some(Command::Copy(copied)) = rig.asked.last() else {
+        panic!("nothing was copied")
+    };
     let mut copied: Vec<_> = copied.split(',').collect();
     copied.sort_unstable();
     assert_eq!(copied, ["store-0998", "store-0999", "store-1000"]);
@@ -58,13 +76,24 @@ async fn a_halt_rings_once_and_stays_in_the_title() {
     let mut world = planned(12);
     (1..=12).for_each(|number| world.set_crashing(&World::store_name(number), "1.5.0", true));
     let mut rig = Rig::new(world.clone()).await;
-    assert!(rig.app.title().starts_with("pos planned"), "{}", rig.app.title());
+    assert!(
+        rig.app.title().starts_with("pos planned"),
+        "{}",
+        rig.app.title()
+    );
     promote(&mut world, 1);
     demo::drive(&mut world).unwrap();
     for _ in 0..2 {
         rig.app.observe(Rig::new(world.clone()).await.app.snapshot);
     }
-    assert_eq!(rig.app.take_commands().iter().filter(|command| matches!(command, Command::Ring)).count(), 1);
+    assert_eq!(
+        rig.app
+            .take_commands()
+            .iter()
+            .filter(|command| matches!(command, Command::Ring))
+            .count(),
+        1
+    );
     assert!(rig.app.title().starts_with("HALTED pos"));
     rig.press("T").await.shows("failing: CrashLoopBackOff");
 }
@@ -76,7 +105,9 @@ async fn the_picker_finds_a_context_by_a_few_letters_and_esc_calls_the_move_off(
     rig.press("o").await.until_it_shows("namespace").await;
     assert_snapshot!("picker", rig.screen());
     rig.press("/pdus\n").await.shows("Connecting to prod-us");
-    let Some(&Command::Run(Job::Travel(ticket, _))) = rig.asked.last() else { panic!("it went nowhere") };
+    let Some(&Command::Run(Job::Travel(ticket, _))) = rig.asked.last() else {
+        panic!("it went nowhere")
+    };
     assert!(rig.app.awaits(ticket));
     assert!(!rig.press("\x1b").await.app.awaits(ticket));
 }

@@ -18,11 +18,19 @@ async fn a_thousand_stores_fit_on_80_by_24_and_a_larger_terminal_gets_a_panel() 
 #[tokio::test(start_paused = true)]
 async fn pages_and_dialogs_fit_on_80_by_24() {
     let mut rig = Rig::new(FLEET.clone()).await;
-    for (name, keys) in [("promote", "p90"), ("roll_back", "U"), ("start", "s"), ("history", "H"), ("help", "?")] {
+    for (name, keys) in [
+        ("promote", "p90"),
+        ("roll_back", "U"),
+        ("start", "s"),
+        ("history", "H"),
+        ("help", "?"),
+    ] {
         assert_snapshot!(name, rig.press(keys).await.screen());
         rig.press("\x1b").await;
     }
-    rig.press("n\n").await.shows("CrashLoopBackOff, exit 1, 3 restarts");
+    rig.press("n\n")
+        .await
+        .shows("CrashLoopBackOff, exit 1, 3 restarts");
 }
 
 #[tokio::test(start_paused = true)]
@@ -36,7 +44,9 @@ async fn a_stale_view_stays_on_screen_and_says_for_how_long() {
 async fn without_a_rollout_the_grid_shows_the_nodes_and_one_can_be_started() {
     let mut rig = Rig::new(World::new(30, 1, NOON)).await;
     assert_snapshot!("fleet", rig.screen());
-    rig.press("still\ttill:1\n").await.shows("Start release 1 of till");
+    rig.press("still\ttill:1\n")
+        .await
+        .shows("Start release 1 of till");
 }
 
 #[tokio::test(start_paused = true)]
@@ -45,7 +55,10 @@ async fn without_unicode_every_screen_is_ascii_and_loses_no_glyph() {
     rig.app.theme.unicode = false;
     assert_snapshot!("ascii", rig.screen());
     let screen = rig.press("?G").await.screen();
-    assert!(screen.is_ascii() && screen.contains("? gone") && screen.matches('?').count() == 1, "{screen}");
+    assert!(
+        screen.is_ascii() && screen.contains("? gone") && screen.matches('?').count() == 1,
+        "{screen}"
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -53,7 +66,10 @@ async fn failing_is_red_whatever_the_colouring_and_the_filter() {
     let mut rig = Rig::new(FLEET.clone()).await;
     for keys in ["", "v", "v", "v", "/nothing\n"] {
         let buffer = view::draw(&rig.press(keys).await.app);
-        let cell = buffer.content[3 * 80..].iter().find(|cell| cell.symbol() == "✗").unwrap();
+        let cell = buffer.content[3 * 80..]
+            .iter()
+            .find(|cell| cell.symbol() == "✗")
+            .unwrap();
         assert_eq!(Some(cell.fg), rig.app.theme.style(Ink::Bad).fg);
     }
 }
@@ -72,12 +88,17 @@ async fn a_thousand_stores_in_fifty_zones_still_fit_on_80_by_24() {
     let mut world = World::new(1000, 1, NOON);
     for number in 1..=1000 {
         world.edit_node(&World::store_name(number), |node| {
-            node.labels.set(labels::ZONE, &format!("zone-{}", number % 50))
+            node.labels
+                .set(labels::ZONE, &format!("zone-{}", number % 50))
         });
     }
     let screen = Rig::new(world).await.screen();
     assert_eq!(
-        screen.lines().filter(|line| line.contains('▎')).map(|line| line.matches('•').count()).sum::<usize>(),
+        screen
+            .lines()
+            .filter(|line| line.contains('▎'))
+            .map(|line| line.matches('•').count())
+            .sum::<usize>(),
         1000
     );
 }
@@ -85,20 +106,29 @@ async fn a_thousand_stores_in_fifty_zones_still_fit_on_80_by_24() {
 #[tokio::test(start_paused = true)]
 async fn text_from_the_cluster_is_spelt_out() {
     let mut world = planned(5);
-    world.edit_node("store-0001", |node| node.labels.set("note", "\x1b]0;title\x07\u{9b}2J"));
+    world.edit_node("store-0001", |node| {
+        node.labels.set("note", "\x1b]0;title\x07\u{9b}2J")
+    });
     let mut rig = Rig::new(world).await;
-    rig.press("/0001\n\nG").await.shows(r"\u{1b}]0;title\u{7}\u{9b}2J");
+    rig.press("/0001\n\nG")
+        .await
+        .shows(r"\u{1b}]0;title\u{7}\u{9b}2J");
 }
 
 #[tokio::test(start_paused = true)]
 async fn every_mode_is_drawn_at_every_size() {
     let mut rig = Rig::new(planned(40)).await;
-    for keys in ["", "zaV", "\n", "?", "H", "/(", "s", "m", "p", "o", "o/zz", "m9\n", "L", "L/x", "T", "tV"] {
+    for keys in [
+        "", "zaV", "\n", "?", "H", "/(", "s", "m", "p", "o", "o/zz", "m9\n", "L", "L/x", "T", "tV",
+    ] {
         rig.press(keys).await;
         for width in [1, 2, 3, 4, 5, 7, 11, 13, 24, 41, 80, 120, 250] {
             for height in [1, 2, 3, 4, 5, 6, 8, 10, 14, 18, 22, 33] {
                 rig.app.resize(Size::new(width, height));
-                assert_eq!(view::draw(&rig.app).content.len(), usize::from(width * height));
+                assert_eq!(
+                    view::draw(&rig.app).content.len(),
+                    usize::from(width * height)
+                );
             }
         }
         rig.press("\x1b\x1b\x1b").await;

@@ -21,25 +21,47 @@ const CAUSES_SHOWN: usize = 8;
 fn judgement(verdict: Option<&Verdict>) -> (Ink, String) {
     match verdict.map(|verdict| (verdict, &verdict.gap)) {
         None => (Ink::Warn, "its node is gone".to_owned()),
-        Some((verdict, _)) if !verdict.preempts.is_empty() => {
-            (Ink::Warn, format!("needs room: it would preempt {}", verdict.preempts.join(", ")))
-        }
-        Some((verdict, _)) if !verdict.fits => (Ink::Bad, format!("cannot fit: {}", verdict.reasons.join("; "))),
+        Some((verdict, _)) if !verdict.preempts.is_empty() => (
+            Ink::Warn,
+            format!(
+                "needs room: it would preempt {}",
+                verdict.preempts.join(", ")
+            ),
+        ),
+        Some((verdict, _)) if !verdict.fits => (
+            Ink::Bad,
+            format!("cannot fit: {}", verdict.reasons.join("; ")),
+        ),
         Some((_, Some(gap))) => (Ink::Warn, format!("fits, with a gap: {gap}")),
-        Some((Verdict { likelihood: Some(lean), .. }, _)) => {
-            (Ink::Good, format!("fits: by its soft rules it is {lean}"))
-        }
+        Some((
+            Verdict {
+                likelihood: Some(lean),
+                ..
+            },
+            _,
+        )) => (Ink::Good, format!("fits: by its soft rules it is {lean}")),
         Some(_) => (Ink::Good, "fits".to_owned()),
     }
 }
 
 pub fn summary(app: &App, preview: &Preview) -> [(Ink, String); 2] {
-    let (ink, words) = judgement(app.board.current().and_then(|spot| preview.verdict(&spot.name)));
+    let (ink, words) = judgement(
+        app.board
+            .current()
+            .and_then(|spot| preview.verdict(&spot.name)),
+    );
     match words.split_once(": ") {
         Some((verdict, why)) => [(ink, verdict.to_owned()), (ink, why.to_owned())],
         None => {
-            let subject = if app.workload.is_some() { "what becomes of its replicas" } else { "the change to it" };
-            let more = format!("{} shows {subject}, and what is unchecked", app.config.keys.name(Action::Details));
+            let subject = if app.workload.is_some() {
+                "what becomes of its replicas"
+            } else {
+                "the change to it"
+            };
+            let more = format!(
+                "{} shows {subject}, and what is unchecked",
+                app.config.keys.name(Action::Details)
+            );
             [(ink, words), (Ink::Soft, more)]
         }
     }
@@ -48,18 +70,30 @@ pub fn summary(app: &App, preview: &Preview) -> [(Ink, String); 2] {
 /// No more than `most` terms are written out, as a panel has room for few.
 fn yaml(app: &App, most: usize) -> Vec<Words> {
     let nodes: Vec<&Node> = app.snapshot.fleet.nodes.iter().collect();
-    let label = app.survey().and_then(|survey| survey.record.settings().zone_label.as_deref());
-    let mut terms = affinity::terms_for(&nodes, |node| app.board.marks.contains(node.name.as_str()), label);
+    let label = app
+        .survey()
+        .and_then(|survey| survey.record.settings().zone_label.as_deref());
+    let mut terms = affinity::terms_for(
+        &nodes,
+        |node| app.board.marks.contains(node.name.as_str()),
+        label,
+    );
     terms.node_selector_terms.truncate(most);
     let line = |line: &str| {
         let (key, value) = line.split_at(line.find(':').map_or(0, |colon| colon + 1));
-        Words::from(vec![app.theme.span(Ink::Soft, key), app.theme.bold(Ink::Text, value)])
+        Words::from(vec![
+            app.theme.span(Ink::Soft, key),
+            app.theme.bold(Ink::Text, value),
+        ])
     };
     affinity::yaml(&terms).lines().map(line).collect()
 }
 
 fn marks_title(app: &App) -> String {
-    format!("Affinity for {}", count(app.board.marks.len(), "marked store"))
+    format!(
+        "Affinity for {}",
+        count(app.board.marks.len(), "marked store")
+    )
 }
 
 pub fn draw_under(app: &App, area: Rect, buffer: &mut Buffer) {
@@ -70,36 +104,70 @@ pub fn draw_under(app: &App, area: Rect, buffer: &mut Buffer) {
         let title = marks_title(app) + if lines.len() > room { &more } else { "" };
         // The outer keys are always the same, so they are the first to go.
         lines.drain(..lines.len().saturating_sub(room).min(3));
-        text::put(lines, frame::border(app, &title, Ink::Faint, area, buffer), buffer);
+        text::put(
+            lines,
+            frame::border(app, &title, Ink::Faint, area, buffer),
+            buffer,
+        );
     }
 }
 
 /// What the release changes on the store under the cursor.
 pub fn change(app: &App) -> Vec<Words> {
-    let Some((survey, store)) = app.survey().zip(app.store()) else { return Vec::new() };
-    let Some(node) = app.snapshot.fleet.nodes.get(&store.name) else { return Vec::new() };
+    let Some((survey, store)) = app.survey().zip(app.store()) else {
+        return Vec::new();
+    };
+    let Some(node) = app.snapshot.fleet.nodes.get(&store.name) else {
+        return Vec::new();
+    };
     let number = survey.record.release.number;
-    let from = store.running.filter(|running| *running != number).or(store.baseline);
+    let from = store
+        .running
+        .filter(|running| *running != number)
+        .or(store.baseline);
     let diff = rollout::preview::change(&survey.record, node, from);
     let title = format!(
         "Release {number} {} on {}",
-        if diff.is_empty() { "changes nothing" } else { "changes this" },
+        if diff.is_empty() {
+            "changes nothing"
+        } else {
+            "changes this"
+        },
         store.name
     );
-    heading(&app.theme, &title).into_iter().chain(diff.iter().map(|line| text::diff_line(&app.theme, line))).collect()
+    heading(&app.theme, &title)
+        .into_iter()
+        .chain(diff.iter().map(|line| text::diff_line(&app.theme, line)))
+        .collect()
 }
 
 pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
     let theme = &app.theme;
     let Lens::Affinity(Some(preview)) = &app.lens else {
-        return vec![theme.span(Ink::Soft, "Loading the other pods on the nodes…").into()];
+        return vec![
+            theme
+                .span(Ink::Soft, "Loading the other pods on the nodes…")
+                .into(),
+        ];
     };
-    let (ink, words) = judgement(app.board.current().and_then(|spot| preview.verdict(&spot.name)));
+    let (ink, words) = judgement(
+        app.board
+            .current()
+            .and_then(|spot| preview.verdict(&spot.name)),
+    );
     let mut lines = vec![store::title(app), theme.span(ink, words).into()];
-    let finding = |(is_warning, words)| theme.span(if is_warning { Ink::Warn } else { Ink::Text }, words).into();
+    let finding = |(is_warning, words)| {
+        theme
+            .span(if is_warning { Ink::Warn } else { Ink::Text }, words)
+            .into()
+    };
     lines.extend(preview.findings().into_iter().map(finding));
     if app.board.marks.is_empty() {
-        lines.push(theme.span(Ink::Soft, "Mark stores or zones to see their affinity.").into());
+        lines.push(
+            theme
+                .span(Ink::Soft, "Mark stores or zones to see their affinity.")
+                .into(),
+        );
     } else {
         lines.extend(heading(theme, &marks_title(app)));
         lines.extend(yaml(app, most_terms));
@@ -107,19 +175,54 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
     lines.extend(change(app));
 
     let mut causes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for verdict in app.board.spots.iter().filter_map(|spot| preview.verdict(&spot.name)) {
-        verdict.reasons.iter().for_each(|reason| causes.entry(reason).or_default().push(&verdict.name));
+    for verdict in app
+        .board
+        .spots
+        .iter()
+        .filter_map(|spot| preview.verdict(&spot.name))
+    {
+        verdict
+            .reasons
+            .iter()
+            .for_each(|reason| causes.entry(reason).or_default().push(&verdict.name));
     }
     let mut causes: Vec<_> = causes.into_iter().collect();
     causes.sort_by_key(|(_, stores)| std::cmp::Reverse(stores.len()));
     let stores = app.board.spots.len();
-    let fitting = app.board.names(|spot| preview.verdict(&spot.name).is_some_and(|verdict| verdict.fits)).len();
-    lines.extend(heading(theme, &format!("The pod fits {fitting} of {}", count(stores, "store"))));
+    let fitting = app
+        .board
+        .names(|spot| {
+            preview
+                .verdict(&spot.name)
+                .is_some_and(|verdict| verdict.fits)
+        })
+        .len();
+    lines.extend(heading(
+        theme,
+        &format!("The pod fits {fitting} of {}", count(stores, "store")),
+    ));
     for (cause, stores) in causes.iter().take(CAUSES_SHOWN) {
-        lines.push(field(theme, &count(stores.len(), "store"), Ink::Text, format!("{cause}: {}", some_of(stores, 2))));
+        lines.push(field(
+            theme,
+            &count(stores.len(), "store"),
+            Ink::Text,
+            format!("{cause}: {}", some_of(stores, 2)),
+        ));
     }
     let others = causes.len().saturating_sub(CAUSES_SHOWN);
-    lines.extend((others > 0).then(|| field(theme, "", Ink::Soft, format!("and {}", count(others, "other reason")))));
-    lines.extend(preview.unchecked.iter().map(|what| field(theme, "unchecked", Ink::Soft, what)));
+    lines.extend((others > 0).then(|| {
+        field(
+            theme,
+            "",
+            Ink::Soft,
+            format!("and {}", count(others, "other reason")),
+        )
+    }));
+    lines.extend(
+        preview
+            .unchecked
+            .iter()
+            .map(|what| field(theme, "unchecked", Ink::Soft, what)),
+    );
     lines
 }

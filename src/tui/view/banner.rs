@@ -13,60 +13,126 @@ use crate::tui::theme::Ink;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let news = news(app).or_else(|| super::trend::pace(app).map(|pace| (Ink::Soft, pace)));
-    text::put(news.map(|(ink, words)| app.theme.span(ink, words).into()), area, buffer);
+    text::put(
+        news.map(|(ink, words)| app.theme.span(ink, words).into()),
+        area,
+        buffer,
+    );
 }
 
 fn news(app: &App) -> Option<(Ink, String)> {
     let key = |action| app.config.keys.name(action);
     if let Link::Stale { cause, .. } | Link::Failing(cause) = &app.snapshot.link {
-        return Some((Ink::Bad, format!("This is the last view, reconnecting: {cause}")));
+        return Some((
+            Ink::Bad,
+            format!("This is the last view, reconnecting: {cause}"),
+        ));
     }
     if let Some(shown) = &app.workload {
         return super::workload::news(app, shown);
     }
     let Some(name) = &app.rollout else {
-        let none = if app.snapshot.rollouts.is_empty() { "in this namespace" } else { "is open" };
-        return Some((Ink::Soft, format!("No rollout {none}: {} starts one.", key(Action::Start))));
+        let none = if app.snapshot.rollouts.is_empty() {
+            "in this namespace"
+        } else {
+            "is open"
+        };
+        return Some((
+            Ink::Soft,
+            format!("No rollout {none}: {} starts one.", key(Action::Start)),
+        ));
     };
     let survey = match app.snapshot.rollout(name) {
         Ok(found) => &found.survey,
         Err(error) => return Some((Ink::Bad, error.to_string())),
     };
     if survey.ahead().is_some() {
-        return Some((Ink::Bad, format!("The cluster is ahead of the record: run rollwave recover {name}")));
+        return Some((
+            Ink::Bad,
+            format!("The cluster is ahead of the record: run rollwave recover {name}"),
+        ));
     }
     let record = &survey.record;
     let undriven = survey.wants_driver() && app.snapshot.driver(name).is_none();
-    Some(match (&app.role, &record.brake, codec::check_writable(record)) {
-        (.., Err(newer)) => (Ink::Warn, newer.to_string()),
-        (Some(Role::Failed(cause)), ..) => (Ink::Bad, format!("This console cannot drive: {cause}")),
-        (None, ..) if undriven && app.place.read_only => (Ink::Warn, "Work is waiting for a driver.".to_owned()),
-        (None, ..) if undriven => {
-            let goal = record.goal.as_ref().map(|goal| format!(", on to stage {}", goal.stage)).unwrap_or_default();
-            (Ink::Warn, format!("Work is waiting for a driver: {} drives from here{goal}.", key(Action::Drive)))
-        }
-        (_, Some(brake), _) => {
-            let ink = if survey.phase == Phase::Halted { Ink::Bad } else { Ink::Warn };
-            (ink, format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)))
-        }
-        (Some(Role::Standby), ..) if undriven => (Ink::Soft, "Taking over as the driver…".to_owned()),
-        _ => match (survey.gate().filter(|_| survey.phase == Phase::Waiting), &record.goal) {
-            (Some(Gate::Soaking { stage, until }), _) => {
-                (Ink::Soft, format!("Stage {stage} soaks for {} more.", app.clock.left(until)))
+    Some(
+        match (&app.role, &record.brake, codec::check_writable(record)) {
+            (.., Err(newer)) => (Ink::Warn, newer.to_string()),
+            (Some(Role::Failed(cause)), ..) => {
+                (Ink::Bad, format!("This console cannot drive: {cause}"))
             }
-            (Some(Gate::Uptime { stage, until }), _) => {
-                (Ink::Soft, format!("Stage {stage} must stay up for {} more.", app.clock.left(until)))
+            (None, ..) if undriven && app.place.read_only => {
+                (Ink::Warn, "Work is waiting for a driver.".to_owned())
             }
-            (Some(gate), _) if gate != Gate::Unchecked => (Ink::Warn, format!("The gate is closed: {gate}")),
-            (_, None) if let Some(due) = survey.scheduled() => {
-                let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());
-                let (ink, doubt) = if driven { (Ink::Soft, "") } else { (Ink::Warn, ", if a driver runs then") };
-                (ink, format!("Stage {stage} is due in {}, {}{doubt}.", app.clock.left(due), due.strftime("%a %H:%MZ")))
+            (None, ..) if undriven => {
+                let goal = record
+                    .goal
+                    .as_ref()
+                    .map(|goal| format!(", on to stage {}", goal.stage))
+                    .unwrap_or_default();
+                (
+                    Ink::Warn,
+                    format!(
+                        "Work is waiting for a driver: {} drives from here{goal}.",
+                        key(Action::Drive)
+                    ),
+                )
             }
-            (_, goal) => {
-                let goal = goal.as_ref()?;
-                (Ink::Soft, format!("Going on to stage {}, as {} asked.", goal.stage, goal.by))
+            (_, Some(brake), _) => {
+                let ink = if survey.phase == Phase::Halted {
+                    Ink::Bad
+                } else {
+                    Ink::Warn
+                };
+                (
+                    ink,
+                    format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)),
+                )
             }
+            (Some(Role::Standby), ..) if undriven => {
+                (Ink::Soft, "Taking over as the driver…".to_owned())
+            }
+            _ => match (
+                survey.gate().filter(|_| survey.phase == Phase::Waiting),
+                &record.goal,
+            ) {
+                (Some(Gate::Soaking { stage, until }), _) => (
+                    Ink::Soft,
+                    format!("Stage {stage} soaks for {} more.", app.clock.left(until)),
+                ),
+                (Some(Gate::Uptime { stage, until }), _) => (
+                    Ink::Soft,
+                    format!(
+                        "Stage {stage} must stay up for {} more.",
+                        app.clock.left(until)
+                    ),
+                ),
+                (Some(gate), _) if gate != Gate::Unchecked => {
+                    (Ink::Warn, format!("The gate is closed: {gate}"))
+                }
+                (_, None) if let Some(due) = survey.scheduled() => {
+                    let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());
+                    let (ink, doubt) = if driven {
+                        (Ink::Soft, "")
+                    } else {
+                        (Ink::Warn, ", if a driver runs then")
+                    };
+                    (
+                        ink,
+                        format!(
+                            "Stage {stage} is due in {}, {}{doubt}.",
+                            app.clock.left(due),
+                            due.strftime("%a %H:%MZ")
+                        ),
+                    )
+                }
+                (_, goal) => {
+                    let goal = goal.as_ref()?;
+                    (
+                        Ink::Soft,
+                        format!("Going on to stage {}, as {} asked.", goal.stage, goal.by),
+                    )
+                }
+            },
         },
-    })
+    )
 }

@@ -108,8 +108,19 @@ impl Sort {
         match (survey, &app.lens) {
             (_, Lens::Affinity(Some(preview))) => Self::of_verdict(preview, &spot.name),
             (Some(survey), _) => Self::of_store(survey, &survey.stores[spot.source]),
-            (None, _) if let Some(shown) = &app.workload => workload::sort(app, &shown.occupancy, &spot.name),
-            (None, _) if app.snapshot.fleet.nodes.get(&spot.name).is_some_and(|node| node.ready) => Self::Ready,
+            (None, _) if let Some(shown) = &app.workload => {
+                workload::sort(app, &shown.occupancy, &spot.name)
+            }
+            (None, _)
+                if app
+                    .snapshot
+                    .fleet
+                    .nodes
+                    .get(&spot.name)
+                    .is_some_and(|node| node.ready) =>
+            {
+                Self::Ready
+            }
             (None, _) => Self::Offline,
         }
     }
@@ -136,14 +147,23 @@ pub fn version_ink(survey: &Survey, running: Option<u32>) -> Ink {
 pub fn grid(app: &App) -> Grid<'_> {
     let (board, survey) = (&app.board, app.survey());
     let previewing = matches!(app.lens, Lens::Affinity(Some(_)));
-    let range = if let Mode::Range(anchor) = &app.mode { board.range_from(anchor) } else { 0..0 };
-    let (mut cells, mut good) = (Vec::with_capacity(board.spots.len()), vec![0; board.zones.len()]);
+    let range = if let Mode::Range(anchor) = &app.mode {
+        board.range_from(anchor)
+    } else {
+        0..0
+    };
+    let (mut cells, mut good) = (
+        Vec::with_capacity(board.spots.len()),
+        vec![0; board.zones.len()],
+    );
     for (at, spot) in board.spots.iter().enumerate() {
         let sort = Sort::of(app, survey, spot);
         let (mut glyph, _, mut health) = sort.look();
         if let Some(occupancy) = app.workload.as_ref().map(|shown| &shown.occupancy) {
             match (sort, occupancy.on(&spot.name)) {
-                (Sort::Doubled, pods) => glyph = char::from_digit(pods.len() as u32, 10).unwrap_or('*'),
+                (Sort::Doubled, pods) => {
+                    glyph = char::from_digit(pods.len() as u32, 10).unwrap_or('*')
+                }
                 (Sort::Single, [pod]) if app.colouring != Colouring::Health => {
                     health = workload::version_ink(occupancy.version(pod))
                 }
@@ -151,8 +171,12 @@ pub fn grid(app: &App) -> Grid<'_> {
             }
         }
         let ink = match (survey.filter(|_| !previewing), app.colouring) {
-            (Some(survey), Colouring::Wave) => Ink::wave(survey.stores[spot.source].wave, survey.record.waves),
-            (Some(survey), Colouring::Version) => version_ink(survey, survey.stores[spot.source].running),
+            (Some(survey), Colouring::Wave) => {
+                Ink::wave(survey.stores[spot.source].wave, survey.record.waves)
+            }
+            (Some(survey), Colouring::Version) => {
+                version_ink(survey, survey.stores[spot.source].running)
+            }
             (_, Colouring::Zone) if !previewing => Ink::Zone(spot.zone),
             _ => health,
         };
@@ -166,15 +190,39 @@ pub fn grid(app: &App) -> Grid<'_> {
         };
         good[spot.zone] += usize::from(matches!(
             sort,
-            Sort::Updated | Sort::Ready | Sort::Single | Sort::Doubled | Sort::Likely | Sort::Fits | Sort::Gap
+            Sort::Updated
+                | Sort::Ready
+                | Sort::Single
+                | Sort::Doubled
+                | Sort::Likely
+                | Sort::Fits
+                | Sort::Gap
         ));
         let marked = range.contains(&at) || board.marks.contains(&spot.name);
-        cells.push(Cell { name: &spot.name, band: spot.zone, glyph, ink, tone, marked });
+        cells.push(Cell {
+            name: &spot.name,
+            band: spot.zone,
+            glyph,
+            ink,
+            tone,
+            marked,
+        });
     }
     let band = |zone: usize| Band {
         label: &board.zones[zone],
         note: format!("{}/{}", good[zone], board.shape.bands[zone].len()),
     };
-    let alarms = if previewing { Sort::Unfit } else { Sort::Failing }.look().1;
-    Grid { cells, bands: (0..board.zones.len()).map(band).collect(), cursor: board.cursor, alarms }
+    let alarms = if previewing {
+        Sort::Unfit
+    } else {
+        Sort::Failing
+    }
+    .look()
+    .1;
+    Grid {
+        cells,
+        bands: (0..board.zones.len()).map(band).collect(),
+        cursor: board.cursor,
+        alarms,
+    }
 }

@@ -23,16 +23,26 @@ const LEGIBLE: (usize, u16) = (30, 3);
 pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     let (theme, effect) = (&app.theme, &confirm.effect);
     let (name, next, intent) = match &confirm.deed {
-        Deed::Rollout(proposal) => (&proposal.request.rollout, proposal.next.as_ref(), Some(&proposal.request.intent)),
+        Deed::Rollout(proposal) => (
+            &proposal.request.rollout,
+            proposal.next.as_ref(),
+            Some(&proposal.request.intent),
+        ),
         Deed::Place(plan) => (&plan.before.meta.name, None, None),
     };
     let warning = Ink::warning(app.config.warning(&app.place.context));
     let mut place = field(theme, "context", Ink::Text, "");
     place.push_span(
-        warning.map_or(theme.bold(Ink::Text, &app.place.context), |ink| theme.badge(ink, &app.place.context)),
+        warning.map_or(theme.bold(Ink::Text, &app.place.context), |ink| {
+            theme.badge(ink, &app.place.context)
+        }),
     );
     place.push_span(theme.span(Ink::Text, format!("  {}/{}", app.place.namespace, name)));
-    place.extend(app.place.simulated.then(|| theme.span(Ink::Series(1), "  simulated")));
+    place.extend(
+        app.place
+            .simulated
+            .then(|| theme.span(Ink::Series(1), "  simulated")),
+    );
     let mut body = vec![place];
     if effect.title.len() > Dialog::room(over).saturating_sub(2) {
         body.insert(0, theme.bold(Ink::Text, &effect.title).into());
@@ -46,31 +56,53 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
             theme,
             "hidden",
             Ink::Warn,
-            format!("{} that the filter hides", count(confirm.hidden, "marked store")),
+            format!(
+                "{} that the filter hides",
+                count(confirm.hidden, "marked store")
+            ),
         ));
+    }
+    body.extend(effect.warnings.iter().map(|words| {
+        vec![
+            theme.bold(Ink::Bad, "warning   "),
+            theme.span(Ink::Bad, words),
+        ]
+        .into()
+    }));
+    match next.zip(intent) {
+        Some((next, Intent::Promote { .. })) => body.push(field(
+            theme,
+            "image",
+            Ink::Text,
+            image(next, next.release.number),
+        )),
+        Some((next, Intent::Start(_))) => body.push(field(
+            theme,
+            "waves",
+            Ink::Text,
+            wave_sizes(next).join(", "),
+        )),
+        _ => {}
     }
     body.extend(
         effect
-            .warnings
+            .notes
             .iter()
-            .map(|words| vec![theme.bold(Ink::Bad, "warning   "), theme.span(Ink::Bad, words)].into()),
+            .map(|words| field(theme, "note", Ink::Text, words)),
     );
-    match next.zip(intent) {
-        Some((next, Intent::Promote { .. })) => {
-            body.push(field(theme, "image", Ink::Text, image(next, next.release.number)))
-        }
-        Some((next, Intent::Start(_))) => body.push(field(theme, "waves", Ink::Text, wave_sizes(next).join(", "))),
-        _ => {}
-    }
-    body.extend(effect.notes.iter().map(|words| field(theme, "note", Ink::Text, words)));
     body.extend((!effect.diff.is_empty()).then(Words::default));
     body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
 
     let prompt = match confirm.number() {
         None => text::hints(theme, [("y", "confirm"), ("esc", "cancel")]),
         Some(number) => {
-            let ink = if confirm.mistyped { Ink::Warn } else { Ink::Text };
-            let mut prompt = Words::from(theme.bold(ink, format!("Type {number} and enter to confirm: ")));
+            let ink = if confirm.mistyped {
+                Ink::Warn
+            } else {
+                Ink::Text
+            };
+            let mut prompt =
+                Words::from(theme.bold(ink, format!("Type {number} and enter to confirm: ")));
             prompt.extend(text::typing(theme, &Input::new(confirm.typed.clone()), 8));
             text::joined([prompt, text::hints(theme, [("esc", "cancel")])], "   ")
         }
@@ -84,61 +116,126 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         Ink::Accent
     };
     let needed = LEGIBLE.1.min(body.len() as u16);
-    let shown =
-        Dialog { title: &effect.title, ink, body, prompt: vec![prompt] }.draw(app, &confirm.scroll, over, buffer);
-    confirm.legible.set(shown >= needed && Dialog::room(over) >= LEGIBLE.0);
+    let shown = Dialog {
+        title: &effect.title,
+        ink,
+        body,
+        prompt: vec![prompt],
+    }
+    .draw(app, &confirm.scroll, over, buffer);
+    confirm
+        .legible
+        .set(shown >= needed && Dialog::room(over) >= LEGIBLE.0);
     if !confirm.legible.get() {
         let words = theme.badge(Ink::Warn, "Too small to confirm; esc cancels");
-        text::put([words.into()], Rect { y: buffer.area.bottom().saturating_sub(1), height: 1, ..buffer.area }, buffer);
+        text::put(
+            [words.into()],
+            Rect {
+                y: buffer.area.bottom().saturating_sub(1),
+                height: 1,
+                ..buffer.area
+            },
+            buffer,
+        );
     }
 }
 
 fn naming(app: &App, stores: &[Name]) -> Words {
     let mut line = field(&app.theme, "acts on", Ink::Text, "");
     line.push_span(app.theme.bold(Ink::Text, count(stores.len(), "store")));
-    line.push_span(app.theme.span(Ink::Text, format!(": {}", some_of(stores, NAMES_SHOWN))));
+    line.push_span(
+        app.theme
+            .span(Ink::Text, format!(": {}", some_of(stores, NAMES_SHOWN))),
+    );
     line
 }
 
 fn zones(app: &App, stores: &[Name]) -> Option<Words> {
     let (board, stores) = (&app.board, stores.iter().collect::<HashSet<_>>());
     let share = |(zone, band): (&Name, &std::ops::Range<usize>)| {
-        let there = board.spots[band.clone()].iter().filter(|spot| stores.contains(&spot.name)).count();
+        let there = board.spots[band.clone()]
+            .iter()
+            .filter(|spot| stores.contains(&spot.name))
+            .count();
         (there > 0).then(|| format!("{zone} {there}"))
     };
-    let shares: Vec<_> = board.zones.iter().zip(&board.shape.bands).filter_map(share).collect();
+    let shares: Vec<_> = board
+        .zones
+        .iter()
+        .zip(&board.shape.bands)
+        .filter_map(share)
+        .collect();
     (!shares.is_empty()).then(|| field(&app.theme, "zones", Ink::Text, some_of(&shares, 6)))
 }
 
 fn wave_sizes(record: &Record) -> Vec<String> {
-    let size = |wave| record.stores.iter().filter(|entry| entry.wave == wave).count();
-    (1..=record.waves).map(|wave| count(size(wave), "store")).collect()
+    let size = |wave| {
+        record
+            .stores
+            .iter()
+            .filter(|entry| entry.wave == wave)
+            .count()
+    };
+    (1..=record.waves)
+        .map(|wave| count(size(wave), "store"))
+        .collect()
 }
 
 pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &mut Buffer) {
-    let (theme, Some(record)) = (&app.theme, app.survey().map(|survey| &survey.record)) else { return };
+    let (theme, Some(record)) = (&app.theme, app.survey().map(|survey| &survey.record)) else {
+        return;
+    };
     let mut body = vec![naming(app, stores)];
     for (wave, size) in (1..).zip(wave_sizes(record)) {
-        let (ink, released) =
-            if wave <= record.stage { (Ink::Soft, ", released") } else { (Ink::wave(wave, record.waves), "") };
-        body.push(field(theme, &format!("wave {wave}"), ink, format!("{size}{released}")));
+        let (ink, released) = if wave <= record.stage {
+            (Ink::Soft, ", released")
+        } else {
+            (Ink::wave(wave, record.waves), "")
+        };
+        body.push(field(
+            theme,
+            &format!("wave {wave}"),
+            ink,
+            format!("{size}{released}"),
+        ));
     }
-    let typed = std::iter::once(theme.bold(Ink::Text, "To wave: ")).chain(text::typing(theme, wave, 6)).collect();
-    let prompt = vec![text::joined([typed, text::hints(theme, [("enter", "review"), ("esc", "cancel")])], "   ")];
-    Dialog { title: "Move to a wave", ink: Ink::Accent, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
+    let typed = std::iter::once(theme.bold(Ink::Text, "To wave: "))
+        .chain(text::typing(theme, wave, 6))
+        .collect();
+    let prompt = vec![text::joined(
+        [
+            typed,
+            text::hints(theme, [("enter", "review"), ("esc", "cancel")]),
+        ],
+        "   ",
+    )];
+    Dialog {
+        title: "Move to a wave",
+        ink: Ink::Accent,
+        body,
+        prompt,
+    }
+    .draw(app, &Scroll::new(0), over, buffer);
 }
 
 pub fn notice(app: &App, title: &str, ink: Ink, cause: &str, over: Rect, buffer: &mut Buffer) {
     let body = vec![app.theme.span(Ink::Text, cause).into()];
     let prompt = vec![text::hints(&app.theme, [("esc", "close")])];
-    Dialog { title, ink, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
+    Dialog {
+        title,
+        ink,
+        body,
+        prompt,
+    }
+    .draw(app, &Scroll::new(0), over, buffer);
 }
 
 pub fn quit(app: &App, over: Rect, buffer: &mut Buffer) {
     let words = if app.saving > 0 {
         "A change is still being saved, and may or may not land.".to_owned()
     } else if app.workload.is_some() {
-        "This console is guarding the zone. Without it, nothing moves until `rollwave run` runs.".to_owned()
+        "This console is guarding the zone. Without it, nothing moves until `rollwave run` runs."
+            .to_owned()
     } else {
         let name = app.rollout.as_deref().unwrap_or_default();
         format!(
@@ -147,5 +244,11 @@ pub fn quit(app: &App, over: Rect, buffer: &mut Buffer) {
     };
     let body = vec![app.theme.span(Ink::Text, words).into()];
     let prompt = vec![text::hints(&app.theme, [("y", "quit"), ("esc", "stay")])];
-    Dialog { title: "Quit?", ink: Ink::Warn, body, prompt }.draw(app, &Scroll::new(0), over, buffer);
+    Dialog {
+        title: "Quit?",
+        ink: Ink::Warn,
+        body,
+        prompt,
+    }
+    .draw(app, &Scroll::new(0), over, buffer);
 }

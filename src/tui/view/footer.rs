@@ -20,7 +20,9 @@ pub fn message(app: &App) -> Option<Words> {
         _ if app.saving > 0 => said(Ink::Warn, "Saving…"),
         _ if selection.width() > 0 && app.message.is_none() => Some(selection),
         // In the demo, what to do next says more than that the last step was recorded.
-        (_, None | Some((Ink::Good, _))) if app.tour.is_some() && selection.width() == 0 => tour::hint(app),
+        (_, None | Some((Ink::Good, _))) if app.tour.is_some() && selection.width() == 0 => {
+            tour::hint(app)
+        }
         (_, message) => message.as_ref().and_then(|(ink, words)| said(*ink, words)),
     }
 }
@@ -30,7 +32,10 @@ fn selection(app: &App) -> Words {
     let (theme, board, filter) = (&app.theme, &app.board, &app.filter);
     let mut parts = Vec::new();
     if let Mode::Range(anchor) = &app.mode {
-        parts.push(theme.badge(Ink::Accent, &format!("range of {}", count(app.range_from(anchor).len(), "store"))));
+        parts.push(theme.badge(
+            Ink::Accent,
+            &format!("range of {}", count(app.range_from(anchor).len(), "store")),
+        ));
     }
     if !board.marks.is_empty() {
         parts.push(theme.badge(Ink::Accent, &format!("{} marked", board.marks.len())));
@@ -38,9 +43,17 @@ fn selection(app: &App) -> Words {
     if let Some(cause) = filter.error() {
         parts.push(theme.span(Ink::Warn, cause));
     } else if filter.is_on() {
-        let (found, hidden) = (board.names(|spot| app.matches(spot)).len(), app.hidden_marks());
-        parts.extend((hidden > 0).then(|| theme.span(Ink::Warn, format!("{hidden} hidden by the filter"))));
-        parts.push(theme.span(Ink::Accent, format!("{found} of {} match /{}", board.spots.len(), filter.text)));
+        let (found, hidden) = (
+            board.names(|spot| app.matches(spot)).len(),
+            app.hidden_marks(),
+        );
+        parts.extend(
+            (hidden > 0).then(|| theme.span(Ink::Warn, format!("{hidden} hidden by the filter"))),
+        );
+        parts.push(theme.span(
+            Ink::Accent,
+            format!("{found} of {} match /{}", board.spots.len(), filter.text),
+        ));
     }
     text::joined(parts.into_iter().map(Words::from), "  ")
 }
@@ -52,22 +65,38 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let line = match &app.mode {
         Mode::Filter(input) if input.value().is_empty() => {
             let help = theme.span(Ink::Faint, "a name, a regex, state:failing or -l SELECTOR");
-            [theme.bold(Ink::Accent, "/")].into_iter().chain(text::typing(theme, input, 1)).chain([help]).collect()
+            [theme.bold(Ink::Accent, "/")]
+                .into_iter()
+                .chain(text::typing(theme, input, 1))
+                .chain([help])
+                .collect()
         }
         Mode::Filter(input) => [theme.bold(Ink::Accent, "/")]
             .into_iter()
             .chain(text::typing(theme, input, width.saturating_sub(1)))
             .collect(),
-        Mode::Range(_) => text::hints(theme, [(keys.name(Action::MarkRange), "mark the range"), ("esc", "cancel")]),
+        Mode::Range(_) => text::hints(
+            theme,
+            [
+                (keys.name(Action::MarkRange), "mark the range"),
+                ("esc", "cancel"),
+            ],
+        ),
         Mode::Logs(open) => logs::footer(app, open, width),
         Mode::Page(..) if let Some((ink, words)) = &app.message => theme.span(*ink, words).into(),
         Mode::Page(Page::Store, _) => {
-            let [logs, next] = [Action::Logs, Action::NextTrouble].map(|action| (keys.name(action), action.label()));
+            let [logs, next] = [Action::Logs, Action::NextTrouble]
+                .map(|action| (keys.name(action), action.label()));
             text::hints(theme, [scroll, logs, next, back])
         }
-        Mode::Page(Page::Affinity, _) => {
-            text::hints(theme, [scroll, (keys.name(Action::NextTrouble), Action::NextTrouble.label()), back])
-        }
+        Mode::Page(Page::Affinity, _) => text::hints(
+            theme,
+            [
+                scroll,
+                (keys.name(Action::NextTrouble), Action::NextTrouble.label()),
+                back,
+            ],
+        ),
         Mode::Page(Page::Causes(_), _) => super::causes::hints(app),
         Mode::Page(..) => text::hints(theme, [scroll, back]),
         Mode::Proposing(..) => text::hints(theme, [("esc", "cancel")]),
@@ -76,7 +105,10 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             useful.retain(|action| keys.names(*action).next().is_some());
             let first = |most: usize| {
                 let shown = useful[..most].iter().chain(&[Action::Help]);
-                text::hints(theme, shown.map(|action| (keys.name(*action), label(app, *action))))
+                text::hints(
+                    theme,
+                    shown.map(|action| (keys.name(*action), label(app, *action))),
+                )
             };
             text::fitting((0..=useful.len()).rev().map(first), width)
         }
@@ -86,7 +118,9 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 }
 
 fn label(app: &App, action: Action) -> &'static str {
-    let braked = app.survey().is_some_and(|survey| survey.record.brake.is_some());
+    let braked = app
+        .survey()
+        .is_some_and(|survey| survey.record.brake.is_some());
     match action {
         Action::Table if app.table.is_some() => "grid",
         Action::Pause if braked => "resume",
@@ -100,23 +134,73 @@ fn label(app: &App, action: Action) -> &'static str {
 fn useful(app: &App) -> Vec<Action> {
     use Action::*;
     if app.workload.is_some() {
-        return vec![MarkZone, Affinity, Promote, RollBackRelease, Details, NextTrouble, Filter, Quit];
+        return vec![
+            MarkZone,
+            Affinity,
+            Promote,
+            RollBackRelease,
+            Details,
+            NextTrouble,
+            Filter,
+            Quit,
+        ];
     }
-    let Some(survey) = app.survey() else { return vec![Open, Start, Filter, Details, Quit] };
+    let Some(survey) = app.survey() else {
+        return vec![Open, Start, Filter, Details, Quit];
+    };
     let failing = survey.count(State::Failing) > 0;
     let first: &[Action] = match survey.phase {
-        _ if matches!(app.lens, Lens::Affinity(_)) => &[Mark, MarkZone, Details, NextTrouble, Promote, Clear],
-        _ if app.table.is_some() && app.board.marks.is_empty() => &[Sort, Reverse, Table, Mark, Filter, Details, Logs],
-        _ if app.place.read_only => &[NextTrouble, Details, Logs, Filter, Affinity, History, Color, Quit],
-        _ if !app.board.marks.is_empty() => &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear, Copy],
+        _ if matches!(app.lens, Lens::Affinity(_)) => {
+            &[Mark, MarkZone, Details, NextTrouble, Promote, Clear]
+        }
+        _ if app.table.is_some() && app.board.marks.is_empty() => {
+            &[Sort, Reverse, Table, Mark, Filter, Details, Logs]
+        }
+        _ if app.place.read_only => &[
+            NextTrouble,
+            Details,
+            Logs,
+            Filter,
+            Affinity,
+            History,
+            Color,
+            Quit,
+        ],
+        _ if !app.board.marks.is_empty() => {
+            &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear, Copy]
+        }
         _ if app.filter.is_on() => &[MarkMatches, Mark, Details, Filter, Clear],
-        Phase::Halted => &[NextTrouble, Causes, Details, RollBackRelease, Logs, Retry, Pause],
+        Phase::Halted => &[
+            NextTrouble,
+            Causes,
+            Details,
+            RollBackRelease,
+            Logs,
+            Retry,
+            Pause,
+        ],
         Phase::Paused => &[Pause, RollBackRelease, NextTrouble, Details],
-        Phase::Complete | Phase::RolledBack | Phase::RollingBack => &[Start, NextTrouble, Details, History, Filter],
+        Phase::Complete | Phase::RolledBack | Phase::RollingBack => {
+            &[Start, NextTrouble, Details, History, Filter]
+        }
         _ if failing => &[NextTrouble, Details, Pause, RollBackRelease, Promote],
         _ => &[Mark, MarkZone, Filter, Affinity, Promote, RollBackRelease],
     };
-    let rest = [Pause, NextTrouble, Details, Logs, Start, Table, Trend, History, Color, Open, Quit];
-    let rest = rest.into_iter().filter(|action| !first.contains(action) && !app.place.read_only);
+    let rest = [
+        Pause,
+        NextTrouble,
+        Details,
+        Logs,
+        Start,
+        Table,
+        Trend,
+        History,
+        Color,
+        Open,
+        Quit,
+    ];
+    let rest = rest
+        .into_iter()
+        .filter(|action| !first.contains(action) && !app.place.read_only);
     first.iter().copied().chain(rest).collect()
 }

@@ -24,7 +24,10 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
             Field::Name => ("name", "of the new rollout"),
             Field::Image => ("image", "[CONTAINER=]IMAGE"),
             Field::File => ("file", "a manifest; or none, to change only the image"),
-            Field::Inventory => ("inventory", "a CSV of store details; or none, to keep the last"),
+            Field::Inventory => (
+                "inventory",
+                "a CSV of store details; or none, to keep the last",
+            ),
             Field::Stages => ("stages", "such as 1,10,10%,all"),
         };
         let mut line = label(at, name);
@@ -33,35 +36,52 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
         } else {
             line.push_span(theme.span(Ink::Text, text::tail(input.value(), room)));
         }
-        line.extend(input.value().is_empty().then(|| theme.span(Ink::Faint, example)));
+        line.extend(
+            input
+                .value()
+                .is_empty()
+                .then(|| theme.span(Ink::Faint, example)),
+        );
         body.push(text::clip(line, room + 12));
     }
     if let Some((release, replace)) = form.replace {
         let mut line = label(form.fields.len(), "replace");
         line.push_span(theme.span(
             Ink::Text,
-            format!("[{}] supersede the unfinished release {release}", if replace { 'x' } else { ' ' }),
+            format!(
+                "[{}] supersede the unfinished release {release}",
+                if replace { 'x' } else { ' ' }
+            ),
         ));
         line.push_span(theme.span(Ink::Faint, " (space)"));
         body.push(line);
     }
     let advice = match (&form.error, app.tour) {
         (Some(error), _) => theme.span(Ink::Bad, error),
-        (None, Some(_)) => {
-            theme.span(Ink::Series(1), "In the demo, a tag with `crash` in it crashes. Just press enter.")
-        }
+        (None, Some(_)) => theme.span(
+            Ink::Series(1),
+            "In the demo, a tag with `crash` in it crashes. Just press enter.",
+        ),
         (None, None) => theme.span(Ink::Soft, "Starting a release touches no store."),
     };
     body.extend([Words::default(), advice.into()]);
     let prompt = if matches!(app.mode, Mode::Form(_)) {
-        text::hints(theme, [("enter", "review"), ("tab", "next field"), ("esc", "cancel")])
+        text::hints(
+            theme,
+            [
+                ("enter", "review"),
+                ("tab", "next field"),
+                ("esc", "cancel"),
+            ],
+        )
     } else {
         theme.span(Ink::Soft, "Checking it…").into()
     };
-    Dialog { title: "Start a release", ink: Ink::Accent, body, prompt: vec![prompt] }.draw(
-        app,
-        &Scroll::new(0),
-        over,
-        buffer,
-    );
+    Dialog {
+        title: "Start a release",
+        ink: Ink::Accent,
+        body,
+        prompt: vec![prompt],
+    }
+    .draw(app, &Scroll::new(0), over, buffer);
 }

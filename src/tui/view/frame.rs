@@ -12,17 +12,39 @@ const DIALOG_WIDTH: u16 = 78;
 
 /// Draws a titled border, and returns the room inside it.
 pub fn border(app: &App, title: &str, ink: Ink, area: Rect, buffer: &mut Buffer) -> Rect {
-    let title = app.theme.bold(if ink == Ink::Faint { Ink::Text } else { ink }, format!(" {title} "));
-    let title = text::clip(vec![app.theme.span(ink, "─"), title].into(), area.width.saturating_sub(2).into());
+    let title = app.theme.bold(
+        if ink == Ink::Faint { Ink::Text } else { ink },
+        format!(" {title} "),
+    );
+    let title = text::clip(
+        vec![app.theme.span(ink, "─"), title].into(),
+        area.width.saturating_sub(2).into(),
+    );
     Clear.render(area, buffer);
-    Block::bordered().border_type(BorderType::Rounded).border_style(app.theme.style(ink)).render(area, buffer);
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(app.theme.style(ink))
+        .render(area, buffer);
     text::put([title], area.inner(Margin::new(1, 0)), buffer);
     area.inner(Margin::new(2, 1))
 }
 
-pub fn page(app: &App, title: &str, lines: Vec<Words>, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
+pub fn page(
+    app: &App,
+    title: &str,
+    lines: Vec<Words>,
+    scroll: &Scroll,
+    area: Rect,
+    buffer: &mut Buffer,
+) {
     let inside = border(app, title, Ink::Faint, area, buffer);
-    scrolled(app, text::wrap(lines, inside.width.into()), scroll, inside, buffer);
+    scrolled(
+        app,
+        text::wrap(lines, inside.width.into()),
+        scroll,
+        inside,
+        buffer,
+    );
 }
 
 /// Says on the row below the area how much more there is.
@@ -31,8 +53,19 @@ fn scrolled(app: &App, lines: Vec<Words>, scroll: &Scroll, area: Rect, buffer: &
     scroll.set(scroll.get().min(beyond));
     text::put(lines.into_iter().skip(scroll.get()), area, buffer);
     if beyond > scroll.get() && !area.is_empty() {
-        let more = app.theme.span(Ink::Accent, format!(" ↓ {} more ", beyond - scroll.get()));
-        text::sides(Words::default(), more.into(), Rect { y: area.bottom(), height: 1, ..area }, buffer);
+        let more = app
+            .theme
+            .span(Ink::Accent, format!(" ↓ {} more ", beyond - scroll.get()));
+        text::sides(
+            Words::default(),
+            more.into(),
+            Rect {
+                y: area.bottom(),
+                height: 1,
+                ..area
+            },
+            buffer,
+        );
     }
 }
 
@@ -52,13 +85,26 @@ impl Dialog<'_> {
 
     /// Returns how many lines of the body there is room for.
     pub fn draw(self, app: &App, scroll: &Scroll, over: Rect, buffer: &mut Buffer) -> u16 {
-        over.positions().for_each(|at| buffer.cell_mut(at).into_iter().for_each(|cell| app.theme.fade(cell)));
-        let [body, prompt] = [self.body, self.prompt].map(|lines| text::wrap(lines, Self::room(over)));
+        over.positions().for_each(|at| {
+            buffer
+                .cell_mut(at)
+                .into_iter()
+                .for_each(|cell| app.theme.fade(cell))
+        });
+        let [body, prompt] =
+            [self.body, self.prompt].map(|lines| text::wrap(lines, Self::room(over)));
         let wanted = body.len() + prompt.len() + 3;
         let margin = u16::from(wanted < over.height.into());
-        let (width, height) =
-            (over.width.min(DIALOG_WIDTH), (wanted + usize::from(margin)).min(over.height.into()) as u16);
-        let area = Rect::new(over.x + (over.width - width) / 2, over.y + (over.height - height) / 2, width, height);
+        let (width, height) = (
+            over.width.min(DIALOG_WIDTH),
+            (wanted + usize::from(margin)).min(over.height.into()) as u16,
+        );
+        let area = Rect::new(
+            over.x + (over.width - width) / 2,
+            over.y + (over.height - height) / 2,
+            width,
+            height,
+        );
         let mut inside = border(app, self.title, self.ink, area, buffer);
         let foot = super::cut_bottom(&mut inside, prompt.len() as u16);
         super::cut_bottom(&mut inside, 1);

@@ -13,39 +13,73 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, width) = (&app.theme, usize::from(area.width));
     let warning = Ink::warning(app.config.warning(&app.place.context));
     buffer.set_style(area, theme.bar(warning));
-    let context = theme.badge(warning.unwrap_or(Ink::Soft), &text::tail(&app.place.context, (width / 3).max(8)));
-    let read_only = app.place.read_only.then(|| theme.span(Ink::Warn, "read-only").into());
+    let context = theme.badge(
+        warning.unwrap_or(Ink::Soft),
+        &text::tail(&app.place.context, (width / 3).max(8)),
+    );
+    let read_only = app
+        .place
+        .read_only
+        .then(|| theme.span(Ink::Warn, "read-only").into());
     let standing = [link(app), read_only.unwrap_or_default(), driver(app)];
-    let briefer = (1..=standing.len()).rev().map(|parts| text::joined(standing[..parts].to_vec(), "  "));
+    let briefer = (1..=standing.len())
+        .rev()
+        .map(|parts| text::joined(standing[..parts].to_vec(), "  "));
     let mut right = text::fitting(briefer, width.saturating_sub(context.width() + 12));
     right.push_span(" ");
 
-    let workload = app.workload.as_ref().map(|shown| format!("  {}", shown.reference));
-    let name = app.rollout.as_ref().map(|name| format!("/{name}")).or(workload).unwrap_or_default();
+    let workload = app
+        .workload
+        .as_ref()
+        .map(|shown| format!("  {}", shown.reference));
+    let name = app
+        .rollout
+        .as_ref()
+        .map(|name| format!("/{name}"))
+        .or(workload)
+        .unwrap_or_default();
     let subject = Words::from(vec![
         context,
         theme.span(Ink::Soft, format!(" {}", app.place.namespace)),
         theme.bold(Ink::Text, name),
     ]);
-    let choices = releases(app).into_iter().map(|release| text::joined([subject.clone(), release], "  "));
-    let left = text::fitting(choices.chain([subject.clone()]), width.saturating_sub(right.width() + 1));
+    let choices = releases(app)
+        .into_iter()
+        .map(|release| text::joined([subject.clone(), release], "  "));
+    let left = text::fitting(
+        choices.chain([subject.clone()]),
+        width.saturating_sub(right.width() + 1),
+    );
     text::sides(left, right, area, buffer);
 }
 
 /// Ways to name the release, the fullest first.
 fn releases(app: &App) -> Vec<Words> {
-    let Some(record) = app.survey().map(|survey| &survey.record) else { return Vec::new() };
+    let Some(record) = app.survey().map(|survey| &survey.record) else {
+        return Vec::new();
+    };
     let (theme, before) = (&app.theme, record.predecessor());
     let number = theme.span(Ink::Text, format!("release {}", record.release.number));
     let new = record.release.image_against(before);
-    let old = before.map(|before| before.image_against(Some(&record.release))).filter(|old| *old != new);
+    let old = before
+        .map(|before| before.image_against(Some(&record.release)))
+        .filter(|old| *old != new);
     let with = |old: Option<&str>, new: &str| {
         let old = old.map(|old| format!("{old} → ")).unwrap_or_default();
-        Words::from(vec![number.clone(), theme.span(Ink::Soft, format!("  {old}")), theme.bold(Ink::Text, new)])
+        Words::from(vec![
+            number.clone(),
+            theme.span(Ink::Soft, format!("  {old}")),
+            theme.bold(Ink::Text, new),
+        ])
     };
     let tag = |image: &str| image.rsplit(':').next().unwrap_or(image).to_owned();
     let tags = with(old.as_deref().map(tag).as_deref(), &tag(&new));
-    vec![with(old.as_deref(), &new), tags, with(None, &tag(&new)), number.clone().into()]
+    vec![
+        with(old.as_deref(), &new),
+        tags,
+        with(None, &tag(&new)),
+        number.clone().into(),
+    ]
 }
 
 fn link(app: &App) -> Words {
@@ -53,15 +87,22 @@ fn link(app: &App) -> Words {
     Words::from(match &app.snapshot.link {
         Link::Live if app.place.simulated => theme.bold(Ink::Series(1), "simulated"),
         Link::Live => theme.bold(Ink::Good, "live"),
-        Link::Stale { since, .. } => theme.badge(Ink::Bad, &format!("stale {}", app.clock.age(*since))),
+        Link::Stale { since, .. } => {
+            theme.badge(Ink::Bad, &format!("stale {}", app.clock.age(*since)))
+        }
         Link::Loading | Link::Failing(_) => theme.span(Ink::Warn, "loading"),
     })
 }
 
 fn driver(app: &App) -> Words {
     let concerned = app.rollout.is_some() || app.foreign().is_some_and(Placed::is_guarded);
-    let Some(name) = app.driven().filter(|_| concerned) else { return Words::default() };
-    let holder = app.snapshot.driver(name).and_then(|lease| lease.holder.as_deref());
+    let Some(name) = app.driven().filter(|_| concerned) else {
+        return Words::default();
+    };
+    let holder = app
+        .snapshot
+        .driver(name)
+        .and_then(|lease| lease.holder.as_deref());
     let (ink, who) = match (&app.role, holder) {
         (Some(Role::Driving), _) => (Ink::Text, "you".to_owned()),
         // What follows the last slash only tells one process from another.
@@ -71,5 +112,9 @@ fn driver(app: &App) -> Words {
         }
         _ => (Ink::Soft, "none".to_owned()),
     };
-    vec![app.theme.span(Ink::Soft, "driver: "), app.theme.span(ink, who)].into()
+    vec![
+        app.theme.span(Ink::Soft, "driver: "),
+        app.theme.span(ink, who),
+    ]
+    .into()
 }

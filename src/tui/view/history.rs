@@ -14,14 +14,27 @@ fn line(app: &App, when: String, event: &Event) -> Words {
         Action::Complete => Ink::Good,
         _ => Ink::Text,
     };
-    let reason = event.reason.as_ref().map(|reason| format!("{reason}; ")).unwrap_or_default();
-    let by = app.theme.span(Ink::Soft, format!(" ({reason}{})", event.by));
-    vec![app.theme.span(Ink::Soft, when), app.theme.span(ink, &event.text), by].into()
+    let reason = event
+        .reason
+        .as_ref()
+        .map(|reason| format!("{reason}; "))
+        .unwrap_or_default();
+    let by = app
+        .theme
+        .span(Ink::Soft, format!(" ({reason}{})", event.by));
+    vec![
+        app.theme.span(Ink::Soft, when),
+        app.theme.span(ink, &event.text),
+        by,
+    ]
+    .into()
 }
 
 pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<Words> {
     let events = survey.record.history.iter().rev().take(most);
-    events.map(|event| line(app, event.at.strftime("%a %H:%MZ  ").to_string(), event)).collect()
+    events
+        .map(|event| line(app, event.at.strftime("%a %H:%MZ  ").to_string(), event))
+        .collect()
 }
 
 pub fn page(app: &App) -> Vec<Words> {
@@ -29,15 +42,36 @@ pub fn page(app: &App) -> Vec<Words> {
         return vec![app.theme.span(Ink::Soft, "No rollout is open.").into()];
     };
     let (record, events) = (&survey.record, survey.record.history.iter().rev());
-    let mut lines: Vec<_> =
-        events.map(|event| line(app, event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string(), event)).collect();
+    let mut lines: Vec<_> = events
+        .map(|event| {
+            line(
+                app,
+                event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string(),
+                event,
+            )
+        })
+        .collect();
     let rules = record.policy().describe();
-    lines.extend(heading(theme, "How this release runs").into_iter().filter(|_| !rules.is_empty()));
+    lines.extend(
+        heading(theme, "How this release runs")
+            .into_iter()
+            .filter(|_| !rules.is_empty()),
+    );
     lines.extend(rules.iter().map(|rule| theme.span(Ink::Text, rule).into()));
     lines.extend(heading(theme, "Releases"));
     lines.extend(record.releases().map(|release| {
-        let words = format!("{}, {}, started by {}", image(record, release.number), release.outcome, release.by);
-        field(theme, &format!("release {}", release.number), Ink::Text, words)
+        let words = format!(
+            "{}, {}, started by {}",
+            image(record, release.number),
+            release.outcome,
+            release.by
+        );
+        field(
+            theme,
+            &format!("release {}", release.number),
+            Ink::Text,
+            words,
+        )
     }));
     lines
 }

@@ -14,23 +14,46 @@ use crate::tui::theme::Ink;
 
 pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
-    let mut inside = frame::border(app, &format!("Log of {}", logs.store), Ink::Faint, area, buffer);
+    let mut inside = frame::border(
+        app,
+        &format!("Log of {}", logs.store),
+        Ink::Faint,
+        area,
+        buffer,
+    );
     let (width, source) = (usize::from(inside.width), &logs.source);
     let name = Words::from(vec![
         theme.bold(Ink::Accent, &source.container),
         theme.span(Ink::Warn, if logs.previous { ", previous run" } else { "" }),
-        theme.span(Ink::Soft, format!("  {}pod {}", if source.old { "old " } else { "" }, source.pod)),
+        theme.span(
+            Ink::Soft,
+            format!(
+                "  {}pod {}",
+                if source.old { "old " } else { "" },
+                source.pod
+            ),
+        ),
     ]);
     text::sides(name, standing(app, logs), cut_top(&mut inside, 1), buffer);
     let notice = match &logs.flow {
         Flow::Failed(cause) => Some(theme.span(Ink::Bad, cause.to_string())),
-        Flow::Open if logs.lines.is_empty() => Some(theme.span(Ink::Soft, "Waiting for the first line…")),
+        Flow::Open if logs.lines.is_empty() => {
+            Some(theme.span(Ink::Soft, "Waiting for the first line…"))
+        }
         Flow::Ended if logs.lines.is_empty() => Some(theme.span(Ink::Soft, "This log is empty.")),
         Flow::Open | Flow::Ended => None,
     };
     let notice = text::wrap(notice.map(Words::from), width);
     let rows = notice.len() as u16;
-    text::put(notice, if logs.lines.is_empty() { inside } else { cut_bottom(&mut inside, rows) }, buffer);
+    text::put(
+        notice,
+        if logs.lines.is_empty() {
+            inside
+        } else {
+            cut_bottom(&mut inside, rows)
+        },
+        buffer,
+    );
 
     let (needle, height) = (logs.needle(), usize::from(inside.height));
     let rows = |at: usize| text::wrap([line(app, logs, at, &needle)], width);
@@ -39,15 +62,35 @@ pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
         last_top -= 1;
         used += rows(last_top).len();
     }
-    let wanted = if logs.following { usize::MAX } else { logs.top.get().saturating_sub(logs.dropped) };
-    let (top, cut) = if wanted > last_top { (last_top, used.saturating_sub(height)) } else { (wanted, 0) };
+    let wanted = if logs.following {
+        usize::MAX
+    } else {
+        logs.top.get().saturating_sub(logs.dropped)
+    };
+    let (top, cut) = if wanted > last_top {
+        (last_top, used.saturating_sub(height))
+    } else {
+        (wanted, 0)
+    };
     logs.top.set(logs.dropped + top + usize::from(cut > 0));
-    text::put((top..logs.lines.len()).flat_map(rows).skip(cut).take(height), inside, buffer);
+    text::put(
+        (top..logs.lines.len())
+            .flat_map(rows)
+            .skip(cut)
+            .take(height),
+        inside,
+        buffer,
+    );
 }
 
 fn standing(app: &App, logs: &Logs) -> Words {
     let theme = &app.theme;
-    let dropped = (logs.dropped > 0).then(|| theme.span(Ink::Soft, format!("{} dropped", count(logs.dropped, "line"))));
+    let dropped = (logs.dropped > 0).then(|| {
+        theme.span(
+            Ink::Soft,
+            format!("{} dropped", count(logs.dropped, "line")),
+        )
+    });
     let flow = match logs.flow {
         Flow::Open if logs.following => theme.bold(Ink::Good, "following"),
         Flow::Open => theme.bold(Ink::Warn, "not following"),
@@ -59,12 +102,24 @@ fn standing(app: &App, logs: &Logs) -> Words {
 
 fn line(app: &App, logs: &Logs, at: usize, needle: &str) -> Words {
     let (theme, whole) = (&app.theme, &logs.lines[at]);
-    let ink = if logs.found == Some(logs.dropped + at) { Ink::Warn } else { Ink::Accent };
+    let ink = if logs.found == Some(logs.dropped + at) {
+        Ink::Warn
+    } else {
+        Ink::Accent
+    };
     let (mut words, mut done) = (Words::from(vec!["".into()]), 0);
-    for (start, _) in whole.to_ascii_lowercase().match_indices(needle).take_while(|_| !needle.is_empty()) {
+    for (start, _) in whole
+        .to_ascii_lowercase()
+        .match_indices(needle)
+        .take_while(|_| !needle.is_empty())
+    {
         words.push_span(theme.span(Ink::Text, &whole[done..start]));
         done = start + needle.len();
-        words.push_span(theme.span(ink, &whole[start..done]).patch_style(Modifier::REVERSED));
+        words.push_span(
+            theme
+                .span(ink, &whole[start..done])
+                .patch_style(Modifier::REVERSED),
+        );
     }
     words.push_span(theme.span(Ink::Text, &whole[done..]));
     words
@@ -74,18 +129,48 @@ pub fn footer(app: &App, logs: &Logs, width: usize) -> Words {
     let (theme, key) = (&app.theme, |action| app.config.keys.name(action));
     let slash = theme.bold(Ink::Accent, "/");
     match &logs.search {
-        Search::Typing(input) => {
-            [slash].into_iter().chain(text::typing(theme, input, width.saturating_sub(1))).collect()
-        }
+        Search::Typing(input) => [slash]
+            .into_iter()
+            .chain(text::typing(theme, input, width.saturating_sub(1)))
+            .collect(),
         Search::Kept(words) if words.is_empty() => {
-            let follow = ("f", if matches!(logs.flow, Flow::Open) { "follow" } else { "reload" });
-            let run = ("p", if logs.previous { "this run" } else { "previous run" });
-            text::hints(theme, [follow, run, ("c", "next container"), (key(Action::Filter), "search"), ("esc", "back")])
+            let follow = (
+                "f",
+                if matches!(logs.flow, Flow::Open) {
+                    "follow"
+                } else {
+                    "reload"
+                },
+            );
+            let run = (
+                "p",
+                if logs.previous {
+                    "this run"
+                } else {
+                    "previous run"
+                },
+            );
+            text::hints(
+                theme,
+                [
+                    follow,
+                    run,
+                    ("c", "next container"),
+                    (key(Action::Filter), "search"),
+                    ("esc", "back"),
+                ],
+            )
         }
         Search::Kept(words) => {
-            let found = theme.span(Ink::Accent, format!("{words}: in {}", count(logs.matches().len(), "line")));
-            let keys =
-                [(key(Action::NextTrouble), "next"), (key(Action::PreviousTrouble), "previous"), ("esc", "clear")];
+            let found = theme.span(
+                Ink::Accent,
+                format!("{words}: in {}", count(logs.matches().len(), "line")),
+            );
+            let keys = [
+                (key(Action::NextTrouble), "next"),
+                (key(Action::PreviousTrouble), "previous"),
+                ("esc", "clear"),
+            ];
             text::joined([vec![slash, found].into(), text::hints(theme, keys)], "  ")
         }
     }

@@ -20,20 +20,38 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     }
     if matches!(app.lens, Lens::Affinity(_)) {
         let lines = affinity::lines(app, area.height.into());
-        return frame::page(app, "Affinity preview", lines, &Scroll::new(0), area, buffer);
+        return frame::page(
+            app,
+            "Affinity preview",
+            lines,
+            &Scroll::new(0),
+            area,
+            buffer,
+        );
     }
     let (width, height) = (usize::from(area.width - 4), area.height);
     let mut panel = |title: &str, lines: Vec<Words>, rows: u16| {
         if area.height >= 3 {
-            let inside = frame::border(app, title, Ink::Faint, cut_top(&mut area, rows.saturating_add(2)), buffer);
+            let inside = frame::border(
+                app,
+                title,
+                Ink::Faint,
+                cut_top(&mut area, rows.saturating_add(2)),
+                buffer,
+            );
             text::put(lines, inside, buffer);
         }
     };
-    let Some(survey) = app.survey() else { return panel("Node", text::wrap(store::page(app), width), u16::MAX) };
+    let Some(survey) = app.survey() else {
+        return panel("Node", text::wrap(store::page(app), width), u16::MAX);
+    };
     let stages = stage_meters(app, survey, width);
     let rows = (stages.len() as u16).min(height / 4);
-    let skipped =
-        survey.record.stage.saturating_sub(usize::from(rows).saturating_sub(1)).min(stages.len() - usize::from(rows));
+    let skipped = survey
+        .record
+        .stage
+        .saturating_sub(usize::from(rows).saturating_sub(1))
+        .min(stages.len() - usize::from(rows));
     panel("Stages", stages[skipped..].to_vec(), rows);
     panel("Store", text::wrap(store::brief(app), width), STORE_LINES);
     let mut left = height.saturating_sub(rows + STORE_LINES + 4);
@@ -47,7 +65,11 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     if roomy {
         panel("Latest changes", trend::feed(app, rows.into()), rows);
     }
-    panel("History", history::latest(app, survey, height.into()), u16::MAX);
+    panel(
+        "History",
+        history::latest(app, survey, height.into()),
+        u16::MAX,
+    );
 }
 
 fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {
@@ -55,9 +77,18 @@ fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {
     let meter = |tally| {
         let (ink, sign) = stages::sign(survey, &tally);
         let label = theme.bold(ink, format!("{sign} {:<3}", tally.stage));
-        let figures = theme.span(Ink::Soft, format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores));
+        let figures = theme.span(
+            Ink::Soft,
+            format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores),
+        );
         let room = width.saturating_sub(label.width() + figures.width());
-        let meter = text::meter(theme, Ink::wave(tally.stage, survey.record.waves), tally.updated, tally.stores, room);
+        let meter = text::meter(
+            theme,
+            Ink::wave(tally.stage, survey.record.waves),
+            tally.updated,
+            tally.stores,
+            room,
+        );
         [label].into_iter().chain(meter).chain([figures]).collect()
     };
     survey.tallies().into_iter().map(meter).collect()
@@ -65,18 +96,35 @@ fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {
 
 fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<Words> {
     let theme = &app.theme;
-    let mut stores: Vec<_> = survey.stores.iter().filter(|store| store.state.is_trouble()).collect();
+    let mut stores: Vec<_> = survey
+        .stores
+        .iter()
+        .filter(|store| store.state.is_trouble())
+        .collect();
     stores.sort_by_key(|store| (store.state != State::Failing, store.state));
     let shown = if stores.len() > rows { rows - 1 } else { rows };
     let mut lines = Vec::new();
     for store in stores.iter().take(shown) {
         let (ink, words) = store::condition(app, store, &[]);
         let glyph = theme.span(ink, format!("{} ", Sort::of_store(survey, store).look().0));
-        lines.push(vec![glyph, theme.span(Ink::Text, format!("{}  ", store.name)), theme.span(ink, words)].into());
+        lines.push(
+            vec![
+                glyph,
+                theme.span(Ink::Text, format!("{}  ", store.name)),
+                theme.span(ink, words),
+            ]
+            .into(),
+        );
     }
+    lines.extend((stores.len() > shown).then(|| {
+        theme
+            .span(Ink::Soft, format!("and {} more", stores.len() - shown))
+            .into()
+    }));
     lines.extend(
-        (stores.len() > shown).then(|| theme.span(Ink::Soft, format!("and {} more", stores.len() - shown)).into()),
+        stores
+            .is_empty()
+            .then(|| theme.span(Ink::Soft, "No store is in trouble.").into()),
     );
-    lines.extend(stores.is_empty().then(|| theme.span(Ink::Soft, "No store is in trouble.").into()));
     lines
 }

@@ -12,12 +12,22 @@ use crate::tui::theme::Ink;
 
 /// The image that tells a release from its neighbours.
 pub fn image(record: &Record, number: u32) -> String {
-    let other = if number == record.release.number { record.predecessor() } else { Some(&record.release) };
-    record.find_release(number).map_or_else(|| format!("release {number}"), |release| release.image_against(other))
+    let other = if number == record.release.number {
+        record.predecessor()
+    } else {
+        Some(&record.release)
+    };
+    record.find_release(number).map_or_else(
+        || format!("release {number}"),
+        |release| release.image_against(other),
+    )
 }
 
 fn release(record: &Record, number: Option<u32>) -> String {
-    number.map_or_else(|| "nothing".to_owned(), |number| format!("release {number}, {}", image(record, number)))
+    number.map_or_else(
+        || "nothing".to_owned(),
+        |number| format!("release {number}, {}", image(record, number)),
+    )
 }
 
 fn node(app: &App) -> Option<&Node> {
@@ -26,32 +36,66 @@ fn node(app: &App) -> Option<&Node> {
 
 /// Its name, zone and wave.
 pub fn title(app: &App) -> Words {
-    let (theme, Some(spot)) = (&app.theme, app.board.current()) else { return Words::default() };
-    let wave = app
-        .survey()
-        .zip(app.store())
-        .map(|(survey, store)| theme.span(Ink::wave(store.wave, survey.record.waves), format!("wave {}", store.wave)));
-    let parts = [theme.bold(Ink::Text, &spot.name), theme.span(Ink::Zone(spot.zone), &app.board.zones[spot.zone])];
+    let (theme, Some(spot)) = (&app.theme, app.board.current()) else {
+        return Words::default();
+    };
+    let wave = app.survey().zip(app.store()).map(|(survey, store)| {
+        theme.span(
+            Ink::wave(store.wave, survey.record.waves),
+            format!("wave {}", store.wave),
+        )
+    });
+    let parts = [
+        theme.bold(Ink::Text, &spot.name),
+        theme.span(Ink::Zone(spot.zone), &app.board.zones[spot.zone]),
+    ];
     text::joined(parts.into_iter().chain(wave).map(Words::from), "  ")
 }
 
 /// Such as `failing 2m: CrashLoopBackOff, exit 1, 3 restarts`.
 pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
-    let age = store.since.map(|since| format!(" {}", app.clock.age(since))).unwrap_or_default();
+    let age = store
+        .since
+        .map(|since| format!(" {}", app.clock.age(since)))
+        .unwrap_or_default();
     let remarks = store.remarks();
-    let mut words = format!("{}{age}{}{remarks}", store.state, if remarks.is_empty() { "" } else { ": " });
-    if let Some((_, container)) = pods.iter().find_map(|pod| pod.fault()).filter(|_| store.state == State::Failing) {
-        words.extend(container.last_exit.map(|exit| format!(", exit {}", exit.code)));
-        words.extend((container.restarts > 0).then(|| format!(", {}", count(container.restarts as usize, "restart"))));
+    let mut words = format!(
+        "{}{age}{}{remarks}",
+        store.state,
+        if remarks.is_empty() { "" } else { ": " }
+    );
+    if let Some((_, container)) = pods
+        .iter()
+        .find_map(|pod| pod.fault())
+        .filter(|_| store.state == State::Failing)
+    {
+        words.extend(
+            container
+                .last_exit
+                .map(|exit| format!(", exit {}", exit.code)),
+        );
+        words.extend(
+            (container.restarts > 0)
+                .then(|| format!(", {}", count(container.restarts as usize, "restart"))),
+        );
     }
-    (app.survey().map_or(Ink::Text, |survey| Sort::of_store(survey, store).look().2), words)
+    (
+        app.survey()
+            .map_or(Ink::Text, |survey| Sort::of_store(survey, store).look().2),
+        words,
+    )
 }
 
 fn serving(record: &Record, store: &Store) -> (Ink, String) {
     match store.running.map(|number| image(record, number)) {
         _ if store.state == State::Gone => (Ink::Soft, String::new()),
-        _ if !store.online => (Ink::Soft, "its node is out of reach; it catches up on return".to_owned()),
-        Some(image) if store.running == store.target => (Ink::Soft, format!("{image} is serving here")),
+        _ if !store.online => (
+            Ink::Soft,
+            "its node is out of reach; it catches up on return".to_owned(),
+        ),
+        Some(image) if store.running == store.target => {
+            (Ink::Soft, format!("{image} is serving here"))
+        }
         Some(image) => (Ink::Soft, format!("{image} is still serving here")),
         None if store.is_down() => (Ink::Bad, "no pod is serving here".to_owned()),
         None => (Ink::Soft, "no pod is serving here yet".to_owned()),
@@ -73,7 +117,11 @@ pub fn summary(app: &App) -> Vec<Words> {
         (Some((survey, store)), _) => {
             // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
             let pods = || Site::of(&survey.record, &app.snapshot.fleet, &store.name).pods;
-            let pods = if store.state == State::Failing { pods() } else { Vec::new() };
+            let pods = if store.state == State::Failing {
+                pods()
+            } else {
+                Vec::new()
+            };
             [condition(app, store, &pods), serving(&survey.record, store)]
         }
     };
@@ -83,16 +131,27 @@ pub fn summary(app: &App) -> Vec<Words> {
 
 fn readiness(node: &Node) -> (Ink, String) {
     let cordon = if node.cordoned { ", cordoned" } else { "" };
-    if node.ready { (Ink::Text, format!("ready{cordon}")) } else { (Ink::Warn, format!("offline{cordon}")) }
+    if node.ready {
+        (Ink::Text, format!("ready{cordon}"))
+    } else {
+        (Ink::Warn, format!("offline{cordon}"))
+    }
 }
 
 pub fn brief(app: &App) -> Vec<Words> {
     let (theme, mut lines) = (&app.theme, vec![title(app)]);
     if let Some((survey, store)) = app.survey().zip(app.store()) {
-        let (record, site) = (&survey.record, Site::of(&survey.record, &app.snapshot.fleet, &store.name));
+        let (record, site) = (
+            &survey.record,
+            Site::of(&survey.record, &app.snapshot.fleet, &store.name),
+        );
         let (ink, words) = condition(app, store, &site.pods);
         lines.push(field(theme, "state", ink, words));
-        for (label, number) in [("running", store.running), ("target", store.target), ("baseline", store.baseline)] {
+        for (label, number) in [
+            ("running", store.running),
+            ("target", store.target),
+            ("baseline", store.baseline),
+        ] {
             lines.push(field(theme, label, Ink::Text, release(record, number)));
         }
     }
@@ -106,37 +165,76 @@ pub fn brief(app: &App) -> Vec<Words> {
 pub fn page(app: &App) -> Vec<Words> {
     let (theme, mut lines) = (&app.theme, brief(app));
     let Some(node) = node(app) else { return lines };
-    lines.extend(node.taints.iter().map(|taint| field(theme, "taint", Ink::Warn, taint.to_string())));
+    lines.extend(
+        node.taints
+            .iter()
+            .map(|taint| field(theme, "taint", Ink::Warn, taint.to_string())),
+    );
     let pair = |key: &str, value: &str| {
-        Words::from(vec![theme.span(Ink::Soft, format!("{key}  ")), theme.span(Ink::Text, value)])
+        Words::from(vec![
+            theme.span(Ink::Soft, format!("{key}  ")),
+            theme.span(Ink::Text, value),
+        ])
     };
     if let Some(record) = app.survey().map(|survey| &survey.record) {
         let site = Site::of(record, &app.snapshot.fleet, &node.name);
         let is_old = |pod: &Pod| {
-            site.current.is_some_and(|set| pod.meta.owner.as_ref().is_some_and(|owner| owner.uid != set.meta.uid))
+            site.current.is_some_and(|set| {
+                pod.meta
+                    .owner
+                    .as_ref()
+                    .is_some_and(|owner| owner.uid != set.meta.uid)
+            })
         };
         let mut pods = site.pods.clone();
         pods.sort_by_key(|pod| is_old(pod));
-        lines.extend(heading(theme, "No pod").into_iter().filter(|_| pods.is_empty()));
+        lines.extend(
+            heading(theme, "No pod")
+                .into_iter()
+                .filter(|_| pods.is_empty()),
+        );
         for pod in &pods {
             let which = match (is_old(pod), pods.len()) {
                 (true, _) => "Old pod",
                 (false, 1) => "Pod",
                 (false, _) => "New pod",
             };
-            let of = site.release_of(pod, record).map(|number| format!(", of release {number}")).unwrap_or_default();
-            lines.extend(heading(theme, &format!("{which}{of}")).into_iter().chain(describe_pod(app, pod)));
+            let of = site
+                .release_of(pod, record)
+                .map(|number| format!(", of release {number}"))
+                .unwrap_or_default();
+            lines.extend(
+                heading(theme, &format!("{which}{of}"))
+                    .into_iter()
+                    .chain(describe_pod(app, pod)),
+            );
         }
         let log = app.store().map_or(&[][..], |store| &store.log);
-        lines.extend(heading(theme, "Last lines of the pod that failed").into_iter().filter(|_| !log.is_empty()));
+        lines.extend(
+            heading(theme, "Last lines of the pod that failed")
+                .into_iter()
+                .filter(|_| !log.is_empty()),
+        );
         lines.extend(log.iter().map(|line| theme.span(Ink::Text, line).into()));
         lines.extend(inspection::lines(app));
         let details = record.release.details(node);
-        lines.extend(heading(theme, "Store details").into_iter().filter(|_| !details.is_empty()));
-        lines.extend(details.iter().map(|(key, value)| pair(key, value.unwrap_or("(no value)"))));
+        lines.extend(
+            heading(theme, "Store details")
+                .into_iter()
+                .filter(|_| !details.is_empty()),
+        );
+        lines.extend(
+            details
+                .iter()
+                .map(|(key, value)| pair(key, value.unwrap_or("(no value)"))),
+        );
         lines.extend(affinity::change(app));
     }
-    lines.extend(app.workload.iter().flat_map(|shown| workload::pods(app, &shown.occupancy, &node.name)));
+    lines.extend(
+        app.workload
+            .iter()
+            .flat_map(|shown| workload::pods(app, &shown.occupancy, &node.name)),
+    );
     if app.survey().is_none() {
         lines.extend(inspection::lines(app));
     }
@@ -154,11 +252,23 @@ pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
         None if pod.ready => (Ink::Good, "ready"),
         None => (Ink::Warn, pod.holdup()),
     };
-    let age = theme.span(Ink::Soft, format!("  {} old", app.clock.age(pod.meta.created)));
-    let mut lines =
-        vec![vec![theme.span(Ink::Text, format!("{}  ", pod.meta.name)), theme.span(ink, state), age].into()];
+    let age = theme.span(
+        Ink::Soft,
+        format!("  {} old", app.clock.age(pod.meta.created)),
+    );
+    let mut lines = vec![
+        vec![
+            theme.span(Ink::Text, format!("{}  ", pod.meta.name)),
+            theme.span(ink, state),
+            age,
+        ]
+        .into(),
+    ];
     lines.extend(pod.containers.iter().map(|container| {
-        let exit = container.last_exit.map(|exit| format!(", last exit {}", exit.code)).unwrap_or_default();
+        let exit = container
+            .last_exit
+            .map(|exit| format!(", last exit {}", exit.code))
+            .unwrap_or_default();
         let state = match &container.state {
             ContainerState::Unknown => String::new(),
             ContainerState::Waiting(cause) => format!(", {}", cause.reason),

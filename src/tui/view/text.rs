@@ -22,18 +22,39 @@ pub fn put(lines: impl IntoIterator<Item = Words>, area: Rect, buffer: &mut Buff
 /// Where both do not fit, the right side wins.
 pub fn sides(left: Words, right: Words, area: Rect, buffer: &mut Buffer) {
     let taken = right.width().min(area.width.into()) as u16;
-    put([left], Rect { width: area.width.saturating_sub(taken + u16::from(taken > 0)), ..area }, buffer);
-    put([right], Rect { x: area.right() - taken, width: taken, ..area }, buffer);
+    put(
+        [left],
+        Rect {
+            width: area.width.saturating_sub(taken + u16::from(taken > 0)),
+            ..area
+        },
+        buffer,
+    );
+    put(
+        [right],
+        Rect {
+            x: area.right() - taken,
+            width: taken,
+            ..area
+        },
+        buffer,
+    );
 }
 
 /// The first that fits, or else the last.
 pub fn fitting(choices: impl IntoIterator<Item = Words>, width: usize) -> Words {
-    choices.into_iter().reduce(|best, next| if best.width() <= width { best } else { next }).unwrap_or_default()
+    choices
+        .into_iter()
+        .reduce(|best, next| if best.width() <= width { best } else { next })
+        .unwrap_or_default()
 }
 
 pub fn joined(parts: impl IntoIterator<Item = Words>, gap: &'static str) -> Words {
     let parts = parts.into_iter().filter(|part| part.width() > 0);
-    parts.flat_map(|part| std::iter::once(Span::raw(gap)).chain(part.spans)).skip(1).collect()
+    parts
+        .flat_map(|part| std::iter::once(Span::raw(gap)).chain(part.spans))
+        .skip(1)
+        .collect()
 }
 
 /// The longest start of a text that is no wider than this.
@@ -43,7 +64,9 @@ fn head(text: &str, width: usize) -> &str {
         used += c.width().unwrap_or(0);
         used > width
     };
-    text.char_indices().find(is_over).map_or(text, |(end, _)| &text[..end])
+    text.char_indices()
+        .find(is_over)
+        .map_or(text, |(end, _)| &text[..end])
 }
 
 pub fn clip(line: Words, width: usize) -> Words {
@@ -53,7 +76,10 @@ pub fn clip(line: Words, width: usize) -> Words {
     let (mut room, mut spans) = (width.saturating_sub(1), Vec::new());
     for span in line.spans {
         if span.width() > room {
-            spans.push(Span::styled(format!("{}…", head(&span.content, room)), span.style));
+            spans.push(Span::styled(
+                format!("{}…", head(&span.content, room)),
+                span.style,
+            ));
             break;
         }
         room -= span.width();
@@ -68,7 +94,9 @@ pub fn tail(text: &str, width: usize) -> String {
         return text.to_owned();
     }
     let reversed: String = text.chars().rev().collect();
-    std::iter::once('…').chain(head(&reversed, width.saturating_sub(1)).chars().rev()).collect()
+    std::iter::once('…')
+        .chain(head(&reversed, width.saturating_sub(1)).chars().rev())
+        .collect()
 }
 
 /// Breaks lines at spaces, or within a word that is wider than a line. What runs on is indented.
@@ -80,7 +108,10 @@ pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> 
             continue;
         }
         // A short first span that ends in a space is a label, under which the rest hangs.
-        let label = line.spans.first().filter(|first| first.content.ends_with(' ') && first.width() <= width / 2);
+        let label = line
+            .spans
+            .first()
+            .filter(|first| first.content.ends_with(' ') && first.width() <= width / 2);
         let (indent, mut row) = (label.map_or(0, Span::width), Words::default());
         for span in &line.spans {
             for mut word in span.content.split_inclusive(' ') {
@@ -90,7 +121,10 @@ pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> 
                         row.push_span(Span::styled(part.to_owned(), span.style));
                         word = &word[part.len()..];
                     }
-                    wrapped.push(trimmed(std::mem::replace(&mut row, " ".repeat(indent).into())));
+                    wrapped.push(trimmed(std::mem::replace(
+                        &mut row,
+                        " ".repeat(indent).into(),
+                    )));
                 }
                 row.push_span(Span::styled(word.to_owned(), span.style));
             }
@@ -101,14 +135,25 @@ pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> 
 }
 
 fn trimmed(mut row: Words) -> Words {
-    while row.spans.pop_if(|last| last.content.trim().is_empty()).is_some() {}
-    row.spans.last_mut().into_iter().for_each(|last| last.content = last.content.trim_end().to_owned().into());
+    while row
+        .spans
+        .pop_if(|last| last.content.trim().is_empty())
+        .is_some()
+    {}
+    row.spans
+        .last_mut()
+        .into_iter()
+        .for_each(|last| last.content = last.content.trim_end().to_owned().into());
     row
 }
 
 /// A label in a column, and its value.
 pub fn field(theme: &Theme, label: &str, ink: Ink, value: impl AsRef<str>) -> Words {
-    vec![theme.span(Ink::Soft, format!("{label:<9} ")), theme.span(ink, value)].into()
+    vec![
+        theme.span(Ink::Soft, format!("{label:<9} ")),
+        theme.span(ink, value),
+    ]
+    .into()
 }
 
 pub fn heading(theme: &Theme, words: &str) -> [Words; 2] {
@@ -127,22 +172,48 @@ pub fn diff_line(theme: &Theme, line: &str) -> Words {
 /// What is being typed, scrolled to keep its cursor in view.
 pub fn typing(theme: &Theme, input: &Input, width: usize) -> Vec<Span<'static>> {
     let mut chars = input.value().chars();
-    let before = tail(&chars.by_ref().take(input.cursor()).collect::<String>(), width.saturating_sub(1));
-    let cursor = theme.span(Ink::Text, chars.next().unwrap_or(' ').to_string()).patch_style(Modifier::REVERSED);
+    let before = tail(
+        &chars.by_ref().take(input.cursor()).collect::<String>(),
+        width.saturating_sub(1),
+    );
+    let cursor = theme
+        .span(Ink::Text, chars.next().unwrap_or(' ').to_string())
+        .patch_style(Modifier::REVERSED);
     let after = head(chars.as_str(), width.saturating_sub(before.width() + 1));
-    vec![theme.span(Ink::Text, before), cursor, theme.span(Ink::Text, after)]
+    vec![
+        theme.span(Ink::Text, before),
+        cursor,
+        theme.span(Ink::Text, after),
+    ]
 }
 
 /// Keys, each with what it does.
 pub fn hints<'a>(theme: &Theme, hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Words {
-    let hint = |(key, does)| vec![theme.bold(Ink::Text, key), theme.span(Ink::Soft, format!(" {does}"))].into();
+    let hint = |(key, does)| {
+        vec![
+            theme.bold(Ink::Text, key),
+            theme.span(Ink::Soft, format!(" {does}")),
+        ]
+        .into()
+    };
     joined(hints.into_iter().map(hint), "  ")
 }
 
-pub fn meter(theme: &Theme, ink: Ink, done: usize, whole: usize, width: usize) -> [Span<'static>; 2] {
+pub fn meter(
+    theme: &Theme,
+    ink: Ink,
+    done: usize,
+    whole: usize,
+    width: usize,
+) -> [Span<'static>; 2] {
     // It is neither empty nor full unless it really is.
-    let filled = (done * width / whole.max(1)).max(usize::from(done > 0)).min(width);
-    [theme.span(ink, "━".repeat(filled)), theme.span(Ink::Faint, "╌".repeat(width - filled))]
+    let filled = (done * width / whole.max(1))
+        .max(usize::from(done > 0))
+        .min(width);
+    [
+        theme.span(ink, "━".repeat(filled)),
+        theme.span(Ink::Faint, "╌".repeat(width - filled)),
+    ]
 }
 
 #[cfg(test)]
@@ -153,10 +224,16 @@ mod tests {
     fn wrapping_loses_nothing_and_overruns_nothing() {
         let words = "pod  registry.example.com/retail/店舗店舗店舗:1.5.0 is not ready";
         for width in 8..70 {
-            let lines = wrap([Line::from(vec![Span::raw("note "), Span::raw(words)])], width);
+            let lines = wrap(
+                [Line::from(vec![Span::raw("note "), Span::raw(words)])],
+                width,
+            );
             assert!(lines.iter().all(|line| line.width() <= width), "{lines:?}");
             let kept: String = lines.iter().map(Line::to_string).collect();
-            assert_eq!(kept.replace(' ', ""), format!("note{}", words.replace(' ', "")));
+            assert_eq!(
+                kept.replace(' ', ""),
+                format!("note{}", words.replace(' ', ""))
+            );
         }
     }
 }

@@ -18,8 +18,10 @@ const MEASURES: [&str; 6] = [
     "key to paint p95, ms",
     "cursor move, bytes",
 ];
-const POOR_LINK: Link =
-    Link { one_way: Duration::from_millis(150), per_byte: Duration::from_nanos(1_000_000_000 / 32_000) };
+const POOR_LINK: Link = Link {
+    one_way: Duration::from_millis(150),
+    per_byte: Duration::from_nanos(1_000_000_000 / 32_000),
+};
 
 fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
     times.sort();
@@ -37,7 +39,9 @@ fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
     let (cpu, bytes) = (pty.cpu_seconds(), pty.bytes);
     pty.watch(IDLE);
     let (cpu, idle_bytes, before) = (pty.cpu_seconds() - cpu, pty.bytes - bytes, pty.bytes);
-    let keys = (0..100).map(|at| pty.paint(if at % 20 < 10 { "j" } else { "k" })).collect();
+    let keys = (0..100)
+        .map(|at| pty.paint(if at % 20 < 10 { "j" } else { "k" }))
+        .collect();
     let (seconds, moved) = (IDLE.as_secs_f64(), (pty.bytes - before) as f64 / 100.0);
     [
         percentile(starts, 50),
@@ -53,9 +57,10 @@ fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
 /// compressed and plain.
 fn bare_download(cluster: &Cluster) -> f64 {
     let config: Value =
-        serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap()).unwrap();
-    let [server, token] =
-        ["/clusters/0/cluster/server", "/users/0/user/token"].map(|at| config.pointer(at).unwrap().as_str().unwrap());
+        serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap())
+            .unwrap();
+    let [server, token] = ["/clusters/0/cluster/server", "/users/0/user/token"]
+        .map(|at| config.pointer(at).unwrap().as_str().unwrap());
     let own = |group: &str, resource: &str| {
         format!("{group}/v1/namespaces/retail/{resource}?labelSelector=rollwave.dev/rollout%3Dpos")
     };
@@ -67,13 +72,21 @@ fn bare_download(cluster: &Cluster) -> f64 {
     ];
     let download = |encoding: &str| {
         let mut curl = Command::new("curl");
-        curl.arg(encoding).args("-fs --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
-        curl.args(["-H", &format!("Authorization: Bearer {token}"), "--cacert"]).arg(cluster.dir().join("ca.crt"));
-        lists.iter().for_each(|list| _ = curl.args(["-o", "/dev/null", &format!("{server}/{list}")]));
+        curl.arg(encoding)
+            .args("-fs --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
+        curl.args(["-H", &format!("Authorization: Bearer {token}"), "--cacert"])
+            .arg(cluster.dir().join("ca.crt"));
+        lists
+            .iter()
+            .for_each(|list| _ = curl.args(["-o", "/dev/null", &format!("{server}/{list}")]));
         let output = curl.output().unwrap();
         assert!(output.status.success());
         let times = String::from_utf8(output.stdout).unwrap();
-        times.lines().map(|seconds| Duration::from_secs_f64(seconds.parse().unwrap())).max().unwrap()
+        times
+            .lines()
+            .map(|seconds| Duration::from_secs_f64(seconds.parse().unwrap()))
+            .max()
+            .unwrap()
     };
     let median = |encoding| percentile((0..5).map(|_| download(encoding)).collect(), 50);
     median("--compressed").min(median("--no-compressed"))
@@ -82,12 +95,13 @@ fn bare_download(cluster: &Cluster) -> f64 {
 fn crowd(cluster: &Cluster) {
     cluster.create_namespace("others");
     let pod = |number: usize| {
-        let spec =
-            json!({"nodeName": store(number % stores() + 1), "containers": [{"name": "app", "image": "other:1"}]});
+        let spec = json!({"nodeName": store(number % stores() + 1), "containers": [{"name": "app", "image": "other:1"}]});
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": format!("other-{number}")}, "spec": spec})
     };
     cluster.create_all("others", &(0..9 * stores()).map(pod).collect::<Vec<_>>());
-    wait_within(Duration::from_mins(10), "the other pods", || cluster.running().len() == 10 * stores());
+    wait_within(Duration::from_mins(10), "the other pods", || {
+        cluster.running().len() == 10 * stores()
+    });
 }
 
 #[test]
@@ -99,21 +113,38 @@ fn beside_k9s() {
     crowd(&cluster);
     eprintln!("Measuring.");
     std::fs::create_dir(cluster.dir().join("k9s")).unwrap();
-    std::fs::write(cluster.dir().join("k9s/config.yaml"), "k9s:\n  skipLatestRevCheck: true\n").unwrap();
+    std::fs::write(
+        cluster.dir().join("k9s/config.yaml"),
+        "k9s:\n  skipLatestRevCheck: true\n",
+    )
+    .unwrap();
     let console = |link| Pty::spawn(&cluster, &binary(), "console pos -n retail", link);
     let updated = format!("{} updated", stores());
-    let k9s = || Pty::spawn(&cluster, "k9s", "-n retail -c pods --splashless", Link::default());
+    let k9s = || {
+        Pty::spawn(
+            &cluster,
+            "k9s",
+            "-n retail -c pods --splashless",
+            Link::default(),
+        )
+    };
     let listed = match (stores() / 1000, stores() % 1000) {
         (0, pods) => format!("[{pods}]"),
         (thousands, rest) => format!("[{thousands},{rest:03}]"),
     };
     let theirs = measure(k9s, &listed);
-    let (ours, bare) = (measure(|| console(Link::default()), &updated), bare_download(&cluster));
+    let (ours, bare) = (
+        measure(|| console(Link::default()), &updated),
+        bare_download(&cluster),
+    );
     println!("\n{:<24}{:>10}{:>10}{:>8}", "", "k9s", "rollwave", "ratio");
     for ((what, theirs), ours) in MEASURES.iter().zip(theirs).zip(ours) {
         println!("{what:<24}{theirs:>10.1}{ours:>10.1}{:>8.3}", ours / theirs);
     }
-    println!("a bare download: {bare:.0} ms; the start takes {:.2} times that", ours[0] / bare);
+    println!(
+        "a bare download: {bare:.0} ms; the start takes {:.2} times that",
+        ours[0] / bare
+    );
 
     let mut near = console(Link::default());
     near.wait_for(&updated, true);
@@ -127,7 +158,10 @@ fn beside_k9s() {
         }
         near.wait_for("cordoned", cordoned) - changed
     });
-    println!("from the request for a change to the screen, p95: {:.0} ms", percentile(news.collect(), 95));
+    println!(
+        "from the request for a change to the screen, p95: {:.0} ms",
+        percentile(news.collect(), 95)
+    );
 
     let mut far = console(POOR_LINK);
     far.wait_for(&updated, true);
@@ -135,31 +169,57 @@ fn beside_k9s() {
     rival.wait_for(&listed, true);
     run(&cluster, &format!("start pos --image {IMAGE}:1.5.0"));
     let before = cluster.audit(User::Admin).len();
-    let mut stage =
-        rollwave(&cluster, "promote pos --to all").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut stage = rollwave(&cluster, "promote pos --to all")
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let (began, sent, mut times) = (Instant::now(), far.bytes, [Vec::new(), Vec::new()]);
     let mut rival_keys = Vec::new();
     while stage.try_wait().unwrap().is_none() {
         rival.watch(Duration::from_millis(50));
-        let (row, pressed) = (rival.highlighted_row(), rival.press(if rival_keys.len() % 2 == 0 { "j" } else { "k" }));
-        let moved = rival.wait_until("the cursor", |pty| pty.highlighted_row().is_some_and(|now| Some(now) != row));
+        let (row, pressed) = (
+            rival.highlighted_row(),
+            rival.press(if rival_keys.len() % 2 == 0 { "j" } else { "k" }),
+        );
+        let moved = rival.wait_until("the cursor", |pty| {
+            pty.highlighted_row().is_some_and(|now| Some(now) != row)
+        });
         rival_keys.push(moved.saturating_duration_since(pressed));
         // A mark's count is news that no frame about the stage could be taken for.
         for (pty, times) in [&mut near, &mut far].into_iter().zip(&mut times) {
             pty.watch(Duration::from_millis(50));
             let (marked, pressed) = (pty.shows("1 marked"), pty.press(" "));
-            times.push(pty.wait_for("1 marked", !marked).saturating_duration_since(pressed));
+            times.push(
+                pty.wait_for("1 marked", !marked)
+                    .saturating_duration_since(pressed),
+            );
         }
     }
-    let ([near_keys, far_keys], rate) = (times, (far.bytes - sent) as f64 / began.elapsed().as_secs_f64());
+    let ([near_keys, far_keys], rate) = (
+        times,
+        (far.bytes - sent) as f64 / began.elapsed().as_secs_f64(),
+    );
     for (who, keys) in [("k9s", rival_keys), ("rollwave", near_keys)] {
         let (median, slow) = (percentile(keys.clone(), 50), percentile(keys, 95));
         println!("during a stage, key to paint in {who}: median {median:.1} ms, p95 {slow:.1} ms");
     }
-    println!("the same over 256 kbit/s and 300 ms: p95 {:.0} ms, at {rate:.0} bytes/s", percentile(far_keys, 95));
-    let writes: Vec<_> =
-        cluster.audit(User::Admin).split_off(before).into_iter().filter(|entry| entry.is_write()).collect();
-    let count = |resource: &str| writes.iter().filter(|entry| entry.resource == resource).count();
+    println!(
+        "the same over 256 kbit/s and 300 ms: p95 {:.0} ms, at {rate:.0} bytes/s",
+        percentile(far_keys, 95)
+    );
+    let writes: Vec<_> = cluster
+        .audit(User::Admin)
+        .split_off(before)
+        .into_iter()
+        .filter(|entry| entry.is_write())
+        .collect();
+    let count = |resource: &str| {
+        writes
+            .iter()
+            .filter(|entry| entry.resource == resource)
+            .count()
+    };
     println!(
         "writes: {} Deployments, {} of the record, {} in all",
         count("deployments"),

@@ -22,18 +22,30 @@ fn binary() -> String {
 
 fn rollwave(cluster: &Cluster, words: &str) -> Command {
     let mut command = Command::new(binary());
-    command.args(words.split(' ')).args(["-n", NAMESPACE]).env("KUBECONFIG", cluster.kubeconfig(User::Admin));
-    command.env("XDG_CONFIG_HOME", cluster.dir()).current_dir(project_file("assets/examples"));
+    command
+        .args(words.split(' '))
+        .args(["-n", NAMESPACE])
+        .env("KUBECONFIG", cluster.kubeconfig(User::Admin));
+    command
+        .env("XDG_CONFIG_HOME", cluster.dir())
+        .current_dir(project_file("assets/examples"));
     command
 }
 
 fn run(cluster: &Cluster, words: &str) {
     let output = rollwave(cluster, words).output().unwrap();
-    assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{words}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }
 
 fn install(cluster: &Cluster) {
     cluster.create_namespace(NAMESPACE);
-    run(cluster, "start pos -f pos.yaml --inventory stores.csv --stages all");
+    run(
+        cluster,
+        "start pos -f pos.yaml --inventory stores.csv --stages all",
+    );
     run(cluster, "promote pos --to all");
 }

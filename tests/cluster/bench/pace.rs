@@ -18,7 +18,11 @@ fn set_image(cluster: &Cluster, name: &str, container: &str, image: &str) {
 
 fn wait_until_only(cluster: &Cluster, app: &str, tag: &str, pods: usize) {
     wait_within(PATIENCE, "an update", || {
-        let running: Vec<_> = cluster.running().into_iter().filter(|run| run.pod.starts_with(app)).collect();
+        let running: Vec<_> = cluster
+            .running()
+            .into_iter()
+            .filter(|run| run.pod.starts_with(app))
+            .collect();
         running.len() == pods && running.iter().all(|run| run.tag() == tag)
     });
 }
@@ -26,17 +30,31 @@ fn wait_until_only(cluster: &Cluster, app: &str, tag: &str, pods: usize) {
 #[test]
 #[ignore = "a benchmark"]
 fn pace() {
-    let cluster = Cluster::start_with(stores(), Options { default_qps: true, ..Options::default() });
+    let cluster = Cluster::start_with(
+        stores(),
+        Options {
+            default_qps: true,
+            ..Options::default()
+        },
+    );
     install(&cluster);
     cluster.apply(NAMESPACE, &deployment("other", "", ""));
     wait_until_only(&cluster, "other", "1", 1);
 
     run(&cluster, &format!("start pos --image {IMAGE}:paced"));
     let began = Instant::now();
-    let mut stage =
-        rollwave(&cluster, "promote pos --to all").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut stage = rollwave(&cluster, "promote pos --to all")
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     wait_within(PATIENCE, "the stage to get going", || {
-        cluster.running().iter().filter(|run| run.tag() == "paced").count() > stores() / 3
+        cluster
+            .running()
+            .iter()
+            .filter(|run| run.tag() == "paced")
+            .count()
+            > stores() / 3
     });
     let asked = Instant::now();
     set_image(&cluster, "other", "app", "other:2");
@@ -47,7 +65,14 @@ fn pace() {
     assert!(stage.wait().unwrap().success());
 
     let began = Instant::now();
-    (1..=stores()).for_each(|number| set_image(&cluster, &format!("pos-store-{number:04}"), "pos", "pos:at-once"));
+    (1..=stores()).for_each(|number| {
+        set_image(
+            &cluster,
+            &format!("pos-store-{number:04}"),
+            "pos",
+            "pos:at-once",
+        )
+    });
     wait_until_only(&cluster, "pos", "at-once", stores());
     let (at_once, ratio) = (began.elapsed(), paced.div_duration_f64(began.elapsed()));
     println!(

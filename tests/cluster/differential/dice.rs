@@ -64,7 +64,11 @@ impl Dice {
 
     /// Null otherwise, which [`tidy`] removes.
     pub fn maybe<T: Into<Value>>(&self, percent: usize, make: impl FnOnce() -> T) -> Value {
-        if self.chance(percent) { make().into() } else { Value::Null }
+        if self.chance(percent) {
+            make().into()
+        } else {
+            Value::Null
+        }
     }
 
     pub fn label(&self, percent: usize, key: &str) -> Value {
@@ -77,7 +81,9 @@ pub fn tidy(value: Value) -> Value {
     match value {
         Value::Object(fields) => {
             let kept = fields.into_iter().filter(|(_, field)| !field.is_null());
-            kept.map(|(key, field)| (key, tidy(field))).collect::<Map<_, _>>().into()
+            kept.map(|(key, field)| (key, tidy(field)))
+                .collect::<Map<_, _>>()
+                .into()
         }
         Value::Array(entries) => entries.into_iter().map(tidy).collect(),
         other => other,

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::dice::{DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of};
+use super::dice::{
+    DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of,
+};
 use super::rules::Rules;
 use crate::harness::{Cluster, wait_for};
 
@@ -23,24 +25,50 @@ impl Fleet {
         let minor = cluster.request("GET", "/version", None).unwrap()["minor"].clone();
         let fleet = Self {
             seed,
-            is_old: minor.as_str().unwrap().trim_end_matches('+').parse::<u32>().is_ok_and(|minor| minor < 34),
-            nodes: (0..size).map(|number| format!("node-{seed}-{number}")).collect(),
-            namespaces: ["plain", "limited", "other"].map(|name| format!("{name}-{seed}")).into(),
+            is_old: minor
+                .as_str()
+                .unwrap()
+                .trim_end_matches('+')
+                .parse::<u32>()
+                .is_ok_and(|minor| minor < 34),
+            nodes: (0..size)
+                .map(|number| format!("node-{seed}-{number}"))
+                .collect(),
+            namespaces: ["plain", "limited", "other"]
+                .map(|name| format!("{name}-{seed}"))
+                .into(),
         };
-        let rules = Rules { dice, fleet: &fleet };
+        let rules = Rules {
+            dice,
+            fleet: &fleet,
+        };
         let class = json!({
             "apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": format!("heavy-{seed}")},
             "handler": "heavy", "overhead": {"podFixed": {"cpu": "250m", "memory": "128Mi"}},
         });
         cluster.create("", &class);
-        cluster.create_all("", &fleet.nodes.iter().map(|name| node(cluster, dice, name)).collect::<Vec<_>>());
+        cluster.create_all(
+            "",
+            &fleet
+                .nodes
+                .iter()
+                .map(|name| node(cluster, dice, name))
+                .collect::<Vec<_>>(),
+        );
         let mut claims = Vec::new();
         for namespace in &fleet.namespaces {
             cluster.create_namespace(namespace);
             let labels = json!({"team": dice.maybe(80, || dice.pick(&TEAMS))});
-            cluster.patch("namespaces", "", namespace, &json!({"metadata": {"labels": labels}}));
-            let (volumes, its_claims): (Vec<_>, Vec<_>) =
-                CLAIMS.iter().map(|claim| volume(&rules, namespace, claim)).unzip();
+            cluster.patch(
+                "namespaces",
+                "",
+                namespace,
+                &json!({"metadata": {"labels": labels}}),
+            );
+            let (volumes, its_claims): (Vec<_>, Vec<_>) = CLAIMS
+                .iter()
+                .map(|claim| volume(&rules, namespace, claim))
+                .unzip();
             cluster.create_all("", &volumes);
             claims.extend(its_claims);
         }
@@ -49,8 +77,13 @@ impl Fleet {
         // Last, because the controller takes 15 s over a claim that it sees before its volume.
         cluster.create_all("", &claims);
         wait_for("no claim to be lost", || {
-            let claims = fleet.namespaces.iter().flat_map(|name| cluster.list("persistentvolumeclaims", name, ""));
-            claims.into_iter().all(|claim| claim["status"]["phase"] != "Lost")
+            let claims = fleet
+                .namespaces
+                .iter()
+                .flat_map(|name| cluster.list("persistentvolumeclaims", name, ""));
+            claims
+                .into_iter()
+                .all(|claim| claim["status"]["phase"] != "Lost")
         });
         fleet
     }
@@ -62,7 +95,9 @@ impl Fleet {
             let claims = format!("/api/v1/namespaces/{namespace}/persistentvolumeclaims");
             cluster.request("DELETE", &claims, None).unwrap();
         }
-        cluster.request("DELETE", "/api/v1/persistentvolumes", None).unwrap();
+        cluster
+            .request("DELETE", "/api/v1/persistentvolumes", None)
+            .unwrap();
         cluster.request("DELETE", "/api/v1/nodes", None).unwrap();
     }
 
@@ -70,10 +105,13 @@ impl Fleet {
         let dice = rules.dice;
         // A sparse fleet is where the first-pod exception and empty domains show.
         let count = self.nodes.len() * dice.pick(&[20, 70, 130]) / 100;
-        let pods: Vec<_> = (0..count).map(|number| self.resident(rules, number, count)).collect();
+        let pods: Vec<_> = (0..count)
+            .map(|number| self.resident(rules, number, count))
+            .collect();
         cluster.create_all("", &pods);
         for pod in &pods {
-            let [namespace, name] = ["namespace", "name"].map(|field| pod["metadata"][field].as_str().unwrap());
+            let [namespace, name] =
+                ["namespace", "name"].map(|field| pod["metadata"][field].as_str().unwrap());
             if dice.chance(12) {
                 cluster.delete("pods", namespace, name);
             } else if dice.chance(8) {
@@ -101,23 +139,38 @@ impl Fleet {
             rules.ports(&mut spec);
         }
         if dice.number(1..=count) <= 2 {
-            spec["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": "sole"}}]);
+            spec["volumes"] =
+                json!([{"name": "data", "persistentVolumeClaim": {"claimName": "sole"}}]);
         }
         // Only a few reach beyond their node, or they would shut every zone.
-        let key = if dice.number(1..=count) <= 3 { Some(dice.pick(&[ZONE, RACK])) } else { None };
+        let key = if dice.number(1..=count) <= 3 {
+            Some(dice.pick(&[ZONE, RACK]))
+        } else {
+            None
+        };
         if let Some(key) = key.or(dice.chance(25).then_some(HOST)) {
-            let kind = if dice.chance(85) { "podAntiAffinity" } else { "podAffinity" };
-            spec["affinity"][kind]["requiredDuringSchedulingIgnoredDuringExecution"] = json!([rules.pod_term(key)]);
+            let kind = if dice.chance(85) {
+                "podAntiAffinity"
+            } else {
+                "podAffinity"
+            };
+            spec["affinity"][kind]["requiredDuringSchedulingIgnoredDuringExecution"] =
+                json!([rules.pod_term(key)]);
         }
         let namespace = dice.pick(&self.namespaces);
-        let metadata = json!({"name": format!("resident-{number}"), "namespace": namespace, "labels": labels});
+        let metadata =
+            json!({"name": format!("resident-{number}"), "namespace": namespace, "labels": labels});
         tidy(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
     }
 }
 
 fn node(cluster: &Cluster, dice: &Dice, name: &str) -> Value {
     let taint = |key: &&str| json!({"key": key, "value": dice.pick(&["yes", "no", ""]), "effect": dice.pick(&EFFECTS)});
-    let mut taints: Vec<_> = if dice.chance(15) { dice.some(&TAINTS, 2).iter().map(taint).collect() } else { vec![] };
+    let mut taints: Vec<_> = if dice.chance(15) {
+        dice.some(&TAINTS, 2).iter().map(taint).collect()
+    } else {
+        vec![]
+    };
     let cordoned = dice.chance(6);
     if cordoned {
         // The node controller would add it at a moment of its own.
@@ -161,8 +214,17 @@ fn limit_range(dice: &Dice) -> Value {
 /// A volume, and a claim that is born bound to it.
 fn volume(rules: &Rules, namespace: &str, claim: &str) -> (Value, Value) {
     let (dice, name) = (rules.dice, format!("{namespace}-{claim}"));
-    let modes = [if claim == "sole" { "ReadWriteOncePod" } else { "ReadWriteMany" }];
-    let terms = || dice.list(1..=2, || json!({"matchExpressions": dice.list(1..=2, || rules.node_expression())}));
+    let modes = [if claim == "sole" {
+        "ReadWriteOncePod"
+    } else {
+        "ReadWriteMany"
+    }];
+    let terms = || {
+        dice.list(
+            1..=2,
+            || json!({"matchExpressions": dice.list(1..=2, || rules.node_expression())}),
+        )
+    };
     let zones = (claim == "zoned").then(|| dice.some(values_of(ZONE), 2).join("__"));
     let volume = json!({
         "apiVersion": "v1",

@@ -39,7 +39,11 @@ const RULES: [&str; 13] = [
 #[test]
 #[ignore = "needs a control plane"]
 fn the_preview_and_the_real_scheduler_agree_on_every_node() {
-    let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect(name));
+    let setting = |name| {
+        std::env::var(name)
+            .ok()
+            .map(|value| value.parse::<u64>().expect(name))
+    };
     let wanted = setting("ROLLWAVE_VERDICTS").unwrap_or(QUICK);
     let cluster = Cluster::start(0);
     let mut tally = Tally::default();
@@ -48,20 +52,37 @@ fn the_preview_and_the_real_scheduler_agree_on_every_node() {
         compare(&cluster, seed, &mut tally);
         seed += 1;
     }
-    let Tally { templates, verdicts, fits, sole_reasons, disagreements } = tally;
-    println!("{verdicts} verdicts on {templates} templates; {fits} fit; the only reason: {sole_reasons:?}");
+    let Tally {
+        templates,
+        verdicts,
+        fits,
+        sole_reasons,
+        disagreements,
+    } = tally;
+    println!(
+        "{verdicts} verdicts on {templates} templates; {fits} fit; the only reason: {sole_reasons:?}"
+    );
     assert!(disagreements.is_empty(), "{}", disagreements.join("\n\n"));
-    assert!((verdicts / 5..verdicts * 4 / 5).contains(&fits), "one verdict is too rare to prove much");
+    assert!(
+        (verdicts / 5..verdicts * 4 / 5).contains(&fits),
+        "one verdict is too rare to prove much"
+    );
     for rule in RULES {
         let count = sole_reasons.get(rule).copied().unwrap_or(0);
-        assert!(count >= verdicts / 1000, "`{rule}` was the only reason just {count} times");
+        assert!(
+            count >= verdicts / 1000,
+            "`{rule}` was the only reason just {count} times"
+        );
     }
 }
 
 fn compare(cluster: &Cluster, seed: u64, tally: &mut Tally) {
     let dice = Dice::new(seed);
     let fleet = Fleet::build(cluster, &dice, seed, SIZES[seed as usize % SIZES.len()]);
-    let rules = Rules { dice: &dice, fleet: &fleet };
+    let rules = Rules {
+        dice: &dice,
+        fleet: &fleet,
+    };
     let deployment = |number| {
         let template = rules.template();
         json!({
@@ -72,7 +93,9 @@ fn compare(cluster: &Cluster, seed: u64, tally: &mut Tally) {
         })
     };
     let deployments: Vec<_> = (0..TEMPLATES).map(deployment).collect();
-    let answers = cluster.oracle().ask(&deployments.iter().map(pod_of).collect::<Vec<_>>());
+    let answers = cluster
+        .oracle()
+        .ask(&deployments.iter().map(pod_of).collect::<Vec<_>>());
     let kubeconfig = cluster.kubeconfig(User::Admin);
     let preview = |deployment: &Value| {
         let call = Call::new(cluster.dir(), "preview -f - -o json").env("KUBECONFIG", &kubeconfig);
@@ -117,10 +140,14 @@ impl Tally {
             self.fits += u64::from(reasons.is_empty());
             if let [Value::String(reason)] = &reasons[..] {
                 let rule = RULES.into_iter().find(|rule| reason.contains(rule));
-                *self.sole_reasons.entry(rule.unwrap_or("other")).or_default() += 1;
+                *self
+                    .sole_reasons
+                    .entry(rule.unwrap_or("other"))
+                    .or_default() += 1;
             }
         }
-        let differs = |node: &&Value| node["fits"] != answer.fits.contains(node["name"].as_str().unwrap());
+        let differs =
+            |node: &&Value| node["fits"] != answer.fits.contains(node["name"].as_str().unwrap());
         if let Some(first) = nodes.iter().find(differs) {
             self.disagreements.push(format!(
                 "ROLLWAVE_FIRST_SEED={}: {} nodes differ\npreview: {first}\nunchecked: {}\nscheduler: {}\n{deployment}",

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::dice::{DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of};
+use super::dice::{
+    DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of,
+};
 use super::fleet::{CLAIMS, Fleet};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -32,7 +34,9 @@ impl Rules<'_> {
             Self::volumes,
             Self::preferences,
         ];
-        dice.some(&rules, dice.pick(&[1, 2, 4])).iter().for_each(|rule| rule(self, &mut spec));
+        dice.some(&rules, dice.pick(&[1, 2, 4]))
+            .iter()
+            .for_each(|rule| rule(self, &mut spec));
         spec["tolerations"] = dice.maybe(60, || dice.list(1..=3, || self.toleration()));
         tidy(json!({"metadata": {"labels": self.labels()}, "spec": spec}))
     }
@@ -45,7 +49,11 @@ impl Rules<'_> {
     fn toleration(&self) -> Value {
         let dice = self.dice;
         let effect = dice.maybe(50, || dice.pick(&EFFECTS));
-        let seconds = if effect == "NoExecute" { dice.maybe(50, || 60) } else { Value::Null };
+        let seconds = if effect == "NoExecute" {
+            dice.maybe(50, || 60)
+        } else {
+            Value::Null
+        };
         let mut toleration = match dice.number(1..=8) {
             1 => json!({"operator": "Exists"}),
             2 => json!({"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}),
@@ -61,7 +69,10 @@ impl Rules<'_> {
     }
 
     fn node_selector(&self, spec: &mut Value) {
-        for key in self.dice.some(&[ZONE, DISK, FLOOR], self.dice.pick(&[1, 1, 2])) {
+        for key in self
+            .dice
+            .some(&[ZONE, DISK, FLOOR], self.dice.pick(&[1, 1, 2]))
+        {
             spec["nodeSelector"][key] = self.dice.label(100, key);
         }
     }
@@ -78,7 +89,8 @@ impl Rules<'_> {
                 "matchFields": dice.maybe(25, || dice.list(1..=2, field)),
             })
         };
-        spec["affinity"]["nodeAffinity"][REQUIRED] = json!({"nodeSelectorTerms": dice.list(1..=3, term)});
+        spec["affinity"]["nodeAffinity"][REQUIRED] =
+            json!({"nodeSelectorTerms": dice.list(1..=3, term)});
     }
 
     pub fn node_expression(&self) -> Value {
@@ -91,8 +103,12 @@ impl Rules<'_> {
     }
 
     fn expression(&self, key: &str) -> Value {
-        let operator = self.dice.pick(&["In", "In", "NotIn", "NotIn", "Exists", "DoesNotExist"]);
-        let values = operator.ends_with("In").then(|| self.dice.some(values_of(key), 2));
+        let operator = self
+            .dice
+            .pick(&["In", "In", "NotIn", "NotIn", "Exists", "DoesNotExist"]);
+        let values = operator
+            .ends_with("In")
+            .then(|| self.dice.some(values_of(key), 2));
         json!({"key": key, "operator": operator, "values": values})
     }
 
@@ -115,12 +131,12 @@ impl Rules<'_> {
             resources["limits"][GPU] = dice.maybe(6, || "1");
             resources
         };
-        let container =
-            |name: String| json!({"name": name, "image": "extra:1", "resources": dice.maybe(85, resources)});
+        let container = |name: String| json!({"name": name, "image": "extra:1", "resources": dice.maybe(85, resources)});
         if dice.chance(15) && !self.fleet.is_old {
             let whole = json!({"cpu": dice.pick(&["2", "3"]), "memory": dice.maybe(40, || "2Gi")});
             spec["resources"] = json!({dice.pick(&["requests", "limits"]): whole});
-            spec["containers"][0]["resources"] = dice.maybe(50, || json!({"requests": {"cpu": "500m"}}));
+            spec["containers"][0]["resources"] =
+                dice.maybe(50, || json!({"requests": {"cpu": "500m"}}));
             spec["containers"].as_array_mut().unwrap().truncate(1);
             spec["initContainers"] = Value::Null;
             return;
@@ -136,7 +152,8 @@ impl Rules<'_> {
             init["restartPolicy"] = dice.maybe(50, || "Always");
             init
         };
-        spec["initContainers"] = dice.maybe(40, || (0..dice.number(1..=3)).map(init).collect::<Value>());
+        spec["initContainers"] =
+            dice.maybe(40, || (0..dice.number(1..=3)).map(init).collect::<Value>());
     }
 
     pub fn ports(&self, spec: &mut Value) {
@@ -152,8 +169,7 @@ impl Rules<'_> {
         // A second container's LimitRange defaults could exceed the pod's own resources.
         if dice.chance(25) && spec["resources"].is_null() && !self.fleet.is_old {
             let policy = dice.maybe(60, || "Always");
-            spec["initContainers"] =
-                json!([{"name": "side", "image": "side:1", "ports": ports, "restartPolicy": policy}]);
+            spec["initContainers"] = json!([{"name": "side", "image": "side:1", "ports": ports, "restartPolicy": policy}]);
         } else {
             spec["containers"][0]["ports"] = ports;
         }
@@ -165,8 +181,12 @@ impl Rules<'_> {
         match dice.number(1..=20) {
             1 => Value::Null,
             2 => json!({}),
-            3..=13 => json!({"matchLabels": {"app": dice.label(100, "app"), "tier": dice.label(15, "tier")}}),
-            _ => json!({"matchExpressions": dice.list(1..=2, || self.expression(dice.pick(&["app", "tier"])))}),
+            3..=13 => {
+                json!({"matchLabels": {"app": dice.label(100, "app"), "tier": dice.label(15, "tier")}})
+            }
+            _ => {
+                json!({"matchExpressions": dice.list(1..=2, || self.expression(dice.pick(&["app", "tier"])))})
+            }
         }
     }
 
@@ -174,8 +194,12 @@ impl Rules<'_> {
         let dice = self.dice;
         let namespaces = || match dice.number(1..=4) {
             1 => json!({}),
-            2 => json!({"matchExpressions": [{"key": "team", "operator": "NotIn", "values": [dice.pick(&TEAMS)]}]}),
-            3 => json!({"matchLabels": {"kubernetes.io/metadata.name": dice.pick(&self.fleet.namespaces)}}),
+            2 => {
+                json!({"matchExpressions": [{"key": "team", "operator": "NotIn", "values": [dice.pick(&TEAMS)]}]})
+            }
+            3 => {
+                json!({"matchLabels": {"kubernetes.io/metadata.name": dice.pick(&self.fleet.namespaces)}})
+            }
             _ => json!({"matchLabels": {"team": dice.pick(&TEAMS)}}),
         };
         let mut term = json!({
@@ -191,12 +215,19 @@ impl Rules<'_> {
     }
 
     fn label_keys(&self) -> Value {
-        self.dice.maybe(30, || vec![self.dice.pick(&["track", "track", "pod-template-hash", "absent"])])
+        self.dice.maybe(30, || {
+            vec![
+                self.dice
+                    .pick(&["track", "track", "pod-template-hash", "absent"]),
+            ]
+        })
     }
 
     fn pod_terms(&self) -> Value {
         let dice = self.dice;
-        dice.list(1..=dice.pick(&[1, 2]), || self.pod_term(dice.pick(&[HOST, RACK, ZONE])))
+        dice.list(1..=dice.pick(&[1, 2]), || {
+            self.pod_term(dice.pick(&[HOST, RACK, ZONE]))
+        })
     }
 
     fn pod_affinity(&self, spec: &mut Value) {
@@ -222,7 +253,11 @@ impl Rules<'_> {
                 "nodeTaintsPolicy": dice.maybe(50, || dice.pick(&["Honor", "Ignore"])),
             })
         };
-        spec["topologySpreadConstraints"] = dice.some(&[HOST, RACK, ZONE], 2).into_iter().map(constraint).collect();
+        spec["topologySpreadConstraints"] = dice
+            .some(&[HOST, RACK, ZONE], 2)
+            .into_iter()
+            .map(constraint)
+            .collect();
         // The policies matter only where some nodes are not selected.
         if dice.chance(30) {
             self.node_affinity(spec);
@@ -230,15 +265,21 @@ impl Rules<'_> {
     }
 
     fn volumes(&self, spec: &mut Value) {
-        let claims = if self.dice.chance(5) { vec!["missing"] } else { self.dice.some(&CLAIMS, 2) };
+        let claims = if self.dice.chance(5) {
+            vec!["missing"]
+        } else {
+            self.dice.some(&CLAIMS, 2)
+        };
         let volume = |claim| json!({"name": claim, "persistentVolumeClaim": {"claimName": claim}});
         spec["volumes"] = claims.into_iter().map(volume).collect();
     }
 
     fn preferences(&self, spec: &mut Value) {
         let preference = json!({"matchExpressions": [self.node_expression()]});
-        spec["affinity"]["nodeAffinity"][PREFERRED] = json!([{"weight": 50, "preference": preference}]);
+        spec["affinity"]["nodeAffinity"][PREFERRED] =
+            json!([{"weight": 50, "preference": preference}]);
         let kind = self.dice.pick(&["podAffinity", "podAntiAffinity"]);
-        spec["affinity"][kind][PREFERRED] = json!([{"weight": 100, "podAffinityTerm": self.pod_term(ZONE)}]);
+        spec["affinity"][kind][PREFERRED] =
+            json!([{"weight": 100, "podAffinityTerm": self.pod_term(ZONE)}]);
     }
 }

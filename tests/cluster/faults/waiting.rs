@@ -18,8 +18,15 @@ impl Faults {
     }
 
     fn fail_updates_of(&self, resource: &'static str) {
-        let fails = move |request: &Passing| request.method == "PUT" && request.path.contains(resource);
-        self.set(move |request| if fails(request) { Verdict::Refuse(500) } else { Verdict::Pass });
+        let fails =
+            move |request: &Passing| request.method == "PUT" && request.path.contains(resource);
+        self.set(move |request| {
+            if fails(request) {
+                Verdict::Refuse(500)
+            } else {
+                Verdict::Pass
+            }
+        });
     }
 }
 
@@ -37,7 +44,8 @@ fn a_wait_names_its_stores_the_leases_holder_a_stale_view_and_the_writes_that_fa
     admin.ok("promote --to 1 --no-wait");
 
     faults.fail_updates_of("/configmaps/");
-    let program = Program::new(env!("CARGO_BIN_EXE_rollwave")).args(["console", "pos", "-n", NAMESPACE]);
+    let program =
+        Program::new(env!("CARGO_BIN_EXE_rollwave")).args(["console", "pos", "-n", NAMESPACE]);
     let mut console = program.env("KUBECONFIG", &kubeconfig).spawn();
     console.wait_for_text("? help");
     console.send("D");
@@ -48,19 +56,34 @@ fn a_wait_names_its_stores_the_leases_holder_a_stale_view_and_the_writes_that_fa
     console.wait_for_exit();
 
     let waiter = app.call("promote --to 1").spawn();
-    waiter.wait_for_text("pos: cannot write ConfigMap rollwave.pos: the API server failed: said the gateway", 1);
+    waiter.wait_for_text(
+        "pos: cannot write ConfigMap rollwave.pos: the API server failed: said the gateway",
+        1,
+    );
     faults.set(|_| Verdict::Pass);
     waiter.wait_for_text("pos: ConfigMap rollwave.pos has now been written", 1);
     waiter.wait_for_text("waiting for store-0001 (updating", 1);
 
     let timed_out = admin.exits(NOT_YET, "promote --to 1 --timeout 1s");
-    timed_out.says("within 1s, waiting for store-0001 (updating").says("; following admin@");
-    let terminal = Program::new(env!("CARGO_BIN_EXE_rollwave")).args(["run", "pos", "--once", "-n", NAMESPACE]);
-    terminal.env("KUBECONFIG", &kubeconfig).spawn().wait_for_text("waiting for store-0001 (updating");
+    timed_out
+        .says("within 1s, waiting for store-0001 (updating")
+        .says("; following admin@");
+    let terminal = Program::new(env!("CARGO_BIN_EXE_rollwave"))
+        .args(["run", "pos", "--once", "-n", NAMESPACE]);
+    terminal
+        .env("KUBECONFIG", &kubeconfig)
+        .spawn()
+        .wait_for_text("waiting for store-0001 (updating");
 
     // An API server that has just started denies what it will soon allow. Other teams' pods must be watched again.
     let is_neighbours = |request: &Passing| request.path.starts_with("/api/v1/pods");
-    faults.set(move |request| if is_neighbours(request) { Verdict::Forbid("watch") } else { Verdict::Pass });
+    faults.set(move |request| {
+        if is_neighbours(request) {
+            Verdict::Forbid("watch")
+        } else {
+            Verdict::Pass
+        }
+    });
     waiter.wait_for_text("waiting for the API server, as the view is stale", 1);
     let is_watched_again = Arc::new(Mutex::new(false));
     let seen = Arc::clone(&is_watched_again);
@@ -68,7 +91,9 @@ fn a_wait_names_its_stores_the_leases_holder_a_stale_view_and_the_writes_that_fa
         *seen.lock().unwrap() |= is_neighbours(request);
         Verdict::Pass
     });
-    wait_for("other teams' pods to be watched again", || *is_watched_again.lock().unwrap());
+    wait_for("other teams' pods to be watched again", || {
+        *is_watched_again.lock().unwrap()
+    });
     waiter.wait_for_text("controllers may take 2 minutes to resume", 1);
     cluster.cure("store-0001", "2-unready");
     waiter.exits(0);

@@ -34,11 +34,21 @@ pub struct Order {
 impl Order {
     pub fn new(name: &'static str, extensions: &[&'static str]) -> Self {
         let subject = format!("/CN={name}/O=system:masters");
-        Self { name, subject, key: P256, issuer: None, extensions: extensions.to_vec(), flags: "" }
+        Self {
+            name,
+            subject,
+            key: P256,
+            issuer: None,
+            extensions: extensions.to_vec(),
+            flags: "",
+        }
     }
 
     pub fn by(self, issuer: &'static str) -> Self {
-        Self { issuer: Some(issuer), ..self }
+        Self {
+            issuer: Some(issuer),
+            ..self
+        }
     }
 
     pub fn key(self, key: &'static str) -> Self {
@@ -61,7 +71,11 @@ impl Pki<'_> {
     #[track_caller]
     pub fn openssl(&self, words: &str) -> String {
         let output = self.0.run_tool("openssl", words);
-        assert!(output.status.success(), "openssl {words}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "openssl {words}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 
@@ -80,11 +94,20 @@ impl Pki<'_> {
     }
 
     pub fn issue(&self, order: &Order) {
-        let Order { name, subject, key, issuer, extensions, flags } = order;
+        let Order {
+            name,
+            subject,
+            key,
+            issuer,
+            extensions,
+            flags,
+        } = order;
         self.write("empty.cnf", "");
         self.write("extensions.cnf", &extensions.join("\n"));
         self.openssl(&format!("genpkey -out {name}.key -algorithm {key}"));
-        self.openssl(&format!("req -new -config empty.cnf -key {name}.key -subj {subject} -out {name}.csr"));
+        self.openssl(&format!(
+            "req -new -config empty.cnf -key {name}.key -subj {subject} -out {name}.csr"
+        ));
         let signer = match issuer {
             Some(issuer) => format!("-CA {issuer}.crt -CAkey {issuer}.key"),
             None => format!("-key {name}.key"),
@@ -101,7 +124,10 @@ impl Pki<'_> {
     }
 
     fn issue_version_1(&self, name: &str, common: &str) {
-        let is_version_1 = || self.openssl(&format!("x509 -in {name}.crt -noout -text")).contains("Version: 1 ");
+        let is_version_1 = || {
+            self.openssl(&format!("x509 -in {name}.crt -noout -text"))
+                .contains("Version: 1 ")
+        };
         self.openssl(&format!("x509 -req {common}"));
         // Since 3.2, openssl has to be asked.
         if !is_version_1() {

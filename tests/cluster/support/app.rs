@@ -23,7 +23,11 @@ impl<'a> App<'a> {
         if cluster.get("namespaces", "", NAMESPACE).is_none() {
             cluster.create_namespace(NAMESPACE);
         }
-        Self { cluster, name, kubeconfig: cluster.kubeconfig(User::Admin) }
+        Self {
+            cluster,
+            name,
+            kubeconfig: cluster.kubeconfig(User::Admin),
+        }
     }
 
     /// A rollout whose release 1, the image `NAME:1`, is complete. `flags` go to `start`.
@@ -40,7 +44,10 @@ impl<'a> App<'a> {
     }
 
     pub fn through(&self, kubeconfig: &Path) -> Self {
-        Self { kubeconfig: kubeconfig.to_owned(), ..self.clone() }
+        Self {
+            kubeconfig: kubeconfig.to_owned(),
+            ..self.clone()
+        }
     }
 
     /// Writes a file where the commands run.
@@ -56,25 +63,37 @@ impl<'a> App<'a> {
     /// As `call`, with the last released binary.
     pub fn released(&self, words: &str) -> Call {
         let (verb, rest) = words.split_once(' ').unwrap_or((words, ""));
-        self.aim(Call::released(self.cluster.dir(), &format!("{verb} {} {rest}", self.name)))
+        self.aim(Call::released(
+            self.cluster.dir(),
+            &format!("{verb} {} {rest}", self.name),
+        ))
     }
 
     fn aim(&self, call: Call) -> Call {
-        call.flag("-n", NAMESPACE).env("KUBECONFIG", &self.kubeconfig)
+        call.flag("-n", NAMESPACE)
+            .env("KUBECONFIG", &self.kubeconfig)
     }
 
     /// `promote --to 1` becomes `rollwave promote NAME --to 1 -n retail`.
     pub fn call(&self, words: &str) -> Call {
         let (verb, rest) = words.split_once(' ').unwrap_or((words, ""));
         // Or each stage of each upgrade of an image with no probe would take half a minute.
-        let uptime = if verb == "start" && !rest.contains("--min-uptime") { "--min-uptime off" } else { "" };
+        let uptime = if verb == "start" && !rest.contains("--min-uptime") {
+            "--min-uptime off"
+        } else {
+            ""
+        };
         self.bare(&format!("{verb} {} {rest} {uptime}", self.name))
     }
 
     /// As `call`, but on a terminal, where a change asks first.
     pub fn on_terminal(&self, verb: &str) -> Terminal {
-        let program = Program::new(env!("CARGO_BIN_EXE_rollwave")).args([verb, self.name, "-n", NAMESPACE]);
-        program.env("KUBECONFIG", &self.kubeconfig).cwd(self.cluster.dir()).spawn()
+        let program =
+            Program::new(env!("CARGO_BIN_EXE_rollwave")).args([verb, self.name, "-n", NAMESPACE]);
+        program
+            .env("KUBECONFIG", &self.kubeconfig)
+            .cwd(self.cluster.dir())
+            .spawn()
     }
 
     #[track_caller]
@@ -107,7 +126,13 @@ impl<'a> App<'a> {
     #[track_caller]
     pub fn events(&self, action: &str) -> Vec<Value> {
         let history = self.ok("history -o json").json();
-        history["events"].as_array().unwrap().iter().filter(|event| event["action"] == action).cloned().collect()
+        history["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["action"] == action)
+            .cloned()
+            .collect()
     }
 
     pub fn deployment_name(&self, number: usize) -> String {
@@ -116,7 +141,11 @@ impl<'a> App<'a> {
 
     /// The rollout's objects of one resource.
     pub fn objects(&self, resource: &str) -> Vec<Value> {
-        self.cluster.list(resource, NAMESPACE, &format!("rollwave.dev/rollout={}", self.name))
+        self.cluster.list(
+            resource,
+            NAMESPACE,
+            &format!("rollwave.dev/rollout={}", self.name),
+        )
     }
 }
 

@@ -50,14 +50,23 @@ impl Call {
 
     /// The same with the last released binary, which `tests/run` provides.
     pub fn released(home: &Path, words: &str) -> Self {
-        let program = std::env::var_os("ROLLWAVE_RELEASED").expect("ROLLWAVE_RELEASED names the released binary");
+        let program = std::env::var_os("ROLLWAVE_RELEASED")
+            .expect("ROLLWAVE_RELEASED names the released binary");
         Self::of(Path::new(&program), home, words)
     }
 
     fn of(program: &Path, home: &Path, words: &str) -> Self {
         let mut command = Command::new(program);
-        command.env_clear().env("HOME", home).current_dir(home).stdin(Stdio::null());
-        Self { command, patience: PATIENCE }.words(words)
+        command
+            .env_clear()
+            .env("HOME", home)
+            .current_dir(home)
+            .stdin(Stdio::null());
+        Self {
+            command,
+            patience: PATIENCE,
+        }
+        .words(words)
     }
 
     pub fn words(mut self, words: &str) -> Self {
@@ -78,7 +87,9 @@ impl Call {
 
     pub fn stdin(mut self, text: &str) -> Self {
         let mut file = tempfile::tempfile().unwrap();
-        file.write_all(text.as_bytes()).and_then(|()| file.rewind()).unwrap();
+        file.write_all(text.as_bytes())
+            .and_then(|()| file.rewind())
+            .unwrap();
         self.command.stdin(file);
         self
     }
@@ -90,9 +101,24 @@ impl Call {
     pub fn spawn(mut self) -> Job {
         // Files, since a pipe that nobody reads would block the command.
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let child = self.command.stdout(stdout.reopen().unwrap()).stderr(stderr.reopen().unwrap()).spawn().unwrap();
-        let words: Vec<_> = self.command.get_args().map(OsStr::to_string_lossy).collect();
-        Job { line: words.join(" "), child, stdout, stderr, patience: self.patience }
+        let child = self
+            .command
+            .stdout(stdout.reopen().unwrap())
+            .stderr(stderr.reopen().unwrap())
+            .spawn()
+            .unwrap();
+        let words: Vec<_> = self
+            .command
+            .get_args()
+            .map(OsStr::to_string_lossy)
+            .collect();
+        Job {
+            line: words.join(" "),
+            child,
+            stdout,
+            stderr,
+            patience: self.patience,
+        }
     }
 
     #[track_caller]
@@ -130,8 +156,14 @@ impl Job {
 
     pub fn so_far(&self) -> Outcome {
         let [stdout, stderr] = [&self.stdout, &self.stderr].map(|file| fs::read(file).unwrap());
-        let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Outcome { line: self.line.clone(), code: None, stdout, stderr }
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Outcome {
+            line: self.line.clone(),
+            code: None,
+            stdout,
+            stderr,
+        }
     }
 
     /// Waits until it has printed `text` this many times in all.
@@ -139,7 +171,11 @@ impl Job {
     pub fn wait_for_text(&self, text: &str, times: usize) {
         let began = Instant::now();
         while self.so_far().text().matches(text).count() < times {
-            assert!(began.elapsed() < self.patience, "waited in vain for `{text}` from {}", self.so_far());
+            assert!(
+                began.elapsed() < self.patience,
+                "waited in vain for `{text}` from {}",
+                self.so_far()
+            );
             std::thread::sleep(POLL);
         }
     }
@@ -149,9 +185,16 @@ impl Job {
         let began = Instant::now();
         loop {
             if let Some(status) = self.child.try_wait().unwrap() {
-                return Outcome { code: status.code(), ..self.so_far() };
+                return Outcome {
+                    code: status.code(),
+                    ..self.so_far()
+                };
             }
-            assert!(began.elapsed() < self.patience, "waited in vain for the end of {}", self.so_far());
+            assert!(
+                began.elapsed() < self.patience,
+                "waited in vain for the end of {}",
+                self.so_far()
+            );
             std::thread::sleep(POLL);
         }
     }
@@ -185,19 +228,29 @@ impl Outcome {
 
     #[track_caller]
     pub fn says(&self, words: &str) -> &Self {
-        assert!(self.text().contains(words), "`{words}` is missing from {self}");
+        assert!(
+            self.text().contains(words),
+            "`{words}` is missing from {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        let Ok(value) = self.stdout.parse() else { panic!("no JSON came from {self}") };
+        let Ok(value) = self.stdout.parse() else {
+            panic!("no JSON came from {self}")
+        };
         value
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`rollwave {}`, which printed:\n{}", self.line, self.text())
+        write!(
+            f,
+            "`rollwave {}`, which printed:\n{}",
+            self.line,
+            self.text()
+        )
     }
 }

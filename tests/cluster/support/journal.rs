@@ -20,7 +20,11 @@ impl App<'_> {
 
     /// By store, and on a store the oldest first.
     pub fn running(&self) -> Vec<PodRun> {
-        self.cluster.running().into_iter().filter(|run| self.owns(run)).collect()
+        self.cluster
+            .running()
+            .into_iter()
+            .filter(|run| self.owns(run))
+            .collect()
     }
 
     /// The uids of the pods that run: the same list means the very same pods.
@@ -30,12 +34,21 @@ impl App<'_> {
 
     /// Every pod that was ever started, in order.
     pub fn started(&self) -> Vec<PodRun> {
-        self.cluster.started().into_iter().filter(|run| self.owns(run)).collect()
+        self.cluster
+            .started()
+            .into_iter()
+            .filter(|run| self.owns(run))
+            .collect()
     }
 
     /// The stores that ever started this tag, sorted, and once for each start.
     pub fn started_on(&self, tag: &str) -> Vec<String> {
-        let mut stores: Vec<_> = self.started().into_iter().filter(|run| run.tag() == tag).map(|r| r.store).collect();
+        let mut stores: Vec<_> = self
+            .started()
+            .into_iter()
+            .filter(|run| run.tag() == tag)
+            .map(|r| r.store)
+            .collect();
         stores.sort();
         stores
     }
@@ -49,7 +62,12 @@ impl App<'_> {
             };
             (self.owns(&run) && run.store == store(number)).then(|| format!("{sign}{}", run.tag()))
         };
-        self.cluster.journal().into_iter().filter_map(step).collect::<Vec<_>>().join(" ")
+        self.cluster
+            .journal()
+            .into_iter()
+            .filter_map(step)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// Waits for the tags that run from store 1 on, such as `2 1+2 1 -`: two pods on the second, none on the fourth.
@@ -58,10 +76,21 @@ impl App<'_> {
         wait_for_eq(wanted, || {
             let running = self.running();
             let tags = |number| {
-                let tags: Vec<_> = running.iter().filter(|run| run.store == store(number)).map(PodRun::tag).collect();
-                if tags.is_empty() { "-".to_owned() } else { tags.join("+") }
+                let tags: Vec<_> = running
+                    .iter()
+                    .filter(|run| run.store == store(number))
+                    .map(PodRun::tag)
+                    .collect();
+                if tags.is_empty() {
+                    "-".to_owned()
+                } else {
+                    tags.join("+")
+                }
             };
-            (1..=wanted.split(' ').count()).map(tags).collect::<Vec<_>>().join(" ")
+            (1..=wanted.split(' ').count())
+                .map(tags)
+                .collect::<Vec<_>>()
+                .join(" ")
         });
     }
 
@@ -70,12 +99,19 @@ impl App<'_> {
         let mut surging = BTreeSet::new();
         let step = |event| {
             match event {
-                PodEvent::Start(run) if self.owns(&run) && run.tag() == tag => surging.insert(run.store),
+                PodEvent::Start(run) if self.owns(&run) && run.tag() == tag => {
+                    surging.insert(run.store)
+                }
                 PodEvent::Stop(run) if self.owns(&run) => surging.remove(&run.store),
                 _ => false,
             };
             surging.len()
         };
-        self.cluster.journal().into_iter().map(step).max().unwrap_or(0)
+        self.cluster
+            .journal()
+            .into_iter()
+            .map(step)
+            .max()
+            .unwrap_or(0)
     }
 }

@@ -21,7 +21,8 @@ spec:
 
 /// Another team's pod, which takes up some of a store's four CPUs.
 pub fn squatter(number: usize, cpu: &str) -> Value {
-    let container = json!({"name": "app", "image": "squatter:1", "resources": {"requests": {"cpu": cpu}}});
+    let container =
+        json!({"name": "app", "image": "squatter:1", "resources": {"requests": {"cpu": cpu}}});
     json!({
         "apiVersion": "v1",
         "kind": "Pod",

@@ -23,7 +23,10 @@ impl Status {
 
     #[track_caller]
     pub fn store(&self, number: usize) -> &Value {
-        self.stores().iter().find(|entry| entry["name"] == store(number)).expect("the rollout has no such store")
+        self.stores()
+            .iter()
+            .find(|entry| entry["name"] == store(number))
+            .expect("the rollout has no such store")
     }
 
     pub fn reason(&self, number: usize) -> &str {
@@ -47,6 +50,10 @@ impl Status {
 
     /// The names of the stores of which `wanted` holds.
     pub fn names(&self, wanted: impl Fn(&Value) -> bool) -> Vec<String> {
-        self.stores().iter().filter(|entry| wanted(entry)).map(|entry| entry["name"].as_str().unwrap().into()).collect()
+        self.stores()
+            .iter()
+            .filter(|entry| wanted(entry))
+            .map(|entry| entry["name"].as_str().unwrap().into())
+            .collect()
     }
 }

@@ -4,7 +4,10 @@ use super::*;
 use crate::rollout::inventory::Inventory;
 
 fn forced(stage: usize) -> Intent {
-    Intent::Promote { target: Target::Stage(stage), force: true }
+    Intent::Promote {
+        target: Target::Stage(stage),
+        force: true,
+    }
 }
 
 #[test]
@@ -15,7 +18,8 @@ fn a_stage_whose_whole_wave_is_blocked_is_not_done_however_often_it_is_asked_for
             let mut world = planned(Overrides::default());
             set_cordoned(&mut world, wave, true);
             command(&mut world, promotion.clone()).is(NOT_YET, "(blocked: the node is cordoned");
-            command(&mut world, promotion.clone()).is(NOT_YET, &format!("no store of wave {stage} has release 2"));
+            command(&mut world, promotion.clone())
+                .is(NOT_YET, &format!("no store of wave {stage} has release 2"));
             set_cordoned(&mut world, wave, false);
             command(&mut world, promotion.clone()).is(DONE, "");
             command(&mut world, promotion).is(DONE, "already promoted");
@@ -35,7 +39,10 @@ fn a_stage_is_not_done_when_its_only_store_is_offline_held_or_failing_within_the
     run(&mut world, Intent::Hold(stores(&[1])));
     command(&mut world, to(1)).is(STOPPED, "store-0001 (held)");
 
-    let mut world = planned(Overrides { max_failed: "1".parse().ok(), ..Overrides::default() });
+    let mut world = planned(Overrides {
+        max_failed: "1".parse().ok(),
+        ..Overrides::default()
+    });
     world.set_crashing(&store(1), "2", true);
     command(&mut world, to(1)).is(STOPPED, "store-0001 (failing");
 }
@@ -46,7 +53,10 @@ fn a_wave_goes_on_without_some_of_its_stores_and_names_them() {
     set_cordoned(&mut world, &[4], true);
     world.set_online(&store(5), false);
     let ending = command(&mut world, to(3));
-    ending.is(DONE, "2 stores left behind: store-0004 (blocked: the node is cordoned");
+    ending.is(
+        DONE,
+        "2 stores left behind: store-0004 (blocked: the node is cordoned",
+    );
     ending.is(DONE, "store-0005 (offline)");
 }
 
@@ -66,12 +76,17 @@ fn each_named_store_must_get_the_release_but_a_zone_may_leave_some() {
     let mut world = planned(Overrides::default());
     set_cordoned(&mut world, &[4], true);
     run(&mut world, Intent::Hold(stores(&[6])));
-    command(&mut world, by_name(&[4, 5])).is(NOT_YET, "1 store did not get release 2: store-0004 (blocked");
+    command(&mut world, by_name(&[4, 5])).is(
+        NOT_YET,
+        "1 store did not get release 2: store-0004 (blocked",
+    );
     command(&mut world, by_name(&[4])).is(NOT_YET, "already promoted");
     command(&mut world, by_name(&[5])).is(DONE, "already have release 2");
     command(&mut world, by_name(&[6])).is(STOPPED, "store-0006 (held)");
-    command_with(&mut world, by_name(&[3, 4]), Awaited::after_zones).is(DONE, "1 store left behind: store-0004");
-    command_with(&mut world, by_name(&[4, 6]), Awaited::after_zones).is(NOT_YET, "2 stores did not get");
+    command_with(&mut world, by_name(&[3, 4]), Awaited::after_zones)
+        .is(DONE, "1 store left behind: store-0004");
+    command_with(&mut world, by_name(&[4, 6]), Awaited::after_zones)
+        .is(NOT_YET, "2 stores did not get");
 }
 
 #[test]
@@ -83,7 +98,8 @@ fn a_retry_that_cannot_be_made_is_not_done() {
 
     run(&mut world, Intent::Hold(stores(&[1])));
     for names in [None, Some(stores(&[1]))] {
-        command(&mut world, Intent::Retry(names)).is(STOPPED, "failing, but held: store-0001; `unhold pos`");
+        command(&mut world, Intent::Retry(names))
+            .is(STOPPED, "failing, but held: store-0001; `unhold pos`");
     }
     run(&mut world, Intent::Unhold(None));
     set_cordoned(&mut world, &[1], true);
@@ -103,7 +119,9 @@ fn an_enrolment_that_changes_nothing_or_is_not_enough_says_so() {
         rows: [(World::store_name(number), vec![cell.to_owned()])].into(),
     };
     let mut world = World::new(1, 1, Timestamp::UNIX_EPOCH);
-    let Intent::Start(mut first) = start("1", Overrides::default()) else { unreachable!() };
+    let Intent::Start(mut first) = start("1", Overrides::default()) else {
+        unreachable!()
+    };
     first.env = vec![("TILL".to_owned(), "${store.data.till}".to_owned())];
     first.inventory = Some(sheet("till", 1, "a"));
     run(&mut world, Intent::Start(first));
@@ -111,8 +129,10 @@ fn an_enrolment_that_changes_nothing_or_is_not_enough_says_so() {
     world.open_store(2);
 
     command(&mut world, Intent::Enroll(sheet("till", 1, "a"))).is(DONE, "enrolled already");
-    command(&mut world, Intent::Enroll(sheet("till", 1, "b"))).is(STOPPED, "store-0001 differ and stay");
-    command(&mut world, Intent::Enroll(sheet("tills", 2, "b"))).is(NOT_YET, "not enough for store-0002");
+    command(&mut world, Intent::Enroll(sheet("till", 1, "b")))
+        .is(STOPPED, "store-0001 differ and stay");
+    command(&mut world, Intent::Enroll(sheet("tills", 2, "b")))
+        .is(NOT_YET, "not enough for store-0002");
     command(&mut world, Intent::Enroll(sheet("till", 2, "b"))).is(DONE, "Enroll 1 store");
 }
 
@@ -120,8 +140,14 @@ fn an_enrolment_that_changes_nothing_or_is_not_enough_says_so() {
 fn a_waiting_command_names_the_stores_or_the_gate_that_it_waits_for() {
     let mut world = planned(with_a_soak());
     demo::request(&mut world, to(2)).unwrap();
-    assert_eq!(Awaited::Stage(2).waiting_for(&survey(&world)), "store-0001 (queued)");
+    assert_eq!(
+        Awaited::Stage(2).waiting_for(&survey(&world)),
+        "store-0001 (queued)"
+    );
     demo::drive(&mut world).unwrap();
     let waiting_for = Awaited::Stage(2).waiting_for(&survey(&world));
-    assert!(waiting_for.starts_with("the gate: stage 1 soaks until"), "{waiting_for}");
+    assert!(
+        waiting_for.starts_with("the gate: stage 1 soaks until"),
+        "{waiting_for}"
+    );
 }

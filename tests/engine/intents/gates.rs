@@ -17,8 +17,16 @@ fn ask(world: &World, intent: Intent, checks: Checks) -> Result<Effect, Rejectio
     let mut record = record(world);
     record.release.settings.policy.checks = vec!["errors > 0".to_owned()];
     let failure = matches!(checks, Checks::Fail).then(|| "the check fails".to_owned());
-    let checked = Checked { stage: record.stage, at: world.now, failure };
-    let findings = Findings { release: 2, checked, stores: Some(Vec::new()) };
+    let checked = Checked {
+        stage: record.stage,
+        at: world.now,
+        failure,
+    };
+    let findings = Findings {
+        release: 2,
+        checked,
+        stores: Some(Vec::new()),
+    };
     let request = Request {
         rollout: ROLLOUT.into(),
         release: Some(2),
@@ -44,13 +52,30 @@ fn a_failing_or_unrun_check_holds_for_named_stores_whatever_gate_stands_in_front
         let refusal = |checks| Ending::refused(&ask(world, by_name(&[5]), checks).unwrap_err());
         refusal(Checks::Fail).is(NOT_YET, "the check fails");
         refusal(Checks::NotRun).is(NOT_YET, "the checks have yet to pass");
-        assert_eq!(ask(world, by_name(&[5]), Checks::Pass).unwrap().stores, stores(&[5]));
-        let forced = Intent::Promote { target: Target::Stores(stores(&[5])), force: true };
-        assert_eq!(ask(world, forced, Checks::Fail).unwrap().warnings[0], "it passes a closed gate: the check fails");
+        assert_eq!(
+            ask(world, by_name(&[5]), Checks::Pass).unwrap().stores,
+            stores(&[5])
+        );
+        let forced = Intent::Promote {
+            target: Target::Stores(stores(&[5])),
+            force: true,
+        };
+        assert_eq!(
+            ask(world, forced, Checks::Fail).unwrap().warnings[0],
+            "it passes a closed gate: the check fails"
+        );
     }
     let first_stage = ask(&before_the_first_stage, to(1), Checks::Fail).unwrap_err();
     Ending::refused(&first_stage).is(NOT_YET, "the check fails");
-    assert!(ask(&planned(Overrides::default()), by_name(&[5]), Checks::NotRun).is_ok(), "nothing runs yet to check");
+    assert!(
+        ask(
+            &planned(Overrides::default()),
+            by_name(&[5]),
+            Checks::NotRun
+        )
+        .is_ok(),
+        "nothing runs yet to check"
+    );
 }
 
 #[test]
@@ -62,21 +87,40 @@ fn named_stores_say_that_they_pass_a_soak_or_an_unproven_wave() {
     let mut world = planned(Overrides::default());
     set_cordoned(&mut world, &[1], true);
     command(&mut world, to(1)).is(NOT_YET, "");
-    command(&mut world, by_name(&[5])).is(DONE, "it passes a closed gate: no store of wave 1 is updated");
+    command(&mut world, by_name(&[5])).is(
+        DONE,
+        "it passes a closed gate: no store of wave 1 is updated",
+    );
 }
 
 #[test]
 fn a_forced_resume_names_every_store_that_it_lets_go() {
     let mut world = installed(30, Overrides::default());
-    let pace = Overrides { stages: "20,all".parse().ok(), max_in_flight: "8".parse().ok(), ..Overrides::default() };
+    let pace = Overrides {
+        stages: "20,all".parse().ok(),
+        max_in_flight: "8".parse().ok(),
+        ..Overrides::default()
+    };
     run(&mut world, start("2-crash", pace));
     command(&mut world, to(2)).is(STOPPED, "halted");
     let ending = command(&mut world, Intent::Resume { force: true });
     let names_in = |what: &str| {
-        let line = ending.words.lines().find(|line| line.contains(what)).unwrap();
+        let line = ending
+            .words
+            .lines()
+            .find(|line| line.contains(what))
+            .unwrap();
         line.matches("store-").count()
     };
-    assert_eq!(["no longer counted", "to be updated now", "on the way to stage 2"].map(names_in), [8, 12, 10]);
+    assert_eq!(
+        [
+            "no longer counted",
+            "to be updated now",
+            "on the way to stage 2"
+        ]
+        .map(names_in),
+        [8, 12, 10]
+    );
 }
 
 #[test]
@@ -87,11 +131,22 @@ fn a_tag_that_has_moved_holds_every_promotion_until_one_is_forced() {
     for promotion in [to(2), to(3), by_name(&[5])] {
         command(&mut moved, promotion).is(NOT_YET, "pos:2 was pushed again");
     }
-    assert_eq!(NextStep::find(&survey(&moved), false).command, Command::StartDigest);
+    assert_eq!(
+        NextStep::find(&survey(&moved), false).command,
+        Command::StartDigest
+    );
 
-    for target in [Target::Stage(2), Target::Stage(3), Target::Stores(stores(&[2])), Target::Stores(stores(&[5]))] {
+    for target in [
+        Target::Stage(2),
+        Target::Stage(3),
+        Target::Stores(stores(&[2])),
+        Target::Stores(stores(&[5])),
+    ] {
         let mut world = moved.clone();
-        let forced = Intent::Promote { target, force: true };
+        let forced = Intent::Promote {
+            target,
+            force: true,
+        };
         command(&mut world, forced).is(DONE, "it passes a closed gate: pos:2 was pushed again");
         command(&mut world, to(3)).is(DONE, "");
     }
@@ -99,11 +154,19 @@ fn a_tag_that_has_moved_holds_every_promotion_until_one_is_forced() {
 
 #[test]
 fn the_last_stage_waits_for_its_minimum_uptime_but_not_for_a_longer_soak() {
-    let soak = |period: &str| Amendments { soak: period.parse().ok(), ..Amendments::default() };
-    for (policy, phase) in
-        [(soak("off"), Phase::Complete), (soak("10s"), Phase::Complete), (soak("1h"), Phase::Waiting)]
-    {
-        let mut world = planned(Overrides { policy, ..Overrides::default() });
+    let soak = |period: &str| Amendments {
+        soak: period.parse().ok(),
+        ..Amendments::default()
+    };
+    for (policy, phase) in [
+        (soak("off"), Phase::Complete),
+        (soak("10s"), Phase::Complete),
+        (soak("1h"), Phase::Waiting),
+    ] {
+        let mut world = planned(Overrides {
+            policy,
+            ..Overrides::default()
+        });
         command(&mut world, to(3)).is(DONE, "");
         assert_eq!(survey(&world).phase, phase);
     }

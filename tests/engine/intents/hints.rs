@@ -6,13 +6,20 @@ use crate::ops::follow::next_step::{Command, NextStep};
 /// Runs the advised command, which must be this one.
 #[track_caller]
 fn follow(world: &mut World, expected: Command) {
-    let NextStep { why, command: advised } = NextStep::find(&survey(world), false);
+    let NextStep {
+        why,
+        command: advised,
+    } = NextStep::find(&survey(world), false);
     assert_eq!(advised, expected, "{why}");
     let ending = match advised {
         Command::Promote(stage) => command(world, to(stage)),
-        Command::PromoteStores(names) => {
-            command(world, Intent::Promote { target: Target::Stores(names), force: false })
-        }
+        Command::PromoteStores(names) => command(
+            world,
+            Intent::Promote {
+                target: Target::Stores(names),
+                force: false,
+            },
+        ),
         Command::Resume => command(world, Intent::Resume { force: false }),
         Command::Retry => command(world, Intent::Retry(None)),
         Command::RetryStores(names) => command(world, Intent::Retry(Some(names))),
@@ -32,7 +39,12 @@ fn advised(world: &World) -> Command {
 fn a_deleted_deployment_is_put_back_in_every_phase() {
     let mut rolled_back = at_stage(2);
     command(&mut rolled_back, Intent::RollBackRelease).is(DONE, "");
-    for before in [planned(Overrides::default()), at_stage(1), at_stage(3), rolled_back] {
+    for before in [
+        planned(Overrides::default()),
+        at_stage(1),
+        at_stage(3),
+        rolled_back,
+    ] {
         for number in [1, 6] {
             let mut world = before.clone();
             delete_deployment(&mut world, number);
@@ -48,7 +60,8 @@ fn promoting_a_store_whose_deployment_was_deleted_gives_it_one() {
         for number in [1, 6] {
             let mut world = at_stage(stage);
             delete_deployment(&mut world, number);
-            command(&mut world, by_name(&[number])).is(DONE, "whose Deployment was deleted, to get a new one");
+            command(&mut world, by_name(&[number]))
+                .is(DONE, "whose Deployment was deleted, to get a new one");
             assert_eq!(survey(&world).stores[number - 1].running, Some(2));
         }
     }
@@ -68,12 +81,17 @@ fn a_wave_that_proves_nothing_is_told_what_it_lacks() {
     set_cordoned(&mut world, &[2, 3], true);
     command(&mut world, to(2)).is(NOT_YET, "");
     assert!(
-        NextStep::find(&survey(&world), false).why.contains("store-0002, store-0003 (blocked: the node is cordoned")
+        NextStep::find(&survey(&world), false)
+            .why
+            .contains("store-0002, store-0003 (blocked: the node is cordoned")
     );
     set_cordoned(&mut world, &[2, 3], false);
     follow(&mut world, Command::RunOnce);
     follow(&mut world, Command::Promote(3));
-    assert_eq!((running(&world).as_str(), advised(&world)), ("2 2 2 2 2 2", Command::StartImage));
+    assert_eq!(
+        (running(&world).as_str(), advised(&world)),
+        ("2 2 2 2 2 2", Command::StartImage)
+    );
 }
 
 #[test]
@@ -85,14 +103,18 @@ fn a_rollback_is_advised_to_its_end() {
     follow(&mut world, Command::Rollback);
     follow(&mut world, Command::Unhold(stores(&[1])));
     follow(&mut world, Command::RunOnce);
-    assert_eq!((running(&world).as_str(), advised(&world)), ("1 1 1 1 1 1", Command::StartImage));
+    assert_eq!(
+        (running(&world).as_str(), advised(&world)),
+        ("1 1 1 1 1 1", Command::StartImage)
+    );
 }
 
 #[test]
 fn a_store_that_fails_on_its_way_back_is_retried() {
     let mut world = at_stage(1);
     world.set_crashing(&store(1), "1", true);
-    command(&mut world, Intent::RollBackRelease).is(STOPPED, "has not come up everywhere: store-0001");
+    command(&mut world, Intent::RollBackRelease)
+        .is(STOPPED, "has not come up everywhere: store-0001");
     assert_eq!(advised(&world), Command::Retry);
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     world.set_crashing(&store(1), "1", false);

@@ -33,22 +33,49 @@ fn run(world: &mut World, intent: Intent) {
 
 fn effect(world: &World, intent: Intent) -> Effect {
     let (record, rollout, by) = (record(world), ROLLOUT.into(), "sre".into());
-    let request = Request { rollout, release: Some(record.release.number), intent, reason: None, by, findings: None };
-    rollout::apply(Some(&record), &world.fleet, &request, world.now).unwrap().effect
+    let request = Request {
+        rollout,
+        release: Some(record.release.number),
+        intent,
+        reason: None,
+        by,
+        findings: None,
+    };
+    rollout::apply(Some(&record), &world.fleet, &request, world.now)
+        .unwrap()
+        .effect
 }
 
 fn start(tag: &str, overrides: Overrides) -> Intent {
     let (namespace, images) = ("retail".into(), vec![format!("pos:{tag}")]);
-    Intent::Start(Box::new(Start { namespace, images, overrides, replace: true, ..Start::default() }))
+    Intent::Start(Box::new(Start {
+        namespace,
+        images,
+        overrides,
+        replace: true,
+        ..Start::default()
+    }))
 }
 
 fn to(stage: usize) -> Intent {
-    Intent::Promote { target: Target::Stage(stage), force: false }
+    Intent::Promote {
+        target: Target::Stage(stage),
+        force: false,
+    }
 }
 
 fn installed(stores: usize, overrides: Overrides) -> World {
     let mut world = World::new(stores, 1, Timestamp::UNIX_EPOCH);
-    run(&mut world, start("1", Overrides { stages: "1,3,6,all".parse().ok(), ..overrides }));
+    run(
+        &mut world,
+        start(
+            "1",
+            Overrides {
+                stages: "1,3,6,all".parse().ok(),
+                ..overrides
+            },
+        ),
+    );
     let last = record(&world).waves;
     run(&mut world, to(last));
     world
@@ -72,12 +99,18 @@ impl Ending {
             Rejection::NotYet(_) => NOT_YET,
             other => panic!("{other}"),
         };
-        Self { code, words: why.to_string() }
+        Self {
+            code,
+            words: why.to_string(),
+        }
     }
 
     #[track_caller]
     fn is(&self, code: u8, words: &str) {
-        assert!(self.code == code && self.words.contains(words), "expected {code} and `{words}`, but {self:?}");
+        assert!(
+            self.code == code && self.words.contains(words),
+            "expected {code} and `{words}`, but {self:?}"
+        );
     }
 }
 
@@ -90,7 +123,11 @@ fn command(world: &mut World, intent: Intent) -> Ending {
     command_with(world, intent, Awaited::after)
 }
 
-fn command_with(world: &mut World, intent: Intent, after: fn(&Intent, &[Name]) -> Option<Awaited>) -> Ending {
+fn command_with(
+    world: &mut World,
+    intent: Intent,
+    after: fn(&Intent, &[Name]) -> Option<Awaited>,
+) -> Ending {
     // No two commands run in the same instant.
     world.advance_to(world.now + jiff::SignedDuration::from_secs(1));
     let effect = match demo::request(world, intent.clone()) {
@@ -99,12 +136,22 @@ fn command_with(world: &mut World, intent: Intent, after: fn(&Intent, &[Name]) -
     };
     let mut ending = match after(&intent, &effect.stores) {
         Some(awaited) => wait_for(world, &awaited),
-        None => Ending { code: DONE, words: String::new() },
+        None => Ending {
+            code: DONE,
+            words: String::new(),
+        },
     };
     if let (DONE, Some(shortfall)) = (ending.code, &effect.shortfall) {
         ending = Ending::refused(shortfall);
     }
-    ending.words = [vec![effect.title], effect.notes, effect.warnings, vec![ending.words]].concat().join("\n");
+    ending.words = [
+        vec![effect.title],
+        effect.notes,
+        effect.warnings,
+        vec![ending.words],
+    ]
+    .concat()
+    .join("\n");
     ending
 }
 
@@ -117,7 +164,12 @@ fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
             demo::store(world, before.record.clone()).unwrap();
         }
         match verdict {
-            Some(Ok(())) => return Ending { code: DONE, words: awaited.left_behind(&before).unwrap_or_default() },
+            Some(Ok(())) => {
+                return Ending {
+                    code: DONE,
+                    words: awaited.left_behind(&before).unwrap_or_default(),
+                };
+            }
             Some(Err(why)) => return Ending::refused(&why),
             None => demo::drive(world).unwrap(),
         }
@@ -126,7 +178,10 @@ fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
             world.advance_to(after.due.unwrap_or(world.now));
         }
     }
-    panic!("it waits for ever for {}", awaited.waiting_for(&survey(world)));
+    panic!(
+        "it waits for ever for {}",
+        awaited.waiting_for(&survey(world))
+    );
 }
 
 fn stores(numbers: &[usize]) -> Vec<Name> {
@@ -134,17 +189,27 @@ fn stores(numbers: &[usize]) -> Vec<Name> {
 }
 
 fn by_name(numbers: &[usize]) -> Intent {
-    Intent::Promote { target: Target::Stores(stores(numbers)), force: false }
+    Intent::Promote {
+        target: Target::Stores(stores(numbers)),
+        force: false,
+    }
 }
 
 /// Release 1 is complete and release 2 is planned, with the waves 1, 2 to 3, and 4 to 6.
 fn planned(overrides: Overrides) -> World {
     let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
-    let Intent::Start(mut first) = start("1", Overrides { stages: "1,3,all".parse().ok(), ..Overrides::default() })
-    else {
+    let Intent::Start(mut first) = start(
+        "1",
+        Overrides {
+            stages: "1,3,all".parse().ok(),
+            ..Overrides::default()
+        },
+    ) else {
         unreachable!()
     };
-    first.waves = ["1=store-0001", "2=store-0002,store-0003"].map(|wave| wave.parse().unwrap()).into();
+    first.waves = ["1=store-0001", "2=store-0002,store-0003"]
+        .map(|wave| wave.parse().unwrap())
+        .into();
     run(&mut world, Intent::Start(first));
     command(&mut world, to(3)).is(DONE, "");
     run(&mut world, start("2", overrides));
@@ -152,7 +217,13 @@ fn planned(overrides: Overrides) -> World {
 }
 
 fn with_a_soak() -> Overrides {
-    Overrides { policy: Amendments { soak: "1h".parse().ok(), ..Amendments::default() }, ..Overrides::default() }
+    Overrides {
+        policy: Amendments {
+            soak: "1h".parse().ok(),
+            ..Amendments::default()
+        },
+        ..Overrides::default()
+    }
 }
 
 /// The same, with release 2 promoted to this stage.
@@ -171,20 +242,34 @@ fn set_cordoned(world: &mut World, numbers: &[usize], cordoned: bool) {
 fn delete_deployment(world: &mut World, number: usize) {
     let name = rollout::names::deployment(ROLLOUT, &store(number));
     let meta = world.fleet.deployments.get(&name).unwrap().meta.clone();
-    world.write(&Write::delete(Kind::Deployment, &meta)).unwrap();
+    world
+        .write(&Write::delete(Kind::Deployment, &meta))
+        .unwrap();
     demo::drive(world).unwrap();
 }
 
 /// The release that serves each store, such as `2 1 -`.
 fn running(world: &World) -> String {
     let word = |number: Option<u32>| number.map_or("-".to_owned(), |number| number.to_string());
-    survey(world).stores.iter().map(|store| word(store.running)).collect::<Vec<_>>().join(" ")
+    survey(world)
+        .stores
+        .iter()
+        .map(|store| word(store.running))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn wave_sizes(world: &World) -> Vec<usize> {
     let record = record(world);
-    let present = || record.stores.iter().filter(|entry| world.fleet.nodes.get(&entry.name).is_some());
-    (1..=record.waves).map(|wave| present().filter(|entry| entry.wave == wave).count()).collect()
+    let present = || {
+        record
+            .stores
+            .iter()
+            .filter(|entry| world.fleet.nodes.get(&entry.name).is_some())
+    };
+    (1..=record.waves)
+        .map(|wave| present().filter(|entry| entry.wave == wave).count())
+        .collect()
 }
 
 #[test]
@@ -201,36 +286,67 @@ fn a_stage_keeps_its_size_when_the_canary_closes_and_when_a_pilot_grows() {
     world.fleet.apply(Event::Node(Change::Gone(node)));
     run(&mut world, start("3", Overrides::default()));
     assert_eq!(wave_sizes(&world), [1, 2, 3, 5]);
-    let middle = |record: &Record| record.stores.iter().map(|entry| matches!(entry.wave, 2 | 3)).collect::<Vec<_>>();
+    let middle = |record: &Record| {
+        record
+            .stores
+            .iter()
+            .map(|entry| matches!(entry.wave, 2 | 3))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(middle(&record(&world)), middle(&before));
 }
 
 #[test]
 fn a_store_that_was_named_for_last_does_not_become_the_canary() {
     let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
-    let Intent::Start(mut first) = start("1", Overrides { stages: "1,100%,all".parse().ok(), ..Overrides::default() })
-    else {
+    let Intent::Start(mut first) = start(
+        "1",
+        Overrides {
+            stages: "1,100%,all".parse().ok(),
+            ..Overrides::default()
+        },
+    ) else {
         unreachable!()
     };
-    first.waves = ["1=store-0001", "3=store-0006"].map(|wave| wave.parse().unwrap()).into();
+    first.waves = ["1=store-0001", "3=store-0006"]
+        .map(|wave| wave.parse().unwrap())
+        .into();
     run(&mut world, Intent::Start(first));
     let node = world.fleet.nodes.get(&store(1)).unwrap().clone();
     world.fleet.apply(Event::Node(Change::Gone(node)));
     run(&mut world, start("2", Overrides::default()));
-    assert_eq!((wave_sizes(&world), record(&world).stores.last().unwrap().wave), (vec![1, 3, 1], 3));
+    assert_eq!(
+        (
+            wave_sizes(&world),
+            record(&world).stores.last().unwrap().wave
+        ),
+        (vec![1, 3, 1], 3)
+    );
 }
 
 #[test]
 fn a_paused_retry_does_not_take_a_store_off_a_release_that_has_completed() {
     let mut world = installed(3, Overrides::default());
-    run(&mut world, start("2", Overrides { stages: "all".parse().ok(), ..Overrides::default() }));
+    run(
+        &mut world,
+        start(
+            "2",
+            Overrides {
+                stages: "all".parse().ok(),
+                ..Overrides::default()
+            },
+        ),
+    );
     run(&mut world, to(1));
     world.set_crashing(&store(1), "2", true);
     demo::drive(&mut world).unwrap();
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     run(&mut world, Intent::Pause);
     let record = record(&world);
-    assert_eq!((record.stores[0].course, record.target(&record.stores[0])), (Course::WithWave, Some(2)));
+    assert_eq!(
+        (record.stores[0].course, record.target(&record.stores[0])),
+        (Course::WithWave, Some(2))
+    );
 }
 
 #[test]
@@ -239,15 +355,36 @@ fn a_promotion_and_a_resume_count_the_stores_that_an_earlier_goal_will_reach() {
     run(&mut world, start("2", Overrides::default()));
     demo::request(&mut world, to(4)).unwrap();
     let promotion = effect(&world, to(2));
-    assert_eq!((promotion.stores.len(), promotion.warnings[0].contains("goes on to stage 4")), (11, true));
+    assert_eq!(
+        (
+            promotion.stores.len(),
+            promotion.warnings[0].contains("goes on to stage 4")
+        ),
+        (11, true)
+    );
     demo::request(&mut world, Intent::Pause).unwrap();
-    assert_eq!(effect(&world, Intent::Resume { force: false }).stores.len(), 12);
+    assert_eq!(
+        effect(&world, Intent::Resume { force: false }).stores.len(),
+        12
+    );
 }
 
 #[test]
 fn retrying_a_catch_up_does_not_release_the_store() {
-    let mut world = installed(12, Overrides { strategy: Some(Strategy::KillFirst), ..Overrides::default() });
-    let late = record(&world).stores.iter().rfind(|entry| entry.wave == 4).unwrap().name.clone();
+    let mut world = installed(
+        12,
+        Overrides {
+            strategy: Some(Strategy::KillFirst),
+            ..Overrides::default()
+        },
+    );
+    let late = record(&world)
+        .stores
+        .iter()
+        .rfind(|entry| entry.wave == 4)
+        .unwrap()
+        .name
+        .clone();
     world.set_online(&late, false);
     run(&mut world, start("2", Overrides::default()));
     command(&mut world, to(4)).is(DONE, "");
@@ -255,22 +392,52 @@ fn retrying_a_catch_up_does_not_release_the_store() {
     let mut record = record(&world);
     let at = record.position(&late).unwrap();
     let state = rollout::record::Fetch::Failed("ErrImagePull".into());
-    record.stores[at].pull =
-        Some(rollout::record::Pull { release: 2, serial: 1, since: world.now, faulted: None, state });
+    record.stores[at].pull = Some(rollout::record::Pull {
+        release: 2,
+        serial: 1,
+        since: world.now,
+        faulted: None,
+        state,
+    });
     world.set_online(&late, true);
     let (rollout, intent) = (ROLLOUT.into(), Intent::Retry(None));
-    let request = Request { rollout, release: Some(3), intent, reason: None, by: "sre".into(), findings: None };
-    let next = rollout::apply(Some(&record), &world.fleet, &request, world.now).unwrap().next.unwrap();
-    assert_eq!((next.stores[at].course, next.target(&next.stores[at])), (Course::WithWave, Some(2)));
+    let request = Request {
+        rollout,
+        release: Some(3),
+        intent,
+        reason: None,
+        by: "sre".into(),
+        findings: None,
+    };
+    let next = rollout::apply(Some(&record), &world.fleet, &request, world.now)
+        .unwrap()
+        .next
+        .unwrap();
+    assert_eq!(
+        (next.stores[at].course, next.target(&next.stores[at])),
+        (Course::WithWave, Some(2))
+    );
 }
 
 #[test]
 fn a_pause_holds_up_retries_under_a_halt_and_a_waived_store_is_retried_without_one() {
     let mut world = installed(12, Overrides::default());
     world.set_crashing(&store(5), "2", true);
-    run(&mut world, start("2", Overrides { stages: "all".parse().ok(), ..Overrides::default() }));
+    run(
+        &mut world,
+        start(
+            "2",
+            Overrides {
+                stages: "all".parse().ok(),
+                ..Overrides::default()
+            },
+        ),
+    );
     run(&mut world, to(1));
-    assert_eq!(record(&world).brake.map(|brake| brake.kind), Some(BrakeKind::Halted));
+    assert_eq!(
+        record(&world).brake.map(|brake| brake.kind),
+        Some(BrakeKind::Halted)
+    );
     let serial = |world: &World| record(world).stores[4].order.as_ref().unwrap().serial;
     let before = serial(&world);
     demo::request(&mut world, Intent::Retry(None)).unwrap();

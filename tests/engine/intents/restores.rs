@@ -19,7 +19,9 @@ fn back_up(world: &World) -> Vec<Blob> {
 fn restore(world: &mut World, backup: &[Blob]) {
     for blob in backup {
         if let Some(live) = world.fleet.records.get(&blob.meta.name).cloned() {
-            world.write(&Write::delete(Kind::ConfigMap, &live.meta)).unwrap();
+            world
+                .write(&Write::delete(Kind::ConfigMap, &live.meta))
+                .unwrap();
         }
         world.write(&Write::Chunk(blob.clone())).unwrap();
     }
@@ -51,10 +53,18 @@ fn life() -> Vec<(World, Vec<Vec<Blob>>)> {
         backups.push(back_up(&world));
         // The admissions are stored, and no store is written yet.
         let mut admitting = world.clone();
-        let plan = rollout::plan(&record(&world), &world.fleet, &Evidence::default(), world.now);
+        let plan = rollout::plan(
+            &record(&world),
+            &world.fleet,
+            &Evidence::default(),
+            world.now,
+        );
         if let Some(next) = plan.next {
             let encoded = rollout::codec::encode(next, world.now).unwrap();
-            restore(&mut admitting, &[encoded.chunks, vec![encoded.head]].concat());
+            restore(
+                &mut admitting,
+                &[encoded.chunks, vec![encoded.head]].concat(),
+            );
             backups.push(back_up(&admitting));
         }
         if let Some(awaited) = Awaited::after(&intent, &[]) {
@@ -70,7 +80,12 @@ fn life() -> Vec<(World, Vec<Vec<Blob>>)> {
 fn whatever_the_backups_age_nothing_is_written_and_the_recovery_restarts_no_store() {
     let mut noticed = 0;
     for (moment, backups) in life() {
-        let highest = survey(&moment).stores.iter().filter_map(|store| store.running).max().unwrap();
+        let highest = survey(&moment)
+            .stores
+            .iter()
+            .filter_map(|store| store.running)
+            .max()
+            .unwrap();
         for backup in &backups {
             let mut world = moment.clone();
             restore(&mut world, backup);
@@ -81,13 +96,21 @@ fn whatever_the_backups_age_nothing_is_written_and_the_recovery_restarts_no_stor
                 continue;
             }
             noticed += 1;
-            let plan = rollout::plan(&record(&world), &world.fleet, &Evidence::default(), world.now);
+            let plan = rollout::plan(
+                &record(&world),
+                &world.fleet,
+                &Evidence::default(),
+                world.now,
+            );
             assert!(plan.next.is_none() && plan.writes.is_empty() && !restored.wants_driver());
             assert_eq!(NextStep::find(&restored, false).command, Command::Recover);
 
             run(&mut world, Intent::Recover);
             assert!(survey(&world).is_record_current());
-            assert_eq!((&world.started, running(&world)), (&moment.started, running(&moment)));
+            assert_eq!(
+                (&world.started, running(&world)),
+                (&moment.started, running(&moment))
+            );
 
             run(&mut world, start("9", Overrides::default()));
             assert_eq!(world.started, moment.started);
@@ -107,19 +130,34 @@ fn every_verb_stops_at_once_and_the_stores_say_why() {
     restore(&mut world, &backup);
     wait_out_lag(&mut world);
     let before = record(&world);
-    let intents = [to(1), by_name(&[4]), Intent::RollBackRelease, Intent::Retry(None), Intent::Pause];
-    for intent in intents.into_iter().chain([start("3", Overrides::default()), Intent::Hold(stores(&[1]))]) {
+    let intents = [
+        to(1),
+        by_name(&[4]),
+        Intent::RollBackRelease,
+        Intent::Retry(None),
+        Intent::Pause,
+    ];
+    for intent in intents
+        .into_iter()
+        .chain([start("3", Overrides::default()), Intent::Hold(stores(&[1]))])
+    {
         command(&mut world, intent).is(STOPPED, "the cluster is ahead of the record");
     }
     wait_for(&mut world, &Awaited::Everything).is(STOPPED, "`recover pos`");
     assert_eq!(record(&world), before);
     let reason = Some("its Deployment is ahead of the record");
-    assert_eq!(survey(&world).names(|store| store.reason.as_deref() == reason), stores(&[1, 2, 3]));
+    assert_eq!(
+        survey(&world).names(|store| store.reason.as_deref() == reason),
+        stores(&[1, 2, 3])
+    );
 
     // A release that the record knows goes on, and can still be rolled back.
     command(&mut world, Intent::Recover).is(DONE, "every store keeps what it runs");
     command(&mut world, Intent::Recover).is(DONE, "is not behind the cluster");
-    assert_eq!(NextStep::find(&survey(&world), false).command, Command::Resume);
+    assert_eq!(
+        NextStep::find(&survey(&world), false).command,
+        Command::Resume
+    );
     command(&mut world, Intent::Resume { force: false }).is(DONE, "");
     let started = world.started.len();
     command(&mut world, to(3)).is(DONE, "");
@@ -137,12 +175,18 @@ fn a_lost_release_is_put_on_record_again_without_a_restart_and_under_a_new_numbe
     restore(&mut world, &backup);
     command(&mut world, Intent::Recover).is(DONE, "the next release will be number 4");
     assert_eq!(survey(&world).count(State::Drifted), 6);
-    assert_eq!(NextStep::find(&survey(&world), false).command, Command::StartManifest { replace: false });
+    assert_eq!(
+        NextStep::find(&survey(&world), false).command,
+        Command::StartManifest { replace: false }
+    );
 
     command(&mut world, start("2", Overrides::default())).is(STOPPED, "run a later one");
     command(&mut world, start("3", Overrides::default())).is(DONE, "Start release 4");
     command(&mut world, to(3)).is(DONE, "");
-    assert_eq!((running(&world).as_str(), &world.started), ("4 4 4 4 4 4", &started));
+    assert_eq!(
+        (running(&world).as_str(), &world.started),
+        ("4 4 4 4 4 4", &started)
+    );
 
     run(&mut world, start("5", Overrides::default()));
     command(&mut world, to(1)).is(DONE, "");
@@ -174,12 +218,31 @@ async fn a_watch_that_lags_behind_another_driver_is_not_taken_for_a_restore() {
     assert_eq!(Awaited::Stage(1).verdict(&doubtful, 2), None);
 
     // The same view of an old head, once on a cluster that has a newer one and once on a cluster that has not.
-    let open = |world: World| Session::open(Sim::start(world, false), &Subject::Rollout(ROLLOUT.to_owned()));
-    assert_ne!(world.fleet.records.get(&names::head(ROLLOUT)), restored.fleet.records.get(&names::head(ROLLOUT)));
+    let open = |world: World| {
+        Session::open(
+            Sim::start(world, false),
+            &Subject::Rollout(ROLLOUT.to_owned()),
+        )
+    };
+    assert_ne!(
+        world.fleet.records.get(&names::head(ROLLOUT)),
+        restored.fleet.records.get(&names::head(ROLLOUT))
+    );
     let (lagging, restored) = (open(world), open(restored));
     let view = restored.ready().await.unwrap();
     for (session, is_ahead) in [(lagging, false), (restored, true)] {
-        let settled = tokio::time::timeout(Duration::from_secs(10), session.rule_out_lag(view.clone())).await;
-        assert_eq!(settled.unwrap().unwrap().rollout(ROLLOUT).unwrap().survey.ahead().is_some(), is_ahead);
+        let settled =
+            tokio::time::timeout(Duration::from_secs(10), session.rule_out_lag(view.clone())).await;
+        assert_eq!(
+            settled
+                .unwrap()
+                .unwrap()
+                .rollout(ROLLOUT)
+                .unwrap()
+                .survey
+                .ahead()
+                .is_some(),
+            is_ahead
+        );
     }
 }

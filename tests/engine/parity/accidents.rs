@@ -12,11 +12,19 @@ use crate::rollout::settings::{Overrides, Strategy};
 use crate::rollout::{Intent, State, Store};
 
 fn soak(duration: &str) -> Overrides {
-    Overrides { policy: Amendments { soak: duration.parse().ok(), ..Amendments::default() }, ..Overrides::default() }
+    Overrides {
+        policy: Amendments {
+            soak: duration.parse().ok(),
+            ..Amendments::default()
+        },
+        ..Overrides::default()
+    }
 }
 
 /// On three stores.
-pub async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(ground: &Ground<'_>) {
+pub async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(
+    ground: &Ground<'_>,
+) {
     let scenario = Scenario::begin(ground, "dark", Strategy::Surge).await;
     let (first, second) = (&ground.stores[0], &ground.stores[1]);
     scenario.start("2-crash", Overrides::default()).await;
@@ -24,14 +32,21 @@ pub async fn a_surge_is_withdrawn_from_an_offline_store_and_another_catches_up(g
     scenario.set_online(first, false).await;
     scenario.carry_out(Intent::RollBackRelease).await;
     scenario.set_online(first, true).await;
-    scenario.until_first(|store| store.state == State::RolledBack).await;
+    scenario
+        .until_first(|store| store.state == State::RolledBack)
+        .await;
 
     scenario.set_online(second, false).await;
     scenario.start("3", Overrides::default()).await;
     scenario.promote(2).await;
-    assert_eq!(scenario.outcome()[..2], ["1 2-crash 3 > updated Some(3)", "1 > offline Some(1)"]);
+    assert_eq!(
+        scenario.outcome()[..2],
+        ["1 2-crash 3 > updated Some(3)", "1 > offline Some(1)"]
+    );
     scenario.set_online(second, true).await;
-    scenario.until(|survey| survey.count(State::Updated) == ground.stores.len()).await;
+    scenario
+        .until(|survey| survey.count(State::Updated) == ground.stores.len())
+        .await;
     assert_eq!(scenario.outcome()[1], "1 3 > updated Some(3)");
 }
 
@@ -44,25 +59,39 @@ pub async fn none_is_held_against_the_release_or_shortens_its_soak(ground: &Grou
     scenario.until_first_is_updated().await;
 
     ground.cut_power(store);
-    scenario.until_first(|store| store.fault == Some(Fault::Store)).await;
+    scenario
+        .until_first(|store| store.fault == Some(Fault::Store))
+        .await;
     scenario.until_first_is_updated().await;
 
     ground.set_disk_pressure(store, true);
-    scenario.until_first(|store| is_blocked_by(store, Fault::Store)).await;
+    scenario
+        .until_first(|store| is_blocked_by(store, Fault::Store))
+        .await;
     ground.set_disk_pressure(store, false);
     scenario.until_first_is_updated().await;
 
     ground.set_drained(store, true);
-    scenario.until_first(|store| is_blocked_by(store, Fault::Person)).await;
+    scenario
+        .until_first(|store| is_blocked_by(store, Fault::Person))
+        .await;
     let reopened = Instant::now();
     ground.set_drained(store, false);
     scenario.until_first_is_updated().await;
 
     scenario.ask_for_stage(2).await;
     scenario.until(|survey| survey.record.stage == 2).await;
-    assert!(reopened.elapsed() >= Duration::from_secs(14), "the soak lasted {:?}", reopened.elapsed());
+    assert!(
+        reopened.elapsed() >= Duration::from_secs(14),
+        "the soak lasted {:?}",
+        reopened.elapsed()
+    );
     assert_eq!(scenario.survey().failures().counted, 0);
-    assert!(!scenario.outcome()[0].contains("2 1"), "it was reverted: {:?}", scenario.outcome());
+    assert!(
+        !scenario.outcome()[0].contains("2 1"),
+        "it was reverted: {:?}",
+        scenario.outcome()
+    );
 }
 
 fn is_blocked_by(store: &Store, fault: Fault) -> bool {

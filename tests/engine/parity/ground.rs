@@ -25,16 +25,30 @@ enum Kubelets<'a> {
 impl<'a> Ground<'a> {
     /// The first store's clock is ahead by `offset`.
     pub fn simulated(count: usize, offset: SignedDuration) -> Self {
-        let mut world = World::new(count, 1, Timestamp::UNIX_EPOCH + SignedDuration::from_hours(24));
+        let mut world = World::new(
+            count,
+            1,
+            Timestamp::UNIX_EPOCH + SignedDuration::from_hours(24),
+        );
         world.set_clock_skew(&store(1), offset);
-        Self { stores: (1..=count).map(store).collect(), kubelets: Kubelets::Simulated(Sim::start(world, false)) }
+        Self {
+            stores: (1..=count).map(store).collect(),
+            kubelets: Kubelets::Simulated(Sim::start(world, false)),
+        }
     }
 
     /// Adds these stores to the cluster. The first one's clock is ahead by `offset`.
-    pub fn in_cluster(cluster: &'a harness::Cluster, numbers: RangeInclusive<usize>, offset: SignedDuration) -> Self {
+    pub fn in_cluster(
+        cluster: &'a harness::Cluster,
+        numbers: RangeInclusive<usize>,
+        offset: SignedDuration,
+    ) -> Self {
         cluster.add_store_with_wrong_clock(*numbers.start(), offset);
         cluster.add_stores(numbers.clone().skip(1));
-        Self { stores: numbers.map(store).collect(), kubelets: Kubelets::Of(cluster) }
+        Self {
+            stores: numbers.map(store).collect(),
+            kubelets: Kubelets::Of(cluster),
+        }
     }
 
     pub async fn connect(&self) -> Arc<dyn Port> {
@@ -59,7 +73,10 @@ impl<'a> Ground<'a> {
     pub fn fleet(&self) -> Option<String> {
         match self.kubelets {
             Kubelets::Simulated(_) => None,
-            Kubelets::Of(_) => Some(format!("kubernetes.io/hostname in ({})", self.stores.join(","))),
+            Kubelets::Of(_) => Some(format!(
+                "kubernetes.io/hostname in ({})",
+                self.stores.join(",")
+            )),
         }
     }
 
@@ -67,7 +84,12 @@ impl<'a> Ground<'a> {
     pub fn started_on(&self, store: &str) -> Vec<String> {
         match &self.kubelets {
             Kubelets::Simulated(sim) => sim.with(|world| {
-                world.started.iter().filter(|start| start.store == store).map(|start| start.image.clone()).collect()
+                world
+                    .started
+                    .iter()
+                    .filter(|start| start.store == store)
+                    .map(|start| start.image.clone())
+                    .collect()
             }),
             Kubelets::Of(cluster) => cluster
                 .started()
@@ -113,7 +135,9 @@ impl<'a> Ground<'a> {
     pub fn set_registry_down(&self, repository: &str, is_down: bool) {
         match &self.kubelets {
             Kubelets::Simulated(sim) => sim.with(|world| world.set_registry_down(is_down)),
-            Kubelets::Of(cluster) if is_down => cluster.registry.fail(repository, Outage::Status(503)),
+            Kubelets::Of(cluster) if is_down => {
+                cluster.registry.fail(repository, Outage::Status(503))
+            }
             Kubelets::Of(cluster) => cluster.registry.mend(repository),
         }
     }

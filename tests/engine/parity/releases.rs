@@ -28,18 +28,31 @@ async fn a_delete_takes_what_a_driver_made_after_it_was_worked_out(ground: &Grou
     let session = &scenario.session;
     let mut earlier = Snapshot::clone(&session.snapshot());
     earlier.fleet.deployments = Default::default();
-    session.remove(&Removal::whole(&earlier, scenario.name).unwrap(), None).await.unwrap();
-    let is_empty = |snapshot: &Snapshot| snapshot.fleet.deployments.len() + snapshot.fleet.pods.len() == 0;
-    assert!(timeout(PATIENCE, session.until(is_empty)).await.is_ok(), "Deployments or pods are left");
+    session
+        .remove(&Removal::whole(&earlier, scenario.name).unwrap(), None)
+        .await
+        .unwrap();
+    let is_empty =
+        |snapshot: &Snapshot| snapshot.fleet.deployments.len() + snapshot.fleet.pods.len() == 0;
+    assert!(
+        timeout(PATIENCE, session.until(is_empty)).await.is_ok(),
+        "Deployments or pods are left"
+    );
 }
 
 async fn a_crashing_surge_keeps_the_old_pod(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "surge", Strategy::Surge).await;
     scenario.start("2-crash", Overrides::default()).await;
     scenario.promote(2).await;
-    assert_eq!(scenario.outcome(), ["1 2-crash > failing Some(1)", "1 > waiting Some(1)"]);
+    assert_eq!(
+        scenario.outcome(),
+        ["1 2-crash > failing Some(1)", "1 > waiting Some(1)"]
+    );
     scenario.carry_out(Intent::RollBackRelease).await;
-    assert_eq!(scenario.outcome(), ["1 2-crash > rolled-back Some(1)", "1 > waiting Some(1)"]);
+    assert_eq!(
+        scenario.outcome(),
+        ["1 2-crash > rolled-back Some(1)", "1 > waiting Some(1)"]
+    );
 }
 
 async fn kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(ground: &Ground<'_>) {
@@ -58,16 +71,30 @@ async fn a_rejected_pod_is_reverted(ground: &Ground<'_>) {
     let spec = json!({"containers": [{"name": "app"}], "securityContext": {"sysctls": sysctls}});
     scenario.start_pod("2", spec, Overrides::default()).await;
     scenario.promote(2).await;
-    assert_eq!(scenario.outcome(), ["1 1 > failing Some(1)", "1 > waiting Some(1)"]);
+    assert_eq!(
+        scenario.outcome(),
+        ["1 1 > failing Some(1)", "1 > waiting Some(1)"]
+    );
     let reason = scenario.survey().stores.remove(0).reason.unwrap();
-    assert!(reason.starts_with("SysctlForbidden: forbidden sysctl: \"net.core.somaxconn\""), "{reason}");
+    assert!(
+        reason.starts_with("SysctlForbidden: forbidden sysctl: \"net.core.somaxconn\""),
+        "{reason}"
+    );
 }
 
 async fn a_late_crash_stops_at_the_first_store(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "dies", Strategy::Surge).await;
-    scenario.start_pod("2-late", json!({"containers": [{"name": "app"}]}), Overrides::default()).await;
+    scenario
+        .start_pod(
+            "2-late",
+            json!({"containers": [{"name": "app"}]}),
+            Overrides::default(),
+        )
+        .await;
     scenario.promote(2).await;
-    scenario.until_first(|store| store.state == State::Failing && store.fault == Some(Fault::Release)).await;
+    scenario
+        .until_first(|store| store.state == State::Failing && store.fault == Some(Fault::Release))
+        .await;
     assert_eq!(scenario.outcome()[1], "1 > waiting Some(1)");
 }
 
@@ -76,14 +103,28 @@ async fn an_outage_of_the_registry_passes_but_a_moved_tag_closes_the_gate(ground
     scenario.start("2", Overrides::default()).await;
     ground.set_registry_down("blip", true);
     scenario.ask_for_stage(1).await;
-    scenario.until_first(|store| store.fault == Some(Fault::Unknown)).await;
+    scenario
+        .until_first(|store| store.fault == Some(Fault::Unknown))
+        .await;
     let reason = scenario.survey().stores.remove(0).reason;
-    assert_eq!(reason.as_deref(), Some("ImagePullBackOff: 503 Service Unavailable"));
+    assert_eq!(
+        reason.as_deref(),
+        Some("ImagePullBackOff: 503 Service Unavailable")
+    );
     ground.set_registry_down("blip", false);
     scenario.until_first_is_updated().await;
-    assert_eq!(scenario.outcome(), ["1 2 > updated Some(2)", "1 > waiting Some(1)"]);
+    assert_eq!(
+        scenario.outcome(),
+        ["1 2 > updated Some(2)", "1 > waiting Some(1)"]
+    );
 
     ground.push_again("blip:2");
     scenario.ask_for_stage(2).await;
-    scenario.until(|survey| survey.gate().is_some_and(|gate| gate.to_string().matches("sha256:").count() == 2)).await;
+    scenario
+        .until(|survey| {
+            survey
+                .gate()
+                .is_some_and(|gate| gate.to_string().matches("sha256:").count() == 2)
+        })
+        .await;
 }

@@ -25,7 +25,12 @@ impl<'a> Scenario<'a> {
     /// With release 1, `NAME:1`, on every store. The first store is the first wave, and the rest are the second.
     pub async fn begin(ground: &'a Ground<'a>, name: &'static str, strategy: Strategy) -> Self {
         let session = Session::open(ground.connect().await, &Subject::Rollout(name.to_owned()));
-        let scenario = Self { ground, name, _driver: Driver::start(&session, name), session };
+        let scenario = Self {
+            ground,
+            name,
+            _driver: Driver::start(&session, name),
+            session,
+        };
         let overrides = Overrides {
             fleet: ground.fleet().map(|selector| selector.parse().unwrap()),
             stages: "1,all".parse().ok(),
@@ -34,7 +39,9 @@ impl<'a> Scenario<'a> {
         };
         scenario.start("1", overrides).await;
         scenario.promote(2).await;
-        scenario.until(|survey| survey.phase == Phase::Complete).await;
+        scenario
+            .until(|survey| survey.phase == Phase::Complete)
+            .await;
         scenario
     }
 
@@ -45,49 +52,89 @@ impl<'a> Scenario<'a> {
     /// Without a probe, a real container that exits at once can pass for ready for a moment.
     pub async fn start(&self, tag: &str, overrides: Overrides) {
         let probe = json!({"tcpSocket": {"port": 8080}, "periodSeconds": 1});
-        self.start_pod(tag, json!({"containers": [{"name": "app", "readinessProbe": probe}]}), overrides).await;
+        self.start_pod(
+            tag,
+            json!({"containers": [{"name": "app", "readinessProbe": probe}]}),
+            overrides,
+        )
+        .await;
     }
 
     pub async fn start_pod(&self, tag: &str, mut spec: Value, overrides: Overrides) {
         spec["containers"][0]["image"] = format!("{}:{tag}", self.name).into();
         let template = json!({"metadata": {"labels": {"app": self.name}}, "spec": spec}).into();
         let start = Start {
-            origin: Origin::Manifest(Workload { template, ..Workload::default() }),
+            origin: Origin::Manifest(Workload {
+                template,
+                ..Workload::default()
+            }),
             waves: vec![format!("1={}", self.first_store()).parse().unwrap()],
             overrides,
             replace: true,
             ..Start::default()
         };
-        let proposal = self.session.propose_start(self.name, start, Default::default(), None).await.unwrap();
+        let proposal = self
+            .session
+            .propose_start(self.name, start, Default::default(), None)
+            .await
+            .unwrap();
         let committed = self.session.commit(&proposal, false).await.unwrap();
-        self.until(|survey| survey.record.release.number == committed.release).await;
+        self.until(|survey| survey.record.release.number == committed.release)
+            .await;
     }
 
     pub async fn promote(&self, stage: usize) {
-        self.carry_out(Intent::Promote { target: Target::Stage(stage), force: false }).await;
+        self.carry_out(Intent::Promote {
+            target: Target::Stage(stage),
+            force: false,
+        })
+        .await;
     }
 
     /// As `promote`, but it does not wait.
     pub async fn ask_for_stage(&self, stage: usize) {
-        self.commit(Intent::Promote { target: Target::Stage(stage), force: false }).await;
+        self.commit(Intent::Promote {
+            target: Target::Stage(stage),
+            force: false,
+        })
+        .await;
     }
 
     pub async fn carry_out(&self, intent: Intent) {
         let (awaited, release) = self.commit(intent).await;
-        self.until(|survey| awaited.verdict(survey, release).is_some()).await;
+        self.until(|survey| awaited.verdict(survey, release).is_some())
+            .await;
     }
 
     async fn commit(&self, intent: Intent) -> (Awaited, u32) {
-        let proposal = Session::propose(&self.session.ready().await.unwrap(), self.name, None, intent, None).unwrap();
+        let proposal = Session::propose(
+            &self.session.ready().await.unwrap(),
+            self.name,
+            None,
+            intent,
+            None,
+        )
+        .unwrap();
         let committed = self.session.commit(&proposal, false).await.unwrap();
-        (Awaited::after(&proposal.request.intent, &committed.effect.stores).unwrap(), committed.release)
+        (
+            Awaited::after(&proposal.request.intent, &committed.effect.stores).unwrap(),
+            committed.release,
+        )
     }
 
     pub async fn until(&self, wanted: impl Fn(&Survey) -> bool) {
-        let found = self.session.until(|snapshot| snapshot.rollout(self.name).is_ok_and(|found| wanted(&found.survey)));
+        let found = self.session.until(|snapshot| {
+            snapshot
+                .rollout(self.name)
+                .is_ok_and(|found| wanted(&found.survey))
+        });
         if timeout(PATIENCE, found).await.is_err() {
             let survey = self.survey();
-            let stores: Vec<_> = survey.stores.iter().map(|store| (&store.name, store.state, &store.reason)).collect();
+            let stores: Vec<_> = survey
+                .stores
+                .iter()
+                .map(|store| (&store.name, store.state, &store.reason))
+                .collect();
             panic!(
                 "{} is stuck, {} with release {}: {stores:?}",
                 self.name, survey.phase, survey.record.release.number
@@ -100,12 +147,14 @@ impl<'a> Scenario<'a> {
     }
 
     pub async fn until_first_is_updated(&self) {
-        self.until_first(|store| store.state == State::Updated && store.serving).await;
+        self.until_first(|store| store.state == State::Updated && store.serving)
+            .await;
     }
 
     pub async fn set_online(&self, store: &str, online: bool) {
         self.ground.set_online(store, online);
-        self.until(|survey| survey.store(store).unwrap().online == online).await;
+        self.until(|survey| survey.store(store).unwrap().online == online)
+            .await;
     }
 
     pub fn survey(&self) -> Survey {
@@ -117,7 +166,10 @@ impl<'a> Scenario<'a> {
         let repository = format!("{}:", self.name);
         let line = |store: &Store| {
             let images = self.ground.started_on(&store.name);
-            let tags: Vec<_> = images.iter().filter_map(|image| image.strip_prefix(&repository)).collect();
+            let tags: Vec<_> = images
+                .iter()
+                .filter_map(|image| image.strip_prefix(&repository))
+                .collect();
             format!("{} > {} {:?}", tags.join(" "), store.state, store.running)
         };
         self.survey().stores.iter().map(line).collect()

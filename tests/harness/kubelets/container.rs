@@ -79,15 +79,30 @@ impl Container {
         let is_due = self.due.is_some_and(|due| due <= Instant::now());
         match self.stage.clone() {
             Stage::Queued => {
-                let wait = if tag.contains("slow") { SLOW_START } else { Duration::ZERO };
+                let wait = if tag.contains("slow") {
+                    SLOW_START
+                } else {
+                    Duration::ZERO
+                };
                 self.enter(Stage::Creating, Some(wait));
             }
             Stage::Running { since } => {
-                let Some(code) = exit_code(spec, duty, host.fate(tag), is_due) else { return false };
-                self.end(Exit { code, started: since, finished: host.now() }, duty);
+                let Some(code) = exit_code(spec, duty, host.fate(tag), is_due) else {
+                    return false;
+                };
+                self.end(
+                    Exit {
+                        code,
+                        started: since,
+                        finished: host.now(),
+                    },
+                    duty,
+                );
             }
             _ if !is_due => return false,
-            Stage::Creating | Stage::Stalled | Stage::PullBackOff(_) | Stage::CrashBackOff => self.start(spec, host),
+            Stage::Creating | Stage::Stalled | Stage::PullBackOff(_) | Stage::CrashBackOff => {
+                self.start(spec, host)
+            }
             Stage::PullFailed(error) => {
                 let wait = self.lengthen_back_off();
                 self.enter(Stage::PullBackOff(error), Some(wait));
@@ -114,7 +129,9 @@ impl Container {
                 self.enter(Stage::Running { since: host.now() }, lifetime);
             }
             Err(Outage::Stall) => self.enter(Stage::Stalled, Some(GLIMPSE)),
-            Err(Outage::Status(code)) => self.enter(Stage::PullFailed(image.pull_error(code)), Some(GLIMPSE)),
+            Err(Outage::Status(code)) => {
+                self.enter(Stage::PullFailed(image.pull_error(code)), Some(GLIMPSE))
+            }
         }
     }
 
@@ -134,7 +151,9 @@ impl Container {
 
     fn lengthen_back_off(&mut self) -> Duration {
         let doubled = self.back_off.unwrap_or_default() * 2;
-        *self.back_off.insert(doubled.clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF))
+        *self
+            .back_off
+            .insert(doubled.clamp(FIRST_BACK_OFF, LONGEST_BACK_OFF))
     }
 
     fn lengthen_crash_back_off(&mut self) -> Duration {
@@ -148,7 +167,9 @@ impl Container {
     pub fn retry_now(&mut self) {
         self.back_off = None;
         match &self.stage {
-            Stage::PullFailed(_) | Stage::PullBackOff(_) => self.enter(Stage::Creating, Some(Duration::ZERO)),
+            Stage::PullFailed(_) | Stage::PullBackOff(_) => {
+                self.enter(Stage::Creating, Some(Duration::ZERO))
+            }
             Stage::Ended(_) | Stage::CrashBackOff => self.due = self.due.map(|_| Instant::now()),
             _ => {}
         }
@@ -158,7 +179,11 @@ impl Container {
     pub fn restart_unseen(&mut self, host: &Host) {
         if let Stage::Running { since } = &mut self.stage {
             let started = std::mem::replace(since, host.now());
-            self.last_exit = Some(Exit { code: 1, started, finished: host.now() });
+            self.last_exit = Some(Exit {
+                code: 1,
+                started,
+                finished: host.now(),
+            });
             self.runs += 1;
         }
     }
@@ -167,7 +192,14 @@ impl Container {
         // A kubelet keeps its back-offs in memory.
         self.back_off = None;
         if let Stage::Running { since } = &self.stage {
-            self.end(Exit { code: UNKNOWN, started: since.clone(), finished: host.now() }, duty);
+            self.end(
+                Exit {
+                    code: UNKNOWN,
+                    started: since.clone(),
+                    finished: host.now(),
+                },
+                duty,
+            );
         }
     }
 
@@ -181,7 +213,14 @@ impl Container {
     /// The tests' images exit with 0 when they are asked to stop.
     pub fn stop(&mut self, host: &Host) {
         if let Stage::Running { since } = &self.stage {
-            self.end(Exit { code: 0, started: since.clone(), finished: host.now() }, Duty::FinishOnce);
+            self.end(
+                Exit {
+                    code: 0,
+                    started: since.clone(),
+                    finished: host.now(),
+                },
+                Duty::FinishOnce,
+            );
         }
         self.is_ready = false;
     }
@@ -230,17 +269,25 @@ impl Container {
                 json!({"waiting": {"reason": if has_init { "PodInitializing" } else { "ContainerCreating" }}})
             }
             Stage::PullFailed(error) => waiting("ErrImagePull", error),
-            Stage::PullBackOff(error) => {
-                waiting("ImagePullBackOff", &format!("Back-off pulling image {}: ErrImagePull: {error}", spec["image"]))
-            }
+            Stage::PullBackOff(error) => waiting(
+                "ImagePullBackOff",
+                &format!(
+                    "Back-off pulling image {}: ErrImagePull: {error}",
+                    spec["image"]
+                ),
+            ),
             Stage::Running { since } => json!({"running": {"startedAt": since}}),
             Stage::Ended(exit) => exit.state(spec),
             Stage::CrashBackOff => {
-                let [name, namespace, uid] = ["name", "namespace", "uid"].map(|field| text(&pod["metadata"][field]));
+                let [name, namespace, uid] =
+                    ["name", "namespace", "uid"].map(|field| text(&pod["metadata"][field]));
                 let seconds = self.back_off.unwrap_or_default().as_secs();
                 let container = text(&spec["name"]);
                 let which = format!("container={container} pod={name}_{namespace}({uid})");
-                waiting("CrashLoopBackOff", &format!("back-off {seconds}s restarting failed {which}"))
+                waiting(
+                    "CrashLoopBackOff",
+                    &format!("back-off {seconds}s restarting failed {which}"),
+                )
             }
         }
     }
@@ -267,8 +314,7 @@ impl Exit {
             UNKNOWN => "Unknown",
             _ => "Error",
         };
-        let mut ended =
-            json!({"exitCode": self.code, "reason": reason, "startedAt": self.started, "finishedAt": self.finished});
+        let mut ended = json!({"exitCode": self.code, "reason": reason, "startedAt": self.started, "finishedAt": self.finished});
         if self.code == START_ERROR {
             let command = text(&spec["command"][0]);
             let message = format!(

@@ -48,7 +48,10 @@ impl Host {
     }
 
     pub fn fate(&self, tag: &str) -> Fate {
-        self.fates.get(tag).copied().unwrap_or_else(|| Fate::of_tag(tag))
+        self.fates
+            .get(tag)
+            .copied()
+            .unwrap_or_else(|| Fate::of_tag(tag))
     }
 
     /// Returns the `imageID` for a container. As a kubelet does, it asks the registry only if it has to.
@@ -59,7 +62,11 @@ impl Host {
             return Ok(id.clone());
         }
         let is_cured = self.fates.get(image.tag) == Some(&Fate::Healthy);
-        if let Some(outage) = self.registry.outage(image.repository(), image.tag).filter(|_| !is_cured) {
+        if let Some(outage) = self
+            .registry
+            .outage(image.repository(), image.tag)
+            .filter(|_| !is_cured)
+        {
             return Err(outage);
         }
         let id = image.id(self.registry.pushes(image.repository(), image.tag));

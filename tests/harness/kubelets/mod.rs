@@ -56,7 +56,11 @@ struct State {
 
 impl Kubelets {
     pub fn start(api: &Api, registry: &Registry) -> Self {
-        let kubelets = Self { state: Arc::default(), api: api.clone(), registry: registry.clone() };
+        let kubelets = Self {
+            state: Arc::default(),
+            api: api.clone(),
+            registry: registry.clone(),
+        };
         let watcher = kubelets.clone();
         api.runtime.spawn(async move {
             loop {
@@ -80,7 +84,10 @@ impl Kubelets {
         let hosts = &mut state.pods.hosts;
         match link {
             Some(link) => {
-                hosts.entry(store.to_owned()).or_insert_with(|| Host::new(link, self.registry.clone())).link = link;
+                hosts
+                    .entry(store.to_owned())
+                    .or_insert_with(|| Host::new(link, self.registry.clone()))
+                    .link = link;
             }
             None => drop(hosts.remove(store)),
         }
@@ -115,8 +122,15 @@ impl Kubelets {
     }
 
     pub fn store_of(&self, namespace: &str, name: &str) -> Option<String> {
-        let is_it = |pod: &&Value| pod["metadata"]["namespace"] == namespace && pod["metadata"]["name"] == name;
-        self.state().pods.bound.values().find(is_it).map(|pod| text(&pod["spec"]["nodeName"]).to_owned())
+        let is_it = |pod: &&Value| {
+            pod["metadata"]["namespace"] == namespace && pod["metadata"]["name"] == name
+        };
+        self.state()
+            .pods
+            .bound
+            .values()
+            .find(is_it)
+            .map(|pod| text(&pod["spec"]["nodeName"]).to_owned())
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -125,9 +139,16 @@ impl Kubelets {
 
     /// Lists, then follows until anything goes wrong.
     async fn watch(&self) -> Option<()> {
-        let list = self.api.send(Call::new("GET", BOUND_PODS, None)).await.ok()?;
+        let list = self
+            .api
+            .send(Call::new("GET", BOUND_PODS, None))
+            .await
+            .ok()?;
         self.state().replace_pods(items(&list["items"]));
-        let path = format!("{BOUND_PODS}&watch=true&resourceVersion={}", text(&list["metadata"]["resourceVersion"]));
+        let path = format!(
+            "{BOUND_PODS}&watch=true&resourceVersion={}",
+            text(&list["metadata"]["resourceVersion"])
+        );
         let mut lines = std::pin::pin!(self.api.stream(&path).await?.lines());
         loop {
             let mut event: Value = lines.next().await?.ok()?.parse().ok()?;
@@ -150,7 +171,10 @@ impl Kubelets {
                 wake.notified().await;
                 continue;
             };
-            let Next { write, mut look_again } = self.state().pods.step(&uid);
+            let Next {
+                write,
+                mut look_again,
+            } = self.state().pods.step(&uid);
             if let Some(call) = write {
                 match self.api.send(call).await {
                     Ok(_) => {}
@@ -196,7 +220,9 @@ impl State {
 
     /// One worker to a pod, so that its writes keep their order.
     fn claim(&mut self) -> Option<String> {
-        let uid = self.due.remove(self.due.iter().position(|uid| !self.busy.contains(uid))?)?;
+        let uid = self
+            .due
+            .remove(self.due.iter().position(|uid| !self.busy.contains(uid))?)?;
         self.queued.remove(&uid);
         self.busy.insert(uid.clone());
         Some(uid)
@@ -204,16 +230,36 @@ impl State {
 
     /// What runs comes first, so that an old pod stops before its successor starts.
     fn revisit(&mut self, store: &str) {
-        let running = self.pods.running.iter().filter(|(_, run)| run.store == store).map(|(uid, _)| uid);
-        let bound = self.pods.bound.iter().filter(|(_, pod)| pod["spec"]["nodeName"] == store).map(|(uid, _)| uid);
+        let running = self
+            .pods
+            .running
+            .iter()
+            .filter(|(_, run)| run.store == store)
+            .map(|(uid, _)| uid);
+        let bound = self
+            .pods
+            .bound
+            .iter()
+            .filter(|(_, pod)| pod["spec"]["nodeName"] == store)
+            .map(|(uid, _)| uid);
         for uid in running.chain(bound).cloned().collect::<Vec<_>>() {
             self.enqueue(uid);
         }
     }
 
     fn replace_pods(&mut self, pods: &[Value]) {
-        self.pods.bound = pods.iter().map(|pod| (text(&pod["metadata"]["uid"]).to_owned(), pod.clone())).collect();
-        for uid in self.pods.running.keys().chain(self.pods.bound.keys()).cloned().collect::<Vec<_>>() {
+        self.pods.bound = pods
+            .iter()
+            .map(|pod| (text(&pod["metadata"]["uid"]).to_owned(), pod.clone()))
+            .collect();
+        for uid in self
+            .pods
+            .running
+            .keys()
+            .chain(self.pods.bound.keys())
+            .cloned()
+            .collect::<Vec<_>>()
+        {
             self.enqueue(uid);
         }
     }

@@ -46,11 +46,14 @@ impl Pods {
         };
         match (self.hosts.get(&store).map(|host| host.link), pod) {
             (Some(Link::Silent), _) | (Some(Link::Offline), None) => Next::default(),
-            (Some(Link::Offline), Some(pod)) => {
-                Next { write: unreachable_status(&pod).and_then(|status| report(&pod, status)), look_again: None }
-            }
+            (Some(Link::Offline), Some(pod)) => Next {
+                write: unreachable_status(&pod).and_then(|status| report(&pod, status)),
+                look_again: None,
+            },
             (Some(Link::Online), Some(pod)) => self.sync(uid, &store, &pod),
-            (Some(Link::Real), Some(pod)) if pod["status"]["startTime"].is_string() && !has_ended(&pod) => {
+            (Some(Link::Real), Some(pod))
+                if pod["status"]["startTime"].is_string() && !has_ended(&pod) =>
+            {
                 self.note_start(uid, &pod);
                 Next::default()
             }
@@ -74,14 +77,21 @@ impl Pods {
         let is_stalled = self.sandboxes.get(uid).is_some_and(Sandbox::is_stalled);
         if pod["metadata"]["deletionTimestamp"].is_string() && !is_stalled {
             self.stop(uid);
-            return Next { write: confirm_deletion(pod), look_again: None };
+            return Next {
+                write: confirm_deletion(pod),
+                look_again: None,
+            };
         }
         // A pod that has ended, as when a test evicts it through its status, stays ended.
         if has_ended(pod) {
             self.stop(uid);
             return Next::default();
         }
-        if self.running.get(uid).is_some_and(|run| run.images != images(pod)) {
+        if self
+            .running
+            .get(uid)
+            .is_some_and(|run| run.images != images(pod))
+        {
             self.stop(uid);
         }
         if !self.running.contains_key(uid) {
@@ -89,7 +99,10 @@ impl Pods {
                 return self.reject(uid, pod, status);
             }
             self.note_start(uid, pod);
-            self.sandboxes.insert(uid.to_owned(), Sandbox::new(pod, self.journal.len(), &self.hosts[store]));
+            self.sandboxes.insert(
+                uid.to_owned(),
+                Sandbox::new(pod, self.journal.len(), &self.hosts[store]),
+            );
         }
         self.run(uid, store, pod)
     }
@@ -101,15 +114,27 @@ impl Pods {
             sandbox.evict(host);
         }
         sandbox.advance(host);
-        Next { write: report(pod, sandbox.status(pod, host)), look_again: sandbox.due() }
+        Next {
+            write: report(pod, sandbox.status(pod, host)),
+            look_again: sandbox.due(),
+        }
     }
 
     fn reject(&mut self, uid: &str, pod: &Value, status: Value) -> Next {
-        let due = *self.rejections.entry(uid.to_owned()).or_insert_with(|| Instant::now() + TIME_TO_REJECT);
+        let due = *self
+            .rejections
+            .entry(uid.to_owned())
+            .or_insert_with(|| Instant::now() + TIME_TO_REJECT);
         if Instant::now() < due {
-            return Next { write: None, look_again: Some(due) };
+            return Next {
+                write: None,
+                look_again: Some(due),
+            };
         }
-        Next { write: report(pod, status), look_again: None }
+        Next {
+            write: report(pod, status),
+            look_again: None,
+        }
     }
 
     fn note_start(&mut self, uid: &str, pod: &Value) {
@@ -123,7 +148,8 @@ impl Pods {
     fn stop(&mut self, uid: &str) {
         self.sandboxes.remove(uid);
         self.rejections.remove(uid);
-        self.journal.extend(self.running.remove(uid).map(PodEvent::Stop));
+        self.journal
+            .extend(self.running.remove(uid).map(PodEvent::Stop));
     }
 }
 
@@ -136,26 +162,40 @@ fn confirm_deletion(pod: &Value) -> Option<Call> {
     if pod["metadata"]["deletionGracePeriodSeconds"] == 0 {
         return None;
     }
-    let at_once = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+    let at_once =
+        json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
     Some(Call::new("DELETE", &path(pod), Some(&at_once)))
 }
 
 fn report(pod: &Value, status: Value) -> Option<Call> {
     // The version keeps a write that was based on an old view from undoing a newer one.
     let metadata = json!({"resourceVersion": pod["metadata"]["resourceVersion"]});
-    (!covers(&pod["status"], &status))
-        .then(|| Call::patch(STRATEGIC, &(path(pod) + "/status"), &json!({"metadata": metadata, "status": status})))
+    (!covers(&pod["status"], &status)).then(|| {
+        Call::patch(
+            STRATEGIC,
+            &(path(pod) + "/status"),
+            &json!({"metadata": metadata, "status": status}),
+        )
+    })
 }
 
 /// Whether `actual` already says all that `wanted` does.
 fn covers(actual: &Value, wanted: &Value) -> bool {
     match wanted {
-        Value::Object(fields) => fields.iter().all(|(key, wanted)| covers(&actual[key], wanted)),
-        Value::Array(list) => list.iter().all(|wanted| items(actual).iter().any(|actual| covers(actual, wanted))),
+        Value::Object(fields) => fields
+            .iter()
+            .all(|(key, wanted)| covers(&actual[key], wanted)),
+        Value::Array(list) => list
+            .iter()
+            .all(|wanted| items(actual).iter().any(|actual| covers(actual, wanted))),
         _ => actual == wanted,
     }
 }
 
 fn path(pod: &Value) -> String {
-    format!("/api/v1/namespaces/{}/pods/{}", text(&pod["metadata"]["namespace"]), text(&pod["metadata"]["name"]))
+    format!(
+        "/api/v1/namespaces/{}/pods/{}",
+        text(&pod["metadata"]["namespace"]),
+        text(&pod["metadata"]["name"])
+    )
 }

@@ -27,9 +27,17 @@ pub fn rejection(pod: &Value, host: &Host) -> Option<Value> {
         json!({"phase": "Failed", "reason": reason, "message": message, "startTime": host.now(), "conditions": null})
     };
     if host.has_disk_pressure && !is_critical(pod) {
-        return Some(rejected("Evicted", "The node had condition: [DiskPressure]. "));
+        return Some(rejected(
+            "Evicted",
+            "The node had condition: [DiskPressure]. ",
+        ));
     }
-    let mut sysctls = items(&pod["spec"]["securityContext"]["sysctls"]).iter().map(|sysctl| text(&sysctl["name"]));
+    let mut sysctls = items(&pod["spec"]["securityContext"]["sysctls"])
+        .iter()
+        .map(|sysctl| text(&sysctl["name"]));
     let forbidden = sysctls.find(|name| !SAFE_SYSCTLS.contains(name))?;
-    Some(rejected("SysctlForbidden", &format!("forbidden sysctl: \"{forbidden}\" not allowlisted")))
+    Some(rejected(
+        "SysctlForbidden",
+        &format!("forbidden sysctl: \"{forbidden}\" not allowlisted"),
+    ))
 }

@@ -9,8 +9,7 @@ use super::container::{Container, Duty};
 use super::host::Host;
 use super::image::Image;
 
-const LOW_ON_DISK: &str =
-    "The node was low on resource: ephemeral-storage. Threshold quantity: 13421773, available: 6Mi. ";
+const LOW_ON_DISK: &str = "The node was low on resource: ephemeral-storage. Threshold quantity: 13421773, available: 6Mi. ";
 
 /// What a kubelet remembers of a pod between reports.
 pub struct Sandbox {
@@ -48,7 +47,11 @@ impl Sandbox {
             let slot = |spec: &Value| {
                 let is_sidecar = spec["restartPolicy"] == "Always";
                 let duty = if is_sidecar { Duty::KeepRunning } else { usual };
-                Slot { spec: spec.clone(), duty, container: Container::default() }
+                Slot {
+                    spec: spec.clone(),
+                    duty,
+                    container: Container::default(),
+                }
             };
             items(&pod["spec"][list]).iter().map(slot).collect()
         };
@@ -96,17 +99,23 @@ impl Sandbox {
     }
 
     pub fn retry_now(&mut self, tag: &str) {
-        let of_the_tag = self.slots_mut().filter(|slot| Image::parse(text(&slot.spec["image"])).tag == tag);
+        let of_the_tag = self
+            .slots_mut()
+            .filter(|slot| Image::parse(text(&slot.spec["image"])).tag == tag);
         of_the_tag.for_each(|slot| slot.container.retry_now());
     }
 
     pub fn restart_unseen(&mut self, host: &Host) {
-        self.slots_mut().for_each(|slot| slot.container.restart_unseen(host));
+        self.slots_mut()
+            .for_each(|slot| slot.container.restart_unseen(host));
     }
 
     pub fn lose_power(&mut self, host: &Host) {
-        self.slots_mut().for_each(|slot| slot.container.lose_power(slot.duty, host));
-        self.inits.iter_mut().for_each(|init| init.container.run_again());
+        self.slots_mut()
+            .for_each(|slot| slot.container.lose_power(slot.duty, host));
+        self.inits
+            .iter_mut()
+            .for_each(|init| init.container.run_again());
     }
 
     pub fn evict(&mut self, host: &Host) {
@@ -116,14 +125,25 @@ impl Sandbox {
 
     fn phase(&self) -> &'static str {
         let has_failed = |slot: &Slot| slot.container.final_code().is_some_and(|code| code != 0);
-        if self.mains.iter().all(|main| main.container.final_code() == Some(0)) {
+        if self
+            .mains
+            .iter()
+            .all(|main| main.container.final_code() == Some(0))
+        {
             return "Succeeded";
         }
-        let have_all_ended = self.mains.iter().all(|main| main.container.final_code().is_some());
+        let have_all_ended = self
+            .mains
+            .iter()
+            .all(|main| main.container.final_code().is_some());
         if have_all_ended || self.is_evicted || self.inits.iter().any(has_failed) {
             return "Failed";
         }
-        if self.mains.iter().all(|main| main.container.has_run()) { "Running" } else { "Pending" }
+        if self.mains.iter().all(|main| main.container.has_run()) {
+            "Running"
+        } else {
+            "Pending"
+        }
     }
 
     /// A strategic merge patch for the status.
@@ -136,15 +156,30 @@ impl Sandbox {
             status
         };
         let inits: Vec<_> = self.inits.iter().map(init_status).collect();
-        let mains: Vec<_> = self.mains.iter().map(|main| main.container.status(pod, &main.spec)).collect();
+        let mains: Vec<_> = self
+            .mains
+            .iter()
+            .map(|main| main.container.status(pod, &main.spec))
+            .collect();
         let phase = self.phase();
 
         let is_initialized = self.inits.iter().all(Slot::lets_others_start);
-        let not_initialized = unready(&inits, "ContainersNotInitialized", "incomplete").filter(|_| !is_initialized);
+        let not_initialized =
+            unready(&inits, "ContainersNotInitialized", "incomplete").filter(|_| !is_initialized);
         let not_ready = match phase {
-            "Succeeded" => Some(Objection { reason: "PodCompleted", message: None }),
-            "Failed" => Some(Objection { reason: "PodFailed", message: None }),
-            _ => unready(&[&inits[..], &mains].concat(), "ContainersNotReady", "unready"),
+            "Succeeded" => Some(Objection {
+                reason: "PodCompleted",
+                message: None,
+            }),
+            "Failed" => Some(Objection {
+                reason: "PodFailed",
+                message: None,
+            }),
+            _ => unready(
+                &[&inits[..], &mains].concat(),
+                "ContainersNotReady",
+                "unready",
+            ),
         };
         let mut conditions = vec![
             condition(pod, host, "PodReadyToStartContainers", None),
@@ -184,14 +219,20 @@ fn unready(statuses: &[Value], reason: &'static str, word: &str) -> Option<Objec
     let unready = statuses.iter().filter(|status| status["ready"] == false);
     let names: Vec<_> = unready.map(|status| text(&status["name"])).collect();
     let message = format!("containers with {word} status: [{}]", names.join(" "));
-    (!names.is_empty()).then_some(Objection { reason, message: Some(message) })
+    (!names.is_empty()).then_some(Objection {
+        reason,
+        message: Some(message),
+    })
 }
 
 fn condition(pod: &Value, host: &Host, kind: &str, against: Option<&Objection>) -> Value {
     let status = if against.is_none() { "True" } else { "False" };
     // `minReadySeconds` counts from this time, so it moves only with the status.
     let unchanged = current(pod, kind).filter(|condition| condition["status"] == status);
-    let since = unchanged.map_or_else(|| host.now().into(), |condition| condition["lastTransitionTime"].clone());
+    let since = unchanged.map_or_else(
+        || host.now().into(),
+        |condition| condition["lastTransitionTime"].clone(),
+    );
     let reason = against.map(|against| against.reason);
     let message = against.and_then(|against| against.message.as_deref());
     json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": since})
@@ -205,5 +246,7 @@ pub fn unreachable_status(pod: &Value) -> Option<Value> {
 }
 
 fn current<'a>(pod: &'a Value, kind: &str) -> Option<&'a Value> {
-    items(&pod["status"]["conditions"]).iter().find(|condition| condition["type"] == kind)
+    items(&pod["status"]["conditions"])
+        .iter()
+        .find(|condition| condition["type"] == kind)
 }

@@ -16,18 +16,27 @@ use tokio::net::UnixStream;
 use super::super::api::{Api, JSON};
 use super::http::{read_request, write_head};
 
-static TIME: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d").unwrap());
+static TIME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d").unwrap());
 
 pub async fn relay(mut kubelet: UnixStream, api: Api, offset: SignedDuration) -> io::Result<()> {
     let request = read_request(&mut kubelet).await?;
-    let response = api.forward(request.map(|body| shifted(&body, offset))).await.map_err(io::Error::other)?;
+    let response = api
+        .forward(request.map(|body| shifted(&body, offset)))
+        .await
+        .map_err(io::Error::other)?;
     write_head(&mut kubelet, response.status(), &[("content-type", JSON)]).await?;
 
     // A watch never ends, so each line goes on as soon as it is whole.
     let mut body = response.into_body();
     let mut unsent = Vec::new();
     while let Some(frame) = body.frame().await {
-        unsent.extend(frame.map_err(io::Error::other)?.into_data().unwrap_or_default());
+        unsent.extend(
+            frame
+                .map_err(io::Error::other)?
+                .into_data()
+                .unwrap_or_default(),
+        );
         if let Some(end) = unsent.iter().rposition(|byte| *byte == b'\n') {
             let lines: Vec<_> = unsent.drain(..=end).collect();
             kubelet.write_all(&shifted(&lines, -offset)).await?;

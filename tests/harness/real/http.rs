@@ -15,7 +15,9 @@ pub async fn read_request(stream: &mut UnixStream) -> io::Result<http::Request<V
     let mut request = http::Request::builder().method(method).uri(path);
     let mut length = 0;
     while let Some(line) = lines.next_line().await? {
-        let Some((name, value)) = line.split_once(": ") else { break };
+        let Some((name, value)) = line.split_once(": ") else {
+            break;
+        };
         match &*name.to_lowercase() {
             "content-length" => length = value.parse().map_err(io::Error::other)?,
             "content-type" => request = request.header(name, value),
@@ -27,7 +29,11 @@ pub async fn read_request(stream: &mut UnixStream) -> io::Result<http::Request<V
     request.body(body).map_err(io::Error::other)
 }
 
-pub async fn write_head(stream: &mut UnixStream, status: StatusCode, headers: &[(&str, &str)]) -> io::Result<()> {
+pub async fn write_head(
+    stream: &mut UnixStream,
+    status: StatusCode,
+    headers: &[(&str, &str)],
+) -> io::Result<()> {
     let mut head = format!("HTTP/1.1 {status}\r\nconnection: close\r\n");
     for (name, value) in headers {
         head += &format!("{name}: {value}\r\n");

@@ -23,8 +23,10 @@ const PROLOGUE: &str = "trap 'exit 0' TERM; trap 'exit 1' USR1; [ -e /dev/shm/br
 const IDLE: &str = "sleep 999999 & wait";
 
 /// What a test can run in a container.
-const PROGRAMS: [(&str, &str); 2] =
-    [("crash-once", "kill -USR1 1"), ("crash-for-good", ": >/dev/shm/broken; kill -USR1 1")];
+const PROGRAMS: [(&str, &str); 2] = [
+    ("crash-once", "kill -USR1 1"),
+    ("crash-for-good", ": >/dev/shm/broken; kill -USR1 1"),
+];
 
 #[derive(Clone)]
 pub struct Images {
@@ -43,14 +45,20 @@ struct Blob {
 
 impl Images {
     pub fn build(dir: &Path, registry: Registry) -> Self {
-        let mut images = Self { registry, layer: Value::Null, blobs: Arc::default() };
+        let mut images = Self {
+            registry,
+            layer: Value::Null,
+            blobs: Arc::default(),
+        };
         images.layer = images.keep("layer.v1.tar", &root_file_system(&dir.join("image")));
         images
     }
 
     pub(super) async fn serve(self, mut store: UnixStream) -> io::Result<()> {
         let request = read_request(&mut store).await?;
-        let [.., repository, _kind, reference] = request.uri().path().split('/').collect::<Vec<_>>()[..] else {
+        let [.., repository, _kind, reference] =
+            request.uri().path().split('/').collect::<Vec<_>>()[..]
+        else {
             return write_head(&mut store, StatusCode::NOT_FOUND, &[]).await;
         };
         while let Some(outage) = self.registry.outage(repository, reference) {
@@ -61,13 +69,20 @@ impl Images {
         }
 
         let is_digest = reference.starts_with("sha256:");
-        let digest = if is_digest { reference.to_owned() } else { self.publish(repository, reference) };
+        let digest = if is_digest {
+            reference.to_owned()
+        } else {
+            self.publish(repository, reference)
+        };
         let Some(blob) = self.blobs.lock().unwrap().get(&digest).cloned() else {
             return refuse(&mut store, 404).await;
         };
         let length = blob.bytes.len().to_string();
-        let headers =
-            [("content-type", &*blob.media_type), ("content-length", &length), ("docker-content-digest", &digest)];
+        let headers = [
+            ("content-type", &*blob.media_type),
+            ("content-length", &length),
+            ("docker-content-digest", &digest),
+        ];
         write_head(&mut store, StatusCode::OK, &headers).await?;
         if request.method() == Method::GET {
             store.write_all(&blob.bytes).await?;
@@ -78,7 +93,10 @@ impl Images {
     /// Returns the digest of the manifest.
     fn publish(&self, repository: &str, tag: &str) -> String {
         let script = script(Fate::of_tag(tag));
-        let build = format!("BUILD={repository}:{tag}+{}", self.registry.pushes(repository, tag));
+        let build = format!(
+            "BUILD={repository}:{tag}+{}",
+            self.registry.pushes(repository, tag)
+        );
         let config = json!({
             "os": "linux",
             "architecture": if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" },
@@ -96,7 +114,13 @@ impl Images {
         let media_type = format!("application/vnd.oci.image.{kind}");
         let digest = format!("sha256:{:x}", Sha256::digest(bytes));
         let descriptor = json!({"mediaType": media_type, "digest": digest, "size": bytes.len()});
-        self.blobs.lock().unwrap().insert(digest, Blob { media_type, bytes: bytes.into() });
+        self.blobs.lock().unwrap().insert(
+            digest,
+            Blob {
+                media_type,
+                bytes: bytes.into(),
+            },
+        );
         descriptor
     }
 }
@@ -106,7 +130,10 @@ fn script(fate: Fate) -> String {
     match fate {
         Fate::Healthy => format!("{listen}; {IDLE}"),
         Fate::Crash => "echo till 3 is missing; exit 1".to_owned(),
-        Fate::Late => format!("{listen}; sleep {} & wait; echo till 3 timed out; exit 1", LATE_CRASH.as_secs()),
+        Fate::Late => format!(
+            "{listen}; sleep {} & wait; echo till 3 timed out; exit 1",
+            LATE_CRASH.as_secs()
+        ),
         Fate::Quit => "exit 0".to_owned(),
         Fate::Unready => IDLE.to_owned(),
     }
@@ -114,7 +141,8 @@ fn script(fate: Fate) -> String {
 
 async fn refuse(store: &mut UnixStream, code: u16) -> io::Result<()> {
     let status = StatusCode::from_u16(code).unwrap();
-    let challenge = (status == StatusCode::UNAUTHORIZED).then_some(("www-authenticate", "Basic realm=\"tests\""));
+    let challenge = (status == StatusCode::UNAUTHORIZED)
+        .then_some(("www-authenticate", "Basic realm=\"tests\""));
     write_head(store, status, challenge.as_slice()).await
 }
 
@@ -130,7 +158,15 @@ fn root_file_system(root: &Path) -> Vec<u8> {
         fs::write(bin.join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
         fs::set_permissions(bin.join(name), fs::Permissions::from_mode(0o755)).unwrap();
     }
-    let archive = Command::new("tar").args(["--create", "--mode=a+rX", "bin"]).current_dir(root).output().unwrap();
-    assert!(archive.status.success(), "tar failed: {}", String::from_utf8_lossy(&archive.stderr));
+    let archive = Command::new("tar")
+        .args(["--create", "--mode=a+rX", "bin"])
+        .current_dir(root)
+        .output()
+        .unwrap();
+    assert!(
+        archive.status.success(),
+        "tar failed: {}",
+        String::from_utf8_lossy(&archive.stderr)
+    );
     archive.stdout
 }

@@ -17,9 +17,16 @@ pub struct Link {
 }
 
 impl Link {
-    pub(super) fn open(cluster: &Cluster, home: &Path, kubelet_port: u16, clock_offset: SignedDuration) -> Self {
+    pub(super) fn open(
+        cluster: &Cluster,
+        home: &Path,
+        kubelet_port: u16,
+        clock_offset: SignedDuration,
+    ) -> Self {
         let _inside = cluster.api.runtime.enter();
-        let link = Self { is_cut: watch::Sender::new(false) };
+        let link = Self {
+            is_cut: watch::Sender::new(false),
+        };
 
         let to_api = home.join("api.sock");
         if clock_offset.is_zero() {
@@ -27,10 +34,14 @@ impl Link {
             link.serve_outgoing(&to_api, move |store| carry_to_port(store, port));
         } else {
             let api = cluster.api.clone();
-            link.serve_outgoing(&to_api, move |store| clock::relay(store, api.clone(), clock_offset));
+            link.serve_outgoing(&to_api, move |store| {
+                clock::relay(store, api.clone(), clock_offset)
+            });
         }
         let images = cluster.images();
-        link.serve_outgoing(&home.join("registry.sock"), move |store| images.clone().serve(store));
+        link.serve_outgoing(&home.join("registry.sock"), move |store| {
+            images.clone().serve(store)
+        });
         link.serve_incoming(kubelet_port, &home.join("kubelet.sock"));
         link
     }
@@ -44,8 +55,11 @@ impl Link {
         self.is_cut.send_replace(false);
     }
 
-    fn serve_outgoing<Work>(&self, socket: &Path, handle: impl Fn(UnixStream) -> Work + Send + 'static)
-    where
+    fn serve_outgoing<Work>(
+        &self,
+        socket: &Path,
+        handle: impl Fn(UnixStream) -> Work + Send + 'static,
+    ) where
         Work: Future<Output = io::Result<()>> + Send + 'static,
     {
         let listener = UnixListener::bind(socket).unwrap();
@@ -69,7 +83,9 @@ impl Link {
                 let socket = socket.clone();
                 tokio::spawn(until_cut(is_cut.clone(), async move {
                     let mut kubelet = UnixStream::connect(socket).await?;
-                    copy_bidirectional(&mut caller, &mut kubelet).await.map(drop)
+                    copy_bidirectional(&mut caller, &mut kubelet)
+                        .await
+                        .map(drop)
                 }));
             }
         });
@@ -92,7 +108,10 @@ async fn carry_to_port(mut store: UnixStream, port: u16) -> io::Result<()> {
     copy_bidirectional(&mut store, &mut server).await.map(drop)
 }
 
-async fn until_cut(mut is_cut: watch::Receiver<bool>, connection: impl Future<Output = io::Result<()>>) {
+async fn until_cut(
+    mut is_cut: watch::Receiver<bool>,
+    connection: impl Future<Output = io::Result<()>>,
+) {
     tokio::select! {
         // The cut comes first, so that no byte slips through after it.
         biased;

@@ -45,7 +45,10 @@ impl Cluster {
         self.kubelets.set_link(&name, Some(Link::Real));
         let machine = Machine::build(self, &name, clock_offset);
         machine.power_on();
-        self.machines.lock().unwrap().insert(name, Arc::new(machine));
+        self.machines
+            .lock()
+            .unwrap()
+            .insert(name, Arc::new(machine));
     }
 
     /// `None` for a stand-in.
@@ -58,7 +61,8 @@ impl Cluster {
             if let Some(machine) = self.machine(store) {
                 machine.assert_alive();
             }
-            self.condition(store, "Ready") == "True" && self.taints(store).iter().all(|taint| !is_about_link(taint))
+            self.condition(store, "Ready") == "True"
+                && self.taints(store).iter().all(|taint| !is_about_link(taint))
         });
     }
 
@@ -70,7 +74,9 @@ impl Cluster {
             self.wait_until_ready(store);
         } else {
             machine.link.cut();
-            wait_for(&format!("{store} to be missed"), || self.condition(store, "Ready") == "Unknown");
+            wait_for(&format!("{store} to be missed"), || {
+                self.condition(store, "Ready") == "Unknown"
+            });
         }
     }
 
@@ -80,12 +86,16 @@ impl Cluster {
         for pod in self.pods_on(store) {
             let container = &pod["status"]["containerStatuses"][0];
             if container["state"]["running"].is_object() && is_chosen(text(&container["image"])) {
-                machine.run_in_container(text(&container["containerID"]).trim_start_matches("containerd://"), program);
+                machine.run_in_container(
+                    text(&container["containerID"]).trim_start_matches("containerd://"),
+                    program,
+                );
             }
         }
     }
 }
 
 fn is_about_link(taint: &str) -> bool {
-    taint.starts_with("node.kubernetes.io/not-ready") || taint.starts_with("node.kubernetes.io/unreachable")
+    taint.starts_with("node.kubernetes.io/not-ready")
+        || taint.starts_with("node.kubernetes.io/unreachable")
 }

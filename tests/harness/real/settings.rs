@@ -28,15 +28,27 @@ pub fn write(cluster: &Cluster, home: &Path, kubelet_port: u16, clock_offset: Si
     save("boot.sh", include_str!("boot.sh"));
     save("environment", &environment(kubelet_port));
     save("kubeconfig", &kubeconfig(cluster, is_relayed).to_string());
-    save("kubelet.json", &kubelet(kubelet_port, is_relayed).to_string());
+    save(
+        "kubelet.json",
+        &kubelet(kubelet_port, is_relayed).to_string(),
+    );
     save("containerd.toml", &containerd(home));
     save("cni/pods.conflist", &pod_network().to_string());
     let registry = format!("http://127.0.0.1:{REGISTRY_PORT}");
     for host in REGISTRY_HOSTS {
-        save(&format!("hosts/{host}/hosts.toml"), &format!("server = '{registry}'\n[host.'{registry}']\n"));
+        save(
+            &format!("hosts/{host}/hosts.toml"),
+            &format!("server = '{registry}'\n[host.'{registry}']\n"),
+        );
     }
     // Only a rootless runc goes on without cgroups.
-    save("runc", &format!("#!/bin/sh\nexec '{}' --rootless=true \"$@\"\n", locate("runc").display()));
+    save(
+        "runc",
+        &format!(
+            "#!/bin/sh\nexec '{}' --rootless=true \"$@\"\n",
+            locate("runc").display()
+        ),
+    );
     fs::set_permissions(home.join("runc"), fs::Permissions::from_mode(0o755)).unwrap();
 }
 
@@ -45,7 +57,14 @@ fn folder_of(program: &str) -> PathBuf {
 }
 
 fn environment(kubelet_port: u16) -> String {
-    let folders = ["containerd", "containerd-shim-runc-v2", "busybox", "socat", "kubelet"].map(folder_of);
+    let folders = [
+        "containerd",
+        "containerd-shim-runc-v2",
+        "busybox",
+        "socat",
+        "kubelet",
+    ]
+    .map(folder_of);
     let path = std::env::join_paths(folders).unwrap();
     format!(
         "export PATH='{}:/usr/sbin:/usr/bin:/sbin:/bin'

@@ -11,16 +11,38 @@ use crate::sim::World;
 
 fn manifest(kind: &str, pod: &str) -> Start {
     let container = "{name: app, image: 'pos:1', env: [{name: TILL, value: '${store.data.till}'}]}";
-    let yaml = format!("{{kind: {kind}, spec: {{template: {{spec: {{containers: [{container}], {pod}}}}}}}}}");
-    let workload = Workload::read(&serde_saphyr::from_str::<serde_json::Value>(&yaml).unwrap()).unwrap().0;
-    Start { origin: Origin::Manifest(workload), ..tills("a b c") }
+    let yaml = format!(
+        "{{kind: {kind}, spec: {{template: {{spec: {{containers: [{container}], {pod}}}}}}}}}"
+    );
+    let workload = Workload::read(&serde_saphyr::from_str::<serde_json::Value>(&yaml).unwrap())
+        .unwrap()
+        .0;
+    Start {
+        origin: Origin::Manifest(workload),
+        ..tills("a b c")
+    }
 }
 
 fn tills(values: &str) -> Start {
-    let rows = (1..).map(World::store_name).zip(values.split(' ').map(|till| vec![till.to_owned()])).collect();
-    let inventory = Some(Inventory { columns: vec!["till".into()], rows });
-    let overrides = Overrides { stages: "all".parse().ok(), ..Overrides::default() };
-    Start { namespace: "retail".into(), inventory, overrides, replace: true, ..Start::default() }
+    let rows = (1..)
+        .map(World::store_name)
+        .zip(values.split(' ').map(|till| vec![till.to_owned()]))
+        .collect();
+    let inventory = Some(Inventory {
+        columns: vec!["till".into()],
+        rows,
+    });
+    let overrides = Overrides {
+        stages: "all".parse().ok(),
+        ..Overrides::default()
+    };
+    Start {
+        namespace: "retail".into(),
+        inventory,
+        overrides,
+        replace: true,
+        ..Start::default()
+    }
 }
 
 fn start(world: &mut World, start: Start) -> Effect {
@@ -36,9 +58,22 @@ fn tolerant(world: &World) -> Vec<bool> {
     let release = record(world).release;
     let is_tolerant = |number| {
         let node = world.fleet.nodes.get(&World::store_name(number)).unwrap();
-        let rendered = release.render("pos", "retail", node, Method::Surge).unwrap().spec.template.needs("").unwrap();
-        assert_eq!(rendered.spec.tolerations, release.needs(node, "").unwrap().spec.tolerations);
-        rendered.spec.tolerations.iter().any(|toleration| toleration.key.ends_with("-pressure"))
+        let rendered = release
+            .render("pos", "retail", node, Method::Surge)
+            .unwrap()
+            .spec
+            .template
+            .needs("")
+            .unwrap();
+        assert_eq!(
+            rendered.spec.tolerations,
+            release.needs(node, "").unwrap().spec.tolerations
+        );
+        rendered
+            .spec
+            .tolerations
+            .iter()
+            .any(|toleration| toleration.key.ends_with("-pressure"))
     };
     (1..=world.fleet.nodes.len()).map(is_tolerant).collect()
 }
@@ -46,7 +81,14 @@ fn tolerant(world: &World) -> Vec<bool> {
 /// Returns how many pods that started.
 fn finish(world: &mut World) -> usize {
     let before = world.started.len();
-    demo::request(world, Intent::Promote { target: Target::Stage(1), force: false }).unwrap();
+    demo::request(
+        world,
+        Intent::Promote {
+            target: Target::Stage(1),
+            force: false,
+        },
+    )
+    .unwrap();
     demo::drive(world).unwrap();
     world.started.len() - before
 }
@@ -56,11 +98,28 @@ fn installed_with_tolerations() -> World {
     let mut world = World::new(3, 1, Timestamp::UNIX_EPOCH);
     start(&mut world, manifest("DaemonSet", ""));
     let mut record = record(&world);
-    record.release.workload.edit().prepare(demo::ROLLOUT).unwrap();
-    let over = world.fleet.records.get(&names::head(demo::ROLLOUT)).map(|head| head.meta.seen());
+    record
+        .release
+        .workload
+        .edit()
+        .prepare(demo::ROLLOUT)
+        .unwrap();
+    let over = world
+        .fleet
+        .records
+        .get(&names::head(demo::ROLLOUT))
+        .map(|head| head.meta.seen());
     let encoded = codec::encode(record, world.now).unwrap();
-    encoded.chunks.into_iter().for_each(|chunk| world.write(&Write::Chunk(chunk)).unwrap());
-    world.write(&Write::Head { blob: encoded.head, over }).unwrap();
+    encoded
+        .chunks
+        .into_iter()
+        .for_each(|chunk| world.write(&Write::Chunk(chunk)).unwrap());
+    world
+        .write(&Write::Head {
+            blob: encoded.head,
+            over,
+        })
+        .unwrap();
     assert_eq!((finish(&mut world), tolerant(&world)), (3, vec![true; 3]));
     world
 }
@@ -71,23 +130,56 @@ fn a_new_template_tolerates_no_pressure_unless_its_author_meant_it() {
     for (kind, pod, is_tolerant, warning) in [
         ("DaemonSet", "", false, None),
         ("DaemonSet", named, false, None),
-        ("DaemonSet", "tolerations: [{operator: Exists}]", false, Some("it tolerates every taint")),
-        ("DaemonSet", "tolerations: [{operator: Exists, effect: NoExecute}]", false, None),
-        ("DaemonSet", "priorityClassName: system-node-critical", true, None),
-        ("Deployment", named, true, Some("it tolerates node.kubernetes.io/disk-pressure")),
+        (
+            "DaemonSet",
+            "tolerations: [{operator: Exists}]",
+            false,
+            Some("it tolerates every taint"),
+        ),
+        (
+            "DaemonSet",
+            "tolerations: [{operator: Exists, effect: NoExecute}]",
+            false,
+            None,
+        ),
+        (
+            "DaemonSet",
+            "priorityClassName: system-node-critical",
+            true,
+            None,
+        ),
+        (
+            "Deployment",
+            named,
+            true,
+            Some("it tolerates node.kubernetes.io/disk-pressure"),
+        ),
     ] {
         let mut world = World::new(1, 1, Timestamp::UNIX_EPOCH);
         let warnings = start(&mut world, manifest(kind, pod)).warnings;
         assert_eq!(tolerant(&world), [is_tolerant], "{kind} {pod}");
-        assert_eq!(warnings.first().and_then(|words| words.split(',').next()), warning, "{kind} {pod}");
-        assert!(start(&mut world, manifest(kind, pod)).title.ends_with("is already this"), "{kind} {pod}");
+        assert_eq!(
+            warnings.first().and_then(|words| words.split(',').next()),
+            warning,
+            "{kind} {pod}"
+        );
+        assert!(
+            start(&mut world, manifest(kind, pod))
+                .title
+                .ends_with("is already this"),
+            "{kind} {pod}"
+        );
     }
 }
 
 #[test]
 fn a_store_loses_the_tolerations_only_when_its_template_changes_anyway() {
     let mut world = installed_with_tolerations();
-    assert!(start(&mut world, manifest("DaemonSet", "")).title.ends_with("is already this"));
+    assert!(
+        start(&mut world, manifest("DaemonSet", ""))
+            .title
+            .ends_with("is already this")
+    );
 
     let mut other_setting = manifest("DaemonSet", "");
     other_setting.overrides.max_failed = "5".parse().ok();
@@ -96,25 +188,57 @@ fn a_store_loses_the_tolerations_only_when_its_template_changes_anyway() {
     assert!(!record(&world).release.pressure_tolerations_by_store);
 
     start(&mut world, tills("a B c"));
-    assert_eq!((finish(&mut world), tolerant(&world)), (1, vec![true, false, true]));
-    assert!(start(&mut world, tills("a B c")).title.ends_with("is already this"));
+    assert_eq!(
+        (finish(&mut world), tolerant(&world)),
+        (1, vec![true, false, true])
+    );
+    assert!(
+        start(&mut world, tills("a B c"))
+            .title
+            .ends_with("is already this")
+    );
 
     start(&mut world, tills("a B C d"));
     world.open_store(4);
-    assert_eq!((finish(&mut world), tolerant(&world)), (2, vec![true, false, false, false]));
+    assert_eq!(
+        (finish(&mut world), tolerant(&world)),
+        (2, vec![true, false, false, false])
+    );
 
-    start(&mut world, Start { images: vec!["pos:2".into()], ..tills("a B C d") });
+    start(
+        &mut world,
+        Start {
+            images: vec!["pos:2".into()],
+            ..tills("a B C d")
+        },
+    );
     assert_eq!((finish(&mut world), tolerant(&world)), (4, vec![false; 4]));
     assert!(!record(&world).release.pressure_tolerations_by_store);
 
-    start(&mut world, Start { origin: Origin::Release(3), ..tills("a B C d") });
-    assert_eq!(tolerant(&world), [false; 4], "an old release is written anew");
+    start(
+        &mut world,
+        Start {
+            origin: Origin::Release(3),
+            ..tills("a B C d")
+        },
+    );
+    assert_eq!(
+        tolerant(&world),
+        [false; 4],
+        "an old release is written anew"
+    );
 }
 
 #[test]
 fn a_store_that_was_rolled_back_is_not_restarted_by_the_release_that_it_runs() {
     let mut world = installed_with_tolerations();
-    start(&mut world, Start { images: vec!["pos:2".into()], ..tills("a b c") });
+    start(
+        &mut world,
+        Start {
+            images: vec!["pos:2".into()],
+            ..tills("a b c")
+        },
+    );
     finish(&mut world);
     demo::request(&mut world, Intent::RollBackRelease).unwrap();
     demo::drive(&mut world).unwrap();

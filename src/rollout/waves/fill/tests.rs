@@ -24,9 +24,18 @@ fn store(number: usize) -> Name {
 }
 
 fn release(tag: &str, stages: &str) -> Start {
-    let overrides = Overrides { stages: stages.parse().ok(), ..Overrides::default() };
+    let overrides = Overrides {
+        stages: stages.parse().ok(),
+        ..Overrides::default()
+    };
     let images = vec![format!("pos:{tag}")];
-    Start { namespace: "retail".into(), images, overrides, replace: true, ..Start::default() }
+    Start {
+        namespace: "retail".into(),
+        images,
+        overrides,
+        replace: true,
+        ..Start::default()
+    }
 }
 
 fn start(world: &mut World, start: Start) -> Record {
@@ -39,7 +48,9 @@ fn ask(world: &mut World, intent: Intent) -> Record {
 }
 
 fn sizes(record: &Record) -> Vec<usize> {
-    (1..=record.waves).map(|wave| stores_in(record, wave)).collect()
+    (1..=record.waves)
+        .map(|wave| stores_in(record, wave))
+        .collect()
 }
 
 fn fill(record: &mut Record, world: &World) -> Vec<usize> {
@@ -52,7 +63,11 @@ fn waves_fill_in_order_as_stores_become_fit_and_then_stay_as_they_are() {
     let mut world = world(0);
     let mut record = start(&mut world, release("1", "1,4,all"));
     assert_eq!(fill(&mut record, &world), [0, 0, 12]);
-    assert!(shortfall(&record, 2).unwrap().starts_with("wave 2 is 3 stores short"));
+    assert!(
+        shortfall(&record, 2)
+            .unwrap()
+            .starts_with("wave 2 is 3 stores short")
+    );
 
     cordon(&mut world, [5, 6], false);
     assert_eq!(fill(&mut record, &world), [1, 1, 10]);
@@ -68,7 +83,13 @@ fn waves_fill_in_order_as_stores_become_fit_and_then_stay_as_they_are() {
 fn no_store_is_drawn_that_is_offline_held_moved_named_or_released() {
     let mut world = world(0);
     let waves = vec!["4=store-0001".parse().unwrap()];
-    let mut record = start(&mut world, Start { waves, ..release("1", "1,4,100%,all") });
+    let mut record = start(
+        &mut world,
+        Start {
+            waves,
+            ..release("1", "1,4,100%,all")
+        },
+    );
     cordon(&mut world, 1..=6, false);
     world.set_online(&store(2), false);
     record.stores[2].held = true;
@@ -82,7 +103,13 @@ fn no_store_is_drawn_that_is_offline_held_moved_named_or_released() {
 fn a_store_that_is_moved_into_a_short_wave_takes_one_of_its_places() {
     let mut world = world(0);
     start(&mut world, release("1", "2,4,all"));
-    let mut record = ask(&mut world, Intent::Move { stores: vec![store(1), store(2), store(3)], wave: 2 });
+    let mut record = ask(
+        &mut world,
+        Intent::Move {
+            stores: vec![store(1), store(2), store(3)],
+            wave: 2,
+        },
+    );
     cordon(&mut world, 1..=12, false);
     assert_eq!(fill(&mut record, &world), [1, 3, 8]);
 }
@@ -103,13 +130,19 @@ fn the_next_release_keeps_short_waves_and_fills_what_it_can() {
     let mut world = world(2);
     let first = start(&mut world, release("1", "1,4,8,all"));
     let second = start(&mut world, release("2", "1,4,8,all"));
-    assert_eq!((sizes(&first), sizes(&second)), (vec![1, 1, 0, 10], vec![1, 1, 0, 10]));
+    assert_eq!(
+        (sizes(&first), sizes(&second)),
+        (vec![1, 1, 0, 10], vec![1, 1, 0, 10])
+    );
 
     ask(&mut world, Intent::RollBackRelease);
     cordon(&mut world, 1..=12, false);
     let third = start(&mut world, release("3", "1,4,8,all"));
     assert_eq!(sizes(&third), [1, 3, 4, 4]);
-    assert_eq!((third.stores[0].wave, third.stores[1].wave), (first.stores[0].wave, first.stores[1].wave));
+    assert_eq!(
+        (third.stores[0].wave, third.stores[1].wave),
+        (first.stores[0].wave, first.stores[1].wave)
+    );
 }
 
 #[test]
@@ -118,9 +151,16 @@ fn a_planned_release_whose_waves_collapsed_gets_its_stages_back() {
     let mut collapsed = start(&mut world, release("1", "1,4,all"));
     collapsed.waves = 1;
     collapsed.stores.iter_mut().for_each(|entry| entry.wave = 1);
-    let mut promoted = Record { stage: 1, ..collapsed.clone() };
+    let mut promoted = Record {
+        stage: 1,
+        ..collapsed.clone()
+    };
     assert_eq!(fill(&mut collapsed, &world), [1, 3, 8]);
-    assert_eq!(fill(&mut promoted, &world), [12], "what is released stays released");
+    assert_eq!(
+        fill(&mut promoted, &world),
+        [12],
+        "what is released stays released"
+    );
 }
 
 #[test]
@@ -128,15 +168,42 @@ fn a_joiner_can_fill_a_wave() {
     let mut world = world(0);
     start(&mut world, release("1", "1,4,all"));
     world.open_store(13);
-    let mut record = ask(&mut world, Intent::Promote { target: Target::Stage(1), force: false });
-    assert_eq!((fill(&mut record, &world), record.stores[12].wave), (vec![1, 0, 12], 1));
+    let mut record = ask(
+        &mut world,
+        Intent::Promote {
+            target: Target::Stage(1),
+            force: false,
+        },
+    );
+    assert_eq!(
+        (fill(&mut record, &world), record.stores[12].wave),
+        (vec![1, 0, 12], 1)
+    );
 }
 
 #[test]
 fn named_waves_are_kept_until_they_are_cleared() {
     let mut world = world(12);
     let waves = vec!["1=store-0001,store-0002".parse().unwrap()];
-    start(&mut world, Start { waves, ..release("1", "1,4,all") });
-    assert_eq!(sizes(&start(&mut world, release("2", "1,4,all"))), [2, 2, 8]);
-    assert_eq!(sizes(&start(&mut world, Start { fresh_waves: true, ..release("2", "1,4,all") })), [1, 3, 8]);
+    start(
+        &mut world,
+        Start {
+            waves,
+            ..release("1", "1,4,all")
+        },
+    );
+    assert_eq!(
+        sizes(&start(&mut world, release("2", "1,4,all"))),
+        [2, 2, 8]
+    );
+    assert_eq!(
+        sizes(&start(
+            &mut world,
+            Start {
+                fresh_waves: true,
+                ..release("2", "1,4,all")
+            }
+        )),
+        [1, 3, 8]
+    );
 }
