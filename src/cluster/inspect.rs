@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::request::Call;
 use super::{Cluster, resource};
 use crate::port::PortError;
-use crate::port::inspect::{About, Condition, Happening};
+use crate::port::inspect::{About, ClusterEvent, Condition};
 
 /// Where kubelets and controllers file the Events of objects that have no namespace.
 const NODE_EVENTS: &str = "default";
@@ -46,7 +46,7 @@ impl Cluster {
         Ok(conditions.collect())
     }
 
-    pub(super) async fn read_events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+    pub(super) async fn read_events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError> {
         let namespace = if about.kind == "Node" {
             NODE_EVENTS
         } else {
@@ -67,7 +67,7 @@ impl Cluster {
                 event.event_time.map(|time| time.0),
                 event.metadata.creation_timestamp.map(|time| time.0),
             ];
-            Happening {
+            ClusterEvent {
                 about: about.clone(),
                 at: times.into_iter().flatten().next().unwrap_or_default(),
                 warning: event.type_.as_deref() == Some("Warning"),

@@ -35,7 +35,7 @@ use self::sign_in::SignIn;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Foreign, Labels, Write};
-use crate::port::inspect::{About, Condition, Happening};
+use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Feed, LogRequest, Login, Place, Port, PortError, Right};
 
 #[derive(Clone)]
@@ -128,7 +128,7 @@ impl Port for Cluster {
         self.read_conditions(node).await
     }
 
-    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+    async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError> {
         self.read_events(about).await
     }
 

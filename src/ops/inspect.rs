@@ -6,14 +6,14 @@ use futures::future::{join, join_all};
 
 use super::Session;
 use crate::port::PortError;
-use crate::port::inspect::{About, Condition, Happening};
+use crate::port::inspect::{About, ClusterEvent, Condition};
 
 const EVENTS_KEPT: usize = 20;
 
 pub struct Inspection {
     pub conditions: Result<Vec<Condition>, PortError>,
     /// The newest first.
-    pub events: Vec<Happening>,
+    pub events: Vec<ClusterEvent>,
     /// Why some Events could not be read.
     pub gaps: Vec<String>,
 }

@@ -33,7 +33,7 @@ pub struct About {
 
 /// A Kubernetes Event.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Happening {
+pub struct ClusterEvent {
     pub about: About,
     pub at: Timestamp,
     pub warning: bool,

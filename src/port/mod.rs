@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
-use self::inspect::{About, Condition, Happening};
+use self::inspect::{About, ClusterEvent, Condition};
 pub use self::login::{Login, Secret};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::template::FieldError;
@@ -140,7 +140,7 @@ pub trait Port: Send + Sync {
 
     async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError>;
 
-    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError>;
+    async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError>;
 
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 

@@ -1,7 +1,7 @@
 //! The conditions and Events that a kubelet would report, worked out from the simulated state.
 
 use crate::fleet::{Fleet, Node, Pod};
-use crate::port::inspect::{About, Condition, Happening};
+use crate::port::inspect::{About, ClusterEvent, Condition};
 
 pub fn conditions(node: &Node) -> Vec<Condition> {
     let usual = [
@@ -24,8 +24,8 @@ pub fn conditions(node: &Node) -> Vec<Condition> {
     usual.map(condition).into()
 }
 
-pub fn events(fleet: &Fleet, about: &About) -> Vec<Happening> {
-    let event = |at, warning, reason: &str, message| Happening {
+pub fn events(fleet: &Fleet, about: &About) -> Vec<ClusterEvent> {
+    let event = |at, warning, reason: &str, message| ClusterEvent {
         about: about.clone(),
         at,
         warning,

@@ -13,7 +13,7 @@ use tokio::time::{Instant, timeout};
 use super::{World, inspect};
 use crate::fleet::write::Kind;
 use crate::fleet::{Change, Event, Foreign, Meta, Selector, Write};
-use crate::port::inspect::{About, Condition, Happening};
+use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
 const IDLE: Duration = Duration::from_secs(3600);
@@ -241,7 +241,7 @@ impl Port for Sim {
             .unwrap_or_default())
     }
 
-    async fn events(&self, about: &About) -> Result<Vec<Happening>, PortError> {
+    async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError> {
         Ok(self.step(|state| inspect::events(&state.world.fleet, about)))
     }
 

@@ -29,7 +29,7 @@ pub enum Job {
     Propose {
         ticket: u64,
         rollout: String,
-        wish: Wish,
+        wish: Request,
     },
     Commit(Box<Proposal>),
     Place(Box<Plan>),
@@ -47,19 +47,19 @@ pub enum Job {
 }
 
 #[derive(Debug)]
-pub enum Wish {
+pub enum Request {
     Change { release: u32, intent: Intent },
     Start(Box<Start>, Files),
     Place(Reference, place::Wish),
 }
 
 /// What a wish comes to, worked out and not yet done.
-pub enum Deed {
+pub enum PreparedChange {
     Rollout(Box<Proposal>),
     Place(Box<Plan>),
 }
 
-impl Deed {
+impl PreparedChange {
     pub fn changes_nothing(&self) -> bool {
         match self {
             Self::Rollout(proposal) => proposal.next.is_none(),
@@ -106,7 +106,7 @@ impl Deed {
 }
 
 pub enum Reply {
-    Proposed(u64, Result<Deed, Error>),
+    Proposed(u64, Result<PreparedChange, Error>),
     Placed(String, Result<(), Error>),
     Committed(Box<Proposal>, Result<Committed, Error>),
     Previewed(Preview),
@@ -268,25 +268,29 @@ async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Repl
     }
 }
 
-async fn propose(session: Session, rollout: String, wish: Wish) -> Result<Deed, Error> {
+async fn propose(
+    session: Session,
+    rollout: String,
+    wish: Request,
+) -> Result<PreparedChange, Error> {
     let lost = |error: tokio::task::JoinError| Error::invalid(error.to_string());
     let proposal = match wish {
-        Wish::Place(reference, wish) => {
-            return Ok(Deed::Place(Box::new(
+        Request::Place(reference, wish) => {
+            return Ok(PreparedChange::Place(Box::new(
                 session.propose_place(&reference, &wish).await?,
             )));
         }
-        Wish::Change { release, intent } => {
+        Request::Change { release, intent } => {
             session
                 .propose_change(&rollout, release, intent, None)
                 .await
         }
-        Wish::Start(start, files) => {
+        Request::Start(start, files) => {
             let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
             session.propose_start(&rollout, *start, files, None).await
         }
     };
-    Ok(Deed::Rollout(Box::new(proposal?)))
+    Ok(PreparedChange::Rollout(Box::new(proposal?)))
 }
 
 /// Keeps a preview as fresh as the cluster, skipping whatever changed while the last was being worked out.

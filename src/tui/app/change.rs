@@ -9,7 +9,7 @@ use crate::config::keys::Action;
 use crate::ops::{Committed, Error, Proposal, Role};
 use crate::placement::placed::Placed;
 use crate::rollout::{Intent, Name, State, Survey, Target};
-use crate::tui::jobs::{Deed, Job, Reply, Wish};
+use crate::tui::jobs::{Job, PreparedChange, Reply, Request};
 use crate::tui::theme::Ink;
 
 impl App {
@@ -83,7 +83,7 @@ impl App {
         if let Some(record) = self.survey().map(|survey| &survey.record) {
             self.ask(
                 record.name.clone(),
-                Wish::Change {
+                Request::Change {
                     release: record.release.number,
                     intent,
                 },
@@ -102,7 +102,7 @@ impl App {
         }
     }
 
-    pub(super) fn ask(&mut self, rollout: String, wish: Wish, form: Option<Box<Form>>) {
+    pub(super) fn ask(&mut self, rollout: String, wish: Request, form: Option<Box<Form>>) {
         self.tickets += 1;
         self.mode = Mode::Proposing(self.tickets, form);
         self.start_job(Job::Propose {
@@ -112,11 +112,11 @@ impl App {
         });
     }
 
-    pub(super) fn commit(&mut self, deed: Deed) {
+    pub(super) fn commit(&mut self, deed: PreparedChange) {
         self.saving += 1;
         self.start_job(match deed {
-            Deed::Rollout(proposal) => Job::Commit(proposal),
-            Deed::Place(plan) => Job::Place(plan),
+            PreparedChange::Rollout(proposal) => Job::Commit(proposal),
+            PreparedChange::Place(plan) => Job::Place(plan),
         });
     }
 
@@ -154,13 +154,13 @@ impl App {
         self.arrange();
     }
 
-    fn present(&mut self, proposed: Result<Deed, Error>, form: Option<Box<Form>>) {
+    fn present(&mut self, proposed: Result<PreparedChange, Error>, form: Option<Box<Form>>) {
         match (proposed, form) {
             (Ok(deed), _) if deed.changes_nothing() => {
                 self.say(Ink::Warn, format!("{}.", deed.effect().title))
             }
             (Ok(deed), _) => {
-                let by_marks = matches!(&deed, Deed::Rollout(proposal) if names_stores(&proposal.request.intent));
+                let by_marks = matches!(&deed, PreparedChange::Rollout(proposal) if names_stores(&proposal.request.intent));
                 self.mode = Mode::Confirm(Box::new(Confirm::new(
                     deed,
                     if by_marks { self.hidden_marks() } else { 0 },

@@ -7,13 +7,13 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::Scroll;
 use crate::ops::MOST_FOR_A_YES;
 use crate::rollout::Effect;
-use crate::tui::jobs::Deed;
+use crate::tui::jobs::PreparedChange;
 
 const LONGEST_NUMBER: usize = 6;
 
 /// A frozen proposal: nothing that happens while it is open changes what a yes means.
 pub struct Confirm {
-    pub deed: Deed,
+    pub deed: PreparedChange,
     pub effect: Effect,
     /// How many of its marked stores the filter hides.
     pub hidden: usize,
@@ -31,7 +31,7 @@ pub enum Answer {
 }
 
 impl Confirm {
-    pub fn new(deed: Deed, hidden: usize) -> Self {
+    pub fn new(deed: PreparedChange, hidden: usize) -> Self {
         Self {
             effect: deed.effect(),
             deed,
@@ -45,7 +45,7 @@ impl Confirm {
 
     /// The number that has to be typed, where `y` will not do.
     pub fn number(&self) -> Option<usize> {
-        let reach = if let Deed::Place(plan) = &self.deed {
+        let reach = if let PreparedChange::Place(plan) = &self.deed {
             plan.pods_touched()
         } else {
             self.effect.stores.len()

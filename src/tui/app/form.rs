@@ -11,7 +11,7 @@ use crate::ops::start::Files;
 use crate::rollout::release::Outcome;
 use crate::rollout::settings::{Overrides, Settings};
 use crate::rollout::{Start, names};
-use crate::tui::jobs::Wish;
+use crate::tui::jobs::Request;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Field {
@@ -93,7 +93,7 @@ impl Form {
     }
 
     /// The rollout's name, and what `rollwave start` would ask for with the same words.
-    pub fn wish(&self) -> Result<(String, Wish), String> {
+    pub fn wish(&self) -> Result<(String, Request), String> {
         let name = self.rollout.clone().map_or_else(
             || names::check_rollout(self.value(Field::Name).unwrap_or("")),
             Ok,
@@ -123,7 +123,7 @@ impl Form {
             replace: self.replace.is_some_and(|(_, replace)| replace),
             ..Start::default()
         };
-        Ok((name, Wish::Start(Box::new(start), files)))
+        Ok((name, Request::Start(Box::new(start), files)))
     }
 
     fn value(&self, wanted: Field) -> Option<&str> {

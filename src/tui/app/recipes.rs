@@ -182,7 +182,7 @@ impl App {
         if let Some(shown) = &self.workload {
             self.ask(
                 String::new(),
-                jobs::Wish::Place(shown.reference.clone(), wish),
+                jobs::Request::Place(shown.reference.clone(), wish),
                 None,
             );
         }

@@ -13,7 +13,7 @@ use crate::fleet::text::{count, some_of};
 use crate::rollout::{Intent, Name, Record};
 use crate::tui::app::dialog::Confirm;
 use crate::tui::app::{App, Scroll};
-use crate::tui::jobs::Deed;
+use crate::tui::jobs::PreparedChange;
 use crate::tui::theme::Ink;
 
 const NAMES_SHOWN: usize = 10;
@@ -23,12 +23,12 @@ const LEGIBLE: (usize, u16) = (30, 3);
 pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     let (theme, effect) = (&app.theme, &confirm.effect);
     let (name, next, intent) = match &confirm.deed {
-        Deed::Rollout(proposal) => (
+        PreparedChange::Rollout(proposal) => (
             &proposal.request.rollout,
             proposal.next.as_ref(),
             Some(&proposal.request.intent),
         ),
-        Deed::Place(plan) => (&plan.before.meta.name, None, None),
+        PreparedChange::Place(plan) => (&plan.before.meta.name, None, None),
     };
     let warning = Ink::warning(app.config.warning(&app.place.context));
     let mut place = field(theme, "context", Ink::Text, "");

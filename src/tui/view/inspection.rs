@@ -1,7 +1,7 @@
 //! The part of a store's page that is fetched when it opens: its Events and its node's conditions.
 
 use super::text::{Words, heading};
-use crate::port::inspect::{Condition, Happening};
+use crate::port::inspect::{ClusterEvent, Condition};
 use crate::tui::app::App;
 use crate::tui::theme::Ink;
 
@@ -38,7 +38,7 @@ pub fn lines(app: &App) -> Vec<Words> {
     lines
 }
 
-fn event(app: &App, event: &Happening) -> Words {
+fn event(app: &App, event: &ClusterEvent) -> Words {
     let (theme, times) = (
         &app.theme,
         if event.count > 1 {
