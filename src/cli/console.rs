@@ -11,7 +11,7 @@ use super::{Backend, Shell};
 use crate::ops::{Session, Subject};
 use crate::port::Access;
 use crate::rollout::names;
-use crate::tui::{Atlas, Destination, Focus};
+use crate::tui::{Contexts, Destination, Focus};
 use crate::{demo, tui};
 
 #[derive(Args, Default)]
@@ -45,7 +45,7 @@ impl Console {
 }
 
 /// Each context is read-only or not by its own setting, and all are under `--read-only` and `--as`.
-fn atlas(shell: &Shell<impl Backend>) -> Atlas {
+fn contexts(shell: &Shell<impl Backend>) -> Contexts {
     let (backend, config, runtime) = (
         shell.backend.clone(),
         shell.config.clone(),
@@ -68,7 +68,7 @@ fn atlas(shell: &Shell<impl Backend>) -> Atlas {
                 .configured(&config),
         )
     };
-    Atlas {
+    Contexts {
         contexts,
         connect: Arc::new(connect),
     }
@@ -120,6 +120,6 @@ async fn show(
     }
     let mut config = shell.config.clone();
     config.console.mouse &= !shell.globals.no_mouse;
-    let atlas = (!session.place().simulated).then(|| atlas(shell));
-    tui::run(session, config, name, tour, atlas).await
+    let contexts = (!session.place().simulated).then(|| contexts(shell));
+    tui::run(session, config, name, tour, contexts).await
 }

@@ -10,8 +10,7 @@ use super::{Backend, Shell, out, preview};
 use crate::fleet::text;
 use crate::ops::Subject;
 use crate::ops::preview::Reference;
-use crate::placement::place::Wish;
-use crate::placement::recipe::{Recipe, Spreading};
+use crate::placement::recipes::{Recipe, Request, Spreading};
 use crate::rollout::settings::{Period, label_key};
 
 #[derive(Args)]
@@ -91,9 +90,9 @@ impl Place {
             .propose_place(
                 &self.workload,
                 &if self.undo {
-                    Wish::Undo
+                    Request::Undo
                 } else {
-                    Wish::Apply(recipe)
+                    Request::Apply(recipe)
                 },
             )
             .await?;

@@ -15,7 +15,7 @@ use crate::ops::start::Files;
 use crate::ops::{Session, Subject, preview};
 use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
-use crate::placement::recipe::Recipe;
+use crate::placement::recipes::Recipe;
 use crate::rollout::{self, names};
 
 const NODES_SHOWN: usize = 5;

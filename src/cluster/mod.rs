@@ -34,7 +34,7 @@ use self::request::{Answer, Call, Mode};
 use self::sign_in::SignIn;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Foreign, Labels, Write};
+use crate::fleet::{Event, Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Feed, LogRequest, Login, Place, Port, PortError, Right};
 
@@ -103,7 +103,7 @@ impl Port for Cluster {
         let kept = serde_json::from_slice(&body).unwrap_or_default();
         match write {
             // A recipe without one of its fields would not keep its promise.
-            Write::Foreign(workload) => {
+            Write::PlainWorkload(workload) => {
                 let dropped = dropped::fields(workload.document(), &kept);
                 if !dropped.is_empty() {
                     return Err(PortError::Refused {
@@ -159,7 +159,7 @@ impl Port for Cluster {
         }
     }
 
-    async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError> {
+    async fn list(&self, kind: Kind) -> Result<Vec<PlainWorkload>, PortError> {
         let answer = self
             .call(Call::list(
                 resource::Resource::of(kind),
@@ -172,11 +172,11 @@ impl Port for Cluster {
         Ok(list
             .items
             .into_iter()
-            .map(|whole| whole.into_foreign(kind))
+            .map(|whole| whole.into_plain_workload(kind))
             .collect())
     }
 
-    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError> {
+    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<PlainWorkload>, PortError> {
         match self
             .call(Call::get(
                 resource::Resource::of(kind),
@@ -186,7 +186,7 @@ impl Port for Cluster {
             .await
         {
             Ok(answer) => serde_json::from_slice::<wire::Whole>(&answer.body)
-                .map(|whole| Some(whole.into_foreign(kind)))
+                .map(|whole| Some(whole.into_plain_workload(kind)))
                 .map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}"))),
             Err(PortError::Conflict(_)) => Ok(None),
             Err(error) => Err(error),

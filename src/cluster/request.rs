@@ -152,7 +152,9 @@ impl Call {
                     json!({"name": name, "labels": lease.meta.labels, "annotations": annotations});
                 put(json!({"metadata": metadata, "spec": spec}), over.as_ref())
             }
-            Write::Foreign(workload) => put(workload.document().clone(), write.over().as_ref()),
+            Write::PlainWorkload(workload) => {
+                put(workload.document().clone(), write.over().as_ref())
+            }
             Write::Config(body) => put(json!(body), None),
             Write::Relabel { pod, labels } => call(
                 Method::PATCH,

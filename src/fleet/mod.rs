@@ -1,11 +1,11 @@
 //! Plain, slim data about a cluster. Nothing here does I/O or reads a clock.
 
-pub mod foreign;
 pub mod labels;
 pub mod metrics;
 pub mod needs;
 pub mod node;
 pub mod objects;
+mod plain_workload;
 pub mod pod;
 pub mod quantity;
 pub mod selector;
@@ -16,11 +16,11 @@ pub mod template;
 pub mod text;
 pub mod write;
 
-pub use foreign::Foreign;
 pub use labels::Labels;
 pub use needs::Needs;
 pub use node::Node;
 pub use objects::{Blob, Deployment, Lease, Meta, ReplicaSet, Stamp};
+pub use plain_workload::{Pace, PlainWorkload};
 pub use pod::Pod;
 pub use selector::Selector;
 use surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass};
@@ -45,9 +45,9 @@ pub struct Fleet {
     pub disks: OnDemand<Disk>,
     pub priority_classes: OnDemand<PriorityClass>,
     /// The namespace's workloads that belong to no rollout.
-    pub plain_deployments: OnDemand<Foreign>,
-    pub daemon_sets: OnDemand<Foreign>,
-    pub plain_sets: OnDemand<Foreign>,
+    pub plain_deployments: OnDemand<PlainWorkload>,
+    pub daemon_sets: OnDemand<PlainWorkload>,
+    pub plain_sets: OnDemand<PlainWorkload>,
     pub plain_pods: OnDemand<Pod>,
 }
 
@@ -126,9 +126,9 @@ pub enum Event {
     Claim(Change<Claim>),
     Disk(Change<Disk>),
     PriorityClass(Change<PriorityClass>),
-    PlainDeployment(Change<Foreign>),
-    DaemonSet(Change<Foreign>),
-    PlainSet(Change<Foreign>),
+    PlainDeployment(Change<PlainWorkload>),
+    DaemonSet(Change<PlainWorkload>),
+    PlainSet(Change<PlainWorkload>),
     PlainPod(Change<Pod>),
 }
 
@@ -168,7 +168,7 @@ impl Fleet {
             && self.plain_pods.answered()
     }
 
-    pub fn workload(&self, kind: write::Kind, name: &str) -> Option<&Foreign> {
+    pub fn workload(&self, kind: write::Kind, name: &str) -> Option<&PlainWorkload> {
         if kind == write::Kind::DaemonSet {
             self.daemon_sets.get(name)
         } else {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::foreign::Foreign;
 use super::labels::Labels;
 use super::objects::{Blob, Lease, Seen};
+use super::plain_workload::PlainWorkload;
 use super::selector::Selector;
 use super::template::Template;
 
@@ -50,7 +50,7 @@ pub enum Write {
         over: Option<Seen>,
     },
     /// Over the version that it was read at, if it was read.
-    Foreign(Box<Foreign>),
+    PlainWorkload(Box<PlainWorkload>),
     Pod(Box<PodBody>),
     Config(Box<ConfigBody>),
     Relabel {
@@ -79,7 +79,7 @@ impl Write {
             Self::ScaleToZero { replica_set, .. } => (Kind::ReplicaSet, replica_set),
             Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
             Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
-            Self::Foreign(workload) => (workload.kind, &workload.meta.name),
+            Self::PlainWorkload(workload) => (workload.kind, &workload.meta.name),
             Self::Config(body) => (Kind::ConfigMap, &body.metadata.name),
             Self::Relabel { pod, .. } => (Kind::Pod, &pod.name),
             Self::Pod(body) => (Kind::Pod, &body.name),
@@ -98,7 +98,7 @@ impl Write {
             Self::Fence { over, .. }
             | Self::ScaleToZero { over, .. }
             | Self::ForceDeletePod { over, .. } => Some(over.clone()),
-            Self::Foreign(workload) => {
+            Self::PlainWorkload(workload) => {
                 Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty())
             }
             Self::Relabel { pod, .. } => Some(pod.seen()),

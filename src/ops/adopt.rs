@@ -51,7 +51,7 @@ impl Session {
         };
         match self
             .port
-            .rehearse(&Write::Foreign(Box::new(placer.clone())))
+            .rehearse(&Write::PlainWorkload(Box::new(placer.clone())))
             .await
         {
             Ok(_) | Err(PortError::Conflict(_)) => Ok(()),

@@ -9,9 +9,8 @@ use tokio::time::sleep;
 use super::lease::Tenure;
 use super::{Link, Session};
 use crate::fleet::write::{Kind, Notice};
-use crate::fleet::{Change, Foreign, Write};
-use crate::placement::guard::{self, Decision};
-use crate::placement::sightings::Sightings;
+use crate::fleet::{Change, PlainWorkload, Write};
+use crate::placement::guard::{self, Decision, NodeHistory};
 use crate::port::PortError;
 use crate::rollout::names;
 
@@ -27,7 +26,7 @@ struct Watched {
 
 pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
     let mut watched: HashMap<String, Watched> = HashMap::new();
-    let mut unbroken: Option<Sightings> = None;
+    let mut unbroken: Option<NodeHistory> = None;
     session.load_neighbours();
     session.load_workloads();
     loop {
@@ -40,8 +39,8 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
             continue;
         }
         let looked = session.now();
-        let sightings = unbroken.get_or_insert_with(|| Sightings::new(looked));
-        sightings.look(&snapshot.fleet, looked);
+        let history = unbroken.get_or_insert_with(|| NodeHistory::new(looked));
+        history.look(&snapshot.fleet, looked);
         watched.retain(|name, _| snapshot.fleet.plain_deployments.get(name).is_some());
         // With the moves of this round, which the watch has yet to show.
         let mut fleet = snapshot.fleet.clone();
@@ -50,11 +49,11 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
                 watched.entry(deployment.meta.name.clone()).or_default(),
                 session.now(),
             );
-            let decision = guard::decide(deployment, &fleet, sightings, state.noticed, now);
+            let decision = guard::decide(deployment, &fleet, history, state.noticed, now);
             if let Decision::Move { next, .. } = &decision {
                 fleet
                     .plain_deployments
-                    .apply(Change::Put(Foreign::clone(next)));
+                    .apply(Change::Put(PlainWorkload::clone(next)));
             }
             state.noticed = (decision != Decision::Stay).then(|| state.noticed.unwrap_or(now));
             let words = match decision {
@@ -65,7 +64,7 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
                 }
                 Decision::Stuck(why) => why,
                 Decision::Move { next, why } => {
-                    match session.port.write(&Write::Foreign(next)).await {
+                    match session.port.write(&Write::PlainWorkload(next)).await {
                         Ok(()) => match session.port.write(&event(deployment, &why, now)).await {
                             Ok(()) => why,
                             Err(error) => {
@@ -87,7 +86,7 @@ pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
     }
 }
 
-fn event(deployment: &Foreign, why: &str, at: Timestamp) -> Write {
+fn event(deployment: &PlainWorkload, why: &str, at: Timestamp) -> Write {
     let meta = &deployment.meta;
     Write::Event(Box::new(Notice {
         name: format!(

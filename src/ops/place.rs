@@ -7,10 +7,9 @@ use tokio::time::{Instant, sleep};
 use super::guard::GUARD;
 use super::preview::Reference;
 use super::{Error, Session, Snapshot};
-use crate::fleet::{Foreign, Write};
-use crate::placement::place::{self, Plan, Sequel, Wish};
+use crate::fleet::{PlainWorkload, Write};
 use crate::placement::placed::Placed;
-use crate::placement::tending::Tending;
+use crate::placement::recipes::{self, FollowUp, Plan, Request, UpdateWatch};
 use crate::port::PortError;
 use crate::rollout::Rejection;
 
@@ -22,7 +21,7 @@ const LOOK: Duration = Duration::from_secs(1);
 
 impl Snapshot {
     /// What to tell an operator whose Deployment counts on a guard that is not there.
-    pub fn unguarded(&self, deployment: &Foreign) -> Option<&'static str> {
+    pub fn unguarded(&self, deployment: &PlainWorkload) -> Option<&'static str> {
         let words =
             "no driver is guarding it: it moves to another zone only while `rollwave run` runs";
         (Placed::is_guarded(deployment) && self.driver(GUARD).is_none()).then_some(words)
@@ -31,18 +30,22 @@ impl Snapshot {
 
 impl Session {
     /// Works out a recipe, and has the API server check the result.
-    pub async fn propose_place(&self, reference: &Reference, wish: &Wish) -> Result<Plan, Error> {
+    pub async fn propose_place(
+        &self,
+        reference: &Reference,
+        request: &Request,
+    ) -> Result<Plan, Error> {
         let (snapshot, before) =
             tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
-        place::check(&before).map_err(Error::invalid)?;
-        let mut plan = place::plan(&before, wish, &snapshot.fleet).map_err(Error::invalid)?;
-        place::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
+        recipes::check(&before).map_err(Error::invalid)?;
+        let mut plan = recipes::plan(&before, request, &snapshot.fleet).map_err(Error::invalid)?;
+        recipes::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
         plan.warnings
             .extend(snapshot.unguarded(&plan.after).map(str::to_owned));
         if !plan.changes_nothing() && !self.place().read_only {
             match self
                 .port
-                .rehearse(&Write::Foreign(Box::new(plan.after.clone())))
+                .rehearse(&Write::PlainWorkload(Box::new(plan.after.clone())))
                 .await
             {
                 Ok(warnings) => plan.warnings.extend(
@@ -64,14 +67,14 @@ impl Session {
 
     /// Writes what was shown, unless the Deployment's spec has changed since.
     pub async fn commit_place(&self, plan: &Plan) -> Result<(), Error> {
-        if plan.sequel == Sequel::None {
+        if plan.follow_up == FollowUp::None {
             return self.write_placement(plan).await;
         }
         let reference = Reference::from(&plan.before);
-        let tending = Tending::new(&plan.before, &self.ready_with_workloads().await?.fleet);
+        let watch = UpdateWatch::new(&plan.before, &self.ready_with_workloads().await?.fleet);
         self.write_placement(plan).await?;
-        let undoes = plan.sequel == Sequel::TendAndUndo;
-        if !self.tend(&reference, tending).await? {
+        let undoes = plan.follow_up == FollowUp::WatchUpdateThenUndo;
+        if !self.tend(&reference, watch).await? {
             let rest = if undoes {
                 ": once they are, --undo again restores the strategy"
             } else {
@@ -81,27 +84,27 @@ impl Session {
             return Err(Rejection::NotYet(why).into());
         }
         if undoes {
-            self.write_placement(&self.propose_place(&reference, &Wish::Undo).await?)
+            self.write_placement(&self.propose_place(&reference, &Request::Undo).await?)
                 .await?;
         }
         Ok(())
     }
 
     /// Whether the update went through.
-    async fn tend(&self, reference: &Reference, mut tending: Tending) -> Result<bool, Error> {
-        let (mut left, mut progressed) = (tending.old_pods(), Instant::now());
+    async fn tend(&self, reference: &Reference, mut watch: UpdateWatch) -> Result<bool, Error> {
+        let (mut left, mut progressed) = (watch.old_pods(), Instant::now());
         while progressed.elapsed() < UPDATE_PATIENCE {
             let (snapshot, live) =
                 tokio::try_join!(self.ready_with_workloads(), self.fetch(reference))?;
-            let Some(deletions) = tending.step(&live, &snapshot.fleet) else {
+            let Some(deletions) = watch.step(&live, &snapshot.fleet) else {
                 return Ok(true);
             };
             for deletion in &deletions {
                 // Without it, as for a user who may not delete pods, the update is only slower.
                 self.port.write(deletion).await.ok();
             }
-            if tending.old_pods() < left {
-                (left, progressed) = (tending.old_pods(), Instant::now());
+            if watch.old_pods() < left {
+                (left, progressed) = (watch.old_pods(), Instant::now());
             }
             sleep(LOOK).await;
         }
@@ -119,7 +122,7 @@ impl Session {
             }
             match self
                 .port
-                .write(&Write::Foreign(Box::new(
+                .write(&Write::PlainWorkload(Box::new(
                     live.with_changes(&plan.before, &plan.after),
                 )))
                 .await

@@ -3,11 +3,10 @@
 use super::start::Manifest;
 use super::{Error, Session, Snapshot};
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Meta, labels};
+use crate::fleet::{Fleet, Meta, PlainWorkload, labels};
 use crate::placement::Scene;
-use crate::placement::place::{self, Wish};
 use crate::placement::preview::{Preview, Verdict};
-use crate::placement::recipe::Recipe;
+use crate::placement::recipes::{self, Recipe, Request};
 use crate::rollout::workload;
 
 /// `deployment/NAME` or `daemonset/NAME`, in any of kubectl's spellings.
@@ -17,8 +16,8 @@ pub struct Reference {
     pub name: String,
 }
 
-impl From<&Foreign> for Reference {
-    fn from(workload: &Foreign) -> Self {
+impl From<&PlainWorkload> for Reference {
+    fn from(workload: &PlainWorkload) -> Self {
         Self {
             kind: workload.kind,
             name: workload.meta.name.clone(),
@@ -57,7 +56,10 @@ impl std::fmt::Display for Reference {
 }
 
 impl Session {
-    pub async fn fetch(&self, Reference { kind, name }: &Reference) -> Result<Foreign, Error> {
+    pub async fn fetch(
+        &self,
+        Reference { kind, name }: &Reference,
+    ) -> Result<PlainWorkload, Error> {
         let missing = || {
             Error::invalid(format!(
                 "there is no {kind:?} {name} in the namespace {}",
@@ -95,7 +97,11 @@ impl Session {
 }
 
 /// As it would be with the recipe, its own pods being gone.
-pub fn of_workload(workload: &Foreign, recipe: &Recipe, fleet: &Fleet) -> Result<Preview, Error> {
+pub fn of_workload(
+    workload: &PlainWorkload,
+    recipe: &Recipe,
+    fleet: &Fleet,
+) -> Result<Preview, Error> {
     let preview = match workload.kind {
         Kind::DaemonSet if recipe.only_looks() => {
             Preview::of_daemon_set(workload, fleet, recipe.zone_label.as_deref())
@@ -104,7 +110,9 @@ pub fn of_workload(workload: &Foreign, recipe: &Recipe, fleet: &Fleet) -> Result
             "a DaemonSet runs on every node that it can: replicas and recipes are for a Deployment"
                 .to_owned(),
         ),
-        _ => place::plan(workload, &Wish::Apply(recipe.clone()), fleet).map(|plan| plan.preview),
+        _ => {
+            recipes::plan(workload, &Request::Apply(recipe.clone()), fleet).map(|plan| plan.preview)
+        }
     };
     preview.map_err(Error::invalid)
 }
@@ -131,7 +139,7 @@ pub fn of_manifest(
     } else {
         Kind::Deployment
     };
-    let mut draft = Foreign::new(kind, meta, document.body.clone());
+    let mut draft = PlainWorkload::new(kind, meta, document.body.clone());
     draft.set_template(&workload.sketch("1"));
     let mut preview = if workload.kind == workload::Kind::Pod && recipe.to_string().is_empty() {
         let mut preview = Preview::of(&Scene::new(fleet), &needs, recipe.zone_label.as_deref());

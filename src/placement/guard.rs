@@ -8,12 +8,12 @@ use jiff::{SignedDuration, Timestamp};
 use super::outlook::Replicas;
 use super::place::{needs_kill_first, needs_of, replicas};
 use super::placed::Placed;
-use super::sightings::Sightings;
+pub use super::sightings::NodeHistory;
 use super::{Probe, Scene, volumes};
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::spec::PodTerm;
-use crate::fleet::{Change, Fleet, Foreign, Needs, Node, labels, text};
+use crate::fleet::{Change, Fleet, Needs, Node, PlainWorkload, labels, text};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decision {
@@ -22,7 +22,7 @@ pub enum Decision {
     /// Its zone cannot serve, and has until then to recover.
     Wait(Timestamp),
     Move {
-        next: Box<Foreign>,
+        next: Box<PlainWorkload>,
         why: String,
     },
     /// It should move and cannot.
@@ -33,7 +33,11 @@ pub enum Decision {
 const EVICTION: SignedDuration = SignedDuration::from_mins(6);
 
 /// What would keep it from ever leaving a dead zone.
-pub(super) fn vet(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Result<(), String> {
+pub(super) fn vet(
+    deployment: &PlainWorkload,
+    placed: &Placed,
+    scene: &Scene,
+) -> Result<(), String> {
     let fleet = scene.fleet;
     let unpinned = Placed {
         pin: None,
@@ -99,7 +103,7 @@ pub(super) fn vet(deployment: &Foreign, placed: &Placed, scene: &Scene) -> Resul
 
 /// The zone for a new pin: the present one if it will do, and else the one that holds the most replicas.
 pub(super) fn choose(
-    deployment: &Foreign,
+    deployment: &PlainWorkload,
     placed: &Placed,
     scene: &Scene,
 ) -> Result<String, String> {
@@ -125,7 +129,7 @@ pub(super) fn choose(
 
 /// Where it would go from its zone.
 pub(super) fn fallback(
-    deployment: &Foreign,
+    deployment: &PlainWorkload,
     placed: &Placed,
     scene: &Scene,
 ) -> Result<String, String> {
@@ -135,7 +139,7 @@ pub(super) fn fallback(
 }
 
 /// The nodes of a Deployment's pods, leaving out those of a template that was for another zone.
-fn hosts<'a>(deployment: &Foreign, needs: &Needs, fleet: &'a Fleet) -> Vec<&'a Node> {
+fn hosts<'a>(deployment: &PlainWorkload, needs: &Needs, fleet: &'a Fleet) -> Vec<&'a Node> {
     let own = fleet
         .neighbours
         .iter()
@@ -146,7 +150,7 @@ fn hosts<'a>(deployment: &Foreign, needs: &Needs, fleet: &'a Fleet) -> Vec<&'a N
 }
 
 /// Adds the pods that other guarded Deployments are yet to get, so that two do not move into the same room.
-fn reserve(fleet: &mut Fleet, except: &Foreign) {
+fn reserve(fleet: &mut Fleet, except: &PlainWorkload) {
     let guarded = fleet.plain_deployments.clone();
     for other in guarded
         .iter()
@@ -171,7 +175,7 @@ fn reserve(fleet: &mut Fleet, except: &Foreign) {
 }
 
 /// The zones that the policy allows, the preferred first.
-fn zones(deployment: &Foreign, placed: &Placed, fleet: &Fleet) -> Vec<String> {
+fn zones(deployment: &PlainWorkload, placed: &Placed, fleet: &Fleet) -> Vec<String> {
     let recipe = &placed.recipe;
     let all: BTreeSet<&str> = fleet
         .nodes
@@ -191,7 +195,7 @@ fn zones(deployment: &Foreign, placed: &Placed, fleet: &Fleet) -> Vec<String> {
 }
 
 fn first_with_room(
-    deployment: &Foreign,
+    deployment: &PlainWorkload,
     placed: &Placed,
     scene: &Scene,
     zones: Vec<String>,
@@ -220,9 +224,9 @@ fn first_with_room(
 
 /// `noticed` is when the caller first saw that the zone could not serve.
 pub fn decide(
-    deployment: &Foreign,
+    deployment: &PlainWorkload,
     fleet: &Fleet,
-    sightings: &Sightings,
+    history: &NodeHistory,
     noticed: Option<Timestamp>,
     now: Timestamp,
 ) -> Decision {
@@ -245,7 +249,7 @@ pub fn decide(
     // Room in the zone is no help if no pod is made to take it, and with most of a zone down none is evicted.
     let is_mostly_dark = 2 * members.iter().filter(|node| !node.ready).count() > members.len();
     let is_long_lost = |node: &&Node| {
-        sightings
+        history
             .since(node)
             .is_some_and(|since| now.duration_since(since) > EVICTION)
     };
@@ -260,12 +264,10 @@ pub fn decide(
     }
 
     let patience = placed.recipe.failover_after();
-    let all_dark = members.iter().all(|node| !node.ready).then(|| {
-        members
-            .iter()
-            .filter_map(|node| sightings.since(node))
-            .max()
-    });
+    let all_dark = members
+        .iter()
+        .all(|node| !node.ready)
+        .then(|| members.iter().filter_map(|node| history.since(node)).max());
     let since = all_dark
         .flatten()
         .or(noticed)
@@ -273,7 +275,7 @@ pub fn decide(
         .max(placed.moved.unwrap_or(Timestamp::MIN));
     // No other zone is known to be steady until it has been watched for that long.
     let due = since
-        .max(sightings.began)
+        .max(history.began)
         .checked_add(patience)
         .unwrap_or(Timestamp::MAX);
     if now < due {
@@ -287,7 +289,7 @@ pub fn decide(
     // After an outage of the control plane zones come back one by one, and the first is no better than its own.
     let is_steady = |node: &&Node| {
         node.ready
-            && sightings
+            && history
                 .since(node)
                 .is_some_and(|since| now.duration_since(since) >= patience)
     };

@@ -28,6 +28,12 @@ mod taints;
 pub mod tending;
 mod volumes;
 
+pub mod recipes {
+    pub use super::place::{FollowUp, Plan, Request, check, check_lands, plan};
+    pub use super::recipe::{Recipe, Spreading};
+    pub use super::tending::UpdateWatch;
+}
+
 pub use node_affinity::selects;
 pub use preemption::victim_names;
 pub use probe::Probe;

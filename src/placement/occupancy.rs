@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::fleet::{Fleet, Foreign, Pod};
+use crate::fleet::{Fleet, PlainWorkload, Pod};
 
 #[derive(Debug, Default)]
 pub struct Occupancy {
@@ -21,7 +21,7 @@ pub struct Version {
 }
 
 impl Occupancy {
-    pub fn of(workload: &Foreign, fleet: &Fleet) -> Self {
+    pub fn of(workload: &PlainWorkload, fleet: &Fleet) -> Self {
         let mut own: Vec<&Pod> = fleet
             .plain_pods
             .iter()

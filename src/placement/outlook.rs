@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::placer::Placer;
 use super::{Probe, Scene, resources, victim_names};
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::{Needs, Node, Pod, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

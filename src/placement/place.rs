@@ -7,32 +7,32 @@ use super::placed::Placed;
 use super::preview::{Preview, Verdict};
 use super::recipe::{Recipe, Spreading};
 use super::{Probe, Scene, guard};
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Needs, Node, labels, text};
+use crate::fleet::{Fleet, Needs, Node, PlainWorkload, labels, text};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Wish {
+pub enum Request {
     Apply(Recipe),
     Undo,
 }
 
 /// What is left to do once a plan is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sequel {
+pub enum FollowUp {
     None,
     /// See the update through, as the scheduler may [overlook](super::tending) its pods.
-    Tend,
+    WatchUpdate,
     /// The same, for an undo that leaves kill-first in until then.
-    TendAndUndo,
+    WatchUpdateThenUndo,
 }
 
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub title: String,
-    pub before: Foreign,
-    pub after: Foreign,
-    pub sequel: Sequel,
+    pub before: PlainWorkload,
+    pub after: PlainWorkload,
+    pub follow_up: FollowUp,
     pub restarts: usize,
     pub preview: Preview,
     pub notes: Vec<String>,
@@ -50,7 +50,7 @@ impl Plan {
     }
 }
 
-pub(super) fn needs_of(workload: &Foreign) -> Result<Needs, String> {
+pub(super) fn needs_of(workload: &PlainWorkload) -> Result<Needs, String> {
     workload
         .template()
         .needs(&workload.meta.namespace)
@@ -58,7 +58,7 @@ pub(super) fn needs_of(workload: &Foreign) -> Result<Needs, String> {
 }
 
 pub(super) fn replicas<'a>(
-    deployment: &Foreign,
+    deployment: &PlainWorkload,
     scene: &'a Scene,
     needs: &'a Needs,
     recipe: &'a Recipe,
@@ -78,7 +78,7 @@ pub(super) fn replicas<'a>(
 }
 
 /// What rules out `place` whatever the recipe.
-pub fn check(workload: &Foreign) -> Result<(), String> {
+pub fn check(workload: &PlainWorkload) -> Result<(), String> {
     let title = workload.title();
     match workload.meta.labels.get(labels::ROLLOUT) {
         Some(rollout) => Err(format!(
@@ -94,18 +94,18 @@ pub fn check(workload: &Foreign) -> Result<(), String> {
     }
 }
 
-pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String> {
+pub fn plan(before: &PlainWorkload, request: &Request, fleet: &Fleet) -> Result<Plan, String> {
     let name = before.title();
     let stored = Placed::read(before).map_err(|cause| format!("{name}: {cause}"))?;
     let scene = Scene::without(fleet, |pod| before.owns(pod));
-    let (mut notes, mut warnings, mut sequel) = (Vec::new(), Vec::new(), Sequel::None);
-    let (after, title, recipe) = match (wish, stored) {
-        (Wish::Undo, None) => (
+    let (mut notes, mut warnings, mut follow_up) = (Vec::new(), Vec::new(), FollowUp::None);
+    let (after, title, recipe) = match (request, stored) {
+        (Request::Undo, None) => (
             before.clone(),
             format!("{name} has no recipe to undo"),
             Recipe::default(),
         ),
-        (Wish::Undo, Some(placed)) => {
+        (Request::Undo, Some(placed)) => {
             let (recipe, mut after) = (placed.recipe.clone(), placed.undo(before));
             // The old pods' own anti-affinity repels the new ones.
             if before.template() != after.template()
@@ -114,7 +114,7 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
                     &replicas(&after, &scene, &needs_of(&after)?, &recipe),
                 )
             {
-                sequel = Sequel::TendAndUndo;
+                follow_up = FollowUp::WatchUpdateThenUndo;
                 let recipe = Recipe {
                     kill_first: true,
                     ..Recipe::default()
@@ -131,11 +131,11 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
             }
             (after, format!("Undo the placement of {name}"), recipe)
         }
-        (Wish::Apply(named), stored) if named.only_looks() => {
+        (Request::Apply(named), stored) if named.only_looks() => {
             let recipe = named.clone().over(stored.unwrap_or_default().recipe);
             (before.clone(), format!("{name} as it is"), recipe)
         }
-        (Wish::Apply(named), stored) => {
+        (Request::Apply(named), stored) => {
             let mut placed = stored.unwrap_or_default();
             placed.recipe = named.clone().over(placed.recipe);
             placed.recipe.check_zones(named, fleet)?;
@@ -212,7 +212,7 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
         warnings.push(format!(
             "this very change would DEADLOCK, with old pods serving on: {advice}"
         ));
-    } else if restarts > 0 && sequel == Sequel::None && lifts_repulsion(before, &after) {
+    } else if restarts > 0 && follow_up == FollowUp::None && lifts_repulsion(before, &after) {
         let surging = Replicas {
             pace: Pace::Rolling {
                 surge: 1,
@@ -220,13 +220,13 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
             },
             ..replicas
         };
-        sequel = if this_update_deadlocks(before, &surging) {
-            Sequel::Tend
+        follow_up = if this_update_deadlocks(before, &surging) {
+            FollowUp::WatchUpdate
         } else {
-            Sequel::None
+            FollowUp::None
         };
     }
-    if sequel != Sequel::None {
+    if follow_up != FollowUp::None {
         notes.push(
             "it waits for the update, and deletes a new pod that the scheduler leaves Pending"
                 .to_owned(),
@@ -238,7 +238,7 @@ pub fn plan(before: &Foreign, wish: &Wish, fleet: &Fleet) -> Result<Plan, String
         title,
         before: before.clone(),
         after,
-        sequel,
+        follow_up,
         restarts,
         preview,
         notes,
@@ -286,7 +286,7 @@ fn why_no_node_fits(probe: &Probe) -> String {
     Vec::from_iter(examples.into_values()).join("; ")
 }
 
-fn lifts_repulsion(before: &Foreign, after: &Foreign) -> bool {
+fn lifts_repulsion(before: &PlainWorkload, after: &PlainWorkload) -> bool {
     let spread = |workload| {
         Placed::read(workload)
             .ok()
@@ -296,7 +296,7 @@ fn lifts_repulsion(before: &Foreign, after: &Foreign) -> bool {
     spread(before) == Some(Spreading::OnePerNode) && spread(after) != spread(before)
 }
 
-fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
+fn this_update_deadlocks(before: &PlainWorkload, replicas: &Replicas) -> bool {
     let fleet = replicas.scene.fleet;
     let own = fleet
         .neighbours
@@ -309,7 +309,7 @@ fn this_update_deadlocks(before: &Foreign, replicas: &Replicas) -> bool {
 }
 
 pub(super) fn needs_kill_first(
-    before: &Foreign,
+    before: &PlainWorkload,
     placed: &Placed,
     scene: &Scene,
 ) -> Result<bool, String> {
@@ -331,8 +331,8 @@ pub(super) fn needs_kill_first(
 }
 
 fn side_effects(
-    before: &Foreign,
-    after: &Foreign,
+    before: &PlainWorkload,
+    after: &PlainWorkload,
     recipe: &Recipe,
     restarts: usize,
 ) -> Vec<String> {

@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Recipe;
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::template::{Addition, Fragment, Rule};
-use crate::fleet::{Fleet, Foreign};
+use crate::fleet::{Fleet, PlainWorkload};
 
 const ANNOTATION: &str = "rollwave.dev/placement";
 const FORMAT: u32 = 1;
@@ -35,7 +35,7 @@ pub(super) struct Added {
 }
 
 impl Placed {
-    pub fn read(deployment: &Foreign) -> Result<Option<Self>, String> {
+    pub fn read(deployment: &PlainWorkload) -> Result<Option<Self>, String> {
         let Some(text) = deployment.annotation(ANNOTATION) else {
             return Ok(None);
         };
@@ -51,12 +51,12 @@ impl Placed {
     }
 
     /// Whether a driver should be guarding it.
-    pub fn is_guarded(deployment: &Foreign) -> bool {
+    pub fn is_guarded(deployment: &PlainWorkload) -> bool {
         Self::read(deployment).is_ok_and(|placed| placed.is_some_and(|placed| placed.pin.is_some()))
     }
 
     /// Whether something else, such as `kubectl apply`, has since taken a part of the recipe out.
-    pub fn is_overwritten(&self, deployment: &Foreign) -> bool {
+    pub fn is_overwritten(&self, deployment: &PlainWorkload) -> bool {
         let template = deployment.template();
         (self.recipe.kill_first && deployment.pace() != Pace::KILL_FIRST)
             || self.added.iter().any(|added| !template.has(&added.rule))
@@ -70,7 +70,7 @@ impl Placed {
     }
 
     /// The Deployment with the recipe and the pin as they now stand.
-    pub fn onto(mut self, deployment: &Foreign, fleet: &Fleet) -> Foreign {
+    pub fn onto(mut self, deployment: &PlainWorkload, fleet: &Fleet) -> PlainWorkload {
         let mut next = deployment.clone();
         self.set_rules(
             &mut next,
@@ -104,7 +104,7 @@ impl Placed {
     }
 
     /// A strategy or a number of replicas that somebody else has set since is theirs, and stays.
-    pub fn undo(mut self, deployment: &Foreign) -> Foreign {
+    pub fn undo(mut self, deployment: &PlainWorkload) -> PlainWorkload {
         let mut next = deployment.clone();
         self.set_rules(&mut next, Vec::new());
         let strategy = self
@@ -124,7 +124,7 @@ impl Placed {
     }
 
     /// A rule that stays is not touched, since even a change of order would restart every pod.
-    fn set_rules(&mut self, deployment: &mut Foreign, rules: Vec<Rule>) {
+    fn set_rules(&mut self, deployment: &mut PlainWorkload, rules: Vec<Rule>) {
         let mut template = deployment.template();
         let live = deployment.template();
         for old in self

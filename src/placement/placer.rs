@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use super::{Probe, soft, spread};
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::{Node, Pod};
 
 #[derive(Clone)]

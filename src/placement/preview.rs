@@ -2,11 +2,12 @@
 
 use serde::Serialize;
 
-use super::outlook::{Outlook, Replicas};
+use super::outlook::Outlook;
+pub use super::outlook::Replicas;
 use super::soft::{self, Likelihood};
 use super::{Probe, Reason, Scene, place, victim_names};
 use crate::fleet::node::{Effect, Match, Toleration};
-use crate::fleet::{Fleet, Foreign, Needs, Node, text};
+use crate::fleet::{Fleet, Needs, Node, PlainWorkload, text};
 
 const VICTIMS_SHOWN: usize = 20;
 
@@ -134,7 +135,7 @@ impl Preview {
 
     /// For a pod on every node that the DaemonSet's controller would choose, with the tolerations that it adds.
     pub fn of_daemon_set(
-        daemon_set: &Foreign,
+        daemon_set: &PlainWorkload,
         fleet: &Fleet,
         zone_label: Option<&str>,
     ) -> Result<Self, String> {

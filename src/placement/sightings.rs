@@ -9,7 +9,7 @@ use crate::fleet::{Fleet, Node};
 
 /// What an unbroken watch of the nodes has seen, by the API server's clock.
 #[derive(Debug)]
-pub struct Sightings {
+pub struct NodeHistory {
     pub began: Timestamp,
     nodes: HashMap<String, Sighting>,
 }
@@ -22,7 +22,7 @@ struct Sighting {
     seen: Timestamp,
 }
 
-impl Sightings {
+impl NodeHistory {
     pub fn new(now: Timestamp) -> Self {
         Self {
             began: now,
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn only_the_control_planes_times_are_believed() {
-        let mut sightings = Sightings::new(at(10_000));
+        let mut sightings = NodeHistory::new(at(10_000));
         let mut look = |ready: bool, reported: i64, taints: Vec<Taint>, now: i64| {
             let node = Node {
                 name: "a".into(),

@@ -6,17 +6,17 @@
 use std::collections::BTreeSet;
 
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Pod, Write};
+use crate::fleet::{Fleet, PlainWorkload, Pod, Write};
 
-pub struct Tending {
+pub struct UpdateWatch {
     /// By uid: the pods from before the update that still hold a node.
     old: BTreeSet<String>,
     /// Whether a node has come free since Pending pods were last replaced.
     is_owed: bool,
 }
 
-impl Tending {
-    pub fn new(deployment: &Foreign, fleet: &Fleet) -> Self {
+impl UpdateWatch {
+    pub fn new(deployment: &PlainWorkload, fleet: &Fleet) -> Self {
         let old = pods(deployment, fleet)
             .filter(|pod| pod.node.is_some())
             .map(|pod| pod.meta.uid.clone());
@@ -31,7 +31,7 @@ impl Tending {
     }
 
     /// The pods to delete now, or `None` once nothing is left to wait for.
-    pub fn step(&mut self, deployment: &Foreign, fleet: &Fleet) -> Option<Vec<Write>> {
+    pub fn step(&mut self, deployment: &PlainWorkload, fleet: &Fleet) -> Option<Vec<Write>> {
         let (old, new): (Vec<_>, Vec<_>) =
             pods(deployment, fleet).partition(|pod| self.old.contains(&pod.meta.uid));
         self.is_owed |= old.len() < self.old.len();
@@ -58,7 +58,7 @@ impl Tending {
     }
 }
 
-fn pods<'a>(deployment: &'a Foreign, fleet: &'a Fleet) -> impl Iterator<Item = &'a Pod> {
+fn pods<'a>(deployment: &'a PlainWorkload, fleet: &'a Fleet) -> impl Iterator<Item = &'a Pod> {
     fleet
         .plain_pods
         .iter()

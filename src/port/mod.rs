@@ -12,7 +12,7 @@ pub use self::login::{Login, Secret};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::template::FieldError;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Foreign, Labels, Selector, Write};
+use crate::fleet::{Event, Labels, PlainWorkload, Selector, Write};
 
 /// Which cluster this is, for the operator's eyes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -160,8 +160,8 @@ pub trait Port: Send + Sync {
     async fn post(&self, url: &str, body: String) -> Result<(), PortError>;
 
     /// The namespace's objects of a kind that is not watched.
-    async fn list(&self, kind: Kind) -> Result<Vec<Foreign>, PortError>;
+    async fn list(&self, kind: Kind) -> Result<Vec<PlainWorkload>, PortError>;
 
     /// A live workload, if there is one of that name.
-    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<Foreign>, PortError>;
+    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<PlainWorkload>, PortError>;
 }

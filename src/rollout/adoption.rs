@@ -10,7 +10,7 @@ use super::tampering;
 use crate::fleet::selector::Operator;
 use crate::fleet::template::Fragment;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Pod, labels};
+use crate::fleet::{Fleet, PlainWorkload, Pod, labels};
 
 pub const RELEASE: u32 = 0;
 /// On an object that rollwave has changed: the generation that its last write gave it.
@@ -50,14 +50,14 @@ impl Adoption {
         format!("{:?}/", self.kind()).to_lowercase() + &self.name
     }
 
-    pub fn object<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
+    pub fn object<'a>(&self, fleet: &'a Fleet) -> Option<&'a PlainWorkload> {
         fleet
             .workload(self.kind(), &self.name)
             .filter(|object| !object.meta.deleting)
     }
 
     /// The object whose template decides where the pods go.
-    pub fn placer<'a>(&self, fleet: &'a Fleet) -> Option<&'a Foreign> {
+    pub fn placer<'a>(&self, fleet: &'a Fleet) -> Option<&'a PlainWorkload> {
         self.replica_set
             .as_ref()
             .map_or_else(|| self.object(fleet), |set| fleet.plain_sets.get(set))
@@ -153,7 +153,7 @@ impl<'a> Lender<'a> {
             .filter(|field| (field.operator == Operator::In) == only)
             .flat_map(|field| field.values);
         let everywhere = Lent {
-            observed: placer.is_none_or(Foreign::is_observed),
+            observed: placer.is_none_or(PlainWorkload::is_observed),
             exclusive: record
                 .find_release(RELEASE)
                 .is_some_and(|release| release.workload.asks_kill_first),

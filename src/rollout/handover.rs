@@ -10,7 +10,7 @@ use crate::fleet::selector::{NAME_FIELD, NodeTerm, NodeTerms, Operator, Requirem
 use crate::fleet::spec::PodTerm;
 use crate::fleet::template::Rule;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Meta, Pod, Write, labels};
+use crate::fleet::{Fleet, Meta, PlainWorkload, Pod, Write, labels};
 
 /// On a DaemonSet that has been given a release's template, and so need not be given it again.
 const EJECTED: &str = "rollwave.dev/ejected";
@@ -22,7 +22,7 @@ pub const RELABELLED: &str = "rollwave.dev/relabelled";
 /// On an adopted Deployment's pods: which list of stores they were made with.
 const STORES: &str = "rollwave.dev/stores";
 
-pub fn template_generation(daemon_set: &Foreign) -> i64 {
+pub fn template_generation(daemon_set: &PlainWorkload) -> i64 {
     daemon_set
         .annotation(TEMPLATE_GENERATION)
         .and_then(|number| number.parse().ok())
@@ -96,12 +96,12 @@ fn keeps(entry: &Entry, store: &Store, site: &Site) -> Option<bool> {
     })
 }
 
-fn original(live: &Foreign, adoption: &Adoption) -> Foreign {
+fn original(live: &PlainWorkload, adoption: &Adoption) -> PlainWorkload {
     live.clone().with_spec(&adoption.original)
 }
 
 /// The DaemonSet that an eject creates, before it exists.
-fn blank(record: &Record, adoption: &Adoption) -> Foreign {
+fn blank(record: &Record, adoption: &Adoption) -> PlainWorkload {
     let labels = record.release.workload.labels.clone();
     let meta = Meta {
         name: adoption.name.clone(),
@@ -109,20 +109,20 @@ fn blank(record: &Record, adoption: &Adoption) -> Foreign {
         labels,
         ..Meta::default()
     };
-    Foreign::blank(Kind::DaemonSet, meta)
+    PlainWorkload::blank(Kind::DaemonSet, meta)
 }
 
-fn claim(live: &Foreign, mut next: Foreign) -> Write {
+fn claim(live: &PlainWorkload, mut next: PlainWorkload) -> Write {
     // A Deployment's generation also grows with an annotation.
     let grows = next.kind == Kind::Deployment || next.spec() != live.spec();
     next.annotate(
         CLAIM,
         Some(&(live.generation() + i64::from(grows)).to_string()),
     );
-    Write::Foreign(Box::new(next))
+    Write::PlainWorkload(Box::new(next))
 }
 
-fn own_terms(original: &Foreign) -> Vec<NodeTerm> {
+fn own_terms(original: &PlainWorkload) -> Vec<NodeTerm> {
     original.template().node_terms().map_or_else(
         || vec![NodeTerm::default()],
         |terms| terms.node_selector_terms,
@@ -131,11 +131,11 @@ fn own_terms(original: &Foreign) -> Vec<NodeTerm> {
 
 /// Its template's image never changes, and with OnDelete no change to the template restarts a pod.
 pub fn narrow_daemon_set(
-    live: &Foreign,
+    live: &PlainWorkload,
     adoption: &Adoption,
     taken: &[&str],
     record: &Record,
-) -> Foreign {
+) -> PlainWorkload {
     let original = original(live, adoption);
     let mark = format!("{}/{}", record.id, record.release.number);
     let mut next = if adoption.ejecting && live.annotation(EJECTED) != Some(&mark) {
@@ -168,7 +168,7 @@ pub fn narrow_daemon_set(
 }
 
 fn daemon_set(
-    live: &Foreign,
+    live: &PlainWorkload,
     adoption: &Adoption,
     taken: &[&str],
     pods: &[&Pod],
@@ -219,11 +219,15 @@ fn daemon_set(
     let mut restored = live.clone();
     restored.set_strategy(original(live, adoption).strategy());
     restored.annotate(CLAIM, None);
-    Some(vec![Write::Foreign(Box::new(restored))])
+    Some(vec![Write::PlainWorkload(Box::new(restored))])
 }
 
 /// A replacement can land only on a store that is kept and has no pod, and is otherwise Pending.
-pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str]>) -> Foreign {
+pub fn narrow_replica_set(
+    set: &PlainWorkload,
+    original: &PlainWorkload,
+    kept: Option<&[&str]>,
+) -> PlainWorkload {
     let mut selector = original.selector();
     selector.match_expressions.push(Requirement::new::<&str>(
         labels::ROLLOUT,
@@ -272,8 +276,8 @@ pub fn narrow_replica_set(set: &Foreign, original: &Foreign, kept: Option<&[&str
 }
 
 fn deployment(
-    live: &Foreign,
-    set: &Foreign,
+    live: &PlainWorkload,
+    set: &PlainWorkload,
     adoption: &Adoption,
     [kept, taken]: [&[&str]; 2],
     pods: &[&Pod],
@@ -303,11 +307,11 @@ fn deployment(
     let doomed = if strays.is_empty() { evicted } else { &strays };
     match live.replicas() {
         _ if !live.is_observed() || !set.is_observed() => return Some(Vec::new()),
-        _ if narrowed != *set => return Some(vec![Write::Foreign(Box::new(narrowed))]),
+        _ if narrowed != *set => return Some(vec![Write::PlainWorkload(Box::new(narrowed))]),
         _ if is_restored => {
             next.set_paused(false);
             next.annotate(CLAIM, None);
-            return Some(vec![Write::Foreign(Box::new(next))]);
+            return Some(vec![Write::PlainWorkload(Box::new(next))]);
         }
         _ if !doomed.is_empty() => {
             return Some(

@@ -9,7 +9,7 @@ use super::history::Action;
 use super::record::{Brake, BrakeKind, Entry, ITSELF, Progress, Record};
 use super::release::Outcome;
 use super::{Rejection, start};
-use crate::fleet::{Fleet, Foreign};
+use crate::fleet::{Fleet, PlainWorkload};
 
 fn has(entry: &Entry, done: impl Fn(u32) -> bool) -> bool {
     entry
@@ -19,7 +19,7 @@ fn has(entry: &Entry, done: impl Fn(u32) -> bool) -> bool {
 }
 
 /// The object, if it can still run pods. A Deployment that rollwave has paused does not make its ReplicaSet again.
-fn usable<'a>(adoption: &Adoption, fleet: &'a Fleet) -> Option<&'a Foreign> {
+fn usable<'a>(adoption: &Adoption, fleet: &'a Fleet) -> Option<&'a PlainWorkload> {
     adoption
         .object(fleet)
         .filter(|live| live.annotation(CLAIM).is_none() || adoption.placer(fleet).is_some())

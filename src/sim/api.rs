@@ -77,7 +77,7 @@ impl World {
                     ..Blob::default()
                 })));
             }
-            Write::Foreign(_) | Write::Relabel { .. } | Write::Event(_) => {}
+            Write::PlainWorkload(_) | Write::Relabel { .. } | Write::Event(_) => {}
         }
         Ok(())
     }

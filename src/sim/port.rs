@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout};
 
 use super::{World, inspect};
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Foreign, Meta, Selector, Write};
+use crate::fleet::{Change, Event, Meta, PlainWorkload, Selector, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
 
@@ -255,11 +255,11 @@ impl Port for Sim {
         ))
     }
 
-    async fn list(&self, _kind: Kind) -> Result<Vec<Foreign>, PortError> {
+    async fn list(&self, _kind: Kind) -> Result<Vec<PlainWorkload>, PortError> {
         Ok(Vec::new())
     }
 
-    async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<Foreign>, PortError> {
+    async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<PlainWorkload>, PortError> {
         Ok(None)
     }
 }

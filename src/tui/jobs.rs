@@ -6,15 +6,14 @@ use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
-use super::Focus;
-use super::look::{self, Connect, Destination, Sight};
+use super::fetch::{self, Connect, Destination, Fetched};
+use super::focus::Focus;
 use crate::fleet::text::count;
 use crate::ops::preview::{Reference, of_workload};
 use crate::ops::start::Files;
 use crate::ops::{Committed, Driver, Error, Proposal, Role, Session};
-use crate::placement::place::{self, Plan};
 use crate::placement::preview::Preview;
-use crate::placement::recipe::Recipe;
+use crate::placement::recipes::{self, Plan, Recipe};
 use crate::port::LogRequest;
 use crate::port::inspect::About;
 use crate::rollout::{self, Effect, Intent, Start};
@@ -29,7 +28,7 @@ pub enum Job {
     Propose {
         ticket: u64,
         rollout: String,
-        wish: Request,
+        request: Request,
     },
     Commit(Box<Proposal>),
     Place(Box<Plan>),
@@ -43,17 +42,17 @@ pub enum Job {
     Log(Option<(u64, LogRequest)>),
     /// Loads all that the picker offers.
     Browse,
-    Travel(u64, Destination),
+    Connect(u64, Destination),
 }
 
 #[derive(Debug)]
 pub enum Request {
     Change { release: u32, intent: Intent },
     Start(Box<Start>, Files),
-    Place(Reference, place::Wish),
+    Place(Reference, recipes::Request),
 }
 
-/// What a wish comes to, worked out and not yet done.
+/// What a request comes to, worked out and not yet done.
 pub enum PreparedChange {
     Rollout(Box<Proposal>),
     Place(Box<Plan>),
@@ -111,10 +110,10 @@ pub enum Reply {
     Committed(Box<Proposal>, Result<Committed, Error>),
     Previewed(Preview),
     Role(Role),
-    Saw(Sight),
+    Fetched(Fetched),
     /// A session on all rollouts and workloads of the same place.
     Widened(Session),
-    Arrived(u64, Session),
+    Connected(u64, Session),
 }
 
 pub struct Jobs {
@@ -127,9 +126,9 @@ pub struct Jobs {
     inspecting: JoinSet<()>,
     reading: JoinSet<()>,
     browsing: JoinSet<()>,
-    travelling: JoinSet<()>,
+    connecting: JoinSet<()>,
     driver: Option<(Driver, JoinSet<()>)>,
-    excerpts: (mpsc::Sender<Sight>, mpsc::Receiver<Sight>),
+    chunks: (mpsc::Sender<Fetched>, mpsc::Receiver<Fetched>),
     /// Whether the session already watches every rollout.
     wide: bool,
     pub connect: Option<Connect>,
@@ -147,9 +146,9 @@ impl Jobs {
             inspecting: JoinSet::new(),
             reading: JoinSet::new(),
             browsing: JoinSet::new(),
-            travelling: JoinSet::new(),
+            connecting: JoinSet::new(),
             driver: None,
-            excerpts: mpsc::channel(1),
+            chunks: mpsc::channel(1),
             wide,
             connect,
         }
@@ -168,7 +167,7 @@ impl Jobs {
         tokio::select! {
             biased;
             reply = self.replies.recv() => reply,
-            excerpt = self.excerpts.1.recv() => excerpt.map(Reply::Saw),
+            chunk = self.chunks.1.recv() => chunk.map(Reply::Fetched),
         }
     }
 
@@ -178,12 +177,12 @@ impl Jobs {
             Job::Propose {
                 ticket,
                 rollout,
-                wish,
+                request,
             } => {
                 self.proposing = alone(async move {
                     let _ = sender.send(Reply::Proposed(
                         ticket,
-                        propose(session, rollout, wish).await,
+                        propose(session, rollout, request).await,
                     ));
                 });
             }
@@ -207,28 +206,36 @@ impl Jobs {
                     .unwrap_or_default();
             }
             Job::Inspect(node, objects) => {
-                self.inspecting =
-                    alone(
-                        async move { _ = sender.send(look::inspect(session, node, objects).await) },
-                    );
+                self.inspecting = alone(async move {
+                    let fetched = fetch::inspect(session, node, objects).await;
+                    let _ = sender.send(Reply::Fetched(fetched));
+                });
             }
             Job::Log(wanted) => {
                 let follow = |(ticket, request)| {
-                    alone(look::follow(
+                    alone(fetch::follow(
                         session,
                         ticket,
                         request,
-                        self.excerpts.0.clone(),
+                        self.chunks.0.clone(),
                     ))
                 };
                 self.reading = wanted.map(follow).unwrap_or_default();
             }
             Job::Browse => self.browsing = alone(browse(session, self.wide, sender)),
-            Job::Travel(ticket, to) => {
-                let travel = |connect| {
-                    alone(async move { _ = sender.send(look::travel(connect, ticket, to).await) })
+            Job::Connect(ticket, to) => {
+                let Some(connect) = self.connect.clone() else {
+                    return;
                 };
-                self.travelling = self.connect.clone().map(travel).unwrap_or_default();
+                self.connecting = alone(async move {
+                    let reply = match fetch::connect(connect, to).await {
+                        Ok(session) => Reply::Connected(ticket, session),
+                        Err(error) => {
+                            Reply::Fetched(Fetched::ConnectFailed(ticket, format!("{error:#}")))
+                        }
+                    };
+                    let _ = sender.send(reply);
+                });
             }
             Job::Drive(rollout) => {
                 self.driver = rollout.map(|rollout| {
@@ -258,7 +265,9 @@ fn alone(task: impl Future<Output = ()> + Send + 'static) -> JoinSet<()> {
 }
 
 async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Reply>) {
-    let _ = sender.send(Reply::Saw(Sight::Namespaces(session.namespaces().await)));
+    let _ = sender.send(Reply::Fetched(Fetched::Namespaces(
+        session.namespaces().await,
+    )));
     if wide {
         return session.load_workloads();
     }
@@ -271,13 +280,13 @@ async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Repl
 async fn propose(
     session: Session,
     rollout: String,
-    wish: Request,
+    request: Request,
 ) -> Result<PreparedChange, Error> {
     let lost = |error: tokio::task::JoinError| Error::invalid(error.to_string());
-    let proposal = match wish {
-        Request::Place(reference, wish) => {
+    let proposal = match request {
+        Request::Place(reference, request) => {
             return Ok(PreparedChange::Place(Box::new(
-                session.propose_place(&reference, &wish).await?,
+                session.propose_place(&reference, &request).await?,
             )));
         }
         Request::Change { release, intent } => {

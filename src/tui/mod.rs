@@ -5,9 +5,10 @@
 
 mod app;
 mod checkup;
+mod fetch;
+mod focus;
 mod grid;
 mod jobs;
-mod look;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -22,15 +23,15 @@ use rustix::process::Signal;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
-pub use self::app::Focus;
 use self::app::{App, Command};
 pub use self::checkup::examine as examine_terminal;
+use self::fetch::Fetched;
+pub use self::fetch::{Contexts, Destination};
+pub use self::focus::Focus;
 use self::jobs::{Jobs, Reply};
-use self::look::Sight;
-pub use self::look::{Atlas, Destination};
 pub use self::terminal::check as check_terminal;
 use self::terminal::{Pace, Stop, Terminal};
-use self::theme::Ink;
+use self::theme::Colour;
 use crate::config::Config;
 use crate::fleet::text;
 use crate::ops::Session;
@@ -83,7 +84,7 @@ pub async fn run(
     config: Config,
     focus: Option<Focus>,
     tour: Option<Tour>,
-    atlas: Option<Atlas>,
+    atlas: Option<Contexts>,
 ) -> Result<()> {
     let theme = terminal::detect(config.console);
     let (contexts, connect) = atlas.map(|atlas| (atlas.contexts, atlas.connect)).unzip();
@@ -147,7 +148,7 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
             due = due.max(Due::Paced);
         }
         if let Some(remark) = jobs.session().take_remarks().pop() {
-            app.message = Some((Ink::Warn, text::plain(&remark.to_string()).into_owned()));
+            app.message = Some((Colour::Warn, text::plain(&remark.to_string()).into_owned()));
             due = due.max(Due::Paced);
         }
         if app.resize(size) {
@@ -191,11 +192,11 @@ async fn serve(app: &mut App, jobs: &mut Jobs) -> Result<()> {
                 Due::Now
             }
             Some(reply) = jobs.reply() => {
-                let cause = if matches!(reply, Reply::Saw(Sight::Log(..))) { Due::Paced } else { Due::Now };
-                let moved = matches!(reply, Reply::Widened(_) | Reply::Arrived(..));
+                let cause = if matches!(reply, Reply::Fetched(Fetched::Log(..))) { Due::Paced } else { Due::Now };
+                let moved = matches!(reply, Reply::Widened(_) | Reply::Connected(..));
                 match reply {
                     Reply::Widened(session) => jobs.widen(session),
-                    Reply::Arrived(ticket, session) if app.awaits(ticket) => move_to(session, app, jobs),
+                    Reply::Connected(ticket, session) if app.awaits(ticket) => move_to(session, app, jobs),
                     reply => app.receive(reply),
                 }
                 if moved {

@@ -26,7 +26,7 @@ pub enum Depth {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ink {
+pub enum Colour {
     Text,
     Soft,
     Faint,
@@ -52,7 +52,7 @@ const RED: Hue = Hue(0xff5a52, 0xd1180b, 1);
 const SERIES: [Hue; 5] = [AMBER, PINK, SKY, SAND, VIOLET];
 const ZONES: [Hue; 5] = [SKY, AMBER, VIOLET, TEAL, PINK];
 
-impl Ink {
+impl Colour {
     /// The last wave is the bulk of the fleet, and has the colour of a job well done.
     pub fn wave(wave: usize, waves: usize) -> Self {
         if wave >= waves {
@@ -97,76 +97,78 @@ pub struct Theme {
 }
 
 impl Theme {
-    pub fn style(&self, ink: Ink) -> Style {
-        match (self.depth, ink) {
-            (Depth::None, Ink::Faint) => Style::new().dim(),
-            (Depth::None, Ink::Bad) => Style::new().bold(),
-            (Depth::None, _) | (Depth::Basic, Ink::Soft) | (_, Ink::Text) => {
+    pub fn style(&self, colour: Colour) -> Style {
+        match (self.depth, colour) {
+            (Depth::None, Colour::Faint) => Style::new().dim(),
+            (Depth::None, Colour::Bad) => Style::new().bold(),
+            (Depth::None, _) | (Depth::Basic, Colour::Soft) | (_, Colour::Text) => {
                 Style::new().fg(Color::Reset)
             }
-            (Depth::Basic, _) => Style::new().fg(Color::Indexed(ink.hue().2)),
-            _ => Style::new().fg(self.mix(ink, 100)),
+            (Depth::Basic, _) => Style::new().fg(Color::Indexed(colour.hue().2)),
+            _ => Style::new().fg(self.mix(colour, 100)),
         }
     }
 
     /// All text goes through here, so that none can drive the terminal.
-    pub fn span(&self, ink: Ink, words: impl AsRef<str>) -> Span<'static> {
-        Span::styled(text::plain(words.as_ref()).into_owned(), self.style(ink))
+    pub fn span(&self, colour: Colour, words: impl AsRef<str>) -> Span<'static> {
+        Span::styled(text::plain(words.as_ref()).into_owned(), self.style(colour))
     }
 
-    pub fn bold(&self, ink: Ink, words: impl AsRef<str>) -> Span<'static> {
-        self.span(ink, words).patch_style(Modifier::BOLD)
+    pub fn bold(&self, colour: Colour, words: impl AsRef<str>) -> Span<'static> {
+        self.span(colour, words).patch_style(Modifier::BOLD)
     }
 
-    pub fn badge(&self, ink: Ink, words: &str) -> Span<'static> {
-        self.bold(ink, format!(" {words} "))
+    pub fn badge(&self, colour: Colour, words: &str) -> Span<'static> {
+        self.bold(colour, format!(" {words} "))
             .patch_style(Modifier::REVERSED)
     }
 
     /// For the many cells that should not draw the eye.
-    pub fn muted(&self, ink: Ink) -> Style {
+    pub fn muted(&self, colour: Colour) -> Style {
         if self.blends() {
-            Style::new().fg(self.mix(ink, 62))
+            Style::new().fg(self.mix(colour, 62))
         } else {
-            self.style(ink)
+            self.style(colour)
         }
     }
 
     pub fn band(&self, zone: usize) -> Style {
         match self.depth {
-            Depth::True => Style::new().bg(self.mix(Ink::Zone(zone), 9)),
+            Depth::True => Style::new().bg(self.mix(Colour::Zone(zone), 9)),
             // The 256 colours have no hue this faint.
             Depth::Indexed => {
-                Style::new().bg(self.mix(Ink::Text, if zone.is_multiple_of(2) { 4 } else { 9 }))
+                Style::new().bg(self.mix(Colour::Text, if zone.is_multiple_of(2) { 4 } else { 9 }))
             }
             Depth::Basic | Depth::None => Style::new(),
         }
     }
 
-    pub fn bar(&self, ink: Option<Ink>) -> Style {
-        match ink {
+    pub fn bar(&self, colour: Option<Colour>) -> Style {
+        match colour {
             _ if !self.blends() => Style::new(),
-            Some(ink) => Style::new().bg(self.mix(ink, 30)),
-            None => Style::new().bg(self.mix(Ink::Text, 8)),
+            Some(colour) => Style::new().bg(self.mix(colour, 30)),
+            None => Style::new().bg(self.mix(Colour::Text, 8)),
         }
     }
 
     /// Fills a cell that is wider than its glyph.
-    pub fn tile(&self, ink: Ink) -> Style {
+    pub fn tile(&self, colour: Colour) -> Style {
         if self.depth == Depth::True {
-            self.bar(Some(ink))
+            self.bar(Some(colour))
         } else {
             Style::new()
         }
     }
 
     pub fn alarm(&self) -> Style {
-        self.style(Ink::Bad).bold().patch(self.bar(Some(Ink::Bad)))
+        self.style(Colour::Bad)
+            .bold()
+            .patch(self.bar(Some(Colour::Bad)))
     }
 
     pub fn mark(&self) -> Style {
         if self.blends() {
-            Style::new().bg(self.mix(Ink::Text, 32))
+            Style::new().bg(self.mix(Colour::Text, 32))
         } else {
             Style::new().bold().underlined()
         }
@@ -174,9 +176,9 @@ impl Theme {
 
     /// Pushes a screen into the background, behind a dialog.
     pub fn fade(&self, cell: &mut ratatui::buffer::Cell) {
-        if cell.fg != self.style(Ink::Bad).fg.unwrap_or_default() || self.depth == Depth::None {
+        if cell.fg != self.style(Colour::Bad).fg.unwrap_or_default() || self.depth == Depth::None {
             cell.modifier = Modifier::empty();
-            cell.set_style(self.style(Ink::Faint));
+            cell.set_style(self.style(Colour::Faint));
         }
     }
 
@@ -199,11 +201,16 @@ impl Theme {
         matches!(self.depth, Depth::True | Depth::Indexed)
     }
 
-    /// So many percent of an ink over the background.
-    fn mix(&self, ink: Ink, percent: u32) -> Color {
+    /// So many percent of an colour over the background.
+    fn mix(&self, colour: Colour, percent: u32) -> Color {
         let ground = self.ground.map(u32::from);
         let is_light = 3 * ground[0] + 6 * ground[1] + ground[2] > 1280;
-        let [_, hue @ ..] = if is_light { ink.hue().1 } else { ink.hue().0 }.to_be_bytes();
+        let [_, hue @ ..] = if is_light {
+            colour.hue().1
+        } else {
+            colour.hue().0
+        }
+        .to_be_bytes();
         let rgb = [0, 1, 2]
             .map(|at| ((u32::from(hue[at]) * percent + ground[at] * (100 - percent)) / 100) as u8);
         if self.depth == Depth::True {
@@ -261,9 +268,10 @@ mod tests {
                 ground,
                 unicode: true,
             };
-            let mut inks = (1..=8).flat_map(|index| [Ink::wave(index, 8), Ink::Zone(index)]);
+            let mut colours =
+                (1..=8).flat_map(|index| [Colour::wave(index, 8), Colour::Zone(index)]);
             assert!(
-                inks.all(|ink| theme.style(ink).fg != theme.style(Ink::Bad).fg),
+                colours.all(|colour| theme.style(colour).fg != theme.style(Colour::Bad).fg),
                 "{theme:?}"
             );
         }

@@ -5,13 +5,12 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use crate::demo;
-use crate::fleet::foreign::Pace;
+use crate::fleet::Pace;
 use crate::fleet::needs::Footprint;
 use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pod, Template};
 use crate::ops::{Session, Subject};
 use crate::placement::Scene;
-use crate::placement::outlook::Replicas;
-use crate::placement::preview::Preview;
+use crate::placement::preview::{Preview, Replicas};
 use crate::rollout::{self, Evidence, Survey};
 use crate::sim::{Sim, World};
 

@@ -17,7 +17,7 @@ use crate::fleet::node::{Pressure, Taint};
 use crate::fleet::objects::{CONFIGS, Fingerprint, Owner, REVISION, Restraint, listed};
 use crate::fleet::spec::Quantities;
 use crate::fleet::write::Kind;
-use crate::fleet::{self, Foreign, Labels, Meta, Stamp};
+use crate::fleet::{self, Labels, Meta, PlainWorkload, Stamp};
 
 pub const TEXT_KEY: &str = "record.json";
 pub const BYTES_KEY: &str = "data.json.gz";
@@ -308,11 +308,11 @@ impl<const D: u8> From<serde_json::Value> for Whole<D> {
 }
 
 impl<const D: u8> Whole<D> {
-    pub fn into_foreign(self, kind: Kind) -> Foreign {
-        Foreign::new(kind, self.metadata.slim(), self.tree)
+    pub fn into_plain_workload(self, kind: Kind) -> PlainWorkload {
+        PlainWorkload::new(kind, self.metadata.slim(), self.tree)
     }
 }
 
-wire!(PlainDeployment => Foreign, |whole| whole.into_foreign(Kind::Deployment));
-wire!(PlainSet => Foreign, |whole| whole.into_foreign(Kind::ReplicaSet));
-wire!(DaemonSet => Foreign, |whole| whole.into_foreign(Kind::DaemonSet));
+wire!(PlainDeployment => PlainWorkload, |whole| whole.into_plain_workload(Kind::Deployment));
+wire!(PlainSet => PlainWorkload, |whole| whole.into_plain_workload(Kind::ReplicaSet));
+wire!(DaemonSet => PlainWorkload, |whole| whole.into_plain_workload(Kind::DaemonSet));

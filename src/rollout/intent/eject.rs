@@ -3,7 +3,7 @@
 use super::{Edit, Effect, Rejection};
 use crate::fleet::selector::{NodeTerm, NodeTerms, Operator, Requirement};
 use crate::fleet::write::Kind;
-use crate::fleet::{Foreign, Meta, Selector, text};
+use crate::fleet::{Meta, PlainWorkload, Selector, text};
 use crate::placement;
 use crate::rollout::adoption::{self, Adoption};
 use crate::rollout::codec::Chunked;
@@ -74,7 +74,7 @@ impl Edit<'_> {
             }
             _ => {}
         }
-        let blank = Foreign::blank(Kind::DaemonSet, Meta::default());
+        let blank = PlainWorkload::blank(Kind::DaemonSet, Meta::default());
         let restored = adopted
             .zip(live)
             .map(|(old, live)| live.clone().with_spec(&old.original));
@@ -146,7 +146,11 @@ impl Edit<'_> {
     }
 
     /// The nodes outside the fleet on which `live` has a pod, and those of them that `next` may not stay on.
-    fn outsiders(&self, live: Option<&Foreign>, next: &Foreign) -> (Vec<String>, Vec<String>) {
+    fn outsiders(
+        &self,
+        live: Option<&PlainWorkload>,
+        next: &PlainWorkload,
+    ) -> (Vec<String>, Vec<String>) {
         let record = &self.survey.record;
         let pods = self
             .fleet
@@ -167,7 +171,7 @@ impl Edit<'_> {
     }
 
     /// Gives a DaemonSet the release's template, kept to `fleet`.
-    fn fill(&self, plain: &mut Foreign, fleet: &Selector) {
+    fn fill(&self, plain: &mut PlainWorkload, fleet: &Selector) {
         let (record, workload) = (&self.survey.record, &self.survey.record.release.workload);
         let mut template = workload.template.clone();
         configs::attach(

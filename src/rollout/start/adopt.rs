@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::invalid;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Foreign, Pod, labels, text};
+use crate::fleet::{Fleet, PlainWorkload, Pod, labels, text};
 use crate::placement::placed::Placed;
 use crate::rollout::adoption::{self, Adoption, CLAIM};
 use crate::rollout::codec::Chunked;
@@ -14,7 +14,7 @@ use crate::rollout::workload::Workload;
 use crate::rollout::{Effect, Record, Rejection, handover};
 
 pub struct Adoptee<'a> {
-    pub object: &'a Foreign,
+    pub object: &'a PlainWorkload,
     pub workload: Workload,
     pods: BTreeMap<&'a str, &'a Pod>,
 }
@@ -156,7 +156,7 @@ impl<'a> Adoptee<'a> {
         let (first, later): (Vec<_>, Vec<_>) = lent.partition(|entry| entry.wave == 1);
         let [first, later] = [first, later]
             .map(|entries| entries.iter().map(|entry| &*entry.name).collect::<Vec<_>>());
-        let mut show = |before: &Foreign, after: &Foreign, what: &str| {
+        let mut show = |before: &PlainWorkload, after: &PlainWorkload, what: &str| {
             effect.diff.push(format!("  {} {what}:", before.title()));
             effect.diff.extend(before.diff(after));
         };
@@ -202,8 +202,8 @@ impl<'a> Adoptee<'a> {
 }
 
 /// With no pods left, a paused Deployment scales up the ReplicaSet that was created last, whichever it ran.
-fn newer_set<'a>(deployment: &Foreign, pods: &[&Pod], fleet: &'a Fleet) -> Option<&'a str> {
-    let own = |set: &&Foreign| {
+fn newer_set<'a>(deployment: &PlainWorkload, pods: &[&Pod], fleet: &'a Fleet) -> Option<&'a str> {
+    let own = |set: &&PlainWorkload| {
         set.meta
             .owner
             .as_ref()
@@ -217,7 +217,7 @@ fn newer_set<'a>(deployment: &Foreign, pods: &[&Pod], fleet: &'a Fleet) -> Optio
     (pods.first()?.meta.owner.as_ref()?.uid != newest.meta.uid).then_some(&newest.meta.name)
 }
 
-fn prepared(object: &Foreign, record: &Record) -> Result<Workload, Rejection> {
+fn prepared(object: &PlainWorkload, record: &Record) -> Result<Workload, Rejection> {
     let workload = Workload::read(object.document())
         .and_then(|(mut workload, _)| workload.prepare(&record.name).map(|()| workload));
     let workload =
@@ -226,7 +226,11 @@ fn prepared(object: &Foreign, record: &Record) -> Result<Workload, Rejection> {
 }
 
 /// Takes an object that holds none of rollwave's changes as it now is.
-pub fn adopt_afresh(record: &mut Record, live: &Foreign, fleet: &Fleet) -> Result<(), Rejection> {
+pub fn adopt_afresh(
+    record: &mut Record,
+    live: &PlainWorkload,
+    fleet: &Fleet,
+) -> Result<(), Rejection> {
     let is_own = |entry: &Entry| {
         entry
             .order

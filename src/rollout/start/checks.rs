@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Start, in_manifest, invalid};
 use crate::fleet::template::FieldError;
-use crate::fleet::{Fleet, Foreign, Labels, Node, Pod, labels, text};
+use crate::fleet::{Fleet, Labels, Node, PlainWorkload, Pod, labels, text};
 use crate::rollout::record::Method;
 use crate::rollout::release::{Release, Unfit};
 use crate::rollout::{Rejection, Request, workload};
@@ -108,7 +108,7 @@ pub fn check_alone(
     nodes: &[&Node],
     fleet: &Fleet,
     start: &Start,
-    adopted: Option<&Foreign>,
+    adopted: Option<&PlainWorkload>,
 ) -> Result<(), Rejection> {
     let own = |labels: &Labels| -> Labels {
         labels

@@ -9,7 +9,7 @@ use crate::fleet::text;
 use crate::rollout::Name;
 use crate::tui::grid::Shape;
 
-pub struct Spot {
+pub struct Item {
     pub name: Name,
     pub zone: usize,
     /// Its position among the members that were seated.
@@ -18,7 +18,7 @@ pub struct Spot {
 
 #[derive(Default)]
 pub struct Board {
-    pub spots: Vec<Spot>,
+    pub items: Vec<Item>,
     pub zones: Vec<Name>,
     pub shape: Shape,
     pub cursor: usize,
@@ -28,23 +28,23 @@ pub struct Board {
 impl Board {
     /// Takes each member's name and zone. The cursor and the marks stay with their names, whoever comes and goes.
     pub fn seat(&mut self, members: Vec<(Name, Name)>) {
-        let current = self.current().map(|spot| spot.name.clone());
+        let current = self.current().map(|item| item.name.clone());
         let mut zones: BTreeMap<Name, Vec<(usize, Name)>> = BTreeMap::new();
         for (source, (name, zone)) in members.into_iter().enumerate() {
             zones.entry(zone).or_default().push((source, name));
         }
         let mut zones: Vec<_> = zones.into_iter().collect();
         zones.sort_by(|a, b| text::natural(&a.0, &b.0));
-        (self.spots, self.zones, self.shape) = Default::default();
+        (self.items, self.zones, self.shape) = Default::default();
         for (zone, (label, members)) in zones.into_iter().enumerate() {
             self.shape
                 .bands
-                .push(self.spots.len()..self.spots.len() + members.len());
-            self.spots
+                .push(self.items.len()..self.items.len() + members.len());
+            self.items
                 .extend(
                     members
                         .into_iter()
-                        .map(|(source, name)| Spot { name, zone, source }),
+                        .map(|(source, name)| Item { name, zone, source }),
                 );
             self.zones.push(label);
         }
@@ -61,9 +61,9 @@ impl Board {
             .max()
             .unwrap_or(0);
         self.shape.longest_name = self
-            .spots
+            .items
             .iter()
-            .map(|spot| spot.name.width())
+            .map(|item| item.name.width())
             .max()
             .unwrap_or(0);
         self.go_to(
@@ -74,16 +74,16 @@ impl Board {
         self.marks = self.marked().into_iter().collect();
     }
 
-    pub fn current(&self) -> Option<&Spot> {
-        self.spots.get(self.cursor)
+    pub fn current(&self) -> Option<&Item> {
+        self.items.get(self.cursor)
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.spots.iter().position(|spot| *spot.name == *name)
+        self.items.iter().position(|item| *item.name == *name)
     }
 
     pub fn go_to(&mut self, position: usize) {
-        self.cursor = position.min(self.spots.len().saturating_sub(1));
+        self.cursor = position.min(self.items.len().saturating_sub(1));
     }
 
     /// From a store to the cursor, whichever comes first.
@@ -92,16 +92,16 @@ impl Board {
             .map_or(0..0, |at| at.min(self.cursor)..at.max(self.cursor) + 1)
     }
 
-    pub fn names(&self, wanted: impl Fn(&Spot) -> bool) -> Vec<Name> {
-        self.spots
+    pub fn names(&self, wanted: impl Fn(&Item) -> bool) -> Vec<Name> {
+        self.items
             .iter()
-            .filter(|spot| wanted(spot))
-            .map(|spot| spot.name.clone())
+            .filter(|item| wanted(item))
+            .map(|item| item.name.clone())
             .collect()
     }
 
     pub fn marked(&self) -> Vec<Name> {
-        self.names(|spot| self.marks.contains(&spot.name))
+        self.names(|item| self.marks.contains(&item.name))
     }
 
     /// Marks them all, or unmarks them if they all are marked.

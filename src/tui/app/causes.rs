@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{App, Mode, Page, Scroll};
 use crate::config::keys::Action;
 use crate::rollout::causes::{self, Group};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 impl App {
     pub fn causes(&self) -> Vec<Group> {
@@ -34,7 +34,7 @@ impl App {
                     .cloned()
                     .collect();
                 if waiting.is_empty() {
-                    self.say(Ink::Warn, "No waiting store shares a trait of that group, so the marks are unchanged.");
+                    self.say(Colour::Warn, "No waiting store shares a trait of that group, so the marks are unchanged.");
                 } else {
                     self.board.marks = waiting;
                 }

@@ -4,13 +4,13 @@ use tui_input::Input;
 
 use super::dialog::Confirm;
 use super::form::Form;
-use super::{App, Focus, Lens, Mode};
+use super::{App, Focus, GridView, Mode};
 use crate::config::keys::Action;
 use crate::ops::{Committed, Error, Proposal, Role};
 use crate::placement::placed::Placed;
 use crate::rollout::{Intent, Name, State, Survey, Target};
 use crate::tui::jobs::{Job, PreparedChange, Reply, Request};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 impl App {
     pub(super) fn change(&mut self, action: Action) {
@@ -93,8 +93,8 @@ impl App {
     }
 
     pub(super) fn submit(&mut self, mut form: Box<Form>) {
-        match form.wish() {
-            Ok((rollout, wish)) => self.ask(rollout, wish, Some(form)),
+        match form.request() {
+            Ok((rollout, request)) => self.ask(rollout, request, Some(form)),
             Err(cause) => {
                 form.error = Some(cause);
                 self.mode = Mode::Form(form);
@@ -102,19 +102,19 @@ impl App {
         }
     }
 
-    pub(super) fn ask(&mut self, rollout: String, wish: Request, form: Option<Box<Form>>) {
+    pub(super) fn ask(&mut self, rollout: String, request: Request, form: Option<Box<Form>>) {
         self.tickets += 1;
         self.mode = Mode::Proposing(self.tickets, form);
         self.start_job(Job::Propose {
             ticket: self.tickets,
             rollout,
-            wish,
+            request,
         });
     }
 
-    pub(super) fn commit(&mut self, deed: PreparedChange) {
+    pub(super) fn commit(&mut self, change: PreparedChange) {
         self.saving += 1;
-        self.start_job(match deed {
+        self.start_job(match change {
             PreparedChange::Rollout(proposal) => Job::Commit(proposal),
             PreparedChange::Place(plan) => Job::Place(plan),
         });
@@ -136,33 +136,33 @@ impl App {
                 match placed {
                     Ok(()) => {
                         self.board.marks.clear();
-                        self.say(Ink::Good, format!("Done: {title}."));
+                        self.say(Colour::Good, format!("Done: {title}."));
                     }
                     Err(error) => self.mode = Mode::Failure(format!("{title}: {error}")),
                 }
             }
             Reply::Previewed(fresh) => {
-                if let Lens::Affinity(preview) = &mut self.lens {
+                if let GridView::Affinity(preview) = &mut self.grid_view {
                     *preview = Some(fresh);
                 }
             }
             Reply::Role(role) => self.role = self.role.take().and(Some(role)),
-            Reply::Saw(sight) => self.see(sight),
-            Reply::Widened(_) | Reply::Arrived(..) => {}
+            Reply::Fetched(sight) => self.see(sight),
+            Reply::Widened(_) | Reply::Connected(..) => {}
         }
-        self.keep_up();
+        self.update_fetches();
         self.arrange();
     }
 
     fn present(&mut self, proposed: Result<PreparedChange, Error>, form: Option<Box<Form>>) {
         match (proposed, form) {
-            (Ok(deed), _) if deed.changes_nothing() => {
-                self.say(Ink::Warn, format!("{}.", deed.effect().title))
+            (Ok(change), _) if change.changes_nothing() => {
+                self.say(Colour::Warn, format!("{}.", change.effect().title))
             }
-            (Ok(deed), _) => {
-                let by_marks = matches!(&deed, PreparedChange::Rollout(proposal) if names_stores(&proposal.request.intent));
+            (Ok(change), _) => {
+                let by_marks = matches!(&change, PreparedChange::Rollout(proposal) if names_stores(&proposal.request.intent));
                 self.mode = Mode::Confirm(Box::new(Confirm::new(
-                    deed,
+                    change,
                     if by_marks { self.hidden_marks() } else { 0 },
                 )));
             }
@@ -186,7 +186,7 @@ impl App {
                 self.open(Focus::Rollout(proposal.request.rollout.clone()));
                 self.drive();
                 self.say(
-                    Ink::Good,
+                    Colour::Good,
                     format!(
                         "{}{}.",
                         if changed { "Recorded: " } else { "" },
@@ -218,8 +218,8 @@ impl App {
             .is_some_and(|name| self.snapshot.driver(name).is_none());
         let drives =
             self.role == Some(Role::Driving) || (self.role == Some(Role::Standby) && undriven);
-        let guards =
-            self.role == Some(Role::Driving) && self.foreign().is_some_and(Placed::is_guarded);
+        let guards = self.role == Some(Role::Driving)
+            && self.plain_workload().is_some_and(Placed::is_guarded);
         self.saving > 0 || guards || (drives && self.survey().is_some_and(Survey::wants_driver))
     }
 }

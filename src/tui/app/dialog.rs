@@ -13,7 +13,7 @@ const LONGEST_NUMBER: usize = 6;
 
 /// A frozen proposal: nothing that happens while it is open changes what a yes means.
 pub struct Confirm {
-    pub deed: PreparedChange,
+    pub change: PreparedChange,
     pub effect: Effect,
     /// How many of its marked stores the filter hides.
     pub hidden: usize,
@@ -31,10 +31,10 @@ pub enum Answer {
 }
 
 impl Confirm {
-    pub fn new(deed: PreparedChange, hidden: usize) -> Self {
+    pub fn new(change: PreparedChange, hidden: usize) -> Self {
         Self {
-            effect: deed.effect(),
-            deed,
+            effect: change.effect(),
+            change,
             hidden,
             typed: String::new(),
             mistyped: false,
@@ -45,7 +45,7 @@ impl Confirm {
 
     /// The number that has to be typed, where `y` will not do.
     pub fn number(&self) -> Option<usize> {
-        let reach = if let PreparedChange::Place(plan) = &self.deed {
+        let reach = if let PreparedChange::Place(plan) = &self.change {
             plan.pods_touched()
         } else {
             self.effect.stores.len()

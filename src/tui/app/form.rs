@@ -93,7 +93,7 @@ impl Form {
     }
 
     /// The rollout's name, and what `rollwave start` would ask for with the same words.
-    pub fn wish(&self) -> Result<(String, Request), String> {
+    pub fn request(&self) -> Result<(String, Request), String> {
         let name = self.rollout.clone().map_or_else(
             || names::check_rollout(self.value(Field::Name).unwrap_or("")),
             Ok,

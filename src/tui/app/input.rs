@@ -12,7 +12,7 @@ use crate::config::keys::Action;
 use crate::fleet::text;
 use crate::rollout::Intent;
 use crate::tui::grid::Hit;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const LONGEST_PASTE: usize = 1000;
 
@@ -50,7 +50,7 @@ impl App {
             Event::Mouse(mouse) => self.point(*mouse, event),
             _ => {}
         }
-        self.keep_up();
+        self.update_fetches();
         self.arrange();
     }
 
@@ -133,8 +133,8 @@ impl App {
                 }
             },
             Mode::Confirm(mut confirm) => match key.and_then(|key| confirm.answer(key)) {
-                Some(Answer::Yes) => self.commit(confirm.deed),
-                Some(Answer::No) => self.say(Ink::Soft, "Cancelled: nothing was changed."),
+                Some(Answer::Yes) => self.commit(confirm.change),
+                Some(Answer::No) => self.say(Colour::Soft, "Cancelled: nothing was changed."),
                 None => {
                     self.scroll(&confirm.scroll, action);
                     self.mode = Mode::Confirm(confirm);

@@ -1,15 +1,15 @@
 //! Keeps what is fetched on demand in step with what is on the screen.
 
-use super::picker::Errand;
+use super::picker::Connection;
 use super::{App, Command, Mode, Page};
 use crate::fleet::Pod;
 use crate::fleet::text::count;
 use crate::ops::inspect::Inspection;
 use crate::port::inspect::About;
 use crate::rollout::{Name, Phase, Site};
+use crate::tui::fetch::Fetched;
 use crate::tui::jobs::Job;
-use crate::tui::look::Sight;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 /// The store whose page is open.
 pub struct Inspected {
@@ -30,10 +30,10 @@ impl App {
     /// The pods of what is shown, on the node under the cursor.
     pub fn pods(&self) -> Vec<&Pod> {
         match (self.board.current(), self.survey(), &self.workload) {
-            (Some(spot), Some(survey), _) => {
-                Site::of(&survey.record, &self.snapshot.fleet, &spot.name).pods
+            (Some(item), Some(survey), _) => {
+                Site::of(&survey.record, &self.snapshot.fleet, &item.name).pods
             }
-            (Some(spot), _, Some(shown)) => shown.occupancy.on(&spot.name).iter().collect(),
+            (Some(item), _, Some(shown)) => shown.occupancy.on(&item.name).iter().collect(),
             _ => Vec::new(),
         }
     }
@@ -76,7 +76,7 @@ impl App {
         })
     }
 
-    pub(super) fn keep_up(&mut self) {
+    pub(super) fn update_fetches(&mut self) {
         if self.reading && !matches!(self.mode, Mode::Logs(_)) {
             self.reading = false;
             self.start_job(Job::Log(None));
@@ -99,17 +99,19 @@ impl App {
         }
     }
 
-    pub(super) fn see(&mut self, sight: Sight) {
+    pub(super) fn see(&mut self, sight: Fetched) {
         match (sight, &mut self.mode, &mut self.inspected) {
-            (Sight::Store(node, found), _, Some(open)) if *open.state.node == node => {
+            (Fetched::Store(node, found), _, Some(open)) if *open.state.node == node => {
                 open.found = Some(found)
             }
-            (Sight::Log(ticket, excerpt), Mode::Logs(logs), _) if logs.ticket == ticket => {
-                logs.take(excerpt)
+            (Fetched::Log(ticket, chunk), Mode::Logs(logs), _) if logs.ticket == ticket => {
+                logs.take(chunk)
             }
-            (Sight::Namespaces(names), ..) => self.namespaces = Some(names),
-            (Sight::Unreached(ticket, cause), Mode::Picker(picker), _) if picker.awaits(ticket) => {
-                picker.errand = Errand::Failed(cause);
+            (Fetched::Namespaces(names), ..) => self.namespaces = Some(names),
+            (Fetched::ConnectFailed(ticket, cause), Mode::Picker(picker), _)
+                if picker.awaits(ticket) =>
+            {
+                picker.connection = Connection::Failed(cause);
             }
             _ => {}
         }
@@ -118,11 +120,11 @@ impl App {
     pub(super) fn copy_names(&mut self) {
         let mut names = self.board.marked();
         if names.is_empty() {
-            names.extend(self.board.current().map(|spot| spot.name.clone()));
+            names.extend(self.board.current().map(|item| item.name.clone()));
         }
         if !names.is_empty() {
             self.say(
-                Ink::Accent,
+                Colour::Accent,
                 format!(
                     "Sent {} to the terminal's clipboard.",
                     count(names.len(), "name")

@@ -12,9 +12,9 @@ use crate::config::keys::Action;
 use crate::ops::logs::{Source, sources};
 use crate::port::{LogRequest, PortError};
 use crate::rollout::Name;
+use crate::tui::fetch::{LOG_LINES_KEPT, LogChunk};
 use crate::tui::jobs::Job;
-use crate::tui::look::{Excerpt, LOG_LINES_KEPT};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const FIRST_LINES: usize = 1000;
 
@@ -48,10 +48,10 @@ pub enum Search {
 }
 
 impl Logs {
-    pub fn take(&mut self, excerpt: Excerpt) {
-        match excerpt {
-            Excerpt::End(error) => self.flow = error.map_or(Flow::Ended, Flow::Failed),
-            Excerpt::Lines { skipped, lines } => {
+    pub fn take(&mut self, chunk: LogChunk) {
+        match chunk {
+            LogChunk::End(error) => self.flow = error.map_or(Flow::Ended, Flow::Failed),
+            LogChunk::Lines { skipped, lines } => {
                 self.lines.extend(lines);
                 let excess = self.lines.len().saturating_sub(LOG_LINES_KEPT);
                 self.lines.drain(..excess);
@@ -96,11 +96,11 @@ impl Logs {
 
 impl App {
     pub(super) fn open_logs(&mut self, behind: Mode) {
-        let store = self.board.current().map(|spot| spot.name.clone());
+        let store = self.board.current().map(|item| item.name.clone());
         let Some((store, source)) = store.zip(sources(&self.pods()).into_iter().next()) else {
             self.mode = behind;
             return self.say(
-                Ink::Warn,
+                Colour::Warn,
                 "No container has started here, so there is no log.",
             );
         };

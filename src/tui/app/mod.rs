@@ -22,7 +22,7 @@ use std::sync::Arc;
 use ratatui::layout::Size;
 use tui_input::Input;
 
-pub use self::board::{Board, Spot};
+pub use self::board::{Board, Item};
 use self::clock::Clock;
 use self::dialog::Confirm;
 pub use self::filter::Filter;
@@ -33,11 +33,12 @@ use self::picker::Picker;
 use self::recipes::Recipes;
 use self::table::Table;
 use self::trend::Trend;
+use super::focus::Focus;
 use super::jobs::Job;
-use super::theme::{Ink, Theme};
+use super::theme::{Colour, Theme};
 use super::{Tour, grid, view};
 use crate::config::Config;
-use crate::fleet::Foreign;
+use crate::fleet::PlainWorkload;
 use crate::ops::guard::GUARD;
 use crate::ops::preview::Reference;
 use crate::ops::{Role, Snapshot};
@@ -92,7 +93,7 @@ pub enum Colouring {
 }
 
 /// What the cells show.
-pub enum Lens {
+pub enum GridView {
     Progress,
     /// `None` until the first preview has been worked out.
     Affinity(Option<Preview>),
@@ -108,15 +109,8 @@ pub enum Command {
     Quit,
 }
 
-/// What the console opens on.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Focus {
-    Rollout(String),
-    Workload(Reference),
-}
-
 /// A workload that is no rollout, and where its pods are.
-pub struct Shown {
+pub struct OpenWorkload {
     pub reference: Reference,
     pub occupancy: Occupancy,
 }
@@ -131,15 +125,15 @@ pub struct App {
     pub snapshot: Arc<Snapshot>,
     /// With none, the grid shows the cluster's nodes.
     pub rollout: Option<String>,
-    pub workload: Option<Shown>,
+    pub workload: Option<OpenWorkload>,
     pub board: Board,
     pub layout: grid::Layout,
     pub filter: Filter,
     pub mode: Mode,
-    pub lens: Lens,
+    pub grid_view: GridView,
     pub colouring: Colouring,
     /// What came of the last key.
-    pub message: Option<(Ink, String)>,
+    pub message: Option<(Colour, String)>,
     /// `None` while it only watches.
     pub role: Option<Role>,
     /// Confirmed changes that the cluster has not yet answered.
@@ -174,7 +168,7 @@ impl App {
         let (rollout, workload) = match focus {
             Some(Focus::Workload(reference)) => (
                 None,
-                Some(Shown {
+                Some(OpenWorkload {
                     reference,
                     occupancy: Occupancy::default(),
                 }),
@@ -196,7 +190,7 @@ impl App {
             board: Board::default(),
             layout: grid::Layout::default(),
             filter: Filter::default(),
-            lens: Lens::Progress,
+            grid_view: GridView::Progress,
             colouring: Colouring::Wave,
             message: None,
             role: None,
@@ -237,7 +231,7 @@ impl App {
         };
         if !same {
             self.seat();
-            self.keep_up();
+            self.update_fetches();
         }
     }
 
@@ -258,7 +252,7 @@ impl App {
         Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.survey)
     }
 
-    pub fn foreign(&self) -> Option<&Foreign> {
+    pub fn plain_workload(&self) -> Option<&PlainWorkload> {
         let Reference { kind, name } = &self.workload.as_ref()?.reference;
         self.snapshot.fleet.workload(*kind, name)
     }
@@ -284,16 +278,16 @@ impl App {
     }
 
     /// Whether the filter lets a place on the board through.
-    pub fn matches(&self, spot: &Spot) -> bool {
-        let state = self.survey().map(|survey| survey.stores[spot.source].state);
-        self.filter.accepts(&spot.name, state, &self.snapshot.fleet)
+    pub fn matches(&self, item: &Item) -> bool {
+        let state = self.survey().map(|survey| survey.stores[item.source].state);
+        self.filter.accepts(&item.name, state, &self.snapshot.fleet)
     }
 
     pub fn hidden_marks(&self) -> usize {
         self.board
-            .spots
+            .items
             .iter()
-            .filter(|spot| self.board.marks.contains(&spot.name) && !self.matches(spot))
+            .filter(|item| self.board.marks.contains(&item.name) && !self.matches(item))
             .count()
     }
 
@@ -321,7 +315,7 @@ impl App {
             }
         };
         let occupancy = self
-            .foreign()
+            .plain_workload()
             .map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
         if let Some(shown) = &mut self.workload {
             shown.occupancy = occupancy.unwrap_or_default();
@@ -346,8 +340,8 @@ impl App {
         );
     }
 
-    fn say(&mut self, ink: Ink, words: impl Into<String>) {
-        self.message = Some((ink, words.into()));
+    fn say(&mut self, colour: Colour, words: impl Into<String>) {
+        self.message = Some((colour, words.into()));
     }
 
     fn start_job(&mut self, job: Job) {

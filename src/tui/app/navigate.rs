@@ -2,21 +2,23 @@
 
 use tui_input::Input;
 
-use super::board::Spot;
+use super::board::Item;
 use super::input::opens;
-use super::{App, Colouring, Command, Filter, Focus, Lens, Mode, Page, Scroll, Shown, Trend};
+use super::{
+    App, Colouring, Command, Filter, Focus, GridView, Mode, OpenWorkload, Page, Scroll, Trend,
+};
 use crate::config::keys::Action;
 use crate::rollout::{Name, State};
 use crate::tui::jobs::Job;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
-        let previewing = matches!(self.lens, Lens::Affinity(_));
+        let previewing = matches!(self.grid_view, GridView::Affinity(_));
         let (name, zone) = self
             .board
             .current()
-            .map(|spot| (spot.name.clone(), spot.zone))
+            .map(|item| (item.name.clone(), item.zone))
             .unzip();
         match action {
             _ if self.navigate(action) => {}
@@ -24,7 +26,7 @@ impl App {
             Action::MarkRange => self.mode = name.map_or(Mode::Grid, Mode::Range),
             Action::MarkZone => self
                 .board
-                .toggle(self.board.names(|spot| Some(spot.zone) == zone)),
+                .toggle(self.board.names(|item| Some(item.zone) == zone)),
             Action::MarkWave => {
                 let wave = self
                     .survey()
@@ -34,18 +36,20 @@ impl App {
             }
             Action::MarkMatches => self
                 .board
-                .toggle(self.board.names(|spot| self.matches(spot))),
+                .toggle(self.board.names(|item| self.matches(item))),
             Action::Filter => {
                 (self.filter, self.mode) = (Filter::default(), Mode::Filter(Input::default()))
             }
             Action::Clear if !self.board.marks.is_empty() => self.board.marks.clear(),
             Action::Clear if self.filter.is_on() => self.filter = Filter::default(),
             Action::Clear | Action::Affinity | Action::Quit if previewing => {
-                self.set_lens(Lens::Progress)
+                self.set_grid_view(GridView::Progress)
             }
             Action::Clear => {}
             Action::Causes => self.mode = Mode::Page(Page::Causes(0), Scroll::new(0)),
-            Action::Affinity if self.focus().is_some() => self.set_lens(Lens::Affinity(None)),
+            Action::Affinity if self.focus().is_some() => {
+                self.set_grid_view(GridView::Affinity(None))
+            }
             Action::Details if previewing => self.mode = Mode::Page(Page::Affinity, Scroll::new(0)),
             Action::Details | Action::Trend | Action::History | Action::Help => {
                 self.mode =
@@ -101,7 +105,7 @@ impl App {
                 let found = self.find_trouble(action == Action::NextTrouble);
                 self.message = found
                     .is_none()
-                    .then(|| (Ink::Soft, "No store is in trouble.".to_owned()));
+                    .then(|| (Colour::Soft, "No store is in trouble.".to_owned()));
                 found.unwrap_or(cursor)
             }
             _ => return false,
@@ -111,12 +115,12 @@ impl App {
     }
 
     /// How badly a store needs a look: the lower, the sooner.
-    fn urgency(&self, spot: &Spot) -> Option<u8> {
-        if let Lens::Affinity(Some(preview)) = &self.lens {
-            let verdict = preview.verdict(&spot.name)?;
+    fn urgency(&self, item: &Item) -> Option<u8> {
+        if let GridView::Affinity(Some(preview)) = &self.grid_view {
+            let verdict = preview.verdict(&item.name)?;
             return (!verdict.fits || verdict.gap.is_some()).then_some(u8::from(verdict.fits));
         }
-        match self.survey().map(|survey| survey.stores[spot.source].state) {
+        match self.survey().map(|survey| survey.stores[item.source].state) {
             Some(state) => state
                 .is_trouble()
                 .then_some(u8::from(state != State::Failing)),
@@ -124,12 +128,12 @@ impl App {
                 let pods = self
                     .workload
                     .as_ref()
-                    .map_or(&[][..], |shown| shown.occupancy.on(&spot.name));
+                    .map_or(&[][..], |shown| shown.occupancy.on(&item.name));
                 let offline = self
                     .snapshot
                     .fleet
                     .nodes
-                    .get(&spot.name)
+                    .get(&item.name)
                     .is_some_and(|node| !node.ready);
                 let failing = pods.iter().any(|pod| pod.fault().is_some());
                 (failing || offline || pods.len() > 1).then_some(u8::from(!failing))
@@ -139,9 +143,9 @@ impl App {
 
     /// Goes round the failing stores and then the others, so that dozens offline cannot bury one failure.
     fn find_trouble(&self, forward: bool) -> Option<usize> {
-        let spots = self.board.spots.iter().enumerate();
-        let mut round: Vec<_> = spots
-            .filter_map(|(at, spot)| Some((self.urgency(spot)?, at)))
+        let items = self.board.items.iter().enumerate();
+        let mut round: Vec<_> = items
+            .filter_map(|(at, item)| Some((self.urgency(item)?, at)))
             .collect();
         round.sort_unstable();
         let here = self.board.cursor;
@@ -167,7 +171,7 @@ impl App {
         self.board.marks.extend(
             range
                 .into_iter()
-                .map(|at| self.board.spots[at].name.clone()),
+                .map(|at| self.board.items[at].name.clone()),
         );
         if !matches!(action, Action::MarkRange | Action::Mark | Action::Details) {
             self.act(action);
@@ -175,7 +179,7 @@ impl App {
     }
 
     pub(super) fn go_to_first_match(&mut self) {
-        let first = self.board.spots.iter().position(|spot| self.matches(spot));
+        let first = self.board.items.iter().position(|item| self.matches(item));
         self.board.go_to(
             first
                 .filter(|_| self.filter.is_on())
@@ -189,7 +193,7 @@ impl App {
                 Focus::Rollout(name) => (Some(name), None),
                 Focus::Workload(reference) => (
                     None,
-                    Some(Shown {
+                    Some(OpenWorkload {
                         reference,
                         occupancy: Default::default(),
                     }),
@@ -197,7 +201,7 @@ impl App {
             };
             (self.role, self.trend) = (None, Trend::default());
             self.start_job(Job::Drive(None));
-            self.set_lens(Lens::Progress);
+            self.set_grid_view(GridView::Progress);
             self.board.marks.clear();
             self.seat();
         }
@@ -211,10 +215,11 @@ impl App {
         }
     }
 
-    fn set_lens(&mut self, lens: Lens) {
+    fn set_grid_view(&mut self, grid_view: GridView) {
         self.start_job(Job::Preview(
-            self.focus().filter(|_| matches!(lens, Lens::Affinity(_))),
+            self.focus()
+                .filter(|_| matches!(grid_view, GridView::Affinity(_))),
         ));
-        self.lens = lens;
+        self.grid_view = grid_view;
     }
 }

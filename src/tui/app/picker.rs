@@ -10,10 +10,10 @@ use tui_input::Input;
 use super::input::edit;
 use super::{App, Focus, Mode, Scroll};
 use crate::config::keys::Action;
-use crate::fleet::{Foreign, labels};
+use crate::fleet::{PlainWorkload, labels};
 use crate::ops::preview::Reference;
+use crate::tui::fetch::Destination;
 use crate::tui::jobs::Job;
-use crate::tui::look::Destination;
 
 #[derive(Default)]
 pub struct Picker {
@@ -21,11 +21,11 @@ pub struct Picker {
     pub query: Option<Input>,
     /// Kept by value, so that a list that is still loading cannot slip another under the cursor.
     chosen: Option<Choice>,
-    pub errand: Errand,
+    pub connection: Connection,
 }
 
 #[derive(Default)]
-pub enum Errand {
+pub enum Connection {
     #[default]
     None,
     Connecting(u64, String),
@@ -60,7 +60,7 @@ impl Choice {
 
 impl Picker {
     pub fn awaits(&self, ticket: u64) -> bool {
-        matches!(self.errand, Errand::Connecting(awaited, _) if awaited == ticket)
+        matches!(self.connection, Connection::Connecting(awaited, _) if awaited == ticket)
     }
 
     pub fn position(&self, choices: &[Choice]) -> usize {
@@ -86,7 +86,7 @@ impl App {
                 .as_ref()
                 .map_or("", |query| query.value().trim()),
         );
-        let workload = |it: &Foreign| Choice::Workload(Reference::from(it));
+        let workload = |it: &PlainWorkload| Choice::Workload(Reference::from(it));
         let all = (self.snapshot.rollouts.keys().cloned().map(Choice::Rollout))
             .chain(
                 fleet
@@ -147,9 +147,9 @@ impl App {
                 Some(Choice::Workload(reference)) => return self.open(Focus::Workload(reference)),
                 Some(Choice::Context(name)) if name == self.place.context => return,
                 Some(Choice::Namespace(name)) if name == self.place.namespace => return,
-                Some(Choice::Context(context)) => picker.errand = self.travel(context, None),
+                Some(Choice::Context(context)) => picker.connection = self.travel(context, None),
                 Some(Choice::Namespace(name)) => {
-                    picker.errand = self.travel(self.place.context.clone(), Some(name))
+                    picker.connection = self.travel(self.place.context.clone(), Some(name))
                 }
                 None => {}
             },
@@ -160,20 +160,20 @@ impl App {
             (_, Some(Filter)) => picker.query = Some(Input::default()),
             _ => {
                 edit(picker.query.get_or_insert_default(), event);
-                (picker.chosen, picker.errand) = (None, Errand::None);
+                (picker.chosen, picker.connection) = (None, Connection::None);
             }
         }
         self.mode = Mode::Picker(picker);
     }
 
-    fn travel(&mut self, context: String, namespace: Option<String>) -> Errand {
+    fn travel(&mut self, context: String, namespace: Option<String>) -> Connection {
         self.tickets += 1;
         let name = namespace.clone().unwrap_or_else(|| context.clone());
-        self.start_job(Job::Travel(
+        self.start_job(Job::Connect(
             self.tickets,
             Destination { context, namespace },
         ));
-        Errand::Connecting(self.tickets, name)
+        Connection::Connecting(self.tickets, name)
     }
 
     /// Whether the operator still wants to go where this ticket leads.

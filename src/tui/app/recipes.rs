@@ -6,8 +6,7 @@ use tui_input::Input;
 use super::input::edit;
 use super::{App, Mode};
 use crate::config::keys::Action;
-use crate::placement::place::{self, Wish};
-use crate::placement::recipe::{Recipe, Spreading};
+use crate::placement::recipes::{self, Recipe, Request, Spreading};
 use crate::tui::jobs;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -101,7 +100,7 @@ impl Recipes {
         (self.number, self.error) = Default::default();
     }
 
-    fn wish(&self, zone_label: Option<String>) -> Result<Wish, String> {
+    fn request(&self, zone_label: Option<String>) -> Result<Request, String> {
         let (mut recipe, zones) = (
             Recipe {
                 zone_label,
@@ -132,28 +131,28 @@ impl Recipes {
             Choice::OnlyZones => recipe.only_zones = zones,
             Choice::PreferZones => recipe.prefer_zones = zones,
             Choice::OneZone => (recipe.one_zone, recipe.only_zones) = (true, zones),
-            Choice::Undo => return Ok(Wish::Undo),
+            Choice::Undo => return Ok(Request::Undo),
         }
-        Ok(Wish::Apply(recipe))
+        Ok(Request::Apply(recipe))
     }
 }
 
 impl App {
     /// The keys that change something, for a workload that is no rollout.
     pub(super) fn change_workload(&mut self, action: Action) -> Result<(), String> {
-        let workload = self.foreign().ok_or("the workload is gone")?;
+        let workload = self.plain_workload().ok_or("the workload is gone")?;
         match action {
             Action::Drive => self.drive(),
-            Action::RollBackRelease => self.ask_to_place(Wish::Undo),
+            Action::RollBackRelease => self.ask_to_place(Request::Undo),
             Action::Promote => {
-                place::check(workload)?;
+                recipes::check(workload)?;
                 let marked = self
                     .board
-                    .spots
+                    .items
                     .iter()
-                    .filter(|spot| self.board.marks.contains(&spot.name));
+                    .filter(|item| self.board.marks.contains(&item.name));
                 let mut zones: Vec<_> = marked
-                    .map(|spot| self.board.zones[spot.zone].to_string())
+                    .map(|item| self.board.zones[item.zone].to_string())
                     .collect();
                 zones.dedup();
                 self.mode = Mode::Recipes(Recipes {
@@ -169,8 +168,8 @@ impl App {
     }
 
     pub(super) fn submit_recipe(&mut self, mut recipes: Recipes) {
-        match recipes.wish(self.config.defaults().zone_label) {
-            Ok(wish) => self.ask_to_place(wish),
+        match recipes.request(self.config.defaults().zone_label) {
+            Ok(request) => self.ask_to_place(request),
             Err(cause) => {
                 recipes.error = Some(cause);
                 self.mode = Mode::Recipes(recipes);
@@ -178,11 +177,11 @@ impl App {
         }
     }
 
-    fn ask_to_place(&mut self, wish: Wish) {
+    fn ask_to_place(&mut self, request: Request) {
         if let Some(shown) = &self.workload {
             self.ask(
                 String::new(),
-                jobs::Request::Place(shown.reference.clone(), wish),
+                jobs::Request::Place(shown.reference.clone(), request),
                 None,
             );
         }

@@ -57,12 +57,12 @@ pub struct Table {
 impl App {
     /// Places on the board, in the table's order. The cursor's is always there, as keys act on it.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
-        let (spots, survey) = (&self.board.spots, self.survey());
-        let mut rows: Vec<_> = (0..spots.len())
-            .filter(|at| *at == self.board.cursor || self.matches(&spots[*at]))
+        let (items, survey) = (&self.board.items, self.survey());
+        let mut rows: Vec<_> = (0..items.len())
+            .filter(|at| *at == self.board.cursor || self.matches(&items[*at]))
             .collect();
         rows.sort_by(|a, b| {
-            let (a, b) = (&spots[*a], &spots[*b]);
+            let (a, b) = (&items[*a], &items[*b]);
             let order = match (table.column, survey) {
                 (Column::Zone, _) => a.zone.cmp(&b.zone),
                 (column, Some(survey)) => {

@@ -10,14 +10,14 @@ use ratatui::widgets::Widget;
 
 use self::layout::{Caption, Row, WIDEST_GLYPH};
 pub use self::layout::{Hit, Layout, Shape};
-use super::theme::{Ink, Theme};
+use super::theme::{Colour, Theme};
 use super::view::text::{clip, tail};
 
 pub struct Cell<'a> {
     pub name: &'a str,
     pub band: usize,
     pub glyph: char,
-    pub ink: Ink,
+    pub colour: Colour,
     pub tone: Tone,
     pub marked: bool,
 }
@@ -72,15 +72,15 @@ impl Grid<'_> {
 
     fn draw_row(&self, row: &Row, area: Rect, layout: &Layout, theme: &Theme, buffer: &mut Buffer) {
         let Some(band) = row.band else { return };
-        let (ink, room) = (Ink::Zone(band), layout.gutter.saturating_sub(2));
+        let (colour, room) = (Colour::Zone(band), layout.gutter.saturating_sub(2));
         buffer.set_style(area, theme.band(band));
         let caption = match row.caption {
-            Caption::Label => theme.bold(ink, tail(self.bands[band].label, room)),
-            Caption::Note => theme.span(Ink::Soft, &self.bands[band].note),
-            Caption::None => theme.span(ink, ""),
+            Caption::Label => theme.bold(colour, tail(self.bands[band].label, room)),
+            Caption::Note => theme.span(Colour::Soft, &self.bands[band].note),
+            Caption::None => theme.span(colour, ""),
         };
         clip(
-            Line::from(vec![theme.span(ink, "▎"), caption]),
+            Line::from(vec![theme.span(colour, "▎"), caption]),
             layout.gutter,
         )
         .render(area, buffer);
@@ -103,24 +103,24 @@ impl Grid<'_> {
             .intersection(area);
             let mut style = theme.band(cell.band).patch(match cell.tone {
                 Tone::Filled if layout.pitch > 2 => {
-                    theme.style(cell.ink).patch(theme.tile(cell.ink))
+                    theme.style(cell.colour).patch(theme.tile(cell.colour))
                 }
-                Tone::Muted if !cell.marked => theme.muted(cell.ink),
-                Tone::Plain | Tone::Filled | Tone::Muted => theme.style(cell.ink),
+                Tone::Muted if !cell.marked => theme.muted(cell.colour),
+                Tone::Plain | Tone::Filled | Tone::Muted => theme.style(cell.colour),
                 Tone::Found => theme
-                    .style(cell.ink)
+                    .style(cell.colour)
                     .bold()
-                    .patch(theme.bar(Some(cell.ink))),
+                    .patch(theme.bar(Some(cell.colour))),
                 Tone::Alarm => theme.alarm(),
             });
             if cell.marked {
                 style = style.patch(theme.mark());
             }
             if index == self.cursor {
-                let ink = if cell.tone == Tone::Alarm {
-                    Ink::Bad
+                let colour = if cell.tone == Tone::Alarm {
+                    Colour::Bad
                 } else {
-                    Ink::Text
+                    Colour::Text
                 };
                 let underlined = if cell.marked {
                     Style::new().underlined()
@@ -128,13 +128,13 @@ impl Grid<'_> {
                     Style::new()
                 };
                 style = Style::reset()
-                    .patch(theme.style(ink))
+                    .patch(theme.style(colour))
                     .patch(underlined)
                     .reversed();
             }
             buffer.set_style(place, style);
-            if let Some(spot) = buffer.cell_mut((place.x + u16::from(layout.pitch > 2), place.y)) {
-                spot.set_char(cell.glyph);
+            if let Some(item) = buffer.cell_mut((place.x + u16::from(layout.pitch > 2), place.y)) {
+                item.set_char(cell.glyph);
             }
             if cell.marked && place.width == 3 {
                 buffer[(place.x, place.y)].set_char('[');
@@ -144,7 +144,7 @@ impl Grid<'_> {
                 buffer.set_span(
                     place.x + 3,
                     place.y,
-                    &theme.span(Ink::Text, cell.name),
+                    &theme.span(Colour::Text, cell.name),
                     place.width.saturating_sub(3),
                 );
             }
@@ -156,10 +156,14 @@ impl Grid<'_> {
             .iter()
             .filter(|cell| cell.tone == Tone::Alarm)
             .count();
-        let more = (!hidden.is_empty())
-            .then(|| theme.span(Ink::Soft, format!("{arrow} {} more {side}  ", hidden.len())));
+        let more = (!hidden.is_empty()).then(|| {
+            theme.span(
+                Colour::Soft,
+                format!("{arrow} {} more {side}  ", hidden.len()),
+            )
+        });
         let alarms = (alarms > 0)
-            .then(|| theme.badge(Ink::Bad, &format!("{alarms} {} {side}", self.alarms)));
+            .then(|| theme.badge(Colour::Bad, &format!("{alarms} {} {side}", self.alarms)));
         more.into_iter().chain(alarms).collect()
     }
 }

@@ -108,7 +108,7 @@ async fn the_cursor_stays_on_its_store_when_another_joins_before_it() {
     rig.app.observe(Rig::new(world).await.app.snapshot);
     assert_eq!(
         (
-            rig.app.board.spots.len(),
+            rig.app.board.items.len(),
             rig.cursor(),
             rig.app.board.marked()
         ),

@@ -13,7 +13,7 @@ use crossterm::event::{Event, KeyCode};
 use jiff::Timestamp;
 use ratatui::layout::Size;
 
-use super::app::{App, Command, Lens, Mode};
+use super::app::{App, Command, GridView, Mode};
 use super::jobs::{Job, Jobs};
 use super::theme::{self, Depth, Theme};
 use super::view;
@@ -105,7 +105,7 @@ impl Rig {
         for key in keys.chars() {
             self.send(&event(key));
             while matches!(self.app.mode, Mode::Proposing(..))
-                || matches!(self.app.lens, Lens::Affinity(None))
+                || matches!(self.app.grid_view, GridView::Affinity(None))
             {
                 self.app.receive(self.jobs.reply().await.unwrap());
             }

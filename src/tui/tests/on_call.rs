@@ -1,8 +1,8 @@
 use insta::assert_snapshot;
 
 use super::*;
+use crate::tui::fetch::{Fetched, LOG_LINES_KEPT, LogChunk};
 use crate::tui::jobs::Reply;
-use crate::tui::look::{Excerpt, LOG_LINES_KEPT, Sight};
 
 fn write_log(rig: &mut Rig, numbers: std::ops::Range<usize>) {
     let Mode::Logs(logs) = &rig.app.mode else {
@@ -11,9 +11,9 @@ fn write_log(rig: &mut Rig, numbers: std::ops::Range<usize>) {
     let lines = numbers
         .map(|number| format!("sale {number} done"))
         .collect();
-    rig.app.receive(Reply::Saw(Sight::Log(
+    rig.app.receive(Reply::Fetched(Fetched::Log(
         logs.ticket,
-        Excerpt::Lines { skipped: 0, lines },
+        LogChunk::Lines { skipped: 0, lines },
     )));
 }
 
@@ -105,7 +105,7 @@ async fn the_picker_finds_a_context_by_a_few_letters_and_esc_calls_the_move_off(
     rig.press("o").await.until_it_shows("namespace").await;
     assert_snapshot!("picker", rig.screen());
     rig.press("/pdus\n").await.shows("Connecting to prod-us");
-    let Some(&Command::Run(Job::Travel(ticket, _))) = rig.asked.last() else {
+    let Some(&Command::Run(Job::Connect(ticket, _))) = rig.asked.last() else {
         panic!("it went nowhere")
     };
     assert!(rig.app.awaits(ticket));

@@ -2,7 +2,7 @@ use insta::assert_snapshot;
 
 use super::*;
 use crate::fleet::labels;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 #[tokio::test(start_paused = true)]
 async fn a_thousand_stores_fit_on_80_by_24_and_a_larger_terminal_gets_a_panel() {
@@ -70,7 +70,7 @@ async fn failing_is_red_whatever_the_colouring_and_the_filter() {
             .iter()
             .find(|cell| cell.symbol() == "✗")
             .unwrap();
-        assert_eq!(Some(cell.fg), rig.app.theme.style(Ink::Bad).fg);
+        assert_eq!(Some(cell.fg), rig.app.theme.style(Colour::Bad).fg);
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, Words, field, heading};
+use super::text::{self, StyledLine, field, heading};
 use super::{frame, store};
 use crate::config::keys::Action;
 use crate::fleet::Node;
@@ -13,45 +13,48 @@ use crate::fleet::text::{count, some_of};
 use crate::placement::affinity;
 use crate::placement::preview::{Preview, Verdict};
 use crate::rollout;
-use crate::tui::app::{App, Lens};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, GridView};
+use crate::tui::theme::Colour;
 
 const CAUSES_SHOWN: usize = 8;
 
-fn judgement(verdict: Option<&Verdict>) -> (Ink, String) {
+fn judgement(verdict: Option<&Verdict>) -> (Colour, String) {
     match verdict.map(|verdict| (verdict, &verdict.gap)) {
-        None => (Ink::Warn, "its node is gone".to_owned()),
+        None => (Colour::Warn, "its node is gone".to_owned()),
         Some((verdict, _)) if !verdict.preempts.is_empty() => (
-            Ink::Warn,
+            Colour::Warn,
             format!(
                 "needs room: it would preempt {}",
                 verdict.preempts.join(", ")
             ),
         ),
         Some((verdict, _)) if !verdict.fits => (
-            Ink::Bad,
+            Colour::Bad,
             format!("cannot fit: {}", verdict.reasons.join("; ")),
         ),
-        Some((_, Some(gap))) => (Ink::Warn, format!("fits, with a gap: {gap}")),
+        Some((_, Some(gap))) => (Colour::Warn, format!("fits, with a gap: {gap}")),
         Some((
             Verdict {
                 likelihood: Some(lean),
                 ..
             },
             _,
-        )) => (Ink::Good, format!("fits: by its soft rules it is {lean}")),
-        Some(_) => (Ink::Good, "fits".to_owned()),
+        )) => (
+            Colour::Good,
+            format!("fits: by its soft rules it is {lean}"),
+        ),
+        Some(_) => (Colour::Good, "fits".to_owned()),
     }
 }
 
-pub fn summary(app: &App, preview: &Preview) -> [(Ink, String); 2] {
-    let (ink, words) = judgement(
+pub fn summary(app: &App, preview: &Preview) -> [(Colour, String); 2] {
+    let (colour, words) = judgement(
         app.board
             .current()
-            .and_then(|spot| preview.verdict(&spot.name)),
+            .and_then(|item| preview.verdict(&item.name)),
     );
     match words.split_once(": ") {
-        Some((verdict, why)) => [(ink, verdict.to_owned()), (ink, why.to_owned())],
+        Some((verdict, why)) => [(colour, verdict.to_owned()), (colour, why.to_owned())],
         None => {
             let subject = if app.workload.is_some() {
                 "what becomes of its replicas"
@@ -62,13 +65,13 @@ pub fn summary(app: &App, preview: &Preview) -> [(Ink, String); 2] {
                 "{} shows {subject}, and what is unchecked",
                 app.config.keys.name(Action::Details)
             );
-            [(ink, words), (Ink::Soft, more)]
+            [(colour, words), (Colour::Soft, more)]
         }
     }
 }
 
 /// No more than `most` terms are written out, as a panel has room for few.
-fn yaml(app: &App, most: usize) -> Vec<Words> {
+fn yaml(app: &App, most: usize) -> Vec<StyledLine> {
     let nodes: Vec<&Node> = app.snapshot.fleet.nodes.iter().collect();
     let label = app
         .survey()
@@ -81,9 +84,9 @@ fn yaml(app: &App, most: usize) -> Vec<Words> {
     terms.node_selector_terms.truncate(most);
     let line = |line: &str| {
         let (key, value) = line.split_at(line.find(':').map_or(0, |colon| colon + 1));
-        Words::from(vec![
-            app.theme.span(Ink::Soft, key),
-            app.theme.bold(Ink::Text, value),
+        StyledLine::from(vec![
+            app.theme.span(Colour::Soft, key),
+            app.theme.bold(Colour::Text, value),
         ])
     };
     affinity::yaml(&terms).lines().map(line).collect()
@@ -106,14 +109,14 @@ pub fn draw_under(app: &App, area: Rect, buffer: &mut Buffer) {
         lines.drain(..lines.len().saturating_sub(room).min(3));
         text::put(
             lines,
-            frame::border(app, &title, Ink::Faint, area, buffer),
+            frame::border(app, &title, Colour::Faint, area, buffer),
             buffer,
         );
     }
 }
 
 /// What the release changes on the store under the cursor.
-pub fn change(app: &App) -> Vec<Words> {
+pub fn change(app: &App) -> Vec<StyledLine> {
     let Some((survey, store)) = app.survey().zip(app.store()) else {
         return Vec::new();
     };
@@ -141,31 +144,38 @@ pub fn change(app: &App) -> Vec<Words> {
         .collect()
 }
 
-pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
+pub fn lines(app: &App, most_terms: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let Lens::Affinity(Some(preview)) = &app.lens else {
+    let GridView::Affinity(Some(preview)) = &app.grid_view else {
         return vec![
             theme
-                .span(Ink::Soft, "Loading the other pods on the nodes…")
+                .span(Colour::Soft, "Loading the other pods on the nodes…")
                 .into(),
         ];
     };
-    let (ink, words) = judgement(
+    let (colour, words) = judgement(
         app.board
             .current()
-            .and_then(|spot| preview.verdict(&spot.name)),
+            .and_then(|item| preview.verdict(&item.name)),
     );
-    let mut lines = vec![store::title(app), theme.span(ink, words).into()];
+    let mut lines = vec![store::title(app), theme.span(colour, words).into()];
     let finding = |(is_warning, words)| {
         theme
-            .span(if is_warning { Ink::Warn } else { Ink::Text }, words)
+            .span(
+                if is_warning {
+                    Colour::Warn
+                } else {
+                    Colour::Text
+                },
+                words,
+            )
             .into()
     };
     lines.extend(preview.findings().into_iter().map(finding));
     if app.board.marks.is_empty() {
         lines.push(
             theme
-                .span(Ink::Soft, "Mark stores or zones to see their affinity.")
+                .span(Colour::Soft, "Mark stores or zones to see their affinity.")
                 .into(),
         );
     } else {
@@ -177,9 +187,9 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
     let mut causes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for verdict in app
         .board
-        .spots
+        .items
         .iter()
-        .filter_map(|spot| preview.verdict(&spot.name))
+        .filter_map(|item| preview.verdict(&item.name))
     {
         verdict
             .reasons
@@ -188,12 +198,12 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
     }
     let mut causes: Vec<_> = causes.into_iter().collect();
     causes.sort_by_key(|(_, stores)| std::cmp::Reverse(stores.len()));
-    let stores = app.board.spots.len();
+    let stores = app.board.items.len();
     let fitting = app
         .board
-        .names(|spot| {
+        .names(|item| {
             preview
-                .verdict(&spot.name)
+                .verdict(&item.name)
                 .is_some_and(|verdict| verdict.fits)
         })
         .len();
@@ -205,7 +215,7 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
         lines.push(field(
             theme,
             &count(stores.len(), "store"),
-            Ink::Text,
+            Colour::Text,
             format!("{cause}: {}", some_of(stores, 2)),
         ));
     }
@@ -214,7 +224,7 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
         field(
             theme,
             "",
-            Ink::Soft,
+            Colour::Soft,
             format!("and {}", count(others, "other reason")),
         )
     }));
@@ -222,7 +232,7 @@ pub fn lines(app: &App, most_terms: usize) -> Vec<Words> {
         preview
             .unchecked
             .iter()
-            .map(|what| field(theme, "unchecked", Ink::Soft, what)),
+            .map(|what| field(theme, "unchecked", Colour::Soft, what)),
     );
     lines
 }

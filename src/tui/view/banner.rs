@@ -9,22 +9,22 @@ use crate::ops::{Link, Role};
 use crate::rollout::gate::Gate;
 use crate::rollout::{Phase, codec};
 use crate::tui::app::App;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
-    let news = news(app).or_else(|| super::trend::pace(app).map(|pace| (Ink::Soft, pace)));
+    let news = news(app).or_else(|| super::trend::pace(app).map(|pace| (Colour::Soft, pace)));
     text::put(
-        news.map(|(ink, words)| app.theme.span(ink, words).into()),
+        news.map(|(colour, words)| app.theme.span(colour, words).into()),
         area,
         buffer,
     );
 }
 
-fn news(app: &App) -> Option<(Ink, String)> {
+fn news(app: &App) -> Option<(Colour, String)> {
     let key = |action| app.config.keys.name(action);
     if let Link::Stale { cause, .. } | Link::Failing(cause) = &app.snapshot.link {
         return Some((
-            Ink::Bad,
+            Colour::Bad,
             format!("This is the last view, reconnecting: {cause}"),
         ));
     }
@@ -38,17 +38,17 @@ fn news(app: &App) -> Option<(Ink, String)> {
             "is open"
         };
         return Some((
-            Ink::Soft,
+            Colour::Soft,
             format!("No rollout {none}: {} starts one.", key(Action::Start)),
         ));
     };
     let survey = match app.snapshot.rollout(name) {
         Ok(found) => &found.survey,
-        Err(error) => return Some((Ink::Bad, error.to_string())),
+        Err(error) => return Some((Colour::Bad, error.to_string())),
     };
     if survey.ahead().is_some() {
         return Some((
-            Ink::Bad,
+            Colour::Bad,
             format!("The cluster is ahead of the record: run rollwave recover {name}"),
         ));
     }
@@ -56,12 +56,12 @@ fn news(app: &App) -> Option<(Ink, String)> {
     let undriven = survey.wants_driver() && app.snapshot.driver(name).is_none();
     Some(
         match (&app.role, &record.brake, codec::check_writable(record)) {
-            (.., Err(newer)) => (Ink::Warn, newer.to_string()),
+            (.., Err(newer)) => (Colour::Warn, newer.to_string()),
             (Some(Role::Failed(cause)), ..) => {
-                (Ink::Bad, format!("This console cannot drive: {cause}"))
+                (Colour::Bad, format!("This console cannot drive: {cause}"))
             }
             (None, ..) if undriven && app.place.read_only => {
-                (Ink::Warn, "Work is waiting for a driver.".to_owned())
+                (Colour::Warn, "Work is waiting for a driver.".to_owned())
             }
             (None, ..) if undriven => {
                 let goal = record
@@ -70,7 +70,7 @@ fn news(app: &App) -> Option<(Ink, String)> {
                     .map(|goal| format!(", on to stage {}", goal.stage))
                     .unwrap_or_default();
                 (
-                    Ink::Warn,
+                    Colour::Warn,
                     format!(
                         "Work is waiting for a driver: {} drives from here{goal}.",
                         key(Action::Drive)
@@ -78,46 +78,46 @@ fn news(app: &App) -> Option<(Ink, String)> {
                 )
             }
             (_, Some(brake), _) => {
-                let ink = if survey.phase == Phase::Halted {
-                    Ink::Bad
+                let colour = if survey.phase == Phase::Halted {
+                    Colour::Bad
                 } else {
-                    Ink::Warn
+                    Colour::Warn
                 };
                 (
-                    ink,
+                    colour,
                     format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)),
                 )
             }
             (Some(Role::Standby), ..) if undriven => {
-                (Ink::Soft, "Taking over as the driver…".to_owned())
+                (Colour::Soft, "Taking over as the driver…".to_owned())
             }
             _ => match (
                 survey.gate().filter(|_| survey.phase == Phase::Waiting),
                 &record.goal,
             ) {
                 (Some(Gate::Soaking { stage, until }), _) => (
-                    Ink::Soft,
+                    Colour::Soft,
                     format!("Stage {stage} soaks for {} more.", app.clock.left(until)),
                 ),
                 (Some(Gate::Uptime { stage, until }), _) => (
-                    Ink::Soft,
+                    Colour::Soft,
                     format!(
                         "Stage {stage} must stay up for {} more.",
                         app.clock.left(until)
                     ),
                 ),
                 (Some(gate), _) if gate != Gate::Unchecked => {
-                    (Ink::Warn, format!("The gate is closed: {gate}"))
+                    (Colour::Warn, format!("The gate is closed: {gate}"))
                 }
                 (_, None) if let Some(due) = survey.scheduled() => {
                     let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());
-                    let (ink, doubt) = if driven {
-                        (Ink::Soft, "")
+                    let (colour, doubt) = if driven {
+                        (Colour::Soft, "")
                     } else {
-                        (Ink::Warn, ", if a driver runs then")
+                        (Colour::Warn, ", if a driver runs then")
                     };
                     (
-                        ink,
+                        colour,
                         format!(
                             "Stage {stage} is due in {}, {}{doubt}.",
                             app.clock.left(due),
@@ -128,7 +128,7 @@ fn news(app: &App) -> Option<(Ink, String)> {
                 (_, goal) => {
                     let goal = goal.as_ref()?;
                     (
-                        Ink::Soft,
+                        Colour::Soft,
                         format!("Going on to stage {}, as {} asked.", goal.stage, goal.by),
                     )
                 }

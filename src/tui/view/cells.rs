@@ -5,13 +5,13 @@ use crate::placement::Likelihood;
 use crate::placement::preview::Preview;
 use crate::rollout::release::Outcome;
 use crate::rollout::{State, Store, Survey};
-use crate::tui::app::{App, Colouring, Lens, Mode, Spot};
+use crate::tui::app::{App, Colouring, GridView, Item, Mode};
 use crate::tui::grid::{Band, Cell, Grid, Tone};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 /// One entry of the legend. They sort in its order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sort {
+pub enum CellKind {
     Updated,
     Updating,
     Failing,
@@ -36,7 +36,7 @@ pub enum Sort {
     Unfit,
 }
 
-impl Sort {
+impl CellKind {
     pub const OF_STORES: [Self; 12] = [
         Self::Updated,
         Self::Updating,
@@ -53,29 +53,29 @@ impl Sort {
     ];
 
     /// Its glyph, its name, and its colour by health.
-    pub fn look(self) -> (char, &'static str, Ink) {
+    pub fn look(self) -> (char, &'static str, Colour) {
         match self {
-            Self::Updated => ('●', "updated", Ink::Good),
-            Self::Updating => ('◐', "updating", Ink::Accent),
-            Self::Failing => ('✗', "failing", Ink::Bad),
-            Self::Queued => ('◔', "queued", Ink::Soft),
-            Self::Offline => ('○', "offline", Ink::Warn),
-            Self::Blocked => ('▲', "blocked", Ink::Warn),
-            Self::Drifted => ('≠', "drifted", Ink::Warn),
-            Self::Held => ('■', "held", Ink::Series(1)),
-            Self::RolledBack => ('◁', "rolled back", Ink::Series(1)),
-            Self::Gone => ('?', "gone", Ink::Warn),
-            Self::Next => ('•', "next", Ink::Soft),
-            Self::Waiting => ('·', "waiting", Ink::Soft),
-            Self::Ready => ('•', "ready", Ink::Good),
-            Self::Single => ('●', "with one pod", Ink::Good),
-            Self::Starting => ('◐', "not ready", Ink::Accent),
-            Self::Doubled => ('2', "doubled up", Ink::Warn),
-            Self::Empty => ('·', "empty", Ink::Soft),
-            Self::Likely => ('●', "likely", Ink::Good),
-            Self::Fits => ('•', "fit", Ink::Good),
-            Self::Gap => ('◐', "with a gap", Ink::Warn),
-            Self::Unfit => ('✗', "cannot fit", Ink::Bad),
+            Self::Updated => ('●', "updated", Colour::Good),
+            Self::Updating => ('◐', "updating", Colour::Accent),
+            Self::Failing => ('✗', "failing", Colour::Bad),
+            Self::Queued => ('◔', "queued", Colour::Soft),
+            Self::Offline => ('○', "offline", Colour::Warn),
+            Self::Blocked => ('▲', "blocked", Colour::Warn),
+            Self::Drifted => ('≠', "drifted", Colour::Warn),
+            Self::Held => ('■', "held", Colour::Series(1)),
+            Self::RolledBack => ('◁', "rolled back", Colour::Series(1)),
+            Self::Gone => ('?', "gone", Colour::Warn),
+            Self::Next => ('•', "next", Colour::Soft),
+            Self::Waiting => ('·', "waiting", Colour::Soft),
+            Self::Ready => ('•', "ready", Colour::Good),
+            Self::Single => ('●', "with one pod", Colour::Good),
+            Self::Starting => ('◐', "not ready", Colour::Accent),
+            Self::Doubled => ('2', "doubled up", Colour::Warn),
+            Self::Empty => ('·', "empty", Colour::Soft),
+            Self::Likely => ('●', "likely", Colour::Good),
+            Self::Fits => ('•', "fit", Colour::Good),
+            Self::Gap => ('◐', "with a gap", Colour::Warn),
+            Self::Unfit => ('✗', "cannot fit", Colour::Bad),
         }
     }
 
@@ -104,19 +104,19 @@ impl Sort {
         }
     }
 
-    pub fn of(app: &App, survey: Option<&Survey>, spot: &Spot) -> Self {
-        match (survey, &app.lens) {
-            (_, Lens::Affinity(Some(preview))) => Self::of_verdict(preview, &spot.name),
-            (Some(survey), _) => Self::of_store(survey, &survey.stores[spot.source]),
+    pub fn of(app: &App, survey: Option<&Survey>, item: &Item) -> Self {
+        match (survey, &app.grid_view) {
+            (_, GridView::Affinity(Some(preview))) => Self::of_verdict(preview, &item.name),
+            (Some(survey), _) => Self::of_store(survey, &survey.stores[item.source]),
             (None, _) if let Some(shown) = &app.workload => {
-                workload::sort(app, &shown.occupancy, &spot.name)
+                workload::sort(app, &shown.occupancy, &item.name)
             }
             (None, _)
                 if app
                     .snapshot
                     .fleet
                     .nodes
-                    .get(&spot.name)
+                    .get(&item.name)
                     .is_some_and(|node| node.ready) =>
             {
                 Self::Ready
@@ -136,74 +136,76 @@ impl Sort {
     }
 }
 
-pub fn version_ink(survey: &Survey, running: Option<u32>) -> Ink {
+pub fn version_colour(survey: &Survey, running: Option<u32>) -> Colour {
     match running.map(|number| survey.record.release.number.saturating_sub(number)) {
-        None => Ink::Faint,
-        Some(0) => Ink::Good,
-        Some(older) => Ink::Series(older as usize - 1),
+        None => Colour::Faint,
+        Some(0) => Colour::Good,
+        Some(older) => Colour::Series(older as usize - 1),
     }
 }
 
 pub fn grid(app: &App) -> Grid<'_> {
     let (board, survey) = (&app.board, app.survey());
-    let previewing = matches!(app.lens, Lens::Affinity(Some(_)));
+    let previewing = matches!(app.grid_view, GridView::Affinity(Some(_)));
     let range = if let Mode::Range(anchor) = &app.mode {
         board.range_from(anchor)
     } else {
         0..0
     };
     let (mut cells, mut good) = (
-        Vec::with_capacity(board.spots.len()),
+        Vec::with_capacity(board.items.len()),
         vec![0; board.zones.len()],
     );
-    for (at, spot) in board.spots.iter().enumerate() {
-        let sort = Sort::of(app, survey, spot);
+    for (at, item) in board.items.iter().enumerate() {
+        let sort = CellKind::of(app, survey, item);
         let (mut glyph, _, mut health) = sort.look();
         if let Some(occupancy) = app.workload.as_ref().map(|shown| &shown.occupancy) {
-            match (sort, occupancy.on(&spot.name)) {
-                (Sort::Doubled, pods) => {
+            match (sort, occupancy.on(&item.name)) {
+                (CellKind::Doubled, pods) => {
                     glyph = char::from_digit(pods.len() as u32, 10).unwrap_or('*')
                 }
-                (Sort::Single, [pod]) if app.colouring != Colouring::Health => {
-                    health = workload::version_ink(occupancy.version(pod))
+                (CellKind::Single, [pod]) if app.colouring != Colouring::Health => {
+                    health = workload::version_colour(occupancy.version(pod))
                 }
                 _ => {}
             }
         }
-        let ink = match (survey.filter(|_| !previewing), app.colouring) {
+        let colour = match (survey.filter(|_| !previewing), app.colouring) {
             (Some(survey), Colouring::Wave) => {
-                Ink::wave(survey.stores[spot.source].wave, survey.record.waves)
+                Colour::wave(survey.stores[item.source].wave, survey.record.waves)
             }
             (Some(survey), Colouring::Version) => {
-                version_ink(survey, survey.stores[spot.source].running)
+                version_colour(survey, survey.stores[item.source].running)
             }
-            (_, Colouring::Zone) if !previewing => Ink::Zone(spot.zone),
+            (_, Colouring::Zone) if !previewing => Colour::Zone(item.zone),
             _ => health,
         };
-        let (ink, tone) = match sort {
-            Sort::Failing | Sort::Unfit => (Ink::Bad, Tone::Alarm),
-            _ if app.filter.is_on() && app.matches(spot) => (ink, Tone::Found),
-            _ if app.filter.is_on() => (Ink::Faint, Tone::Muted),
-            Sort::Waiting | Sort::Ready | Sort::Fits | Sort::Empty => (ink, Tone::Muted),
-            Sort::Updated | Sort::Updating => (ink, Tone::Filled),
-            _ => (ink, Tone::Plain),
+        let (colour, tone) = match sort {
+            CellKind::Failing | CellKind::Unfit => (Colour::Bad, Tone::Alarm),
+            _ if app.filter.is_on() && app.matches(item) => (colour, Tone::Found),
+            _ if app.filter.is_on() => (Colour::Faint, Tone::Muted),
+            CellKind::Waiting | CellKind::Ready | CellKind::Fits | CellKind::Empty => {
+                (colour, Tone::Muted)
+            }
+            CellKind::Updated | CellKind::Updating => (colour, Tone::Filled),
+            _ => (colour, Tone::Plain),
         };
-        good[spot.zone] += usize::from(matches!(
+        good[item.zone] += usize::from(matches!(
             sort,
-            Sort::Updated
-                | Sort::Ready
-                | Sort::Single
-                | Sort::Doubled
-                | Sort::Likely
-                | Sort::Fits
-                | Sort::Gap
+            CellKind::Updated
+                | CellKind::Ready
+                | CellKind::Single
+                | CellKind::Doubled
+                | CellKind::Likely
+                | CellKind::Fits
+                | CellKind::Gap
         ));
-        let marked = range.contains(&at) || board.marks.contains(&spot.name);
+        let marked = range.contains(&at) || board.marks.contains(&item.name);
         cells.push(Cell {
-            name: &spot.name,
-            band: spot.zone,
+            name: &item.name,
+            band: item.zone,
             glyph,
-            ink,
+            colour,
             tone,
             marked,
         });
@@ -213,9 +215,9 @@ pub fn grid(app: &App) -> Grid<'_> {
         note: format!("{}/{}", good[zone], board.shape.bands[zone].len()),
     };
     let alarms = if previewing {
-        Sort::Unfit
+        CellKind::Unfit
     } else {
-        Sort::Failing
+        CellKind::Failing
     }
     .look()
     .1;

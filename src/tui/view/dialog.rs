@@ -8,13 +8,13 @@ use tui_input::Input;
 
 use super::frame::Dialog;
 use super::store::image;
-use super::text::{self, Words, field};
+use super::text::{self, StyledLine, field};
 use crate::fleet::text::{count, some_of};
 use crate::rollout::{Intent, Name, Record};
 use crate::tui::app::dialog::Confirm;
 use crate::tui::app::{App, Scroll};
 use crate::tui::jobs::PreparedChange;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const NAMES_SHOWN: usize = 10;
 /// The least in which the verb, the context and the stores can be read.
@@ -22,7 +22,7 @@ const LEGIBLE: (usize, u16) = (30, 3);
 
 pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     let (theme, effect) = (&app.theme, &confirm.effect);
-    let (name, next, intent) = match &confirm.deed {
+    let (name, next, intent) = match &confirm.change {
         PreparedChange::Rollout(proposal) => (
             &proposal.request.rollout,
             proposal.next.as_ref(),
@@ -30,22 +30,22 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         ),
         PreparedChange::Place(plan) => (&plan.before.meta.name, None, None),
     };
-    let warning = Ink::warning(app.config.warning(&app.place.context));
-    let mut place = field(theme, "context", Ink::Text, "");
+    let warning = Colour::warning(app.config.warning(&app.place.context));
+    let mut place = field(theme, "context", Colour::Text, "");
     place.push_span(
-        warning.map_or(theme.bold(Ink::Text, &app.place.context), |ink| {
-            theme.badge(ink, &app.place.context)
+        warning.map_or(theme.bold(Colour::Text, &app.place.context), |colour| {
+            theme.badge(colour, &app.place.context)
         }),
     );
-    place.push_span(theme.span(Ink::Text, format!("  {}/{}", app.place.namespace, name)));
+    place.push_span(theme.span(Colour::Text, format!("  {}/{}", app.place.namespace, name)));
     place.extend(
         app.place
             .simulated
-            .then(|| theme.span(Ink::Series(1), "  simulated")),
+            .then(|| theme.span(Colour::Series(1), "  simulated")),
     );
     let mut body = vec![place];
     if effect.title.len() > Dialog::room(over).saturating_sub(2) {
-        body.insert(0, theme.bold(Ink::Text, &effect.title).into());
+        body.insert(0, theme.bold(Colour::Text, &effect.title).into());
     }
     if !effect.stores.is_empty() {
         body.push(naming(app, &effect.stores));
@@ -55,7 +55,7 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         body.push(field(
             theme,
             "hidden",
-            Ink::Warn,
+            Colour::Warn,
             format!(
                 "{} that the filter hides",
                 count(confirm.hidden, "marked store")
@@ -64,8 +64,8 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     }
     body.extend(effect.warnings.iter().map(|words| {
         vec![
-            theme.bold(Ink::Bad, "warning   "),
-            theme.span(Ink::Bad, words),
+            theme.bold(Colour::Bad, "warning   "),
+            theme.span(Colour::Bad, words),
         ]
         .into()
     }));
@@ -73,13 +73,13 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         Some((next, Intent::Promote { .. })) => body.push(field(
             theme,
             "image",
-            Ink::Text,
+            Colour::Text,
             image(next, next.release.number),
         )),
         Some((next, Intent::Start(_))) => body.push(field(
             theme,
             "waves",
-            Ink::Text,
+            Colour::Text,
             wave_sizes(next).join(", "),
         )),
         _ => {}
@@ -88,37 +88,38 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         effect
             .notes
             .iter()
-            .map(|words| field(theme, "note", Ink::Text, words)),
+            .map(|words| field(theme, "note", Colour::Text, words)),
     );
-    body.extend((!effect.diff.is_empty()).then(Words::default));
+    body.extend((!effect.diff.is_empty()).then(StyledLine::default));
     body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
 
     let prompt = match confirm.number() {
         None => text::hints(theme, [("y", "confirm"), ("esc", "cancel")]),
         Some(number) => {
-            let ink = if confirm.mistyped {
-                Ink::Warn
+            let colour = if confirm.mistyped {
+                Colour::Warn
             } else {
-                Ink::Text
+                Colour::Text
             };
-            let mut prompt =
-                Words::from(theme.bold(ink, format!("Type {number} and enter to confirm: ")));
+            let mut prompt = StyledLine::from(
+                theme.bold(colour, format!("Type {number} and enter to confirm: ")),
+            );
             prompt.extend(text::typing(theme, &Input::new(confirm.typed.clone()), 8));
             text::joined([prompt, text::hints(theme, [("esc", "cancel")])], "   ")
         }
     };
     let undoes = matches!(intent, Some(Intent::RollBack(_) | Intent::RollBackRelease));
-    let ink = if !effect.warnings.is_empty() {
-        Ink::Bad
+    let colour = if !effect.warnings.is_empty() {
+        Colour::Bad
     } else if undoes {
-        Ink::Warn
+        Colour::Warn
     } else {
-        Ink::Accent
+        Colour::Accent
     };
     let needed = LEGIBLE.1.min(body.len() as u16);
     let shown = Dialog {
         title: &effect.title,
-        ink,
+        colour,
         body,
         prompt: vec![prompt],
     }
@@ -127,7 +128,7 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
         .legible
         .set(shown >= needed && Dialog::room(over) >= LEGIBLE.0);
     if !confirm.legible.get() {
-        let words = theme.badge(Ink::Warn, "Too small to confirm; esc cancels");
+        let words = theme.badge(Colour::Warn, "Too small to confirm; esc cancels");
         text::put(
             [words.into()],
             Rect {
@@ -140,22 +141,22 @@ pub fn confirm(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     }
 }
 
-fn naming(app: &App, stores: &[Name]) -> Words {
-    let mut line = field(&app.theme, "acts on", Ink::Text, "");
-    line.push_span(app.theme.bold(Ink::Text, count(stores.len(), "store")));
+fn naming(app: &App, stores: &[Name]) -> StyledLine {
+    let mut line = field(&app.theme, "acts on", Colour::Text, "");
+    line.push_span(app.theme.bold(Colour::Text, count(stores.len(), "store")));
     line.push_span(
         app.theme
-            .span(Ink::Text, format!(": {}", some_of(stores, NAMES_SHOWN))),
+            .span(Colour::Text, format!(": {}", some_of(stores, NAMES_SHOWN))),
     );
     line
 }
 
-fn zones(app: &App, stores: &[Name]) -> Option<Words> {
+fn zones(app: &App, stores: &[Name]) -> Option<StyledLine> {
     let (board, stores) = (&app.board, stores.iter().collect::<HashSet<_>>());
     let share = |(zone, band): (&Name, &std::ops::Range<usize>)| {
-        let there = board.spots[band.clone()]
+        let there = board.items[band.clone()]
             .iter()
-            .filter(|spot| stores.contains(&spot.name))
+            .filter(|item| stores.contains(&item.name))
             .count();
         (there > 0).then(|| format!("{zone} {there}"))
     };
@@ -165,7 +166,7 @@ fn zones(app: &App, stores: &[Name]) -> Option<Words> {
         .zip(&board.shape.bands)
         .filter_map(share)
         .collect();
-    (!shares.is_empty()).then(|| field(&app.theme, "zones", Ink::Text, some_of(&shares, 6)))
+    (!shares.is_empty()).then(|| field(&app.theme, "zones", Colour::Text, some_of(&shares, 6)))
 }
 
 fn wave_sizes(record: &Record) -> Vec<String> {
@@ -187,19 +188,19 @@ pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &m
     };
     let mut body = vec![naming(app, stores)];
     for (wave, size) in (1..).zip(wave_sizes(record)) {
-        let (ink, released) = if wave <= record.stage {
-            (Ink::Soft, ", released")
+        let (colour, released) = if wave <= record.stage {
+            (Colour::Soft, ", released")
         } else {
-            (Ink::wave(wave, record.waves), "")
+            (Colour::wave(wave, record.waves), "")
         };
         body.push(field(
             theme,
             &format!("wave {wave}"),
-            ink,
+            colour,
             format!("{size}{released}"),
         ));
     }
-    let typed = std::iter::once(theme.bold(Ink::Text, "To wave: "))
+    let typed = std::iter::once(theme.bold(Colour::Text, "To wave: "))
         .chain(text::typing(theme, wave, 6))
         .collect();
     let prompt = vec![text::joined(
@@ -211,19 +212,26 @@ pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &m
     )];
     Dialog {
         title: "Move to a wave",
-        ink: Ink::Accent,
+        colour: Colour::Accent,
         body,
         prompt,
     }
     .draw(app, &Scroll::new(0), over, buffer);
 }
 
-pub fn notice(app: &App, title: &str, ink: Ink, cause: &str, over: Rect, buffer: &mut Buffer) {
-    let body = vec![app.theme.span(Ink::Text, cause).into()];
+pub fn notice(
+    app: &App,
+    title: &str,
+    colour: Colour,
+    cause: &str,
+    over: Rect,
+    buffer: &mut Buffer,
+) {
+    let body = vec![app.theme.span(Colour::Text, cause).into()];
     let prompt = vec![text::hints(&app.theme, [("esc", "close")])];
     Dialog {
         title,
-        ink,
+        colour,
         body,
         prompt,
     }
@@ -242,11 +250,11 @@ pub fn quit(app: &App, over: Rect, buffer: &mut Buffer) {
             "This console is driving unfinished work. The stores keep what they have until another driver, such as `rollwave run {name}`, carries on."
         )
     };
-    let body = vec![app.theme.span(Ink::Text, words).into()];
+    let body = vec![app.theme.span(Colour::Text, words).into()];
     let prompt = vec![text::hints(&app.theme, [("y", "quit"), ("esc", "stay")])];
     Dialog {
         title: "Quit?",
-        ink: Ink::Warn,
+        colour: Colour::Warn,
         body,
         prompt,
     }

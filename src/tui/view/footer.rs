@@ -3,59 +3,62 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use super::{logs, tour};
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::rollout::{Phase, State};
-use crate::tui::app::{App, Lens, Mode, Page};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, GridView, Mode, Page};
+use crate::tui::theme::Colour;
 
-pub fn message(app: &App) -> Option<Words> {
+pub fn message(app: &App) -> Option<StyledLine> {
     let theme = &app.theme;
-    let said = |ink, words: &str| Some(theme.span(ink, words).into());
+    let said = |colour, words: &str| Some(theme.span(colour, words).into());
     let selection = selection(app);
     match (&app.mode, &app.message) {
-        (Mode::Proposing(..), _) => said(Ink::Soft, "Working out what that would do…"),
-        _ if app.saving > 0 => said(Ink::Warn, "Saving…"),
+        (Mode::Proposing(..), _) => said(Colour::Soft, "Working out what that would do…"),
+        _ if app.saving > 0 => said(Colour::Warn, "Saving…"),
         _ if selection.width() > 0 && app.message.is_none() => Some(selection),
         // In the demo, what to do next says more than that the last step was recorded.
-        (_, None | Some((Ink::Good, _))) if app.tour.is_some() && selection.width() == 0 => {
+        (_, None | Some((Colour::Good, _))) if app.tour.is_some() && selection.width() == 0 => {
             tour::hint(app)
         }
-        (_, message) => message.as_ref().and_then(|(ink, words)| said(*ink, words)),
+        (_, message) => message
+            .as_ref()
+            .and_then(|(colour, words)| said(*colour, words)),
     }
 }
 
 /// The marks and the filter, which decide what the next key acts on.
-fn selection(app: &App) -> Words {
+fn selection(app: &App) -> StyledLine {
     let (theme, board, filter) = (&app.theme, &app.board, &app.filter);
     let mut parts = Vec::new();
     if let Mode::Range(anchor) = &app.mode {
         parts.push(theme.badge(
-            Ink::Accent,
+            Colour::Accent,
             &format!("range of {}", count(app.range_from(anchor).len(), "store")),
         ));
     }
     if !board.marks.is_empty() {
-        parts.push(theme.badge(Ink::Accent, &format!("{} marked", board.marks.len())));
+        parts.push(theme.badge(Colour::Accent, &format!("{} marked", board.marks.len())));
     }
     if let Some(cause) = filter.error() {
-        parts.push(theme.span(Ink::Warn, cause));
+        parts.push(theme.span(Colour::Warn, cause));
     } else if filter.is_on() {
         let (found, hidden) = (
-            board.names(|spot| app.matches(spot)).len(),
+            board.names(|item| app.matches(item)).len(),
             app.hidden_marks(),
         );
         parts.extend(
-            (hidden > 0).then(|| theme.span(Ink::Warn, format!("{hidden} hidden by the filter"))),
+            (hidden > 0)
+                .then(|| theme.span(Colour::Warn, format!("{hidden} hidden by the filter"))),
         );
         parts.push(theme.span(
-            Ink::Accent,
-            format!("{found} of {} match /{}", board.spots.len(), filter.text),
+            Colour::Accent,
+            format!("{found} of {} match /{}", board.items.len(), filter.text),
         ));
     }
-    text::joined(parts.into_iter().map(Words::from), "  ")
+    text::joined(parts.into_iter().map(StyledLine::from), "  ")
 }
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
@@ -64,14 +67,17 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (scroll, back) = ((updown.as_str(), "scroll"), ("esc", "back"));
     let line = match &app.mode {
         Mode::Filter(input) if input.value().is_empty() => {
-            let help = theme.span(Ink::Faint, "a name, a regex, state:failing or -l SELECTOR");
-            [theme.bold(Ink::Accent, "/")]
+            let help = theme.span(
+                Colour::Faint,
+                "a name, a regex, state:failing or -l SELECTOR",
+            );
+            [theme.bold(Colour::Accent, "/")]
                 .into_iter()
                 .chain(text::typing(theme, input, 1))
                 .chain([help])
                 .collect()
         }
-        Mode::Filter(input) => [theme.bold(Ink::Accent, "/")]
+        Mode::Filter(input) => [theme.bold(Colour::Accent, "/")]
             .into_iter()
             .chain(text::typing(theme, input, width.saturating_sub(1)))
             .collect(),
@@ -83,7 +89,9 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             ],
         ),
         Mode::Logs(open) => logs::footer(app, open, width),
-        Mode::Page(..) if let Some((ink, words)) = &app.message => theme.span(*ink, words).into(),
+        Mode::Page(..) if let Some((colour, words)) = &app.message => {
+            theme.span(*colour, words).into()
+        }
         Mode::Page(Page::Store, _) => {
             let [logs, next] = [Action::Logs, Action::NextTrouble]
                 .map(|action| (keys.name(action), action.label()));
@@ -112,7 +120,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             };
             text::fitting((0..=useful.len()).rev().map(first), width)
         }
-        _ => Words::default(),
+        _ => StyledLine::default(),
     };
     text::put([line], area, buffer);
 }
@@ -150,7 +158,7 @@ fn useful(app: &App) -> Vec<Action> {
     };
     let failing = survey.count(State::Failing) > 0;
     let first: &[Action] = match survey.phase {
-        _ if matches!(app.lens, Lens::Affinity(_)) => {
+        _ if matches!(app.grid_view, GridView::Affinity(_)) => {
             &[Mark, MarkZone, Details, NextTrouble, Promote, Clear]
         }
         _ if app.table.is_some() && app.board.marks.is_empty() => {

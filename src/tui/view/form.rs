@@ -4,18 +4,18 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::frame::Dialog;
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use crate::tui::app::form::{Field, Form};
 use crate::tui::app::{App, Mode, Scroll};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
     let (theme, room) = (&app.theme, Dialog::room(over).saturating_sub(12));
     let label = |at: usize, words: &str| {
-        Words::from(if at == form.focus {
-            theme.bold(Ink::Accent, format!("▸ {words:<10}"))
+        StyledLine::from(if at == form.focus {
+            theme.bold(Colour::Accent, format!("▸ {words:<10}"))
         } else {
-            theme.span(Ink::Soft, format!("  {words:<10}"))
+            theme.span(Colour::Soft, format!("  {words:<10}"))
         })
     };
     let mut body = Vec::new();
@@ -34,37 +34,37 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
         if at == form.focus {
             line.extend(text::typing(theme, input, room));
         } else {
-            line.push_span(theme.span(Ink::Text, text::tail(input.value(), room)));
+            line.push_span(theme.span(Colour::Text, text::tail(input.value(), room)));
         }
         line.extend(
             input
                 .value()
                 .is_empty()
-                .then(|| theme.span(Ink::Faint, example)),
+                .then(|| theme.span(Colour::Faint, example)),
         );
         body.push(text::clip(line, room + 12));
     }
     if let Some((release, replace)) = form.replace {
         let mut line = label(form.fields.len(), "replace");
         line.push_span(theme.span(
-            Ink::Text,
+            Colour::Text,
             format!(
                 "[{}] supersede the unfinished release {release}",
                 if replace { 'x' } else { ' ' }
             ),
         ));
-        line.push_span(theme.span(Ink::Faint, " (space)"));
+        line.push_span(theme.span(Colour::Faint, " (space)"));
         body.push(line);
     }
     let advice = match (&form.error, app.tour) {
-        (Some(error), _) => theme.span(Ink::Bad, error),
+        (Some(error), _) => theme.span(Colour::Bad, error),
         (None, Some(_)) => theme.span(
-            Ink::Series(1),
+            Colour::Series(1),
             "In the demo, a tag with `crash` in it crashes. Just press enter.",
         ),
-        (None, None) => theme.span(Ink::Soft, "Starting a release touches no store."),
+        (None, None) => theme.span(Colour::Soft, "Starting a release touches no store."),
     };
-    body.extend([Words::default(), advice.into()]);
+    body.extend([StyledLine::default(), advice.into()]);
     let prompt = if matches!(app.mode, Mode::Form(_)) {
         text::hints(
             theme,
@@ -75,11 +75,11 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
             ],
         )
     } else {
-        theme.span(Ink::Soft, "Checking it…").into()
+        theme.span(Colour::Soft, "Checking it…").into()
     };
     Dialog {
         title: "Start a release",
-        ink: Ink::Accent,
+        colour: Colour::Accent,
         body,
         prompt: vec![prompt],
     }

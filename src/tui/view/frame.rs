@@ -4,26 +4,30 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use crate::tui::app::{App, Scroll};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const DIALOG_WIDTH: u16 = 78;
 
 /// Draws a titled border, and returns the room inside it.
-pub fn border(app: &App, title: &str, ink: Ink, area: Rect, buffer: &mut Buffer) -> Rect {
+pub fn border(app: &App, title: &str, colour: Colour, area: Rect, buffer: &mut Buffer) -> Rect {
     let title = app.theme.bold(
-        if ink == Ink::Faint { Ink::Text } else { ink },
+        if colour == Colour::Faint {
+            Colour::Text
+        } else {
+            colour
+        },
         format!(" {title} "),
     );
     let title = text::clip(
-        vec![app.theme.span(ink, "─"), title].into(),
+        vec![app.theme.span(colour, "─"), title].into(),
         area.width.saturating_sub(2).into(),
     );
     Clear.render(area, buffer);
     Block::bordered()
         .border_type(BorderType::Rounded)
-        .border_style(app.theme.style(ink))
+        .border_style(app.theme.style(colour))
         .render(area, buffer);
     text::put([title], area.inner(Margin::new(1, 0)), buffer);
     area.inner(Margin::new(2, 1))
@@ -32,12 +36,12 @@ pub fn border(app: &App, title: &str, ink: Ink, area: Rect, buffer: &mut Buffer)
 pub fn page(
     app: &App,
     title: &str,
-    lines: Vec<Words>,
+    lines: Vec<StyledLine>,
     scroll: &Scroll,
     area: Rect,
     buffer: &mut Buffer,
 ) {
-    let inside = border(app, title, Ink::Faint, area, buffer);
+    let inside = border(app, title, Colour::Faint, area, buffer);
     scrolled(
         app,
         text::wrap(lines, inside.width.into()),
@@ -48,16 +52,17 @@ pub fn page(
 }
 
 /// Says on the row below the area how much more there is.
-fn scrolled(app: &App, lines: Vec<Words>, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
+fn scrolled(app: &App, lines: Vec<StyledLine>, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
     let beyond = lines.len().saturating_sub(area.height.into());
     scroll.set(scroll.get().min(beyond));
     text::put(lines.into_iter().skip(scroll.get()), area, buffer);
     if beyond > scroll.get() && !area.is_empty() {
-        let more = app
-            .theme
-            .span(Ink::Accent, format!(" ↓ {} more ", beyond - scroll.get()));
+        let more = app.theme.span(
+            Colour::Accent,
+            format!(" ↓ {} more ", beyond - scroll.get()),
+        );
         text::sides(
-            Words::default(),
+            StyledLine::default(),
             more.into(),
             Rect {
                 y: area.bottom(),
@@ -71,10 +76,10 @@ fn scrolled(app: &App, lines: Vec<Words>, scroll: &Scroll, area: Rect, buffer: &
 
 pub struct Dialog<'a> {
     pub title: &'a str,
-    pub ink: Ink,
-    pub body: Vec<Words>,
+    pub colour: Colour,
+    pub body: Vec<StyledLine>,
     /// Stays in view however long the body is.
-    pub prompt: Vec<Words>,
+    pub prompt: Vec<StyledLine>,
 }
 
 impl Dialog<'_> {
@@ -105,7 +110,7 @@ impl Dialog<'_> {
             width,
             height,
         );
-        let mut inside = border(app, self.title, self.ink, area, buffer);
+        let mut inside = border(app, self.title, self.colour, area, buffer);
         let foot = super::cut_bottom(&mut inside, prompt.len() as u16);
         super::cut_bottom(&mut inside, 1);
         super::cut_top(&mut inside, margin);

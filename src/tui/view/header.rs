@@ -3,24 +3,24 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use crate::ops::{Link, Role};
 use crate::placement::placed::Placed;
 use crate::tui::app::App;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, width) = (&app.theme, usize::from(area.width));
-    let warning = Ink::warning(app.config.warning(&app.place.context));
+    let warning = Colour::warning(app.config.warning(&app.place.context));
     buffer.set_style(area, theme.bar(warning));
     let context = theme.badge(
-        warning.unwrap_or(Ink::Soft),
+        warning.unwrap_or(Colour::Soft),
         &text::tail(&app.place.context, (width / 3).max(8)),
     );
     let read_only = app
         .place
         .read_only
-        .then(|| theme.span(Ink::Warn, "read-only").into());
+        .then(|| theme.span(Colour::Warn, "read-only").into());
     let standing = [link(app), read_only.unwrap_or_default(), driver(app)];
     let briefer = (1..=standing.len())
         .rev()
@@ -38,10 +38,10 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         .map(|name| format!("/{name}"))
         .or(workload)
         .unwrap_or_default();
-    let subject = Words::from(vec![
+    let subject = StyledLine::from(vec![
         context,
-        theme.span(Ink::Soft, format!(" {}", app.place.namespace)),
-        theme.bold(Ink::Text, name),
+        theme.span(Colour::Soft, format!(" {}", app.place.namespace)),
+        theme.bold(Colour::Text, name),
     ]);
     let choices = releases(app)
         .into_iter()
@@ -54,22 +54,22 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 }
 
 /// Ways to name the release, the fullest first.
-fn releases(app: &App) -> Vec<Words> {
+fn releases(app: &App) -> Vec<StyledLine> {
     let Some(record) = app.survey().map(|survey| &survey.record) else {
         return Vec::new();
     };
     let (theme, before) = (&app.theme, record.predecessor());
-    let number = theme.span(Ink::Text, format!("release {}", record.release.number));
+    let number = theme.span(Colour::Text, format!("release {}", record.release.number));
     let new = record.release.image_against(before);
     let old = before
         .map(|before| before.image_against(Some(&record.release)))
         .filter(|old| *old != new);
     let with = |old: Option<&str>, new: &str| {
         let old = old.map(|old| format!("{old} → ")).unwrap_or_default();
-        Words::from(vec![
+        StyledLine::from(vec![
             number.clone(),
-            theme.span(Ink::Soft, format!("  {old}")),
-            theme.bold(Ink::Text, new),
+            theme.span(Colour::Soft, format!("  {old}")),
+            theme.bold(Colour::Text, new),
         ])
     };
     let tag = |image: &str| image.rsplit(':').next().unwrap_or(image).to_owned();
@@ -82,39 +82,42 @@ fn releases(app: &App) -> Vec<Words> {
     ]
 }
 
-fn link(app: &App) -> Words {
+fn link(app: &App) -> StyledLine {
     let theme = &app.theme;
-    Words::from(match &app.snapshot.link {
-        Link::Live if app.place.simulated => theme.bold(Ink::Series(1), "simulated"),
-        Link::Live => theme.bold(Ink::Good, "live"),
+    StyledLine::from(match &app.snapshot.link {
+        Link::Live if app.place.simulated => theme.bold(Colour::Series(1), "simulated"),
+        Link::Live => theme.bold(Colour::Good, "live"),
         Link::Stale { since, .. } => {
-            theme.badge(Ink::Bad, &format!("stale {}", app.clock.age(*since)))
+            theme.badge(Colour::Bad, &format!("stale {}", app.clock.age(*since)))
         }
-        Link::Loading | Link::Failing(_) => theme.span(Ink::Warn, "loading"),
+        Link::Loading | Link::Failing(_) => theme.span(Colour::Warn, "loading"),
     })
 }
 
-fn driver(app: &App) -> Words {
-    let concerned = app.rollout.is_some() || app.foreign().is_some_and(Placed::is_guarded);
+fn driver(app: &App) -> StyledLine {
+    let concerned = app.rollout.is_some() || app.plain_workload().is_some_and(Placed::is_guarded);
     let Some(name) = app.driven().filter(|_| concerned) else {
-        return Words::default();
+        return StyledLine::default();
     };
     let holder = app
         .snapshot
         .driver(name)
         .and_then(|lease| lease.holder.as_deref());
-    let (ink, who) = match (&app.role, holder) {
-        (Some(Role::Driving), _) => (Ink::Text, "you".to_owned()),
+    let (colour, who) = match (&app.role, holder) {
+        (Some(Role::Driving), _) => (Colour::Text, "you".to_owned()),
         // What follows the last slash only tells one process from another.
         (_, Some(holder)) => {
             let who = holder.rsplit_once('/').map_or(holder, |(who, _)| who);
-            (Ink::Text, text::tail(who, usize::from(app.size.width / 5)))
+            (
+                Colour::Text,
+                text::tail(who, usize::from(app.size.width / 5)),
+            )
         }
-        _ => (Ink::Soft, "none".to_owned()),
+        _ => (Colour::Soft, "none".to_owned()),
     };
     vec![
-        app.theme.span(Ink::Soft, "driver: "),
-        app.theme.span(ink, who),
+        app.theme.span(Colour::Soft, "driver: "),
+        app.theme.span(colour, who),
     ]
     .into()
 }

@@ -1,22 +1,22 @@
 //! The keys, as they are bound, and the shapes.
 
-use super::cells::Sort;
-use super::text::{self, Words, heading};
+use super::cells::CellKind;
+use super::text::{self, StyledLine, heading};
 use crate::config::keys::GROUPS;
 use crate::tui::app::App;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const COLUMN: usize = 72;
 
-pub fn lines(app: &App, width: u16) -> Vec<Words> {
+pub fn lines(app: &App, width: u16) -> Vec<StyledLine> {
     let theme = &app.theme;
     let entry = |keys: &str, help: &str| {
-        Words::from(vec![
-            theme.bold(Ink::Text, format!("{keys:<11} ")),
-            theme.span(Ink::Soft, help),
+        StyledLine::from(vec![
+            theme.bold(Colour::Text, format!("{keys:<11} ")),
+            theme.span(Colour::Soft, help),
         ])
     };
-    let mut sections: Vec<Vec<Words>> = Vec::new();
+    let mut sections: Vec<Vec<StyledLine>> = Vec::new();
     for (title, bindings) in GROUPS {
         let bound = bindings.iter().map(|binding| {
             entry(
@@ -41,14 +41,14 @@ pub fn lines(app: &App, width: u16) -> Vec<Words> {
         ),
     ];
     sections.push(heading(theme, "Always").into_iter().chain(always).collect());
-    let shape = |sort: &Sort| {
-        let (glyph, name, ink) = sort.look();
-        Words::from(vec![
-            theme.span(ink, glyph.to_string()),
-            theme.span(Ink::Soft, format!(" {name:<12}")),
+    let shape = |sort: &CellKind| {
+        let (glyph, name, colour) = sort.look();
+        StyledLine::from(vec![
+            theme.span(colour, glyph.to_string()),
+            theme.span(Colour::Soft, format!(" {name:<12}")),
         ])
     };
-    let shapes = Sort::OF_STORES
+    let shapes = CellKind::OF_STORES
         .chunks(4)
         .map(|row| text::joined(row.iter().map(shape), " "));
     sections.push(heading(theme, "Shapes").into_iter().chain(shapes).collect());

@@ -1,18 +1,18 @@
 //! Who did what, the newest first.
 
 use super::store::image;
-use super::text::{Words, field, heading};
+use super::text::{StyledLine, field, heading};
 use crate::rollout::Survey;
 use crate::rollout::history::{Action, Event};
 use crate::tui::app::App;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
-fn line(app: &App, when: String, event: &Event) -> Words {
-    let ink = match event.action {
-        Action::Halt => Ink::Bad,
-        Action::Rollback | Action::Pause | Action::Repair => Ink::Warn,
-        Action::Complete => Ink::Good,
-        _ => Ink::Text,
+fn line(app: &App, when: String, event: &Event) -> StyledLine {
+    let colour = match event.action {
+        Action::Halt => Colour::Bad,
+        Action::Rollback | Action::Pause | Action::Repair => Colour::Warn,
+        Action::Complete => Colour::Good,
+        _ => Colour::Text,
     };
     let reason = event
         .reason
@@ -21,25 +21,25 @@ fn line(app: &App, when: String, event: &Event) -> Words {
         .unwrap_or_default();
     let by = app
         .theme
-        .span(Ink::Soft, format!(" ({reason}{})", event.by));
+        .span(Colour::Soft, format!(" ({reason}{})", event.by));
     vec![
-        app.theme.span(Ink::Soft, when),
-        app.theme.span(ink, &event.text),
+        app.theme.span(Colour::Soft, when),
+        app.theme.span(colour, &event.text),
         by,
     ]
     .into()
 }
 
-pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<Words> {
+pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<StyledLine> {
     let events = survey.record.history.iter().rev().take(most);
     events
         .map(|event| line(app, event.at.strftime("%a %H:%MZ  ").to_string(), event))
         .collect()
 }
 
-pub fn page(app: &App) -> Vec<Words> {
+pub fn page(app: &App) -> Vec<StyledLine> {
     let (theme, Some(survey)) = (&app.theme, app.survey()) else {
-        return vec![app.theme.span(Ink::Soft, "No rollout is open.").into()];
+        return vec![app.theme.span(Colour::Soft, "No rollout is open.").into()];
     };
     let (record, events) = (&survey.record, survey.record.history.iter().rev());
     let mut lines: Vec<_> = events
@@ -57,7 +57,11 @@ pub fn page(app: &App) -> Vec<Words> {
             .into_iter()
             .filter(|_| !rules.is_empty()),
     );
-    lines.extend(rules.iter().map(|rule| theme.span(Ink::Text, rule).into()));
+    lines.extend(
+        rules
+            .iter()
+            .map(|rule| theme.span(Colour::Text, rule).into()),
+    );
     lines.extend(heading(theme, "Releases"));
     lines.extend(record.releases().map(|release| {
         let words = format!(
@@ -69,7 +73,7 @@ pub fn page(app: &App) -> Vec<Words> {
         field(
             theme,
             &format!("release {}", release.number),
-            Ink::Text,
+            Colour::Text,
             words,
         )
     }));

@@ -1,19 +1,19 @@
 //! The part of a store's page that is fetched when it opens: its Events and its node's conditions.
 
-use super::text::{Words, heading};
+use super::text::{StyledLine, heading};
 use crate::port::inspect::{ClusterEvent, Condition};
 use crate::tui::app::App;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
-pub fn lines(app: &App) -> Vec<Words> {
+pub fn lines(app: &App) -> Vec<StyledLine> {
     let (theme, Some(inspected)) = (&app.theme, &app.inspected) else {
         return Vec::new();
     };
-    let said = |ink, words: &str| Words::from(theme.span(ink, words));
+    let said = |colour, words: &str| StyledLine::from(theme.span(colour, words));
     let Some(found) = &inspected.found else {
         return heading(theme, "Events")
             .into_iter()
-            .chain([said(Ink::Soft, "Loading…")])
+            .chain([said(Colour::Soft, "Loading…")])
             .collect();
     };
     let mut lines = Vec::from(heading(theme, "Events"));
@@ -22,23 +22,23 @@ pub fn lines(app: &App) -> Vec<Words> {
         found
             .gaps
             .iter()
-            .map(|gap| said(Ink::Warn, &format!("Some are missing: {gap}"))),
+            .map(|gap| said(Colour::Warn, &format!("Some are missing: {gap}"))),
     );
     if found.events.is_empty() && found.gaps.is_empty() {
         lines.push(said(
-            Ink::Soft,
+            Colour::Soft,
             "None. A cluster usually keeps them for an hour.",
         ));
     }
     lines.extend(heading(theme, "Node conditions"));
     match &found.conditions {
         Ok(all) => lines.extend(all.iter().map(|it| condition(app, it))),
-        Err(cause) => lines.push(said(Ink::Warn, &cause.to_string())),
+        Err(cause) => lines.push(said(Colour::Warn, &cause.to_string())),
     }
     lines
 }
 
-fn event(app: &App, event: &ClusterEvent) -> Words {
+fn event(app: &App, event: &ClusterEvent) -> StyledLine {
     let (theme, times) = (
         &app.theme,
         if event.count > 1 {
@@ -47,18 +47,28 @@ fn event(app: &App, event: &ClusterEvent) -> Words {
             String::new()
         },
     );
-    Words::from(vec![
-        theme.span(Ink::Soft, format!("{:>4} ago  ", app.clock.age(event.at))),
-        theme.span(Ink::Soft, format!("{} ", event.about.kind)),
+    StyledLine::from(vec![
+        theme.span(
+            Colour::Soft,
+            format!("{:>4} ago  ", app.clock.age(event.at)),
+        ),
+        theme.span(Colour::Soft, format!("{} ", event.about.kind)),
         theme.bold(
-            if event.warning { Ink::Warn } else { Ink::Text },
+            if event.warning {
+                Colour::Warn
+            } else {
+                Colour::Text
+            },
             &event.reason,
         ),
-        theme.span(Ink::Text, format!("{times}: {}", event.message.trim_end())),
+        theme.span(
+            Colour::Text,
+            format!("{times}: {}", event.message.trim_end()),
+        ),
     ])
 }
 
-fn condition(app: &App, condition: &Condition) -> Words {
+fn condition(app: &App, condition: &Condition) -> StyledLine {
     let (theme, well) = (&app.theme, condition.is_well());
     let age = condition
         .since
@@ -69,10 +79,10 @@ fn condition(app: &App, condition: &Condition) -> Words {
     } else {
         format!(": {}", condition.message)
     };
-    Words::from(vec![
-        theme.span(Ink::Soft, format!("{:<18} ", condition.kind)),
+    StyledLine::from(vec![
+        theme.span(Colour::Soft, format!("{:<18} ", condition.kind)),
         theme.span(
-            if well { Ink::Text } else { Ink::Warn },
+            if well { Colour::Text } else { Colour::Warn },
             format!("{}{age}{message}", condition.status),
         ),
     ])

@@ -5,76 +5,80 @@ use std::collections::{BTreeMap, BTreeSet};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::cells::{Sort, version_ink};
+use super::cells::{CellKind, version_colour};
 use super::store::image;
-use super::text::{self, Words};
-use crate::tui::app::{App, Colouring, Lens};
-use crate::tui::theme::Ink;
+use super::text::{self, StyledLine};
+use crate::tui::app::{App, Colouring, GridView};
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let (theme, survey, mut counts) = (&app.theme, app.survey(), BTreeMap::new());
     app.board
-        .spots
+        .items
         .iter()
-        .for_each(|spot| *counts.entry(Sort::of(app, survey, spot)).or_insert(0) += 1);
+        .for_each(|item| *counts.entry(CellKind::of(app, survey, item)).or_insert(0) += 1);
     let by_health = app.colouring == Colouring::Health
         || survey.is_none()
-        || matches!(app.lens, Lens::Affinity(_));
-    let entry = |(sort, count): (&Sort, &usize)| {
+        || matches!(app.grid_view, GridView::Affinity(_));
+    let entry = |(sort, count): (&CellKind, &usize)| {
         let (glyph, name, health) = sort.look();
-        if *sort == Sort::Doubled {
+        if *sort == CellKind::Doubled {
             // Its glyph is a digit, which beside the count would read as one number.
             return theme.span(health, format!("{count} {name}")).into();
         }
-        let ink = if by_health || health == Ink::Bad {
+        let colour = if by_health || health == Colour::Bad {
             health
         } else {
-            Ink::Text
+            Colour::Text
         };
-        let words = if health == Ink::Bad {
-            Ink::Bad
+        let words = if health == Colour::Bad {
+            Colour::Bad
         } else {
-            Ink::Soft
+            Colour::Soft
         };
-        Words::from(vec![
-            theme.span(ink, glyph.to_string()),
+        StyledLine::from(vec![
+            theme.span(colour, glyph.to_string()),
             theme.span(words, format!(" {count} {name}")),
         ])
     };
     let (colours, width) = (colours(app), usize::from(area.width));
-    let shapes = |last: Sort| {
+    let shapes = |last: CellKind| {
         text::joined(
             counts
                 .range(..last)
-                .chain(counts.range(Sort::Ready..))
+                .chain(counts.range(CellKind::Ready..))
                 .map(entry),
             "  ",
         )
     };
-    let choices = [Sort::Ready, Sort::Waiting, Sort::Next].map(shapes);
+    let choices = [CellKind::Ready, CellKind::Waiting, CellKind::Next].map(shapes);
     // Trouble matters more than the key to the colours, unless the operator has just chosen them.
     let left = text::fitting(choices, width.saturating_sub(colours.width() + 2));
     let crowded = left.width() + colours.width() + 2 > width && app.colouring == Colouring::Wave;
     text::sides(
         left,
-        if crowded { Words::default() } else { colours },
+        if crowded {
+            StyledLine::default()
+        } else {
+            colours
+        },
         area,
         buffer,
     );
 }
 
-fn colours(app: &App) -> Words {
+fn colours(app: &App) -> StyledLine {
     let (theme, Some(survey)) = (&app.theme, app.survey()) else {
-        return Words::default();
+        return StyledLine::default();
     };
     let waves = survey.record.waves;
-    let (label, keys): (_, Vec<_>) = match (&app.lens, app.colouring) {
-        (Lens::Affinity(None), _) => ("working out the affinity preview…", Vec::new()),
-        (Lens::Affinity(_), _) => ("affinity preview", Vec::new()),
+    let (label, keys): (_, Vec<_>) = match (&app.grid_view, app.colouring) {
+        (GridView::Affinity(None), _) => ("working out the affinity preview…", Vec::new()),
+        (GridView::Affinity(_), _) => ("affinity preview", Vec::new()),
         (_, Colouring::Wave) => (
             "waves",
             (1..=waves)
-                .map(|wave| (Ink::wave(wave, waves), wave.to_string()))
+                .map(|wave| (Colour::wave(wave, waves), wave.to_string()))
                 .collect(),
         ),
         (_, Colouring::Zone) => ("by zone", Vec::new()),
@@ -87,7 +91,7 @@ fn colours(app: &App) -> Words {
                 .collect();
             let key = |number: u32| {
                 (
-                    version_ink(survey, Some(number)),
+                    version_colour(survey, Some(number)),
                     image(&survey.record, number),
                 )
             };
@@ -99,9 +103,9 @@ fn colours(app: &App) -> Words {
     };
     let keys = keys
         .into_iter()
-        .map(|(ink, key)| theme.bold(ink, key).into());
+        .map(|(colour, key)| theme.bold(colour, key).into());
     text::joined(
-        std::iter::once(theme.span(Ink::Soft, label).into()).chain(keys),
+        std::iter::once(theme.span(Colour::Soft, label).into()).chain(keys),
         " ",
     )
 }

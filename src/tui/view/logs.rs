@@ -4,29 +4,32 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use super::{cut_bottom, cut_top, frame};
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::tui::app::App;
 use crate::tui::app::logs::{Flow, Logs, Search};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
     let mut inside = frame::border(
         app,
         &format!("Log of {}", logs.store),
-        Ink::Faint,
+        Colour::Faint,
         area,
         buffer,
     );
     let (width, source) = (usize::from(inside.width), &logs.source);
-    let name = Words::from(vec![
-        theme.bold(Ink::Accent, &source.container),
-        theme.span(Ink::Warn, if logs.previous { ", previous run" } else { "" }),
+    let name = StyledLine::from(vec![
+        theme.bold(Colour::Accent, &source.container),
         theme.span(
-            Ink::Soft,
+            Colour::Warn,
+            if logs.previous { ", previous run" } else { "" },
+        ),
+        theme.span(
+            Colour::Soft,
             format!(
                 "  {}pod {}",
                 if source.old { "old " } else { "" },
@@ -36,14 +39,16 @@ pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
     ]);
     text::sides(name, standing(app, logs), cut_top(&mut inside, 1), buffer);
     let notice = match &logs.flow {
-        Flow::Failed(cause) => Some(theme.span(Ink::Bad, cause.to_string())),
+        Flow::Failed(cause) => Some(theme.span(Colour::Bad, cause.to_string())),
         Flow::Open if logs.lines.is_empty() => {
-            Some(theme.span(Ink::Soft, "Waiting for the first line…"))
+            Some(theme.span(Colour::Soft, "Waiting for the first line…"))
         }
-        Flow::Ended if logs.lines.is_empty() => Some(theme.span(Ink::Soft, "This log is empty.")),
+        Flow::Ended if logs.lines.is_empty() => {
+            Some(theme.span(Colour::Soft, "This log is empty."))
+        }
         Flow::Open | Flow::Ended => None,
     };
-    let notice = text::wrap(notice.map(Words::from), width);
+    let notice = text::wrap(notice.map(StyledLine::from), width);
     let rows = notice.len() as u16;
     text::put(
         notice,
@@ -83,51 +88,54 @@ pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
     );
 }
 
-fn standing(app: &App, logs: &Logs) -> Words {
+fn standing(app: &App, logs: &Logs) -> StyledLine {
     let theme = &app.theme;
     let dropped = (logs.dropped > 0).then(|| {
         theme.span(
-            Ink::Soft,
+            Colour::Soft,
             format!("{} dropped", count(logs.dropped, "line")),
         )
     });
     let flow = match logs.flow {
-        Flow::Open if logs.following => theme.bold(Ink::Good, "following"),
-        Flow::Open => theme.bold(Ink::Warn, "not following"),
-        Flow::Ended => theme.span(Ink::Soft, "ended"),
-        Flow::Failed(_) => theme.bold(Ink::Bad, "failed"),
+        Flow::Open if logs.following => theme.bold(Colour::Good, "following"),
+        Flow::Open => theme.bold(Colour::Warn, "not following"),
+        Flow::Ended => theme.span(Colour::Soft, "ended"),
+        Flow::Failed(_) => theme.bold(Colour::Bad, "failed"),
     };
-    text::joined(dropped.into_iter().chain([flow]).map(Words::from), "  ")
+    text::joined(
+        dropped.into_iter().chain([flow]).map(StyledLine::from),
+        "  ",
+    )
 }
 
-fn line(app: &App, logs: &Logs, at: usize, needle: &str) -> Words {
+fn line(app: &App, logs: &Logs, at: usize, needle: &str) -> StyledLine {
     let (theme, whole) = (&app.theme, &logs.lines[at]);
-    let ink = if logs.found == Some(logs.dropped + at) {
-        Ink::Warn
+    let colour = if logs.found == Some(logs.dropped + at) {
+        Colour::Warn
     } else {
-        Ink::Accent
+        Colour::Accent
     };
-    let (mut words, mut done) = (Words::from(vec!["".into()]), 0);
+    let (mut words, mut done) = (StyledLine::from(vec!["".into()]), 0);
     for (start, _) in whole
         .to_ascii_lowercase()
         .match_indices(needle)
         .take_while(|_| !needle.is_empty())
     {
-        words.push_span(theme.span(Ink::Text, &whole[done..start]));
+        words.push_span(theme.span(Colour::Text, &whole[done..start]));
         done = start + needle.len();
         words.push_span(
             theme
-                .span(ink, &whole[start..done])
+                .span(colour, &whole[start..done])
                 .patch_style(Modifier::REVERSED),
         );
     }
-    words.push_span(theme.span(Ink::Text, &whole[done..]));
+    words.push_span(theme.span(Colour::Text, &whole[done..]));
     words
 }
 
-pub fn footer(app: &App, logs: &Logs, width: usize) -> Words {
+pub fn footer(app: &App, logs: &Logs, width: usize) -> StyledLine {
     let (theme, key) = (&app.theme, |action| app.config.keys.name(action));
-    let slash = theme.bold(Ink::Accent, "/");
+    let slash = theme.bold(Colour::Accent, "/");
     match &logs.search {
         Search::Typing(input) => [slash]
             .into_iter()
@@ -163,7 +171,7 @@ pub fn footer(app: &App, logs: &Logs, width: usize) -> Words {
         }
         Search::Kept(words) => {
             let found = theme.span(
-                Ink::Accent,
+                Colour::Accent,
                 format!("{words}: in {}", count(logs.matches().len(), "line")),
             );
             let keys = [

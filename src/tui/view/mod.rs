@@ -27,8 +27,8 @@ mod workload;
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Position, Rect};
 
-use super::app::{App, Lens, Mode, Page};
-use super::theme::Ink;
+use super::app::{App, GridView, Mode, Page};
+use super::theme::Colour;
 
 /// From this width there is room for the side panel.
 const WIDE: u16 = 120;
@@ -82,8 +82,9 @@ impl Areas {
         };
         rest.width -= side_width + if side.is_empty() { 0 } else { 2 };
         let summary = cut_bottom(&mut rest, from(6, 1) + from(12, 1));
-        let wants_panel =
-            matches!(app.lens, Lens::Affinity(_)) && side.is_empty() && !app.board.marks.is_empty();
+        let wants_panel = matches!(app.grid_view, GridView::Affinity(_))
+            && side.is_empty()
+            && !app.board.marks.is_empty();
         let under = cut_bottom(
             &mut rest,
             if wants_panel {
@@ -180,8 +181,8 @@ pub fn draw(app: &App) -> Buffer {
         Mode::Recipes(recipes) => workload::recipes(app, recipes, body, buffer),
         Mode::Move(stores, wave) => dialog::ask_wave(app, stores, wave, body, buffer),
         Mode::Confirm(confirm) => dialog::confirm(app, confirm, body, buffer),
-        Mode::Refusal(cause) => dialog::notice(app, "Refused", Ink::Warn, cause, body, buffer),
-        Mode::Failure(cause) => dialog::notice(app, "Failed", Ink::Bad, cause, body, buffer),
+        Mode::Refusal(cause) => dialog::notice(app, "Refused", Colour::Warn, cause, body, buffer),
+        Mode::Failure(cause) => dialog::notice(app, "Failed", Colour::Bad, cause, body, buffer),
         Mode::Quit => dialog::quit(app, body, buffer),
         Mode::Grid
         | Mode::Range(_)

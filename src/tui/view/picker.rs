@@ -5,13 +5,13 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::frame::Dialog;
-use super::stages::phase_ink;
-use super::text::{self, Words};
+use super::stages::phase_colour;
+use super::text::{self, StyledLine};
 use crate::config::keys::Action;
 use crate::rollout::State;
-use crate::tui::app::picker::{Choice, Errand, Picker};
+use crate::tui::app::picker::{Choice, Connection, Picker};
 use crate::tui::app::{App, Scroll};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, picker: &Picker, over: Rect, buffer: &mut Buffer) {
     let (theme, choices, room) = (&app.theme, app.choices(picker), Dialog::room(over));
@@ -25,13 +25,13 @@ pub fn draw(app: &App, picker: &Picker, over: Rect, buffer: &mut Buffer) {
     let line = |(at, choice): (usize, &Choice)| {
         let name = format!("{:<width$}  ", text::tail(&choice.name(), width));
         let (pointer, name) = if at == chosen {
-            ("▸ ", theme.bold(Ink::Accent, name))
+            ("▸ ", theme.bold(Colour::Accent, name))
         } else {
-            ("  ", theme.span(Ink::Text, name))
+            ("  ", theme.span(Colour::Text, name))
         };
         let start = [
-            theme.bold(Ink::Accent, pointer),
-            theme.span(Ink::Soft, format!("{:<10}", choice.kind())),
+            theme.bold(Colour::Accent, pointer),
+            theme.span(Colour::Soft, format!("{:<10}", choice.kind())),
             name,
         ];
         text::clip(
@@ -43,23 +43,25 @@ pub fn draw(app: &App, picker: &Picker, over: Rect, buffer: &mut Buffer) {
     body.extend(
         choices
             .is_empty()
-            .then(|| theme.span(Ink::Soft, "Nothing matches.").into()),
+            .then(|| theme.span(Colour::Soft, "Nothing matches.").into()),
     );
-    let news = match (&picker.errand, &app.namespaces) {
-        (Errand::Connecting(_, name), _) => Some((Ink::Warn, format!("Connecting to {name}…"))),
-        (Errand::Failed(cause), _) => Some((Ink::Bad, cause.clone())),
+    let news = match (&picker.connection, &app.namespaces) {
+        (Connection::Connecting(_, name), _) => {
+            Some((Colour::Warn, format!("Connecting to {name}…")))
+        }
+        (Connection::Failed(cause), _) => Some((Colour::Bad, cause.clone())),
         (_, Some(Err(_))) => Some((
-            Ink::Soft,
+            Colour::Soft,
             "The namespaces cannot be listed: type one's full name.".to_owned(),
         )),
         _ => None,
     };
-    let mut prompt: Vec<Words> = news
+    let mut prompt: Vec<StyledLine> = news
         .into_iter()
-        .map(|(ink, words)| theme.span(ink, words).into())
+        .map(|(colour, words)| theme.span(colour, words).into())
         .collect();
     prompt.extend(picker.query.iter().map(|query| {
-        [theme.bold(Ink::Accent, "/")]
+        [theme.bold(Colour::Accent, "/")]
             .into_iter()
             .chain(text::typing(theme, query, room.saturating_sub(1)))
             .collect()
@@ -77,7 +79,7 @@ pub fn draw(app: &App, picker: &Picker, over: Rect, buffer: &mut Buffer) {
     let scroll = Scroll::new(chosen.saturating_sub(usize::from(over.height.saturating_sub(7) / 2)));
     Dialog {
         title: "Open",
-        ink: Ink::Accent,
+        colour: Colour::Accent,
         body,
         prompt,
     }
@@ -86,7 +88,7 @@ pub fn draw(app: &App, picker: &Picker, over: Rect, buffer: &mut Buffer) {
 
 fn standing(app: &App, choice: &Choice) -> Vec<Span<'static>> {
     let theme = &app.theme;
-    let note = |holds: bool, ink, words| holds.then(|| theme.span(ink, words));
+    let note = |holds: bool, colour, words| holds.then(|| theme.span(colour, words));
     match choice {
         Choice::Rollout(name) => match app.snapshot.rollout(name).map(|found| &found.survey) {
             Ok(survey) => {
@@ -96,23 +98,27 @@ fn standing(app: &App, choice: &Choice) -> Vec<Span<'static>> {
                     survey.stores.len(),
                 );
                 vec![
-                    theme.span(phase_ink(survey.phase), format!("{}  ", survey.phase)),
+                    theme.span(phase_colour(survey.phase), format!("{}  ", survey.phase)),
                     theme.span(
-                        Ink::Soft,
+                        Colour::Soft,
                         format!("release {number}, {updated} of {all} updated"),
                     ),
                 ]
             }
-            Err(unreadable) => vec![theme.span(Ink::Bad, unreadable.to_string())],
+            Err(unreadable) => vec![theme.span(Colour::Bad, unreadable.to_string())],
         },
         Choice::Workload(_) => Vec::new(),
         Choice::Context(name) => {
-            let here = note(*name == app.place.context, Ink::Soft, "current  ");
+            let here = note(*name == app.place.context, Colour::Soft, "current  ");
             here.into_iter()
-                .chain(note(app.config.is_read_only(name), Ink::Warn, "read-only"))
+                .chain(note(
+                    app.config.is_read_only(name),
+                    Colour::Warn,
+                    "read-only",
+                ))
                 .collect()
         }
-        Choice::Namespace(name) => note(*name == app.place.namespace, Ink::Soft, "current")
+        Choice::Namespace(name) => note(*name == app.place.namespace, Colour::Soft, "current")
             .into_iter()
             .collect(),
     }

@@ -3,12 +3,12 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::cells::Sort;
-use super::text::{self, Words};
+use super::cells::CellKind;
+use super::text::{self, StyledLine};
 use super::{affinity, cut_top, frame, history, stages, store, trend};
 use crate::rollout::{State, Survey};
-use crate::tui::app::{App, Lens, Scroll};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, GridView, Scroll};
+use crate::tui::theme::Colour;
 
 /// Fixed, so that the boxes below do not jump as the cursor moves.
 const STORE_LINES: u16 = 7;
@@ -18,7 +18,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     if area.is_empty() {
         return;
     }
-    if matches!(app.lens, Lens::Affinity(_)) {
+    if matches!(app.grid_view, GridView::Affinity(_)) {
         let lines = affinity::lines(app, area.height.into());
         return frame::page(
             app,
@@ -30,12 +30,12 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         );
     }
     let (width, height) = (usize::from(area.width - 4), area.height);
-    let mut panel = |title: &str, lines: Vec<Words>, rows: u16| {
+    let mut panel = |title: &str, lines: Vec<StyledLine>, rows: u16| {
         if area.height >= 3 {
             let inside = frame::border(
                 app,
                 title,
-                Ink::Faint,
+                Colour::Faint,
                 cut_top(&mut area, rows.saturating_add(2)),
                 buffer,
             );
@@ -72,19 +72,19 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     );
 }
 
-fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {
+fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<StyledLine> {
     let (theme, digits) = (&app.theme, survey.stores.len().to_string().len());
     let meter = |tally| {
-        let (ink, sign) = stages::sign(survey, &tally);
-        let label = theme.bold(ink, format!("{sign} {:<3}", tally.stage));
+        let (colour, sign) = stages::sign(survey, &tally);
+        let label = theme.bold(colour, format!("{sign} {:<3}", tally.stage));
         let figures = theme.span(
-            Ink::Soft,
+            Colour::Soft,
             format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores),
         );
         let room = width.saturating_sub(label.width() + figures.width());
         let meter = text::meter(
             theme,
-            Ink::wave(tally.stage, survey.record.waves),
+            Colour::wave(tally.stage, survey.record.waves),
             tally.updated,
             tally.stores,
             room,
@@ -94,7 +94,7 @@ fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<Words> {
     survey.tallies().into_iter().map(meter).collect()
 }
 
-fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<Words> {
+fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
     let mut stores: Vec<_> = survey
         .stores
@@ -105,26 +105,29 @@ fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<Words> {
     let shown = if stores.len() > rows { rows - 1 } else { rows };
     let mut lines = Vec::new();
     for store in stores.iter().take(shown) {
-        let (ink, words) = store::condition(app, store, &[]);
-        let glyph = theme.span(ink, format!("{} ", Sort::of_store(survey, store).look().0));
+        let (colour, words) = store::condition(app, store, &[]);
+        let glyph = theme.span(
+            colour,
+            format!("{} ", CellKind::of_store(survey, store).look().0),
+        );
         lines.push(
             vec![
                 glyph,
-                theme.span(Ink::Text, format!("{}  ", store.name)),
-                theme.span(ink, words),
+                theme.span(Colour::Text, format!("{}  ", store.name)),
+                theme.span(colour, words),
             ]
             .into(),
         );
     }
     lines.extend((stores.len() > shown).then(|| {
         theme
-            .span(Ink::Soft, format!("and {} more", stores.len() - shown))
+            .span(Colour::Soft, format!("and {} more", stores.len() - shown))
             .into()
     }));
     lines.extend(
         stores
             .is_empty()
-            .then(|| theme.span(Ink::Soft, "No store is in trouble.").into()),
+            .then(|| theme.span(Colour::Soft, "No store is in trouble.").into()),
     );
     lines
 }

@@ -3,14 +3,14 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use crate::fleet::text::count;
 use crate::rollout::failures::Failures;
 use crate::rollout::release::Outcome;
 use crate::rollout::survey::Tally;
 use crate::rollout::{Phase, Store, Survey};
 use crate::tui::app::App;
-use crate::tui::theme::{Ink, Theme};
+use crate::tui::theme::{Colour, Theme};
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
@@ -20,10 +20,10 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let Some(survey) = app.survey() else {
         let fleet = format!(
             "{} in {}",
-            count(app.board.spots.len(), "node"),
+            count(app.board.items.len(), "node"),
             count(app.board.zones.len(), "zone")
         );
-        return text::put([theme.span(Ink::Soft, fleet).into()], area, buffer);
+        return text::put([theme.span(Colour::Soft, fleet).into()], area, buffer);
     };
     let (right, tallies, stage) = (phase(theme, survey), survey.tallies(), survey.record.stage);
     let strip = |reach: usize, meter: usize| {
@@ -53,26 +53,26 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 }
 
 /// A stage is ticked only once nothing in it is under way or failing.
-pub fn sign(survey: &Survey, tally: &Tally) -> (Ink, &'static str) {
+pub fn sign(survey: &Survey, tally: &Tally) -> (Colour, &'static str) {
     let record = &survey.record;
-    let ink = Ink::wave(tally.stage, record.waves);
+    let colour = Colour::wave(tally.stage, record.waves);
     match tally {
-        _ if tally.stage > record.stage => (ink, "·"),
-        _ if record.release.outcome == Outcome::RolledBack => (Ink::Soft, "◁"),
-        Tally { busy: 1.., .. } if tally.stage == record.stage => (ink, "▸"),
-        Tally { failing: 1.., .. } if tally.stage == record.stage => (Ink::Bad, "✗"),
-        Tally { updated: 0, .. } => (ink, "▸"),
-        _ => (ink, "✓"),
+        _ if tally.stage > record.stage => (colour, "·"),
+        _ if record.release.outcome == Outcome::RolledBack => (Colour::Soft, "◁"),
+        Tally { busy: 1.., .. } if tally.stage == record.stage => (colour, "▸"),
+        Tally { failing: 1.., .. } if tally.stage == record.stage => (Colour::Bad, "✗"),
+        Tally { updated: 0, .. } => (colour, "▸"),
+        _ => (colour, "✓"),
     }
 }
 
-fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> Words {
-    let ((ink, sign), record) = (sign(survey, tally), &survey.record);
+fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> StyledLine {
+    let ((colour, sign), record) = (sign(survey, tally), &survey.record);
     let words = format!("{sign} {}", tally.stores);
-    let mut step = Words::from(if tally.stage > record.stage {
-        theme.span(ink, words)
+    let mut step = StyledLine::from(if tally.stage > record.stage {
+        theme.span(colour, words)
     } else {
-        theme.bold(ink, words)
+        theme.bold(colour, words)
     });
     if tally.stage == record.stage
         && tally.updated < tally.stores
@@ -82,14 +82,14 @@ fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> Words {
             step.push_span(" ");
             step.extend(text::meter(
                 theme,
-                Ink::wave(tally.stage, record.waves),
+                Colour::wave(tally.stage, record.waves),
                 tally.updated,
                 tally.stores,
                 meter,
             ));
         }
         step.push_span(theme.span(
-            Ink::Text,
+            Colour::Text,
             if meter > 0 {
                 format!(" {}", tally.updated)
             } else {
@@ -104,7 +104,7 @@ fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> Words {
         let by_hand = record.policy().approve.contains(&tally.stage)
             && !record.approved.contains(&tally.stage);
         step.push_span(theme.span(
-            Ink::Soft,
+            Colour::Soft,
             if by_hand {
                 " by hand".to_owned()
             } else {
@@ -115,25 +115,25 @@ fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> Words {
     step
 }
 
-pub fn phase_ink(phase: Phase) -> Ink {
+pub fn phase_colour(phase: Phase) -> Colour {
     match phase {
-        Phase::Halted => Ink::Bad,
-        Phase::Paused | Phase::RollingBack | Phase::RolledBack => Ink::Warn,
-        Phase::Complete => Ink::Good,
-        Phase::Planned | Phase::Rolling | Phase::Waiting => Ink::Accent,
+        Phase::Halted => Colour::Bad,
+        Phase::Paused | Phase::RollingBack | Phase::RolledBack => Colour::Warn,
+        Phase::Complete => Colour::Good,
+        Phase::Planned | Phase::Rolling | Phase::Waiting => Colour::Accent,
     }
 }
 
-fn phase(theme: &Theme, survey: &Survey) -> Words {
-    let (record, ink, name) = (
+fn phase(theme: &Theme, survey: &Survey) -> StyledLine {
+    let (record, colour, name) = (
         &survey.record,
-        phase_ink(survey.phase),
+        phase_colour(survey.phase),
         survey.phase.to_string(),
     );
-    let mut words = Words::from(if record.brake.is_some() {
-        theme.badge(ink, &name)
+    let mut words = StyledLine::from(if record.brake.is_some() {
+        theme.badge(colour, &name)
     } else {
-        theme.bold(ink, name)
+        theme.bold(colour, name)
     });
     let failures = survey.failures();
     if failures.counted > 0 && record.release.outcome != Outcome::RolledBack {
@@ -142,7 +142,7 @@ fn phase(theme: &Theme, survey: &Survey) -> Words {
             failures.counted,
             record.failures_allowed()
         );
-        words.push_span(theme.span(Ink::Bad, budget));
+        words.push_span(theme.span(Colour::Bad, budget));
     }
     let uncounted = Failures {
         counted: 0,
@@ -150,19 +150,19 @@ fn phase(theme: &Theme, survey: &Survey) -> Words {
         ..failures
     };
     if !uncounted.is_empty() {
-        words.push_span(theme.span(Ink::Warn, format!("  {uncounted}")));
+        words.push_span(theme.span(Colour::Warn, format!("  {uncounted}")));
     }
     if survey.not_serving() > 0 {
         // Before a first install reaches them, stores are not expected to serve.
-        let ink = if survey.stores.iter().any(Store::is_down) {
-            Ink::Bad
+        let colour = if survey.stores.iter().any(Store::is_down) {
+            Colour::Bad
         } else {
-            Ink::Soft
+            Colour::Soft
         };
-        words.push_span(theme.span(ink, format!("  {} not serving", survey.not_serving())));
+        words.push_span(theme.span(colour, format!("  {} not serving", survey.not_serving())));
     }
     if survey.behind() > 0 {
-        words.push_span(theme.span(Ink::Soft, format!("  {} behind", survey.behind())));
+        words.push_span(theme.span(Colour::Soft, format!("  {} behind", survey.behind())));
     }
     words
 }

@@ -1,14 +1,14 @@
 //! The store under the cursor: in two lines, in the side panel, and on a page of its own.
 
-use super::cells::Sort;
-use super::text::{self, Words, field, heading};
+use super::cells::CellKind;
+use super::text::{self, StyledLine, field, heading};
 use super::{affinity, inspection, workload};
 use crate::fleet::pod::ContainerState;
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod};
 use crate::rollout::{Record, Site, State, Store};
-use crate::tui::app::{App, Lens};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, GridView};
+use crate::tui::theme::Colour;
 
 /// The image that tells a release from its neighbours.
 pub fn image(record: &Record, number: u32) -> String {
@@ -35,25 +35,25 @@ fn node(app: &App) -> Option<&Node> {
 }
 
 /// Its name, zone and wave.
-pub fn title(app: &App) -> Words {
-    let (theme, Some(spot)) = (&app.theme, app.board.current()) else {
-        return Words::default();
+pub fn title(app: &App) -> StyledLine {
+    let (theme, Some(item)) = (&app.theme, app.board.current()) else {
+        return StyledLine::default();
     };
     let wave = app.survey().zip(app.store()).map(|(survey, store)| {
         theme.span(
-            Ink::wave(store.wave, survey.record.waves),
+            Colour::wave(store.wave, survey.record.waves),
             format!("wave {}", store.wave),
         )
     });
     let parts = [
-        theme.bold(Ink::Text, &spot.name),
-        theme.span(Ink::Zone(spot.zone), &app.board.zones[spot.zone]),
+        theme.bold(Colour::Text, &item.name),
+        theme.span(Colour::Zone(item.zone), &app.board.zones[item.zone]),
     ];
-    text::joined(parts.into_iter().chain(wave).map(Words::from), "  ")
+    text::joined(parts.into_iter().chain(wave).map(StyledLine::from), "  ")
 }
 
 /// Such as `failing 2m: CrashLoopBackOff, exit 1, 3 restarts`.
-pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
+pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
     let age = store
         .since
         .map(|since| format!(" {}", app.clock.age(since)))
@@ -80,39 +80,41 @@ pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Ink, String) {
         );
     }
     (
-        app.survey()
-            .map_or(Ink::Text, |survey| Sort::of_store(survey, store).look().2),
+        app.survey().map_or(Colour::Text, |survey| {
+            CellKind::of_store(survey, store).look().2
+        }),
         words,
     )
 }
 
-fn serving(record: &Record, store: &Store) -> (Ink, String) {
+fn serving(record: &Record, store: &Store) -> (Colour, String) {
     match store.running.map(|number| image(record, number)) {
-        _ if store.state == State::Gone => (Ink::Soft, String::new()),
+        _ if store.state == State::Gone => (Colour::Soft, String::new()),
         _ if !store.online => (
-            Ink::Soft,
+            Colour::Soft,
             "its node is out of reach; it catches up on return".to_owned(),
         ),
         Some(image) if store.running == store.target => {
-            (Ink::Soft, format!("{image} is serving here"))
+            (Colour::Soft, format!("{image} is serving here"))
         }
-        Some(image) => (Ink::Soft, format!("{image} is still serving here")),
-        None if store.is_down() => (Ink::Bad, "no pod is serving here".to_owned()),
-        None => (Ink::Soft, "no pod is serving here yet".to_owned()),
+        Some(image) => (Colour::Soft, format!("{image} is still serving here")),
+        None if store.is_down() => (Colour::Bad, "no pod is serving here".to_owned()),
+        None => (Colour::Soft, "no pod is serving here yet".to_owned()),
     }
 }
 
-pub fn summary(app: &App) -> Vec<Words> {
+pub fn summary(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let [first, second] = match (app.survey().zip(app.store()), &app.lens) {
-        (_, Lens::Affinity(Some(preview))) => affinity::summary(app, preview),
+    let [first, second] = match (app.survey().zip(app.store()), &app.grid_view) {
+        (_, GridView::Affinity(Some(preview))) => affinity::summary(app, preview),
         (None, _) => {
             let pods = app
                 .workload
                 .as_ref()
                 .zip(node(app))
                 .map(|(shown, node)| workload::summary(&shown.occupancy, &node.name));
-            [node(app).map(readiness), pods].map(|line| line.unwrap_or((Ink::Soft, String::new())))
+            [node(app).map(readiness), pods]
+                .map(|line| line.unwrap_or((Colour::Soft, String::new())))
         }
         (Some((survey, store)), _) => {
             // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
@@ -125,55 +127,56 @@ pub fn summary(app: &App) -> Vec<Words> {
             [condition(app, store, &pods), serving(&survey.record, store)]
         }
     };
-    let [first, second] = [first, second].map(|(ink, words)| Words::from(theme.span(ink, words)));
+    let [first, second] =
+        [first, second].map(|(colour, words)| StyledLine::from(theme.span(colour, words)));
     vec![text::joined([title(app), first], "  "), second]
 }
 
-fn readiness(node: &Node) -> (Ink, String) {
+fn readiness(node: &Node) -> (Colour, String) {
     let cordon = if node.cordoned { ", cordoned" } else { "" };
     if node.ready {
-        (Ink::Text, format!("ready{cordon}"))
+        (Colour::Text, format!("ready{cordon}"))
     } else {
-        (Ink::Warn, format!("offline{cordon}"))
+        (Colour::Warn, format!("offline{cordon}"))
     }
 }
 
-pub fn brief(app: &App) -> Vec<Words> {
+pub fn brief(app: &App) -> Vec<StyledLine> {
     let (theme, mut lines) = (&app.theme, vec![title(app)]);
     if let Some((survey, store)) = app.survey().zip(app.store()) {
         let (record, site) = (
             &survey.record,
             Site::of(&survey.record, &app.snapshot.fleet, &store.name),
         );
-        let (ink, words) = condition(app, store, &site.pods);
-        lines.push(field(theme, "state", ink, words));
+        let (colour, words) = condition(app, store, &site.pods);
+        lines.push(field(theme, "state", colour, words));
         for (label, number) in [
             ("running", store.running),
             ("target", store.target),
             ("baseline", store.baseline),
         ] {
-            lines.push(field(theme, label, Ink::Text, release(record, number)));
+            lines.push(field(theme, label, Colour::Text, release(record, number)));
         }
     }
     if let Some(node) = node(app) {
-        let (ink, words) = readiness(node);
-        lines.push(field(theme, "node", ink, words));
+        let (colour, words) = readiness(node);
+        lines.push(field(theme, "node", colour, words));
     }
     lines
 }
 
-pub fn page(app: &App) -> Vec<Words> {
+pub fn page(app: &App) -> Vec<StyledLine> {
     let (theme, mut lines) = (&app.theme, brief(app));
     let Some(node) = node(app) else { return lines };
     lines.extend(
         node.taints
             .iter()
-            .map(|taint| field(theme, "taint", Ink::Warn, taint.to_string())),
+            .map(|taint| field(theme, "taint", Colour::Warn, taint.to_string())),
     );
     let pair = |key: &str, value: &str| {
-        Words::from(vec![
-            theme.span(Ink::Soft, format!("{key}  ")),
-            theme.span(Ink::Text, value),
+        StyledLine::from(vec![
+            theme.span(Colour::Soft, format!("{key}  ")),
+            theme.span(Colour::Text, value),
         ])
     };
     if let Some(record) = app.survey().map(|survey| &survey.record) {
@@ -215,7 +218,7 @@ pub fn page(app: &App) -> Vec<Words> {
                 .into_iter()
                 .filter(|_| !log.is_empty()),
         );
-        lines.extend(log.iter().map(|line| theme.span(Ink::Text, line).into()));
+        lines.extend(log.iter().map(|line| theme.span(Colour::Text, line).into()));
         lines.extend(inspection::lines(app));
         let details = record.release.details(node);
         lines.extend(
@@ -243,23 +246,23 @@ pub fn page(app: &App) -> Vec<Words> {
     lines
 }
 
-pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
+pub fn describe_pod(app: &App, pod: &Pod) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let (ink, state) = match pod.fault() {
-        _ if let Some(cause) = &pod.end_cause => (Ink::Bad, cause.reason.as_str()),
-        _ if !pod.is_live() => (Ink::Soft, if pod.ended { "ended" } else { "stopping" }),
-        Some((fault, _)) => (Ink::Bad, fault),
-        None if pod.ready => (Ink::Good, "ready"),
-        None => (Ink::Warn, pod.holdup()),
+    let (colour, state) = match pod.fault() {
+        _ if let Some(cause) = &pod.end_cause => (Colour::Bad, cause.reason.as_str()),
+        _ if !pod.is_live() => (Colour::Soft, if pod.ended { "ended" } else { "stopping" }),
+        Some((fault, _)) => (Colour::Bad, fault),
+        None if pod.ready => (Colour::Good, "ready"),
+        None => (Colour::Warn, pod.holdup()),
     };
     let age = theme.span(
-        Ink::Soft,
+        Colour::Soft,
         format!("  {} old", app.clock.age(pod.meta.created)),
     );
     let mut lines = vec![
         vec![
-            theme.span(Ink::Text, format!("{}  ", pod.meta.name)),
-            theme.span(ink, state),
+            theme.span(Colour::Text, format!("{}  ", pod.meta.name)),
+            theme.span(colour, state),
             age,
         ]
         .into(),
@@ -279,7 +282,7 @@ pub fn describe_pod(app: &App, pod: &Pod) -> Vec<Words> {
         field(
             theme,
             &format!("  {}", container.name),
-            Ink::Soft,
+            Colour::Soft,
             format!("{}{state}, {restarts}{exit}", container.image),
         )
     }));

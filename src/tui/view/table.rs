@@ -4,12 +4,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
-use super::cells::Sort;
+use super::cells::CellKind;
 use super::store::image;
-use super::text::{self, Words};
+use super::text::{self, StyledLine};
 use crate::tui::app::table::{Column, Table};
-use crate::tui::app::{App, Mode, Spot};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, Item, Mode};
+use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, table: &Table, area: Rect, buffer: &mut Buffer) {
     let (theme, board, rows) = (&app.theme, &app.board, app.rows(table));
@@ -49,17 +49,17 @@ pub fn draw(app: &App, table: &Table, area: Rect, buffer: &mut Buffer) {
         columns.map(
             |(column, name, width)| match (column == table.column, table.reversed) {
                 (true, reversed) => theme.bold(
-                    Ink::Accent,
+                    Colour::Accent,
                     fitted(
                         &format!("{name}{}", if reversed { '↑' } else { '↓' }),
                         width,
                     ),
                 ),
-                (false, _) => theme.bold(Ink::Soft, fitted(name, width)),
+                (false, _) => theme.bold(Colour::Soft, fitted(name, width)),
             },
         );
     let place = theme.span(
-        Ink::Soft,
+        Colour::Soft,
         format!("{}/{}", (here + 1).min(rows.len()), rows.len()),
     );
     let head = ["  ".into()].into_iter().chain(head).collect();
@@ -78,15 +78,15 @@ pub fn draw(app: &App, table: &Table, area: Rect, buffer: &mut Buffer) {
         Vec::new()
     };
     for (at, row) in rows.iter().skip(top).zip(area.rows().skip(1)) {
-        let spot = &board.spots[*at];
-        let marked = board.marks.contains(&spot.name) || range.contains(at);
+        let item = &board.items[*at];
+        let marked = board.marks.contains(&item.name) || range.contains(at);
         let cells = columns.map(|(column, _, width)| {
-            let (ink, words) = cell(app, spot, column);
-            theme.span(ink, fitted(&words, width))
+            let (colour, words) = cell(app, item, column);
+            theme.span(colour, fitted(&words, width))
         });
-        let mark = theme.bold(Ink::Accent, if marked { "* " } else { "  " });
+        let mark = theme.bold(Colour::Accent, if marked { "* " } else { "  " });
         text::put(
-            [[mark].into_iter().chain(cells).collect::<Words>()],
+            [[mark].into_iter().chain(cells).collect::<StyledLine>()],
             row,
             buffer,
         );
@@ -110,26 +110,30 @@ pub fn draw(app: &App, table: &Table, area: Rect, buffer: &mut Buffer) {
     }
 }
 
-fn cell(app: &App, spot: &Spot, column: Column) -> (Ink, String) {
+fn cell(app: &App, item: &Item, column: Column) -> (Colour, String) {
     let survey = app.survey();
-    let (glyph, state, ink) = Sort::of(app, survey, spot).look();
+    let (glyph, state, colour) = CellKind::of(app, survey, item).look();
     match (
         column,
-        survey.map(|survey| (&survey.record, &survey.stores[spot.source])),
+        survey.map(|survey| (&survey.record, &survey.stores[item.source])),
     ) {
-        (Column::Name, _) => (Ink::Text, spot.name.to_string()),
-        (Column::Zone, _) => (Ink::Zone(spot.zone), app.board.zones[spot.zone].to_string()),
-        (Column::State, _) => (ink, format!("{glyph} {state}")),
-        (Column::Wave, Some((record, store))) => {
-            (Ink::wave(store.wave, record.waves), store.wave.to_string())
-        }
+        (Column::Name, _) => (Colour::Text, item.name.to_string()),
+        (Column::Zone, _) => (
+            Colour::Zone(item.zone),
+            app.board.zones[item.zone].to_string(),
+        ),
+        (Column::State, _) => (colour, format!("{glyph} {state}")),
+        (Column::Wave, Some((record, store))) => (
+            Colour::wave(store.wave, record.waves),
+            store.wave.to_string(),
+        ),
         (Column::Running, Some((record, store))) => (
-            Ink::Text,
+            Colour::Text,
             store
                 .running
                 .map_or_else(|| "-".to_owned(), |number| image(record, number)),
         ),
-        (Column::Reason, Some((_, store))) => (ink, store.reason.clone().unwrap_or_default()),
-        (_, None) => (Ink::Soft, String::new()),
+        (Column::Reason, Some((_, store))) => (colour, store.reason.clone().unwrap_or_default()),
+        (_, None) => (Colour::Soft, String::new()),
     }
 }

@@ -8,19 +8,19 @@ use ratatui::widgets::Widget;
 use tui_input::Input;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use crate::tui::theme::{Ink, Theme};
+use crate::tui::theme::{Colour, Theme};
 
-pub type Words = Line<'static>;
+pub type StyledLine = Line<'static>;
 
 /// A line for each row, cut off where the area ends.
-pub fn put(lines: impl IntoIterator<Item = Words>, area: Rect, buffer: &mut Buffer) {
+pub fn put(lines: impl IntoIterator<Item = StyledLine>, area: Rect, buffer: &mut Buffer) {
     for (line, row) in lines.into_iter().zip(area.rows()) {
         clip(line, area.width.into()).render(row, buffer);
     }
 }
 
 /// Where both do not fit, the right side wins.
-pub fn sides(left: Words, right: Words, area: Rect, buffer: &mut Buffer) {
+pub fn sides(left: StyledLine, right: StyledLine, area: Rect, buffer: &mut Buffer) {
     let taken = right.width().min(area.width.into()) as u16;
     put(
         [left],
@@ -42,14 +42,14 @@ pub fn sides(left: Words, right: Words, area: Rect, buffer: &mut Buffer) {
 }
 
 /// The first that fits, or else the last.
-pub fn fitting(choices: impl IntoIterator<Item = Words>, width: usize) -> Words {
+pub fn fitting(choices: impl IntoIterator<Item = StyledLine>, width: usize) -> StyledLine {
     choices
         .into_iter()
         .reduce(|best, next| if best.width() <= width { best } else { next })
         .unwrap_or_default()
 }
 
-pub fn joined(parts: impl IntoIterator<Item = Words>, gap: &'static str) -> Words {
+pub fn joined(parts: impl IntoIterator<Item = StyledLine>, gap: &'static str) -> StyledLine {
     let parts = parts.into_iter().filter(|part| part.width() > 0);
     parts
         .flat_map(|part| std::iter::once(Span::raw(gap)).chain(part.spans))
@@ -69,7 +69,7 @@ fn head(text: &str, width: usize) -> &str {
         .map_or(text, |(end, _)| &text[..end])
 }
 
-pub fn clip(line: Words, width: usize) -> Words {
+pub fn clip(line: StyledLine, width: usize) -> StyledLine {
     if line.width() <= width {
         return line;
     }
@@ -100,7 +100,7 @@ pub fn tail(text: &str, width: usize) -> String {
 }
 
 /// Breaks lines at spaces, or within a word that is wider than a line. What runs on is indented.
-pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> {
+pub fn wrap(lines: impl IntoIterator<Item = StyledLine>, width: usize) -> Vec<StyledLine> {
     let mut wrapped = Vec::new();
     for line in lines {
         if line.width() <= width || width < 8 {
@@ -112,7 +112,7 @@ pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> 
             .spans
             .first()
             .filter(|first| first.content.ends_with(' ') && first.width() <= width / 2);
-        let (indent, mut row) = (label.map_or(0, Span::width), Words::default());
+        let (indent, mut row) = (label.map_or(0, Span::width), StyledLine::default());
         for span in &line.spans {
             for mut word in span.content.split_inclusive(' ') {
                 while row.width() + word.trim_end().width() > width {
@@ -134,7 +134,7 @@ pub fn wrap(lines: impl IntoIterator<Item = Words>, width: usize) -> Vec<Words> 
     wrapped
 }
 
-fn trimmed(mut row: Words) -> Words {
+fn trimmed(mut row: StyledLine) -> StyledLine {
     while row
         .spans
         .pop_if(|last| last.content.trim().is_empty())
@@ -148,25 +148,28 @@ fn trimmed(mut row: Words) -> Words {
 }
 
 /// A label in a column, and its value.
-pub fn field(theme: &Theme, label: &str, ink: Ink, value: impl AsRef<str>) -> Words {
+pub fn field(theme: &Theme, label: &str, colour: Colour, value: impl AsRef<str>) -> StyledLine {
     vec![
-        theme.span(Ink::Soft, format!("{label:<9} ")),
-        theme.span(ink, value),
+        theme.span(Colour::Soft, format!("{label:<9} ")),
+        theme.span(colour, value),
     ]
     .into()
 }
 
-pub fn heading(theme: &Theme, words: &str) -> [Words; 2] {
-    [Words::default(), theme.bold(Ink::Accent, words).into()]
+pub fn heading(theme: &Theme, words: &str) -> [StyledLine; 2] {
+    [
+        StyledLine::default(),
+        theme.bold(Colour::Accent, words).into(),
+    ]
 }
 
-pub fn diff_line(theme: &Theme, line: &str) -> Words {
-    let ink = match line.chars().next() {
-        Some('+') => Ink::Good,
-        Some('-') => Ink::Series(1),
-        _ => Ink::Soft,
+pub fn diff_line(theme: &Theme, line: &str) -> StyledLine {
+    let colour = match line.chars().next() {
+        Some('+') => Colour::Good,
+        Some('-') => Colour::Series(1),
+        _ => Colour::Soft,
     };
-    theme.span(ink, line).into()
+    theme.span(colour, line).into()
 }
 
 /// What is being typed, scrolled to keep its cursor in view.
@@ -177,22 +180,22 @@ pub fn typing(theme: &Theme, input: &Input, width: usize) -> Vec<Span<'static>> 
         width.saturating_sub(1),
     );
     let cursor = theme
-        .span(Ink::Text, chars.next().unwrap_or(' ').to_string())
+        .span(Colour::Text, chars.next().unwrap_or(' ').to_string())
         .patch_style(Modifier::REVERSED);
     let after = head(chars.as_str(), width.saturating_sub(before.width() + 1));
     vec![
-        theme.span(Ink::Text, before),
+        theme.span(Colour::Text, before),
         cursor,
-        theme.span(Ink::Text, after),
+        theme.span(Colour::Text, after),
     ]
 }
 
 /// Keys, each with what it does.
-pub fn hints<'a>(theme: &Theme, hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> Words {
+pub fn hints<'a>(theme: &Theme, hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> StyledLine {
     let hint = |(key, does)| {
         vec![
-            theme.bold(Ink::Text, key),
-            theme.span(Ink::Soft, format!(" {does}")),
+            theme.bold(Colour::Text, key),
+            theme.span(Colour::Soft, format!(" {does}")),
         ]
         .into()
     };
@@ -201,7 +204,7 @@ pub fn hints<'a>(theme: &Theme, hints: impl IntoIterator<Item = (&'a str, &'a st
 
 pub fn meter(
     theme: &Theme,
-    ink: Ink,
+    colour: Colour,
     done: usize,
     whole: usize,
     width: usize,
@@ -211,8 +214,8 @@ pub fn meter(
         .max(usize::from(done > 0))
         .min(width);
     [
-        theme.span(ink, "━".repeat(filled)),
-        theme.span(Ink::Faint, "╌".repeat(width - filled)),
+        theme.span(colour, "━".repeat(filled)),
+        theme.span(Colour::Faint, "╌".repeat(width - filled)),
     ]
 }
 

@@ -1,14 +1,14 @@
 //! The demo's hints, which lead through a promotion, a halt, a rollback and the search for a cause.
 
-use super::text::Words;
+use super::text::StyledLine;
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::rollout::Phase;
 use crate::tui::Tour;
 use crate::tui::app::{App, Mode};
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
-pub fn hint(app: &App) -> Option<Words> {
+pub fn hint(app: &App) -> Option<StyledLine> {
     let (survey, tour) = (
         app.survey()?,
         app.tour.filter(|_| matches!(app.mode, Mode::Grid))?,
@@ -72,8 +72,8 @@ pub fn hint(app: &App) -> Option<Words> {
     };
     Some(
         vec![
-            app.theme.badge(Ink::Series(1), "demo"),
-            app.theme.span(Ink::Series(1), format!(" {words}")),
+            app.theme.badge(Colour::Series(1), "demo"),
+            app.theme.span(Colour::Series(1), format!(" {words}")),
         ]
         .into(),
     )

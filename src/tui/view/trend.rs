@@ -2,12 +2,12 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::text::{self, Words, heading};
+use super::text::{self, StyledLine, heading};
 use crate::fleet::text::{age, count};
 use crate::rollout::State;
 use crate::tui::app::App;
 use crate::tui::app::trend::Point;
-use crate::tui::theme::Ink;
+use crate::tui::theme::Colour;
 
 const BARS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const GUTTER: usize = 13;
@@ -31,7 +31,7 @@ pub fn pace(app: &App) -> Option<String> {
 }
 
 /// Each series has its own scale, or one failure among a thousand would not show.
-pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) -> Vec<Words> {
+pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) -> Vec<StyledLine> {
     let (theme, trend, columns) = (&app.theme, &app.trend, width.saturating_sub(GUTTER).max(1));
     let Some((first, last)) = trend
         .points
@@ -39,7 +39,7 @@ pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) 
         .zip(trend.points.last())
         .filter(|_| trend.points.len() > 1)
     else {
-        return vec![theme.span(Ink::Soft, "No store has changed yet.").into()];
+        return vec![theme.span(Colour::Soft, "No store has changed yet.").into()];
     };
     let span = last.at.duration_since(first.at);
     let moment = |column: usize| {
@@ -52,7 +52,7 @@ pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) 
         .map(|column| trend.at(moment(column)))
         .collect();
     let mut lines = Vec::new();
-    let mut series = |name: &str, ink, rows: usize, value: fn(&Point) -> usize| {
+    let mut series = |name: &str, colour, rows: usize, value: fn(&Point) -> usize| {
         let peak = samples.iter().map(value).max().unwrap_or(0).max(1);
         for row in (0..rows).rev() {
             let bar = |point| {
@@ -67,15 +67,23 @@ pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) 
                 String::new()
             };
             let label = theme.span(
-                if value(last) > 0 { ink } else { Ink::Soft },
+                if value(last) > 0 {
+                    colour
+                } else {
+                    Colour::Soft
+                },
                 format!("{label:<0$}", GUTTER - 1),
             );
-            let bars = theme.span(ink, samples.iter().map(bar).collect::<String>());
-            lines.push(Words::from(vec![label, theme.span(Ink::Faint, "│"), bars]));
+            let bars = theme.span(colour, samples.iter().map(bar).collect::<String>());
+            lines.push(StyledLine::from(vec![
+                label,
+                theme.span(Colour::Faint, "│"),
+                bars,
+            ]));
         }
     };
-    series("updated", Ink::Good, updated_rows, |point| point.updated);
-    series("failing", Ink::Bad, failing_rows, |point| point.failing);
+    series("updated", Colour::Good, updated_rows, |point| point.updated);
+    series("failing", Colour::Bad, failing_rows, |point| point.failing);
     let form = if span < SignedDuration::from_hours(12) {
         "%H:%M:%SZ"
     } else {
@@ -85,39 +93,39 @@ pub fn chart(app: &App, width: usize, updated_rows: usize, failing_rows: usize) 
     let room = columns.saturating_sub(from.len());
     lines.push(
         theme
-            .span(Ink::Soft, format!("{:GUTTER$}{from}{to:>room$}", ""))
+            .span(Colour::Soft, format!("{:GUTTER$}{from}{to:>room$}", ""))
             .into(),
     );
     lines
 }
 
-pub fn feed(app: &App, most: usize) -> Vec<Words> {
+pub fn feed(app: &App, most: usize) -> Vec<StyledLine> {
     let (theme, mut lines) = (&app.theme, Vec::new());
     for change in app.trend.feed.iter().take(most) {
-        let ink = match change.state {
-            State::Failing => Ink::Bad,
-            State::Updated => Ink::Good,
-            state if state.is_trouble() => Ink::Warn,
-            _ => Ink::Soft,
+        let colour = match change.state {
+            State::Failing => Colour::Bad,
+            State::Updated => Colour::Good,
+            state if state.is_trouble() => Colour::Warn,
+            _ => Colour::Soft,
         };
         let reason = change
             .reason
             .as_ref()
             .map(|reason| format!(": {reason}"))
             .unwrap_or_default();
-        lines.push(Words::from(vec![
-            theme.span(Ink::Soft, change.at.strftime("%H:%M:%SZ  ").to_string()),
-            theme.span(Ink::Text, format!("{}  ", change.store)),
-            theme.span(ink, format!("{}{reason}", change.state)),
+        lines.push(StyledLine::from(vec![
+            theme.span(Colour::Soft, change.at.strftime("%H:%M:%SZ  ").to_string()),
+            theme.span(Colour::Text, format!("{}  ", change.store)),
+            theme.span(colour, format!("{}{reason}", change.state)),
         ]));
     }
     lines
 }
 
-pub fn page(app: &App, width: usize, height: usize) -> Vec<Words> {
+pub fn page(app: &App, width: usize, height: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
     if app.survey().is_none() {
-        return vec![theme.span(Ink::Soft, "No rollout is open.").into()];
+        return vec![theme.span(Colour::Soft, "No rollout is open.").into()];
     }
     let mut lines = chart(
         app,
@@ -134,7 +142,7 @@ pub fn page(app: &App, width: usize, height: usize) -> Vec<Words> {
         "no store has finished in work that is under way"
     };
     let pace = pace(app).unwrap_or_else(|| format!("none: {why_none}"));
-    lines.push(text::field(theme, "rate", Ink::Text, pace));
+    lines.push(text::field(theme, "rate", Colour::Text, pace));
     lines.extend(
         heading(theme, "Latest changes")
             .into_iter()

@@ -3,20 +3,20 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::cells::Sort;
+use super::cells::CellKind;
 use super::frame::Dialog;
 use super::store::describe_pod;
-use super::text::{self, Words, field, heading};
+use super::text::{self, StyledLine, field, heading};
 use crate::config::keys::Action;
 use crate::fleet::Pod;
 use crate::fleet::text::{count, some_of};
 use crate::placement::occupancy::Occupancy;
 use crate::placement::placed::Placed;
 use crate::tui::app::recipes::{CHOICES, Recipes};
-use crate::tui::app::{App, Scroll, Shown};
-use crate::tui::theme::Ink;
+use crate::tui::app::{App, OpenWorkload, Scroll};
+use crate::tui::theme::Colour;
 
-pub fn sort(app: &App, occupancy: &Occupancy, node: &str) -> Sort {
+pub fn sort(app: &App, occupancy: &Occupancy, node: &str) -> CellKind {
     match occupancy.on(node) {
         _ if app
             .snapshot
@@ -25,18 +25,18 @@ pub fn sort(app: &App, occupancy: &Occupancy, node: &str) -> Sort {
             .get(node)
             .is_none_or(|node| !node.ready) =>
         {
-            Sort::Offline
+            CellKind::Offline
         }
-        pods if pods.iter().any(|pod| pod.fault().is_some()) => Sort::Failing,
-        [] => Sort::Empty,
-        [pod] if pod.ready => Sort::Single,
-        [_] => Sort::Starting,
-        _ => Sort::Doubled,
+        pods if pods.iter().any(|pod| pod.fault().is_some()) => CellKind::Failing,
+        [] => CellKind::Empty,
+        [pod] if pod.ready => CellKind::Single,
+        [_] => CellKind::Starting,
+        _ => CellKind::Doubled,
     }
 }
 
-pub fn version_ink(version: usize) -> Ink {
-    version.checked_sub(1).map_or(Ink::Good, Ink::Series)
+pub fn version_colour(version: usize) -> Colour {
+    version.checked_sub(1).map_or(Colour::Good, Colour::Series)
 }
 
 /// The second line: the pods by version, and how many are ready and Pending.
@@ -46,23 +46,23 @@ pub fn strip(app: &App, occupancy: &Occupancy, area: Rect, buffer: &mut Buffer) 
     let versions = versions.map(|(version, at)| {
         theme
             .bold(
-                version_ink(at),
+                version_colour(at),
                 format!("{} {}", version.pods, version.image),
             )
             .into()
     });
-    let mut right = Words::from(theme.span(
-        Ink::Text,
+    let mut right = StyledLine::from(theme.span(
+        Colour::Text,
         format!("{} of {} ready", occupancy.ready(), occupancy.pods()),
     ));
     let pending = occupancy.pending.len();
-    right.extend((pending > 0).then(|| theme.bold(Ink::Bad, format!("  {pending} Pending"))));
+    right.extend((pending > 0).then(|| theme.bold(Colour::Bad, format!("  {pending} Pending"))));
     text::sides(text::joined(versions, "   "), right, area, buffer);
 }
 
-pub fn news(app: &App, shown: &Shown) -> Option<(Ink, String)> {
-    let Some(workload) = app.foreign() else {
-        return Some((Ink::Bad, format!("{} is gone.", shown.reference)));
+pub fn news(app: &App, shown: &OpenWorkload) -> Option<(Colour, String)> {
+    let Some(workload) = app.plain_workload() else {
+        return Some((Colour::Bad, format!("{} is gone.", shown.reference)));
     };
     let placed = Placed::read(workload).ok().flatten();
     if let Some(placed) = placed
@@ -70,7 +70,7 @@ pub fn news(app: &App, shown: &Shown) -> Option<(Ink, String)> {
         .filter(|placed| placed.is_overwritten(workload))
     {
         return Some((
-            Ink::Warn,
+            Colour::Warn,
             format!(
                 "Something else has overwritten its recipe: {}",
                 placed.recipe
@@ -80,7 +80,7 @@ pub fn news(app: &App, shown: &Shown) -> Option<(Ink, String)> {
     if app.snapshot.unguarded(workload).is_some() {
         let key = app.config.keys.name(Action::Drive);
         return Some((
-            Ink::Warn,
+            Colour::Warn,
             format!("No driver is guarding its zone: `rollwave run` would, or {key} from here."),
         ));
     }
@@ -88,13 +88,13 @@ pub fn news(app: &App, shown: &Shown) -> Option<(Ink, String)> {
         .occupancy
         .pending
         .first()
-        .map(|pod| (Ink::Bad, format!("Pending: {}", why_pending(pod))));
+        .map(|pod| (Colour::Bad, format!("Pending: {}", why_pending(pod))));
     pending.or(placed.map(|placed| {
         let pin = placed
             .pin
             .map(|zone| format!(", guarded in {zone}"))
             .unwrap_or_default();
-        (Ink::Soft, format!("Placed with {}{pin}", placed.recipe))
+        (Colour::Soft, format!("Placed with {}{pin}", placed.recipe))
     }))
 }
 
@@ -107,7 +107,7 @@ fn why_pending(pod: &Pod) -> &str {
         })
 }
 
-pub fn summary(occupancy: &Occupancy, node: &str) -> (Ink, String) {
+pub fn summary(occupancy: &Occupancy, node: &str) -> (Colour, String) {
     let describe = |pod: &Pod| {
         let state = if pod.ready {
             String::new()
@@ -126,15 +126,15 @@ pub fn summary(occupancy: &Occupancy, node: &str) -> (Ink, String) {
         .collect::<Vec<_>>()
         .as_slice()
     {
-        [] => (Ink::Soft, "no pod".to_owned()),
+        [] => (Colour::Soft, "no pod".to_owned()),
         pods => (
-            Ink::Text,
+            Colour::Text,
             format!("{}: {}", count(pods.len(), "pod"), some_of(pods, 4)),
         ),
     }
 }
 
-pub fn pods(app: &App, occupancy: &Occupancy, node: &str) -> Vec<Words> {
+pub fn pods(app: &App, occupancy: &Occupancy, node: &str) -> Vec<StyledLine> {
     let (theme, here) = (&app.theme, occupancy.on(node));
     let mut lines = heading(theme, if here.is_empty() { "No pod" } else { "Pods" }).to_vec();
     lines.extend(here.iter().flat_map(|pod| describe_pod(app, pod)));
@@ -150,7 +150,7 @@ pub fn pods(app: &App, occupancy: &Occupancy, node: &str) -> Vec<Words> {
             theme,
             &format!("Pending, on no node: {}", some_of(&pods, 2)),
         ));
-        lines.push(theme.span(Ink::Warn, why).into());
+        lines.push(theme.span(Colour::Warn, why).into());
     }
     lines
 }
@@ -158,16 +158,16 @@ pub fn pods(app: &App, occupancy: &Occupancy, node: &str) -> Vec<Words> {
 pub fn recipes(app: &App, recipes: &Recipes, over: Rect, buffer: &mut Buffer) {
     let (theme, mut body) = (&app.theme, Vec::new());
     for (at, (_, flag, purpose)) in CHOICES.iter().enumerate() {
-        let mut line = Words::from(if at == recipes.chosen {
-            theme.bold(Ink::Accent, format!("▸ {flag}"))
+        let mut line = StyledLine::from(if at == recipes.chosen {
+            theme.bold(Colour::Accent, format!("▸ {flag}"))
         } else {
-            theme.span(Ink::Text, format!("  {flag}"))
+            theme.span(Colour::Text, format!("  {flag}"))
         });
         if at == recipes.chosen && recipes.wants_number() {
             line.extend(text::typing(theme, &recipes.number, 6));
         }
         line.push_span(theme.span(
-            Ink::Soft,
+            Colour::Soft,
             format!(
                 "{}{purpose}",
                 " ".repeat(29_usize.saturating_sub(line.width()))
@@ -181,8 +181,8 @@ pub fn recipes(app: &App, recipes: &Recipes, over: Rect, buffer: &mut Buffer) {
         some_of(&recipes.zones, 6)
     };
     let state = recipes.error.as_ref().map_or_else(
-        || field(theme, "marked", Ink::Text, zones),
-        |why| theme.span(Ink::Bad, why).into(),
+        || field(theme, "marked", Colour::Text, zones),
+        |why| theme.span(Colour::Bad, why).into(),
     );
     let prompt = vec![
         state,
@@ -195,7 +195,7 @@ pub fn recipes(app: &App, recipes: &Recipes, over: Rect, buffer: &mut Buffer) {
     );
     Dialog {
         title: "Choose a recipe",
-        ink: Ink::Accent,
+        colour: Colour::Accent,
         body,
         prompt,
     }

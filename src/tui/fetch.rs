@@ -9,7 +9,6 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use super::jobs::Reply;
 use crate::ops::Session;
 use crate::ops::inspect::Inspection;
 use crate::port::inspect::About;
@@ -33,20 +32,20 @@ pub type Connect = Arc<dyn Fn(&Destination) -> anyhow::Result<Session> + Send + 
 
 /// Where else the console can go.
 #[derive(Clone)]
-pub struct Atlas {
+pub struct Contexts {
     pub contexts: Vec<String>,
     pub connect: Connect,
 }
 
-pub enum Sight {
+pub enum Fetched {
     Store(String, Inspection),
     /// With the ticket of the request.
-    Log(u64, Excerpt),
+    Log(u64, LogChunk),
     Namespaces(Result<Vec<String>, PortError>),
-    Unreached(u64, String),
+    ConnectFailed(u64, String),
 }
 
-pub enum Excerpt {
+pub enum LogChunk {
     /// `skipped` came before these, faster than they could be kept.
     Lines {
         skipped: usize,
@@ -55,18 +54,18 @@ pub enum Excerpt {
     End(Option<PortError>),
 }
 
-pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Reply {
+pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Fetched {
     sleep(LINGER).await;
     let found = session.inspect(&node, objects).await;
-    Reply::Saw(Sight::Store(node, found))
+    Fetched::Store(node, found)
 }
 
-/// The channel is bounded and so is each excerpt, so a flood takes no more memory than a trickle.
+/// The channel is bounded and so is each chunk, so a flood takes no more memory than a trickle.
 pub async fn follow(
     session: Session,
     ticket: u64,
     request: LogRequest,
-    sender: mpsc::Sender<Sight>,
+    sender: mpsc::Sender<Fetched>,
 ) {
     let (mut log, mut error) = (session.logs(&request).fuse(), None);
     while error.is_none()
@@ -88,21 +87,17 @@ pub async fn follow(
             tokio::task::consume_budget().await;
         }
         let _ = sender
-            .send(Sight::Log(ticket, Excerpt::Lines { skipped, lines }))
+            .send(Fetched::Log(ticket, LogChunk::Lines { skipped, lines }))
             .await;
     }
-    let _ = sender.send(Sight::Log(ticket, Excerpt::End(error))).await;
+    let _ = sender
+        .send(Fetched::Log(ticket, LogChunk::End(error)))
+        .await;
 }
 
-/// The console stays where it is until the other place is live.
-pub async fn travel(connect: Connect, ticket: u64, to: Destination) -> Reply {
-    let arrive = async {
-        let session = spawn_blocking(move || connect(&to)).await??;
-        session.ready().await?;
-        anyhow::Ok(session)
-    };
-    match arrive.await {
-        Ok(session) => Reply::Arrived(ticket, session),
-        Err(error) => Reply::Saw(Sight::Unreached(ticket, format!("{error:#}"))),
-    }
+/// Waits until the other context is live, so that the console can stay where it is until then.
+pub async fn connect(connect: Connect, to: Destination) -> anyhow::Result<Session> {
+    let session = spawn_blocking(move || connect(&to)).await??;
+    session.ready().await?;
+    Ok(session)
 }

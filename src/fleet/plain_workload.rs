@@ -10,7 +10,7 @@ use super::write::Kind;
 use super::{Labels, Meta, Pod, Selector, Template, labels, text};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Foreign {
+pub struct PlainWorkload {
     pub kind: Kind,
     pub meta: Meta,
     tree: Value,
@@ -30,7 +30,7 @@ impl Pace {
     };
 }
 
-impl Foreign {
+impl PlainWorkload {
     pub fn new(kind: Kind, meta: Meta, mut tree: Value) -> Self {
         tree = if tree.is_object() { tree } else { json!({}) };
         for part in ["metadata", "spec"] {
@@ -299,7 +299,7 @@ impl Foreign {
     }
 }
 
-impl Keyed for Foreign {
+impl Keyed for PlainWorkload {
     fn key(&self) -> &str {
         &self.meta.name
     }
