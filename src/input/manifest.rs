@@ -1,16 +1,27 @@
 //! The Kubernetes objects in a file.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
-use super::error::Fault;
-use super::tree::Node;
-use super::{InputError, Source, yaml};
+use super::error::{Fault, InputError};
+use super::source::Source;
+use super::yaml::{self, Node, Tree};
+
+/// The API server takes no larger request.
+const MAX_OBJECT_BYTES: usize = 3 << 20;
 
 /// A file's objects in order, with lists unpacked and empty documents left out.
 #[derive(Debug, Clone)]
 pub struct Manifest {
     pub documents: Vec<Document>,
-    pub(super) file: String,
+    file: Arc<File>,
+}
+
+#[derive(Debug)]
+struct File {
+    name: String,
+    tree: Tree,
 }
 
 /// One object.
@@ -20,86 +31,130 @@ pub struct Document {
     /// Empty if the object has none.
     pub name: String,
     pub namespace: Option<String>,
-    pub line: usize,
-    /// What kubectl would read, nulls and `status` included.
-    pub body: Value,
-    pub(super) file: String,
-    pub(super) tree: Node,
+    file: Arc<File>,
+    /// Where the file's tree holds the object.
+    offset: usize,
+    /// Where it holds the list that the object is an item of.
+    list_offset: Option<usize>,
 }
 
 /// Reads YAML or JSON as kubectl does. Fields are checked later, and only those of [`Manifest::workload`].
 pub fn read_manifest(source: &Source) -> Result<Manifest, InputError> {
+    let in_file = |fault: Fault| fault.in_file(&source.name);
+    let file = Arc::new(File {
+        name: source.name.clone(),
+        tree: yaml::parse(&source.text).map_err(in_file)?,
+    });
     let mut manifest = Manifest {
         documents: Vec::new(),
-        file: source.name.clone(),
+        file: Arc::clone(&file),
     };
-    yaml::parse(&source.text)
-        .and_then(|trees| trees.iter().try_for_each(|tree| manifest.add(tree, None)))
-        .map_err(|fault| fault.in_file(&source.name))?;
+    for root in Node::roots(&file.tree) {
+        manifest.add(root, None).map_err(in_file)?;
+    }
     Ok(manifest)
 }
 
+/// The list that an object is an item of.
+#[derive(Clone, Copy)]
+struct List<'a> {
+    offset: usize,
+    /// The API's own lists, such as a DeploymentList, state the type once for all their items.
+    item_kind: &'a str,
+}
+
 impl Manifest {
-    fn add(&mut self, tree: &Node, list: Option<&Node>) -> Result<(), Fault> {
-        if tree.is_null() {
+    /// An error about the whole file.
+    pub(super) fn error(&self, cause: String) -> InputError {
+        InputError::new(&self.file.name, None, cause)
+    }
+
+    fn add(&mut self, object: Node, list: Option<List>) -> Result<(), Fault> {
+        if object.is_null() {
             return Ok(());
         }
-        if !tree.is_map() {
-            return Err(Fault::new(
-                tree.line,
-                "this is not a Kubernetes object, which has `apiVersion` and `kind`",
-            ));
+        if !object.is_map() {
+            let cause = "this is not a Kubernetes object, which has `apiVersion` and `kind`";
+            return Err(Fault::new(object.line(), cause));
         }
-        // The API's own lists, such as a DeploymentList, state the type once for all their items.
-        let listed_kind = list
-            .and_then(|list| text(list, "kind")?.strip_suffix("List"))
-            .filter(|kind| !kind.is_empty());
-        let Some(kind) = text(tree, "kind").or(listed_kind) else {
-            return Err(Fault::new(
-                tree.line,
-                "this document has no `kind`, so it is not a Kubernetes object",
-            ));
-        };
-        if let Some(items) = tree.get("items").filter(|_| kind.ends_with("List")) {
+        let listed_kind = list.map_or("", |list| list.item_kind);
+        let kind = text(object, "kind").unwrap_or(listed_kind);
+        if kind.is_empty() {
+            let cause = "this document has no `kind`, so it is not a Kubernetes object";
+            return Err(Fault::new(object.line(), cause));
+        }
+        if let Some(item_kind) = kind.strip_suffix("List")
+            && let Some(items) = object.get("items")
+        {
+            let list = List {
+                offset: object.offset,
+                item_kind,
+            };
             return items
                 .items()
-                .iter()
-                .try_for_each(|item| self.add(item, Some(tree)));
+                .try_for_each(|item| self.add(item, Some(list)));
         }
 
-        let mut body = tree.to_json();
-        if text(tree, "kind").is_none() {
-            body["kind"] = kind.into();
-            body["apiVersion"] = list.and_then(|list| text(list, "apiVersion")).into();
-        }
-        let metadata = |key| text(tree.get("metadata")?, key).map(str::to_owned);
+        let metadata = |key| text(object.get("metadata")?, key).map(str::to_owned);
         self.documents.push(Document {
             kind: kind.to_owned(),
             name: metadata("name").unwrap_or_default(),
             namespace: metadata("namespace"),
-            line: tree.line,
-            body,
-            file: self.file.clone(),
-            tree: tree.clone(),
+            file: Arc::clone(&self.file),
+            offset: object.offset,
+            list_offset: list.map(|list| list.offset),
         });
         Ok(())
     }
 }
 
-fn text<'a>(map: &'a Node, key: &str) -> Option<&'a str> {
+fn text<'a>(map: Node<'a>, key: &str) -> Option<&'a str> {
     map.get(key)?.as_str().filter(|text| !text.is_empty())
 }
 
 impl Document {
+    /// What kubectl would read, nulls and `status` included. It is built anew at each call.
+    pub fn body(&self) -> Result<Value, InputError> {
+        let object = self.node();
+        if object.size() > MAX_OBJECT_BYTES {
+            let limit = MAX_OBJECT_BYTES >> 20;
+            let cause = format!(
+                "this {} is larger than the API server's limit of {limit} MiB",
+                self.kind
+            );
+            return Err(self.error_on_line(object.line(), cause));
+        }
+        let mut body = object.to_json();
+        if text(object, "kind").is_none()
+            && let Some(offset) = self.list_offset
+        {
+            body["kind"] = self.kind.as_str().into();
+            body["apiVersion"] = text(Node { offset, ..object }, "apiVersion").into();
+        }
+        Ok(body)
+    }
+
     /// An error at the line of a field path in the API server's notation, such as `spec.containers[0].image` or
     /// `metadata.labels[app]`, or else of its nearest ancestor that is present.
     pub fn error_at(&self, path: &str, cause: impl Into<String>) -> InputError {
         // A Pod is staged as a Deployment's template, and the server names its fields so.
-        let path = path
-            .strip_prefix("spec.template.")
-            .filter(|_| self.kind == "Pod")
-            .unwrap_or(path);
-        InputError::new(&self.file, Some(self.tree.line_of(path)), cause)
+        let path = if self.kind == "Pod" {
+            path.strip_prefix("spec.template.").unwrap_or(path)
+        } else {
+            path
+        };
+        self.error_on_line(self.node().line_of(path), cause)
+    }
+
+    pub(super) fn error_on_line(&self, line: usize, cause: impl Into<String>) -> InputError {
+        InputError::new(&self.file.name, Some(line), cause)
+    }
+
+    pub(super) fn node(&self) -> Node<'_> {
+        Node {
+            tree: &self.file.tree,
+            offset: self.offset,
+        }
     }
 }
 
@@ -119,7 +174,7 @@ mod tests {
         );
         let found: Vec<_> = documents
             .iter()
-            .map(|d| (&*d.kind, &*d.name, d.namespace.as_deref(), d.line))
+            .map(|d| (&*d.kind, &*d.name, d.namespace.as_deref(), d.node().line()))
             .collect();
         assert_eq!(
             found,
@@ -132,8 +187,20 @@ mod tests {
         let documents =
             read(r#"{"apiVersion": "apps/v1", "kind": "DeploymentList", "items": [{"spec": {}}]}"#);
         assert_eq!(
-            documents[0].body,
+            documents[0].body().unwrap(),
             serde_json::json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": {}})
+        );
+    }
+
+    #[test]
+    fn an_object_that_the_api_server_would_not_take_has_no_body() {
+        let documents = read(&format!(
+            "\nkind: Pod\nspec: {}",
+            "x".repeat(MAX_OBJECT_BYTES)
+        ));
+        assert_eq!(
+            documents[0].body().unwrap_err().to_string(),
+            "f:2: this Pod is larger than the API server's limit of 3 MiB"
         );
     }
 

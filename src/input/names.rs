@@ -1,7 +1,7 @@
 //! The list behind `@FILE`.
 
-use super::Source;
-use super::records::trim;
+use super::blank::trim;
+use super::source::Source;
 
 /// Each name with its line. Names go by lines or commas, and `#` starts a comment.
 /// Letter case is kept, since it matters in a zone's name.
@@ -10,14 +10,12 @@ pub fn read_names(source: &Source) -> Vec<(usize, String)> {
     for (line, text) in (1..).zip(source.text.lines()) {
         let text = text.split_once('#').map_or(text, |(before, _)| before);
         // Spreadsheets also write semicolons, tabs and quotes, none of which a name can hold.
-        let cells = text
-            .split([',', ';', '\t'])
-            .map(|cell| trim(trim(cell).trim_matches('"')));
-        names.extend(
-            cells
-                .filter(|name| !name.is_empty())
-                .map(|name| (line, name.to_owned())),
-        );
+        for cell in text.split([',', ';', '\t']) {
+            let name = trim(trim(cell).trim_matches('"'));
+            if !name.is_empty() {
+                names.push((line, name.to_owned()));
+            }
+        }
     }
     names
 }

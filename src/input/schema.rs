@@ -26,12 +26,18 @@ pub(super) struct Mismatch {
     pub cause: String,
 }
 
+impl Mismatch {
+    fn unplaced(cause: impl Into<String>) -> Self {
+        Self {
+            path: String::new(),
+            cause: cause.into(),
+        }
+    }
+}
+
 impl de::Error for Mismatch {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Mismatch {
-            path: String::new(),
-            cause: "is not valid".to_owned(),
-        }
+        Mismatch::unplaced("is not valid")
     }
 
     fn invalid_type(_: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {
@@ -40,17 +46,11 @@ impl de::Error for Mismatch {
             "IntOrString" => "a whole number or text",
             _ => "of another type",
         };
-        Mismatch {
-            path: String::new(),
-            cause: format!("must be {expected}"),
-        }
+        Mismatch::unplaced(format!("must be {expected}"))
     }
 
     fn invalid_value(_: de::Unexpected<'_>, _: &dyn de::Expected) -> Self {
-        Mismatch {
-            path: String::new(),
-            cause: "is out of range".to_owned(),
-        }
+        Mismatch::unplaced("is out of range")
     }
 }
 
@@ -106,10 +106,9 @@ impl<'a> Field<'a> {
             (LIST, Value::Object(_)) => "; start each item with `- `",
             _ => "",
         };
-        Err(self.place(Mismatch {
-            path: String::new(),
-            cause: format!("must be {wanted}, not {found}{fix}"),
-        }))
+        Err(self.place(Mismatch::unplaced(format!(
+            "must be {wanted}, not {found}{fix}"
+        ))))
     }
 
     fn unknown(&self, key: &str, known: &[&str]) -> Mismatch {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use super::InputError;
+use super::error::InputError;
 
 /// Charts that bundle their CRDs render to under 10 MiB.
 const MAX_FILE_BYTES: usize = 32 << 20;
@@ -37,77 +37,63 @@ pub struct Source {
 impl Source {
     /// Reads and decodes a file, or standard input if the path is `-`.
     pub fn read(path: &Path) -> Result<Source, InputError> {
-        let (name, bytes) = if path == Path::new("-") {
-            (
-                "standard input".to_owned(),
-                read_bounded(io::stdin().lock()),
-            )
-        } else {
-            (
-                path.display().to_string(),
-                File::open(path).and_then(read_bounded),
-            )
-        };
-        let bytes = bytes.map_err(|error| InputError::new(&name, None, describe(&error)))?;
-        Self::decode(&name, &bytes)
+        if path == Path::new("-") {
+            return Self::read_from("standard input", io::stdin().lock());
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| unreadable(&name, &error))?;
+        Self::read_from(&name, file)
+    }
+
+    fn read_from(name: &str, reader: impl Read) -> Result<Source, InputError> {
+        let bytes = read_bounded(reader).map_err(|error| unreadable(name, &error))?;
+        Self::decode(name, &bytes)
     }
 
     /// Decodes UTF-8, UTF-16 or Windows-1252, and refuses what is not text.
     pub fn decode(name: &str, bytes: &[u8]) -> Result<Source, InputError> {
         let refuse = |cause: &str| InputError::new(name, None, cause);
         if bytes.len() > MAX_FILE_BYTES {
-            return Err(refuse(&format!(
-                "is larger than the limit of {} MiB",
-                MAX_FILE_BYTES >> 20
-            )));
+            let limit = MAX_FILE_BYTES >> 20;
+            return Err(refuse(&format!("is larger than the limit of {limit} MiB")));
         }
         if let Some((_, cause)) = NOT_TEXT.iter().find(|(magic, _)| bytes.starts_with(magic)) {
             return Err(refuse(cause));
         }
 
-        let encoding = encoding_of(bytes);
-        let (text, malformed) = encoding.decode_with_bom_removal(bytes);
-        let text = tidy(&text);
-        let refuse_at = |offset: usize, cause: String| {
-            InputError::new(name, Some(1 + text[..offset].matches('\n').count()), cause)
+        let (text, encoding, is_malformed) = encoding_without_mark(bytes).decode(bytes);
+        let source = Source {
+            name: name.to_owned(),
+            text: tidy(&text),
         };
-        if text.contains('\0') {
+        if source.text.contains('\0') {
             return Err(refuse("is a binary file, not text"));
         }
-        if malformed {
-            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-            return Err(refuse_at(
-                offset,
-                format!(
-                    "is not valid {} here; save the file as UTF-8",
-                    encoding.name()
-                ),
-            ));
+        if is_malformed {
+            let offset = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            let cause = format!(
+                "is not valid {} here; save the file as UTF-8",
+                encoding.name()
+            );
+            return Err(source.error_at(offset, cause));
         }
-        if encoding == WINDOWS_1252
-            && let Some(other) = other_script(bytes)
-        {
-            return Err(refuse(&format!(
-                "is in a legacy encoding, perhaps {}; save it as UTF-8",
-                other.name()
-            )));
+        let is_control = |byte: u8| byte.is_ascii_control() && !char::from(byte).is_whitespace();
+        if let Some(offset) = source.text.bytes().position(is_control) {
+            let code = source.text.as_bytes()[offset];
+            let cause = format!("holds the control character U+{code:04X}; remove it");
+            return Err(source.error_at(offset, cause));
         }
-        if let Some((offset, c)) = text
-            .char_indices()
-            .find(|(_, c)| c.is_ascii_control() && !c.is_whitespace())
-        {
-            return Err(refuse_at(
-                offset,
-                format!(
-                    "holds the control character U+{:04X}; remove it",
-                    u32::from(c)
-                ),
-            ));
-        }
-        Ok(Source {
-            name: name.to_owned(),
-            text,
-        })
+        Ok(source)
+    }
+
+    /// The line that holds the byte at `offset`.
+    pub fn line_at(&self, offset: usize) -> Option<usize> {
+        let above = self.text.get(..offset)?;
+        Some(1 + above.matches('\n').count())
+    }
+
+    fn error_at(&self, offset: usize, cause: String) -> InputError {
+        InputError::new(&self.name, self.line_at(offset), cause)
     }
 }
 
@@ -120,52 +106,41 @@ fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn describe(error: &io::Error) -> String {
-    match error.kind() {
+fn unreadable(name: &str, error: &io::Error) -> InputError {
+    let cause = match error.kind() {
         io::ErrorKind::NotFound => "no such file".to_owned(),
         io::ErrorKind::IsADirectory => "is a directory; name a file".to_owned(),
         io::ErrorKind::PermissionDenied => "permission denied".to_owned(),
         _ => format!("cannot be read: {error}"),
+    };
+    InputError::new(name, None, cause)
+}
+
+/// The decoder follows a byte-order mark by itself, but has to be told what a file without one is.
+fn encoding_without_mark(bytes: &[u8]) -> &'static Encoding {
+    // These files are largely ASCII, which UTF-16 pairs with a zero byte.
+    let is_mostly_zero = |side: usize| {
+        bytes.chunks_exact(2).filter(|pair| pair[side] == 0).count() > bytes.len() / 8
+    };
+    match (is_mostly_zero(0), is_mostly_zero(1)) {
+        (true, false) => UTF_16BE,
+        (false, true) => UTF_16LE,
+        _ => utf_8_or_windows_1252(bytes),
     }
 }
 
-fn encoding_of(bytes: &[u8]) -> &'static Encoding {
-    if let Some((encoding, _)) = Encoding::for_bom(bytes) {
-        return encoding;
-    }
-    // These files are largely ASCII, which UTF-16 pairs with a zero byte.
-    let mostly_zero = |side: usize| {
-        bytes.chunks_exact(2).filter(|pair| pair[side] == 0).count() > bytes.len() / 8
-    };
-    match (mostly_zero(0), mostly_zero(1)) {
-        (true, false) => return UTF_16BE,
-        (false, true) => return UTF_16LE,
-        _ => {}
-    }
-    // UTF-8 with a few stray bytes is damaged UTF-8: reading it as Windows-1252 would garble the rest.
-    let (mut valid, mut invalid) = (0, 0);
-    for chunk in bytes.utf8_chunks() {
-        valid += chunk.valid().chars().filter(|c| !c.is_ascii()).count();
-        invalid += usize::from(!chunk.invalid().is_empty());
-    }
-    if valid >= invalid {
+/// UTF-8 with a few stray bytes is damaged UTF-8: reading it as Windows-1252 would garble the rest.
+fn utf_8_or_windows_1252(bytes: &[u8]) -> &'static Encoding {
+    let letters = bytes.utf8_chunks().flat_map(|chunk| chunk.valid().chars());
+    let valid = letters.filter(|c| !c.is_ascii()).count();
+    let stray = bytes
+        .utf8_chunks()
+        .filter(|chunk| !chunk.invalid().is_empty());
+    if valid >= stray.count() {
         UTF_8
     } else {
         WINDOWS_1252
     }
-}
-
-/// The detector errs on short Western text, so it is asked only when whole words are not ASCII.
-fn other_script(bytes: &[u8]) -> Option<&'static Encoding> {
-    if !bytes
-        .windows(4)
-        .any(|run| run.iter().all(|byte| !byte.is_ascii()))
-    {
-        return None;
-    }
-    let mut detector = chardetng::EncodingDetector::new();
-    detector.feed(bytes, true);
-    Some(detector.guess(None, false)).filter(|guess| *guess != WINDOWS_1252)
 }
 
 /// Also drops DOS's end-of-file mark, and the byte-order marks that `cat` leaves between files.
@@ -246,11 +221,7 @@ mod tests {
     }
 
     #[test]
-    fn other_encodings_are_refused_rather_than_garbled() {
-        let cyrillic = encoding_rs::WINDOWS_1251
-            .encode("node,city\ns1,Москва\ns2,Новосибирск\n")
-            .0;
-        assert!(decode(&cyrillic).contains("windows-1251"));
+    fn damaged_utf_8_is_refused_rather_than_garbled() {
         assert_eq!(
             decode(b"Z\xC3\xBCrich\nK\xF6ln\n"),
             "f:2: is not valid UTF-8 here; save the file as UTF-8"

@@ -5,8 +5,9 @@ use k8s_openapi::api::apps::v1::{DaemonSet, Deployment};
 use k8s_openapi::api::core::v1::Pod;
 use serde_json::Value;
 
+use super::error::InputError;
+use super::manifest::{Document, Manifest};
 use super::schema::{self, Mismatch};
-use super::{Document, InputError, Manifest};
 
 /// How many documents a message lists.
 const MAX_LISTED: usize = 8;
@@ -44,101 +45,76 @@ static KINDS: [Kind; 3] = [
     },
 ];
 
+/// A document of a kind that can be staged.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    document: &'a Document,
+    kind: &'static Kind,
+}
+
 impl Manifest {
     /// The one Deployment, DaemonSet or Pod, or the one that `NAME` or `KIND/NAME` picks, with its fields checked.
     pub fn workload(&self, wanted: Option<&str>) -> Result<&Document, InputError> {
-        let all: Vec<_> = self
-            .documents
-            .iter()
-            .filter_map(|document| Some((document, kind_of(document)?)))
-            .collect();
+        let all: Vec<_> = self.documents.iter().filter_map(Candidate::of).collect();
         if all.is_empty() {
             return Err(self.no_workload());
         }
-        // Nearly every Helm chart has a test pod.
-        let is_hook = |document: &Document| {
-            document.body["metadata"]["annotations"]
-                .get("helm.sh/hook")
-                .is_some()
-        };
-        let only_hooks = all.iter().all(|(document, _)| is_hook(document));
-        let is_meant = |document, kind| {
-            wanted.map_or(only_hooks || !is_hook(document), |it| {
-                picks(it, document, kind)
-            })
-        };
-        let picked: Vec<_> = all
-            .iter()
-            .filter(|(document, kind)| is_meant(document, kind))
-            .collect();
-        let cause = match picked[..] {
-            [&(document, kind)] => return check(document, kind).map(|()| document),
-            [] => format!(
+        let only_hooks = all.iter().all(Candidate::is_helm_hook);
+        let mut picked = all.clone();
+        picked.retain(|candidate| match wanted {
+            Some(wanted) => candidate.is_called(wanted),
+            None => only_hooks || !candidate.is_helm_hook(),
+        });
+        match picked[..] {
+            [only] => {
+                only.check()?;
+                Ok(only.document)
+            }
+            [] => Err(self.error(format!(
                 "--workload {} matches no Deployment, DaemonSet or Pod; there is {}",
                 wanted.unwrap_or_default(),
-                list(all.iter().map(|(document, _)| *document))
-            ),
-            [(first, _), ref rest @ ..] => {
-                let alike = rest
-                    .iter()
-                    .all(|(other, _)| other.kind == first.kind && other.name == first.name);
-                let fix = if alike {
-                    "keep only one in the file"
-                } else {
-                    "pick one with --workload KIND/NAME"
-                };
-                let found = list(picked.iter().map(|(document, _)| *document));
-                format!("holds {} workloads: {found}; {fix}", picked.len())
-            }
-        };
-        Err(InputError::new(&self.file, None, cause))
+                list(all.iter().map(|candidate| candidate.document))
+            ))),
+            [first, ..] => Err(self.several_workloads(first.document, &picked)),
+        }
     }
 
     fn no_workload(&self) -> InputError {
         for document in &self.documents {
-            if let Some(meant) = schema::closest(&document.kind, KINDS.iter().map(|kind| kind.name))
-            {
+            let kind = &document.kind;
+            if let Some(meant) = schema::closest(kind, KINDS.iter().map(|kind| kind.name)) {
                 return document.error_at(
                     "kind",
-                    format!("unknown kind `{}`; did you mean `{meant}`?", document.kind),
+                    format!("unknown kind `{kind}`; did you mean `{meant}`?"),
                 );
             }
         }
-        let found = match self.documents.len() {
-            0 => "; it is empty".to_owned(),
-            _ => format!(", only {}", list(self.documents.iter())),
+        let found = if self.documents.is_empty() {
+            "; it is empty".to_owned()
+        } else {
+            format!(", only {}", list(self.documents.iter()))
         };
-        InputError::new(
-            &self.file,
-            None,
-            format!("holds no Deployment, DaemonSet or Pod{found}"),
-        )
+        self.error(format!("holds no Deployment, DaemonSet or Pod{found}"))
     }
-}
 
-fn kind_of(document: &Document) -> Option<&'static Kind> {
-    KINDS.iter().find(|kind| kind.name == document.kind)
-}
-
-/// Takes a kind as kubectl does: `Deployment`, `deployments`, `deployment.apps` or `deploy`.
-fn picks(wanted: &str, document: &Document, kind: &Kind) -> bool {
-    let Some((typed, name)) = wanted.split_once('/') else {
-        return wanted == document.name;
-    };
-    let typed = typed.to_lowercase();
-    let typed = typed.trim_end_matches(".apps");
-    name == document.name
-        && (typed == kind.short || typed.trim_end_matches('s').eq_ignore_ascii_case(kind.name))
+    fn several_workloads(&self, first: &Document, picked: &[Candidate]) -> InputError {
+        let documents = || picked.iter().map(|candidate| candidate.document);
+        let are_alike =
+            documents().all(|other| other.kind == first.kind && other.name == first.name);
+        let fix = if are_alike {
+            "keep only one in the file"
+        } else {
+            "pick one with --workload KIND/NAME"
+        };
+        let found = list(documents());
+        self.error(format!("holds {} workloads: {found}; {fix}", picked.len()))
+    }
 }
 
 fn list<'a>(documents: impl ExactSizeIterator<Item = &'a Document>) -> String {
     let more = documents.len().saturating_sub(MAX_LISTED);
-    let label = |d: &Document| format!("{}/{} (line {})", d.kind.to_lowercase(), d.name, d.line);
-    let listed = documents
-        .take(MAX_LISTED)
-        .map(label)
-        .collect::<Vec<_>>()
-        .join(", ");
+    let labels: Vec<_> = documents.take(MAX_LISTED).map(label).collect();
+    let listed = labels.join(", ");
     if more == 0 {
         listed
     } else {
@@ -146,63 +122,96 @@ fn list<'a>(documents: impl ExactSizeIterator<Item = &'a Document>) -> String {
     }
 }
 
-fn check(document: &Document, kind: &Kind) -> Result<(), InputError> {
-    // kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
-    if let Some((earlier, later)) = document.tree.conflict() {
-        let fix = if ["apiVersion", "kind", "metadata"].contains(&&*later.key) {
-            "; is a `---` missing?"
-        } else {
-            ""
+fn label(document: &Document) -> String {
+    let kind = document.kind.to_lowercase();
+    format!("{kind}/{} (line {})", document.name, document.node().line())
+}
+
+impl<'a> Candidate<'a> {
+    fn of(document: &'a Document) -> Option<Self> {
+        let kind = KINDS.iter().find(|kind| kind.name == document.kind)?;
+        Some(Self { document, kind })
+    }
+
+    /// Nearly every Helm chart has a test pod, which is a hook.
+    fn is_helm_hook(&self) -> bool {
+        let metadata = self.document.node().get("metadata");
+        let hook = metadata.and_then(|metadata| metadata.get("annotations")?.get("helm.sh/hook"));
+        hook.is_some()
+    }
+
+    /// Takes a kind as kubectl does: `Deployment`, `deployments`, `deployment.apps` or `deploy`.
+    fn is_called(&self, wanted: &str) -> bool {
+        let Some((kind, name)) = wanted.split_once('/') else {
+            return wanted == self.document.name;
         };
-        let cause = format!(
-            "`{}` is set twice, here and on line {}{fix}",
-            later.key, earlier.line
-        );
-        return Err(InputError::new(&document.file, Some(later.line), cause));
-    }
-    if document.body["apiVersion"] != kind.api_version {
-        let found = document.body["apiVersion"]
-            .as_str()
-            .map(|found| format!(", not `{found}`"))
-            .unwrap_or_default();
-        let cause = format!(
-            "a {} needs `apiVersion: {}`{found}",
-            kind.name, kind.api_version
-        );
-        return Err(document.error_at("apiVersion", cause));
+        let kind = kind.to_lowercase();
+        let kind = kind.trim_end_matches(".apps");
+        let is_its_kind = kind == self.kind.short
+            || kind
+                .trim_end_matches('s')
+                .eq_ignore_ascii_case(self.kind.name);
+        is_its_kind && name == self.document.name
     }
 
-    // The server wrote `status`, and a newer one may have put more in it than these types know.
-    let mut body = document.body.clone();
-    body["status"] = Value::Null;
-    (kind.check)(&body).map_err(|mismatch| {
-        InputError::new(
-            &document.file,
-            Some(document.tree.line_of(&mismatch.path)),
-            mismatch.cause,
-        )
-    })?;
-
-    let containers = kind
-        .containers
-        .split('.')
-        .fold(&body, |value, key| &value[key]);
-    if containers
-        .as_array()
-        .is_none_or(|containers| containers.iter().all(Value::is_null))
-    {
-        let cause = format!(
-            "this {} has no containers under {}",
-            kind.name, kind.containers
-        );
-        return Err(document.error_at(kind.containers, cause));
+    fn check(&self) -> Result<(), InputError> {
+        let mut body = self.document.body()?;
+        // The server wrote `status`, and a newer one may have put more in it than these types know.
+        body["status"] = Value::Null;
+        self.check_no_key_is_set_twice()?;
+        self.check_api_version(&body)?;
+        if let Err(mismatch) = (self.kind.check)(&body) {
+            let line = self.document.node().line_of(&mismatch.path);
+            return Err(self.document.error_on_line(line, mismatch.cause));
+        }
+        self.check_has_containers(&body)
     }
-    Ok(())
+
+    /// kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
+    fn check_no_key_is_set_twice(&self) -> Result<(), InputError> {
+        let Some(conflict) = self.document.node().conflict() else {
+            return Ok(());
+        };
+        let mut cause = format!(
+            "`{}` is set twice, here and on line {}",
+            conflict.key, conflict.first_line
+        );
+        if ["apiVersion", "kind", "metadata"].contains(&conflict.key) {
+            cause += "; is a `---` missing?";
+        }
+        Err(self.document.error_on_line(conflict.second_line, cause))
+    }
+
+    fn check_api_version(&self, body: &Value) -> Result<(), InputError> {
+        if body["apiVersion"] == self.kind.api_version {
+            return Ok(());
+        }
+        let mut cause = format!(
+            "a {} needs `apiVersion: {}`",
+            self.kind.name, self.kind.api_version
+        );
+        if let Some(found) = body["apiVersion"].as_str() {
+            cause += &format!(", not `{found}`");
+        }
+        Err(self.document.error_at("apiVersion", cause))
+    }
+
+    fn check_has_containers(&self, body: &Value) -> Result<(), InputError> {
+        let path = self.kind.containers;
+        let listed = path.split('.').fold(body, |value, key| &value[key]);
+        let mut containers = listed.as_array().into_iter().flatten();
+        if containers.any(|container| !container.is_null()) {
+            return Ok(());
+        }
+        let cause = format!("this {} has no containers under {path}", self.kind.name);
+        Err(self.document.error_at(path, cause))
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::{Source, read_manifest};
+    use crate::input::manifest::read_manifest;
+    use crate::input::source::Source;
 
     /// A Deployment of 9 lines, then more fields for its container.
     fn deployment(name: &str, fields: &str) -> String {

@@ -139,7 +139,7 @@ pub fn of_manifest(
     } else {
         Kind::Deployment
     };
-    let mut draft = PlainWorkload::new(kind, meta, document.body.clone());
+    let mut draft = PlainWorkload::new(kind, meta, document.body()?);
     draft.set_template(&workload.sketch("1"));
     let mut preview = if workload.kind == workload::Kind::Pod && recipe.to_string().is_empty() {
         let mut preview = Preview::of(&Scene::new(fleet), &needs, recipe.zone_label.as_deref());

@@ -58,12 +58,8 @@ impl Files {
 pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
     let sheet = input::read_inventory(source)?;
     Ok(Inventory {
+        rows: sheet.rows().map(|row| (row.node, row.cells)).collect(),
         columns: sheet.columns,
-        rows: sheet
-            .rows
-            .into_iter()
-            .map(|row| (row.node, row.cells))
-            .collect(),
     })
 }
 
@@ -76,12 +72,8 @@ fn read_config(document: &Document) -> Result<Config, InputError> {
         "binaryData",
         "immutable",
     ];
-    let mut keys = document
-        .body
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, _)| key);
+    let body = document.body()?;
+    let mut keys = body.as_object().into_iter().flatten().map(|(key, _)| key);
     if let Some(unknown) = keys.find(|key| !FIELDS.contains(&key.as_str())) {
         return Err(document.error_at(
             unknown,
@@ -102,7 +94,7 @@ fn read_config(document: &Document) -> Result<Config, InputError> {
                 format!("{field}.{key} must be text: put it in quotes"),
             )),
         };
-        document.body[field]
+        body[field]
             .as_object()
             .into_iter()
             .flatten()
@@ -120,7 +112,7 @@ impl Manifest {
     pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
         let manifest = input::read_manifest(source)?;
         let document = manifest.workload(wanted)?;
-        let (mut workload, replicas) = Workload::read(&document.body)
+        let (mut workload, replicas) = Workload::read(&document.body()?)
             .map_err(|error| document.error_at(&error.field, error.cause))?;
         let (referenced, mut others) = (configs::referenced(&workload.template), Vec::new());
         let mut unstaged_configs = Vec::new();
