@@ -44,19 +44,19 @@ impl Labels {
         self.0.iter().map(|(key, value)| (&**key, &**value))
     }
 
-    /// Without the deprecated labels that Kubernetes keeps beside their successors, such as `beta.kubernetes.io/arch`.
+    /// Leaves out the deprecated labels that stand beside their successors, such as `beta.kubernetes.io/arch`.
     pub fn current(&self) -> impl Iterator<Item = (&str, &str)> {
-        let is_twin = |key: &str, value: &str| {
-            let Some((_, name)) = key.split_once("beta.kubernetes.io/") else {
-                return false;
-            };
-            let successors =
-                ["", "node.", "topology."].map(|group| format!("{group}kubernetes.io/{name}"));
-            successors
-                .iter()
-                .any(|successor| self.get(successor) == Some(value))
+        self.iter()
+            .filter(|(key, value)| !self.has_successor(key, value))
+    }
+
+    fn has_successor(&self, key: &str, value: &str) -> bool {
+        let Some((_, name)) = key.split_once("beta.kubernetes.io/") else {
+            return false;
         };
-        self.iter().filter(move |(key, value)| !is_twin(key, value))
+        ["", "node.", "topology."]
+            .iter()
+            .any(|group| self.get(&format!("{group}kubernetes.io/{name}")) == Some(value))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -106,11 +106,12 @@ pub fn is_valid_value(value: &str) -> bool {
 }
 
 pub fn is_valid_key(key: &str) -> bool {
-    let (prefix, name) = key
-        .split_once('/')
-        .map_or((None, key), |(prefix, name)| (Some(prefix), name));
-    let subdomain = |text: &str| text.len() <= 253 && text.split('.').all(is_dns_word);
-    !name.is_empty() && is_valid_value(name) && prefix.is_none_or(subdomain)
+    let is_name = |name: &str| !name.is_empty() && is_valid_value(name);
+    let Some((prefix, name)) = key.split_once('/') else {
+        return is_name(key);
+    };
+    let is_subdomain = prefix.len() <= 253 && prefix.split('.').all(is_dns_word);
+    is_subdomain && is_name(name)
 }
 
 /// Lower-case letters, digits and inner dashes.

@@ -28,44 +28,44 @@ impl FromStr for Prometheus {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if let Some(rest) = text
+        let after_scheme = text
             .strip_prefix("http://")
-            .or(text.strip_prefix("https://"))
-        {
-            return match rest {
-                _ if rest.contains(['@', '?', '#']) => {
-                    Err("the URL is stored in the record, so it takes no password or query: put a token in the config"
-                        .to_owned())
-                }
-                _ if rest.is_empty() || !rest.chars().all(|c| c.is_ascii_graphic()) => {
-                    Err(format!("`{text}` is not a URL"))
-                }
-                _ => Ok(Self::Url(text.trim_end_matches('/').to_owned())),
-            };
+            .or(text.strip_prefix("https://"));
+        let Some(address) = after_scheme else {
+            return parse_service(text).ok_or_else(|| {
+                format!("`{text}` is neither an http or https URL nor service/NAMESPACE/NAME:PORT[/PATH]")
+            });
+        };
+        if address.contains(['@', '?', '#']) {
+            let cause = "the URL is stored in the record, so it takes no password or query: \
+                         put a token in the config";
+            return Err(cause.to_owned());
         }
-        match text.trim_end_matches('/').split('/').collect::<Vec<_>>()[..] {
-            ["service" | "svc", namespace, target, ref segments @ ..]
-                if target
-                    .split(':')
-                    .chain([namespace])
-                    .all(labels::is_dns_word)
-                    && segments.iter().copied().all(is_plain_segment) =>
-            {
-                let path = segments
-                    .iter()
-                    .map(|segment| format!("/{segment}"))
-                    .collect();
-                Ok(Self::Service {
-                    namespace: namespace.to_owned(),
-                    target: target.to_owned(),
-                    path,
-                })
-            }
-            _ => Err(format!(
-                "`{text}` is neither an http or https URL nor service/NAMESPACE/NAME:PORT[/PATH]"
-            )),
+        if address.is_empty() || !address.chars().all(|c| c.is_ascii_graphic()) {
+            return Err(format!("`{text}` is not a URL"));
         }
+        Ok(Self::Url(text.trim_end_matches('/').to_owned()))
     }
+}
+
+fn parse_service(text: &str) -> Option<Prometheus> {
+    let parts: Vec<&str> = text.trim_end_matches('/').split('/').collect();
+    let ["service" | "svc", namespace, target, segments @ ..] = parts.as_slice() else {
+        return None;
+    };
+    let names_are_valid =
+        labels::is_dns_word(namespace) && target.split(':').all(labels::is_dns_word);
+    if !names_are_valid || !segments.iter().copied().all(is_plain_segment) {
+        return None;
+    }
+    Some(Prometheus::Service {
+        namespace: namespace.to_string(),
+        target: target.to_string(),
+        path: segments
+            .iter()
+            .map(|segment| format!("/{segment}"))
+            .collect(),
+    })
 }
 
 /// The request carries the operator's credentials, so no segment may lead it out of the Service's proxy.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::labels::Labels;
-use super::spec::{Container, PodSpec, Quantities, Requirements};
+use super::spec::{PodSpec, Port, Quantities, Requirements};
 
 /// CPU in millicores, and everything else in whole units.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,10 +61,12 @@ pub struct HostPort {
 
 impl HostPort {
     pub fn clashes(&self, other: &Self) -> bool {
-        (self.port, &self.protocol) == (other.port, &other.protocol)
-            && (self.address == other.address
-                || self.address == ANY_ADDRESS
-                || other.address == ANY_ADDRESS)
+        let is_same_port = self.port == other.port && self.protocol == other.protocol;
+        is_same_port && self.shares_an_address(other)
+    }
+
+    fn shares_an_address(&self, other: &Self) -> bool {
+        self.address == other.address || self.address == ANY_ADDRESS || other.address == ANY_ADDRESS
     }
 }
 
@@ -145,8 +147,10 @@ fn raise(peak: &mut Quantities, level: Quantities) {
     }
 }
 
+/// The most that the containers ask for at any one time. An init container runs beside the sidecars before it.
 fn containers_total(spec: &PodSpec) -> Quantities {
-    let (mut running, mut peak) = (Quantities::new(), Quantities::new());
+    let mut running = Quantities::new();
+    let mut peak = Quantities::new();
     for init in &spec.init_containers {
         let mut own = container_requests(&init.resources);
         if init.is_sidecar() {
@@ -165,18 +169,14 @@ fn containers_total(spec: &PodSpec) -> Quantities {
 
 /// The requests of the pod as a whole. One that has only a limit is the containers' total, or else that limit.
 pub fn pod_level_requests(spec: &PodSpec) -> Quantities {
-    let Requirements { requests, limits } = &spec.resources;
-    let or_total = |(name, limit): (&String, &_)| {
-        (
-            name.clone(),
-            *containers_total(spec).get(name).unwrap_or(limit),
-        )
-    };
-    limits
-        .iter()
-        .map(or_total)
-        .chain(requests.clone())
-        .collect()
+    let mut requests = spec.resources.requests.clone();
+    for (name, limit) in &spec.resources.limits {
+        if !requests.contains_key(name) {
+            let total = containers_total(spec).get(name).copied();
+            requests.insert(name.clone(), total.unwrap_or(*limit));
+        }
+    }
+    requests
 }
 
 fn pod_requests(spec: &PodSpec) -> Quantities {
@@ -187,25 +187,34 @@ fn pod_requests(spec: &PodSpec) -> Quantities {
 }
 
 fn host_ports(spec: &PodSpec) -> Vec<HostPort> {
-    let lasting = spec.containers.iter().chain(
-        spec.init_containers
-            .iter()
-            .filter(|init| Container::is_sidecar(init)),
-    );
-    let or = |text: &str, default: &str| if text.is_empty() { default } else { text }.to_owned();
-    lasting
+    let sidecars = spec.init_containers.iter().filter(|init| init.is_sidecar());
+    spec.containers
+        .iter()
+        .chain(sidecars)
         .flat_map(|container| &container.ports)
-        .map(|port| HostPort {
-            address: or(&port.host_ip, ANY_ADDRESS),
-            port: if spec.host_network && port.host_port == 0 {
-                port.container_port
-            } else {
-                port.host_port
-            },
-            protocol: or(&port.protocol, "TCP"),
-        })
-        .filter(|port| port.port > 0)
+        .filter_map(|port| host_port(port, spec.host_network))
         .collect()
+}
+
+fn host_port(declared: &Port, host_network: bool) -> Option<HostPort> {
+    let port = if host_network && declared.host_port == 0 {
+        declared.container_port
+    } else {
+        declared.host_port
+    };
+    if port == 0 {
+        return None;
+    }
+    Some(HostPort {
+        address: or_default(&declared.host_ip, ANY_ADDRESS),
+        port,
+        protocol: or_default(&declared.protocol, "TCP"),
+    })
+}
+
+fn or_default(text: &str, default: &str) -> String {
+    let text = if text.is_empty() { default } else { text };
+    text.to_owned()
 }
 
 #[cfg(test)]

@@ -29,7 +29,7 @@ pub struct Node {
     pub pressure: Option<Pressure>,
     pub allocatable: Resources,
     pub max_pods: i64,
-    /// Of its `kubelet`, `kernel` and `runtime`, as far as it reports them.
+    /// The versions of its `kubelet`, `kernel` and `runtime`, as far as it reports them.
     pub versions: Labels,
 }
 
@@ -54,13 +54,15 @@ impl fmt::Display for Pressure {
 impl Node {
     /// The key of the label that names this node's zone.
     pub fn zone_key<'a>(&self, custom: Option<&'a str>) -> &'a str {
-        let legacy = self.labels.get(labels::ZONE).is_none()
-            && self.labels.get(labels::LEGACY_ZONE).is_some();
-        custom.unwrap_or(if legacy {
+        if let Some(custom) = custom {
+            return custom;
+        }
+        let has = |key| self.labels.get(key).is_some();
+        if !has(labels::ZONE) && has(labels::LEGACY_ZONE) {
             labels::LEGACY_ZONE
         } else {
             labels::ZONE
-        })
+        }
     }
 
     pub fn zone(&self, custom: Option<&str>) -> &str {
@@ -140,10 +142,15 @@ pub enum Match {
 
 impl Toleration {
     pub fn tolerates(&self, taint: &Taint) -> bool {
-        self.effect
-            .is_none_or(|effect| effect == Effect::Any || effect == taint.effect)
-            && (self.key.is_empty() || self.key == taint.key)
-            && (self.operator == Match::Exists
-                || (self.operator == Match::Equal && self.value == taint.value))
+        let covers_effect = self
+            .effect
+            .is_none_or(|effect| effect == Effect::Any || effect == taint.effect);
+        let covers_key = self.key.is_empty() || self.key == taint.key;
+        let covers_value = match self.operator {
+            Match::Exists => true,
+            Match::Equal => self.value == taint.value,
+            Match::Unknown => false,
+        };
+        covers_effect && covers_key && covers_value
     }
 }

@@ -131,12 +131,13 @@ impl Restraint {
     const GATED: &str = "rollwave.dev/rejected";
 
     pub fn read(annotations: &Labels) -> Option<Self> {
-        let gated = annotations
-            .get(Self::GATED)
-            .map(|reason| Self::Gated(reason.to_owned()));
-        gated.or(annotations
-            .get(Self::PRESSURE)
-            .map(|_| Self::WaitsOutPressure))
+        if let Some(reason) = annotations.get(Self::GATED) {
+            return Some(Self::Gated(reason.to_owned()));
+        }
+        if annotations.get(Self::PRESSURE).is_some() {
+            return Some(Self::WaitsOutPressure);
+        }
+        None
     }
 
     pub fn write(&self, annotations: &mut Labels) {
@@ -158,11 +159,11 @@ pub struct Deployment {
     pub configs: Vec<String>,
     pub finalizers: Vec<String>,
     pub replicas: u32,
-    /// Of its template's pod spec, which leaves labels and annotations out.
+    /// The checksum of its template's pod spec, which leaves labels and annotations out.
     pub pod_spec: Fingerprint,
     pub restraint: Option<Restraint>,
     pub min_ready_seconds: i64,
-    /// By the control plane's clock.
+    /// When it stopped being Available, by the control plane's clock.
     pub unavailable_since: Option<Timestamp>,
 }
 

@@ -1,13 +1,26 @@
-//! A workload that is not rollwave's own. It is kept whole, so that writing it back loses nothing.
+//! A Deployment, DaemonSet or other object that belongs to no rollout.
+//!
+//! It is kept whole, so that writing it back loses nothing.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::kind::Kind;
+use super::labels::{self, Labels};
+use super::objects::Meta;
+use super::pod::Pod;
+use super::selector::Selector;
 use super::table::Keyed;
-use super::template::Fragment;
-use super::write::Kind;
-use super::{Labels, Meta, Pod, Selector, Template, labels, text};
+use super::template::{Fragment, Template};
+use super::text;
+
+/// How Argo CD, Flux and Helm mark what they manage: a part of a label's or an annotation's key.
+const MANAGER_MARKS: [(&str, &str); 3] = [
+    ("argocd.argoproj.io/", "Argo CD"),
+    (".toolkit.fluxcd.io/", "Flux"),
+    ("meta.helm.sh/", "Helm"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlainWorkload {
@@ -32,30 +45,33 @@ impl Pace {
 
 impl PlainWorkload {
     pub fn new(kind: Kind, meta: Meta, mut tree: Value) -> Self {
-        tree = if tree.is_object() { tree } else { json!({}) };
+        if !tree.is_object() {
+            tree = json!({});
+        }
         for part in ["metadata", "spec"] {
             if !tree[part].is_object() {
                 tree[part] = json!({});
             }
         }
         if matches!(kind, Kind::Deployment | Kind::DaemonSet) {
-            // The items of a list have neither.
-            (tree["apiVersion"], tree["kind"]) = (json!("apps/v1"), json!(format!("{kind:?}")));
+            // The items of a list come without these two fields.
+            tree["apiVersion"] = json!("apps/v1");
+            tree["kind"] = json!(format!("{kind:?}"));
         }
-        // The server keeps its own when a write has none.
-        tree["metadata"]
-            .as_object_mut()
-            .map(|metadata| metadata.remove("managedFields"));
+        // The server keeps its own managed fields when a write has none.
+        if let Some(metadata) = tree["metadata"].as_object_mut() {
+            metadata.remove("managedFields");
+        }
         Self { kind, meta, tree }
     }
 
-    /// One that is yet to be created.
+    /// Makes a workload that is yet to be created.
     pub fn blank(kind: Kind, meta: Meta) -> Self {
         let tree = json!({"metadata": {"name": meta.name, "labels": meta.labels}});
         Self::new(kind, meta, tree)
     }
 
-    /// For a write, or to be read like a manifest.
+    /// The whole object, to be written or to be read like a manifest.
     pub fn document(&self) -> &Value {
         &self.tree
     }
@@ -84,16 +100,18 @@ impl PlainWorkload {
 
     /// Whether every pod is of its template.
     pub fn is_up_to_date(&self) -> bool {
-        let counts = if self.kind == Kind::DaemonSet {
-            ["updatedNumberScheduled", "currentNumberScheduled"]
+        let (updated, all) = if self.kind == Kind::DaemonSet {
+            (
+                "/status/updatedNumberScheduled",
+                "/status/currentNumberScheduled",
+            )
         } else {
-            ["updatedReplicas", "replicas"]
+            ("/status/updatedReplicas", "/status/replicas")
         };
-        let [updated, all] = counts.map(|count| self.read::<usize>(&format!("/status/{count}")));
-        self.is_observed() && updated >= all
+        self.is_observed() && self.read::<usize>(updated) >= self.read::<usize>(all)
     }
 
-    /// For an autoscaler.
+    /// Whether this object is an autoscaler with that target.
     pub fn scales(&self, kind: Kind, name: &str) -> bool {
         let target = &self.tree["spec"]["scaleTargetRef"];
         target["kind"] == format!("{kind:?}") && target["name"] == name
@@ -107,13 +125,11 @@ impl PlainWorkload {
     }
 
     pub fn set_paused(&mut self, paused: bool) {
-        self.tree["spec"].as_object_mut().map(|spec| {
-            if paused {
-                spec.insert("paused".into(), true.into())
-            } else {
-                spec.remove("paused")
-            }
-        });
+        if paused {
+            self.tree["spec"]["paused"] = true.into();
+        } else if let Some(spec) = self.tree["spec"].as_object_mut() {
+            spec.remove("paused");
+        }
     }
 
     pub fn set_on_delete(&mut self) {
@@ -169,15 +185,21 @@ impl PlainWorkload {
         self.tree["metadata"]["annotations"][key].as_str()
     }
 
+    /// Sets an annotation, or with no value removes it.
     pub fn annotate(&mut self, key: &str, value: Option<&str>) {
-        let mut annotations: Labels = self.read("/metadata/annotations");
-        annotations.retain(|old| old != key);
-        value
-            .into_iter()
-            .for_each(|value| annotations.set(key, value));
-        if self.annotation(key) != value {
-            self.tree["metadata"]["annotations"] = json!(annotations);
+        if self.annotation(key) == value {
+            return;
         }
+        let mut annotations = self.annotations();
+        match value {
+            Some(value) => annotations.set(key, value),
+            None => annotations.retain(|other| other != key),
+        }
+        self.tree["metadata"]["annotations"] = json!(annotations);
+    }
+
+    fn annotations(&self) -> Labels {
+        self.read("/metadata/annotations")
     }
 
     fn strategy_key(&self) -> &'static str {
@@ -203,100 +225,95 @@ impl PlainWorkload {
         self.set_strategy(Fragment(rolling));
     }
 
+    /// Rounds as the Deployment controller does: the surge up, and the unavailable pods down.
     pub fn pace(&self) -> Pace {
+        if self.read::<String>("/spec/strategy/type") == "Recreate" {
+            return Pace::Recreate;
+        }
+        let surge = self.hundredths_of_a_pod("maxSurge").div_ceil(100);
+        let unavailable = self.hundredths_of_a_pod("maxUnavailable") / 100;
+        if surge == 0 && unavailable == 0 {
+            return Pace::KILL_FIRST;
+        }
+        Pace::Rolling { surge, unavailable }
+    }
+
+    /// Reads a field of the rolling update, which is a count or a percentage, and 25% if it is absent.
+    fn hundredths_of_a_pod(&self, field: &str) -> usize {
         #[derive(Deserialize)]
         #[serde(untagged)]
         enum Amount {
             Count(usize),
             Percent(String),
         }
-        let hundredths =
-            |field: &str| match self.read(&format!("/spec/strategy/rollingUpdate/{field}")) {
-                Some(Amount::Count(count)) => count * 100,
-                Some(Amount::Percent(text)) => {
-                    text.trim_end_matches('%').parse().unwrap_or(0) * self.replicas()
-                }
-                None => 25 * self.replicas(),
-            };
-        match (
-            hundredths("maxSurge").div_ceil(100),
-            hundredths("maxUnavailable") / 100,
-        ) {
-            _ if self.read::<String>("/spec/strategy/type") == "Recreate" => Pace::Recreate,
-            (0, 0) => Pace::KILL_FIRST,
-            (surge, unavailable) => Pace::Rolling { surge, unavailable },
+        match self.read(&format!("/spec/strategy/rollingUpdate/{field}")) {
+            Some(Amount::Count(count)) => count * 100,
+            Some(Amount::Percent(text)) => {
+                text.trim_end_matches('%').parse().unwrap_or(0) * self.replicas()
+            }
+            None => 25 * self.replicas(),
         }
     }
 
     pub fn owns(&self, pod: &Pod) -> bool {
-        let Some(owner) = pod
-            .meta
-            .owner
-            .as_ref()
-            .filter(|_| pod.meta.namespace == self.meta.namespace)
-        else {
+        let Some(owner) = &pod.meta.owner else {
             return false;
         };
-        // A Deployment's ReplicaSet is named after it and the hash, which is how pods are known without listing those.
-        let stem = || {
-            owner
-                .name
-                .strip_suffix(pod.meta.labels.get(labels::TEMPLATE_HASH)?)?
-                .strip_suffix('-')
-        };
-        match self.kind {
-            Kind::Deployment => !self.meta.uid.is_empty() && stem() == Some(&self.meta.name),
-            _ => owner.uid == self.meta.uid,
+        if pod.meta.namespace != self.meta.namespace {
+            return false;
         }
+        if self.kind != Kind::Deployment {
+            return owner.uid == self.meta.uid;
+        }
+        let exists = !self.meta.uid.is_empty();
+        exists && deployment_of(pod) == Some(&self.meta.name)
     }
 
     /// The tool that would undo a change made here.
     pub fn manager(&self) -> Option<&'static str> {
-        let annotations: Labels = self.read("/metadata/annotations");
-        let marks = [
-            ("argocd.argoproj.io/", "Argo CD"),
-            (".toolkit.fluxcd.io/", "Flux"),
-            ("meta.helm.sh/", "Helm"),
-        ];
-        let has = |mark: &str| {
-            self.meta
-                .labels
-                .iter()
-                .chain(annotations.iter())
-                .any(|(key, _)| key.contains(mark))
-        };
-        let helm = self.meta.labels.get("app.kubernetes.io/managed-by") == Some("Helm");
-        marks
-            .into_iter()
-            .find(|(mark, _)| has(mark))
-            .map(|(_, tool)| tool)
-            .or(helm.then_some("Helm"))
+        let annotations = self.annotations();
+        for (mark, tool) in MANAGER_MARKS {
+            let mut pairs = self.meta.labels.iter().chain(annotations.iter());
+            if pairs.any(|(key, _)| key.contains(mark)) {
+                return Some(tool);
+            }
+        }
+        match self.meta.labels.get("app.kubernetes.io/managed-by") {
+            Some("Helm") => Some("Helm"),
+            _ => None,
+        }
     }
 
     /// This fresher copy of `before`, with what `after` changes in its spec and annotations.
     pub fn with_changes(mut self, before: &Self, after: &Self) -> Self {
         self.tree["spec"] = after.tree["spec"].clone();
-        let [old, new] =
-            [before, after].map(|workload| workload.read::<Labels>("/metadata/annotations"));
-        for (key, _) in old
-            .iter()
-            .chain(new.iter())
-            .filter(|(key, _)| old.get(key) != new.get(key))
-        {
-            self.annotate(key, new.get(key));
+        let old = before.annotations();
+        let new = after.annotations();
+        for (key, _) in old.iter().chain(new.iter()) {
+            if old.get(key) != new.get(key) {
+                self.annotate(key, new.get(key));
+            }
         }
         self
     }
 
     /// How the spec differs in `next`.
     pub fn diff(&self, next: &Self) -> Vec<String> {
-        let [old, new] = [self, next].map(|workload| {
-            let mut spec = workload.tree["spec"].clone();
-            spec["template"] = json!(workload.template());
-            text::yaml(&spec)
-        });
-        text::diff(&old, &new)
+        text::diff(&self.spec_as_yaml(), &next.spec_as_yaml())
     }
+
+    fn spec_as_yaml(&self) -> String {
+        let mut spec = self.tree["spec"].clone();
+        spec["template"] = json!(self.template());
+        text::yaml(&spec)
+    }
+}
+
+/// A ReplicaSet is named `DEPLOYMENT-HASH`, so a pod's Deployment is known without listing the ReplicaSets.
+fn deployment_of(pod: &Pod) -> Option<&str> {
+    let replica_set = &pod.meta.owner.as_ref()?.name;
+    let hash = pod.meta.labels.get(labels::TEMPLATE_HASH)?;
+    replica_set.strip_suffix(hash)?.strip_suffix('-')
 }
 
 impl Keyed for PlainWorkload {

@@ -41,35 +41,55 @@ impl Quantity {
         let (number, suffix) = unsigned.split_at(end);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let digits: i128 = format!("{whole}{fraction}").parse().ok()?;
-        let (twos, tens) = scale(suffix)?;
-        let tens = i64::from(tens) + 9 - i64::try_from(fraction.len()).ok()?;
-        let power = 10_i128.saturating_pow(u32::try_from(tens.unsigned_abs()).unwrap_or(u32::MAX));
-        let digits = digits.saturating_mul(1 << twos);
-        let nanos = if tens >= 0 {
-            digits.saturating_mul(power)
-        } else {
-            digits / power + i128::from(digits % power > 0)
-        };
-        Some(Self(
-            nanos.min(LARGEST) * if text.starts_with('-') { -1 } else { 1 },
-        ))
+        let scale = Scale::of(suffix)?;
+        let digits = digits.saturating_mul(1 << scale.twos);
+        // The digits lack their decimal point, and the result is in billionths.
+        let tens = i64::from(scale.tens) + 9 - i64::try_from(fraction.len()).ok()?;
+        let nanos = times_ten_to_the(digits, tens).min(LARGEST);
+        Some(Self(if text.starts_with('-') { -nanos } else { nanos }))
+    }
+}
+
+/// Rounds up, and saturates.
+fn times_ten_to_the(number: i128, exponent: i64) -> i128 {
+    let magnitude = u32::try_from(exponent.unsigned_abs()).unwrap_or(u32::MAX);
+    let power = 10_i128.saturating_pow(magnitude);
+    if exponent >= 0 {
+        number.saturating_mul(power)
+    } else {
+        number / power + i128::from(number % power > 0)
     }
 }
 
 /// The powers of two and of ten that a suffix stands for.
-fn scale(suffix: &str) -> Option<(u32, i32)> {
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-        .iter()
-        .zip(1..)
-        .find(|(name, _)| **name == suffix);
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-        .iter()
-        .zip(-3..)
-        .find(|(name, _)| **name == suffix);
-    match (binary, decimal) {
-        (Some((_, step)), _) => Some((10 * step, 0)),
-        (_, Some((_, step))) => Some((0, 3 * step)),
-        _ => Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)),
+struct Scale {
+    twos: u32,
+    tens: i32,
+}
+
+impl Scale {
+    fn of(suffix: &str) -> Option<Self> {
+        let binary = |twos| Self { twos, tens: 0 };
+        let decimal = |tens| Self { twos: 0, tens };
+        Some(match suffix {
+            "Ki" => binary(10),
+            "Mi" => binary(20),
+            "Gi" => binary(30),
+            "Ti" => binary(40),
+            "Pi" => binary(50),
+            "Ei" => binary(60),
+            "n" => decimal(-9),
+            "u" => decimal(-6),
+            "m" => decimal(-3),
+            "" => decimal(0),
+            "k" => decimal(3),
+            "M" => decimal(6),
+            "G" => decimal(9),
+            "T" => decimal(12),
+            "P" => decimal(15),
+            "E" => decimal(18),
+            _ => decimal(suffix.strip_prefix(['e', 'E'])?.parse().ok()?),
+        })
     }
 }
 
@@ -115,20 +135,24 @@ impl<'de> Deserialize<'de> for Quantity {
 
 /// An amount of a resource as an operator would write it. CPU is in millicores, the rest in units.
 pub fn describe(resource: &str, amount: i64) -> String {
-    let bytes = resource == "memory"
+    if resource == "cpu" {
+        return if amount % 1000 == 0 {
+            (amount / 1000).to_string()
+        } else {
+            format!("{amount}m")
+        };
+    }
+    let is_in_bytes = resource == "memory"
         || resource == "ephemeral-storage"
         || resource.starts_with("hugepages-");
-    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")]
-        .into_iter()
-        .find(|(shift, _)| amount % (1 << shift) == 0);
-    match (resource, unit) {
-        ("cpu", _) if amount % 1000 == 0 => (amount / 1000).to_string(),
-        ("cpu", _) => format!("{amount}m"),
-        (_, Some((shift, suffix))) if bytes && amount != 0 => {
-            format!("{}{suffix}", amount >> shift)
+    if is_in_bytes && amount != 0 {
+        for (shift, suffix) in [(30, "Gi"), (20, "Mi"), (10, "Ki")] {
+            if amount % (1 << shift) == 0 {
+                return format!("{}{suffix}", amount >> shift);
+            }
         }
-        _ => amount.to_string(),
     }
+    amount.to_string()
 }
 
 #[cfg(test)]

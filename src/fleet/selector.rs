@@ -60,44 +60,18 @@ impl Requirement {
     }
 
     fn parse(text: &str) -> Result<Self, String> {
-        let (negated, text) = text
-            .strip_prefix('!')
-            .map_or((false, text), |rest| (true, rest.trim_start()));
-        let (key, rest) = text.split_at(
-            text.find(|c: char| c.is_whitespace() || "=!<>(".contains(c))
-                .unwrap_or(text.len()),
-        );
+        let negated = text.strip_prefix('!').map(str::trim_start);
+        let text = negated.unwrap_or(text);
+        let ends_the_key = |c: char| c.is_whitespace() || "=!<>(".contains(c);
+        let (key, rest) = text.split_at(text.find(ends_the_key).unwrap_or(text.len()));
         if !labels::is_valid_key(key) {
             return Err(format!("`{key}` is not a label key"));
         }
         let rest = rest.trim();
-        let set = |word: &str| {
-            rest.strip_prefix(word)?
-                .trim()
-                .strip_prefix('(')?
-                .strip_suffix(')')
-        };
-        let signs = [
-            ("==", Operator::In),
-            ("=", Operator::In),
-            ("!=", Operator::NotIn),
-            (">", Operator::Gt),
-            ("<", Operator::Lt),
-        ];
-        let sign = signs
-            .iter()
-            .find_map(|(sign, operator)| Some((*operator, rest.strip_prefix(sign)?)));
-        let (operator, values) = match (negated, sign, set("in"), set("notin")) {
-            (true, ..) if rest.is_empty() => (Operator::DoesNotExist, vec![]),
-            (false, ..) if rest.is_empty() => (Operator::Exists, vec![]),
-            (false, Some((operator, value)), ..) => (operator, vec![value]),
-            (false, _, Some(list), _) => (Operator::In, list.split(',').collect()),
-            (false, _, _, Some(list)) => (Operator::NotIn, list.split(',').collect()),
-            _ => {
-                return Err(format!(
-                    "expected =, !=, in (…), notin (…), > or < after `{key}`, not `{rest}`"
-                ));
-            }
+        let Some((operator, values)) = parse_operator(rest, negated.is_some()) else {
+            return Err(format!(
+                "expected =, !=, in (…), notin (…), > or < after `{key}`, not `{rest}`"
+            ));
         };
         let parsed = Self::new(key, operator, values.into_iter().map(str::trim));
         if let Some(bad) = parsed
@@ -114,9 +88,39 @@ impl Requirement {
     }
 }
 
+/// Reads what follows a key. Nothing may follow one that is negated with `!`.
+fn parse_operator(text: &str, negated: bool) -> Option<(Operator, Vec<&str>)> {
+    match (negated, text.is_empty()) {
+        (true, true) => return Some((Operator::DoesNotExist, Vec::new())),
+        (true, false) => return None,
+        (false, true) => return Some((Operator::Exists, Vec::new())),
+        (false, false) => {}
+    }
+    let signs = [
+        ("==", Operator::In),
+        ("=", Operator::In),
+        ("!=", Operator::NotIn),
+        (">", Operator::Gt),
+        ("<", Operator::Lt),
+    ];
+    for (sign, operator) in signs {
+        if let Some(value) = text.strip_prefix(sign) {
+            return Some((operator, vec![value]));
+        }
+    }
+    for (word, operator) in [("in", Operator::In), ("notin", Operator::NotIn)] {
+        if let Some(set) = text.strip_prefix(word) {
+            let list = set.trim().strip_prefix('(')?.strip_suffix(')')?;
+            return Some((operator, list.split(',').collect()));
+        }
+    }
+    None
+}
+
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (key, values) = (&self.key, self.values.join(","));
+        let key = &self.key;
+        let values = self.values.join(",");
         match (self.operator, self.values.len()) {
             (Operator::In, 1) => write!(f, "{key}={values}"),
             (Operator::NotIn, 1) => write!(f, "{key}!={values}"),
@@ -170,9 +174,14 @@ impl FromStr for Selector {
         if text.trim().is_empty() {
             return Ok(Self::default());
         }
+        // A comma within parentheses parts values, and any other parts requirements.
         let mut in_set = false;
         let parts = text.split(|c| {
-            in_set = (in_set || c == '(') && c != ')';
+            match c {
+                '(' => in_set = true,
+                ')' => in_set = false,
+                _ => {}
+            }
             c == ',' && !in_set
         });
         let match_expressions = parts

@@ -1,9 +1,10 @@
 //! What else bears on where a pod lands: namespaces' labels, default requests, volumes and priority classes.
 
+use super::labels::Labels;
+use super::objects::{Meta, keyed_by_name};
 use super::selector::NodeTerms;
 use super::spec::Quantities;
 use super::table::Keyed;
-use super::{Labels, Meta};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Namespace {
@@ -13,20 +14,23 @@ pub struct Namespace {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LimitRange {
     pub meta: Meta,
-    /// For a container that has neither a request nor a limit.
+    /// The default requests, which a container gets if it has neither a request nor a limit.
     pub requests: Quantities,
-    /// Whether it refuses a request of nothing.
+    /// Whether it has a minimum, and so refuses a request of zero.
     pub has_floor: bool,
 }
 
+/// A PersistentVolumeClaim.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Claim {
     pub meta: Meta,
     /// `None` until it is bound.
     pub volume: Option<String>,
+    /// Whether its access mode is ReadWriteOncePod.
     pub for_one_pod: bool,
 }
 
+/// A PersistentVolume.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Disk {
     pub meta: Meta,
@@ -61,4 +65,4 @@ impl Namespace {
     }
 }
 
-super::objects::keyed_by_name!(Namespace, LimitRange, Claim, Disk, PriorityClass);
+keyed_by_name!(Namespace, LimitRange, Claim, Disk, PriorityClass);

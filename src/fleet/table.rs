@@ -63,9 +63,11 @@ impl<T: Keyed> Table<T> {
         match change {
             Change::Listed(all) => *self = all.into_iter().collect(),
             Change::Put(item) => {
-                drop(Arc::make_mut(&mut self.0).insert(item.key().into(), Arc::new(item)))
+                Arc::make_mut(&mut self.0).insert(item.key().into(), Arc::new(item));
             }
-            Change::Gone(item) => drop(Arc::make_mut(&mut self.0).remove(item.key())),
+            Change::Gone(item) => {
+                Arc::make_mut(&mut self.0).remove(item.key());
+            }
         }
     }
 }

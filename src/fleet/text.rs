@@ -17,15 +17,15 @@ pub fn plain(text: &str) -> Cow<'_, str> {
     if !text.contains(is_hazard) {
         return text.into();
     }
-    text.chars()
-        .map(|c| {
-            if is_hazard(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
-        .collect()
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if is_hazard(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
 }
 
 pub fn shorten(text: &str, most: usize) -> String {
@@ -37,19 +37,30 @@ pub fn shorten(text: &str, most: usize) -> String {
 
 /// Orders runs of digits by their value, so that `store-9` comes before `store-10`.
 pub fn natural(a: &str, b: &str) -> Ordering {
-    fn runs(text: &str) -> impl Iterator<Item = (bool, usize, &[u8])> {
-        text.as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
-            .map(|run| {
-                let digits = &run[run.iter().take_while(|c| **c == b'0').count()..];
-                if run[0].is_ascii_digit() {
-                    (false, digits.len(), digits)
-                } else {
-                    (true, 0, run)
-                }
-            })
-    }
-    runs(a).cmp(runs(b)).then_with(|| a.cmp(b))
+    pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
+}
+
+/// A piece of a name. The derived order puts numbers first, and a shorter number before a longer one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Piece<'a> {
+    Number { length: usize, digits: &'a [u8] },
+    Other(u8),
+}
+
+fn pieces(text: &str) -> impl Iterator<Item = Piece<'_>> {
+    text.as_bytes()
+        .chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit())
+        .map(|run| {
+            if !run[0].is_ascii_digit() {
+                return Piece::Other(run[0]);
+            }
+            let leading_zeros = run.iter().take_while(|c| **c == b'0').count();
+            let digits = &run[leading_zeros..];
+            Piece::Number {
+                length: digits.len(),
+                digits,
+            }
+        })
 }
 
 /// `1 store`, `2 stores`.
@@ -84,13 +95,14 @@ pub fn age(span: SignedDuration) -> String {
 
 /// The candidate that `wrong` is most likely a slip for, as the end of a message.
 pub fn suggest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let near = candidates
+    let nearest = candidates
         .into_iter()
-        .map(|c| (strsim::damerau_levenshtein(wrong, c), c))
+        .map(|candidate| (strsim::damerau_levenshtein(wrong, candidate), candidate))
         .min();
-    near.filter(|(distance, _)| *distance <= 2)
-        .map(|(_, c)| format!("; did you mean {c}?"))
-        .unwrap_or_default()
+    match nearest {
+        Some((distance, candidate)) if distance <= 2 => format!("; did you mean {candidate}?"),
+        _ => String::new(),
+    }
 }
 
 pub fn yaml(value: &impl Serialize) -> String {
@@ -106,12 +118,10 @@ pub fn diff(old: &str, new: &str) -> Vec<String> {
         if !lines.is_empty() {
             lines.push("  ...".to_owned());
         }
-        let changes = group.iter().flat_map(|op| diff.iter_changes(op));
-        lines.extend(
-            changes.map(|change| {
-                format!("{} {}", change.tag(), change.value().trim_end_matches('\n'))
-            }),
-        );
+        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
+            let line = change.value().trim_end_matches('\n');
+            lines.push(format!("{} {line}", change.tag()));
+        }
     }
     lines
 }

@@ -4,24 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+pub use super::kind::Kind;
 use super::labels::Labels;
-use super::objects::{Blob, Lease, Seen};
+use super::objects::{Blob, Lease, Meta, Seen};
 use super::plain_workload::PlainWorkload;
 use super::selector::Selector;
 use super::template::Template;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Pod,
-    Deployment,
-    DaemonSet,
-    ReplicaSet,
-    Autoscaler,
-    Budget,
-    Event,
-    ConfigMap,
-    Lease,
-}
 
 /// Without `over` a write creates its object; with it, it replaces exactly that one.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,21 +28,23 @@ pub enum Write {
         replica_set: String,
         over: Seen,
     },
+    /// The ConfigMap of a record that changes, and that names its chunks.
     Head {
         blob: Blob,
         over: Option<Seen>,
     },
+    /// A ConfigMap of a record that never changes.
     Chunk(Blob),
     Lease {
         lease: Lease,
         over: Option<Seen>,
     },
-    /// Over the version that it was read at, if it was read.
+    /// Replaces the version that the workload was read at, or creates one that was never read.
     PlainWorkload(Box<PlainWorkload>),
     Pod(Box<PodBody>),
     Config(Box<ConfigBody>),
     Relabel {
-        pod: super::Meta,
+        pod: Meta,
         labels: Labels,
     },
     Event(Box<Notice>),
@@ -98,9 +88,9 @@ impl Write {
             Self::Fence { over, .. }
             | Self::ScaleToZero { over, .. }
             | Self::ForceDeletePod { over, .. } => Some(over.clone()),
-            Self::PlainWorkload(workload) => {
-                Some(workload.meta.seen()).filter(|seen| !seen.uid.is_empty())
-            }
+            // A workload that is yet to be created has no uid.
+            Self::PlainWorkload(workload) if workload.meta.uid.is_empty() => None,
+            Self::PlainWorkload(workload) => Some(workload.meta.seen()),
             Self::Relabel { pod, .. } => Some(pod.seen()),
             Self::Config(_)
             | Self::Chunk(_)
@@ -111,7 +101,7 @@ impl Write {
     }
 
     /// Deletes this very object, whatever has changed in it since.
-    pub fn delete(kind: Kind, meta: &super::Meta) -> Self {
+    pub fn delete(kind: Kind, meta: &Meta) -> Self {
         Self::Delete {
             kind,
             name: meta.name.clone(),
@@ -121,7 +111,7 @@ impl Write {
     }
 
     /// Deletes it only as it was seen.
-    pub fn delete_unchanged(kind: Kind, meta: &super::Meta) -> Self {
+    pub fn delete_unchanged(kind: Kind, meta: &Meta) -> Self {
         Self::Delete {
             kind,
             name: meta.name.clone(),
@@ -141,7 +131,7 @@ pub struct PodBody {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Notice {
     pub name: String,
-    pub about: (Kind, super::Meta),
+    pub about: (Kind, Meta),
     pub at: jiff::Timestamp,
     pub reason: String,
     pub message: String,

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{CONTAINER_LISTS, Template};
-use crate::fleet::Labels;
+use super::pod_template::Template;
+use crate::fleet::labels::Labels;
 
 /// What decides where the pod goes, and with whose credentials and runtime it pulls.
 const KEPT: [&str; 6] = [
@@ -21,25 +21,12 @@ impl Template {
     pub fn puller(&self, labels: &Labels, deadline_seconds: i64, has_floor: bool) -> Self {
         let spec = &self.0["spec"];
         let mut containers: Vec<Value> = Vec::new();
-        for app in CONTAINER_LISTS
-            .iter()
-            .filter_map(|list| spec[list].as_array())
-            .flatten()
-        {
-            if containers
+        for app in self.all_containers() {
+            let is_new_image = containers
                 .iter()
-                .all(|known| known["image"] != app["image"])
-            {
-                let limits = &app["resources"]["limits"];
-                let resources = json!({"requests": {"cpu": "0", "memory": "0"}, "limits": {"cpu": limits["cpu"], "memory": limits["memory"]}});
-                containers.push(json!({
-                    "name": app["name"],
-                    "image": app["image"],
-                    "imagePullPolicy": app["imagePullPolicy"],
-                    "command": ["/rollwave-no-such-command"],
-                    "resources": (!has_floor).then_some(resources),
-                    "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
-                }));
+                .all(|known| known["image"] != app["image"]);
+            if is_new_image {
+                containers.push(pulling_container(app, has_floor));
             }
         }
         let mut puller = json!({
@@ -51,11 +38,32 @@ impl Template {
             "affinity": {"nodeAffinity": spec["affinity"]["nodeAffinity"]},
             "securityContext": {"runAsNonRoot": true, "runAsUser": 65534, "seccompProfile": {"type": "RuntimeDefault"}},
         });
-        KEPT.iter()
-            .for_each(|field| puller[field] = spec[field].clone());
+        for field in KEPT {
+            puller[field] = spec[field].clone();
+        }
         // A mesh's sidecar would run for ever.
         let annotations =
             json!({"sidecar.istio.io/inject": "false", "linkerd.io/inject": "disabled"});
         json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": puller}).into()
     }
+}
+
+/// The command does not exist, so the kubelet pulls the image and runs nothing of it.
+fn pulling_container(app: &Value, has_floor: bool) -> Value {
+    let mut container = json!({
+        "name": app["name"],
+        "image": app["image"],
+        "imagePullPolicy": app["imagePullPolicy"],
+        "command": ["/rollwave-no-such-command"],
+        "resources": null,
+        "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+    });
+    if !has_floor {
+        let limits = &app["resources"]["limits"];
+        container["resources"] = json!({
+            "requests": {"cpu": "0", "memory": "0"},
+            "limits": {"cpu": limits["cpu"], "memory": limits["memory"]},
+        });
+    }
+    container
 }

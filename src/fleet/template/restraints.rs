@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Template, array, descend};
+use super::pod_template::Template;
+use super::tree::{array, descend};
 use crate::fleet::node::{Effect, Taint};
 
 const GATE: &str = "rollwave.dev/rejected";

@@ -3,18 +3,13 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Fragment, REQUIRED, Template, array, descend};
+use super::pod_template::{Fragment, Template};
+use super::scheduling::{NODE_TERMS, REQUIRED};
+use super::tree::{array, descend, prune};
 use crate::fleet::selector::Requirement;
 use crate::fleet::spec::{NodePreference, PodPreference, PodTerm, Spread};
 
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
-const NODE_TERMS: [&str; 5] = [
-    "spec",
-    "affinity",
-    "nodeAffinity",
-    REQUIRED,
-    "nodeSelectorTerms",
-];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -36,18 +31,45 @@ pub enum Addition {
     Instead(Fragment),
 }
 
+/// Where a rule stands in a template, and in what form.
+enum Location<'a> {
+    /// It is one entry of the list at this path.
+    List {
+        path: Vec<&'static str>,
+        entry: Value,
+    },
+    NodeTerms(&'a [Requirement]),
+    Port(u16),
+}
+
 impl Rule {
-    /// The list that holds it, and its form there.
-    fn entry(&self) -> Option<(Vec<&'static str>, Value)> {
-        let affinity = |kind, strength| vec!["spec", "affinity", kind, strength];
-        Some(match self {
-            Self::Spread(spread) => (vec!["spec", "topologySpreadConstraints"], json!(spread)),
-            Self::Repel(term) => (affinity("podAntiAffinity", REQUIRED), json!(term)),
-            Self::PreferApart(term) => (affinity("podAntiAffinity", PREFERRED), json!(term)),
-            Self::PreferTogether(term) => (affinity("podAffinity", PREFERRED), json!(term)),
-            Self::PreferNodes(term) => (affinity("nodeAffinity", PREFERRED), json!(term)),
-            Self::RequireNodes(_) | Self::HostPort(_) => return None,
-        })
+    fn location(&self) -> Location<'_> {
+        let affinity = |kind, strength, entry| Location::List {
+            path: vec!["spec", "affinity", kind, strength],
+            entry,
+        };
+        match self {
+            Self::Spread(spread) => Location::List {
+                path: vec!["spec", "topologySpreadConstraints"],
+                entry: json!(spread),
+            },
+            Self::Repel(term) => affinity("podAntiAffinity", REQUIRED, json!(term)),
+            Self::PreferApart(term) => affinity("podAntiAffinity", PREFERRED, json!(term)),
+            Self::PreferTogether(term) => affinity("podAffinity", PREFERRED, json!(term)),
+            Self::PreferNodes(term) => affinity("nodeAffinity", PREFERRED, json!(term)),
+            Self::RequireNodes(alternatives) => Location::NodeTerms(alternatives),
+            Self::HostPort(port) => Location::Port(*port),
+        }
+    }
+
+    /// Whether the rule, written as `entry`, cannot stand beside `other` in its list.
+    fn displaces(&self, entry: &Value, other: &Value) -> bool {
+        if !matches!(self, Self::Spread(_)) {
+            return entry == other;
+        }
+        // The API server takes only one spread for each pair of these.
+        entry["topologyKey"] == other["topologyKey"]
+            && entry["whenUnsatisfiable"] == other["whenUnsatisfiable"]
     }
 }
 
@@ -57,99 +79,78 @@ impl Template {
     }
 
     pub fn add(&mut self, rule: &Rule) -> Addition {
-        match (rule, rule.entry()) {
-            (Rule::RequireNodes(alternatives), _) => self.require(alternatives),
-            (Rule::HostPort(port), _) => self.open_port(*port),
-            (_, None) => Addition::AlreadyThere,
-            (_, Some((path, entry))) => {
-                let is_rival = |old: &Value| {
-                    let alike = ["topologyKey", "whenUnsatisfiable"]
-                        .iter()
-                        .all(|key| old[key] == entry[key]);
-                    *old == entry || (matches!(rule, Rule::Spread(_)) && alike)
-                };
+        match rule.location() {
+            Location::NodeTerms(alternatives) => self.require(alternatives),
+            Location::Port(port) => self.open_port(port),
+            Location::List { path, entry } => {
                 let list = array(descend(&mut self.0, &path));
-                match list.iter().position(is_rival) {
-                    Some(at) => swap(&mut list[at], entry),
-                    None => {
-                        list.push(entry);
-                        Addition::New
-                    }
+                if let Some(old) = list.iter_mut().find(|old| rule.displaces(&entry, old)) {
+                    return swap(old, entry);
                 }
+                list.push(entry);
+                Addition::New
             }
         }
     }
 
     /// `displaced` is what the rule took the place of. A rule that the user has since edited is theirs, and stays.
     pub fn remove(&mut self, rule: &Rule, displaced: Option<&Fragment>) {
-        let restore = |list: &mut Vec<Value>, is_ours: &dyn Fn(&Value) -> bool| {
-            match (list.iter().position(is_ours), displaced) {
-                (Some(at), Some(Fragment(old))) => list[at] = old.clone(),
-                (Some(at), None) => drop(list.remove(at)),
-                (None, _) => {}
-            };
-        };
-        match (rule, rule.entry()) {
-            (Rule::RequireNodes(alternatives), _) => self.unrequire(alternatives, displaced),
-            (Rule::HostPort(port), _) => {
+        match rule.location() {
+            Location::NodeTerms(alternatives) => self.stop_requiring(alternatives, displaced),
+            Location::Port(port) => {
                 for container in self.containers(&["containers"]) {
-                    restore(array(descend(container, &["ports"])), &|old| {
-                        is_port(old, "hostPort", *port)
-                    });
+                    let ports = array(descend(container, &["ports"]));
+                    restore(ports, |old| is_port(old, "hostPort", port), displaced);
                     prune(container, &["ports"]);
                 }
             }
-            (_, None) => {}
-            (_, Some((path, entry))) => {
-                restore(array(descend(&mut self.0, &path)), &|old| *old == entry);
+            Location::List { path, entry } => {
+                let list = array(descend(&mut self.0, &path));
+                restore(list, |old| *old == entry, displaced);
                 prune(&mut self.0["spec"], &path[1..]);
             }
         }
     }
 
+    /// Terms are alternatives too, so each of the user's terms is repeated once for each requirement.
     fn require(&mut self, alternatives: &[Requirement]) -> Addition {
-        let wanted: Vec<Value> = alternatives
-            .iter()
-            .map(|requirement| json!(requirement))
-            .collect();
-        let has = |term: &Value| {
+        let wanted: Vec<Value> = alternatives.iter().map(|one| json!(one)).collect();
+        let has_one = |term: &Value| {
             term["matchExpressions"]
                 .as_array()
-                .is_some_and(|all| wanted.iter().any(|w| all.contains(w)))
+                .is_some_and(|all| wanted.iter().any(|one| all.contains(one)))
         };
         let terms = array(descend(&mut self.0, &NODE_TERMS));
-        let own = Fragment(json!(terms));
+        let original = Fragment(json!(terms));
         if terms.is_empty() {
             terms.push(json!({}));
         }
-        if terms.iter().all(has) {
+        if terms.iter().all(has_one) {
             return Addition::AlreadyThere;
         }
-        let with = |term: &Value, requirement: &Value| {
-            let mut term = term.clone();
-            array(descend(&mut term, &["matchExpressions"])).push(requirement.clone());
-            term
-        };
-        *terms = terms
-            .iter()
-            .flat_map(|term| wanted.iter().map(|requirement| with(term, requirement)))
-            .collect();
-        Addition::Instead(own)
+        for term in std::mem::take(terms) {
+            for requirement in &wanted {
+                let mut narrowed = term.clone();
+                array(descend(&mut narrowed, &["matchExpressions"])).push(requirement.clone());
+                terms.push(narrowed);
+            }
+        }
+        Addition::Instead(original)
     }
 
-    /// A term that is as the user wrote it holds nothing of ours, however alike it reads.
-    fn unrequire(&mut self, alternatives: &[Requirement], own: Option<&Fragment>) {
-        let own = own.and_then(|Fragment(terms)| terms.as_array());
+    fn stop_requiring(&mut self, alternatives: &[Requirement], original: Option<&Fragment>) {
+        let original = original.and_then(|Fragment(terms)| terms.as_array());
+        let is_ours = |expression: &Value| alternatives.iter().any(|one| json!(one) == *expression);
         let terms = array(descend(&mut self.0, &NODE_TERMS));
-        for term in terms
-            .iter_mut()
-            .filter(|term| own.is_none_or(|own| !own.contains(term)))
-        {
+        for term in terms.iter_mut() {
+            // A term that is as the user wrote it holds nothing of ours, however alike it reads.
+            if original.is_some_and(|original| original.contains(term)) {
+                continue;
+            }
             let expressions = array(descend(term, &["matchExpressions"]));
-            let ours = expressions
-                .iter()
-                .rposition(|old| alternatives.iter().any(|ours| json!(ours) == *old));
-            ours.map(|at| expressions.remove(at));
+            if let Some(at) = expressions.iter().rposition(is_ours) {
+                expressions.remove(at);
+            }
             prune(term, &["matchExpressions"]);
         }
         terms.dedup();
@@ -157,7 +158,7 @@ impl Template {
         prune(&mut self.0["spec"], &NODE_TERMS[1..]);
     }
 
-    /// On the container that listens on that port, or else on the first.
+    /// Opens it on the container that listens on that port, or else on the first.
     fn open_port(&mut self, port: u16) -> Addition {
         let lists = self
             .containers(&["containers"])
@@ -175,10 +176,22 @@ impl Template {
             return swap(old, opened);
         }
         let entry = json!({"containerPort": port, "hostPort": port, "protocol": "TCP"});
-        self.containers(&["containers"])
-            .take(1)
-            .for_each(|first| array(descend(first, &["ports"])).push(entry.clone()));
+        if let Some(first) = self.containers(&["containers"]).next() {
+            array(descend(first, &["ports"])).push(entry);
+        }
         Addition::New
+    }
+}
+
+/// Takes our entry out of a list, and puts back what it displaced.
+fn restore(list: &mut Vec<Value>, is_ours: impl Fn(&Value) -> bool, displaced: Option<&Fragment>) {
+    let Some(at) = list.iter().position(is_ours) else {
+        return;
+    };
+    if let Some(Fragment(old)) = displaced {
+        list[at] = old.clone();
+    } else {
+        list.remove(at);
     }
 }
 
@@ -194,23 +207,6 @@ fn swap(old: &mut Value, new: Value) -> Addition {
         Addition::AlreadyThere
     } else {
         Addition::Instead(Fragment(std::mem::replace(old, new)))
-    }
-}
-
-/// Drops what is empty along a path, from its end up.
-pub(super) fn prune(tree: &mut Value, path: &[&str]) {
-    let (Some((key, rest)), Some(entries)) = (path.split_first(), tree.as_object_mut()) else {
-        return;
-    };
-    entries
-        .get_mut(*key)
-        .into_iter()
-        .for_each(|inner| prune(inner, rest));
-    if entries
-        .get(*key)
-        .is_some_and(|inner| *inner == json!([]) || *inner == json!({}))
-    {
-        entries.remove(*key);
     }
 }
 
