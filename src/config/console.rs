@@ -46,11 +46,11 @@ impl TryFrom<toml::Value> for Colors {
     type Error = String;
 
     fn try_from(value: toml::Value) -> Result<Self, String> {
-        match value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-            .as_str()
-        {
+        let name = match value {
+            toml::Value::String(text) => text,
+            other => other.to_string(),
+        };
+        match name.as_str() {
             "auto" => Ok(Self::Auto),
             "truecolor" | "24bit" => Ok(Self::True),
             "256" => Ok(Self::Indexed),

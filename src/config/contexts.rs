@@ -39,19 +39,20 @@ impl Contexts {
         said.max().map_or(Warning::None, |(_, warning)| warning)
     }
 
-    /// A name is closer than any pattern, and a pattern is the closer the more it spells out.
     fn matching(&self, context: &str) -> impl Iterator<Item = (usize, &Rules)> {
-        let closeness = |pattern: &str| {
-            if pattern.contains('*') {
-                pattern.split('*').map(str::len).sum()
-            } else {
-                usize::MAX
-            }
-        };
         self.0
             .iter()
             .filter(|(pattern, _)| fits(pattern, context))
-            .map(move |(key, rules)| (closeness(key), rules))
+            .map(|(pattern, rules)| (closeness(pattern), rules))
+    }
+}
+
+/// A name is closer than any pattern, and a pattern is the closer the more it spells out.
+fn closeness(pattern: &str) -> usize {
+    if pattern.contains('*') {
+        pattern.split('*').map(str::len).sum()
+    } else {
+        usize::MAX
     }
 }
 
@@ -63,11 +64,14 @@ fn fits(pattern: &str, name: &str) -> bool {
     let between = name
         .strip_prefix(head)
         .and_then(|name| name.strip_suffix(tail));
-    between
-        .and_then(|name| {
-            middle
-                .split('*')
-                .try_fold(name, |name, part| Some(name.split_once(part)?.1))
-        })
-        .is_some()
+    let Some(mut unmatched) = between else {
+        return false;
+    };
+    for part in middle.split('*') {
+        let Some((_, after)) = unmatched.split_once(part) else {
+            return false;
+        };
+        unmatched = after;
+    }
+    true
 }

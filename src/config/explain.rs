@@ -4,25 +4,26 @@ use crate::fleet::text;
 use crate::input::{InputError, Source};
 
 pub fn explain(source: &Source, error: &toml::de::Error) -> InputError {
-    let line = error.span().and_then(|span| line_of(source, span.start));
+    let line = error.span().and_then(|span| source.line_at(span.start));
     let written = line
         .and_then(|line| source.text.lines().nth(line - 1))
         .unwrap_or_default();
     let message = error.message().trim();
-    let cause = unknown(message).unwrap_or_else(|| {
-        let key = written
-            .split_once('=')
-            .map(|(key, _)| key.trim())
-            .filter(|key| is_key(key));
-        let key = key
-            .map(|key| format!("{}: ", text::shorten(key, 40)))
-            .unwrap_or_default();
-        format!("{key}{}{}", message.replace('\n', "; "), hint(written))
-    });
+    let cause = unknown(message).unwrap_or_else(|| with_key_and_hint(message, written));
     InputError {
         file: source.name.clone(),
         line,
         cause: text::plain(&cause).into_owned(),
+    }
+}
+
+fn with_key_and_hint(message: &str, line: &str) -> String {
+    let cause = message.replace('\n', "; ") + hint(line);
+    match line.split_once('=') {
+        Some((key, _)) if is_key(key.trim()) => {
+            format!("{}: {cause}", text::shorten(key.trim(), 40))
+        }
+        _ => cause,
     }
 }
 
@@ -37,26 +38,23 @@ fn is_key(text: &str) -> bool {
 pub fn at(source: &Source, offset: usize, cause: &str) -> InputError {
     InputError {
         file: source.name.clone(),
-        line: line_of(source, offset),
+        line: source.line_at(offset),
         cause: text::plain(cause).into_owned(),
     }
 }
 
-fn line_of(source: &Source, offset: usize) -> Option<usize> {
-    source
-        .text
-        .get(..offset)
-        .map(|above| 1 + above.matches('\n').count())
-}
-
 /// serde says "unknown field `x`, expected one of `a`, `b`".
 fn unknown(message: &str) -> Option<String> {
-    let kind = [("unknown field", "key"), ("unknown variant", "value")];
-    let (_, kind) = kind
-        .into_iter()
-        .find(|(words, _)| message.starts_with(words))?;
+    let kind = if message.starts_with("unknown field") {
+        "key"
+    } else if message.starts_with("unknown variant") {
+        "value"
+    } else {
+        return None;
+    };
     let mut quoted = message.split('`').skip(1).step_by(2);
-    let (wrong, known) = (quoted.next()?, quoted.collect::<Vec<_>>());
+    let wrong = quoted.next()?;
+    let known: Vec<_> = quoted.collect();
     let near = text::suggest(
         &wrong.to_lowercase().replace('_', "-"),
         known.iter().copied(),

@@ -71,10 +71,13 @@ impl Servers {
             .values_mut()
             .filter_map(|server| server.token_file.as_mut())
         {
-            *path = match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
-                Some((rest, home)) => home.join(rest),
-                None => config_folder.join(&path),
-            };
+            if let Ok(rest) = path.strip_prefix("~")
+                && let Some(home) = std::env::home_dir()
+            {
+                *path = home.join(rest);
+            } else {
+                *path = config_folder.join(&path);
+            }
         }
     }
 }

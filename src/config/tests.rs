@@ -1,4 +1,11 @@
-use super::*;
+use std::fs;
+use std::path::Path;
+
+use super::console::Warning;
+use super::defaults::Defaults;
+use super::file::Config;
+use crate::input::Source;
+use crate::rollout::settings::Settings;
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse(&Source::decode("config.toml", text.as_bytes()).unwrap())
@@ -16,6 +23,20 @@ fn the_example_file_says_what_the_defaults_are() {
         },
         Config::default()
     );
+}
+
+#[test]
+fn each_good_file_gives_its_values() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/inputs/good/configs");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+    let load = |file: &str| Config::load(Some(&folder.join(file))).unwrap();
+    assert_eq!(load("empty.toml"), Config::default());
+
+    let config = load("lists-and-numbers.toml");
+    assert_eq!(config.defaults().stages.to_string(), "1,10%,all");
+    assert_eq!(config.defaults().max_failed.to_string(), "3");
+    assert!(config.is_read_only("prod-eu"));
+    assert!(!config.is_read_only("qa"));
 }
 
 #[test]

@@ -1,12 +1,6 @@
-//! The console's keys. One table gives the defaults, the footer, the help and the docs.
+//! What the keys do. One table gives the defaults, the footer, the help and the docs.
 
-use std::collections::BTreeMap;
-use std::str::FromStr;
-
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use serde::de::Error;
-use serde::{Deserialize, Deserializer};
-use toml::Spanned;
+use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(field_identifier, rename_all = "kebab-case")]
@@ -57,7 +51,7 @@ pub enum Action {
 
 pub struct Binding {
     pub action: Action,
-    keys: &'static str,
+    pub(super) keys: &'static str,
     /// For the footer.
     pub label: &'static str,
     pub help: &'static str,
@@ -247,7 +241,7 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
     ),
 ];
 
-fn bindings() -> impl Iterator<Item = &'static Binding> {
+pub(super) fn bindings() -> impl Iterator<Item = &'static Binding> {
     GROUPS.iter().flat_map(|(_, bindings)| *bindings)
 }
 
@@ -260,156 +254,13 @@ impl Action {
 
     /// As the config file spells it.
     pub fn name(self) -> String {
-        let dashed = |c: char| {
-            c.is_uppercase()
-                .then_some('-')
-                .into_iter()
-                .chain(c.to_lowercase())
-        };
-        format!("{self:?}")
-            .chars()
-            .flat_map(dashed)
-            .skip(1)
-            .collect()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-struct Key {
-    name: String,
-    chord: Chord,
-}
-
-type Chord = (KeyCode, KeyModifiers);
-
-/// Terminals disagree on whether a capital or a back-tab comes with shift.
-fn chord(
-    KeyEvent {
-        code, modifiers, ..
-    }: KeyEvent,
-) -> Chord {
-    match code {
-        KeyCode::Tab if modifiers.contains(KeyModifiers::SHIFT) => {
-            (KeyCode::BackTab, modifiers - KeyModifiers::SHIFT)
-        }
-        KeyCode::Char(_) | KeyCode::BackTab => (code, modifiers - KeyModifiers::SHIFT),
-        _ => (code, modifiers),
-    }
-}
-
-impl FromStr for Key {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let event = match name.parse() {
-            Ok(single) => Some(KeyCode::Char(single).into()),
-            Err(_) => crokey::parse(&name.replace('+', "-"))
-                .ok()
-                .filter(|key| key.is_ansi_compatible())
-                .map(Into::into),
-        };
-        match event.map(chord) {
-            None => Err(format!(
-                "`{name}` is not a key such as p, P, space, f5 or ctrl-p"
-            )),
-            Some((KeyCode::Char('c' | 'z'), KeyModifiers::CONTROL)) => {
-                Err("ctrl-c always quits, and ctrl-z always suspends".to_owned())
+        let mut name = String::new();
+        for letter in format!("{self:?}").chars() {
+            if letter.is_uppercase() && !name.is_empty() {
+                name.push('-');
             }
-            Some(chord) => Ok(Self {
-                name: name.to_owned(),
-                chord,
-            }),
+            name.push(letter.to_ascii_lowercase());
         }
-    }
-}
-
-/// One key, or a list that may be empty.
-#[derive(Clone, Debug, PartialEq)]
-struct Keys(Vec<Key>);
-
-impl<'de> Deserialize<'de> for Keys {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let listed = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Array(listed) => listed,
-            single => vec![single],
-        };
-        let key = |value: &toml::Value| {
-            value
-                .as_str()
-                .ok_or("write a key in quotes, or a list of them")?
-                .parse()
-        };
-        listed
-            .iter()
-            .map(key)
-            .collect::<Result<_, String>>()
-            .map(Self)
-            .map_err(D::Error::custom)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Keymap(BTreeMap<Action, Spanned<Keys>>);
-
-impl Default for Keymap {
-    fn default() -> Self {
-        let keys = |binding: &Binding| Keys(binding.keys.split(' ').flat_map(str::parse).collect());
-        Self(
-            bindings()
-                .map(|binding| (binding.action, Spanned::new(0..0, keys(binding))))
-                .collect(),
-        )
-    }
-}
-
-impl<'de> Deserialize<'de> for Keymap {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut keymap = Self::default();
-        keymap.0.append(&mut BTreeMap::deserialize(deserializer)?);
-        Ok(keymap)
-    }
-}
-
-impl Keymap {
-    pub fn action(&self, event: KeyEvent) -> Option<Action> {
-        self.all()
-            .find(|(_, key, _)| key.chord == chord(event))
-            .map(|(action, ..)| action)
-    }
-
-    pub fn names(&self, action: Action) -> impl Iterator<Item = &str> {
-        self.all()
-            .filter(move |(bound, ..)| *bound == action)
-            .map(|(_, key, _)| key.name.as_str())
-    }
-
-    /// The key to show for an action.
-    pub fn name(&self, action: Action) -> &str {
-        self.names(action).next().unwrap_or("(no key)")
-    }
-
-    /// A key with two meanings, and where in the file it got the second.
-    pub(super) fn clash(&self) -> Option<(usize, String)> {
-        self.all().find_map(|(action, key, offset)| {
-            let earlier = |(other, theirs, at): &(Action, &Key, usize)| {
-                *other != action && theirs.chord == key.chord && *at <= offset
-            };
-            let other = self.all().find(earlier)?.0.name();
-            let cause = format!(
-                "`{}` is the key of both {} and {other}; give one another key",
-                key.name,
-                action.name()
-            );
-            Some((offset, cause))
-        })
-    }
-
-    fn all(&self) -> impl Iterator<Item = (Action, &Key, usize)> {
-        self.0.iter().flat_map(|(action, keys)| {
-            keys.get_ref()
-                .0
-                .iter()
-                .map(|key| (*action, key, keys.span().start))
-        })
+        name
     }
 }
