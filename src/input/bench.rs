@@ -105,24 +105,25 @@ fn memory_for_each_shape_of_file() {
 }
 
 fn read_and_report(file: &Path) {
-    let before = peak_bytes();
+    let before = status_bytes("RssAnon:");
     let source = Source::read(file).unwrap();
     if file.extension().is_some_and(|extension| extension == "csv") {
         read_inventory(&source).unwrap();
     } else {
         read_manifest(&source).unwrap().workload(None).unwrap();
     }
-    let used = peak_bytes() - before;
+    // The pages of the program itself do not count.
+    let used = status_bytes("VmHWM:") - status_bytes("RssFile:") - before;
     let ratio = used / source.text.len() as f64;
     eprintln!("{:4.0} MB, {ratio:.1} times its size", used / 1e6);
 }
 
-fn peak_bytes() -> f64 {
+fn status_bytes(field: &str) -> f64 {
     let status = fs::read_to_string("/proc/self/status").unwrap();
-    let peak = status
+    let size = status
         .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
+        .find_map(|line| line.strip_prefix(field))
         .unwrap();
-    let kibibytes: f64 = peak.trim_end_matches("kB").trim().parse().unwrap();
+    let kibibytes: f64 = size.trim_end_matches("kB").trim().parse().unwrap();
     kibibytes * 1024.0
 }

@@ -145,12 +145,16 @@ fn utf_8_or_windows_1252(bytes: &[u8]) -> &'static Encoding {
 
 /// Also drops DOS's end-of-file mark, and the byte-order marks that `cat` leaves between files.
 fn tidy(text: &str) -> String {
-    text.trim_start_matches('\u{feff}')
+    let mut text = text
+        .trim_start_matches('\u{feff}')
         .trim_end_matches('\u{1a}')
-        .replace("\r\r\n", "\n")
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace("\n\u{feff}", "\n")
+        .to_owned();
+    for line_end in ["\r\r\n", "\r\n", "\r", "\n\u{feff}"] {
+        if text.contains(line_end) {
+            text = text.replace(line_end, "\n");
+        }
+    }
+    text
 }
 
 #[cfg(test)]

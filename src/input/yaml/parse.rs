@@ -11,8 +11,8 @@ use super::spelling::respell;
 use super::tree::Tree;
 use crate::input::error::Fault;
 
-/// What each event that an alias repeats counts for towards [`MAX_ALIAS_BYTES`].
-const EVENT_BYTES: usize = 16;
+/// How many values the aliases of one file may repeat, at 32 bytes for each.
+const MAX_ALIAS_VALUES: usize = MAX_ALIAS_BYTES / 32;
 /// The reader recurses. Unoptimised, it overflows a worker thread's stack before it reaches [`MAX_DEPTH`].
 const STACK_BYTES: usize = 16 << 20;
 
@@ -61,14 +61,15 @@ fn options(text: &str) -> Options {
         emit_comments: false,
         with_snippet: false,
         alias_limits: serde_saphyr::alias_limits! {
-            max_total_replayed_events: MAX_ALIAS_BYTES / EVENT_BYTES,
+            // A list or a mapping is two events. This count starts again with each document.
+            max_total_replayed_events: 2 * MAX_ALIAS_VALUES,
         },
         // The limit on a file's size bounds all that is not limited here.
         budget: serde_saphyr::budget! {
             max_depth: MAX_DEPTH,
             max_total_scalar_bytes: text.len() + MAX_ALIAS_BYTES,
+            max_nodes: text.len() + MAX_ALIAS_VALUES,
             max_events: usize::MAX,
-            max_nodes: usize::MAX,
             max_documents: usize::MAX,
             max_aliases: usize::MAX,
             max_anchors: usize::MAX,
@@ -225,6 +226,12 @@ mod tests {
             format!("- &a0 x\n{}", (0..links).map(link).collect::<String>())
         };
         assert!(error(&chain(1, 200)).contains("limit of 100 levels"));
-        assert!(error(&chain(10, 10)).contains("aliases expand beyond the limit of 32 MiB"));
+
+        let too_large = "aliases expand beyond the limit of 32 MiB";
+        let large = format!("- &a {}\n- [{}]\n", "x".repeat(10_000), "*a,".repeat(2000));
+        assert!(parse(&large).is_ok());
+        assert!(error(&format!("{large}---\n{large}")).contains(too_large));
+        let long = format!("x{}", "y".repeat(1000));
+        assert!(error(&chain(10, 10).replace('x', &long)).contains(too_large));
     }
 }

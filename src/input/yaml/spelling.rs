@@ -1,5 +1,6 @@
 //! Respells the few tags and unquoted words that serde-saphyr and kubectl would read differently.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_saphyr::granit_parser::{self, Event, Parser, ScalarStyle, Span};
@@ -8,7 +9,7 @@ use serde_saphyr::granit_parser::{self, Event, Parser, ScalarStyle, Span};
 const KEYWORDS: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 
 /// Every line stays where it is. A syntax error is left for the real reading to report.
-pub fn respell(text: &str) -> String {
+pub fn respell(text: &str) -> Cow<'_, str> {
     let options = granit_parser::options! { emit_comments: false };
     let events = Parser::new_from_str_with_options(text, options).map_while(Result::ok);
     let mut respelt = String::new();
@@ -18,7 +19,10 @@ pub fn respell(text: &str) -> String {
         respelt.push_str(&spelling);
         copied = place.end;
     }
-    respelt + &text[copied..]
+    if copied == 0 {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(respelt + &text[copied..])
 }
 
 /// The bytes to replace, and what to put there.
