@@ -6,8 +6,6 @@ use http::{HeaderMap, Method, Request, Response, StatusCode, header};
 use kube::client::Body;
 use tokio::time::{Instant, sleep};
 
-use super::sign_in::copy;
-
 /// After this a write is planned afresh rather than sent late.
 const PATIENCE: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
@@ -32,12 +30,21 @@ pub async fn persist<Sent: Future<Output = kube::Result<Response<Body>>>>(
     }
 }
 
+/// Every body here is in memory, and so can be sent again.
+pub fn copy(request: &Request<Body>) -> Request<Body> {
+    let mut copy = Request::new(request.body().try_clone().unwrap_or_else(Body::empty));
+    copy.method_mut().clone_from(request.method());
+    copy.uri_mut().clone_from(request.uri());
+    copy.headers_mut().clone_from(request.headers());
+    copy
+}
+
 /// The tries of one request.
 pub struct Tries {
     began: Instant,
     pause: Duration,
     /// A read is tried again once however long the wait was.
-    spare: bool,
+    has_spare_try: bool,
 }
 
 impl Tries {
@@ -45,7 +52,7 @@ impl Tries {
         Self {
             began: Instant::now(),
             pause: FIRST_PAUSE,
-            spare: method == Method::GET,
+            has_spare_try: method == Method::GET,
         }
     }
 
@@ -59,7 +66,8 @@ impl Tries {
             .and_then(|seconds| seconds.to_str().ok()?.parse().ok());
         sleep(Duration::from_secs(asked.unwrap_or(0)).clamp(self.pause, LONGEST_WAIT)).await;
         self.pause = LAST_PAUSE.min(self.pause * 2);
-        std::mem::take(&mut self.spare) || self.began.elapsed() < PATIENCE
+        let had_spare_try = std::mem::take(&mut self.has_spare_try);
+        had_spare_try || self.began.elapsed() < PATIENCE
     }
 }
 

@@ -25,22 +25,25 @@ impl Clock {
     }
 
     pub fn learn(&self, headers: &http::HeaderMap, round_trip: Duration) {
-        let date = headers
-            .get(http::header::DATE)
-            .and_then(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()).ok());
-        let Some(millis) = date
-            .filter(|_| round_trip < NOISE)
-            .map(|date| date.as_millisecond() + 500)
-        else {
+        if round_trip >= NOISE {
+            return;
+        }
+        let Some(date) = date_of(headers) else {
             return;
         };
-        if u128::from(millis.abs_diff(self.now().as_millisecond())) > NOISE.as_millis() {
-            self.ahead_millis.store(
-                millis - Timestamp::now().as_millisecond(),
-                Ordering::Relaxed,
-            );
+        // The server cut off the fraction of a second, which is half of one on average.
+        let server_millis = date.as_millisecond() + 500;
+        let error = Duration::from_millis(server_millis.abs_diff(self.now().as_millisecond()));
+        if error > NOISE {
+            let ahead = server_millis - Timestamp::now().as_millisecond();
+            self.ahead_millis.store(ahead, Ordering::Relaxed);
         }
     }
+}
+
+fn date_of(headers: &http::HeaderMap) -> Option<Timestamp> {
+    let date = headers.get(http::header::DATE)?;
+    DateTimeParser::new().parse_timestamp(date.as_bytes()).ok()
 }
 
 #[cfg(test)]
@@ -55,9 +58,8 @@ mod tests {
         )]
         .into_iter()
         .collect();
-        let (clock, year) = (Clock::default(), |clock: &Clock| {
-            clock.now().strftime("%Y").to_string()
-        });
+        let clock = Clock::default();
+        let year = |clock: &Clock| clock.now().strftime("%Y").to_string();
         clock.learn(&headers, NOISE);
         assert_ne!(year(&clock), "2000");
         clock.learn(&headers, Duration::ZERO);

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::exec::Terminal;
+use super::handle::Cluster;
 use super::kubeconfig::{self, Choice, Source};
+use super::proxy;
 use super::sign_in::SignIn;
-use super::{Cluster, proxy};
 use crate::fleet::labels;
 use crate::port::{Access, Place};
 
@@ -40,17 +41,7 @@ impl Cluster {
         if !labels::is_dns_word(&namespace) {
             bail!("`{namespace}` is not a namespace's name");
         }
-        let mut server = config
-            .cluster_url
-            .to_string()
-            .trim_end_matches('/')
-            .to_owned();
-        server.extend(
-            config
-                .proxy_url
-                .as_ref()
-                .map(|url| format!(" through the proxy {}", proxy::name(url))),
-        );
+        let server = describe_server(&config);
         let terminal = if access.may_prompt {
             Terminal::Free
         } else {
@@ -63,10 +54,8 @@ impl Cluster {
         };
         let sign_in = SignIn::first(config, source, terminal)
             .await
-            .map_err(anyhow::Error::msg);
-        let sign_in = Arc::new(
-            sign_in.with_context(|| format!("cannot sign in with the context {context}"))?,
-        );
+            .map_err(anyhow::Error::msg)
+            .with_context(|| format!("cannot sign in with the context {context}"))?;
         let place = Place {
             read_only: (access.read_only)(&context),
             context,
@@ -74,11 +63,20 @@ impl Cluster {
             simulated: false,
         };
         Ok(Self {
-            sign_in,
+            sign_in: Arc::new(sign_in),
             place,
             server,
             fallback_user: user,
             clock: Arc::default(),
         })
+    }
+}
+
+fn describe_server(config: &kube::Config) -> String {
+    let url = config.cluster_url.to_string();
+    let server = url.trim_end_matches('/');
+    match &config.proxy_url {
+        Some(url) => format!("{server} through the proxy {}", proxy::name(url)),
+        None => server.to_owned(),
     }
 }

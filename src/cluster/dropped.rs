@@ -1,7 +1,5 @@
 //! Placement fields that a server drops in silence, because it is too old or has their feature gate off.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 /// The rules that hold a gated field, the field, and the first version in which it is on by default.
@@ -16,31 +14,30 @@ const GATED: [(&str, &str, &str); 6] = [
 
 /// Compares a workload with what a dry run made of it.
 pub fn fields(sent: &Value, kept: &Value) -> Vec<String> {
-    let within = |workload: &Value, rules: &str| {
-        let mut names = BTreeSet::new();
-        collect(&workload["spec"]["template"]["spec"][rules], &mut names);
-        names
-    };
-    GATED
-        .iter()
-        .filter(|(rules, field, _)| within(sent, rules).contains(*field) && !within(kept, rules).contains(*field))
-        .map(|(rules, field, since)| {
-            format!(
+    let mut dropped = Vec::new();
+    for (rules, field, since) in GATED {
+        let is_set_in =
+            |workload: &Value| is_set(&workload["spec"]["template"]["spec"][rules], field);
+        if is_set_in(sent) && !is_set_in(kept) {
+            dropped.push(format!(
                 "{field} in {rules} would be dropped: it needs Kubernetes {since} or newer, with its feature gate on"
-            )
-        })
-        .collect()
+            ));
+        }
+    }
+    dropped
 }
 
-fn collect(tree: &Value, names: &mut BTreeSet<String>) {
-    tree.as_array()
-        .into_iter()
-        .flatten()
-        .for_each(|item| collect(item, names));
-    for (name, value) in tree.as_object().into_iter().flatten() {
-        if !value.is_null() && value.as_array().is_none_or(|items| !items.is_empty()) {
-            names.insert(name.clone());
+/// Whether the field has a value anywhere in the tree.
+fn is_set(tree: &Value, field: &str) -> bool {
+    match tree {
+        Value::Array(items) => items.iter().any(|item| is_set(item, field)),
+        Value::Object(entries) => {
+            !is_empty(&tree[field]) || entries.values().any(|value| is_set(value, field))
         }
-        collect(value, names);
+        _ => false,
     }
+}
+
+fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty)
 }

@@ -4,6 +4,7 @@ use kube::client::AuthError;
 use kube::core::Status;
 
 use super::busy::is_busy;
+use super::cause::root_cause;
 use crate::fleet::template::FieldError;
 use crate::port::PortError;
 
@@ -46,22 +47,22 @@ impl Attempt<'_> {
 
     pub fn answered(&self, status: &Status) -> PortError {
         let message = status.message.clone();
+        // A webhook chooses its own code.
+        if message.starts_with("admission webhook ") && status.details.is_none() {
+            return PortError::Refused {
+                message,
+                fields: Vec::new(),
+            };
+        }
         match status.code {
-            // A webhook chooses its own code.
-            _ if message.starts_with("admission webhook ") && status.details.is_none() => {
-                PortError::Refused {
-                    message,
-                    fields: Vec::new(),
-                }
-            }
             code if is_busy(code) => self.unreachable(&format!("it is busy ({code}): {message}")),
             401 => PortError::Unauthorized(message),
             // Quotas and admission policies answer 403 too, but only the authorizer words it so.
             403 if message.contains(&format!(" cannot {} resource ", self.verb)) => {
-                let scope = self.namespace.map_or_else(
-                    || "across the cluster".to_owned(),
-                    |namespace| format!("in the namespace {namespace}"),
-                );
+                let scope = match self.namespace {
+                    Some(namespace) => format!("in the namespace {namespace}"),
+                    None => "across the cluster".to_owned(),
+                };
                 PortError::Forbidden {
                     verb: self.verb,
                     resource: self.resource,
@@ -117,15 +118,8 @@ fn explain(cause: &str) -> String {
             "set tls-server-name in the kubeconfig to one of those",
         ),
     ];
-    let hint = HINTS.iter().find(|(sign, _)| cause.contains(sign));
-    hint.map_or_else(|| cause.to_owned(), |(_, hint)| format!("{cause} ({hint})"))
-}
-
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string();
-    // rustls puts this before the refusals of `tls`.
-    cause.trim_start_matches("other error: ").to_owned()
+    match HINTS.iter().find(|(sign, _)| cause.contains(sign)) {
+        Some((_, hint)) => format!("{cause} ({hint})"),
+        None => cause.to_owned(),
+    }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{Child, Command, ExitCode, Output, Stdio};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -46,13 +46,14 @@ struct Printed {
 /// fork and exec, so the helper is started by way of this program. `None` in an ordinary run.
 pub fn become_helper() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
-    let program = arguments
-        .next()
-        .filter(|first| first == DETACH)
-        .and_then(|_| arguments.next())?;
-    let error = setsid().map_or_else(io::Error::from, |_| {
-        Command::new(program).args(arguments).exec()
-    });
+    if arguments.next()? != DETACH {
+        return None;
+    }
+    let program = arguments.next()?;
+    let error = match setsid() {
+        Ok(_) => Command::new(program).args(arguments).exec(),
+        Err(error) => error.into(),
+    };
     eprintln!("{error}");
     Some(ExitCode::FAILURE)
 }
@@ -62,70 +63,70 @@ pub async fn run(exec: &ExecConfig, terminal: Terminal) -> Result<Credential, St
         .command
         .as_deref()
         .ok_or("the credential helper has no command")?;
-    let about = |words: &str| format!("the credential helper {program} {words}");
-    let interactive = terminal == Terminal::Free
-        && io::stdin().is_terminal()
-        && exec.interactive_mode != Some(ExecInteractiveMode::Never);
-    let child =
-        command(exec, program, terminal, interactive).and_then(|mut command| command.spawn());
-    let child = child.map_err(|error| {
-        let hint = exec
-            .install_hint
-            .as_deref()
-            .map(|hint| format!(". {}", one_line(hint)))
-            .unwrap_or_default();
-        about(&format!("cannot be started: {error}{hint}"))
-    })?;
+    let about = |words: String| format!("the credential helper {program} {words}");
+    let child = start(exec, program, terminal).map_err(about)?;
+    let output = wait(child, terminal).await.map_err(about)?;
+    read_credential(&output.stdout)
+        .ok_or_else(|| about("printed no ExecCredential with a token or a certificate".to_owned()))
+}
+
+fn start(exec: &ExecConfig, program: &str, terminal: Terminal) -> Result<Child, String> {
+    let started = command(exec, program, terminal).and_then(|mut command| command.spawn());
+    started.map_err(|error| match &exec.install_hint {
+        Some(hint) => format!("cannot be started: {error}. {}", one_line(hint)),
+        None => format!("cannot be started: {error}"),
+    })
+}
+
+/// The output of a helper that succeeded.
+async fn wait(child: Child, terminal: Terminal) -> Result<Output, String> {
     let group = Pid::from_child(&child);
-    let limit = if terminal == Terminal::Free {
-        Duration::MAX
-    } else {
-        UNATTENDED_LIMIT
+    let limit = match terminal {
+        Terminal::Free => Duration::MAX,
+        Terminal::Taken => UNATTENDED_LIMIT,
     };
     let Ok(ended) = timeout(limit, spawn_blocking(|| child.wait_with_output())).await else {
         let _ = kill_process_group(group, Signal::KILL);
-        return Err(about(&format!("did not finish within {limit:?}")));
+        return Err(format!("did not finish within {limit:?}"));
     };
     let output = ended
         .map_err(io::Error::other)
         .flatten()
-        .map_err(|error| about(&format!("was lost: {error}")))?;
-    if !output.status.success() {
-        let failed = about(&format!("failed ({})", output.status));
-        return Err(match terminal {
-            Terminal::Free => failed,
-            Terminal::Taken => format!(
-                "{failed}: {}; it cannot prompt now, so sign in from another terminal or start again",
-                text::shorten(&one_line(&String::from_utf8_lossy(&output.stderr)), 200)
-            ),
-        });
+        .map_err(|error| format!("was lost: {error}"))?;
+    if output.status.success() {
+        return Ok(output);
     }
-    // A parser's message might quote the token.
-    let printed = serde_json::from_slice(&output.stdout)
-        .ok()
-        .or_else(|| serde_saphyr::from_slice(&output.stdout).ok());
-    let credential = printed.map(|printed: Printed| printed.status);
-    credential
-        .filter(|credential| {
-            credential.token.is_some() || credential.client_certificate_data.is_some()
-        })
-        .ok_or_else(|| about("printed no ExecCredential with a token or a certificate"))
+    let failed = format!("failed ({})", output.status);
+    Err(match terminal {
+        Terminal::Free => failed,
+        Terminal::Taken => format!(
+            "{failed}: {}; it cannot prompt now, so sign in from another terminal or start again",
+            text::shorten(&one_line(&String::from_utf8_lossy(&output.stderr)), 200)
+        ),
+    })
 }
 
-fn command(
-    exec: &ExecConfig,
-    program: &str,
-    terminal: Terminal,
-    interactive: bool,
-) -> io::Result<Command> {
-    let mut command = Command::new(if terminal == Terminal::Free {
-        program.into()
-    } else {
-        this_program()?
-    });
+/// A parser's message is dropped, as it might quote the token.
+fn read_credential(stdout: &[u8]) -> Option<Credential> {
+    let printed: Printed = serde_json::from_slice(stdout)
+        .or_else(|_| serde_saphyr::from_slice(stdout))
+        .ok()?;
+    let credential = printed.status;
+    if credential.token.is_none() && credential.client_certificate_data.is_none() {
+        return None;
+    }
+    Some(credential)
+}
+
+fn command(exec: &ExecConfig, program: &str, terminal: Terminal) -> io::Result<Command> {
+    let mut command = Command::new(program);
     if terminal == Terminal::Taken {
+        command = Command::new(this_program()?);
         command.args([DETACH, program]).stderr(Stdio::piped());
     }
+    let interactive = terminal == Terminal::Free
+        && io::stdin().is_terminal()
+        && exec.interactive_mode != Some(ExecInteractiveMode::Never);
     let mut info = json!({"apiVersion": exec.api_version, "kind": "ExecCredential", "spec": {"interactive": interactive}});
     if let Some(cluster) = &exec.cluster {
         info["spec"]["cluster"] = json!(cluster);

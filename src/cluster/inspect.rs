@@ -4,8 +4,9 @@ use k8s_openapi::api::core::v1::{Event, Namespace, Node};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::request::Call;
-use super::{Cluster, resource};
+use super::call::Call;
+use super::handle::Cluster;
+use super::resource;
 use crate::port::PortError;
 use crate::port::inspect::{About, ClusterEvent, Condition};
 
@@ -18,9 +19,7 @@ impl Cluster {
         struct List<T> {
             items: Option<Vec<T>>,
         }
-        let list = serde_json::from_slice::<List<T>>(&self.call(call).await?.body);
-        let list =
-            list.map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))?;
+        let list: List<T> = self.call(call).await?.parse()?;
         Ok(list.items.unwrap_or_default())
     }
 
@@ -59,7 +58,7 @@ impl Cluster {
         let events: Vec<Event> = self
             .items(Call::select(&resource::EVENTS, Some(namespace), &fields))
             .await?;
-        let happening = |event: Event| {
+        let convert = |event: Event| {
             let series = event.series.unwrap_or_default();
             let times = [
                 series.last_observed_time.map(|time| time.0),
@@ -76,7 +75,7 @@ impl Cluster {
                 count: series.count.or(event.count).unwrap_or(1),
             }
         };
-        Ok(events.into_iter().map(happening).collect())
+        Ok(events.into_iter().map(convert).collect())
     }
 
     pub(super) async fn read_namespaces(&self) -> Result<Vec<String>, PortError> {

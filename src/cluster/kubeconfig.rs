@@ -1,6 +1,7 @@
-//! Finds, merges and reads kubeconfigs as kubectl does.
+//! Picks a context from the kubeconfigs, which kube reads and merges.
 //!
-//! kube's own loader differs: it takes an empty field for a value, and fails on a `NO_PROXY` that Go accepts.
+//! `Config::from_custom_kubeconfig` cannot take the last step. It reads the proxy variables itself, fails on a
+//! `NO_PROXY` that kubectl accepts, such as one that ends in a comma, and takes an empty field for a value.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use kube::config::{AuthInfo, Cluster, Kubeconfig};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::error::root_cause;
+use super::cause::root_cause;
 use super::{proxy, tls};
 use crate::fleet::text;
 use crate::port::Impersonation;
@@ -64,22 +65,24 @@ impl Source {
 
 impl Choice {
     fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        let kubeconfig = match (find(path)?, variable("KUBERNETES_SERVICE_HOST")) {
-            (found, Some(host))
-                if path.is_none()
-                    && found.as_ref().is_none_or(|found| found.contexts.is_empty()) =>
-            {
-                let port = variable("KUBERNETES_SERVICE_PORT");
-                in_cluster(Path::new(ACCOUNT), &host, port.as_deref().unwrap_or("443")).context(
-                    "no kubeconfig was found, and this pod's service account cannot be used",
-                )?
-            }
-            (Some(found), _) => found,
-            (None, _) => bail!(
-                "no kubeconfig was found: pass --kubeconfig, set KUBECONFIG, or try `rollwave demo`, which needs no cluster"
-            ),
-        };
+        let found = find(path)?;
+        let has_contexts = found
+            .as_ref()
+            .is_some_and(|found| !found.contexts.is_empty());
+        if path.is_none()
+            && !has_contexts
+            && let Some(host) = variable("KUBERNETES_SERVICE_HOST")
+        {
+            let port = variable("KUBERNETES_SERVICE_PORT");
+            let account = in_cluster(Path::new(ACCOUNT), &host, port.as_deref().unwrap_or("443"))
+                .context(
+                "no kubeconfig was found, and this pod's service account cannot be used",
+            )?;
+            return Self::within(&account, context);
+        }
+        let kubeconfig = found.context(
+            "no kubeconfig was found: pass --kubeconfig, set KUBECONFIG, or try `rollwave demo`, which needs no cluster",
+        )?;
         Self::within(&kubeconfig, context)
     }
 
@@ -92,17 +95,10 @@ impl Choice {
             .iter()
             .find(|context| context.name == name)
         else {
-            let known: Vec<&str> = kubeconfig
-                .contexts
-                .iter()
-                .map(|context| context.name.as_str())
-                .collect();
-            let known = if known.is_empty() {
-                "none".to_owned()
-            } else {
-                text::some_of(&known, 10)
-            };
-            bail!("the kubeconfig has no context {name}; it has {known}");
+            bail!(
+                "the kubeconfig has no context {name}; it has {}",
+                list_contexts(kubeconfig)
+            );
         };
         let context = named.context.clone().unwrap_or_default();
         let config = configure(kubeconfig, &context)
@@ -112,6 +108,23 @@ impl Choice {
             context: name.to_owned(),
             user: given(&context.user).unwrap_or(name).to_owned(),
         })
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn list_contexts(kubeconfig: &Kubeconfig) -> String {
+    let names: Vec<_> = kubeconfig
+        .contexts
+        .iter()
+        .map(|named| named.name.as_str())
+        .collect();
+    if names.is_empty() {
+        "none".to_owned()
+    } else {
+        text::some_of(&names, 10)
     }
 }
 
@@ -132,6 +145,7 @@ pub fn find(path: Option<&Path>) -> Result<Option<Kubeconfig>> {
             .into_iter()
             .collect(),
     };
+    // `Kubeconfig::from_env` would fail on a missing file, which kubectl skips.
     let mut merged: Option<Kubeconfig> = None;
     for path in paths.iter().filter(|path| path.exists()) {
         let both = merged.unwrap_or_default().merge(read(path)?);
@@ -151,7 +165,9 @@ fn read(path: &Path) -> Result<Kubeconfig> {
         )
     })?;
     kubeconfig.current_context.take_if(|name| name.is_empty());
-    (kubeconfig.kind, kubeconfig.api_version) = (None, None);
+    // kube would refuse to merge files that differ in these.
+    kubeconfig.kind = None;
+    kubeconfig.api_version = None;
     drop_empty_paths(&mut kubeconfig, path);
     Ok(kubeconfig)
 }
@@ -223,37 +239,32 @@ fn configure(kubeconfig: &Kubeconfig, context: &kube::config::Context) -> Result
     config.tls_server_name = given(&cluster.tls_server_name).map(str::to_owned);
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify == Some(true);
     config.disable_compression = cluster.disable_compression == Some(true);
-    (
-        config.connect_timeout,
-        config.read_timeout,
-        config.reset_reader_on_write,
-    ) = (Some(CONNECT), Some(SILENCE), true);
+    config.connect_timeout = Some(CONNECT);
+    config.read_timeout = Some(SILENCE);
+    config.reset_reader_on_write = true;
     if let Some(user) = given(&context.user) {
-        let named = kubeconfig
-            .auth_infos
-            .iter()
-            .find(|named| named.name == user);
-        // kubectl goes on without credentials, which suits `kubectl proxy`.
-        let mut fields = json!(
-            named
-                .and_then(|named| named.auth_info.clone())
-                .unwrap_or_default()
-        );
-        fields
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|_, value| *value != ""));
-        config.auth_info = AuthInfo::deserialize(fields)?;
+        config.auth_info = credentials(kubeconfig, user)?;
     }
-    if let Some(exec) = config
-        .auth_info
-        .exec
-        .as_mut()
-        .filter(|exec| exec.provide_cluster_info)
+    if let Some(exec) = &mut config.auth_info.exec
+        && exec.provide_cluster_info
     {
         exec.cluster = Some(cluster.try_into()?);
     }
     Ok(config)
+}
+
+/// A user's fields, without the empty ones. An unknown user has none, as in kubectl, which suits `kubectl proxy`.
+fn credentials(kubeconfig: &Kubeconfig, user: &str) -> Result<AuthInfo> {
+    let named = kubeconfig
+        .auth_infos
+        .iter()
+        .find(|named| named.name == user);
+    let written = named.and_then(|named| named.auth_info.clone());
+    let mut fields = json!(written.unwrap_or_default());
+    if let Some(fields) = fields.as_object_mut() {
+        fields.retain(|_, value| *value != "");
+    }
+    Ok(AuthInfo::deserialize(fields)?)
 }
 
 fn authorities(cluster: &Cluster) -> Result<Option<Vec<Vec<u8>>>, String> {

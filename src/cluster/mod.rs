@@ -1,13 +1,15 @@
 //! A real cluster. This is the only code that uses the Kubernetes client.
 
 mod busy;
+mod call;
+mod cause;
 mod clock;
 mod connect;
 mod dropped;
 mod error;
 mod exec;
+mod handle;
 mod inspect;
-mod items;
 mod kubeconfig;
 mod logs;
 mod outside;
@@ -21,33 +23,20 @@ mod transport;
 mod watch;
 mod wire;
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
-use self::clock::Clock;
+use self::call::{Call, Mode};
 pub use self::exec::become_helper;
-use self::request::{Answer, Call, Mode};
-use self::sign_in::SignIn;
+pub use self::handle::Cluster;
+use self::request::Answer;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Feed, LogRequest, Login, Place, Port, PortError, Right};
-
-#[derive(Clone)]
-pub struct Cluster {
-    sign_in: Arc<SignIn>,
-    place: Place,
-    /// The API server's address, for messages.
-    server: String,
-    /// The kubeconfig's name for the user, for a server that will not say.
-    fallback_user: String,
-    clock: Arc<Clock>,
-}
 
 impl Cluster {
     /// Every change goes through here, so this is the one place that enforces read-only.

@@ -8,7 +8,7 @@ use kube::Config;
 use kube::client::Body;
 use tokio::time::timeout;
 
-use super::error::root_cause;
+use super::cause::root_cause;
 use super::{proxy, transport};
 
 const DEADLINE: Duration = Duration::from_secs(10);

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use http::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
 
 /// `named` is a kubeconfig's `proxy-url`, which no variable overrides. No error holds the URL's password.
 pub fn choose(named: Option<&str>, server: &Uri) -> Result<Option<Uri>, String> {
@@ -14,34 +15,56 @@ fn choose_among(
     server: &Uri,
     env: impl Fn(&str) -> Option<String>,
 ) -> Result<Option<Uri>, String> {
+    if let Some(url) = named {
+        return parse("proxy-url", url).map(Some);
+    }
     let set = |name: &str| env(name).filter(|value| !value.is_empty());
     let either_case = |name: &str| set(name).or_else(|| set(&name.to_lowercase()));
-    let (variable, port) = if server.scheme_str() == Some("http") {
-        ("HTTP_PROXY", 80)
+    let variable = if is_plain_http(server) {
+        "HTTP_PROXY"
     } else {
-        ("HTTPS_PROXY", 443)
+        "HTTPS_PROXY"
     };
-    let host = server
-        .host()
-        .unwrap_or_default()
-        .trim_matches(['[', ']'])
-        .to_lowercase();
-    let is_direct = || {
-        let port = server.port_u16().unwrap_or(port);
-        let exempt = either_case("NO_PROXY").unwrap_or_default().to_lowercase();
-        host == "localhost"
-            || host
-                .parse()
-                .is_ok_and(|address: IpAddr| address.is_loopback())
-            || exempt
-                .split(',')
-                .any(|entry| covers(entry.trim(), &host, port))
+    let Some(url) = either_case(variable) else {
+        return Ok(None);
     };
-    match (named, either_case(variable)) {
-        (Some(url), _) => parse("proxy-url", url).map(Some),
-        (None, Some(url)) if !is_direct() => parse(variable, &url).map(Some),
-        _ => Ok(None),
+    if is_exempt(server, &either_case("NO_PROXY").unwrap_or_default()) {
+        return Ok(None);
     }
+    parse(variable, &url).map(Some)
+}
+
+fn is_plain_http(server: &Uri) -> bool {
+    server.scheme_str() == Some("http")
+}
+
+/// hyper's matcher compares the addresses, ranges and domains. It follows curl, so it is told of Go's differences.
+fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
+    let host = server.host().unwrap_or_default().to_lowercase();
+    let usual_port = if is_plain_http(server) { 80 } else { 443 };
+    let port = format!(":{}", server.port_u16().unwrap_or(usual_port));
+    let mut entries = vec!["127.0.0.0/8", "::1"];
+    let no_proxy = no_proxy.to_lowercase();
+    for entry in no_proxy.split(',').map(str::trim) {
+        // An entry with another port keeps it, and then matches no host.
+        let entry = match entry.strip_suffix(&port) {
+            Some(name) if entry.parse::<IpAddr>().is_err() => name.trim_matches(['[', ']']),
+            _ => entry,
+        };
+        if entry == "*" {
+            return true;
+        }
+        let entry = entry.trim_start_matches('*');
+        // To Go, `.shop.test` covers only the names below `shop.test`.
+        if entry.strip_prefix('.') != Some(&host) {
+            entries.push(entry);
+        }
+    }
+    let matcher = Matcher::builder()
+        .all("any-proxy")
+        .no(entries.join(","))
+        .build();
+    host == "localhost" || matcher.intercept(server).is_none()
 }
 
 fn parse(source: &str, url: &str) -> Result<Uri, String> {
@@ -77,43 +100,6 @@ pub fn name(proxy: &Uri) -> String {
         proxy.scheme_str().unwrap_or("http"),
         address.unwrap_or_default()
     )
-}
-
-/// Whether one entry of `NO_PROXY` covers a server. One that cannot be read covers nothing.
-fn covers(entry: &str, host: &str, port: u16) -> bool {
-    let address = host.parse::<IpAddr>().ok();
-    if let Some((network, length)) = entry.split_once('/') {
-        let (Ok(network), Ok(length), Some(address)) =
-            (network.parse::<IpAddr>(), length.parse(), address)
-        else {
-            return false;
-        };
-        return match (network, address) {
-            (IpAddr::V4(network), IpAddr::V4(address)) => {
-                (network.to_bits() ^ address.to_bits()).leading_zeros() >= length
-            }
-            (IpAddr::V6(network), IpAddr::V6(address)) => {
-                (network.to_bits() ^ address.to_bits()).leading_zeros() >= length
-            }
-            _ => false,
-        };
-    }
-    let name = match entry
-        .rsplit_once(':')
-        .filter(|_| entry.parse::<IpAddr>().is_err())
-    {
-        Some((name, only)) if only.parse() == Ok(port) => name.trim_matches(['[', ']']),
-        Some(_) => return false,
-        None => entry,
-    };
-    match name.strip_prefix('*').unwrap_or(name) {
-        "" => name == "*",
-        name if address.is_some() => name.parse().ok() == address,
-        suffix if suffix.starts_with('.') => host.ends_with(suffix),
-        domain => host
-            .strip_suffix(domain)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.')),
-    }
 }
 
 #[cfg(test)]
@@ -154,6 +140,10 @@ mod tests {
         );
         for (server, exempt, direct) in [
             ("127.0.0.1:6443", "", true),
+            ("[::1]:6443", "", true),
+            ("localhost", "", true),
+            ("192.0.2.9", "*", true),
+            ("[2001:db8::1]:6443", "[2001:db8::1]:6443", true),
             ("api.shop.test", "*", true),
             ("api.shop.test", "<local>,, Shop.test ,", true),
             ("api.shop.test", "*.shop.test", true),

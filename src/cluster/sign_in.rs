@@ -4,15 +4,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use http::{Request, Response, StatusCode};
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::ByteString;
 use kube::client::{AuthError, Body};
+use kube::config::AuthInfo;
 use kube::{Client, Config};
-use serde_json::json;
 use tokio::time::{Instant, timeout};
 
-use super::exec::{self, Terminal};
+use super::busy::copy;
+use super::exec::{self, Credential, Terminal};
 use super::kubeconfig::Source;
 use super::transport;
 
@@ -89,10 +91,7 @@ impl SignIn {
         client: fn(&Signed) -> kube::Result<Client>,
     ) -> kube::Result<Response<Body>> {
         let mut signed = self.current();
-        if signed
-            .expires
-            .is_some_and(|expires| expires <= Timestamp::now())
-        {
+        if signed.has_expired() {
             // If this fails, the server decides whether the old ones will still do.
             let _ = self.renew(&signed).await;
             signed = self.current();
@@ -108,9 +107,7 @@ impl SignIn {
                 response = client(&signed)?.send(again).await?;
             }
         }
-        if response.status() != StatusCode::UNAUTHORIZED
-            && signed.expires.is_none_or(|end| Timestamp::now() < end)
-        {
+        if response.status() != StatusCode::UNAUTHORIZED && !signed.has_expired() {
             signed.worked.store(true, Ordering::Relaxed);
         }
         Ok(response)
@@ -121,14 +118,11 @@ impl SignIn {
     }
 
     async fn renew(self: &Arc<Self>, old: &Arc<Signed>) -> Result<(), String> {
-        let (this, old) = (Arc::clone(self), Arc::clone(old));
-        // A task of its own, so that a request that gives up does not abandon the helper.
-        match timeout(
-            RENEWAL_WAIT,
-            tokio::spawn(async move { this.replace(&old).await }),
-        )
-        .await
-        {
+        let this = Arc::clone(self);
+        let old = Arc::clone(old);
+        // The renewal is a task of its own, so that a request that gives up does not abandon the helper.
+        let renewal = tokio::spawn(async move { this.replace(&old).await });
+        match timeout(RENEWAL_WAIT, renewal).await {
             Ok(ended) => ended.map_err(|error| error.to_string())?,
             Err(_) => Err("the credential helper has yet to give new ones".to_owned()),
         }
@@ -175,34 +169,25 @@ impl SignIn {
 
 impl Signed {
     async fn new(mut config: Config, terminal: Terminal) -> Result<Self, String> {
-        let (user, mut expires) = (&mut config.auth_info, None);
-        // kube would send the file's final newline too.
+        let user = &mut config.auth_info;
+        let mut expires = None;
         if let Some(path) = user.token_file.take() {
-            match std::fs::read_to_string(&path) {
-                Ok(token) => user.token = Some(token.trim().into()),
-                Err(_) if user.token.is_some() => {}
-                Err(error) => return Err(format!("cannot read the token file {path}: {error}")),
-            }
+            read_token_file(user, &path)?;
             expires = Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok();
         }
-        let has_own = user.token.is_some()
+        let has_own_credentials = user.token.is_some()
             || user.client_certificate.is_some()
             || user.client_certificate_data.is_some();
-        if let Some(helper) = user.exec.take().filter(|_| !has_own) {
+        // The helper is taken out in any case, or kube would run it.
+        if let Some(helper) = user.exec.take()
+            && !has_own_credentials
+        {
             let credential = exec::run(&helper, terminal).await?;
-            let given = |field: Option<String>| field.filter(|text| !text.is_empty());
-            let base64 = |pem| {
-                json!(ByteString(given(pem)?.into_bytes()))
-                    .as_str()
-                    .map(str::to_owned)
-            };
-            user.token = given(credential.token).map(Into::into);
-            user.client_certificate_data = base64(credential.client_certificate_data);
-            user.client_key_data = base64(credential.client_key_data).map(Into::into);
-            // One that is born expired, by this machine's clock, would be renewed for every request.
+            // A credential that is born expired, by this machine's clock, would be renewed for every request.
             expires = credential
                 .expiration_timestamp
                 .filter(|expires| Timestamp::now() < *expires);
+            apply_credential(user, credential);
         }
         let client = transport::client(&config)?;
         Ok(Self {
@@ -212,12 +197,29 @@ impl Signed {
             worked: AtomicBool::new(false),
         })
     }
+
+    fn has_expired(&self) -> bool {
+        self.expires
+            .is_some_and(|expires| expires <= Timestamp::now())
+    }
 }
 
-/// Every body here is in memory, and so can be sent again.
-pub fn copy(request: &Request<Body>) -> Request<Body> {
-    let mut copy = Request::new(request.body().try_clone().unwrap_or_else(Body::empty));
-    (*copy.method_mut(), *copy.uri_mut()) = (request.method().clone(), request.uri().clone());
-    copy.headers_mut().clone_from(request.headers());
-    copy
+/// kube would send the file's final newline too.
+fn read_token_file(user: &mut AuthInfo, path: &str) -> Result<(), String> {
+    match std::fs::read_to_string(path) {
+        Ok(token) => user.token = Some(token.trim().into()),
+        Err(_) if user.token.is_some() => {}
+        Err(error) => return Err(format!("cannot read the token file {path}: {error}")),
+    }
+    Ok(())
+}
+
+fn apply_credential(user: &mut AuthInfo, credential: Credential) {
+    let given = |field: Option<String>| field.filter(|text| !text.is_empty());
+    let base64 = |pem: String| STANDARD.encode(pem);
+    user.token = given(credential.token).map(Into::into);
+    user.client_certificate_data = given(credential.client_certificate_data).map(base64);
+    user.client_key_data = given(credential.client_key_data)
+        .map(base64)
+        .map(Into::into);
 }

@@ -16,7 +16,7 @@ use rustls::pki_types::ServerName;
 use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
 
-use super::error::root_cause;
+use super::cause::root_cause;
 use super::tls;
 
 pub fn client(config: &Config) -> Result<Client, String> {

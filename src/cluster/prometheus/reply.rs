@@ -3,7 +3,7 @@
 use http::StatusCode;
 use serde::Deserialize;
 
-use super::authorization;
+use super::login::hide;
 use crate::cluster::outside::Answer;
 use crate::fleet::Labels;
 use crate::port::Login;
@@ -111,18 +111,4 @@ impl Reply {
             }
         }
     }
-}
-
-/// A server may quote what it was sent, and its words are shown and go into the record.
-fn hide(login: &Login, words: &str) -> String {
-    let header = authorization(login);
-    let encoded = header
-        .as_deref()
-        .and_then(|header| header.strip_prefix("Basic "));
-    let token = login.token.as_ref().map(|token| token.reveal());
-    let tenant = login.tenant.as_ref().map(|(_, tenant)| tenant.reveal());
-    let secrets = [encoded, token, tenant].into_iter().flatten();
-    secrets.fold(words.to_owned(), |words, secret| {
-        words.replace(secret, "(hidden)")
-    })
 }

@@ -105,10 +105,8 @@ impl Certificate {
     }
 
     pub fn is_signed_by(&self, issuer: &Self) -> bool {
-        let (signed, signer) = (
-            self.parsed.tbs_certificate(),
-            issuer.parsed.tbs_certificate(),
-        );
+        let signed = self.parsed.tbs_certificate();
+        let signer = issuer.parsed.tbs_certificate();
         let Ok(message) = signed.to_der() else {
             return false;
         };

@@ -6,7 +6,8 @@ use rustls::sign::CertifiedKey;
 use secrecy::ExposeSecret;
 
 use super::certificate::Certificate;
-use super::{certificates, keys, read_pem};
+use super::keys;
+use super::pem_blocks::{certificates, read_pem};
 
 pub fn read(user: &AuthInfo) -> Result<Option<CertifiedKey>, String> {
     let Some(chain) = read_chain(user)? else {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Conditions, Object, Wire, wire};
+use super::object::{Conditions, Metadata, Object, Wire};
 use crate::fleet;
 use crate::fleet::needs::Footprint;
 use crate::fleet::pod::{Cause, ContainerState, ContainerStatus, Exit};
@@ -22,8 +22,15 @@ pub struct PodStatus {
 }
 
 impl PodStatus {
+    fn has_ended(&self) -> bool {
+        matches!(self.phase.as_str(), "Succeeded" | "Failed")
+    }
+
     /// An evicted pod whose containers exit with 0 has no reason of its own.
     fn end_cause(&self) -> Option<Cause> {
+        if !self.has_ended() {
+            return None;
+        }
         if !self.reason.is_empty() {
             return Some(Cause::new(&self.reason, &self.message));
         }
@@ -108,26 +115,41 @@ impl Status {
     }
 }
 
-wire!(Pod => fleet::Pod, |pod| {
-    let Object { metadata, spec, status } = pod;
-    let (ready, since) = status.conditions.readiness();
-    let ended = matches!(status.phase.as_str(), "Succeeded" | "Failed");
-    let worked = !status.container_statuses.is_empty() && status.container_statuses.iter().all(|app| app.ready);
-    let end_cause = status.end_cause().filter(|_| ended).map(Box::new);
-    let statuses = status.container_statuses.into_iter().chain(status.init_container_statuses);
-    fleet::Pod {
-        meta: metadata.slim(),
-        ended,
-        end_cause,
-        scheduled: status.conditions.with("PodScheduled", "True").and_then(|condition| condition.last_transition_time),
-        ready,
-        worked,
-        since,
-        unschedulable: status.conditions.with("PodScheduled", "False").map(|condition| condition.message.clone()),
-        containers: statuses.map(|status| status.slim(&spec)).collect(),
-        footprint: Footprint::of(&spec),
-        claims: spec.claims().map(str::to_owned).collect(),
-        repels: spec.affinity.pod_anti_affinity.required,
-        node: Some(spec.node_name).filter(|name| !name.is_empty()),
+impl Wire for Pod {
+    type Slim = fleet::Pod;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
     }
-});
+
+    fn slim(self) -> Self::Slim {
+        let Object {
+            metadata,
+            spec,
+            status,
+        } = self;
+        let ended = status.has_ended();
+        let worked = !status.container_statuses.is_empty()
+            && status.container_statuses.iter().all(|app| app.ready);
+        let end_cause = status.end_cause().map(Box::new);
+        let statuses = status
+            .container_statuses
+            .into_iter()
+            .chain(status.init_container_statuses);
+        fleet::Pod {
+            meta: metadata.slim(),
+            ended,
+            end_cause,
+            scheduled: status.conditions.since("PodScheduled", "True"),
+            ready: status.conditions.is_true("Ready"),
+            worked,
+            since: status.conditions.changed("Ready"),
+            unschedulable: status.conditions.message("PodScheduled", "False"),
+            containers: statuses.map(|status| status.slim(&spec)).collect(),
+            footprint: Footprint::of(&spec),
+            claims: spec.claims().map(str::to_owned).collect(),
+            repels: spec.affinity.pod_anti_affinity.required,
+            node: Some(spec.node_name).filter(|name| !name.is_empty()),
+        }
+    }
+}

@@ -2,14 +2,26 @@
 
 use serde::Deserialize;
 
-use super::{Conditioned, Metadata, Object, Wire, wire};
+use super::object::{Conditioned, Metadata, Object, Wire};
 use crate::fleet::selector::NodeTerms;
 use crate::fleet::spec::{Named, Quantities};
 use crate::fleet::surroundings as slim;
 
 pub type Namespace = Object<Named, Conditioned>;
 
-wire!(Namespace => slim::Namespace, |namespace| slim::Namespace { meta: namespace.metadata.slim() });
+impl Wire for Namespace {
+    type Slim = slim::Namespace;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn slim(self) -> Self::Slim {
+        slim::Namespace {
+            meta: self.metadata.slim(),
+        }
+    }
+}
 
 pub type LimitRange = Object<Limits, Conditioned>;
 
@@ -30,17 +42,30 @@ struct Limit {
     max_limit_request_ratio: Quantities,
 }
 
-wire!(LimitRange => slim::LimitRange, |range| {
-    let limits = range.spec.limits.unwrap_or_default();
-    let is_floor = |limit: &Limit| !limit.min.is_empty() || !limit.max_limit_request_ratio.is_empty();
-    let has_floor = limits.iter().any(|limit| limit.kind != "PersistentVolumeClaim" && is_floor(limit));
-    let for_containers = limits.into_iter().filter(|limit| limit.kind == "Container");
-    slim::LimitRange {
-        has_floor,
-        requests: for_containers.flat_map(|limit| limit.default_request).collect(),
-        meta: range.metadata.slim(),
+impl Wire for LimitRange {
+    type Slim = slim::LimitRange;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
     }
-});
+
+    fn slim(self) -> Self::Slim {
+        let limits = self.spec.limits.unwrap_or_default();
+        let is_floor =
+            |limit: &Limit| !limit.min.is_empty() || !limit.max_limit_request_ratio.is_empty();
+        let has_floor = limits
+            .iter()
+            .any(|limit| limit.kind != "PersistentVolumeClaim" && is_floor(limit));
+        let for_containers = limits.into_iter().filter(|limit| limit.kind == "Container");
+        slim::LimitRange {
+            has_floor,
+            requests: for_containers
+                .flat_map(|limit| limit.default_request)
+                .collect(),
+            meta: self.metadata.slim(),
+        }
+    }
+}
 
 pub type Claim = Object<ClaimSpec, Conditioned>;
 
@@ -51,11 +76,31 @@ pub struct ClaimSpec {
     access_modes: Vec<String>,
 }
 
-wire!(Claim => slim::Claim, |claim| slim::Claim {
-    volume: claim.spec.volume_name.filter(|_| claim.metadata.annotations.get("pv.kubernetes.io/bind-completed").is_some()),
-    for_one_pod: claim.spec.access_modes.iter().any(|mode| mode == "ReadWriteOncePod"),
-    meta: claim.metadata.slim(),
-});
+impl Wire for Claim {
+    type Slim = slim::Claim;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn slim(self) -> Self::Slim {
+        let annotations = &self.metadata.annotations;
+        let is_bound = annotations.get("pv.kubernetes.io/bind-completed").is_some();
+        slim::Claim {
+            volume: if is_bound {
+                self.spec.volume_name
+            } else {
+                None
+            },
+            for_one_pod: self
+                .spec
+                .access_modes
+                .iter()
+                .any(|mode| mode == "ReadWriteOncePod"),
+            meta: self.metadata.slim(),
+        }
+    }
+}
 
 pub type Disk = Object<DiskSpec, Conditioned>;
 
@@ -71,7 +116,20 @@ struct DiskAffinity {
     required: Option<NodeTerms>,
 }
 
-wire!(Disk => slim::Disk, |disk| slim::Disk { affinity: disk.spec.node_affinity.required, meta: disk.metadata.slim() });
+impl Wire for Disk {
+    type Slim = slim::Disk;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn slim(self) -> Self::Slim {
+        slim::Disk {
+            affinity: self.spec.node_affinity.required,
+            meta: self.metadata.slim(),
+        }
+    }
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -82,9 +140,19 @@ pub struct PriorityClass {
     preemption_policy: String,
 }
 
-wire!(PriorityClass => slim::PriorityClass, |class| slim::PriorityClass {
-    value: class.value,
-    preempts: class.preemption_policy != "Never",
-    is_default: class.global_default,
-    meta: class.metadata.slim(),
-});
+impl Wire for PriorityClass {
+    type Slim = slim::PriorityClass;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn slim(self) -> Self::Slim {
+        slim::PriorityClass {
+            value: self.value,
+            preempts: self.preemption_policy != "Never",
+            is_default: self.global_default,
+            meta: self.metadata.slim(),
+        }
+    }
+}

@@ -4,5 +4,7 @@ mod bindings;
 mod key;
 mod keymap;
 
-pub use bindings::{Action, Binding, GROUPS};
+#[cfg(test)]
+pub use bindings::Binding;
+pub use bindings::{Action, GROUPS};
 pub use keymap::Keymap;

@@ -1,0 +1,76 @@
+//! Which collection each feed watches.
+
+use kube::runtime::watcher;
+
+use super::source::{Events, Source};
+use crate::cluster::handle::Cluster;
+use crate::cluster::{resource, wire};
+use crate::fleet::selector::{Operator, Requirement};
+use crate::fleet::{Event, Selector, labels};
+use crate::port::Feed;
+
+const WATCH_SECONDS: u32 = 7;
+/// A page is read item by item, so its size costs no memory here. It is kept within what a server likes to send.
+const PAGE: u32 = 5000;
+const PLACED_PODS: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
+
+pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
+    let config = watcher::Config::default()
+        .timeout(WATCH_SECONDS)
+        .page_size(PAGE);
+    let everywhere = |resource, config| Source {
+        cluster: cluster.clone(),
+        resource,
+        namespace: None,
+        config,
+    };
+    let here = |resource, selector: Selector| Source {
+        namespace: Some(cluster.place.namespace.clone()),
+        ..everywhere(resource, config.clone().labels(&selector.to_string()))
+    };
+    let unowned = Requirement::new::<&str>(labels::ROLLOUT, Operator::DoesNotExist, []);
+    let plain = || Selector {
+        match_expressions: vec![unowned.clone()],
+        ..Selector::default()
+    };
+    match feed {
+        Feed::Nodes => {
+            everywhere(&resource::NODES, config.clone()).events::<wire::Node>(Event::Node)
+        }
+        Feed::Neighbours => everywhere(&resource::PODS, config.clone().fields(PLACED_PODS))
+            .events::<wire::Pod>(Event::Neighbour),
+        Feed::Pods(selector) => here(&resource::PODS, selector).events::<wire::Pod>(Event::Pod),
+        Feed::Deployments(selector) => {
+            here(&resource::DEPLOYMENTS, selector).events::<wire::Deployment>(Event::Deployment)
+        }
+        Feed::ReplicaSets(selector) => {
+            here(&resource::REPLICA_SETS, selector).events::<wire::ReplicaSet>(Event::ReplicaSet)
+        }
+        Feed::Records(selector) => {
+            here(&resource::CONFIG_MAPS, selector).events::<wire::ConfigMap>(Event::Record)
+        }
+        Feed::Leases(selector) => {
+            here(&resource::LEASES, selector).events::<wire::Lease>(Event::Lease)
+        }
+        Feed::Namespaces => everywhere(&resource::NAMESPACES, config.clone())
+            .events::<wire::Namespace>(Event::Namespace),
+        Feed::Disks => {
+            everywhere(&resource::DISKS, config.clone()).events::<wire::Disk>(Event::Disk)
+        }
+        Feed::PriorityClasses => everywhere(&resource::PRIORITY_CLASSES, config.clone())
+            .events::<wire::PriorityClass>(Event::PriorityClass),
+        Feed::LimitRanges => here(&resource::LIMIT_RANGES, Selector::default())
+            .events::<wire::LimitRange>(Event::LimitRange),
+        Feed::Claims => {
+            here(&resource::CLAIMS, Selector::default()).events::<wire::Claim>(Event::Claim)
+        }
+        Feed::PlainDeployments => here(&resource::DEPLOYMENTS, plain())
+            .events::<wire::PlainDeployment>(Event::PlainDeployment),
+        Feed::DaemonSets => here(&resource::DAEMON_SETS, Selector::default())
+            .events::<wire::DaemonSet>(Event::DaemonSet),
+        Feed::PlainSets => {
+            here(&resource::REPLICA_SETS, plain()).events::<wire::PlainSet>(Event::PlainSet)
+        }
+        Feed::PlainPods => here(&resource::PODS, plain()).events::<wire::Pod>(Event::PlainPod),
+    }
+}
