@@ -47,6 +47,15 @@ impl Fault {
         }
     }
 
+    /// Blames a Markdown fence on the faulty line, which comes along when a file is copied from a chat or a wiki.
+    pub fn or_fence(mut self, text: &str) -> Self {
+        let faulty = text.lines().nth(self.line.saturating_sub(1));
+        if faulty.is_some_and(|line| line.starts_with("```")) {
+            self.cause = "this is a Markdown fence; remove it".to_owned();
+        }
+        self
+    }
+
     pub fn in_file(self, file: &str) -> InputError {
         InputError::new(file, Some(self.line), self.cause)
     }

@@ -45,7 +45,7 @@ pub struct Row {
 
 /// Reads a CSV whose column `node`, else its first, holds node names.
 pub fn read_inventory(source: &Source) -> Result<Sheet, InputError> {
-    let in_file = |fault: Fault| fault.in_file(&source.name);
+    let in_file = |fault: Fault| fault.or_fence(&source.text).in_file(&source.name);
     let table = Table::read(&source.text).map_err(in_file)?;
     let Some(header) = &table.header else {
         let cause = "is empty; it needs a header, then a row for each store";
@@ -393,6 +393,7 @@ mod tests {
                 "f:2: this row has no node name in column `node`",
             ),
             ("node\ns1;7\n", "f:2: `s1;7` is not a node name"),
+            ("```\nnode,a\ns1,1\n```\n", "f:4: this is a Markdown fence"),
             ("node,a\n", "f:1: there are no stores"),
             (" \n,,\n", "f: is empty"),
         ] {

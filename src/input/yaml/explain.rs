@@ -106,9 +106,7 @@ pub fn add_hint(mut fault: Fault, text: &str) -> Fault {
     }
     let faulty = from_line(fault.line).next().unwrap_or_default();
     let so_far = || text.lines().take(fault.line);
-    if faulty.starts_with("```") {
-        fault.cause = "this is a Markdown fence; remove it".to_owned();
-    } else if faulty.contains("{{") {
+    if faulty.contains("{{") {
         fault.cause += "; if this is a template, render it first, as with `helm template`";
     } else if so_far().any(|line| line.trim_start().starts_with("//")) {
         fault.cause += "; note that `//` starts no comment in JSON or YAML";
@@ -116,5 +114,5 @@ pub fn add_hint(mut fault: Fault, text: &str) -> Fault {
         let line = above + 1;
         fault.cause += &format!("; line {line} holds a no-break space, which YAML takes for text");
     }
-    fault
+    fault.or_fence(text)
 }
