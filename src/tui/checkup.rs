@@ -7,7 +7,7 @@ use crate::ops::doctor::Check;
 
 const NAME: &str = "terminal";
 
-/// Never a failure, as every command but the console works without one.
+/// The result is never a failure, as every command but the console works without one.
 pub fn examine(config: Console) -> Check {
     if let Err(cause) = terminal::check() {
         return Check::warning(
@@ -28,22 +28,21 @@ pub fn examine(config: Console) -> Check {
         Depth::Basic => "16 colours",
         Depth::None => "no colour",
     };
-    let found = format!(
-        "{columns}x{rows}, {colours}, {}",
-        if theme.unicode { "Unicode" } else { "ASCII" }
-    );
-    let mends = [
-        (columns < 80 || rows < 24, "enlarge the window to 80x24"),
-        (theme.depth == Depth::Basic, "set TERM=xterm-256color"),
-        (!theme.unicode, "set LANG=C.UTF-8"),
-    ];
-    let mends: Vec<_> = mends
-        .into_iter()
-        .filter_map(|(wanted, mend)| wanted.then_some(mend))
-        .collect();
-    if mends.is_empty() {
+    let glyphs = if theme.unicode { "Unicode" } else { "ASCII" };
+    let found = format!("{columns}x{rows}, {colours}, {glyphs}");
+    let mut fixes = Vec::new();
+    if columns < 80 || rows < 24 {
+        fixes.push("enlarge the window to 80x24");
+    }
+    if theme.depth == Depth::Basic {
+        fixes.push("set TERM=xterm-256color");
+    }
+    if !theme.unicode {
+        fixes.push("set LANG=C.UTF-8");
+    }
+    if fixes.is_empty() {
         Check::ok(NAME, found)
     } else {
-        Check::warning(NAME, found, mends.join("; "))
+        Check::warning(NAME, found, fixes.join("; "))
     }
 }

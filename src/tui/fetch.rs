@@ -17,17 +17,17 @@ use crate::port::{LogRequest, PortError};
 pub const LOG_LINES_KEPT: usize = 5000;
 /// Lines that come within this of each other share a frame.
 const GATHER: Duration = Duration::from_millis(50);
-/// So that a key held down on a store's page asks about the last store only.
-const LINGER: Duration = Duration::from_millis(150);
+/// A fetch waits this long, so that a key held down on a store's page asks about the last store only.
+const DEBOUNCE: Duration = Duration::from_millis(150);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Destination {
     pub context: String,
-    /// `None` for the context's own.
+    /// With `None`, the context's own namespace is used.
     pub namespace: Option<String>,
 }
 
-/// It may block, as a credential helper does.
+/// Opens a session. It may block, as a credential helper does.
 pub type Connect = Arc<dyn Fn(&Destination) -> anyhow::Result<Session> + Send + Sync>;
 
 /// Where else the console can go.
@@ -37,16 +37,17 @@ pub struct Contexts {
     pub connect: Connect,
 }
 
+/// What a job that only reads has found.
 pub enum Fetched {
     Store(String, Inspection),
-    /// With the ticket of the request.
+    /// A piece of the log that was asked for under this ticket.
     Log(u64, LogChunk),
     Namespaces(Result<Vec<String>, PortError>),
     ConnectFailed(u64, String),
 }
 
 pub enum LogChunk {
-    /// `skipped` came before these, faster than they could be kept.
+    /// `skipped` counts the lines before these, which came faster than they could be kept.
     Lines {
         skipped: usize,
         lines: VecDeque<String>,
@@ -55,7 +56,7 @@ pub enum LogChunk {
 }
 
 pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Fetched {
-    sleep(LINGER).await;
+    sleep(DEBOUNCE).await;
     let found = session.inspect(&node, objects).await;
     Fetched::Store(node, found)
 }
@@ -67,14 +68,15 @@ pub async fn follow(
     request: LogRequest,
     sender: mpsc::Sender<Fetched>,
 ) {
-    let (mut log, mut error) = (session.logs(&request).fuse(), None);
+    let mut log = session.logs(&request).fuse();
+    let mut error = None;
     while error.is_none()
         && let Some(first) = log.next().await
     {
-        let (mut lines, mut skipped) = (VecDeque::new(), 0);
-        let mut burst = std::pin::pin!(
-            futures::stream::iter([first]).chain((&mut log).take_until(sleep(GATHER)))
-        );
+        let mut lines = VecDeque::new();
+        let mut skipped = 0;
+        let rest = (&mut log).take_until(sleep(GATHER));
+        let mut burst = std::pin::pin!(futures::stream::iter([first]).chain(rest));
         while let Some(line) = burst.next().await {
             match line {
                 Ok(line) => lines.push_back(line),

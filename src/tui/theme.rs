@@ -4,7 +4,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::style::{Color, Modifier, Style};
-use ratatui::text::Span;
+use ratatui::text::{Line, Span};
 
 use crate::config::console::Warning;
 use crate::fleet::text;
@@ -17,6 +17,7 @@ pub const LIGHT: Rgb = [0xff, 0xff, 0xff];
 const GLYPHS: &str = "●◐◔✗○■≠▲◁•·✓▸━╌→…▎↑↓─│╭╮╰╯▁▂▃▄▅▆▇█";
 const ASCII: &str = "#%:XoH~!<+.*>=->~|^v-|++++__..::##";
 
+/// How many colours the terminal has: millions, 256, 16 or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Depth {
     True,
@@ -25,6 +26,7 @@ pub enum Depth {
     None,
 }
 
+/// A colour by its role. The theme turns it into one that the terminal has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Colour {
     Text,
@@ -39,16 +41,34 @@ pub enum Colour {
     Zone(usize),
 }
 
-/// On a dark background, on a light one, and among the 16 basic colours.
-struct Hue(u32, u32, u8);
+/// One colour, as it looks on each kind of terminal.
+struct Hue {
+    on_dark: u32,
+    on_light: u32,
+    /// Its nearest among the 16 basic colours.
+    basic: u8,
+}
 
-const TEAL: Hue = Hue(0x3fd0a8, 0x00805e, 2);
-const AMBER: Hue = Hue(0xf2c14e, 0x9a6700, 3);
-const SKY: Hue = Hue(0x62b8ff, 0x0a66c2, 6);
-const PINK: Hue = Hue(0xe79be0, 0xa93a9f, 5);
-const VIOLET: Hue = Hue(0x9a8cff, 0x5b45d6, 4);
-const SAND: Hue = Hue(0xd8cfb4, 0x6b5d3a, 3);
-const RED: Hue = Hue(0xff5a52, 0xd1180b, 1);
+impl Hue {
+    const fn new(on_dark: u32, on_light: u32, basic: u8) -> Self {
+        Self {
+            on_dark,
+            on_light,
+            basic,
+        }
+    }
+}
+
+const TEXT: Hue = Hue::new(0xe4e7ee, 0x1c2028, 7);
+const SOFT: Hue = Hue::new(0x9aa3b5, 0x596070, 7);
+const FAINT: Hue = Hue::new(0x596175, 0x9aa0ac, 8);
+const TEAL: Hue = Hue::new(0x3fd0a8, 0x00805e, 2);
+const AMBER: Hue = Hue::new(0xf2c14e, 0x9a6700, 3);
+const SKY: Hue = Hue::new(0x62b8ff, 0x0a66c2, 6);
+const PINK: Hue = Hue::new(0xe79be0, 0xa93a9f, 5);
+const VIOLET: Hue = Hue::new(0x9a8cff, 0x5b45d6, 4);
+const SAND: Hue = Hue::new(0xd8cfb4, 0x6b5d3a, 3);
+const RED: Hue = Hue::new(0xff5a52, 0xd1180b, 1);
 const SERIES: [Hue; 5] = [AMBER, PINK, SKY, SAND, VIOLET];
 const ZONES: [Hue; 5] = [SKY, AMBER, VIOLET, TEAL, PINK];
 
@@ -59,6 +79,14 @@ impl Colour {
             Self::Good
         } else {
             Self::Series(wave.saturating_sub(1))
+        }
+    }
+
+    /// The colour of a version that is so many behind the newest.
+    pub fn version(behind: usize) -> Self {
+        match behind {
+            0 => Self::Good,
+            _ => Self::Series(behind - 1),
         }
     }
 
@@ -75,9 +103,9 @@ impl Colour {
 
     fn hue(self) -> &'static Hue {
         match self {
-            Self::Text => &Hue(0xe4e7ee, 0x1c2028, 7),
-            Self::Soft => &Hue(0x9aa3b5, 0x596070, 7),
-            Self::Faint => &Hue(0x596175, 0x9aa0ac, 8),
+            Self::Text => &TEXT,
+            Self::Soft => &SOFT,
+            Self::Faint => &FAINT,
             Self::Accent => &SKY,
             Self::Good => &TEAL,
             Self::Warn => &AMBER,
@@ -92,7 +120,7 @@ impl Colour {
 pub struct Theme {
     pub depth: Depth,
     /// The terminal's background, which is never painted over but in tints of itself.
-    pub ground: Rgb,
+    pub background: Rgb,
     pub unicode: bool,
 }
 
@@ -104,7 +132,7 @@ impl Theme {
             (Depth::None, _) | (Depth::Basic, Colour::Soft) | (_, Colour::Text) => {
                 Style::new().fg(Color::Reset)
             }
-            (Depth::Basic, _) => Style::new().fg(Color::Indexed(colour.hue().2)),
+            (Depth::Basic, _) => Style::new().fg(Color::Indexed(colour.hue().basic)),
             _ => Style::new().fg(self.mix(colour, 100)),
         }
     }
@@ -112,6 +140,11 @@ impl Theme {
     /// All text goes through here, so that none can drive the terminal.
     pub fn span(&self, colour: Colour, words: impl AsRef<str>) -> Span<'static> {
         Span::styled(text::plain(words.as_ref()).into_owned(), self.style(colour))
+    }
+
+    /// A whole line in one colour.
+    pub fn line(&self, colour: Colour, words: impl AsRef<str>) -> Line<'static> {
+        self.span(colour, words).into()
     }
 
     pub fn bold(&self, colour: Colour, words: impl AsRef<str>) -> Span<'static> {
@@ -123,7 +156,7 @@ impl Theme {
             .patch_style(Modifier::REVERSED)
     }
 
-    /// For the many cells that should not draw the eye.
+    /// The style of the many cells that should not draw the eye.
     pub fn muted(&self, colour: Colour) -> Style {
         if self.blends() {
             Style::new().fg(self.mix(colour, 62))
@@ -132,20 +165,25 @@ impl Theme {
         }
     }
 
+    /// The background of a zone's rows.
     pub fn band(&self, zone: usize) -> Style {
         match self.depth {
             Depth::True => Style::new().bg(self.mix(Colour::Zone(zone), 9)),
-            // The 256 colours have no hue this faint.
+            // The 256 colours have no hue this faint, so zones take turns at two greys.
             Depth::Indexed => {
-                Style::new().bg(self.mix(Colour::Text, if zone.is_multiple_of(2) { 4 } else { 9 }))
+                let percent = if zone.is_multiple_of(2) { 4 } else { 9 };
+                Style::new().bg(self.mix(Colour::Text, percent))
             }
             Depth::Basic | Depth::None => Style::new(),
         }
     }
 
+    /// A tinted background, or with no colour a grey one.
     pub fn bar(&self, colour: Option<Colour>) -> Style {
+        if !self.blends() {
+            return Style::new();
+        }
         match colour {
-            _ if !self.blends() => Style::new(),
             Some(colour) => Style::new().bg(self.mix(colour, 30)),
             None => Style::new().bg(self.mix(Colour::Text, 8)),
         }
@@ -174,9 +212,10 @@ impl Theme {
         }
     }
 
-    /// Pushes a screen into the background, behind a dialog.
+    /// Pushes a cell into the background, behind a dialog. A failure stays red.
     pub fn fade(&self, cell: &mut ratatui::buffer::Cell) {
-        if cell.fg != self.style(Colour::Bad).fg.unwrap_or_default() || self.depth == Depth::None {
+        let is_red = self.depth != Depth::None && Some(cell.fg) == self.style(Colour::Bad).fg;
+        if !is_red {
             cell.modifier = Modifier::empty();
             cell.set_style(self.style(Colour::Faint));
         }
@@ -184,16 +223,13 @@ impl Theme {
 
     /// Replaces what the locale cannot show.
     pub fn transliterate(&self, buffer: &mut Buffer) {
-        for cell in buffer
-            .content
-            .iter_mut()
-            .filter(|cell| !self.unicode && !cell.symbol().is_ascii())
-        {
-            let twin = GLYPHS
-                .chars()
-                .zip(ASCII.chars())
-                .find(|(glyph, _)| cell.symbol().starts_with(*glyph));
-            cell.set_char(twin.map_or('?', |(_, ascii)| ascii));
+        if self.unicode {
+            return;
+        }
+        for cell in &mut buffer.content {
+            if !cell.symbol().is_ascii() {
+                cell.set_char(ascii_for(cell.symbol()));
+            }
         }
     }
 
@@ -201,28 +237,37 @@ impl Theme {
         matches!(self.depth, Depth::True | Depth::Indexed)
     }
 
-    /// So many percent of an colour over the background.
+    /// Lays so many percent of a colour over the background.
     fn mix(&self, colour: Colour, percent: u32) -> Color {
-        let ground = self.ground.map(u32::from);
-        let is_light = 3 * ground[0] + 6 * ground[1] + ground[2] > 1280;
-        let [_, hue @ ..] = if is_light {
-            colour.hue().1
+        let hue = if self.is_light() {
+            colour.hue().on_light
         } else {
-            colour.hue().0
-        }
-        .to_be_bytes();
-        let rgb = [0, 1, 2]
-            .map(|at| ((u32::from(hue[at]) * percent + ground[at] * (100 - percent)) / 100) as u8);
+            colour.hue().on_dark
+        };
+        let [_, hue @ ..] = hue.to_be_bytes();
+        let blend = |channel: usize| {
+            let over = u32::from(hue[channel]) * percent;
+            let under = u32::from(self.background[channel]) * (100 - percent);
+            ((over + under) / 100) as u8
+        };
+        let [red, green, blue] = [0, 1, 2].map(blend);
         if self.depth == Depth::True {
-            Color::Rgb(rgb[0], rgb[1], rgb[2])
+            Color::Rgb(red, green, blue)
         } else {
-            Color::Indexed(nearest(rgb))
+            Color::Indexed(nearest([red, green, blue]))
         }
+    }
+
+    /// Weighs the background's channels roughly as the eye does.
+    fn is_light(&self) -> bool {
+        let [red, green, blue] = self.background.map(u32::from);
+        (3 * red + 6 * green + blue) > 128 * 10
     }
 }
 
 /// The closest of the 256 colours: in their 6×6×6 cube, or on their ramp of greys.
 fn nearest(rgb: Rgb) -> u8 {
+    // The cube's levels are 0, 95, 135, 175, 215 and 255.
     let steps = rgb.map(|value| {
         if value < 48 {
             0
@@ -230,20 +275,30 @@ fn nearest(rgb: Rgb) -> u8 {
             (value.max(75) - 35) / 40
         }
     });
-    let grey = ((rgb.iter().map(|value| u32::from(*value)).sum::<u32>() / 3).saturating_sub(3) / 10)
-        .min(23) as u8;
-    let distance = |other: Rgb| {
-        (0..3)
-            .map(|at| u32::from(rgb[at].abs_diff(other[at])).pow(2))
-            .sum::<u32>()
-    };
-    if distance([8 + 10 * grey; 3])
-        < distance(steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step }))
-    {
+    let in_cube = steps.map(|step| if step == 0 { 0 } else { 55 + 40 * step });
+    // The ramp has 24 greys, from 8 to 238.
+    let mean = rgb.into_iter().map(u32::from).sum::<u32>() / 3;
+    let grey = (mean.saturating_sub(3) / 10).min(23) as u8;
+    let on_ramp = [8 + 10 * grey; 3];
+    if distance(rgb, on_ramp) < distance(rgb, in_cube) {
         232 + grey
     } else {
         16 + 36 * steps[0] + 6 * steps[1] + steps[2]
     }
+}
+
+fn distance(a: Rgb, b: Rgb) -> u32 {
+    (0..3)
+        .map(|at| u32::from(a[at].abs_diff(b[at])).pow(2))
+        .sum()
+}
+
+fn ascii_for(symbol: &str) -> char {
+    GLYPHS
+        .chars()
+        .zip(ASCII.chars())
+        .find(|(glyph, _)| symbol.starts_with(*glyph))
+        .map_or('?', |(_, ascii)| ascii)
 }
 
 #[cfg(test)]
@@ -257,7 +312,7 @@ mod tests {
 
     #[test]
     fn only_failure_is_red_at_any_depth() {
-        for (depth, ground) in [
+        for (depth, background) in [
             (Depth::True, DARK),
             (Depth::Indexed, DARK),
             (Depth::Indexed, LIGHT),
@@ -265,7 +320,7 @@ mod tests {
         ] {
             let theme = Theme {
                 depth,
-                ground,
+                background,
                 unicode: true,
             };
             let mut colours =

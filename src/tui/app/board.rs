@@ -9,10 +9,11 @@ use crate::fleet::text;
 use crate::rollout::Name;
 use crate::tui::grid::Shape;
 
+/// A store on the board, or a node where no rollout is open.
 pub struct Item {
     pub name: Name,
     pub zone: usize,
-    /// Its position among the members that were seated.
+    /// Its position in the list that the board was filled from, such as the rollout's stores.
     pub source: usize,
 }
 
@@ -27,51 +28,39 @@ pub struct Board {
 
 impl Board {
     /// Takes each member's name and zone. The cursor and the marks stay with their names, whoever comes and goes.
-    pub fn seat(&mut self, members: Vec<(Name, Name)>) {
-        let current = self.current().map(|item| item.name.clone());
-        let mut zones: BTreeMap<Name, Vec<(usize, Name)>> = BTreeMap::new();
+    pub fn fill(&mut self, members: Vec<(Name, Name)>) {
+        let under_cursor = self.current().map(|item| item.name.clone());
+        let mut by_zone: BTreeMap<Name, Vec<(usize, Name)>> = BTreeMap::new();
         for (source, (name, zone)) in members.into_iter().enumerate() {
-            zones.entry(zone).or_default().push((source, name));
+            by_zone.entry(zone).or_default().push((source, name));
         }
-        let mut zones: Vec<_> = zones.into_iter().collect();
-        zones.sort_by(|a, b| text::natural(&a.0, &b.0));
-        (self.items, self.zones, self.shape) = Default::default();
-        for (zone, (label, members)) in zones.into_iter().enumerate() {
-            self.shape
-                .bands
-                .push(self.items.len()..self.items.len() + members.len());
-            self.items
-                .extend(
-                    members
-                        .into_iter()
-                        .map(|(source, name)| Item { name, zone, source }),
-                );
-            self.zones.push(label);
+        let mut by_zone: Vec<_> = by_zone.into_iter().collect();
+        by_zone.sort_by(|(a, _), (b, _)| text::natural(a, b));
+
+        self.items.clear();
+        self.zones.clear();
+        self.shape = Shape::default();
+        for (label, members) in by_zone {
+            self.add_zone(label, members);
         }
-        let note = self
-            .shape
-            .bands
-            .iter()
-            .map(|band| 2 * band.len().to_string().len() + 1);
-        self.shape.longest_label = self
-            .zones
-            .iter()
-            .map(|zone| zone.width())
-            .chain(note)
-            .max()
-            .unwrap_or(0);
-        self.shape.longest_name = self
-            .items
-            .iter()
-            .map(|item| item.name.width())
-            .max()
-            .unwrap_or(0);
-        self.go_to(
-            current
-                .and_then(|name| self.position(&name))
-                .unwrap_or(self.cursor),
-        );
+        let position = under_cursor.and_then(|name| self.position(&name));
+        self.go_to(position.unwrap_or(self.cursor));
         self.marks = self.marked().into_iter().collect();
+    }
+
+    fn add_zone(&mut self, label: Name, members: Vec<(usize, Name)>) {
+        let shape = &mut self.shape;
+        let first = self.items.len();
+        shape.bands.push(first..first + members.len());
+        // A note such as `12/200` stands under the label.
+        let note_width = 2 * members.len().to_string().len() + 1;
+        shape.longest_label = shape.longest_label.max(label.width()).max(note_width);
+        let zone = self.zones.len();
+        for (source, name) in members {
+            shape.longest_name = shape.longest_name.max(name.width());
+            self.items.push(Item { name, zone, source });
+        }
+        self.zones.push(label);
     }
 
     pub fn current(&self) -> Option<&Item> {
@@ -104,10 +93,20 @@ impl Board {
         self.names(|item| self.marks.contains(&item.name))
     }
 
+    /// What a key acts on: the marked stores, or else the one under the cursor.
+    pub fn marked_or_current(&self) -> Vec<Name> {
+        match self.current() {
+            Some(item) if self.marks.is_empty() => vec![item.name.clone()],
+            _ => self.marked(),
+        }
+    }
+
     /// Marks them all, or unmarks them if they all are marked.
     pub fn toggle(&mut self, names: Vec<Name>) {
         if names.iter().all(|name| self.marks.contains(name)) {
-            names.iter().for_each(|name| _ = self.marks.remove(name));
+            for name in &names {
+                self.marks.remove(name);
+            }
         } else {
             self.marks.extend(names);
         }

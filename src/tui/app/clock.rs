@@ -8,6 +8,7 @@ use crate::fleet::text;
 
 pub struct Clock {
     now: Timestamp,
+    /// When the first of the ages that have been drawn will read differently.
     due: Cell<Option<Timestamp>>,
 }
 
@@ -32,9 +33,10 @@ impl Clock {
     /// The time that is left until `until`, to the minute while there is more than one.
     pub fn left(&self, until: Timestamp) -> String {
         let seconds = until.duration_since(self.now).as_secs().max(0);
-        let next = SignedDuration::from_secs(if seconds < 60 { 1 } else { seconds % 60 + 1 });
-        let due = self.now.checked_add(next).ok().filter(|_| seconds > 0);
-        self.due.set(self.due.get().into_iter().chain(due).min());
+        if seconds > 0 {
+            let until_it_changes = if seconds < 60 { 1 } else { seconds % 60 + 1 };
+            self.redraw_after(self.now, until_it_changes);
+        }
         match seconds / 3600 {
             0 => text::age(SignedDuration::from_secs(seconds)),
             hours => format!("{hours}h{:02}m", seconds / 60 % 60),
@@ -48,8 +50,16 @@ impl Clock {
         } else {
             (seconds / 60 + 1) * 60
         };
-        let due = since.checked_add(SignedDuration::from_secs(next)).ok();
-        self.due.set(self.due.get().into_iter().chain(due).min());
+        self.redraw_after(since, next);
         text::age(SignedDuration::from_secs(seconds))
+    }
+
+    fn redraw_after(&self, start: Timestamp, seconds: i64) {
+        let Ok(at) = start.checked_add(SignedDuration::from_secs(seconds)) else {
+            return;
+        };
+        if self.due.get().is_none_or(|due| at < due) {
+            self.due.set(Some(at));
+        }
     }
 }

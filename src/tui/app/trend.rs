@@ -8,7 +8,7 @@ use crate::rollout::{Name, Phase, State, Store, Survey};
 
 const POINTS_KEPT: usize = 4096;
 const CHANGES_KEPT: usize = 200;
-/// The rate is that of this much of the latest work.
+/// The rate is measured over this much of the latest work.
 const LATELY: SignedDuration = SignedDuration::from_mins(5);
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -27,7 +27,7 @@ pub struct Change {
     pub reason: Option<String>,
 }
 
-pub struct Pace {
+pub struct Rate {
     pub since: Timestamp,
     pub per_minute: f64,
     pub busy: usize,
@@ -35,7 +35,7 @@ pub struct Pace {
 
 #[derive(Default)]
 pub struct Trend {
-    /// The record and its release.
+    /// The id of the record and the number of the release that the points are of.
     subject: Option<(String, u32)>,
     phase: Option<Phase>,
     states: HashMap<Name, State>,
@@ -58,49 +58,60 @@ impl Trend {
             self.recall(survey);
         }
         let last = self.points.last().copied().unwrap_or_default();
-        let (at, mut finished) = (survey.at.max(last.at), last.finished);
-        for store in &survey.stores {
-            let changed = self
-                .states
-                .insert(store.name.clone(), store.state)
-                .is_some_and(|was| was != store.state);
-            // A promotion queues hundreds at once, which would bury the news.
-            if changed && !matches!(store.state, State::Queued | State::Waiting) {
-                finished += usize::from(matches!(store.state, State::Updated | State::RolledBack));
-                self.tell(at, store);
-            }
-        }
+        let at = survey.at.max(last.at);
         let point = Point {
             at,
             updated: survey.count(State::Updated),
             failing: survey.failures().counted,
-            finished,
+            finished: last.finished + self.note_changes(survey, at),
         };
-        if self.points.is_empty() || (Point { at, ..last }) != point {
+        let has_changed = point != Point { at, ..last };
+        if has_changed || self.points.is_empty() {
             self.plot(point);
         }
-        self.busy_since = (busy(survey) > 0).then(|| self.busy_since.unwrap_or(at));
-        self.phase
-            .replace(survey.phase)
-            .is_some_and(|was| was != Phase::Halted)
-            && survey.phase == Phase::Halted
+        if busy(survey) == 0 {
+            self.busy_since = None;
+        } else if self.busy_since.is_none() {
+            self.busy_since = Some(at);
+        }
+        let phase_before = self.phase.replace(survey.phase);
+        let was_running = phase_before.is_some_and(|phase| phase != Phase::Halted);
+        was_running && survey.phase == Phase::Halted
     }
 
+    /// Adds the stores whose state has changed to the feed, and returns how many of them have finished.
+    fn note_changes(&mut self, survey: &Survey, at: Timestamp) -> usize {
+        let mut finished = 0;
+        for store in &survey.stores {
+            let before = self.states.insert(store.name.clone(), store.state);
+            let has_changed = before.is_some_and(|state| state != store.state);
+            // A promotion queues hundreds at once, which would bury the news.
+            if !has_changed || matches!(store.state, State::Queued | State::Waiting) {
+                continue;
+            }
+            if matches!(store.state, State::Updated | State::RolledBack) {
+                finished += 1;
+            }
+            self.add_to_feed(at, store);
+        }
+        finished
+    }
+
+    /// Rebuilds what happened before the console opened.
     fn recall(&mut self, survey: &Survey) {
         let record = &survey.record;
         let Some(&began) = record.promoted.iter().min() else {
             return;
         };
-        let since = |store: &Store| match store.state {
-            State::Updated => Some(store.up_since().unwrap_or(began)),
-            State::Failing if store.counted => Some(store.since.unwrap_or(survey.at)),
-            _ => None,
-        };
-        let mut past: Vec<_> = survey
-            .stores
-            .iter()
-            .filter_map(|store| Some((since(store)?.min(survey.at).max(began), store)))
-            .collect();
+        let mut past = Vec::new();
+        for store in &survey.stores {
+            let since = match store.state {
+                State::Updated => store.up_since().unwrap_or(began),
+                State::Failing if store.counted => store.since.unwrap_or(survey.at),
+                _ => continue,
+            };
+            past.push((since.min(survey.at).max(began), store));
+        }
         past.sort_by_key(|(at, _)| *at);
         let mut point = Point {
             at: began,
@@ -108,22 +119,20 @@ impl Trend {
         };
         self.plot(point);
         for (at, store) in past {
-            *if store.state == State::Failing {
-                &mut point.failing
+            point.at = at;
+            if store.state == State::Failing {
+                point.failing += 1;
             } else {
-                &mut point.updated
-            } += 1;
-            self.plot(Point {
-                at,
-                finished: point.updated,
-                ..point
-            });
-            self.tell(at, store);
+                point.updated += 1;
+                point.finished += 1;
+            }
+            self.plot(point);
+            self.add_to_feed(at, store);
         }
         self.busy_since = record.promoted.iter().max().copied();
     }
 
-    fn tell(&mut self, at: Timestamp, store: &Store) {
+    fn add_to_feed(&mut self, at: Timestamp, store: &Store) {
         self.feed.push_front(Change {
             at,
             store: store.name.clone(),
@@ -148,30 +157,29 @@ impl Trend {
     }
 
     /// `None` unless stores are at work and some have finished lately.
-    pub fn pace(&self, survey: &Survey, now: Timestamp) -> Option<Pace> {
+    pub fn rate(&self, survey: &Survey, now: Timestamp) -> Option<Rate> {
         let since = self.busy_since?.max(now.checked_sub(LATELY).ok()?);
         let finished = self
             .points
             .last()?
             .finished
             .saturating_sub(self.at(since).finished);
-        let per_minute = finished as f64 * 60.0 / now.duration_since(since).as_secs_f64().max(1.0);
-        (finished > 0).then(|| Pace {
+        if finished == 0 {
+            return None;
+        }
+        let seconds = now.duration_since(since).as_secs_f64().max(1.0);
+        Some(Rate {
             since,
-            per_minute,
+            per_minute: finished as f64 * 60.0 / seconds,
             busy: busy(survey),
         })
     }
 }
 
-/// What a brake or a closed window holds back is not under way.
+/// Counts the stores at work. One that a brake or a closed window holds back is not.
 fn busy(survey: &Survey) -> usize {
-    let moves =
-        |store: &&Store| store.returning || survey.record.brake.is_none() && store.until.is_none();
-    survey
-        .stores
-        .iter()
-        .filter(|store| store.is_busy())
-        .filter(moves)
-        .count()
+    let is_held_back = |store: &Store| survey.record.brake.is_some() || store.until.is_some();
+    let is_under_way =
+        |store: &&Store| store.is_busy() && (store.returning || !is_held_back(store));
+    survey.stores.iter().filter(is_under_way).count()
 }

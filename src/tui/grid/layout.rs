@@ -32,6 +32,7 @@ pub(super) struct Row {
 enum Spacing {
     /// A gap between bands, and a margin inside them.
     Padded,
+    /// A gap between bands.
     Parted,
     Tight,
 }
@@ -41,8 +42,7 @@ pub struct Layout {
     pub(super) area: Rect,
     /// The width of the labels.
     pub(super) gutter: usize,
-    /// The width of a cell.
-    pub(super) pitch: usize,
+    pub(super) cell_width: usize,
     pub(super) rows: Vec<Row>,
     scroll: usize,
 }
@@ -54,7 +54,7 @@ pub enum Hit {
 
 /// The widest cell that holds only a glyph.
 pub(super) const WIDEST_GLYPH: usize = 4;
-/// Pitches and spacings, best first.
+/// Cell widths and spacings, best first.
 const GLYPH_CELLS: [(usize, Spacing); 8] = [
     (WIDEST_GLYPH, Spacing::Padded),
     (3, Spacing::Padded),
@@ -69,32 +69,56 @@ const GLYPH_CELLS: [(usize, Spacing); 8] = [
 impl Layout {
     /// Lays the cells out afresh, and scrolls no further than it takes to show the cursor.
     pub fn arrange(&mut self, area: Rect, shape: &Shape, cursor: usize) {
-        let (width, height) = (usize::from(area.width), usize::from(area.height));
-        let gutter = (shape.longest_label + 2)
+        let width = usize::from(area.width);
+        self.area = area;
+        self.gutter = (shape.longest_label + 2)
             .min(width / 8)
             .max(10)
             .min(width / 2);
-        let columns =
-            |pitch: usize| (width - gutter).saturating_sub(usize::from(pitch > 1)) / pitch;
+        let (cell_width, rows) = self.roomiest(shape);
+        self.cell_width = cell_width;
+        self.rows = rows;
+        self.scroll_to(cursor);
+    }
+
+    /// Returns the width of a cell, and the rows.
+    fn roomiest(&self, shape: &Shape) -> (usize, Vec<Row>) {
+        let fits = |rows: &[Row]| rows.len() <= usize::from(self.area.height);
         let named = (shape.longest_name + 4).max(WIDEST_GLYPH + 1);
-        let banded = [(named, Spacing::Padded), (named, Spacing::Parted)]
-            .into_iter()
-            .chain(GLYPH_CELLS)
-            .filter(|(pitch, _)| columns(*pitch) > 0)
-            .map(|(pitch, spacing)| (pitch, in_bands(shape, columns(pitch), spacing)));
-        let flowing = [2, 1]
-            .into_iter()
-            .map(|pitch| (pitch, in_one_run(shape, columns(pitch).max(1))));
-        (self.pitch, self.rows) = banded
-            .chain(flowing)
-            .find(|(_, rows)| rows.len() <= height)
-            .unwrap_or_else(|| (1, in_bands(shape, columns(1).max(1), Spacing::Tight)));
-        (self.area, self.gutter) = (area, gutter);
-        let (row, window) = (self.row_of(cursor).unwrap_or(0), self.window().max(1));
+        let named_cells = [(named, Spacing::Padded), (named, Spacing::Parted)];
+        for (cell_width, spacing) in named_cells.into_iter().chain(GLYPH_CELLS) {
+            let columns = self.columns(cell_width);
+            if columns == 0 {
+                continue;
+            }
+            let rows = in_bands(shape, columns, spacing);
+            if fits(&rows) {
+                return (cell_width, rows);
+            }
+        }
+        for cell_width in [2, 1] {
+            let rows = in_one_run(shape, self.columns(cell_width).max(1));
+            if fits(&rows) {
+                return (cell_width, rows);
+            }
+        }
+        (1, in_bands(shape, self.columns(1).max(1), Spacing::Tight))
+    }
+
+    fn columns(&self, cell_width: usize) -> usize {
+        let right_margin = usize::from(cell_width > 1);
+        let room = usize::from(self.area.width) - self.gutter;
+        room.saturating_sub(right_margin) / cell_width
+    }
+
+    fn scroll_to(&mut self, cell: usize) {
+        let row = self.row_of(cell).unwrap_or(0);
+        let window = self.window().max(1);
+        let furthest = self.rows.len().saturating_sub(window);
         self.scroll = self
             .scroll
             .clamp((row + 1).saturating_sub(window), row)
-            .min(self.rows.len().saturating_sub(window));
+            .min(furthest);
     }
 
     /// Whether a line above and a line below say what is out of sight.
@@ -133,7 +157,7 @@ impl Layout {
             .find(|(y, _)| *y == at.y && self.area.contains(at))?;
         match usize::from(at.x - self.area.x).checked_sub(self.gutter) {
             None => row.band.map(Hit::Band),
-            Some(x) => row.cells.clone().nth(x / self.pitch).map(Hit::Cell),
+            Some(x) => row.cells.clone().nth(x / self.cell_width).map(Hit::Cell),
         }
     }
 
@@ -142,43 +166,54 @@ impl Layout {
     }
 }
 
-fn in_bands(shape: &Shape, most: usize, spacing: Spacing) -> Vec<Row> {
-    let height = |columns: usize| {
-        shape
-            .bands
-            .iter()
-            .map(|cells| cells.len().div_ceil(columns))
-            .sum::<usize>()
+fn in_bands(shape: &Shape, most_columns: usize, spacing: Spacing) -> Vec<Row> {
+    let columns = round_to_tens(shape, most_columns);
+    let row = |band, cells| Row {
+        band,
+        caption: Caption::None,
+        cells,
     };
-    // Rows of tens are easier to count along, where they cost no height.
-    let columns = Some(most - most % 10)
-        .filter(|tens| *tens > 0 && height(*tens) == height(most))
-        .unwrap_or(most);
     let mut rows = Vec::new();
     for (band, cells) in shape.bands.iter().enumerate() {
-        let empty = |band, at: usize| Row {
-            band,
-            caption: Caption::None,
-            cells: at..at,
-        };
-        rows.extend((band > 0 && spacing != Spacing::Tight).then(|| empty(None, cells.start)));
-        rows.extend((spacing == Spacing::Padded).then(|| empty(Some(band), cells.start)));
+        if band > 0 && spacing != Spacing::Tight {
+            rows.push(row(None, cells.start..cells.start));
+        }
+        if spacing == Spacing::Padded {
+            rows.push(row(Some(band), cells.start..cells.start));
+        }
         let first = rows.len();
-        rows.extend(lines(cells.clone(), columns).map(|cells| Row {
-            band: Some(band),
-            caption: Caption::None,
-            cells,
-        }));
-        rows.extend((spacing == Spacing::Padded).then(|| empty(Some(band), cells.end)));
-        rows[first..]
+        rows.extend(lines(cells.clone(), columns).map(|cells| row(Some(band), cells)));
+        if spacing == Spacing::Padded {
+            rows.push(row(Some(band), cells.end..cells.end));
+        }
+        for (row, caption) in rows[first..]
             .iter_mut()
             .zip([Caption::Label, Caption::Note])
-            .for_each(|(row, caption)| row.caption = caption);
+        {
+            row.caption = caption;
+        }
     }
     rows
 }
 
-/// For so many bands that they cannot each have a row: one begins where the last ends.
+/// Rows of tens are easier to count along, so they are used where they cost no height.
+fn round_to_tens(shape: &Shape, columns: usize) -> usize {
+    let height = |columns: usize| -> usize {
+        shape
+            .bands
+            .iter()
+            .map(|cells| cells.len().div_ceil(columns))
+            .sum()
+    };
+    let tens = columns - columns % 10;
+    if tens > 0 && height(tens) == height(columns) {
+        tens
+    } else {
+        columns
+    }
+}
+
+/// Lays out so many bands that they cannot each have a row: one begins where the last ends.
 fn in_one_run(shape: &Shape, columns: usize) -> Vec<Row> {
     let row = |cells: Range<usize>| {
         let band = shape.bands.partition_point(|band| band.end <= cells.start);

@@ -22,55 +22,69 @@ pub fn detect(config: Console) -> Theme {
 fn choose(
     config: Console,
     variable: impl Fn(&str) -> Option<String>,
-    ask: impl FnOnce() -> Option<Rgb>,
+    ask_for_background: impl FnOnce() -> Option<Rgb>,
 ) -> Theme {
-    let has = |name: &str, words: &[&str]| {
-        variable(name)
-            .is_some_and(|value| words.iter().any(|word| value.to_lowercase().contains(word)))
-    };
     let depth = match config.colors {
         Colors::True => Depth::True,
         Colors::Indexed => Depth::Indexed,
         Colors::Basic => Depth::Basic,
         Colors::None => Depth::None,
-        Colors::Auto if variable("NO_COLOR").is_some() || has("TERM", &["vt10", "vt2", "mono"]) => {
-            Depth::None
-        }
-        Colors::Auto if has("COLORTERM", &["truecolor", "24bit"]) => Depth::True,
-        // ssh passes TERM on, but not COLORTERM.
-        Colors::Auto
-            if has(
-                "TERM",
-                &["direct", "kitty", "ghostty", "alacritty", "wezterm", "foot"],
-            ) =>
-        {
-            Depth::True
-        }
-        Colors::Auto if has("TERM", &["256"]) => Depth::Indexed,
-        Colors::Auto => Depth::Basic,
+        Colors::Auto => guess_depth(&variable),
     };
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .into_iter()
-        .find(|name| variable(name).is_some());
     let unicode = match config.glyphs {
-        Glyphs::Auto => locale.is_some_and(|name| has(name, &["utf-8", "utf8"])),
+        Glyphs::Auto => has_utf8_locale(&variable),
         glyphs => glyphs == Glyphs::Unicode,
     };
-    let said_light =
-        variable("COLORFGBG").is_some_and(|pair| pair.ends_with(";15") || pair.ends_with(";7"));
-    let ground = match config.theme {
+    let background = match config.theme {
         Shade::Light => theme::LIGHT,
-        Shade::Auto if depth != Depth::None => ask().unwrap_or(if said_light {
-            theme::LIGHT
-        } else {
-            theme::DARK
-        }),
-        _ => theme::DARK,
+        Shade::Auto if depth != Depth::None => {
+            ask_for_background().unwrap_or_else(|| guess_background(&variable))
+        }
+        Shade::Auto | Shade::Dark => theme::DARK,
     };
     Theme {
         depth,
-        ground,
+        background,
         unicode,
+    }
+}
+
+fn mentions(value: Option<String>, words: &[&str]) -> bool {
+    let value = value.unwrap_or_default().to_lowercase();
+    words.iter().any(|word| value.contains(word))
+}
+
+fn guess_depth(variable: impl Fn(&str) -> Option<String>) -> Depth {
+    let term_mentions = |words: &[&str]| mentions(variable("TERM"), words);
+    if variable("NO_COLOR").is_some() || term_mentions(&["vt10", "vt2", "mono"]) {
+        return Depth::None;
+    }
+    // ssh passes TERM on, but not COLORTERM.
+    let is_known_for_true_colour =
+        term_mentions(&["direct", "kitty", "ghostty", "alacritty", "wezterm", "foot"]);
+    if is_known_for_true_colour || mentions(variable("COLORTERM"), &["truecolor", "24bit"]) {
+        Depth::True
+    } else if term_mentions(&["256"]) {
+        Depth::Indexed
+    } else {
+        Depth::Basic
+    }
+}
+
+fn has_utf8_locale(variable: impl Fn(&str) -> Option<String>) -> bool {
+    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
+        .into_iter()
+        .find_map(variable);
+    mentions(locale, &["utf-8", "utf8"])
+}
+
+/// `COLORFGBG` ends in the number of the background's colour, and 7 and 15 are the whites.
+fn guess_background(variable: impl Fn(&str) -> Option<String>) -> Rgb {
+    let pair = variable("COLORFGBG").unwrap_or_default();
+    if pair.ends_with(";15") || pair.ends_with(";7") {
+        theme::LIGHT
+    } else {
+        theme::DARK
     }
 }
 
@@ -112,9 +126,9 @@ mod tests {
     #[test]
     fn the_terminals_own_word_on_its_background_comes_first() {
         assert_eq!(
-            under("COLORFGBG=0;15", Some([0, 43, 54])).ground,
+            under("COLORFGBG=0;15", Some([0, 43, 54])).background,
             [0, 43, 54]
         );
-        assert_eq!(under("COLORFGBG=0;15", None).ground, theme::LIGHT);
+        assert_eq!(under("COLORFGBG=0;15", None).background, theme::LIGHT);
     }
 }

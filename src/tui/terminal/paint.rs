@@ -11,26 +11,38 @@ use crate::fleet::text;
 const BEGIN: &str = "\x1b[?2026h";
 const END: &str = "\x1b[m\x1b[?2026l";
 const CLEAR: &str = "\x1b[2J";
+/// The first of the codes that set each colour.
+const FOREGROUND: u8 = 30;
+const BACKGROUND: u8 = 40;
 
 /// One synchronized update, or nothing if the frames are alike.
 pub fn changes(shown: Option<&Buffer>, frame: &Buffer) -> Vec<u8> {
-    let (mut codes, changed) = match shown.filter(|shown| shown.area == frame.area) {
-        Some(shown) => (String::new(), shown.diff(frame)),
-        None => (CLEAR.to_owned(), Buffer::empty(frame.area).diff(frame)),
+    let mut codes = String::new();
+    let changed = match shown {
+        Some(shown) if shown.area == frame.area => shown.diff(frame),
+        _ => {
+            codes += CLEAR;
+            Buffer::empty(frame.area).diff(frame)
+        }
     };
-    let (mut pen, mut at) = (&Cell::EMPTY, None);
+    // The pen is the last cell that was written, whose style the terminal still has.
+    let mut pen = &Cell::EMPTY;
+    let mut cursor = None;
     for (x, y, cell) in changed {
-        if at != Some((x, y)) {
+        if cursor != Some((x, y)) {
             codes += &format!("\x1b[{};{}H", y + 1, x + 1);
         }
         codes += &restyle(pen, cell);
-        // The last line of defence: views spell such text out long before it gets here.
-        codes += if cell.symbol().contains(text::is_hazard) {
-            "?"
+        // This is the last line of defence: views spell such text out long before it gets here.
+        let is_hazard = cell.symbol().contains(text::is_hazard);
+        codes += if is_hazard { "?" } else { cell.symbol() };
+        pen = cell;
+        // Terminals disagree on where a wide glyph leaves the cursor.
+        cursor = if cell.symbol().width() == 1 {
+            Some((x + 1, y))
         } else {
-            cell.symbol()
+            None
         };
-        (pen, at) = (cell, (cell.symbol().width() == 1).then_some((x + 1, y)));
     }
     if codes.is_empty() {
         Vec::new()
@@ -52,14 +64,17 @@ fn restyle<'a>(mut pen: &'a Cell, cell: &'a Cell) -> String {
         (Modifier::REVERSED, "7"),
     ];
     let added = cell.modifier - pen.modifier;
-    codes.extend(
-        attributes
-            .iter()
-            .filter(|(flag, _)| added.contains(*flag))
-            .map(|(_, code)| (*code).to_owned()),
-    );
-    codes.extend((cell.fg != pen.fg).then(|| colour(cell.fg, 30)));
-    codes.extend((cell.bg != pen.bg).then(|| colour(cell.bg, 40)));
+    for (attribute, code) in attributes {
+        if added.contains(attribute) {
+            codes.push(code.to_owned());
+        }
+    }
+    if cell.fg != pen.fg {
+        codes.push(colour(cell.fg, FOREGROUND));
+    }
+    if cell.bg != pen.bg {
+        codes.push(colour(cell.bg, BACKGROUND));
+    }
     if codes.is_empty() {
         String::new()
     } else {

@@ -1,5 +1,8 @@
 use super::*;
 use crate::ops::{Error, Role};
+use crate::rollout::Start;
+use crate::rollout::policy::Amendments;
+use crate::rollout::settings::Overrides;
 use crate::tui::jobs::Reply;
 
 #[tokio::test(start_paused = true)]
@@ -197,4 +200,49 @@ async fn a_refused_form_keeps_what_was_typed() {
         .await
         .shows("nowhere.yaml: no such file");
     rig.shows("image     pos:2");
+}
+
+/// A rollout whose current release was started with these amendments to its policy.
+fn started_with(policy: Amendments) -> World {
+    let mut world = planned(20);
+    let start = Start {
+        namespace: world.namespace.clone(),
+        images: vec!["pos:2".to_owned()],
+        overrides: Overrides {
+            policy,
+            ..Overrides::default()
+        },
+        replace: true,
+        ..Start::default()
+    };
+    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    world
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_start_form_says_whether_starting_promotes_stage_1() {
+    let scheduled = Amendments {
+        every: "1h".parse().ok(),
+        ..Amendments::default()
+    };
+    let approved_by_hand = Amendments {
+        approve: vec!["1".parse().unwrap()],
+        ..scheduled.clone()
+    };
+    let untouched = "Starting a release touches no store.";
+    let promoted = "inherits --every 1h: starting it promotes stage 1 at once.";
+    for (policy, promise, stage) in [
+        (Amendments::default(), untouched, 0),
+        (scheduled, promoted, 1),
+        (approved_by_hand, untouched, 0),
+    ] {
+        let mut rig = Rig::new(started_with(policy)).await;
+        rig.press("s").await.shows(promise);
+        rig.press("pos:3\t\t\t\t \ny").await;
+        assert_eq!(
+            rig.committed()[0].next.as_ref().unwrap().stage,
+            stage,
+            "{promise}"
+        );
+    }
 }

@@ -79,7 +79,7 @@ impl Rig {
             session.ready().await.unwrap(),
             Theme {
                 depth: Depth::True,
-                ground: theme::DARK,
+                background: theme::DARK,
                 unicode: true,
             },
         );

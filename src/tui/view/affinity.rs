@@ -1,95 +1,88 @@
 //! The affinity preview: why the pod does not fit, the YAML for the marks, and the change to one store.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, StyledLine, field, heading};
 use super::{frame, store};
 use crate::config::keys::Action;
 use crate::fleet::Node;
 use crate::fleet::text::{count, some_of};
 use crate::placement::affinity;
-use crate::placement::preview::{Preview, Verdict};
+use crate::placement::preview::Preview;
 use crate::rollout;
-use crate::tui::app::{App, GridView};
+use crate::tui::app::App;
+use crate::tui::text::{self, StyledLine, field, heading};
 use crate::tui::theme::Colour;
 
-const CAUSES_SHOWN: usize = 8;
+const REASONS_SHOWN: usize = 8;
 
-fn judgement(verdict: Option<&Verdict>) -> (Colour, String) {
-    match verdict.map(|verdict| (verdict, &verdict.gap)) {
-        None => (Colour::Warn, "its node is gone".to_owned()),
-        Some((verdict, _)) if !verdict.preempts.is_empty() => (
+/// Says whether the pod fits the store under the cursor.
+fn verdict_here(app: &App, preview: &Preview) -> (Colour, String) {
+    let Some(verdict) = app
+        .board
+        .current()
+        .and_then(|item| preview.verdict(&item.name))
+    else {
+        return (Colour::Warn, "its node is gone".to_owned());
+    };
+    if !verdict.preempts.is_empty() {
+        let victims = verdict.preempts.join(", ");
+        (
             Colour::Warn,
-            format!(
-                "needs room: it would preempt {}",
-                verdict.preempts.join(", ")
-            ),
-        ),
-        Some((verdict, _)) if !verdict.fits => (
+            format!("needs room: it would preempt {victims}"),
+        )
+    } else if !verdict.fits {
+        (
             Colour::Bad,
             format!("cannot fit: {}", verdict.reasons.join("; ")),
-        ),
-        Some((_, Some(gap))) => (Colour::Warn, format!("fits, with a gap: {gap}")),
-        Some((
-            Verdict {
-                likelihood: Some(lean),
-                ..
-            },
-            _,
-        )) => (
+        )
+    } else if let Some(gap) = &verdict.gap {
+        (Colour::Warn, format!("fits, with a gap: {gap}"))
+    } else if let Some(likelihood) = verdict.likelihood {
+        (
             Colour::Good,
-            format!("fits: by its soft rules it is {lean}"),
-        ),
-        Some(_) => (Colour::Good, "fits".to_owned()),
+            format!("fits: by its soft rules it is {likelihood}"),
+        )
+    } else {
+        (Colour::Good, "fits".to_owned())
     }
 }
 
 pub fn summary(app: &App, preview: &Preview) -> [(Colour, String); 2] {
-    let (colour, words) = judgement(
-        app.board
-            .current()
-            .and_then(|item| preview.verdict(&item.name)),
-    );
-    match words.split_once(": ") {
-        Some((verdict, why)) => [(colour, verdict.to_owned()), (colour, why.to_owned())],
-        None => {
-            let subject = if app.workload.is_some() {
-                "what becomes of its replicas"
-            } else {
-                "the change to it"
-            };
-            let more = format!(
-                "{} shows {subject}, and what is unchecked",
-                app.config.keys.name(Action::Details)
-            );
-            [(colour, words), (Colour::Soft, more)]
-        }
+    let (colour, words) = verdict_here(app, preview);
+    if let Some((verdict, why)) = words.split_once(": ") {
+        return [(colour, verdict.to_owned()), (colour, why.to_owned())];
     }
+    let subject = if app.workload.is_some() {
+        "what becomes of its replicas"
+    } else {
+        "the change to it"
+    };
+    let key = app.config.keys.name(Action::Details);
+    let more = format!("{key} shows {subject}, and what is unchecked");
+    [(colour, words), (Colour::Soft, more)]
 }
 
-/// No more than `most` terms are written out, as a panel has room for few.
-fn yaml(app: &App, most: usize) -> Vec<StyledLine> {
+/// No more than `most_terms` are written out, as a panel has room for few.
+fn yaml(app: &App, most_terms: usize) -> Vec<StyledLine> {
     let nodes: Vec<&Node> = app.snapshot.fleet.nodes.iter().collect();
-    let label = app
+    let zone_label = app
         .survey()
         .and_then(|survey| survey.record.settings().zone_label.as_deref());
-    let mut terms = affinity::terms_for(
-        &nodes,
-        |node| app.board.marks.contains(node.name.as_str()),
-        label,
-    );
-    terms.node_selector_terms.truncate(most);
-    let line = |line: &str| {
+    let is_marked = |node: &Node| app.board.marks.contains(node.name.as_str());
+    let mut terms = affinity::terms_for(&nodes, is_marked, zone_label);
+    terms.node_selector_terms.truncate(most_terms);
+    let highlight = |line: &str| {
         let (key, value) = line.split_at(line.find(':').map_or(0, |colon| colon + 1));
         StyledLine::from(vec![
             app.theme.span(Colour::Soft, key),
             app.theme.bold(Colour::Text, value),
         ])
     };
-    affinity::yaml(&terms).lines().map(line).collect()
+    affinity::yaml(&terms).lines().map(highlight).collect()
 }
 
 fn marks_title(app: &App) -> String {
@@ -99,140 +92,104 @@ fn marks_title(app: &App) -> String {
     )
 }
 
-pub fn draw_under(app: &App, area: Rect, buffer: &mut Buffer) {
-    if !area.is_empty() {
-        let mut lines = yaml(app, area.height.into());
-        let room = usize::from(area.height - 2);
-        let more = format!("; {} shows it all", app.config.keys.name(Action::Details));
-        let title = marks_title(app) + if lines.len() > room { &more } else { "" };
-        // The outer keys are always the same, so they are the first to go.
-        lines.drain(..lines.len().saturating_sub(room).min(3));
-        text::put(
-            lines,
-            frame::border(app, &title, Colour::Faint, area, buffer),
-            buffer,
-        );
+/// Draws the affinity of the marks under the grid.
+pub fn draw_panel(app: &App, area: Rect, buffer: &mut Buffer) {
+    if area.is_empty() {
+        return;
     }
+    let mut lines = yaml(app, area.height.into());
+    let mut title = marks_title(app);
+    let excess = lines.len().saturating_sub(usize::from(area.height - 2));
+    if excess > 0 {
+        title += &format!("; {} shows it all", app.config.keys.name(Action::Details));
+        // The three outer keys are always the same, so they are the first to go.
+        lines.drain(..excess.min(3));
+    }
+    let inside = frame::border(app, &title, Colour::Faint, area, buffer);
+    text::put(lines, inside, buffer);
 }
 
 /// What the release changes on the store under the cursor.
 pub fn change(app: &App) -> Vec<StyledLine> {
-    let Some((survey, store)) = app.survey().zip(app.store()) else {
-        return Vec::new();
-    };
-    let Some(node) = app.snapshot.fleet.nodes.get(&store.name) else {
+    let (Some(survey), Some(store), Some(node)) = (app.survey(), app.store(), store::node(app))
+    else {
         return Vec::new();
     };
     let number = survey.record.release.number;
-    let from = store
-        .running
-        .filter(|running| *running != number)
-        .or(store.baseline);
+    let from = match store.running {
+        Some(running) if running != number => Some(running),
+        _ => store.baseline,
+    };
     let diff = rollout::preview::change(&survey.record, node, from);
-    let title = format!(
-        "Release {number} {} on {}",
-        if diff.is_empty() {
-            "changes nothing"
-        } else {
-            "changes this"
-        },
-        store.name
-    );
-    heading(&app.theme, &title)
-        .into_iter()
-        .chain(diff.iter().map(|line| text::diff_line(&app.theme, line)))
-        .collect()
+    let what = if diff.is_empty() { "nothing" } else { "this" };
+    let title = format!("Release {number} changes {what} on {}", store.name);
+    let mut lines = heading(&app.theme, &title).to_vec();
+    lines.extend(diff.iter().map(|line| text::diff_line(&app.theme, line)));
+    lines
 }
 
 pub fn lines(app: &App, most_terms: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let GridView::Affinity(Some(preview)) = &app.grid_view else {
-        return vec![
-            theme
-                .span(Colour::Soft, "Loading the other pods on the nodes…")
-                .into(),
-        ];
+    let Some(preview) = app.preview() else {
+        return vec![theme.line(Colour::Soft, "Loading the other pods on the nodes…")];
     };
-    let (colour, words) = judgement(
-        app.board
-            .current()
-            .and_then(|item| preview.verdict(&item.name)),
-    );
-    let mut lines = vec![store::title(app), theme.span(colour, words).into()];
-    let finding = |(is_warning, words)| {
-        theme
-            .span(
-                if is_warning {
-                    Colour::Warn
-                } else {
-                    Colour::Text
-                },
-                words,
-            )
-            .into()
-    };
-    lines.extend(preview.findings().into_iter().map(finding));
+    let (colour, words) = verdict_here(app, preview);
+    let mut lines = vec![store::title(app), theme.line(colour, words)];
+    for (is_warning, words) in preview.findings() {
+        let colour = if is_warning {
+            Colour::Warn
+        } else {
+            Colour::Text
+        };
+        lines.push(theme.line(colour, words));
+    }
     if app.board.marks.is_empty() {
-        lines.push(
-            theme
-                .span(Colour::Soft, "Mark stores or zones to see their affinity.")
-                .into(),
-        );
+        lines.push(theme.line(Colour::Soft, "Mark stores or zones to see their affinity."));
     } else {
         lines.extend(heading(theme, &marks_title(app)));
         lines.extend(yaml(app, most_terms));
     }
     lines.extend(change(app));
+    lines.extend(fit_across_the_fleet(app, preview));
+    for what in &preview.unchecked {
+        lines.push(field(theme, "unchecked", Colour::Soft, what));
+    }
+    lines
+}
 
-    let mut causes: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+/// How many stores the pod fits, and the commonest reasons why it does not fit the others.
+fn fit_across_the_fleet(app: &App, preview: &Preview) -> Vec<StyledLine> {
+    let theme = &app.theme;
+    let mut fitting = 0;
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for verdict in app
         .board
         .items
         .iter()
         .filter_map(|item| preview.verdict(&item.name))
     {
-        verdict
-            .reasons
-            .iter()
-            .for_each(|reason| causes.entry(reason).or_default().push(&verdict.name));
+        fitting += usize::from(verdict.fits);
+        for reason in &verdict.reasons {
+            by_reason.entry(reason).or_default().push(&verdict.name);
+        }
     }
-    let mut causes: Vec<_> = causes.into_iter().collect();
-    causes.sort_by_key(|(_, stores)| std::cmp::Reverse(stores.len()));
-    let stores = app.board.items.len();
-    let fitting = app
-        .board
-        .names(|item| {
-            preview
-                .verdict(&item.name)
-                .is_some_and(|verdict| verdict.fits)
-        })
-        .len();
-    lines.extend(heading(
-        theme,
-        &format!("The pod fits {fitting} of {}", count(stores, "store")),
-    ));
-    for (cause, stores) in causes.iter().take(CAUSES_SHOWN) {
+    let mut by_reason: Vec<_> = by_reason.into_iter().collect();
+    by_reason.sort_by_key(|(_, stores)| Reverse(stores.len()));
+
+    let all = count(app.board.items.len(), "store");
+    let mut lines = heading(theme, &format!("The pod fits {fitting} of {all}")).to_vec();
+    for (reason, stores) in by_reason.iter().take(REASONS_SHOWN) {
+        let words = format!("{reason}: {}", some_of(stores, 2));
         lines.push(field(
             theme,
             &count(stores.len(), "store"),
             Colour::Text,
-            format!("{cause}: {}", some_of(stores, 2)),
+            words,
         ));
     }
-    let others = causes.len().saturating_sub(CAUSES_SHOWN);
-    lines.extend((others > 0).then(|| {
-        field(
-            theme,
-            "",
-            Colour::Soft,
-            format!("and {}", count(others, "other reason")),
-        )
-    }));
-    lines.extend(
-        preview
-            .unchecked
-            .iter()
-            .map(|what| field(theme, "unchecked", Colour::Soft, what)),
-    );
+    if by_reason.len() > REASONS_SHOWN {
+        let others = count(by_reason.len() - REASONS_SHOWN, "other reason");
+        lines.push(field(theme, "", Colour::Soft, format!("and {others}")));
+    }
     lines
 }

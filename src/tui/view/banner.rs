@@ -3,33 +3,34 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text;
+use super::{trend, workload};
 use crate::config::keys::Action;
 use crate::ops::{Link, Role};
 use crate::rollout::gate::Gate;
-use crate::rollout::{Phase, codec};
+use crate::rollout::{Phase, Survey, codec};
 use crate::tui::app::App;
+use crate::tui::text;
 use crate::tui::theme::Colour;
 
+type News = (Colour, String);
+
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
-    let news = news(app).or_else(|| super::trend::pace(app).map(|pace| (Colour::Soft, pace)));
-    text::put(
-        news.map(|(colour, words)| app.theme.span(colour, words).into()),
-        area,
-        buffer,
-    );
+    if let Some((colour, words)) = news(app) {
+        text::put([app.theme.line(colour, words)], area, buffer);
+    } else if let Some(rate) = trend::rate(app) {
+        text::put([app.theme.line(Colour::Soft, rate)], area, buffer);
+    }
 }
 
-fn news(app: &App) -> Option<(Colour, String)> {
-    let key = |action| app.config.keys.name(action);
+fn news(app: &App) -> Option<News> {
     if let Link::Stale { cause, .. } | Link::Failing(cause) = &app.snapshot.link {
         return Some((
             Colour::Bad,
             format!("This is the last view, reconnecting: {cause}"),
         ));
     }
-    if let Some(shown) = &app.workload {
-        return super::workload::news(app, shown);
+    if let Some(open) = &app.workload {
+        return workload::news(app, open);
     }
     let Some(name) = &app.rollout else {
         let none = if app.snapshot.rollouts.is_empty() {
@@ -37,102 +38,101 @@ fn news(app: &App) -> Option<(Colour, String)> {
         } else {
             "is open"
         };
+        let key = app.config.keys.name(Action::Start);
         return Some((
             Colour::Soft,
-            format!("No rollout {none}: {} starts one.", key(Action::Start)),
+            format!("No rollout {none}: {key} starts one."),
         ));
     };
-    let survey = match app.snapshot.rollout(name) {
-        Ok(found) => &found.survey,
-        Err(error) => return Some((Colour::Bad, error.to_string())),
-    };
+    match app.snapshot.rollout(name) {
+        Ok(found) => rollout_news(app, name, &found.survey),
+        Err(error) => Some((Colour::Bad, error.to_string())),
+    }
+}
+
+fn rollout_news(app: &App, name: &str, survey: &Survey) -> Option<News> {
     if survey.ahead().is_some() {
+        let words = format!("The cluster is ahead of the record: run rollwave recover {name}");
+        return Some((Colour::Bad, words));
+    }
+    if let Err(newer) = codec::check_writable(&survey.record) {
+        return Some((Colour::Warn, newer.to_string()));
+    }
+    if let Some(Role::Failed(cause)) = &app.role {
+        return Some((Colour::Bad, format!("This console cannot drive: {cause}")));
+    }
+    let has_driver = app.snapshot.driver(name).is_some();
+    let needs_driver = survey.wants_driver() && !has_driver;
+    if needs_driver && app.role.is_none() {
+        return Some((Colour::Warn, call_for_a_driver(app, survey)));
+    }
+    if let Some(brake) = &survey.record.brake {
+        let colour = if survey.phase == Phase::Halted {
+            Colour::Bad
+        } else {
+            Colour::Warn
+        };
         return Some((
-            Colour::Bad,
-            format!("The cluster is ahead of the record: run rollwave recover {name}"),
+            colour,
+            format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)),
         ));
     }
-    let record = &survey.record;
-    let undriven = survey.wants_driver() && app.snapshot.driver(name).is_none();
-    Some(
-        match (&app.role, &record.brake, codec::check_writable(record)) {
-            (.., Err(newer)) => (Colour::Warn, newer.to_string()),
-            (Some(Role::Failed(cause)), ..) => {
-                (Colour::Bad, format!("This console cannot drive: {cause}"))
-            }
-            (None, ..) if undriven && app.place.read_only => {
-                (Colour::Warn, "Work is waiting for a driver.".to_owned())
-            }
-            (None, ..) if undriven => {
-                let goal = record
-                    .goal
-                    .as_ref()
-                    .map(|goal| format!(", on to stage {}", goal.stage))
-                    .unwrap_or_default();
-                (
-                    Colour::Warn,
-                    format!(
-                        "Work is waiting for a driver: {} drives from here{goal}.",
-                        key(Action::Drive)
-                    ),
-                )
-            }
-            (_, Some(brake), _) => {
-                let colour = if survey.phase == Phase::Halted {
-                    Colour::Bad
-                } else {
-                    Colour::Warn
-                };
-                (
-                    colour,
-                    format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)),
-                )
-            }
-            (Some(Role::Standby), ..) if undriven => {
-                (Colour::Soft, "Taking over as the driver…".to_owned())
-            }
-            _ => match (
-                survey.gate().filter(|_| survey.phase == Phase::Waiting),
-                &record.goal,
-            ) {
-                (Some(Gate::Soaking { stage, until }), _) => (
-                    Colour::Soft,
-                    format!("Stage {stage} soaks for {} more.", app.clock.left(until)),
-                ),
-                (Some(Gate::Uptime { stage, until }), _) => (
-                    Colour::Soft,
-                    format!(
-                        "Stage {stage} must stay up for {} more.",
-                        app.clock.left(until)
-                    ),
-                ),
-                (Some(gate), _) if gate != Gate::Unchecked => {
-                    (Colour::Warn, format!("The gate is closed: {gate}"))
-                }
-                (_, None) if let Some(due) = survey.scheduled() => {
-                    let (stage, driven) = (record.stage + 1, app.snapshot.driver(name).is_some());
-                    let (colour, doubt) = if driven {
-                        (Colour::Soft, "")
-                    } else {
-                        (Colour::Warn, ", if a driver runs then")
-                    };
-                    (
-                        colour,
-                        format!(
-                            "Stage {stage} is due in {}, {}{doubt}.",
-                            app.clock.left(due),
-                            due.strftime("%a %H:%MZ")
-                        ),
-                    )
-                }
-                (_, goal) => {
-                    let goal = goal.as_ref()?;
-                    (
-                        Colour::Soft,
-                        format!("Going on to stage {}, as {} asked.", goal.stage, goal.by),
-                    )
-                }
-            },
-        },
-    )
+    if needs_driver && app.role == Some(Role::Standby) {
+        return Some((Colour::Soft, "Taking over as the driver…".to_owned()));
+    }
+    closed_gate(app, survey).or_else(|| next_stage(app, survey, has_driver))
+}
+
+fn call_for_a_driver(app: &App, survey: &Survey) -> String {
+    if app.place.read_only {
+        return "Work is waiting for a driver.".to_owned();
+    }
+    let key = app.config.keys.name(Action::Drive);
+    let goal = match &survey.record.goal {
+        Some(goal) => format!(", on to stage {}", goal.stage),
+        None => String::new(),
+    };
+    format!("Work is waiting for a driver: {key} drives from here{goal}.")
+}
+
+fn closed_gate(app: &App, survey: &Survey) -> Option<News> {
+    if survey.phase != Phase::Waiting {
+        return None;
+    }
+    match survey.gate()? {
+        Gate::Soaking { stage, until } => {
+            let left = app.clock.left(until);
+            Some((
+                Colour::Soft,
+                format!("Stage {stage} soaks for {left} more."),
+            ))
+        }
+        Gate::Uptime { stage, until } => {
+            let left = app.clock.left(until);
+            Some((
+                Colour::Soft,
+                format!("Stage {stage} must stay up for {left} more."),
+            ))
+        }
+        // A promotion runs the checks itself, so this gate is in nobody's way.
+        Gate::Unchecked => None,
+        gate => Some((Colour::Warn, format!("The gate is closed: {gate}"))),
+    }
+}
+
+/// Says what will promote the next stage, if anything will.
+fn next_stage(app: &App, survey: &Survey, has_driver: bool) -> Option<News> {
+    if let Some(goal) = &survey.record.goal {
+        let words = format!("Going on to stage {}, as {} asked.", goal.stage, goal.by);
+        return Some((Colour::Soft, words));
+    }
+    let due = survey.scheduled()?;
+    let stage = survey.record.stage + 1;
+    let time = due.strftime("%a %H:%MZ");
+    let words = format!("Stage {stage} is due in {}, {time}", app.clock.left(due));
+    if has_driver {
+        Some((Colour::Soft, format!("{words}.")))
+    } else {
+        Some((Colour::Warn, format!("{words}, if a driver runs then.")))
+    }
 }

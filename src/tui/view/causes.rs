@@ -1,51 +1,40 @@
 //! The failures by reason, and what sets each group apart.
 
-use super::text::{self, StyledLine};
 use crate::config::keys::Action;
 use crate::fleet::text::some_of;
 use crate::tui::app::App;
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 const NAMES_SHOWN: usize = 12;
 
 pub fn page(app: &App, chosen: usize) -> Vec<StyledLine> {
-    let (theme, groups) = (&app.theme, app.causes());
+    let theme = &app.theme;
+    let mut groups = app.causes();
     if groups.is_empty() {
-        return vec![theme.span(Colour::Soft, "No store has failed.").into()];
+        return vec![theme.line(Colour::Soft, "No store has failed.")];
     }
-    let under = |colour, words: String| {
+    // The chosen group comes first, so that the keys never act on one that is out of sight.
+    let chosen = chosen % groups.len();
+    groups.rotate_left(chosen);
+    let indented = |colour, words: &str| {
         StyledLine::from(vec![
             theme.span(Colour::Text, "  "),
             theme.span(colour, words),
         ])
     };
     let mut lines = Vec::new();
-    // The chosen group comes first, so that the keys never act on one that is out of sight.
-    for (at, group) in groups
-        .iter()
-        .cycle()
-        .skip(chosen % groups.len())
-        .take(groups.len())
-        .enumerate()
-    {
+    for (at, group) in groups.iter().enumerate() {
         let pointer = theme.bold(Colour::Accent, if at == 0 { "> " } else { "  " });
         lines.push(vec![pointer, theme.bold(Colour::Bad, group.to_string())].into());
-        lines.extend(
-            group
-                .findings
-                .iter()
-                .map(|finding| under(Colour::Warn, finding.to_string())),
-        );
-        if group.findings.is_empty() {
-            lines.push(under(
-                Colour::Soft,
-                "no trait stands out beyond chance".to_owned(),
-            ));
+        for finding in &group.findings {
+            lines.push(indented(Colour::Warn, &finding.to_string()));
         }
-        lines.extend([
-            under(Colour::Soft, some_of(&group.stores, NAMES_SHOWN)),
-            StyledLine::default(),
-        ]);
+        if group.findings.is_empty() {
+            lines.push(indented(Colour::Soft, "no trait stands out beyond chance"));
+        }
+        lines.push(indented(Colour::Soft, &some_of(&group.stores, NAMES_SHOWN)));
+        lines.push(StyledLine::default());
     }
     lines
 }

@@ -4,67 +4,43 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::frame::Dialog;
-use super::text::{self, StyledLine};
-use crate::tui::app::form::{Field, Form};
+use crate::tui::app::modes::form::{Field, Form};
 use crate::tui::app::{App, Mode, Scroll};
-use crate::tui::theme::Colour;
+use crate::tui::text::{self, StyledLine};
+use crate::tui::theme::{Colour, Theme};
+
+const LABEL_WIDTH: usize = 12;
 
 pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
-    let (theme, room) = (&app.theme, Dialog::room(over).saturating_sub(12));
-    let label = |at: usize, words: &str| {
-        StyledLine::from(if at == form.focus {
-            theme.bold(Colour::Accent, format!("▸ {words:<10}"))
-        } else {
-            theme.span(Colour::Soft, format!("  {words:<10}"))
-        })
-    };
+    let theme = &app.theme;
+    let room = Dialog::room(over).saturating_sub(LABEL_WIDTH);
     let mut body = Vec::new();
     for (at, (field, input)) in form.fields.iter().enumerate() {
-        let (name, example) = match field {
-            Field::Name => ("name", "of the new rollout"),
-            Field::Image => ("image", "[CONTAINER=]IMAGE"),
-            Field::File => ("file", "a manifest; or none, to change only the image"),
-            Field::Inventory => (
-                "inventory",
-                "a CSV of store details; or none, to keep the last",
-            ),
-            Field::Stages => ("stages", "such as 1,10,10%,all"),
-        };
-        let mut line = label(at, name);
+        let (name, example) = describe(*field);
+        let mut line = label(theme, name, at == form.focus);
         if at == form.focus {
             line.extend(text::typing(theme, input, room));
         } else {
             line.push_span(theme.span(Colour::Text, text::tail(input.value(), room)));
         }
-        line.extend(
-            input
-                .value()
-                .is_empty()
-                .then(|| theme.span(Colour::Faint, example)),
-        );
-        body.push(text::clip(line, room + 12));
+        if input.value().is_empty() {
+            line.push_span(theme.span(Colour::Faint, example));
+        }
+        body.push(text::clip(line, LABEL_WIDTH + room));
     }
-    if let Some((release, replace)) = form.replace {
-        let mut line = label(form.fields.len(), "replace");
-        line.push_span(theme.span(
-            Colour::Text,
-            format!(
-                "[{}] supersede the unfinished release {release}",
-                if replace { 'x' } else { ' ' }
-            ),
-        ));
+    if let Some(replace) = &form.replace {
+        let tick = if replace.is_ticked { 'x' } else { ' ' };
+        let words = format!(
+            "[{tick}] supersede the unfinished release {}",
+            replace.release
+        );
+        let mut line = label(theme, "replace", form.focus == form.fields.len());
+        line.push_span(theme.span(Colour::Text, words));
         line.push_span(theme.span(Colour::Faint, " (space)"));
         body.push(line);
     }
-    let advice = match (&form.error, app.tour) {
-        (Some(error), _) => theme.span(Colour::Bad, error),
-        (None, Some(_)) => theme.span(
-            Colour::Series(1),
-            "In the demo, a tag with `crash` in it crashes. Just press enter.",
-        ),
-        (None, None) => theme.span(Colour::Soft, "Starting a release touches no store."),
-    };
-    body.extend([StyledLine::default(), advice.into()]);
+    body.push(StyledLine::default());
+    body.push(advice(app, form));
     let prompt = if matches!(app.mode, Mode::Form(_)) {
         text::hints(
             theme,
@@ -75,13 +51,52 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
             ],
         )
     } else {
-        theme.span(Colour::Soft, "Checking it…").into()
+        theme.line(Colour::Soft, "Checking it…")
     };
-    Dialog {
+    let dialog = Dialog {
         title: "Start a release",
         colour: Colour::Accent,
         body,
         prompt: vec![prompt],
+    };
+    dialog.draw(app, &Scroll::new(0), over, buffer);
+}
+
+/// Returns a field's name, and what it shows while it is empty.
+fn describe(field: Field) -> (&'static str, &'static str) {
+    match field {
+        Field::Name => ("name", "of the new rollout"),
+        Field::Image => ("image", "[CONTAINER=]IMAGE"),
+        Field::File => ("file", "a manifest; or none, to change only the image"),
+        Field::Inventory => (
+            "inventory",
+            "a CSV of store details; or none, to keep the last",
+        ),
+        Field::Stages => ("stages", "such as 1,10,10%,all"),
     }
-    .draw(app, &Scroll::new(0), over, buffer);
+}
+
+fn label(theme: &Theme, name: &str, has_focus: bool) -> StyledLine {
+    if has_focus {
+        theme.bold(Colour::Accent, format!("▸ {name:<10}")).into()
+    } else {
+        theme.line(Colour::Soft, format!("  {name:<10}"))
+    }
+}
+
+/// Says what went wrong, or else what starting will do.
+fn advice(app: &App, form: &Form) -> StyledLine {
+    let theme = &app.theme;
+    if let Some(error) = &form.error {
+        theme.line(Colour::Bad, error)
+    } else if let Some(every) = form.promotes_every {
+        let words =
+            format!("This release inherits --every {every}: starting it promotes stage 1 at once.");
+        theme.line(Colour::Warn, words)
+    } else if app.tour.is_some() {
+        let words = "In the demo, a tag with `crash` in it crashes. Just press enter.";
+        theme.line(Colour::Series(1), words)
+    } else {
+        theme.line(Colour::Soft, "Starting a release touches no store.")
+    }
 }

@@ -4,26 +4,23 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use super::text::{self, StyledLine};
 use crate::tui::app::{App, Scroll};
+use crate::tui::areas::{cut_bottom, cut_top};
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 const DIALOG_WIDTH: u16 = 78;
 
 /// Draws a titled border, and returns the room inside it.
 pub fn border(app: &App, title: &str, colour: Colour, area: Rect, buffer: &mut Buffer) -> Rect {
-    let title = app.theme.bold(
-        if colour == Colour::Faint {
-            Colour::Text
-        } else {
-            colour
-        },
-        format!(" {title} "),
-    );
-    let title = text::clip(
-        vec![app.theme.span(colour, "─"), title].into(),
-        area.width.saturating_sub(2).into(),
-    );
+    let title_colour = if colour == Colour::Faint {
+        Colour::Text
+    } else {
+        colour
+    };
+    let title = app.theme.bold(title_colour, format!(" {title} "));
+    let title = StyledLine::from(vec![app.theme.span(colour, "─"), title]);
+    let title = text::clip(title, area.width.saturating_sub(2).into());
     Clear.render(area, buffer);
     Block::bordered()
         .border_type(BorderType::Rounded)
@@ -51,26 +48,20 @@ pub fn page(
     );
 }
 
-/// Says on the row below the area how much more there is.
+/// Draws the lines that are in view, and says on the row below the area how many more there are.
 fn scrolled(app: &App, lines: Vec<StyledLine>, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
-    let beyond = lines.len().saturating_sub(area.height.into());
-    scroll.set(scroll.get().min(beyond));
+    let furthest = lines.len().saturating_sub(area.height.into());
+    scroll.set(scroll.get().min(furthest));
     text::put(lines.into_iter().skip(scroll.get()), area, buffer);
-    if beyond > scroll.get() && !area.is_empty() {
-        let more = app.theme.span(
-            Colour::Accent,
-            format!(" ↓ {} more ", beyond - scroll.get()),
-        );
-        text::sides(
-            StyledLine::default(),
-            more.into(),
-            Rect {
-                y: area.bottom(),
-                height: 1,
-                ..area
-            },
-            buffer,
-        );
+    let below = furthest - scroll.get();
+    if below > 0 && !area.is_empty() {
+        let more = app.theme.line(Colour::Accent, format!(" ↓ {below} more "));
+        let row_below = Rect {
+            y: area.bottom(),
+            height: 1,
+            ..area
+        };
+        text::sides(StyledLine::default(), more, row_below, buffer);
     }
 }
 
@@ -90,20 +81,18 @@ impl Dialog<'_> {
 
     /// Returns how many lines of the body there is room for.
     pub fn draw(self, app: &App, scroll: &Scroll, over: Rect, buffer: &mut Buffer) -> u16 {
-        over.positions().for_each(|at| {
-            buffer
-                .cell_mut(at)
-                .into_iter()
-                .for_each(|cell| app.theme.fade(cell))
-        });
-        let [body, prompt] =
-            [self.body, self.prompt].map(|lines| text::wrap(lines, Self::room(over)));
+        for position in over.positions() {
+            if let Some(cell) = buffer.cell_mut(position) {
+                app.theme.fade(cell);
+            }
+        }
+        let body = text::wrap(self.body, Self::room(over));
+        let prompt = text::wrap(self.prompt, Self::room(over));
+        // The border takes two rows, and the gap above the prompt one.
         let wanted = body.len() + prompt.len() + 3;
         let margin = u16::from(wanted < over.height.into());
-        let (width, height) = (
-            over.width.min(DIALOG_WIDTH),
-            (wanted + usize::from(margin)).min(over.height.into()) as u16,
-        );
+        let width = over.width.min(DIALOG_WIDTH);
+        let height = (wanted + usize::from(margin)).min(over.height.into()) as u16;
         let area = Rect::new(
             over.x + (over.width - width) / 2,
             over.y + (over.height - height) / 2,
@@ -111,9 +100,9 @@ impl Dialog<'_> {
             height,
         );
         let mut inside = border(app, self.title, self.colour, area, buffer);
-        let foot = super::cut_bottom(&mut inside, prompt.len() as u16);
-        super::cut_bottom(&mut inside, 1);
-        super::cut_top(&mut inside, margin);
+        let foot = cut_bottom(&mut inside, prompt.len() as u16);
+        cut_bottom(&mut inside, 1);
+        cut_top(&mut inside, margin);
         scrolled(app, body, scroll, inside, buffer);
         text::put(prompt, foot, buffer);
         inside.height

@@ -3,54 +3,54 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, StyledLine};
 use crate::ops::{Link, Role};
 use crate::placement::placed::Placed;
 use crate::tui::app::App;
+use crate::tui::focus::Focus;
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
-    let (theme, width) = (&app.theme, usize::from(area.width));
+    let theme = &app.theme;
+    let width = usize::from(area.width);
     let warning = Colour::warning(app.config.warning(&app.place.context));
     buffer.set_style(area, theme.bar(warning));
-    let context = theme.badge(
-        warning.unwrap_or(Colour::Soft),
-        &text::tail(&app.place.context, (width / 3).max(8)),
-    );
-    let read_only = app
-        .place
-        .read_only
-        .then(|| theme.span(Colour::Warn, "read-only").into());
-    let standing = [link(app), read_only.unwrap_or_default(), driver(app)];
-    let briefer = (1..=standing.len())
-        .rev()
-        .map(|parts| text::joined(standing[..parts].to_vec(), "  "));
-    let mut right = text::fitting(briefer, width.saturating_sub(context.width() + 12));
-    right.push_span(" ");
+    let context = text::tail(&app.place.context, (width / 3).max(8));
+    let context = theme.badge(warning.unwrap_or(Colour::Soft), &context);
 
-    let workload = app
-        .workload
-        .as_ref()
-        .map(|shown| format!("  {}", shown.reference));
-    let name = app
-        .rollout
-        .as_ref()
-        .map(|name| format!("/{name}"))
-        .or(workload)
-        .unwrap_or_default();
+    let right = status(app, width.saturating_sub(context.width() + 12));
     let subject = StyledLine::from(vec![
         context,
         theme.span(Colour::Soft, format!(" {}", app.place.namespace)),
-        theme.bold(Colour::Text, name),
+        theme.bold(Colour::Text, open_name(app)),
     ]);
-    let choices = releases(app)
+    let with_release = releases(app)
         .into_iter()
         .map(|release| text::joined([subject.clone(), release], "  "));
-    let left = text::fitting(
-        choices.chain([subject.clone()]),
-        width.saturating_sub(right.width() + 1),
-    );
+    let room = width.saturating_sub(right.width() + 1);
+    let left = text::fitting(with_release.chain([subject.clone()]), room);
     text::sides(left, right, area, buffer);
+}
+
+fn open_name(app: &App) -> String {
+    match app.focus() {
+        Some(Focus::Rollout(name)) => format!("/{name}"),
+        Some(Focus::Workload(reference)) => format!("  {reference}"),
+        None => String::new(),
+    }
+}
+
+/// The link, whether the context is read-only, and the driver, as far as they fit.
+fn status(app: &App, width: usize) -> StyledLine {
+    let mut parts = vec![link(app)];
+    if app.place.read_only {
+        parts.push(app.theme.line(Colour::Warn, "read-only"));
+    }
+    parts.push(driver(app));
+    let first = |count: usize| text::joined(parts[..count].to_vec(), "  ");
+    let mut line = text::fitting((1..=parts.len()).rev().map(first), width);
+    line.push_span(" ");
+    line
 }
 
 /// Ways to name the release, the fullest first.
@@ -58,7 +58,8 @@ fn releases(app: &App) -> Vec<StyledLine> {
     let Some(record) = app.survey().map(|survey| &survey.record) else {
         return Vec::new();
     };
-    let (theme, before) = (&app.theme, record.predecessor());
+    let theme = &app.theme;
+    let before = record.predecessor();
     let number = theme.span(Colour::Text, format!("release {}", record.release.number));
     let new = record.release.image_against(before);
     let old = before
@@ -72,14 +73,16 @@ fn releases(app: &App) -> Vec<StyledLine> {
             theme.bold(Colour::Text, new),
         ])
     };
-    let tag = |image: &str| image.rsplit(':').next().unwrap_or(image).to_owned();
-    let tags = with(old.as_deref().map(tag).as_deref(), &tag(&new));
     vec![
         with(old.as_deref(), &new),
-        tags,
-        with(None, &tag(&new)),
+        with(old.as_deref().map(tag), tag(&new)),
+        with(None, tag(&new)),
         number.clone().into(),
     ]
+}
+
+fn tag(image: &str) -> &str {
+    image.rsplit(':').next().unwrap_or(image)
 }
 
 fn link(app: &App) -> StyledLine {
@@ -95,9 +98,11 @@ fn link(app: &App) -> StyledLine {
 }
 
 fn driver(app: &App) -> StyledLine {
-    let concerned = app.rollout.is_some() || app.plain_workload().is_some_and(Placed::is_guarded);
-    let Some(name) = app.driven().filter(|_| concerned) else {
-        return StyledLine::default();
+    let can_be_driven =
+        app.rollout.is_some() || app.plain_workload().is_some_and(Placed::is_guarded);
+    let name = match app.driven() {
+        Some(name) if can_be_driven => name,
+        _ => return StyledLine::default(),
     };
     let holder = app
         .snapshot

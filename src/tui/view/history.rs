@@ -1,10 +1,10 @@
 //! Who did what, the newest first.
 
 use super::store::image;
-use super::text::{StyledLine, field, heading};
 use crate::rollout::Survey;
 use crate::rollout::history::{Action, Event};
 use crate::tui::app::App;
+use crate::tui::text::{StyledLine, field, heading};
 use crate::tui::theme::Colour;
 
 fn line(app: &App, when: String, event: &Event) -> StyledLine {
@@ -38,44 +38,27 @@ pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<StyledLine> {
 }
 
 pub fn page(app: &App) -> Vec<StyledLine> {
-    let (theme, Some(survey)) = (&app.theme, app.survey()) else {
-        return vec![app.theme.span(Colour::Soft, "No rollout is open.").into()];
+    let theme = &app.theme;
+    let Some(survey) = app.survey() else {
+        return vec![theme.line(Colour::Soft, "No rollout is open.")];
     };
-    let (record, events) = (&survey.record, survey.record.history.iter().rev());
-    let mut lines: Vec<_> = events
-        .map(|event| {
-            line(
-                app,
-                event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string(),
-                event,
-            )
-        })
-        .collect();
+    let record = &survey.record;
+    let mut lines = Vec::new();
+    for event in record.history.iter().rev() {
+        let when = event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string();
+        lines.push(line(app, when, event));
+    }
     let rules = record.policy().describe();
-    lines.extend(
-        heading(theme, "How this release runs")
-            .into_iter()
-            .filter(|_| !rules.is_empty()),
-    );
-    lines.extend(
-        rules
-            .iter()
-            .map(|rule| theme.span(Colour::Text, rule).into()),
-    );
+    if !rules.is_empty() {
+        lines.extend(heading(theme, "How this release runs"));
+        lines.extend(rules.iter().map(|rule| theme.line(Colour::Text, rule)));
+    }
     lines.extend(heading(theme, "Releases"));
-    lines.extend(record.releases().map(|release| {
-        let words = format!(
-            "{}, {}, started by {}",
-            image(record, release.number),
-            release.outcome,
-            release.by
-        );
-        field(
-            theme,
-            &format!("release {}", release.number),
-            Colour::Text,
-            words,
-        )
-    }));
+    for release in record.releases() {
+        let label = format!("release {}", release.number);
+        let image = image(record, release.number);
+        let words = format!("{image}, {}, started by {}", release.outcome, release.by);
+        lines.push(field(theme, &label, Colour::Text, words));
+    }
     lines
 }

@@ -1,31 +1,26 @@
 //! The part of a store's page that is fetched when it opens: its Events and its node's conditions.
 
-use super::text::{StyledLine, heading};
 use crate::port::inspect::{ClusterEvent, Condition};
 use crate::tui::app::App;
+use crate::tui::text::{StyledLine, heading};
 use crate::tui::theme::Colour;
 
 pub fn lines(app: &App) -> Vec<StyledLine> {
-    let (theme, Some(inspected)) = (&app.theme, &app.inspected) else {
+    let Some(inspected) = &app.inspected else {
         return Vec::new();
     };
-    let said = |colour, words: &str| StyledLine::from(theme.span(colour, words));
+    let theme = &app.theme;
+    let mut lines = heading(theme, "Events").to_vec();
     let Some(found) = &inspected.found else {
-        return heading(theme, "Events")
-            .into_iter()
-            .chain([said(Colour::Soft, "Loading…")])
-            .collect();
+        lines.push(theme.line(Colour::Soft, "Loading…"));
+        return lines;
     };
-    let mut lines = Vec::from(heading(theme, "Events"));
     lines.extend(found.events.iter().map(|it| event(app, it)));
-    lines.extend(
-        found
-            .gaps
-            .iter()
-            .map(|gap| said(Colour::Warn, &format!("Some are missing: {gap}"))),
-    );
+    for gap in &found.gaps {
+        lines.push(theme.line(Colour::Warn, format!("Some are missing: {gap}")));
+    }
     if found.events.is_empty() && found.gaps.is_empty() {
-        lines.push(said(
+        lines.push(theme.line(
             Colour::Soft,
             "None. A cluster usually keeps them for an hour.",
         ));
@@ -33,20 +28,18 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
     lines.extend(heading(theme, "Node conditions"));
     match &found.conditions {
         Ok(all) => lines.extend(all.iter().map(|it| condition(app, it))),
-        Err(cause) => lines.push(said(Colour::Warn, &cause.to_string())),
+        Err(cause) => lines.push(theme.line(Colour::Warn, cause.to_string())),
     }
     lines
 }
 
 fn event(app: &App, event: &ClusterEvent) -> StyledLine {
-    let (theme, times) = (
-        &app.theme,
-        if event.count > 1 {
-            format!(" ({} times)", event.count)
-        } else {
-            String::new()
-        },
-    );
+    let theme = &app.theme;
+    let times = if event.count > 1 {
+        format!(" ({} times)", event.count)
+    } else {
+        String::new()
+    };
     StyledLine::from(vec![
         theme.span(
             Colour::Soft,
@@ -69,7 +62,8 @@ fn event(app: &App, event: &ClusterEvent) -> StyledLine {
 }
 
 fn condition(app: &App, condition: &Condition) -> StyledLine {
-    let (theme, well) = (&app.theme, condition.is_well());
+    let theme = &app.theme;
+    let well = condition.is_well();
     let age = condition
         .since
         .map(|since| format!(" for {}", app.clock.age(since)))

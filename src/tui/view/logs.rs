@@ -4,182 +4,160 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
-use super::text::{self, StyledLine};
-use super::{cut_bottom, cut_top, frame};
+use super::frame;
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::tui::app::App;
-use crate::tui::app::logs::{Flow, Logs, Search};
+use crate::tui::app::modes::logs::{Flow, Logs, Search};
+use crate::tui::areas::{cut_bottom, cut_top};
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
-    let theme = &app.theme;
-    let mut inside = frame::border(
-        app,
-        &format!("Log of {}", logs.store),
-        Colour::Faint,
-        area,
+    let title = format!("Log of {}", logs.store);
+    let mut inside = frame::border(app, &title, Colour::Faint, area, buffer);
+    text::sides(
+        source(app, logs),
+        status(app, logs),
+        cut_top(&mut inside, 1),
         buffer,
     );
-    let (width, source) = (usize::from(inside.width), &logs.source);
-    let name = StyledLine::from(vec![
-        theme.bold(Colour::Accent, &source.container),
-        theme.span(
-            Colour::Warn,
-            if logs.previous { ", previous run" } else { "" },
-        ),
-        theme.span(
-            Colour::Soft,
-            format!(
-                "  {}pod {}",
-                if source.old { "old " } else { "" },
-                source.pod
-            ),
-        ),
-    ]);
-    text::sides(name, standing(app, logs), cut_top(&mut inside, 1), buffer);
-    let notice = match &logs.flow {
-        Flow::Failed(cause) => Some(theme.span(Colour::Bad, cause.to_string())),
-        Flow::Open if logs.lines.is_empty() => {
-            Some(theme.span(Colour::Soft, "Waiting for the first line…"))
-        }
-        Flow::Ended if logs.lines.is_empty() => {
-            Some(theme.span(Colour::Soft, "This log is empty."))
-        }
-        Flow::Open | Flow::Ended => None,
-    };
-    let notice = text::wrap(notice.map(StyledLine::from), width);
-    let rows = notice.len() as u16;
-    text::put(
-        notice,
-        if logs.lines.is_empty() {
-            inside
-        } else {
-            cut_bottom(&mut inside, rows)
-        },
-        buffer,
-    );
-
-    let (needle, height) = (logs.needle(), usize::from(inside.height));
-    let rows = |at: usize| text::wrap([line(app, logs, at, &needle)], width);
-    let (mut last_top, mut used) = (logs.lines.len(), 0);
-    while last_top > 0 && used < height {
-        last_top -= 1;
-        used += rows(last_top).len();
-    }
-    let wanted = if logs.following {
-        usize::MAX
+    let notice = text::wrap(notice(app, logs), inside.width.into());
+    let notice_area = if logs.lines.is_empty() {
+        inside
     } else {
-        logs.top.get().saturating_sub(logs.dropped)
+        cut_bottom(&mut inside, notice.len() as u16)
     };
-    let (top, cut) = if wanted > last_top {
-        (last_top, used.saturating_sub(height))
-    } else {
-        (wanted, 0)
-    };
-    logs.top.set(logs.dropped + top + usize::from(cut > 0));
-    text::put(
-        (top..logs.lines.len())
-            .flat_map(rows)
-            .skip(cut)
-            .take(height),
-        inside,
-        buffer,
-    );
+    text::put(notice, notice_area, buffer);
+    draw_lines(app, logs, inside, buffer);
 }
 
-fn standing(app: &App, logs: &Logs) -> StyledLine {
+fn draw_lines(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
+    let needle = logs.needle();
+    let height = usize::from(area.height);
+    let rows_of = |at: usize| text::wrap([line(app, logs, at, &needle)], area.width.into());
+
+    // The last screenful is found from the end, as a line may wrap over several rows.
+    let mut last_top = logs.lines.len();
+    let mut rows_used = 0;
+    while last_top > 0 && rows_used < height {
+        last_top -= 1;
+        rows_used += rows_of(last_top).len();
+    }
+    let wanted_top = logs.top.get().saturating_sub(logs.dropped);
+    let is_at_the_end = logs.following || wanted_top > last_top;
+    let top = if is_at_the_end { last_top } else { wanted_top };
+    let rows_cut = if is_at_the_end {
+        rows_used.saturating_sub(height)
+    } else {
+        0
+    };
+
+    // A line that is cut off counts as above the screen, so that one step up shows all of it.
+    logs.top.set(logs.dropped + top + usize::from(rows_cut > 0));
+    let rows = (top..logs.lines.len()).flat_map(rows_of);
+    text::put(rows.skip(rows_cut).take(height), area, buffer);
+}
+
+fn source(app: &App, logs: &Logs) -> StyledLine {
     let theme = &app.theme;
-    let dropped = (logs.dropped > 0).then(|| {
-        theme.span(
-            Colour::Soft,
-            format!("{} dropped", count(logs.dropped, "line")),
-        )
-    });
-    let flow = match logs.flow {
+    let run = if logs.previous { ", previous run" } else { "" };
+    let age = if logs.source.old { "old " } else { "" };
+    StyledLine::from(vec![
+        theme.bold(Colour::Accent, &logs.source.container),
+        theme.span(Colour::Warn, run),
+        theme.span(Colour::Soft, format!("  {age}pod {}", logs.source.pod)),
+    ])
+}
+
+fn notice(app: &App, logs: &Logs) -> Option<StyledLine> {
+    let theme = &app.theme;
+    let is_empty = logs.lines.is_empty();
+    match &logs.flow {
+        Flow::Failed(cause) => Some(theme.line(Colour::Bad, cause.to_string())),
+        Flow::Open if is_empty => Some(theme.line(Colour::Soft, "Waiting for the first line…")),
+        Flow::Ended if is_empty => Some(theme.line(Colour::Soft, "This log is empty.")),
+        Flow::Open | Flow::Ended => None,
+    }
+}
+
+fn status(app: &App, logs: &Logs) -> StyledLine {
+    let theme = &app.theme;
+    let flow = StyledLine::from(match logs.flow {
         Flow::Open if logs.following => theme.bold(Colour::Good, "following"),
         Flow::Open => theme.bold(Colour::Warn, "not following"),
         Flow::Ended => theme.span(Colour::Soft, "ended"),
         Flow::Failed(_) => theme.bold(Colour::Bad, "failed"),
-    };
-    text::joined(
-        dropped.into_iter().chain([flow]).map(StyledLine::from),
-        "  ",
-    )
+    });
+    if logs.dropped == 0 {
+        return flow;
+    }
+    let dropped = format!("{} dropped", count(logs.dropped, "line"));
+    text::joined([theme.line(Colour::Soft, dropped), flow], "  ")
 }
 
+/// One line of the log, with the matches of the search highlighted.
 fn line(app: &App, logs: &Logs, at: usize, needle: &str) -> StyledLine {
-    let (theme, whole) = (&app.theme, &logs.lines[at]);
-    let colour = if logs.found == Some(logs.dropped + at) {
+    let theme = &app.theme;
+    let whole = &logs.lines[at];
+    let is_current_match = logs.found == Some(logs.dropped + at);
+    let colour = if is_current_match {
         Colour::Warn
     } else {
         Colour::Accent
     };
-    let (mut words, mut done) = (StyledLine::from(vec!["".into()]), 0);
-    for (start, _) in whole
-        .to_ascii_lowercase()
-        .match_indices(needle)
-        .take_while(|_| !needle.is_empty())
-    {
-        words.push_span(theme.span(Colour::Text, &whole[done..start]));
-        done = start + needle.len();
-        words.push_span(
-            theme
-                .span(colour, &whole[start..done])
-                .patch_style(Modifier::REVERSED),
-        );
+    // An empty first span keeps `wrap` from taking the text before a match for a label.
+    let mut line = StyledLine::from(vec!["".into()]);
+    let mut done = 0;
+    if !needle.is_empty() {
+        for (start, _) in whole.to_ascii_lowercase().match_indices(needle) {
+            line.push_span(theme.span(Colour::Text, &whole[done..start]));
+            done = start + needle.len();
+            let found = theme.span(colour, &whole[start..done]);
+            line.push_span(found.patch_style(Modifier::REVERSED));
+        }
     }
-    words.push_span(theme.span(Colour::Text, &whole[done..]));
-    words
+    line.push_span(theme.span(Colour::Text, &whole[done..]));
+    line
 }
 
 pub fn footer(app: &App, logs: &Logs, width: usize) -> StyledLine {
-    let (theme, key) = (&app.theme, |action| app.config.keys.name(action));
-    let slash = theme.bold(Colour::Accent, "/");
+    let theme = &app.theme;
+    let key = |action| app.config.keys.name(action);
     match &logs.search {
-        Search::Typing(input) => [slash]
-            .into_iter()
-            .chain(text::typing(theme, input, width.saturating_sub(1)))
-            .collect(),
+        Search::Typing(input) => text::search(theme, input, width),
         Search::Kept(words) if words.is_empty() => {
-            let follow = (
-                "f",
-                if matches!(logs.flow, Flow::Open) {
-                    "follow"
-                } else {
-                    "reload"
-                },
-            );
-            let run = (
-                "p",
-                if logs.previous {
-                    "this run"
-                } else {
-                    "previous run"
-                },
-            );
-            text::hints(
-                theme,
-                [
-                    follow,
-                    run,
-                    ("c", "next container"),
-                    (key(Action::Filter), "search"),
-                    ("esc", "back"),
-                ],
-            )
+            let follow = if matches!(logs.flow, Flow::Open) {
+                "follow"
+            } else {
+                "reload"
+            };
+            let run = if logs.previous {
+                "this run"
+            } else {
+                "previous run"
+            };
+            let hints = [
+                ("f", follow),
+                ("p", run),
+                ("c", "next container"),
+                (key(Action::Filter), "search"),
+                ("esc", "back"),
+            ];
+            text::hints(theme, hints)
         }
         Search::Kept(words) => {
-            let found = theme.span(
-                Colour::Accent,
-                format!("{words}: in {}", count(logs.matches().len(), "line")),
-            );
-            let keys = [
+            let lines = count(logs.matches().len(), "line");
+            let found = StyledLine::from(vec![
+                theme.bold(Colour::Accent, "/"),
+                theme.span(Colour::Accent, format!("{words}: in {lines}")),
+            ]);
+            let hints = [
                 (key(Action::NextTrouble), "next"),
                 (key(Action::PreviousTrouble), "previous"),
                 ("esc", "clear"),
             ];
-            text::joined([vec![slash, found].into(), text::hints(theme, keys)], "  ")
+            text::joined([found, text::hints(theme, hints)], "  ")
         }
     }
 }

@@ -3,22 +3,25 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::cells::CellKind;
-use super::text::{self, StyledLine};
-use super::{affinity, cut_top, frame, history, stages, store, trend};
+use super::cell_kind::CellKind;
+use super::{affinity, frame, history, stages, store, store_page, trend};
 use crate::rollout::{State, Survey};
-use crate::tui::app::{App, GridView, Scroll};
+use crate::tui::app::{App, Scroll};
+use crate::tui::areas::cut_top;
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
-/// Fixed, so that the boxes below do not jump as the cursor moves.
+/// The store's box has a fixed height, so that the boxes below do not jump as the cursor moves.
 const STORE_LINES: u16 = 7;
+const CHART_LINES: u16 = 5;
 const ROOM_FOR_A_TREND: u16 = 22;
+const ALL_THE_REST: u16 = u16::MAX;
 
 pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     if area.is_empty() {
         return;
     }
-    if matches!(app.grid_view, GridView::Affinity(_)) {
+    if app.is_previewing() {
         let lines = affinity::lines(app, area.height.into());
         return frame::page(
             app,
@@ -29,69 +32,74 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             buffer,
         );
     }
-    let (width, height) = (usize::from(area.width - 4), area.height);
-    let mut panel = |title: &str, lines: Vec<StyledLine>, rows: u16| {
+    let width = usize::from(area.width - 4);
+    let height = area.height;
+    let mut add_box = |title: &str, lines: Vec<StyledLine>, rows: u16| {
         if area.height >= 3 {
-            let inside = frame::border(
-                app,
-                title,
-                Colour::Faint,
-                cut_top(&mut area, rows.saturating_add(2)),
-                buffer,
-            );
+            let outside = cut_top(&mut area, rows.saturating_add(2));
+            let inside = frame::border(app, title, Colour::Faint, outside, buffer);
             text::put(lines, inside, buffer);
         }
     };
     let Some(survey) = app.survey() else {
-        return panel("Node", text::wrap(store::page(app), width), u16::MAX);
+        return add_box(
+            "Node",
+            text::wrap(store_page::lines(app), width),
+            ALL_THE_REST,
+        );
     };
-    let stages = stage_meters(app, survey, width);
-    let rows = (stages.len() as u16).min(height / 4);
-    let skipped = survey
+
+    let mut stages = stage_meters(app, survey, width);
+    let stage_rows = stages.len().min(usize::from(height / 4));
+    // Where they do not all fit, the last one shown is the next to be promoted.
+    let first = survey
         .record
         .stage
-        .saturating_sub(usize::from(rows).saturating_sub(1))
-        .min(stages.len() - usize::from(rows));
-    panel("Stages", stages[skipped..].to_vec(), rows);
-    panel("Store", text::wrap(store::brief(app), width), STORE_LINES);
-    let mut left = height.saturating_sub(rows + STORE_LINES + 4);
-    let roomy = left >= ROOM_FOR_A_TREND;
-    if roomy {
-        panel("Over time", trend::chart(app, width, 3, 1), 5);
-        left -= 7;
+        .saturating_sub(stage_rows.saturating_sub(1));
+    stages.drain(..first.min(stages.len() - stage_rows));
+    add_box("Stages", stages, stage_rows as u16);
+    add_box("Store", text::wrap(store::brief(app), width), STORE_LINES);
+
+    let mut rows_left = height.saturating_sub(stage_rows as u16 + STORE_LINES + 4);
+    let shows_trend = rows_left >= ROOM_FOR_A_TREND;
+    if shows_trend {
+        add_box("Over time", trend::chart(app, width, 3, 1), CHART_LINES);
+        rows_left -= CHART_LINES + 2;
     }
-    let rows = (left / if roomy { 3 } else { 2 }).saturating_sub(2).max(3);
-    panel("Trouble", trouble(app, survey, rows.into()), rows);
-    if roomy {
-        panel("Latest changes", trend::feed(app, rows.into()), rows);
+    let lists = if shows_trend { 3 } else { 2 };
+    let rows = (rows_left / lists).saturating_sub(2).max(3);
+    add_box("Trouble", trouble(app, survey, rows.into()), rows);
+    if shows_trend {
+        add_box("Latest changes", trend::feed(app, rows.into()), rows);
     }
-    panel(
+    add_box(
         "History",
         history::latest(app, survey, height.into()),
-        u16::MAX,
+        ALL_THE_REST,
     );
 }
 
 fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<StyledLine> {
-    let (theme, digits) = (&app.theme, survey.stores.len().to_string().len());
-    let meter = |tally| {
+    let theme = &app.theme;
+    let digits = survey.stores.len().to_string().len();
+    let mut lines = Vec::new();
+    for tally in survey.tallies() {
         let (colour, sign) = stages::sign(survey, &tally);
-        let label = theme.bold(colour, format!("{sign} {:<3}", tally.stage));
-        let figures = theme.span(
-            Colour::Soft,
-            format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores),
-        );
-        let room = width.saturating_sub(label.width() + figures.width());
-        let meter = text::meter(
+        let mut line = StyledLine::from(theme.bold(colour, format!("{sign} {:<3}", tally.stage)));
+        let figures = format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores);
+        let room = width.saturating_sub(line.width() + figures.len());
+        let wave_colour = Colour::wave(tally.stage, survey.record.waves);
+        line.extend(text::meter(
             theme,
-            Colour::wave(tally.stage, survey.record.waves),
+            wave_colour,
             tally.updated,
             tally.stores,
             room,
-        );
-        [label].into_iter().chain(meter).chain([figures]).collect()
-    };
-    survey.tallies().into_iter().map(meter).collect()
+        ));
+        line.push_span(theme.span(Colour::Soft, figures));
+        lines.push(line);
+    }
+    lines
 }
 
 fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<StyledLine> {
@@ -101,33 +109,23 @@ fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<StyledLine> {
         .iter()
         .filter(|store| store.state.is_trouble())
         .collect();
+    if stores.is_empty() {
+        return vec![theme.line(Colour::Soft, "No store is in trouble.")];
+    }
     stores.sort_by_key(|store| (store.state != State::Failing, store.state));
     let shown = if stores.len() > rows { rows - 1 } else { rows };
     let mut lines = Vec::new();
     for store in stores.iter().take(shown) {
         let (colour, words) = store::condition(app, store, &[]);
-        let glyph = theme.span(
-            colour,
-            format!("{} ", CellKind::of_store(survey, store).look().0),
-        );
-        lines.push(
-            vec![
-                glyph,
-                theme.span(Colour::Text, format!("{}  ", store.name)),
-                theme.span(colour, words),
-            ]
-            .into(),
-        );
+        let glyph = CellKind::of_store(survey, store).look().glyph;
+        lines.push(StyledLine::from(vec![
+            theme.span(colour, format!("{glyph} ")),
+            theme.span(Colour::Text, format!("{}  ", store.name)),
+            theme.span(colour, words),
+        ]));
     }
-    lines.extend((stores.len() > shown).then(|| {
-        theme
-            .span(Colour::Soft, format!("and {} more", stores.len() - shown))
-            .into()
-    }));
-    lines.extend(
-        stores
-            .is_empty()
-            .then(|| theme.span(Colour::Soft, "No store is in trouble.").into()),
-    );
+    if stores.len() > shown {
+        lines.push(theme.line(Colour::Soft, format!("and {} more", stores.len() - shown)));
+    }
     lines
 }

@@ -3,19 +3,20 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::text::{self, StyledLine};
+use super::workload;
 use crate::fleet::text::count;
 use crate::rollout::failures::Failures;
 use crate::rollout::release::Outcome;
 use crate::rollout::survey::Tally;
 use crate::rollout::{Phase, Store, Survey};
 use crate::tui::app::App;
+use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
     if let Some(shown) = &app.workload {
-        return super::workload::strip(app, &shown.occupancy, area, buffer);
+        return workload::strip(app, &shown.occupancy, area, buffer);
     }
     let Some(survey) = app.survey() else {
         let fleet = format!(
@@ -25,94 +26,96 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         );
         return text::put([theme.span(Colour::Soft, fleet).into()], area, buffer);
     };
-    let (right, tallies, stage) = (phase(theme, survey), survey.tallies(), survey.record.stage);
-    let strip = |reach: usize, meter: usize| {
+    let right = phase(theme, survey);
+    let tallies = survey.tallies();
+    let current = survey.record.stage.max(1);
+    // Shows the stages within `reach` of the current one.
+    let strip = |reach: usize, meter_width: usize| {
         let near = tallies
             .iter()
-            .filter(|tally| tally.stage.abs_diff(stage.max(1)) <= reach);
+            .filter(|tally| tally.stage.abs_diff(current) <= reach);
+        let gap = if meter_width > 6 { "   " } else { "  " };
         text::joined(
-            near.map(|tally| step(theme, survey, tally, meter)),
-            if meter > 6 { "   " } else { "  " },
+            near.map(|tally| stage(theme, survey, tally, meter_width)),
+            gap,
         )
     };
-    let choices = [
-        (usize::MAX, usize::from(area.width / 7)),
-        (usize::MAX, 6),
-        (usize::MAX, 0),
-        (2, 0),
-        (1, 0),
-        (0, 0),
+    let fullest_first = [
+        strip(usize::MAX, usize::from(area.width / 7)),
+        strip(usize::MAX, 6),
+        strip(usize::MAX, 0),
+        strip(2, 0),
+        strip(1, 0),
+        strip(0, 0),
     ];
     let room = usize::from(area.width).saturating_sub(right.width() + 2);
-    text::sides(
-        text::fitting(choices.map(|(reach, meter)| strip(reach, meter)), room),
-        right,
-        area,
-        buffer,
-    );
+    text::sides(text::fitting(fullest_first, room), right, area, buffer);
 }
 
 /// A stage is ticked only once nothing in it is under way or failing.
 pub fn sign(survey: &Survey, tally: &Tally) -> (Colour, &'static str) {
     let record = &survey.record;
     let colour = Colour::wave(tally.stage, record.waves);
-    match tally {
-        _ if tally.stage > record.stage => (colour, "·"),
-        _ if record.release.outcome == Outcome::RolledBack => (Colour::Soft, "◁"),
-        Tally { busy: 1.., .. } if tally.stage == record.stage => (colour, "▸"),
-        Tally { failing: 1.., .. } if tally.stage == record.stage => (Colour::Bad, "✗"),
-        Tally { updated: 0, .. } => (colour, "▸"),
-        _ => (colour, "✓"),
+    let is_current = tally.stage == record.stage;
+    if tally.stage > record.stage {
+        (colour, "·")
+    } else if record.release.outcome == Outcome::RolledBack {
+        (Colour::Soft, "◁")
+    } else if is_current && tally.busy == 0 && tally.failing > 0 {
+        (Colour::Bad, "✗")
+    } else if (is_current && tally.busy > 0) || tally.updated == 0 {
+        (colour, "▸")
+    } else {
+        (colour, "✓")
     }
 }
 
-fn step(theme: &Theme, survey: &Survey, tally: &Tally, meter: usize) -> StyledLine {
-    let ((colour, sign), record) = (sign(survey, tally), &survey.record);
+fn stage(theme: &Theme, survey: &Survey, tally: &Tally, meter_width: usize) -> StyledLine {
+    let record = &survey.record;
+    let (colour, sign) = sign(survey, tally);
     let words = format!("{sign} {}", tally.stores);
-    let mut step = StyledLine::from(if tally.stage > record.stage {
-        theme.span(colour, words)
-    } else {
-        theme.bold(colour, words)
-    });
-    if tally.stage == record.stage
-        && tally.updated < tally.stores
-        && record.release.outcome != Outcome::RolledBack
-    {
-        if meter > 0 {
-            step.push_span(" ");
-            step.extend(text::meter(
-                theme,
-                Colour::wave(tally.stage, record.waves),
-                tally.updated,
-                tally.stores,
-                meter,
-            ));
+    if tally.stage > record.stage {
+        let mut line = theme.line(colour, words);
+        if meter_width > 0
+            && let Some(when) = when_due(survey, tally.stage)
+        {
+            line.push_span(theme.span(Colour::Soft, when));
         }
-        step.push_span(theme.span(
-            Colour::Text,
-            if meter > 0 {
-                format!(" {}", tally.updated)
-            } else {
-                format!(" ({})", tally.updated)
-            },
-        ));
+        return line;
     }
-    if let Some(due) = survey
-        .time_of(tally.stage)
-        .filter(|_| tally.stage > record.stage && meter > 0)
-    {
-        let by_hand = record.policy().approve.contains(&tally.stage)
-            && !record.approved.contains(&tally.stage);
-        step.push_span(theme.span(
-            Colour::Soft,
-            if by_hand {
-                " by hand".to_owned()
-            } else {
-                due.strftime(" %a %H:%MZ").to_string()
-            },
-        ));
+    let mut line = StyledLine::from(theme.bold(colour, words));
+    let is_unfinished = tally.stage == record.stage && tally.updated < tally.stores;
+    if !is_unfinished || record.release.outcome == Outcome::RolledBack {
+        return line;
     }
-    step
+    if meter_width > 0 {
+        let wave_colour = Colour::wave(tally.stage, record.waves);
+        line.push_span(" ");
+        line.extend(text::meter(
+            theme,
+            wave_colour,
+            tally.updated,
+            tally.stores,
+            meter_width,
+        ));
+        line.push_span(theme.span(Colour::Text, format!(" {}", tally.updated)));
+    } else {
+        line.push_span(theme.span(Colour::Text, format!(" ({})", tally.updated)));
+    }
+    line
+}
+
+/// When the schedule will promote a stage, if there is a schedule.
+fn when_due(survey: &Survey, stage: usize) -> Option<String> {
+    let due = survey.time_of(stage)?;
+    let record = &survey.record;
+    let awaits_approval =
+        record.policy().approve.contains(&stage) && !record.approved.contains(&stage);
+    if awaits_approval {
+        Some(" by hand".to_owned())
+    } else {
+        Some(due.strftime(" %a %H:%MZ").to_string())
+    }
 }
 
 pub fn phase_colour(phase: Phase) -> Colour {
@@ -125,11 +128,9 @@ pub fn phase_colour(phase: Phase) -> Colour {
 }
 
 fn phase(theme: &Theme, survey: &Survey) -> StyledLine {
-    let (record, colour, name) = (
-        &survey.record,
-        phase_colour(survey.phase),
-        survey.phase.to_string(),
-    );
+    let record = &survey.record;
+    let colour = phase_colour(survey.phase);
+    let name = survey.phase.to_string();
     let mut words = StyledLine::from(if record.brake.is_some() {
         theme.badge(colour, &name)
     } else {

@@ -1,38 +1,33 @@
 //! The demo's hints, which lead through a promotion, a halt, a rollback and the search for a cause.
 
-use super::text::StyledLine;
 use crate::config::keys::Action;
 use crate::fleet::text::count;
 use crate::rollout::Phase;
-use crate::tui::Tour;
 use crate::tui::app::{App, Mode};
+use crate::tui::text::StyledLine;
 use crate::tui::theme::Colour;
 
 pub fn hint(app: &App) -> Option<StyledLine> {
-    let (survey, tour) = (
-        app.survey()?,
-        app.tour.filter(|_| matches!(app.mode, Mode::Grid))?,
-    );
-    let (record, key) = (&survey.record, |action| app.config.keys.name(action));
-    let [is_bad, is_picky] =
-        [tour.bad_image, tour.hardware_image].map(|image| Tour::has(&record.release, image));
-    let (promote, start, trouble) = (
-        key(Action::Promote),
-        key(Action::Start),
-        key(Action::NextTrouble),
-    );
-    let reach = count(
-        survey
-            .tallies()
-            .get(record.stage)
-            .map_or(0, |tally| tally.stores),
-        "store",
-    );
+    if !matches!(app.mode, Mode::Grid) {
+        return None;
+    }
+    let survey = app.survey()?;
+    let tour = app.tour?;
+    let record = &survey.record;
+    let is_bad = tour.is_bad(&record.release);
+    let fails_on_some = tour.fails_on_some_hardware(&record.release);
+    let key = |action| app.config.keys.name(action);
+    let promote = key(Action::Promote);
+    let start = key(Action::Start);
+    let trouble = key(Action::NextTrouble);
+    let tallies = survey.tallies();
+    let next_wave = tallies.get(record.stage).map_or(0, |tally| tally.stores);
+    let reach = count(next_wave, "store");
     let words = match survey.phase {
-        Phase::Planned if is_picky => {
+        Phase::Planned if fails_on_some => {
             format!("This one fails on some stores only. Press {promote} to promote it.")
         }
-        Phase::Halted if is_picky => {
+        Phase::Halted if fails_on_some => {
             format!(
                 "Why these? Press {} to see what they have in common.",
                 key(Action::Causes)

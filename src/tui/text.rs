@@ -10,70 +10,75 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::tui::theme::{Colour, Theme};
 
+/// A line of text with its colours.
 pub type StyledLine = Line<'static>;
 
-/// A line for each row, cut off where the area ends.
+/// Draws a line on each row, cut off where the area ends.
 pub fn put(lines: impl IntoIterator<Item = StyledLine>, area: Rect, buffer: &mut Buffer) {
     for (line, row) in lines.into_iter().zip(area.rows()) {
         clip(line, area.width.into()).render(row, buffer);
     }
 }
 
-/// Where both do not fit, the right side wins.
+/// Draws one line on the left and one on the right. Where both do not fit, the right side wins.
 pub fn sides(left: StyledLine, right: StyledLine, area: Rect, buffer: &mut Buffer) {
     let taken = right.width().min(area.width.into()) as u16;
-    put(
-        [left],
-        Rect {
-            width: area.width.saturating_sub(taken + u16::from(taken > 0)),
-            ..area
-        },
-        buffer,
-    );
-    put(
-        [right],
-        Rect {
-            x: area.right() - taken,
-            width: taken,
-            ..area
-        },
-        buffer,
-    );
+    let gap = u16::from(taken > 0);
+    let left_area = Rect {
+        width: area.width.saturating_sub(taken + gap),
+        ..area
+    };
+    let right_area = Rect {
+        x: area.right() - taken,
+        width: taken,
+        ..area
+    };
+    put([left], left_area, buffer);
+    put([right], right_area, buffer);
 }
 
 /// The first that fits, or else the last.
 pub fn fitting(choices: impl IntoIterator<Item = StyledLine>, width: usize) -> StyledLine {
-    choices
-        .into_iter()
-        .reduce(|best, next| if best.width() <= width { best } else { next })
-        .unwrap_or_default()
+    let mut last = StyledLine::default();
+    for choice in choices {
+        if choice.width() <= width {
+            return choice;
+        }
+        last = choice;
+    }
+    last
 }
 
+/// Joins the parts that are not empty.
 pub fn joined(parts: impl IntoIterator<Item = StyledLine>, gap: &'static str) -> StyledLine {
-    let parts = parts.into_iter().filter(|part| part.width() > 0);
-    parts
-        .flat_map(|part| std::iter::once(Span::raw(gap)).chain(part.spans))
-        .skip(1)
-        .collect()
+    let mut line = StyledLine::default();
+    for part in parts.into_iter().filter(|part| part.width() > 0) {
+        if !line.spans.is_empty() {
+            line.push_span(gap);
+        }
+        line.extend(part.spans);
+    }
+    line
 }
 
 /// The longest start of a text that is no wider than this.
 fn head(text: &str, width: usize) -> &str {
     let mut used = 0;
-    let is_over = |(_, c): &(usize, char)| {
+    for (at, c) in text.char_indices() {
         used += c.width().unwrap_or(0);
-        used > width
-    };
-    text.char_indices()
-        .find(is_over)
-        .map_or(text, |(end, _)| &text[..end])
+        if used > width {
+            return &text[..at];
+        }
+    }
+    text
 }
 
 pub fn clip(line: StyledLine, width: usize) -> StyledLine {
     if line.width() <= width {
         return line;
     }
-    let (mut room, mut spans) = (width.saturating_sub(1), Vec::new());
+    let mut room = width.saturating_sub(1);
+    let mut spans = Vec::new();
     for span in line.spans {
         if span.width() > room {
             spans.push(Span::styled(
@@ -101,49 +106,53 @@ pub fn tail(text: &str, width: usize) -> String {
 
 /// Breaks lines at spaces, or within a word that is wider than a line. What runs on is indented.
 pub fn wrap(lines: impl IntoIterator<Item = StyledLine>, width: usize) -> Vec<StyledLine> {
-    let mut wrapped = Vec::new();
+    let mut rows = Vec::new();
     for line in lines {
         if line.width() <= width || width < 8 {
-            wrapped.push(line);
-            continue;
+            rows.push(line);
+        } else {
+            break_line(&line, width, &mut rows);
         }
-        // A short first span that ends in a space is a label, under which the rest hangs.
-        let label = line
-            .spans
-            .first()
-            .filter(|first| first.content.ends_with(' ') && first.width() <= width / 2);
-        let (indent, mut row) = (label.map_or(0, Span::width), StyledLine::default());
-        for span in &line.spans {
-            for mut word in span.content.split_inclusive(' ') {
-                while row.width() + word.trim_end().width() > width {
-                    if word.trim_end().width() > width - indent {
-                        let part = head(word, width.saturating_sub(row.width()));
-                        row.push_span(Span::styled(part.to_owned(), span.style));
-                        word = &word[part.len()..];
-                    }
-                    wrapped.push(trimmed(std::mem::replace(
-                        &mut row,
-                        " ".repeat(indent).into(),
-                    )));
-                }
-                row.push_span(Span::styled(word.to_owned(), span.style));
-            }
-        }
-        wrapped.push(trimmed(row));
     }
-    wrapped
+    rows
+}
+
+fn break_line(line: &StyledLine, width: usize, rows: &mut Vec<StyledLine>) {
+    // A short first span that ends in a space is a label, under which the rest hangs.
+    let indent = match line.spans.first() {
+        Some(first) if first.content.ends_with(' ') && first.width() <= width / 2 => first.width(),
+        _ => 0,
+    };
+    let mut row = StyledLine::default();
+    for span in &line.spans {
+        for mut word in span.content.split_inclusive(' ') {
+            while row.width() + word.trim_end().width() > width {
+                let fits_on_no_row = word.trim_end().width() > width - indent;
+                if fits_on_no_row {
+                    let part = head(word, width.saturating_sub(row.width()));
+                    row.push_span(Span::styled(part.to_owned(), span.style));
+                    word = &word[part.len()..];
+                }
+                rows.push(trimmed(row));
+                row = " ".repeat(indent).into();
+            }
+            row.push_span(Span::styled(word.to_owned(), span.style));
+        }
+    }
+    rows.push(trimmed(row));
 }
 
 fn trimmed(mut row: StyledLine) -> StyledLine {
     while row
         .spans
-        .pop_if(|last| last.content.trim().is_empty())
-        .is_some()
-    {}
-    row.spans
-        .last_mut()
-        .into_iter()
-        .for_each(|last| last.content = last.content.trim_end().to_owned().into());
+        .last()
+        .is_some_and(|last| last.content.trim().is_empty())
+    {
+        row.spans.pop();
+    }
+    if let Some(last) = row.spans.last_mut() {
+        last.content = last.content.trim_end().to_owned().into();
+    }
     row
 }
 
@@ -190,6 +199,13 @@ pub fn typing(theme: &Theme, input: &Input, width: usize) -> Vec<Span<'static>> 
     ]
 }
 
+/// A search that is being typed, after its `/`.
+pub fn search(theme: &Theme, input: &Input, width: usize) -> StyledLine {
+    let mut line = StyledLine::from(theme.bold(Colour::Accent, "/"));
+    line.extend(typing(theme, input, width.saturating_sub(1)));
+    line
+}
+
 /// Keys, each with what it does.
 pub fn hints<'a>(theme: &Theme, hints: impl IntoIterator<Item = (&'a str, &'a str)>) -> StyledLine {
     let hint = |(key, does)| {
@@ -209,7 +225,7 @@ pub fn meter(
     whole: usize,
     width: usize,
 ) -> [Span<'static>; 2] {
-    // It is neither empty nor full unless it really is.
+    // The meter is neither empty nor full unless the work is.
     let filled = (done * width / whole.max(1))
         .max(usize::from(done > 0))
         .min(width);

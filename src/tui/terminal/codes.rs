@@ -1,10 +1,18 @@
-//! What is said to the terminal itself, not drawn: its title, its bell and its clipboard.
+//! Escape codes for the terminal itself: its modes, its title, its bell and its clipboard.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::fleet::text;
 
+/// The alternate screen, no cursor, no wrapping, bracketed paste.
+pub const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
+/// Clicks and the wheel. crossterm would ask for every movement too, which floods a slow link.
+pub const MOUSE: &str = "\x1b[?1000h\x1b[?1006h";
+pub const LEAVE: &str =
+    "\x1b[?2026l\x1b[m\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 pub const BELL: &str = "\x07";
 pub const SAVE_TITLE: &str = "\x1b[22;2t";
-/// Blanked first, so that a terminal that saves no titles is not left saying HALTED.
+/// The title is blanked first, so that a terminal that saves no titles is not left saying HALTED.
 pub const RESTORE_TITLE: &str = "\x1b]2;\x1b\\\x1b[23;2t";
 
 pub fn title(words: &str) -> String {
@@ -13,22 +21,7 @@ pub fn title(words: &str) -> String {
 
 /// OSC 52, which reaches the operator's own machine through ssh.
 pub fn copy(words: &str) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let mut base64 = String::new();
-    for group in words.as_bytes().chunks(3) {
-        let bits = (0..3).fold(0, |bits, at| {
-            bits << 8 | usize::from(group.get(at).copied().unwrap_or(0))
-        });
-        let digit = |at| {
-            if at > group.len() {
-                '='
-            } else {
-                char::from(DIGITS[bits >> (18 - 6 * at) & 63])
-            }
-        };
-        base64.extend((0..4).map(digit));
-    }
-    format!("\x1b]52;c;{base64}\x1b\\")
+    format!("\x1b]52;c;{}\x1b\\", BASE64_STANDARD.encode(words))
 }
 
 #[cfg(test)]

@@ -13,12 +13,12 @@ const BURST: Duration = Duration::from_millis(100);
 /// What any frame counts as, so that drawing news leaves the processor free for keys.
 const LEAST_BYTES: usize = 800;
 
-pub struct Pace {
+pub struct Throttle {
     /// When the link will have carried all that was sent.
     clear: Instant,
 }
 
-impl Pace {
+impl Throttle {
     pub fn new() -> Self {
         Self {
             clear: Instant::now(),
@@ -27,8 +27,8 @@ impl Pace {
 
     pub fn spend(&mut self, bytes: usize) {
         let bytes = u32::try_from(bytes.max(LEAST_BYTES)).unwrap_or(u32::MAX);
-        self.clear =
-            self.clear.max(Instant::now()) + Duration::from_secs(1) * bytes / BYTES_PER_SECOND;
+        let time_on_the_link = Duration::from_secs(1) * bytes / BYTES_PER_SECOND;
+        self.clear = self.clear.max(Instant::now()) + time_on_the_link;
     }
 
     /// When the next frame may go, unless it may go now.
@@ -45,12 +45,13 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_small_change_goes_at_once_and_a_flood_gets_half_of_a_poor_link() {
-        let (mut pace, mut sent) = (Pace::new(), 0);
-        pace.spend(200);
-        assert_eq!(pace.held_until(), None);
+        let mut throttle = Throttle::new();
+        let mut sent = 0;
+        throttle.spend(200);
+        assert_eq!(throttle.held_until(), None);
         for _ in 0..1000 {
-            if pace.held_until().is_none() {
-                pace.spend(4000);
+            if throttle.held_until().is_none() {
+                throttle.spend(4000);
                 sent += 4000;
             }
             tokio::time::advance(Duration::from_millis(10)).await;
@@ -60,11 +61,11 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn quiet_time_is_not_saved_up() {
-        let mut pace = Pace::new();
+        let mut throttle = Throttle::new();
         tokio::time::advance(Duration::from_secs(60)).await;
-        pace.spend(16_000);
+        throttle.spend(16_000);
         assert_eq!(
-            pace.held_until(),
+            throttle.held_until(),
             Some(Instant::now() + Duration::from_millis(900))
         );
     }

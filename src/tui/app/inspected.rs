@@ -1,0 +1,71 @@
+//! What has been fetched about the store whose page is open.
+
+use crate::fleet::{Fleet, Pod, ReplicaSet};
+use crate::ops::inspect::Inspection;
+use crate::port::inspect::About;
+use crate::rollout::Name;
+
+pub struct Inspected {
+    pub fetched_for: StoreState,
+    /// `None` until the first answer has come.
+    pub found: Option<Inspection>,
+}
+
+/// When any of this changes, there are likely to be new Events.
+#[derive(PartialEq)]
+pub struct StoreState {
+    pub node: Name,
+    /// The objects whose Events are wanted.
+    pub objects: Vec<About>,
+    online: bool,
+    pods: Vec<PodState>,
+}
+
+#[derive(PartialEq)]
+struct PodState {
+    ready: bool,
+    holdup: String,
+    restarts: u32,
+}
+
+impl StoreState {
+    pub fn new(
+        node: &Name,
+        pods: &[&Pod],
+        replica_set: Option<&ReplicaSet>,
+        fleet: &Fleet,
+    ) -> Self {
+        let about = |kind, name: &str| About {
+            kind,
+            name: name.to_owned(),
+        };
+        let mut objects: Vec<_> = pods
+            .iter()
+            .map(|pod| about("Pod", &pod.meta.name))
+            .collect();
+        // A pod that a quota or a policy refuses never exists, and only its ReplicaSet says why.
+        if let Some(replica_set) = replica_set {
+            objects.push(about("ReplicaSet", &replica_set.meta.name));
+        }
+        Self {
+            node: node.clone(),
+            objects,
+            online: fleet.nodes.get(node).is_some_and(|node| node.ready),
+            pods: pods.iter().map(|pod| PodState::of(pod)).collect(),
+        }
+    }
+}
+
+impl PodState {
+    fn of(pod: &Pod) -> Self {
+        Self {
+            ready: pod.ready,
+            holdup: pod.holdup().to_owned(),
+            restarts: pod
+                .containers
+                .iter()
+                .map(|container| container.restarts)
+                .sum(),
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! What each key and click does. `dispatch` hands it to the file for the mode that is on.
+
+mod causes;
+mod change;
+mod cursor;
+mod dialogs;
+mod dispatch;
+mod grid;
+mod logs;
+mod mouse;
+mod picker;
+mod recipes;

@@ -1,0 +1,179 @@
+//! What the app does with the replies of its jobs, and which fetches it keeps running.
+
+use super::inspected::{Inspected, StoreState};
+use super::modes::confirm::Confirm;
+use super::modes::form::Form;
+use super::modes::picker::Connection;
+use super::modes::{Mode, Page};
+use super::state::{App, GridView};
+use crate::ops::{Committed, Error, Proposal};
+use crate::rollout::{Intent, Site, Target};
+use crate::tui::fetch::Fetched;
+use crate::tui::focus::Focus;
+use crate::tui::jobs::{Job, PreparedChange, Reply};
+use crate::tui::theme::Colour;
+
+impl App {
+    pub fn receive(&mut self, reply: Reply) {
+        match reply {
+            Reply::Proposed(ticket, proposed) => self.on_proposed(ticket, proposed),
+            Reply::Committed(proposal, committed) => self.on_committed(&proposal, committed),
+            Reply::Placed(title, placed) => self.on_placed(&title, placed),
+            Reply::Previewed(preview) if self.is_previewing() => {
+                self.grid_view = GridView::Affinity(Some(preview));
+            }
+            Reply::Role(role) if self.role.is_some() => self.role = Some(role),
+            Reply::Fetched(fetched) => self.on_fetched(fetched),
+            // Nothing waits for these any more, or they are the event loop's.
+            Reply::Previewed(_) | Reply::Role(_) | Reply::Widened(_) | Reply::Connected(..) => {}
+        }
+        self.update_fetches();
+        self.arrange();
+    }
+
+    fn on_proposed(&mut self, ticket: u64, proposed: Result<PreparedChange, Error>) {
+        let form = match &mut self.mode {
+            Mode::Proposing(awaited, form) if *awaited == ticket => form.take(),
+            _ => return,
+        };
+        self.mode = Mode::Grid;
+        match proposed {
+            Ok(change) => self.ask_to_confirm(change),
+            Err(error) => self.show_refusal(error.to_string(), form),
+        }
+    }
+
+    fn ask_to_confirm(&mut self, change: PreparedChange) {
+        if change.changes_nothing() {
+            return self.say(Colour::Warn, format!("{}.", change.effect().title));
+        }
+        let hidden = match &change {
+            PreparedChange::Rollout(proposal) if names_stores(&proposal.request.intent) => {
+                self.hidden_marks()
+            }
+            _ => 0,
+        };
+        self.mode = Mode::Confirm(Box::new(Confirm::new(change, hidden)));
+    }
+
+    /// A form comes back with what was typed into it.
+    fn show_refusal(&mut self, cause: String, form: Option<Box<Form>>) {
+        match form {
+            Some(form) => self.return_to_form(form, cause),
+            None => self.refuse(cause),
+        }
+    }
+
+    fn on_committed(&mut self, proposal: &Proposal, committed: Result<Committed, Error>) {
+        self.saving = self.saving.saturating_sub(1);
+        let committed = match committed {
+            Ok(committed) => committed,
+            Err(error) => return self.fail(&proposal.effect.title, &error),
+        };
+        if names_stores(&proposal.request.intent) {
+            self.board.marks.clear();
+        }
+        self.open(Focus::Rollout(proposal.request.rollout.clone()));
+        self.drive();
+        let recorded = if committed.changed { "Recorded: " } else { "" };
+        self.say(
+            Colour::Good,
+            format!("{recorded}{}.", committed.effect.title),
+        );
+    }
+
+    fn on_placed(&mut self, title: &str, placed: Result<(), Error>) {
+        self.saving = self.saving.saturating_sub(1);
+        if let Err(error) = placed {
+            return self.fail(title, &error);
+        }
+        self.board.marks.clear();
+        self.say(Colour::Good, format!("Done: {title}."));
+    }
+
+    /// A confirmed change that failed must not pass unseen, whatever the operator has opened since.
+    fn fail(&mut self, title: &str, error: &Error) {
+        self.mode = Mode::Failure(format!("{title}: {error}"));
+    }
+
+    fn on_fetched(&mut self, fetched: Fetched) {
+        match fetched {
+            Fetched::Store(node, found) => {
+                if let Some(inspected) = &mut self.inspected
+                    && *inspected.fetched_for.node == node
+                {
+                    inspected.found = Some(found);
+                }
+            }
+            Fetched::Log(ticket, chunk) => {
+                if let Mode::Logs(logs) = &mut self.mode
+                    && logs.ticket == ticket
+                {
+                    logs.append(chunk);
+                }
+            }
+            Fetched::Namespaces(names) => self.namespaces = Some(names),
+            Fetched::ConnectFailed(ticket, cause) => {
+                if let Mode::Picker(picker) = &mut self.mode
+                    && picker.awaits(ticket)
+                {
+                    picker.connection = Connection::Failed(cause);
+                }
+            }
+        }
+    }
+
+    /// Keeps what is fetched on demand in step with what is on the screen.
+    pub(super) fn update_fetches(&mut self) {
+        if self.is_fetching_log && !matches!(self.mode, Mode::Logs(_)) {
+            self.is_fetching_log = false;
+            self.start_job(Job::Log(None));
+        }
+        let known = self.inspected.take();
+        let Some(state) = self.state_of_open_store() else {
+            return;
+        };
+        let is_fresh = known
+            .as_ref()
+            .is_some_and(|known| known.fetched_for == state);
+        if !is_fresh {
+            self.start_job(Job::Inspect(state.node.to_string(), state.objects.clone()));
+        }
+        // The same store's last answer stays on the screen until the next one comes.
+        let found = match known {
+            Some(known) if known.fetched_for.node == state.node => known.found,
+            _ => None,
+        };
+        self.inspected = Some(Inspected {
+            fetched_for: state,
+            found,
+        });
+    }
+
+    fn state_of_open_store(&self) -> Option<StoreState> {
+        if !matches!(self.mode, Mode::Page(Page::Store, _)) {
+            return None;
+        }
+        let node = &self.board.current()?.name;
+        let fleet = &self.snapshot.fleet;
+        let replica_set = self
+            .survey()
+            .and_then(|survey| Site::of(&survey.record, fleet, node).current);
+        Some(StoreState::new(node, &self.pods(), replica_set, fleet))
+    }
+}
+
+/// Whether an intent's stores came from the marks or the cursor.
+fn names_stores(intent: &Intent) -> bool {
+    matches!(
+        intent,
+        Intent::Promote {
+            target: Target::Stores(_),
+            ..
+        } | Intent::RollBack(_)
+            | Intent::Retry(Some(_))
+            | Intent::Hold(_)
+            | Intent::Unhold(_)
+            | Intent::Move { .. }
+    )
+}

@@ -1,0 +1,64 @@
+//! The board's items as the rows of the table.
+
+use std::cmp::Ordering;
+
+use ratatui::layout::Position;
+
+use super::board::Item;
+use super::state::App;
+use super::table::{Column, Table};
+use crate::rollout::Survey;
+
+impl App {
+    /// Positions on the board, in the table's order. The cursor's is always there, as keys act on it.
+    pub fn rows(&self, table: &Table) -> Vec<usize> {
+        let items = &self.board.items;
+        let survey = self.survey();
+        let mut rows: Vec<_> = (0..items.len())
+            .filter(|at| *at == self.board.cursor || self.matches(&items[*at]))
+            .collect();
+        rows.sort_by(|a, b| compare(table.column, survey, &items[*a], &items[*b]));
+        if table.reversed {
+            rows.reverse();
+        }
+        rows
+    }
+
+    /// The positions from a store to the cursor, in the order that is on the screen.
+    pub fn range_from(&self, anchor: &str) -> Vec<usize> {
+        let Some(table) = &self.table else {
+            return self.board.range_from(anchor).collect();
+        };
+        let rows = self.rows(table);
+        let row_of = |position: usize| rows.iter().position(|at| *at == position);
+        let anchor = self.board.position(anchor).and_then(row_of);
+        match (anchor, row_of(self.board.cursor)) {
+            (Some(a), Some(b)) => rows[a.min(b)..=a.max(b)].to_vec(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The position on the board of the row at a point of the screen.
+    pub(super) fn row_at(&self, table: &Table, at: Position) -> Option<usize> {
+        let area = self.areas().grid;
+        if !area.contains(at) {
+            return None;
+        }
+        let below_headings = at.y.checked_sub(area.y + 1)?;
+        let row = table.top.get() + usize::from(below_headings);
+        self.rows(table).get(row).copied()
+    }
+}
+
+fn compare(column: Column, survey: Option<&Survey>, a: &Item, b: &Item) -> Ordering {
+    let by_column = match survey {
+        Some(survey) => column.compare(&survey.stores[a.source], &survey.stores[b.source]),
+        None => Ordering::Equal,
+    };
+    let by_name = a.source.cmp(&b.source);
+    if column == Column::Zone {
+        a.zone.cmp(&b.zone).then(by_name)
+    } else {
+        by_column.then(by_name)
+    }
+}

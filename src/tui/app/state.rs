@@ -1,0 +1,376 @@
+//! The console's state, and how it follows the cluster.
+
+use std::sync::Arc;
+
+use ratatui::layout::Size;
+
+use super::board::{Board, Item};
+use super::clock::Clock;
+use super::filter::Filter;
+use super::inspected::Inspected;
+use super::modes::Mode;
+use super::scroll::{self, Scroll};
+use super::table::Table;
+use super::trend::Trend;
+use crate::config::Config;
+use crate::config::keys::Action;
+use crate::fleet::{PlainWorkload, Pod, text};
+use crate::ops::guard::GUARD;
+use crate::ops::preview::Reference;
+use crate::ops::{Role, Snapshot};
+use crate::placement::occupancy::Occupancy;
+use crate::placement::preview::Preview;
+use crate::port::{Place, PortError};
+use crate::rollout::causes::{self, Group};
+use crate::rollout::{Name, Site, Store, Survey};
+use crate::tui::areas::Areas;
+use crate::tui::focus::Focus;
+use crate::tui::grid;
+use crate::tui::jobs::Job;
+use crate::tui::theme::{Colour, Theme};
+use crate::tui::tour::Tour;
+
+/// What the colour of a cell stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Colouring {
+    Wave,
+    Zone,
+    Health,
+    Version,
+}
+
+impl Colouring {
+    pub fn next(self) -> Self {
+        match self {
+            Self::Wave => Self::Zone,
+            Self::Zone => Self::Health,
+            Self::Health => Self::Version,
+            Self::Version => Self::Wave,
+        }
+    }
+}
+
+/// What the cells show.
+pub enum GridView {
+    Progress,
+    /// `None` until the first preview has been worked out.
+    Affinity(Option<Preview>),
+}
+
+/// What the app asks the event loop to do.
+#[derive(Debug)]
+pub enum Command {
+    Run(Job),
+    Ring,
+    Copy(String),
+    Repaint,
+    Suspend,
+    Quit,
+}
+
+/// A workload that is no rollout, and where its pods are.
+pub struct OpenWorkload {
+    pub reference: Reference,
+    pub occupancy: Occupancy,
+}
+
+pub struct App {
+    pub place: Place,
+    pub config: Config,
+    pub theme: Theme,
+    pub tour: Option<Tour>,
+    pub clock: Clock,
+    pub size: Size,
+    pub snapshot: Arc<Snapshot>,
+    /// With none, the grid shows the cluster's nodes.
+    pub rollout: Option<String>,
+    pub workload: Option<OpenWorkload>,
+    pub board: Board,
+    pub layout: grid::Layout,
+    pub filter: Filter,
+    pub mode: Mode,
+    pub grid_view: GridView,
+    pub colouring: Colouring,
+    /// What came of the last key.
+    pub message: Option<(Colour, String)>,
+    /// `None` while it only watches.
+    pub role: Option<Role>,
+    /// Confirmed changes that the cluster has not yet answered.
+    pub saving: usize,
+    /// `None` while the grid is shown.
+    pub table: Option<Table>,
+    pub trend: Trend,
+    pub inspected: Option<Inspected>,
+    pub contexts: Vec<String>,
+    /// `None` until the picker has asked for them.
+    pub namespaces: Option<Result<Vec<String>, PortError>>,
+    pub(super) is_fetching_log: bool,
+    /// How many tickets have been given out. A reply carries the ticket of its job.
+    tickets: u64,
+    pub(super) commands: Vec<Command>,
+}
+
+impl App {
+    pub fn new(
+        place: Place,
+        config: Config,
+        theme: Theme,
+        snapshot: Arc<Snapshot>,
+        focus: Option<Focus>,
+        tour: Option<Tour>,
+    ) -> Self {
+        let focus = focus.or_else(|| only_rollout(&snapshot));
+        let mut app = Self {
+            place,
+            config,
+            theme,
+            tour,
+            clock: Clock::new(snapshot.at),
+            size: Size::ZERO,
+            mode: Mode::Grid,
+            snapshot,
+            rollout: None,
+            workload: None,
+            board: Board::default(),
+            layout: grid::Layout::default(),
+            filter: Filter::default(),
+            grid_view: GridView::Progress,
+            colouring: Colouring::Wave,
+            message: None,
+            role: None,
+            saving: 0,
+            table: None,
+            trend: Trend::default(),
+            inspected: None,
+            contexts: Vec::new(),
+            namespaces: None,
+            is_fetching_log: false,
+            tickets: 0,
+            commands: Vec::new(),
+        };
+        if let Some(focus) = focus {
+            app.set_focus(focus);
+        }
+        app.fill_board();
+        if app.focus().is_none() && !app.snapshot.rollouts.is_empty() {
+            app.open_picker();
+        }
+        app
+    }
+
+    pub fn observe(&mut self, snapshot: Arc<Snapshot>) {
+        let before = std::mem::replace(&mut self.snapshot, snapshot);
+        if !self.shows_the_same_as(&before) {
+            self.fill_board();
+            self.update_fetches();
+        }
+    }
+
+    /// Compares by pointer, as a snapshot shares with the last one all that has not changed.
+    fn shows_the_same_as(&self, before: &Snapshot) -> bool {
+        let old_rollout = self
+            .rollout
+            .as_ref()
+            .and_then(|name| before.rollout(name).ok());
+        match (old_rollout, self.survey()) {
+            (Some(old), Some(new)) => std::ptr::eq(&*old.survey, new),
+            (None, None) => {
+                let old = &before.fleet;
+                let new = &self.snapshot.fleet;
+                old.nodes.same_as(&new.nodes)
+                    && old.plain_pods.same_as(&new.plain_pods)
+                    && old.plain_deployments.same_as(&new.plain_deployments)
+                    && old.daemon_sets.same_as(&new.daemon_sets)
+            }
+            _ => false,
+        }
+    }
+
+    /// Returns whether the size is a new one.
+    pub fn resize(&mut self, size: Size) -> bool {
+        let changed = std::mem::replace(&mut self.size, size) != size;
+        if changed {
+            self.arrange();
+        }
+        changed
+    }
+
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
+    }
+
+    pub fn survey(&self) -> Option<&Survey> {
+        Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.survey)
+    }
+
+    pub fn plain_workload(&self) -> Option<&PlainWorkload> {
+        let Reference { kind, name } = &self.workload.as_ref()?.reference;
+        self.snapshot.fleet.workload(*kind, name)
+    }
+
+    pub fn focus(&self) -> Option<Focus> {
+        if let Some(name) = &self.rollout {
+            return Some(Focus::Rollout(name.clone()));
+        }
+        Some(Focus::Workload(self.workload.as_ref()?.reference.clone()))
+    }
+
+    pub(super) fn set_focus(&mut self, focus: Focus) {
+        self.rollout = None;
+        self.workload = None;
+        match focus {
+            Focus::Rollout(name) => self.rollout = Some(name),
+            Focus::Workload(reference) => {
+                self.workload = Some(OpenWorkload {
+                    reference,
+                    occupancy: Occupancy::default(),
+                });
+            }
+        }
+    }
+
+    pub fn is_previewing(&self) -> bool {
+        matches!(self.grid_view, GridView::Affinity(_))
+    }
+
+    /// The affinity preview, once it has been worked out.
+    pub fn preview(&self) -> Option<&Preview> {
+        match &self.grid_view {
+            GridView::Affinity(preview) => preview.as_ref(),
+            GridView::Progress => None,
+        }
+    }
+
+    /// Whether the rollout is paused or halted.
+    pub fn is_braked(&self) -> bool {
+        self.survey()
+            .is_some_and(|survey| survey.record.brake.is_some())
+    }
+
+    pub fn causes(&self) -> Vec<Group> {
+        match self.survey() {
+            Some(survey) => causes::find(survey, &self.snapshot.fleet),
+            None => Vec::new(),
+        }
+    }
+
+    /// The pods of what is shown, on the node under the cursor.
+    pub fn pods(&self) -> Vec<&Pod> {
+        let Some(item) = self.board.current() else {
+            return Vec::new();
+        };
+        if let Some(survey) = self.survey() {
+            return Site::of(&survey.record, &self.snapshot.fleet, &item.name).pods;
+        }
+        match &self.workload {
+            Some(workload) => workload.occupancy.on(&item.name).iter().collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// The name on the Lease of what is shown.
+    pub fn driven(&self) -> Option<&str> {
+        if self.workload.is_some() {
+            return Some(GUARD);
+        }
+        self.rollout.as_deref()
+    }
+
+    /// The store under the cursor.
+    pub fn store(&self) -> Option<&Store> {
+        self.survey()?.stores.get(self.board.current()?.source)
+    }
+
+    /// Whether the filter lets an item through.
+    pub fn matches(&self, item: &Item) -> bool {
+        let state = self.survey().map(|survey| survey.stores[item.source].state);
+        self.filter.accepts(&item.name, state, &self.snapshot.fleet)
+    }
+
+    pub fn hidden_marks(&self) -> usize {
+        self.board
+            .items
+            .iter()
+            .filter(|item| self.board.marks.contains(&item.name) && !self.matches(item))
+            .count()
+    }
+
+    /// Puts every store on the board, or every node where no rollout is open.
+    pub(super) fn fill_board(&mut self) {
+        let occupancy = self
+            .plain_workload()
+            .map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
+        if let Some(workload) = &mut self.workload {
+            workload.occupancy = occupancy.unwrap_or_default();
+        }
+        self.update_trend();
+        self.board.fill(self.names_and_zones());
+        self.arrange();
+    }
+
+    fn names_and_zones(&self) -> Vec<(Name, Name)> {
+        if let Some(survey) = self.survey() {
+            let stores = survey.stores.iter();
+            return stores
+                .map(|store| (store.name.clone(), store.zone.clone()))
+                .collect();
+        }
+        let zone_label = self.config.defaults().zone_label;
+        let mut nodes: Vec<(Name, Name)> = Vec::new();
+        for node in self.snapshot.fleet.nodes.iter() {
+            let zone = node.zone(zone_label.as_deref());
+            nodes.push((node.name.as_str().into(), zone.into()));
+        }
+        nodes.sort_by(|(a, _), (b, _)| text::natural(a, b));
+        nodes
+    }
+
+    fn update_trend(&mut self) {
+        let Some(name) = &self.rollout else { return };
+        let Ok(rollout) = self.snapshot.rollout(name) else {
+            return;
+        };
+        let has_just_halted = self.trend.observe(&rollout.survey);
+        if has_just_halted {
+            self.commands.push(Command::Ring);
+        }
+    }
+
+    pub fn areas(&self) -> Areas {
+        let shows_affinity = self.is_previewing() && !self.board.marks.is_empty();
+        Areas::new(self.size, shows_affinity)
+    }
+
+    pub(super) fn arrange(&mut self) {
+        self.layout
+            .arrange(self.areas().grid, &self.board.shape, self.board.cursor);
+    }
+
+    pub(super) fn scroll(&self, scroll: &Scroll, action: Option<Action>) {
+        scroll.set(scroll::moved(scroll.get(), action, self.size.height));
+    }
+
+    pub fn say(&mut self, colour: Colour, words: impl Into<String>) {
+        self.message = Some((colour, words.into()));
+    }
+
+    pub(super) fn refuse(&mut self, cause: impl Into<String>) {
+        self.mode = Mode::Refusal(cause.into());
+    }
+
+    pub(super) fn new_ticket(&mut self) -> u64 {
+        self.tickets += 1;
+        self.tickets
+    }
+
+    pub(super) fn start_job(&mut self, job: Job) {
+        self.commands.push(Command::Run(job));
+    }
+}
+
+fn only_rollout(snapshot: &Snapshot) -> Option<Focus> {
+    if snapshot.rollouts.len() != 1 {
+        return None;
+    }
+    snapshot.rollouts.keys().next().cloned().map(Focus::Rollout)
+}

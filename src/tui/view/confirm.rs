@@ -1,0 +1,175 @@
+//! The dialog that shows what a change would do, and asks for a yes.
+
+use std::collections::HashSet;
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use tui_input::Input;
+
+use super::dialog::{acts_on, wave_sizes};
+use super::frame::Dialog;
+use super::store::image;
+use crate::fleet::text::{count, some_of};
+use crate::rollout::{Intent, Name};
+use crate::tui::app::App;
+use crate::tui::app::modes::confirm::Confirm;
+use crate::tui::areas::cut_bottom;
+use crate::tui::jobs::PreparedChange;
+use crate::tui::text::{self, StyledLine, field};
+use crate::tui::theme::{Colour, Theme};
+
+/// The least room in which the verb, the context and the stores can be read.
+const LEGIBLE_WIDTH: usize = 30;
+const LEGIBLE_LINES: u16 = 3;
+
+pub fn draw(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
+    let title = &confirm.effect.title;
+    let mut body = body(app, confirm);
+    let is_title_cut = title.len() > Dialog::room(over).saturating_sub(2);
+    if is_title_cut {
+        body.insert(0, app.theme.bold(Colour::Text, title).into());
+    }
+    let lines_needed = LEGIBLE_LINES.min(body.len() as u16);
+    let dialog = Dialog {
+        title,
+        colour: border_colour(confirm),
+        body,
+        prompt: vec![prompt(&app.theme, confirm)],
+    };
+    let lines_shown = dialog.draw(app, &confirm.scroll, over, buffer);
+
+    let is_legible = lines_shown >= lines_needed && Dialog::room(over) >= LEGIBLE_WIDTH;
+    confirm.legible.set(is_legible);
+    if !is_legible {
+        let warning = app
+            .theme
+            .badge(Colour::Warn, "Too small to confirm; esc cancels");
+        let mut screen = buffer.area;
+        text::put([warning.into()], cut_bottom(&mut screen, 1), buffer);
+    }
+}
+
+fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
+    let theme = &app.theme;
+    let effect = &confirm.effect;
+    let mut body = vec![context(app, &confirm.change)];
+    if !effect.stores.is_empty() {
+        body.push(acts_on(app, &effect.stores));
+        body.extend(zones(app, &effect.stores));
+    }
+    if confirm.hidden > 0 {
+        let hidden = count(confirm.hidden, "marked store");
+        body.push(field(
+            theme,
+            "hidden",
+            Colour::Warn,
+            format!("{hidden} that the filter hides"),
+        ));
+    }
+    for warning in &effect.warnings {
+        let label = theme.bold(Colour::Bad, "warning   ");
+        body.push(vec![label, theme.span(Colour::Bad, warning)].into());
+    }
+    body.extend(image_or_waves(theme, &confirm.change));
+    for note in &effect.notes {
+        body.push(field(theme, "note", Colour::Text, note));
+    }
+    if !effect.diff.is_empty() {
+        body.push(StyledLine::default());
+        body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
+    }
+    body
+}
+
+fn context(app: &App, change: &PreparedChange) -> StyledLine {
+    let theme = &app.theme;
+    let place = &app.place;
+    let name = match change {
+        PreparedChange::Rollout(proposal) => &proposal.request.rollout,
+        PreparedChange::Place(plan) => &plan.before.meta.name,
+    };
+    let mut line = field(theme, "context", Colour::Text, "");
+    line.push_span(match Colour::warning(app.config.warning(&place.context)) {
+        Some(colour) => theme.badge(colour, &place.context),
+        None => theme.bold(Colour::Text, &place.context),
+    });
+    line.push_span(theme.span(Colour::Text, format!("  {}/{name}", place.namespace)));
+    if place.simulated {
+        line.push_span(theme.span(Colour::Series(1), "  simulated"));
+    }
+    line
+}
+
+/// How many of the stores are in each zone.
+fn zones(app: &App, stores: &[Name]) -> Option<StyledLine> {
+    let board = &app.board;
+    let stores: HashSet<_> = stores.iter().collect();
+    let mut shares = Vec::new();
+    for (zone, band) in board.zones.iter().zip(&board.shape.bands) {
+        let items = &board.items[band.clone()];
+        let there = items
+            .iter()
+            .filter(|item| stores.contains(&item.name))
+            .count();
+        if there > 0 {
+            shares.push(format!("{zone} {there}"));
+        }
+    }
+    if shares.is_empty() {
+        return None;
+    }
+    Some(field(
+        &app.theme,
+        "zones",
+        Colour::Text,
+        some_of(&shares, 6),
+    ))
+}
+
+/// A promotion names its image, and a start the sizes of its waves.
+fn image_or_waves(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
+    let PreparedChange::Rollout(proposal) = change else {
+        return None;
+    };
+    let next = proposal.next.as_ref()?;
+    let (label, value) = match proposal.request.intent {
+        Intent::Promote { .. } => ("image", image(next, next.release.number)),
+        Intent::Start(_) => ("waves", wave_sizes(next).join(", ")),
+        _ => return None,
+    };
+    Some(field(theme, label, Colour::Text, value))
+}
+
+fn prompt(theme: &Theme, confirm: &Confirm) -> StyledLine {
+    let Some(number) = confirm.number() else {
+        return text::hints(theme, [("y", "confirm"), ("esc", "cancel")]);
+    };
+    let colour = if confirm.mistyped {
+        Colour::Warn
+    } else {
+        Colour::Text
+    };
+    let question = format!("Type {number} and enter to confirm: ");
+    let mut prompt = StyledLine::from(theme.bold(colour, question));
+    prompt.extend(text::typing(theme, &Input::new(confirm.typed.clone()), 8));
+    text::joined([prompt, text::hints(theme, [("esc", "cancel")])], "   ")
+}
+
+fn border_colour(confirm: &Confirm) -> Colour {
+    let rolls_back = match &confirm.change {
+        PreparedChange::Rollout(proposal) => {
+            matches!(
+                proposal.request.intent,
+                Intent::RollBack(_) | Intent::RollBackRelease
+            )
+        }
+        PreparedChange::Place(_) => false,
+    };
+    if !confirm.effect.warnings.is_empty() {
+        Colour::Bad
+    } else if rolls_back {
+        Colour::Warn
+    } else {
+        Colour::Accent
+    }
+}

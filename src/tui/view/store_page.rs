@@ -1,0 +1,98 @@
+//! The page of the store under the cursor.
+
+use super::{affinity, inspection, pod, store, workload};
+use crate::fleet::{Node, Pod};
+use crate::rollout::{Record, Site};
+use crate::tui::app::App;
+use crate::tui::text::{StyledLine, field, heading};
+use crate::tui::theme::{Colour, Theme};
+
+pub fn lines(app: &App) -> Vec<StyledLine> {
+    let theme = &app.theme;
+    let mut lines = store::brief(app);
+    let Some(node) = store::node(app) else {
+        return lines;
+    };
+    for taint in &node.taints {
+        lines.push(field(theme, "taint", Colour::Warn, taint.to_string()));
+    }
+    if let Some(survey) = app.survey() {
+        lines.extend(pods(app, &survey.record, node));
+        lines.extend(kept_log(app));
+        lines.extend(inspection::lines(app));
+        lines.extend(details(theme, &survey.record, node));
+        lines.extend(affinity::change(app));
+    } else {
+        if let Some(open) = &app.workload {
+            lines.extend(workload::pods(app, &open.occupancy, &node.name));
+        }
+        lines.extend(inspection::lines(app));
+    }
+    lines.extend(heading(theme, "Labels"));
+    lines.extend(
+        node.labels
+            .iter()
+            .map(|(key, value)| pair(theme, key, value)),
+    );
+    lines
+}
+
+/// The new pod comes first.
+fn pods(app: &App, record: &Record, node: &Node) -> Vec<StyledLine> {
+    let site = Site::of(record, &app.snapshot.fleet, &node.name);
+    if site.pods.is_empty() {
+        return heading(&app.theme, "No pod").to_vec();
+    }
+    let is_old = |pod: &Pod| match (site.current, &pod.meta.owner) {
+        (Some(current), Some(owner)) => owner.uid != current.meta.uid,
+        _ => false,
+    };
+    let mut pods = site.pods.clone();
+    pods.sort_by_key(|pod| is_old(pod));
+    let mut lines = Vec::new();
+    for pod in &pods {
+        let which = match (is_old(pod), pods.len()) {
+            (true, _) => "Old pod",
+            (false, 1) => "Pod",
+            (false, _) => "New pod",
+        };
+        let title = match site.release_of(pod, record) {
+            Some(number) => format!("{which}, of release {number}"),
+            None => which.to_owned(),
+        };
+        lines.extend(heading(&app.theme, &title));
+        lines.extend(pod::lines(app, pod));
+    }
+    lines
+}
+
+fn kept_log(app: &App) -> Vec<StyledLine> {
+    let Some(store) = app.store().filter(|store| !store.log.is_empty()) else {
+        return Vec::new();
+    };
+    let mut lines = heading(&app.theme, "Last lines of the pod that failed").to_vec();
+    lines.extend(
+        store
+            .log
+            .iter()
+            .map(|line| app.theme.line(Colour::Text, line)),
+    );
+    lines
+}
+
+fn details(theme: &Theme, record: &Record, node: &Node) -> Vec<StyledLine> {
+    let details = record.release.details(node);
+    if details.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = heading(theme, "Store details").to_vec();
+    for (key, value) in &details {
+        lines.push(pair(theme, key, value.unwrap_or("(no value)")));
+    }
+    lines
+}
+
+fn pair(theme: &Theme, key: &str, value: &str) -> StyledLine {
+    let key = theme.span(Colour::Soft, format!("{key}  "));
+    vec![key, theme.span(Colour::Text, value)].into()
+}

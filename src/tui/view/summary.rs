@@ -1,0 +1,57 @@
+//! The two lines under the grid, about the store under the cursor.
+
+use super::{affinity, store, workload};
+use crate::rollout::{Record, State, Store};
+use crate::tui::app::App;
+use crate::tui::text::{self, StyledLine};
+use crate::tui::theme::Colour;
+
+pub fn lines(app: &App) -> [StyledLine; 2] {
+    let [first, second] = describe(app).map(|(colour, words)| app.theme.line(colour, words));
+    [text::joined([store::title(app), first], "  "), second]
+}
+
+fn describe(app: &App) -> [(Colour, String); 2] {
+    if let Some(preview) = app.preview() {
+        return affinity::summary(app, preview);
+    }
+    if let (Some(survey), Some(store)) = (app.survey(), app.store()) {
+        // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
+        let pods = if store.state == State::Failing {
+            app.pods()
+        } else {
+            Vec::new()
+        };
+        return [
+            store::condition(app, store, &pods),
+            serving(&survey.record, store),
+        ];
+    }
+    let nothing = || (Colour::Soft, String::new());
+    let Some(node) = store::node(app) else {
+        return [nothing(), nothing()];
+    };
+    let pods = match &app.workload {
+        Some(open) => workload::summary(&open.occupancy, &node.name),
+        None => nothing(),
+    };
+    [store::readiness(node), pods]
+}
+
+fn serving(record: &Record, store: &Store) -> (Colour, String) {
+    if store.state == State::Gone {
+        return (Colour::Soft, String::new());
+    }
+    if !store.online {
+        let words = "its node is out of reach; it catches up on return";
+        return (Colour::Soft, words.to_owned());
+    }
+    match store.running.map(|number| store::image(record, number)) {
+        Some(image) if store.running == store.target => {
+            (Colour::Soft, format!("{image} is serving here"))
+        }
+        Some(image) => (Colour::Soft, format!("{image} is still serving here")),
+        None if store.is_down() => (Colour::Bad, "no pod is serving here".to_owned()),
+        None => (Colour::Soft, "no pod is serving here yet".to_owned()),
+    }
+}
