@@ -14,8 +14,7 @@ mod sim;
 mod tui;
 
 #[cfg(test)]
-#[path = "../tests/engine/mod.rs"]
-mod engine_tests;
+mod tests;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, Placed, STOPPED, deployment, project_file};
+use harness::support::{App, ERROR, NAMESPACE, Placed, STOPPED, deployment, project_file};
+use harness::{Cluster, User, store, wait_for};
 
 /// Applies a role's file, and binds it as docs/access.md says.
 pub fn grant(cluster: &Cluster, user: User, role: &str) {
@@ -150,7 +150,7 @@ fn the_operator_role_is_enough_for_every_verb_and_grants_nothing_unused() {
     app.bare("preview deployment/pos-store-0001").ok();
     let console = app.on_terminal("console");
     console.wait_for_text("? help");
-    console.send(crate::harness::keys::ENTER);
+    console.send(harness::keys::ENTER);
     console.wait_for_text("Scheduled");
     drop(console);
 

@@ -6,8 +6,8 @@ use crate::access::{grant, grant_neighbours};
 use crate::adoption::{
     HOST_PORT, most_at_once_on_a_store, run_daemon_set, run_deployment, settled,
 };
-use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE, deployment};
+use harness::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE, deployment};
+use harness::{Cluster, User, store, wait_for};
 
 fn set_image(cluster: &Cluster, name: &str, tag: &str) {
     let containers = json!([{"name": "app", "image": format!("{name}:{tag}")}]);

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Prometheus, User, store, wait_for};
-use crate::support::{App, NAMESPACE, NOT_YET, STOPPED};
+use harness::support::{App, NAMESPACE, NOT_YET, STOPPED};
+use harness::{Cluster, Prometheus, User, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -4,8 +4,8 @@ mod logins;
 #[cfg(target_os = "linux")]
 mod service;
 
-use crate::harness::{Cluster, Prometheus, store};
-use crate::support::{App, NOT_YET, STOPPED, USAGE};
+use harness::support::{App, NOT_YET, STOPPED, USAGE};
+use harness::{Cluster, Prometheus, store};
 
 const STAGES: &str = "--stages 1,all --wave 1=store-0001";
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Program, User, keys, store};
-use crate::support::{App, NAMESPACE, deployment};
+use harness::support::{App, NAMESPACE, deployment};
+use harness::{Cluster, Program, User, keys, store};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

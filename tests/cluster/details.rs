@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, USAGE, deployment, project_file};
+use harness::support::{App, USAGE, deployment, project_file};
+use harness::{Cluster, User, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, store};
-use crate::support::{App, NAMESPACE, STOPPED, deployment};
+use harness::support::{App, NAMESPACE, STOPPED, deployment};
+use harness::{Cluster, store};
 
 #[test]
 #[ignore = "needs a control plane"]

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::harness::{Cluster, Signal, User, fetch, free_ports, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, USAGE};
+use harness::support::{App, ERROR, NAMESPACE, USAGE};
+use harness::{Cluster, Signal, User, fetch, free_ports, wait_for};
 
 const LEASE: &str = "rollwave.pos";
 

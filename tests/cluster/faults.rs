@@ -4,8 +4,8 @@ mod waiting;
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Signal, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED};
+use harness::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED};
+use harness::{Cluster, Signal, User, store, wait_for};
 
 /// Of the stores 1 to `all`, those of the released waves went from tag 1 to `tag` once, and the rest never moved.
 #[track_caller]

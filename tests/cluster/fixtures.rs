@@ -5,8 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, store, wait_for};
-use crate::support::{App, NAMESPACE, project_file};
+use harness::support::{App, NAMESPACE, project_file};
+use harness::{Cluster, store, wait_for};
 
 const STORES: usize = 5;
 /// It comes up only on a store that the test has cured, which is how an admission is kept in flight.

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Options, store, wait_for};
-use crate::support::{App, NAMESPACE, USAGE};
+use harness::support::{App, NAMESPACE, USAGE};
+use harness::{Cluster, Options, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

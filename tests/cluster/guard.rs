@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, User, store, wait_for, wait_for_some};
-use crate::support::{NAMESPACE, Placed, USAGE};
+use harness::support::{NAMESPACE, Placed, USAGE};
+use harness::{Cluster, User, store, wait_for, wait_for_some};
 
 const FAILOVER: Duration = Duration::from_secs(3);
 

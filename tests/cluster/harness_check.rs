@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::{
+use harness::{
     Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some,
 };
 

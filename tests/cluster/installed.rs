@@ -1,7 +1,7 @@
 //! The kubectl plugin, and names for a shell to complete.
 
-use crate::harness::{Cluster, User, wait_for, zone_of};
-use crate::support::{App, Call};
+use harness::support::{App, Call};
+use harness::{Cluster, User, wait_for, zone_of};
 
 #[test]
 #[ignore = "needs a control plane"]

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Signal, User, keys, store, wait_for};
-use crate::support::{App, Call, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE};
+use harness::support::{App, Call, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE};
+use harness::{Cluster, Signal, User, keys, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

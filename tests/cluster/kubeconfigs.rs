@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex};
 use k8s_openapi::ByteString;
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Program, User, Verdict, free_ports, wait_for};
-use crate::support::{App, Call, ERROR, NAMESPACE};
+use harness::support::{App, Call, ERROR, NAMESPACE};
+use harness::{Cluster, Program, User, Verdict, free_ports, wait_for};
 
 /// A user whose helper is this shell script, run in the cluster's folder. `give TOKEN` prints a credential.
 fn helper(cluster: &Cluster, script: &str) -> Value {

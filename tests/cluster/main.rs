@@ -2,10 +2,6 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
-#[path = "../harness/mod.rs"]
-mod harness;
-mod support;
-
 mod access;
 mod adoption;
 mod adoption_traps;

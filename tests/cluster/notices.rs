@@ -4,8 +4,8 @@ use std::sync::Mutex;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, User, Verdict, Webhook, wait_for};
-use crate::support::{App, NAMESPACE, STOPPED};
+use harness::support::{App, NAMESPACE, STOPPED};
+use harness::{Cluster, User, Verdict, Webhook, wait_for};
 
 #[test]
 #[ignore = "needs a control plane"]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Signal, store, wait_for};
-use crate::support::{App, STOPPED};
+use harness::support::{App, STOPPED};
+use harness::{Cluster, Signal, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, STOPPED, project_file};
+use harness::support::{App, ERROR, NAMESPACE, STOPPED, project_file};
+use harness::{Cluster, User, store, wait_for};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::access::grant;
-use crate::harness::{Cluster, User, store, wait_for, wait_for_some};
-use crate::support::{App, NAMESPACE, USAGE, deployment, squatter};
+use harness::support::{App, NAMESPACE, USAGE, deployment, squatter};
+use harness::{Cluster, User, store, wait_for, wait_for_some};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Passing, Verdict, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, Placed, STOPPED, USAGE};
+use harness::support::{App, ERROR, NAMESPACE, Placed, STOPPED, USAGE};
+use harness::{Cluster, Passing, Verdict, wait_for};
 
 fn behind<'a>(
     cluster: &Cluster,

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Options, User, store};
-use crate::support::{App, NAMESPACE, Placed, USAGE};
+use harness::support::{App, NAMESPACE, Placed, USAGE};
+use harness::{Cluster, Options, User, store};
 
 #[test]
 #[ignore = "needs a control plane"]

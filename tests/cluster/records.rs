@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::adoption::{run_daemon_set, settled};
-use crate::harness::{Cluster, User};
-use crate::support::{App, ERROR, NAMESPACE, STOPPED};
+use harness::support::{App, ERROR, NAMESPACE, STOPPED};
+use harness::{Cluster, User};
 
 const HEAD: &str = "rollwave.pos";
 

@@ -1,7 +1,7 @@
 //! The last released binary and this one, on the same rollout.
 
-use crate::harness::{Cluster, wait_for};
-use crate::support::{App, ERROR};
+use harness::support::{App, ERROR};
+use harness::{Cluster, wait_for};
 
 #[test]
 #[ignore = "needs a control plane"]

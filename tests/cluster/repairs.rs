@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, store, wait_for};
-use crate::support::{App, NAMESPACE, STOPPED, deployment};
+use harness::support::{App, NAMESPACE, STOPPED, deployment};
+use harness::{Cluster, store, wait_for};
 
 const KILL_FIRST: &str = "--stages 1,all --wave 1=store-0001 --strategy kill-first";
 

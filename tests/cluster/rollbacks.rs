@@ -1,7 +1,7 @@
 //! Going back: a release, some stores, or a first install.
 
-use crate::harness::{Cluster, store};
-use crate::support::{App, NOT_YET, STOPPED};
+use harness::support::{App, NOT_YET, STOPPED};
+use harness::{Cluster, store};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

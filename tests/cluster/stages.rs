@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use crate::harness::{Cluster, store};
-use crate::support::{App, NOT_YET, STOPPED, USAGE};
+use harness::support::{App, NOT_YET, STOPPED, USAGE};
+use harness::{Cluster, store};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
@@ -158,7 +158,7 @@ fn stages_keep_their_sizes_when_no_store_is_fit_at_the_start() {
 /// These need the last released binary.
 mod released {
     use super::*;
-    use crate::support::{ERROR, NAMESPACE, deployment};
+    use harness::support::{ERROR, NAMESPACE, deployment};
 
     #[test]
     #[ignore = "needs a control plane"]

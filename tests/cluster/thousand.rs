@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::harness::{Cluster, store, wait_for, zone_of};
-use crate::support::{App, STOPPED, project_file};
+use harness::support::{App, STOPPED, project_file};
+use harness::{Cluster, store, wait_for, zone_of};
 
 const STAGES: [usize; 4] = [1, 10, 100, 1000];
 const IMAGE: &str = "registry.example.com/retail/pos";

@@ -1,7 +1,7 @@
 //! The console on a Deployment that is no rollout.
 
-use crate::harness::{Cluster, Program, User, keys, wait_for};
-use crate::support::deployment;
+use harness::support::deployment;
+use harness::{Cluster, Program, User, keys, wait_for};
 
 #[test]
 #[ignore = "needs a control plane"]

@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::terminal::{Signal, keys};
 use crate::{ROLLWAVE, demo, open};
+use harness::{Signal, keys};
 
 #[test]
 fn without_a_terminal_it_says_what_to_use_instead() {

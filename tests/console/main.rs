@@ -2,14 +2,10 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
-#[allow(dead_code)]
-#[path = "../harness/terminal.rs"]
-mod terminal;
-
 mod device;
 mod tour;
 
-use terminal::{Program, Terminal};
+use harness::{Program, Terminal};
 
 const ROLLWAVE: &str = env!("CARGO_BIN_EXE_rollwave");
 

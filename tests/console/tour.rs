@@ -1,7 +1,7 @@
 //! What an operator does.
 
-use crate::terminal::{Terminal, keys};
 use crate::{demo, open};
+use harness::{Terminal, keys};
 
 fn confirm(terminal: &Terminal, key: &str) {
     terminal.send(key);

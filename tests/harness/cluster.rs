@@ -45,10 +45,10 @@ pub struct Cluster {
     images: OnceLock<Images>,
     // These are dropped in order: the real stores, the clients, the servers, their files, and only then the lock.
     pub(super) machines: Mutex<HashMap<String, Arc<Machine>>>,
-    tasks: Tasks,
+    _tasks: Tasks,
     plane: Mutex<ControlPlane>,
     scratch: Scratch,
-    lock: File,
+    _lock: File,
 }
 
 impl Cluster {
@@ -98,10 +98,10 @@ impl Cluster {
             registry,
             images: OnceLock::new(),
             machines: Mutex::default(),
-            tasks,
+            _tasks: tasks,
             plane: Mutex::new(plane),
             scratch,
-            lock,
+            _lock: lock,
         };
         cluster.add_stores(1..=stores);
         cluster.wait_for_account("default");

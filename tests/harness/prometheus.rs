@@ -14,8 +14,8 @@ pub struct Prometheus {
     prefix: &'static str,
     page: Arc<Mutex<String>>,
     process: Process,
-    exporter: Server,
-    scratch: Scratch,
+    _exporter: Server,
+    _scratch: Scratch,
 }
 
 impl Prometheus {
@@ -50,8 +50,8 @@ impl Prometheus {
             prefix,
             page,
             process: Process::spawn("prometheus", &flags, scratch.path()),
-            exporter,
-            scratch,
+            _exporter: exporter,
+            _scratch: scratch,
         }
     }
 

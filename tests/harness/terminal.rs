@@ -107,7 +107,7 @@ impl Program {
             master: Some(pty.master),
             reader: std::thread::spawn(move || for_reader.read(output)),
             shared,
-            home: self.home,
+            _home: self.home,
         }
     }
 }
@@ -120,7 +120,7 @@ pub struct Terminal {
     master: Option<Box<dyn MasterPty + Send>>,
     reader: JoinHandle<()>,
     shared: Arc<Shared>,
-    home: tempfile::TempDir,
+    _home: tempfile::TempDir,
 }
 
 impl Terminal {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 
-use crate::binary::Call;
+use harness::support::Call;
 
 #[test]
 fn as_a_plugin_the_help_says_kubectl_rollwave() {

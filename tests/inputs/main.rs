@@ -2,8 +2,6 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
-#[path = "../cluster/support/binary.rs"]
-mod binary;
 mod installed;
 
 use std::collections::BTreeSet;
@@ -11,7 +9,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::path::PathBuf;
 
-use self::binary::{Call, ERROR, Outcome, USAGE, project_file};
+use harness::support::{Call, ERROR, Outcome, USAGE, project_file};
 
 const NO_KUBECONFIG: &str = "no kubeconfig was found";
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use crate::support::{NAMESPACE, deployment};
+use harness::support::{NAMESPACE, deployment};
 
 #[track_caller]
 fn assert_never_blamed(case: &Case) {

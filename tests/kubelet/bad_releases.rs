@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use crate::harness::{fetch, free_ports};
-use crate::support::{NAMESPACE, NOT_YET, STOPPED, Status};
+use harness::support::{NAMESPACE, NOT_YET, STOPPED, Status};
+use harness::{fetch, free_ports};
 
 /// Promotes the planned release to every store, and requires that only the first ever sees it.
 #[track_caller]

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Options, store};
-use crate::support::{App, NAMESPACE, Status, deployment};
+use harness::support::{App, NAMESPACE, Status, deployment};
+use harness::{Cluster, Options, store};
 
 /// No case harms these stores, or takes up their room.
 const SHARED: [usize; 3] = [1, 2, 3];

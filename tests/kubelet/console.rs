@@ -1,7 +1,7 @@
 //! An operator's whole day, from the console.
 
 use crate::case::{Case, PATIENCE, wait_until};
-use crate::harness::{Terminal, keys};
+use harness::{Terminal, keys};
 
 #[track_caller]
 fn wait_for_text(console: &Terminal, text: &str) {

@@ -2,13 +2,6 @@
 
 #![allow(clippy::unwrap_used, clippy::expect_used)]
 
-#[path = "../harness/mod.rs"]
-mod harness;
-// The cluster tests use the rest of it.
-#[allow(dead_code, unused_imports)]
-#[path = "../cluster/support/mod.rs"]
-mod support;
-
 mod accidents;
 mod bad_releases;
 mod case;

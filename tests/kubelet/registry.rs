@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::bad_releases::assert_it_stops_at_the_first_store;
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use crate::harness::Outage;
-use crate::support::{NAMESPACE, NOT_YET, STOPPED};
+use harness::Outage;
+use harness::support::{NAMESPACE, NOT_YET, STOPPED};
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]

@@ -1,7 +1,7 @@
 //! Real kubelets report what the stand-ins are held to.
 
 use crate::case::{CLUSTER, unused_store_number};
-use crate::harness::{conformance, store};
+use harness::{conformance, store};
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]

@@ -1,4 +1,3 @@
-use crate::engine_tests::harness;
 use crate::tui::terminal::Terminal;
 
 /// Nothing makes the product panic on request, so this test runs itself in a pseudo-terminal and panics there.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::pty::{Link, Pty};
 use super::{IMAGE, binary, install, rollwave, run, stores};
-use crate::harness::{Cluster, User, store, wait_within};
+use harness::{Cluster, User, store, wait_within};
 
 const IDLE: Duration = Duration::from_secs(15);
 const MEASURES: [&str; 6] = [

@@ -7,8 +7,8 @@ mod pty;
 
 use std::process::Command;
 
-use crate::harness::{Cluster, User};
-use crate::support::{NAMESPACE, project_file};
+use harness::support::{NAMESPACE, project_file};
+use harness::{Cluster, User};
 
 const IMAGE: &str = "registry.example.com/retail/pos";
 

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{IMAGE, install, rollwave, run, stores};
-use crate::harness::{Cluster, Options, wait_within};
-use crate::support::{NAMESPACE, deployment};
+use harness::support::{NAMESPACE, deployment};
+use harness::{Cluster, Options, wait_within};
 
 const PATIENCE: Duration = Duration::from_mins(30);
 

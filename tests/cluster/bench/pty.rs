@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
-use crate::harness::{Cluster, User};
+use harness::{Cluster, User};
 
 const SIZE: PtySize = PtySize {
     rows: 50,

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Prometheus};
-use crate::support::{App, ERROR, NAMESPACE, NOT_YET};
+use harness::support::{App, ERROR, NAMESPACE, NOT_YET};
+use harness::{Cluster, Prometheus};
 
 const TOKEN: &str = "T0KEN-0F-METRICS";
 const TENANT: &str = "TENANT-0F-TILLS";

@@ -4,8 +4,8 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Prometheus, User, store, wait_for};
-use crate::support::{App, ERROR, NAMESPACE, NOT_YET, project_file};
+use harness::support::{App, ERROR, NAMESPACE, NOT_YET, project_file};
+use harness::{Cluster, Prometheus, User, store, wait_for};
 
 /// The API server takes no endpoint on loopback, so the test runs in a network namespace that has this address too.
 const POD_IP: &str = "192.0.2.1";

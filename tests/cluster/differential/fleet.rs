@@ -6,7 +6,7 @@ use super::dice::{
     DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of,
 };
 use super::rules::Rules;
-use crate::harness::{Cluster, wait_for};
+use harness::{Cluster, wait_for};
 
 /// Each is bound in every namespace. The last allows only one pod.
 pub const CLAIMS: [&str; 4] = ["first", "second", "zoned", "sole"];

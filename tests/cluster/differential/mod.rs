@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use self::dice::Dice;
 use self::fleet::Fleet;
 use self::rules::Rules;
-use crate::harness::{Answer, Cluster, User};
-use crate::support::Call;
+use harness::support::Call;
+use harness::{Answer, Cluster, User};
 
 const QUICK: u64 = 6000;
 const TEMPLATES: usize = 30;

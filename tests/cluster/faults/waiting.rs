@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use crate::harness::{Cluster, Passing, Program, Verdict, wait_for};
-use crate::support::{App, NAMESPACE, NOT_YET};
+use harness::support::{App, NAMESPACE, NOT_YET};
+use harness::{Cluster, Passing, Program, Verdict, wait_for};
 
 type Judge = Box<dyn Fn(&Passing) -> Verdict + Send>;
 

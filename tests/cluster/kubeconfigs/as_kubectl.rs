@@ -7,8 +7,8 @@ use super::pki::{
     AUTHORITY, ED25519, LOOPBACK, Order, P224, P256, P384, P521, Pki, RSA_512, RSA_1024, RSA_2048,
     RSA_2560,
 };
-use crate::harness::{Cluster, User, wait_for};
-use crate::support::Call;
+use harness::support::Call;
+use harness::{Cluster, User, wait_for};
 
 /// A refusal holds the words of rollwave's message.
 #[derive(Clone, Copy)]

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Program, User, keys, wait_for};
-use crate::support::{App, Call, ERROR, NAMESPACE, USAGE};
+use harness::support::{App, Call, ERROR, NAMESPACE, USAGE};
+use harness::{Cluster, Program, User, keys, wait_for};
 
 const AS_ANN: &str = "--as ann --as-group system:masters";
 

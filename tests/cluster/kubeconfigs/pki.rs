@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::harness::Cluster;
+use harness::Cluster;
 
 pub const P256: &str = "EC -pkeyopt ec_paramgen_curve:P-256";
 pub const P224: &str = "EC -pkeyopt ec_paramgen_curve:P-224";

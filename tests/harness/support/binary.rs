@@ -1,8 +1,5 @@
 //! Runs the real binary as a pipeline would: no terminal, and nothing from the developer's environment.
 
-// Each test binary uses a different part.
-#![allow(dead_code)]
-
 use std::ffi::OsStr;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -24,7 +21,16 @@ const PATIENCE: Duration = Duration::from_mins(2);
 const POLL: Duration = Duration::from_millis(10);
 
 pub fn project_file(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+    let harness = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let root = harness.ancestors().nth(2).unwrap();
+    root.join(path)
+}
+
+/// The binary under test.
+pub fn rollwave() -> PathBuf {
+    let path = std::env::var_os("CARGO_BIN_EXE_rollwave");
+    path.expect("`cargo test` names the binary in CARGO_BIN_EXE_rollwave")
+        .into()
 }
 
 #[must_use]
@@ -36,14 +42,14 @@ pub struct Call {
 impl Call {
     /// `home` is the home folder and the working folder. `words` are split at spaces.
     pub fn new(home: &Path, words: &str) -> Self {
-        Self::of(Path::new(env!("CARGO_BIN_EXE_rollwave")), home, words)
+        Self::of(&rollwave(), home, words)
     }
 
     /// The same through a link to the binary, which is made in `home`.
     pub fn linked(name: &str, home: &Path, words: &str) -> Self {
         let link = home.join(name);
         if !link.exists() {
-            std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_rollwave"), &link).unwrap();
+            std::os::unix::fs::symlink(rollwave(), &link).unwrap();
         }
         Self::of(&link, home, words)
     }

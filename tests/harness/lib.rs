@@ -1,10 +1,8 @@
 //! A real Kubernetes control plane on loopback, with real or stand-in kubelets, and a pseudo-terminal.
 //!
-//! Every call blocks, and panics with the cause when it fails. This module is compiled into the integration tests
-//! and into the binary's own tests, so it names its parts through `super::` only.
+//! Every call blocks, and panics with the cause when it fails.
 
-// Each test binary uses a different part.
-#![allow(dead_code, unused_imports, clippy::unwrap_used, clippy::expect_used)]
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 mod accidents;
 mod admission;
@@ -28,6 +26,7 @@ mod real;
 mod registry;
 mod relay;
 mod server;
+pub mod support;
 mod terminal;
 mod wait;
 mod webhook;

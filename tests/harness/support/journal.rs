@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::App;
 use super::app::wait_for_eq;
-use crate::harness::{PodEvent, PodRun, store};
+use crate::{PodEvent, PodRun, store};
 
 impl PodRun {
     /// The tag of the first container's image.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::app::wait_for_eq;
 use super::{App, Call, NAMESPACE, Outcome, deployment};
-use crate::harness::{Cluster, wait_for, zone_of};
+use crate::{Cluster, wait_for, zone_of};
 
 pub struct Placed<'a> {
     pub app: App<'a>,

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::{Call, Outcome, Status};
-use crate::harness::{Cluster, Program, Terminal, User, store};
+use super::{Call, Outcome, Status, rollwave};
+use crate::{Cluster, Program, Terminal, User, store};
 
 pub const NAMESPACE: &str = "retail";
 
@@ -88,8 +88,7 @@ impl<'a> App<'a> {
 
     /// As `call`, but on a terminal, where a change asks first.
     pub fn on_terminal(&self, verb: &str) -> Terminal {
-        let program =
-            Program::new(env!("CARGO_BIN_EXE_rollwave")).args([verb, self.name, "-n", NAMESPACE]);
+        let program = Program::new(rollwave()).args([verb, self.name, "-n", NAMESPACE]);
         program
             .env("KUBECONFIG", &self.kubeconfig)
             .cwd(self.cluster.dir())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::store;
+use crate::store;
 
 /// A Deployment of the image `NAME:1`. `container` and `pod` are more fields for those, in YAML's flow style.
 pub fn deployment(name: &str, container: &str, pod: &str) -> String {

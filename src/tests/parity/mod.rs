@@ -8,7 +8,7 @@ mod scenario;
 use jiff::SignedDuration;
 
 use self::ground::Ground;
-use super::harness::{Cluster, Options};
+use harness::{Cluster, Options};
 
 /// Scenarios that follow one another on the same stores.
 #[derive(Clone, Copy)]

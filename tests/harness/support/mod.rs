@@ -8,7 +8,9 @@ mod placed;
 mod status;
 
 pub use self::app::{App, NAMESPACE};
-pub use self::binary::{Call, ERROR, NOT_YET, Outcome, STOPPED, USAGE, project_file};
+pub use self::binary::{
+    Call, ERROR, Job, NOT_YET, Outcome, STOPPED, USAGE, project_file, rollwave,
+};
 pub use self::manifests::{deployment, squatter};
 pub use self::placed::Placed;
 pub use self::status::Status;

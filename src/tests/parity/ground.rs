@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::super::harness::{self, Outage, User, store};
 use crate::cluster::Cluster;
 use crate::port::{Access, Port};
 use crate::sim::{Sim, World};
+use harness::{Outage, User, store};
 
 pub struct Ground<'a> {
     /// Nothing else happens on these meanwhile.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use serde_json::Value;
 
-use crate::harness::store;
+use crate::store;
 
 pub struct Status(pub Value);
 

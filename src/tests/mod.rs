@@ -11,6 +11,3 @@ mod records;
 mod seeded;
 mod trial;
 mod unattended;
-
-#[path = "../harness/mod.rs"]
-pub mod harness;
