@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::fleet::Write;
 use crate::input::Source;
-use crate::ops::start::{Manifest, read_inventory};
+use crate::ops::files::{Manifest, read_inventory};
 use crate::rollout::inventory::Inventory;
 use crate::rollout::settings::{Overrides, Settings};
 use crate::rollout::{self, Intent, Origin, Record, Request, Start, Target, codec, names};
@@ -47,10 +47,8 @@ pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
     drive(&mut world)?;
 
     world.advance_to(now - SignedDuration::from_mins(40));
-    let (mut random, record) = (
-        fastrand::Rng::with_seed(seed),
-        record(&world)?.context("the demo has no record")?,
-    );
+    let mut random = fastrand::Rng::with_seed(seed);
+    let record = record(&world)?.context("the demo has no record")?;
     for entry in random.choose_multiple(
         record.stores.iter().filter(|entry| entry.wave > 2),
         stores.div_ceil(ONE_OFFLINE_IN),
@@ -101,10 +99,7 @@ pub fn record(world: &World) -> Result<Option<Record>> {
 /// Applies an intent and stores the result, with no session and no waiting.
 pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
     let stored = record(world)?;
-    let (release, reason) = (
-        stored.as_ref().map(|record| record.release.number),
-        Some("demo".to_owned()),
-    );
+    let release = stored.as_ref().map(|record| record.release.number);
     let forced = matches!(
         intent,
         Intent::Promote { force: true, .. } | Intent::Resume { force: true }
@@ -113,12 +108,18 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
         rollout: ROLLOUT.to_owned(),
         release,
         intent,
-        reason: reason.filter(|_| forced),
+        reason: if forced {
+            Some("demo".to_owned())
+        } else {
+            None
+        },
         by: "you".to_owned(),
         findings: None,
     };
     let applied = rollout::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
-    applied.next.map(|next| store(world, next)).transpose()?;
+    if let Some(next) = applied.next {
+        store(world, next)?;
+    }
     Ok(applied.effect)
 }
 
@@ -134,10 +135,12 @@ pub fn drive(world: &mut World) -> Result<()> {
         if plan.next.is_none() && plan.writes.is_empty() && world.next_job().is_none() {
             break;
         }
-        plan.writes
-            .iter()
-            .try_for_each(|task| world.write(&task.write))?;
-        plan.next.map(|next| store(world, next)).transpose()?;
+        for task in &plan.writes {
+            world.write(&task.write)?;
+        }
+        if let Some(next) = plan.next {
+            store(world, next)?;
+        }
         world.advance_to(world.now + SignedDuration::from_secs(4));
         world.events.clear();
     }
@@ -151,10 +154,10 @@ pub fn store(world: &mut World, next: Record) -> Result<()> {
         .get(&names::head(ROLLOUT))
         .map(|head| head.meta.seen());
     let encoded = codec::encode(next, world.now)?;
-    encoded
-        .chunks
-        .into_iter()
-        .for_each(|chunk| drop(world.write(&Write::Chunk(chunk))));
+    for chunk in encoded.chunks {
+        // A chunk that exists already has these very bytes.
+        let _ = world.write(&Write::Chunk(chunk));
+    }
     Ok(world.write(&Write::Head {
         blob: encoded.head,
         over,

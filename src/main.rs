@@ -17,11 +17,10 @@ mod tui;
 mod tests;
 
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::port::{Access, Port};
+use crate::port::{Access, Ports};
 
 /// Enough to parse two lists side by side, and few enough for a shared bastion.
 const WORKER_THREADS: usize = 2;
@@ -30,19 +29,17 @@ const WORKER_THREADS: usize = 2;
 struct Clusters;
 
 impl cli::Backend for Clusters {
-    async fn connect(&self, access: &Access<'_>) -> Result<Arc<dyn Port>> {
-        Ok(Arc::new(cluster::Cluster::connect(access).await?))
+    async fn connect(&self, access: &Access<'_>) -> Result<Ports> {
+        Ok(cluster::Cluster::connect(access).await?.into())
     }
 
     fn contexts(&self, kubeconfig: Option<&std::path::Path>) -> Vec<String> {
         cluster::Cluster::contexts(kubeconfig)
     }
 
-    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Arc<dyn Port>> {
-        Ok(sim::Sim::start(
-            demo::scene(stores, seed, jiff::Timestamp::now())?,
-            read_only,
-        ))
+    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Ports> {
+        let world = demo::scene(stores, seed, jiff::Timestamp::now())?;
+        Ok(sim::Sim::start(world, read_only).into())
     }
 }
 

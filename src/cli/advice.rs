@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Globals, Shell, out, program};
+use super::globals::Globals;
+use super::{out, program};
 use crate::fleet::text;
 use crate::ops::Snapshot;
 use crate::ops::follow::next_step::{Command, NextStep};
@@ -54,53 +55,48 @@ pub fn summary(survey: &Survey) -> String {
     )
 }
 
-impl<B> Shell<B> {
-    pub(super) fn sum_up(&self, snapshot: &Snapshot, name: &str) {
-        self.sum_up_without(snapshot, name, None);
-    }
+pub fn sum_up(globals: &Globals, snapshot: &Snapshot, name: &str) {
+    sum_up_without(globals, snapshot, name, None);
+}
 
-    /// As `sum_up`, but never advises a command that has just failed.
-    pub(super) fn sum_up_without(&self, snapshot: &Snapshot, name: &str, failed: Option<Command>) {
-        let Ok(found) = snapshot.rollout(name) else {
-            return;
+/// As `sum_up`, but never advises a command that has just failed.
+pub fn sum_up_without(globals: &Globals, snapshot: &Snapshot, name: &str, failed: Option<Command>) {
+    let Ok(found) = snapshot.rollout(name) else {
+        return;
+    };
+    out::line(format!("{name}: {}", summary(&found.survey)));
+    let mut step = NextStep::find(&found.survey, snapshot.driver(name).is_some());
+    if Some(&step.command) == failed.as_ref() {
+        step = NextStep {
+            why: "to see what stopped it".to_owned(),
+            command: Command::Console,
         };
-        out::line(format!("{name}: {}", summary(&found.survey)));
-        let mut step = NextStep::find(&found.survey, snapshot.driver(name).is_some());
-        if Some(&step.command) == failed.as_ref() {
-            step = NextStep {
-                why: "to see what stopped it".to_owned(),
-                command: Command::Console,
-            };
-        }
-        self.spell_out(step, name).print();
     }
+    spell_out(globals, step, name).print();
+}
 
-    /// Ends a command before it writes or waits, if the cluster is ahead of the record.
-    pub(super) fn stop_if_ahead(&self, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
-        let survey = &snapshot.rollout(name)?.survey;
-        Ok(survey
-            .check_not_ahead()
-            .inspect_err(|_| self.advise(snapshot, survey).print())?)
-    }
+/// Ends a command before it writes or waits, if the cluster is ahead of the record.
+pub fn stop_if_ahead(globals: &Globals, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
+    let survey = &snapshot.rollout(name)?.survey;
+    Ok(survey
+        .check_not_ahead()
+        .inspect_err(|_| advise(globals, snapshot, survey).print())?)
+}
 
-    pub(super) fn advise(&self, snapshot: &Snapshot, survey: &Survey) -> Advice {
-        let name = &survey.record.name;
-        self.spell_out(
-            NextStep::find(survey, snapshot.driver(name).is_some()),
-            name,
-        )
-    }
+pub fn advise(globals: &Globals, snapshot: &Snapshot, survey: &Survey) -> Advice {
+    let name = &survey.record.name;
+    spell_out(
+        globals,
+        NextStep::find(survey, snapshot.driver(name).is_some()),
+        name,
+    )
+}
 
-    fn spell_out(&self, NextStep { why, command }: NextStep, name: &str) -> Advice {
-        let (verb, flags) = words(&command);
-        Advice {
-            why,
-            command: format!(
-                "{} {verb} {name}{flags}{}",
-                program::name(),
-                scope(&self.globals)
-            ),
-        }
+fn spell_out(globals: &Globals, NextStep { why, command }: NextStep, name: &str) -> Advice {
+    let (verb, flags) = words(&command);
+    Advice {
+        why,
+        command: format!("{} {verb} {name}{flags}{}", program::name(), scope(globals)),
     }
 }
 

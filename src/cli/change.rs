@@ -1,30 +1,19 @@
 //! The path that every change takes: show it, ask, commit it, and wait for it.
 
-use std::io::{IsTerminal, Write};
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 
+use super::args::Named;
+use super::backend::Backend;
+use super::consent::Consent;
 use super::select::Selection;
-use super::wait::Wait;
-use super::{Backend, Named, Shell, out};
+use super::shell::Shell;
+use super::wait::{Wait, waiter};
+use super::{advice, out};
 use crate::ops::follow::Awaited;
 use crate::ops::follow::next_step::Command;
-use crate::ops::{Committed, Error, MOST_FOR_A_YES, Proposal, Session};
+use crate::ops::{Committed, Error, Proposal, Session, recheck};
 use crate::rollout::{Intent, Rejection, Request, Survey};
-
-#[derive(Args)]
-pub struct Consent {
-    /// Show what would be done, and write nothing
-    #[arg(long)]
-    pub dry_run: bool,
-    /// Do not ask
-    #[arg(short, long)]
-    pub yes: bool,
-    /// Why, for the history
-    #[arg(long, value_name = "TEXT")]
-    pub reason: Option<String>,
-}
 
 #[derive(Args)]
 pub struct Change {
@@ -37,89 +26,17 @@ pub struct Change {
     consent: Consent,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Answer {
-    DryRun,
-    /// By a flag, or by there being nobody to ask.
-    Assumed,
-    Confirmed,
-}
-
-pub fn on_terminal() -> bool {
-    std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
-}
-
-impl Consent {
-    /// Asks about what has just been shown. A no is an error.
-    pub fn ask(&self, session: &Session, title: &str, stores: usize) -> Result<Answer> {
-        if self.dry_run {
-            out::aside("Dry run: nothing was written.");
-            return Ok(Answer::DryRun);
-        }
-        session.check_writable()?;
-        if self.yes || !on_terminal() {
-            return Ok(Answer::Assumed);
-        }
-        let (place, many) = (session.place(), stores > MOST_FOR_A_YES);
-        out::aside(format!(
-            "{title}, in context {}, namespace {}?",
-            place.context, place.namespace
-        ));
-        let _ = write!(
-            std::io::stderr(),
-            "{}",
-            if many {
-                format!("Type the number of stores, {stores}, to go on: ")
-            } else {
-                "[y/N] ".to_owned()
-            }
-        );
-        let mut typed = String::new();
-        std::io::stdin().read_line(&mut typed)?;
-        match typed.trim().to_lowercase().as_str() {
-            typed if many && typed == stores.to_string() => Ok(Answer::Confirmed),
-            "y" | "yes" if !many => Ok(Answer::Confirmed),
-            _ => bail!("not confirmed, so nothing was written"),
-        }
-    }
-
-    /// `None` after a dry run.
-    pub async fn commit(
-        &self,
-        session: &Session,
-        proposal: &Proposal,
-    ) -> Result<Option<Committed>> {
-        let effect = &proposal.effect;
-        if proposal.next.is_none() {
-            let unchanged = Committed {
-                effect: effect.clone(),
-                changed: false,
-                release: proposal.request.release.unwrap_or(0),
-            };
-            return Ok(Some(unchanged).filter(|_| !self.dry_run));
-        }
-        let answer = self.ask(session, &effect.title, effect.stores.len())?;
-        if answer == Answer::DryRun {
-            return Ok(None);
-        }
-        if proposal.request.intent != Intent::Pause {
-            session.ready().await?;
-        }
-        Ok(Some(
-            session
-                .commit(proposal, answer == Answer::Confirmed)
-                .await?,
-        ))
-    }
-}
-
 /// How a command follows the work that it sets going.
 pub struct Following<'a> {
-    pub wait: &'a Wait,
-    pub stores: Option<&'a Selection>,
+    wait: &'a Wait,
+    stores: Option<&'a Selection>,
 }
 
-impl Following<'_> {
+impl<'a> Following<'a> {
+    pub fn new(wait: &'a Wait, stores: Option<&'a Selection>) -> Self {
+        Self { wait, stores }
+    }
+
     async fn follow(
         &self,
         session: &Session,
@@ -138,11 +55,13 @@ impl Following<'_> {
         let Some(awaited) = after(intent, &committed.effect.stores) else {
             return Ok(());
         };
-        self.wait
-            .follow(session, rollout, committed.release, &awaited)
-            .await?;
+        if !self.wait.no_wait {
+            waiter(self.wait.timeout)
+                .follow(session, rollout, committed.release, &awaited)
+                .await?;
+        }
 
-        let snapshot = session.snapshot();
+        let snapshot = session.view.snapshot();
         let survey = &snapshot.rollout(rollout)?.survey;
         // With --no-wait, work that has yet to settle has left nothing behind.
         if awaited.verdict(survey, committed.release).is_some()
@@ -163,11 +82,11 @@ impl Change {
     ) -> Result<()> {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
-        let snapshot = session.rule_out_lag(session.ready().await?).await?;
+        let snapshot = session.view.ready_without_lag().await?;
         let survey = &snapshot.rollout(name)?.survey;
         let intent = intent(survey);
         if !matches!(intent, Ok(Intent::Recover)) {
-            shell.stop_if_ahead(&snapshot, name)?;
+            advice::stop_if_ahead(&shell.globals, &snapshot, name)?;
         }
         let intent = intent?;
         let is_resume = matches!(intent, Intent::Resume { .. });
@@ -177,10 +96,8 @@ impl Change {
             && survey.hidden_release().is_some();
 
         let seen = self.release.unwrap_or(survey.record.release.number);
-        let proposal = match session
-            .propose_change(name, seen, intent, self.consent.reason.clone())
-            .await
-        {
+        let reason = self.consent.reason.clone();
+        let proposal = match Proposal::prepare(&session, name, seen, intent, reason).await {
             Err(refusal @ Error::Rejected(Rejection::Stopped(_))) if is_resume => {
                 self.sum_up_refused_resume(shell, &session).await;
                 return Err(refusal.into());
@@ -198,8 +115,12 @@ impl Change {
             Some(following) => following.follow(&session, &proposal, &committed).await,
             None => Ok(()),
         };
-        let failed = (is_resume && followed.is_err()).then_some(Command::Resume);
-        shell.sum_up_without(&session.snapshot(), name, failed);
+        let failed = if is_resume && followed.is_err() {
+            Some(Command::Resume)
+        } else {
+            None
+        };
+        advice::sum_up_without(&shell.globals, &session.view.snapshot(), name, failed);
         followed?;
         match committed.effect.shortfall {
             Some(shortfall) if !withdraws_a_plan => Err(shortfall.into()),
@@ -211,8 +132,13 @@ impl Change {
     async fn sum_up_refused_resume(&self, shell: &Shell<impl Backend>, session: &Session) {
         let name = &self.rollout.name;
         if !self.consent.dry_run && session.check_writable().is_ok() {
-            let _ = session.store_checks(name).await;
+            let _ = recheck::run_and_store(session, name).await;
         }
-        shell.sum_up_without(&session.snapshot(), name, Some(Command::Resume));
+        advice::sum_up_without(
+            &shell.globals,
+            &session.view.snapshot(),
+            name,
+            Some(Command::Resume),
+        );
     }
 }

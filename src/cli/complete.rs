@@ -3,45 +3,26 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use clap::{Arg, Args, Command, CommandFactory};
-use clap_complete::env::Shells;
+use clap::{Arg, Command, CommandFactory};
 use clap_complete::{ArgValueCompleter, CompleteEnv, CompletionCandidate};
 use futures::StreamExt;
 
-use super::{Backend, Cli, out, program};
+use super::backend::Backend;
+use super::commands::completions::VARIABLE;
+use super::parser::Cli;
+use super::{out, program};
 use crate::config::Config;
 use crate::fleet::{Change, Event, Labels, labels};
 use crate::port::{Access, Feed, Impersonation};
 use crate::rollout::codec;
 
-/// Set by the script, to the shell's name.
-const VARIABLE: &str = "ROLLWAVE_COMPLETE";
 /// What kubectl runs to complete a plugin's words.
 const KUBECTL_HOOK: &str = "kubectl_complete-rollwave";
 /// The prompt is frozen meanwhile.
 const PATIENCE: Duration = Duration::from_millis(1500);
-
-#[derive(Args)]
-pub struct Completions {
-    /// The shell
-    #[arg(value_parser = ["bash", "zsh", "fish", "elvish", "powershell"])]
-    shell: String,
-}
-
-impl Completions {
-    pub fn run(self) -> Result<()> {
-        let shells = Shells::builtins();
-        let shell = shells.completer(&self.shell).context("no such shell")?;
-        let mut script = Vec::new();
-        shell.write_registration(VARIABLE, "rollwave", "rollwave", "rollwave", &mut script)?;
-        Ok(std::io::stdout().write_all(&script)?)
-    }
-}
 
 /// Answers a shell or kubectl, if that is who called, and returns whether it did.
 pub fn answer<B: Backend + Default>() -> bool {
@@ -52,12 +33,13 @@ pub fn answer<B: Backend + Default>() -> bool {
             .unwrap_or(true);
     }
     let words: Vec<OsString> = std::env::args_os().collect();
-    let (last, here) = (words.len() - 1, std::env::current_dir().ok());
+    let last = words.len() - 1;
+    let here = std::env::current_dir().ok();
     let found = clap_complete::engine::complete(&mut command::<B>(), words, last, here.as_deref());
     let found = found.unwrap_or_default();
-    found
-        .iter()
-        .for_each(|candidate| out::line(candidate.get_value().to_string_lossy()));
+    for candidate in &found {
+        out::line(candidate.get_value().to_string_lossy());
+    }
     // Cobra's directives: 4 keeps file names out, and 2 keeps the space from following a folder.
     let is_folder =
         |candidate: &CompletionCandidate| candidate.get_value().to_string_lossy().ends_with('/');
@@ -113,12 +95,10 @@ fn candidates(typed: &str, names: BTreeSet<String>) -> Vec<CompletionCandidate> 
 fn look_up<B: Backend + Default>(names: Names) -> BTreeSet<String> {
     // A credential helper must neither print over the prompt nor read from it.
     if let Ok(null) = File::options().read(true).write(true).open("/dev/null") {
-        let _ = (
-            rustix::stdio::dup2_stderr(&null),
-            rustix::stdio::dup2_stdin(&null),
-        );
+        let _ = rustix::stdio::dup2_stderr(&null);
+        let _ = rustix::stdio::dup2_stdin(&null);
     }
-    // On a thread, because a credential helper blocks where no timer can end it.
+    // The look-up has a thread of its own, because a credential helper blocks where no timer can end it.
     let (send, receive) = std::sync::mpsc::channel();
     std::thread::spawn(move || {
         if let Ok(runtime) = tokio::runtime::Builder::new_current_thread()
@@ -139,13 +119,10 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
     let words: Vec<String> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    let [kubeconfig, context, namespace, config] = [
-        &["--kubeconfig"][..],
-        &["--context"],
-        &["--namespace", "-n"],
-        &["--config"],
-    ]
-    .map(|flag| value(&words, flag));
+    let kubeconfig = value(&words, &["--kubeconfig"]);
+    let context = value(&words, &["--context"]);
+    let namespace = value(&words, &["--namespace", "-n"]);
+    let config = value(&words, &["--config"]);
     let access = Access {
         kubeconfig: kubeconfig.as_deref().map(Path::new),
         context: context.as_deref(),
@@ -166,39 +143,30 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
         ),
         Names::Nodes | Names::Zones => Feed::Nodes,
     };
-    Some(
-        match (
-            backend
-                .connect(&access)
-                .await
+    let ports = backend.connect(&access).await.ok()?;
+    let listed = ports.watcher.watch(feed).next().await?.ok()?;
+    let found = match (listed, names) {
+        (Event::Record(Change::Listed(heads)), _) => heads
+            .iter()
+            .filter_map(|head| head.meta.labels.get(labels::ROLLOUT))
+            .map(str::to_owned)
+            .collect(),
+        (Event::Node(Change::Listed(nodes)), Names::Zones) => {
+            let label = Config::load(config.as_deref().map(Path::new))
                 .ok()?
-                .watch(feed)
-                .next()
-                .await?
-                .ok()?,
-            names,
-        ) {
-            (Event::Record(Change::Listed(heads)), _) => heads
+                .defaults()
+                .zone_label;
+            nodes
                 .iter()
-                .filter_map(|head| head.meta.labels.get(labels::ROLLOUT))
-                .map(str::to_owned)
-                .collect(),
-            (Event::Node(Change::Listed(nodes)), Names::Zones) => {
-                let label = Config::load(config.as_deref().map(Path::new))
-                    .ok()?
-                    .defaults()
-                    .zone_label;
-                nodes
-                    .iter()
-                    .map(|node| node.zone(label.as_deref()).to_owned())
-                    .collect()
-            }
-            (Event::Node(Change::Listed(nodes)), _) => {
-                nodes.iter().map(|node| node.name.to_string()).collect()
-            }
-            _ => return None,
-        },
-    )
+                .map(|node| node.zone(label.as_deref()).to_owned())
+                .collect()
+        }
+        (Event::Node(Change::Listed(nodes)), _) => {
+            nodes.iter().map(|node| node.name.to_string()).collect()
+        }
+        _ => return None,
+    };
+    Some(found)
 }
 
 /// The last of a flag's values.

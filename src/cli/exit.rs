@@ -18,23 +18,12 @@ pub fn usage(cause: impl Into<String>) -> anyhow::Error {
 
 pub fn code(result: anyhow::Result<()>) -> ExitCode {
     let Err(error) = result else {
+        tracing::info!(code = 0, "exiting");
         return ExitCode::SUCCESS;
     };
-    let code = match (
-        error.downcast_ref::<Error>(),
-        error.downcast_ref::<Rejection>(),
-    ) {
-        (Some(Error::Rejected(rejection)), _) | (_, Some(rejection)) => match rejection {
-            Rejection::Invalid(_) | Rejection::Manifest(_) => USAGE,
-            Rejection::Stopped(_) => STOPPED,
-            Rejection::NotYet(_) => NOT_YET,
-            Rejection::Unreadable(_) => ERROR,
-        },
-        (Some(Error::Input(_) | Error::NoRollout { .. }), _) => USAGE,
-        (Some(Error::Stale(_)), _) => NOT_YET,
-        _ if error.is::<InputError>() => USAGE,
-        _ => ERROR,
-    };
+    let code = code_of(&error);
+    // The message stays out of the log, as it may quote a line of a config file or a manifest.
+    tracing::warn!(code, "exiting");
     let label = match code {
         STOPPED => "stopped",
         NOT_YET => "not yet",
@@ -42,4 +31,28 @@ pub fn code(result: anyhow::Result<()>) -> ExitCode {
     };
     out::aside(format!("{label}: {error:#}"));
     ExitCode::from(code)
+}
+
+fn code_of(error: &anyhow::Error) -> u8 {
+    if let Some(rejection) = error.downcast_ref::<Rejection>() {
+        return code_of_rejection(rejection);
+    }
+    if error.is::<InputError>() {
+        return USAGE;
+    }
+    match error.downcast_ref::<Error>() {
+        Some(Error::Rejected(rejection)) => code_of_rejection(rejection),
+        Some(Error::Input(_) | Error::NoRollout { .. }) => USAGE,
+        Some(Error::Stale(_)) => NOT_YET,
+        Some(Error::Port(_)) | None => ERROR,
+    }
+}
+
+fn code_of_rejection(rejection: &Rejection) -> u8 {
+    match rejection {
+        Rejection::Invalid(_) | Rejection::Manifest(_) => USAGE,
+        Rejection::Stopped(_) => STOPPED,
+        Rejection::NotYet(_) => NOT_YET,
+        Rejection::Unreadable(_) => ERROR,
+    }
 }

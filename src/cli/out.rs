@@ -25,7 +25,7 @@ pub fn is_read(line: &str) -> bool {
     writeln!(std::io::stdout(), "{}", text::plain(line)).is_ok()
 }
 
-/// For standard error.
+/// Prints a line on standard error.
 pub fn aside(line: impl AsRef<str>) {
     let _ = writeln!(std::io::stderr(), "{}", text::plain(line.as_ref()));
 }
@@ -68,11 +68,12 @@ pub fn effect(effect: &Effect) {
         ));
     }
     diff(&effect.diff);
-    effect
-        .notes
-        .iter()
-        .for_each(|note| line(format!("  {note}")));
-    effect.warnings.iter().for_each(|words| warning(words));
+    for note in &effect.notes {
+        line(format!("  {note}"));
+    }
+    for words in &effect.warnings {
+        warning(words);
+    }
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
@@ -82,10 +83,12 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [
         rows.into_iter()
             .map(|row| row.map(|cell| text::plain(&cell).into_owned())),
     );
-    table
-        .column_iter_mut()
-        .for_each(|column| _ = column.set_padding((0, 2)));
-    table.lines().for_each(|row| put(row.trim_end()));
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    for row in table.lines() {
+        put(row.trim_end());
+    }
 }
 
 /// Prints `{"format": 1, …}`.

@@ -43,16 +43,15 @@ impl Listed {
 pub fn read_list(flag: &str, values: &[String]) -> Result<Vec<Listed>> {
     let mut listed = Vec::new();
     for value in values {
-        let (before, file) = (listed.len(), value.strip_prefix('@'));
-        let source = file.map_or_else(
-            || {
-                Ok(Source {
-                    name: String::new(),
-                    text: value.clone(),
-                })
+        let before = listed.len();
+        let file = value.strip_prefix('@');
+        let source = match file {
+            Some(file) => Source::read(Path::new(file))?,
+            None => Source {
+                name: String::new(),
+                text: value.clone(),
             },
-            |file| Source::read(Path::new(file)),
-        )?;
+        };
         listed.extend(
             input::read_names(&source)
                 .into_iter()
@@ -80,14 +79,17 @@ impl Selection {
     /// The nodes, in lower case, and the zones.
     pub fn read(&self) -> Result<(Vec<Listed>, Vec<Listed>)> {
         let mut nodes = read_list("--nodes", &self.nodes)?;
-        nodes
-            .iter_mut()
-            .for_each(|node| node.name.make_ascii_lowercase());
+        for node in &mut nodes {
+            node.name.make_ascii_lowercase();
+        }
         Ok((nodes, read_list("--zones", &self.zones)?))
     }
 
     /// `None` when neither flag was given.
     pub fn resolve(&self, survey: &Survey) -> Result<Option<Vec<Name>>> {
+        if self.is_empty() {
+            return Ok(None);
+        }
         let (nodes, zones) = self.read()?;
         let mut stores = Vec::new();
         for node in &nodes {
@@ -104,7 +106,7 @@ impl Selection {
                     .map_err(|cause| zone.error(cause))?,
             );
         }
-        Ok((!self.is_empty()).then_some(stores))
+        Ok(Some(stores))
     }
 
     pub fn required(&self, survey: &Survey) -> Result<Vec<Name>> {

@@ -1,13 +1,15 @@
 //! Runs a release's metric checks.
 
-use futures::future::join_all;
-use tokio::time::timeout;
+use std::sync::Arc;
 
-use super::{Error, Session, Snapshot, commit};
+use futures::future::join_all;
+
+use super::error::Error;
+use crate::config::prometheus::Servers;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Labels, text};
-use crate::port::PortError;
-use crate::rollout::checks::{self, Findings};
+use crate::port::{Clock, Metrics, PortError};
+use crate::rollout::checks::Findings;
 use crate::rollout::record::Checked;
 use crate::rollout::{Name, Record, Survey, promql};
 
@@ -21,51 +23,61 @@ const NODE_LABELS: [&str; 6] = [
     "instance",
 ];
 
-impl Session {
-    /// `None` when there is nothing to check.
-    pub(super) async fn run_checks(&self, survey: &Survey) -> Option<Findings> {
-        let (record, policy, [updated, rest]) = (
-            &survey.record,
-            survey.record.policy(),
-            survey.groups_to_check()?,
-        );
-        let (source, at) = (policy.prometheus.as_ref()?, self.now());
-        let run = async |query: &String| {
-            let series = self
-                .query(source, &promql::fill(query, &updated, &rest))
-                .await
-                .map_err(|error| error.to_string())?;
-            let absent = if series.is_empty() {
-                self.absent(record, source, query).await
-            } else {
-                Ok(None)
-            };
-            absent
-                .map_err(|error| error.to_string())?
-                .map_or(Ok(series), Err)
-        };
-        let (mut failure, mut stores) = (None, Some(Vec::new()));
-        for (query, answer) in policy
-            .checks
-            .iter()
-            .zip(join_all(policy.checks.iter().map(run)).await)
-        {
+#[derive(Clone)]
+pub struct Checker {
+    metrics: Arc<dyn Metrics>,
+    clock: Arc<dyn Clock>,
+    servers: Arc<Servers>,
+}
+
+impl Checker {
+    pub fn new(metrics: Arc<dyn Metrics>, clock: Arc<dyn Clock>, servers: Servers) -> Self {
+        Self {
+            metrics,
+            clock,
+            servers: Arc::new(servers),
+        }
+    }
+
+    /// Returns `None` when there is nothing to check.
+    pub async fn run(&self, survey: &Survey) -> Option<Findings> {
+        let record = &survey.record;
+        let policy = record.policy();
+        let [updated, rest] = survey.groups_to_check()?;
+        let source = policy.prometheus.as_ref()?;
+        let at = self.clock.now();
+        let runs = policy.checks.iter().map(|query| {
+            let filled = promql::fill(query, &updated, &rest);
+            self.run_one(record, source, query, filled)
+        });
+        let answers = join_all(runs).await;
+
+        let mut failure = None;
+        // It becomes `None` once a query gives no answer, as no store is then known to pass.
+        let mut stores = Some(Vec::new());
+        for (query, answer) in policy.checks.iter().zip(answers) {
             let check = format!("the check `{}`", text::shorten(query, 80));
             match answer {
                 Ok(series) if series.is_empty() => {}
                 Ok(series) => {
-                    let named = series
-                        .iter()
-                        .filter_map(|labels| store_of(labels, query, survey));
-                    stores.iter_mut().for_each(|stores| {
-                        stores.extend(named.clone().map(|name| (name, format!("{check} fails"))))
-                    });
-                    failure.get_or_insert(format!("{check} fails"));
+                    let reason = format!("{check} fails");
+                    if let Some(stores) = &mut stores {
+                        let named = series
+                            .iter()
+                            .filter_map(|labels| store_of(labels, query, survey));
+                        stores.extend(named.map(|name| (name, reason.clone())));
+                    }
+                    failure.get_or_insert(reason);
                 }
                 Err(cause) => {
-                    (failure, stores) = (Some(format!("{check} gave no verdict: {cause}")), None)
+                    failure = Some(format!("{check} gave no verdict: {cause}"));
+                    stores = None;
                 }
             }
+        }
+        match &failure {
+            None => tracing::info!(rollout = record.name, "the checks pass"),
+            Some(cause) => tracing::warn!(rollout = record.name, cause, "the checks fail"),
         }
         Some(Findings {
             release: record.release.number,
@@ -78,81 +90,80 @@ impl Session {
         })
     }
 
-    /// Runs checks that have failed again and stores the result, for a command that will not stay to see a driver do so.
-    pub async fn recheck(&self, name: &str) -> Result<(), Error> {
-        let snapshot = self.snapshot();
-        let found = snapshot.rollout(name)?;
-        if found
-            .stored
-            .checked
-            .as_ref()
-            .is_none_or(|checked| checked.failure.is_none())
-        {
-            return Ok(());
+    /// The series that fail one check, or why it gave no verdict.
+    async fn run_one(
+        &self,
+        record: &Record,
+        source: &Prometheus,
+        query: &str,
+        filled: String,
+    ) -> Result<Vec<Labels>, String> {
+        let series = self
+            .query(source, &filled)
+            .await
+            .map_err(|error| error.to_string())?;
+        if !series.is_empty() {
+            return Ok(series);
         }
-        self.store_checks(name).await
+        match self.find_absent_metric(record, source, query).await {
+            Ok(None) => Ok(series),
+            Ok(Some(why)) => Err(why),
+            Err(error) => Err(error.to_string()),
+        }
     }
 
-    /// Runs the checks and stores what they find, whatever was stored before.
-    pub async fn store_checks(&self, name: &str) -> Result<(), Error> {
-        let snapshot = self.snapshot();
-        let found = snapshot.rollout(name)?;
-        let (mut next, findings) = (
-            Record::clone(&found.stored),
-            self.run_checks(&found.survey).await,
-        );
-        checks::absorb(&mut next, findings.as_ref(), self.now());
-        if next == *found.stored || !found.survey.is_record_current() {
-            return Ok(());
-        }
-        match commit::store(self, next, Some(found)).await {
-            Ok(()) => {
-                let is_stored = |later: &Snapshot| {
-                    later
-                        .rollout(name)
-                        .is_ok_and(|later| later.head != found.head)
-                };
-                let _ = timeout(commit::CATCH_UP, self.until(is_stored)).await;
+    /// Has Prometheus judge a new release's queries, and returns warnings.
+    pub async fn validate(&self, record: &Record) -> Result<Vec<String>, Error> {
+        let policy = record.policy();
+        let Some(source) = &policy.prometheus else {
+            return Ok(Vec::new());
+        };
+        let fleet = all_stores(record);
+        let mut warnings = Vec::new();
+        for query in &policy.checks {
+            // The query is tried at its longest, which may be too long for a gateway or take another right.
+            match self
+                .query(source, &promql::fill(query, &fleet, &fleet))
+                .await
+            {
+                Ok(_) => {}
+                Err(PortError::Refused { message, .. }) => {
+                    return Err(Error::invalid(format!("--check '{query}': {message}")));
+                }
+                Err(error) => return Err(error.into()),
             }
-            // If another writer came first, that is a driver, and it runs them itself.
-            Err(Error::Port(PortError::Conflict(_))) => {}
-            Err(error) => self.remark(
-                name,
-                &format!("cannot store what the checks found: {error}"),
-            ),
+            // This is only a warning, as the new version may be the first to export the metric.
+            if let Some(why) = self.find_absent_metric(record, source, query).await? {
+                warnings.push(format!("the gate stays closed while {why}"));
+            }
         }
-        Ok(())
+        Ok(warnings)
     }
 
     async fn query(&self, source: &Prometheus, query: &str) -> Result<Vec<Labels>, PortError> {
-        let login = self
-            .prometheus
-            .login(source)
-            .map_err(PortError::Unreachable)?;
-        self.port.query(source, &login, query).await
+        let login = self.servers.login(source).map_err(PortError::Unreachable)?;
+        self.metrics.query(source, &login, query).await
     }
 
     /// A query on a misspelt metric or label, or on a label that holds no store's name, returns nothing and so would
     /// pass for ever.
-    async fn absent(
+    async fn find_absent_metric(
         &self,
         record: &Record,
         source: &Prometheus,
         query: &str,
     ) -> Result<Option<String>, PortError> {
-        let fleet = everywhere(record);
+        let fleet = all_stores(record);
+        let may_be_absent = &record.policy().may_be_absent;
         for (metric, picker) in promql::metrics(query) {
+            if may_be_absent.iter().any(|known| known == metric) {
+                continue;
+            }
             let having = picker
                 .map(|picker| format!(",{}", picker.matching(&fleet)))
                 .unwrap_or_default();
             let probe = format!("count({{__name__={metric:?}{having}}})");
-            if !record
-                .policy()
-                .may_be_absent
-                .iter()
-                .any(|known| known == metric)
-                && self.query(source, &probe).await?.is_empty()
-            {
+            if self.query(source, &probe).await?.is_empty() {
                 let with = picker
                     .map(|picker| format!(" whose {} names a store", picker.label))
                     .unwrap_or_default();
@@ -163,36 +174,9 @@ impl Session {
         }
         Ok(None)
     }
-
-    /// Has Prometheus judge a new release's queries, and returns warnings.
-    pub(super) async fn try_checks(&self, record: &Record) -> Result<Vec<String>, Error> {
-        let (policy, fleet, mut warnings) = (record.policy(), everywhere(record), Vec::new());
-        let Some(source) = &policy.prometheus else {
-            return Ok(warnings);
-        };
-        for query in &policy.checks {
-            // At its longest, which may be too long for a gateway or take another right.
-            match self
-                .query(source, &promql::fill(query, &fleet, &fleet))
-                .await
-            {
-                Err(PortError::Refused { message, .. }) => {
-                    return Err(Error::invalid(format!("--check '{query}': {message}")));
-                }
-                answer => drop(answer?),
-            }
-            // The new version may be the first to export it.
-            warnings.extend(
-                self.absent(record, source, query)
-                    .await?
-                    .map(|why| format!("the gate stays closed while {why}")),
-            );
-        }
-        Ok(warnings)
-    }
 }
 
-fn everywhere(record: &Record) -> Vec<&str> {
+fn all_stores(record: &Record) -> Vec<&str> {
     record.stores.iter().map(|entry| &*entry.name).collect()
 }
 

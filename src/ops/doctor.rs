@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
-use super::{Session, Snapshot};
+use super::session::Session;
+use super::snapshot::{Rollout, Snapshot};
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::{labels, text};
 use crate::port::{PortError, Right};
@@ -86,7 +87,8 @@ impl Role {
     }
 
     fn rights(&self) -> Vec<Right<'_>> {
-        let (namespaced, mut rights) = (self.is_namespaced(), Vec::new());
+        let namespaced = self.is_namespaced();
+        let mut rights = Vec::new();
         for rule in &self.rules {
             for group in &rule.api_groups {
                 for resource in &rule.resources {
@@ -103,86 +105,86 @@ impl Role {
     }
 }
 
-impl Session {
-    /// `zone_label` is the one that a first release would use.
-    pub async fn examine(&self, zone_label: Option<&str>) -> Vec<Check> {
-        let version = match self.port.version().await {
-            Ok(version) => version,
-            Err(error) => return vec![unconnected(&error)],
-        };
-        let place = self.place();
-        let mode = if place.read_only { ", read-only" } else { "" };
-        let found = format!(
-            "context {}, namespace {}, as {}{mode}",
-            place.context,
-            place.namespace,
-            self.user().await
-        );
-        let mut checks = vec![Check::ok("connection", found), judge_version(&version)];
-        match serde_saphyr::from_multiple::<Role>(OPERATOR) {
-            Ok(roles) => {
-                checks.extend(join_all(roles.iter().map(|role| self.check_role(role))).await)
-            }
-            Err(error) => checks.push(Check::failed(
-                "rights",
-                error.to_string(),
-                "install rollwave again",
-            )),
+/// `zone_label` is the one that a first release would use.
+pub async fn examine(session: &Session, zone_label: Option<&str>) -> Vec<Check> {
+    let version = match session.ports.identity.server_version().await {
+        Ok(version) => version,
+        Err(error) => return vec![unconnected(&error)],
+    };
+    let place = session.place();
+    let mode = if place.read_only { ", read-only" } else { "" };
+    let found = format!(
+        "context {}, namespace {}, as {}{mode}",
+        place.context,
+        place.namespace,
+        session.user().await
+    );
+    let mut checks = vec![Check::ok("connection", found), judge_version(&version)];
+    match serde_saphyr::from_multiple::<Role>(OPERATOR) {
+        Ok(roles) => {
+            checks.extend(join_all(roles.iter().map(|role| check_role(session, role))).await)
         }
-        match async { self.rule_out_lag(self.ready().await?).await }.await {
-            Ok(snapshot) => {
-                checks.push(zones(&snapshot, zone_label));
-                checks.extend(drivers(&snapshot));
-            }
-            Err(error) => checks.push(Check::failed(
-                "fleet",
-                format!("zones and drivers were not checked: {error}"),
-                "mend that, and run this again",
-            )),
-        }
-        checks
+        Err(error) => checks.push(Check::failed(
+            "rights",
+            error.to_string(),
+            "install rollwave again",
+        )),
     }
+    match session.view.ready_without_lag().await {
+        Ok(snapshot) => {
+            checks.push(zones(&snapshot, zone_label));
+            checks.extend(drivers(&snapshot));
+        }
+        Err(error) => checks.push(Check::failed(
+            "fleet",
+            format!("zones and drivers were not checked: {error}"),
+            "mend that, and run this again",
+        )),
+    }
+    checks
+}
 
-    async fn check_role(&self, role: &Role) -> Check {
-        let (rights, name, namespace) =
-            (role.rights(), &role.metadata.name, &self.place().namespace);
-        let answers = join_all(rights.iter().map(|right| self.port.may(right))).await;
-        let mut missing = Vec::new();
-        for (right, answer) in rights.iter().zip(answers) {
-            match answer {
-                Ok(true) => {}
-                Ok(false) => missing.push(format!("{} {}", right.verb, right.resource)),
-                Err(error) => {
-                    let found = format!("those of {name} were not checked: {error}");
-                    return Check::failed(
-                        "rights",
-                        found,
-                        format!("try kubectl auth can-i --list -n {namespace}"),
-                    );
-                }
+async fn check_role(session: &Session, role: &Role) -> Check {
+    let rights = role.rights();
+    let name = &role.metadata.name;
+    let namespace = &session.place().namespace;
+    let identity = &session.ports.identity;
+    let answers = join_all(rights.iter().map(|right| identity.may(right))).await;
+    let mut missing = Vec::new();
+    for (right, answer) in rights.iter().zip(answers) {
+        match answer {
+            Ok(true) => {}
+            Ok(false) => missing.push(format!("{} {}", right.verb, right.resource)),
+            Err(error) => {
+                let found = format!("those of {name} were not checked: {error}");
+                return Check::failed(
+                    "rights",
+                    found,
+                    format!("try kubectl auth can-i --list -n {namespace}"),
+                );
             }
         }
-        if missing.is_empty() {
-            return Check::ok("rights", format!("all {} of {name}", rights.len()));
-        }
-        let binding = if role.is_namespaced() {
-            format!("rolebinding BINDING -n {namespace} --role {name}")
-        } else {
-            format!("clusterrolebinding BINDING --clusterrole {name}")
-        };
-        let found = format!("of {name}, you lack: {}", missing.join(", "));
-        let mend = format!(
-            "as an admin: kubectl apply -n {namespace} -f assets/rbac/operator.yaml; kubectl create {binding} --user USER"
-        );
-        if name == OPTIONAL_ROLE {
-            Check::warning(
-                "rights",
-                found + "; so placement is judged from this namespace alone",
-                mend,
-            )
-        } else {
-            Check::failed("rights", found, mend)
-        }
+    }
+    if missing.is_empty() {
+        return Check::ok("rights", format!("all {} of {name}", rights.len()));
+    }
+    let binding = if role.is_namespaced() {
+        format!("rolebinding BINDING -n {namespace} --role {name}")
+    } else {
+        format!("clusterrolebinding BINDING --clusterrole {name}")
+    };
+    let found = format!("of {name}, you lack: {}", missing.join(", "));
+    let mend = format!(
+        "as an admin: kubectl apply -n {namespace} -f assets/rbac/operator.yaml; kubectl create {binding} --user USER"
+    );
+    if name == OPTIONAL_ROLE {
+        Check::warning(
+            "rights",
+            found + "; so placement is judged from this namespace alone",
+            mend,
+        )
+    } else {
+        Check::failed("rights", found, mend)
     }
 }
 
@@ -217,15 +219,11 @@ fn judge_version(version: &str) -> Check {
 
 fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
     let own = snapshot
-        .rollouts
-        .values()
-        .flatten()
+        .readable_rollouts()
         .find_map(|found| found.stored.settings().zone_label.as_deref());
     let label = own.or(default);
     let uses_servers = snapshot
-        .rollouts
-        .values()
-        .flatten()
+        .readable_rollouts()
         .any(|found| found.stored.settings().control_plane);
     let stores: Vec<_> = snapshot
         .fleet
@@ -233,12 +231,12 @@ fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
         .iter()
         .filter(|node| uses_servers || !node.is_control_plane())
         .collect();
-    let mut bare: Vec<_> = stores
+    let mut unzoned: Vec<_> = stores
         .iter()
         .filter(|node| node.zone(label) == NO_ZONE)
         .map(|node| &node.name)
         .collect();
-    bare.sort_by(|a, b| text::natural(a, b));
+    unzoned.sort_by(|a, b| text::natural(a, b));
     let all = text::count(stores.len(), "node");
     if stores.is_empty() {
         Check::warning(
@@ -246,7 +244,7 @@ fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
             "the cluster has no node that could be a store",
             "check --context, join a node, or make stores of control-plane nodes with start --control-plane",
         )
-    } else if bare.is_empty() {
+    } else if unzoned.is_empty() {
         let zones: std::collections::BTreeSet<_> =
             stores.iter().map(|node| node.zone(label)).collect();
         Check::ok(
@@ -259,8 +257,8 @@ fn zones(snapshot: &Snapshot, default: Option<&str>) -> Check {
             "zones",
             format!(
                 "no zone on {} of {all}: {}",
-                bare.len(),
-                text::some_of(&bare, 5)
+                unzoned.len(),
+                text::some_of(&unzoned, 5)
             ),
             format!(
                 "kubectl label node NODE {label}=ZONE, or name another label with start --zone-label"
@@ -284,36 +282,34 @@ fn drivers(snapshot: &Snapshot) -> Vec<Check> {
     if snapshot.rollouts.is_empty() {
         return vec![Check::ok("driver", "there is no rollout in this namespace")];
     }
-    let checks = snapshot.rollouts.iter().map(|(name, found)| {
-        let run = format!("rollwave run {name} -n {}", snapshot.namespace);
-        match (
-            found,
-            snapshot
-                .driver(name)
-                .and_then(|lease| lease.holder.as_ref()),
-        ) {
-            (Err(error), _) => {
-                Check::failed("driver", format!("{name}: {error}"), mend_for(error, name))
-            }
-            (Ok(found), _) if let Some(ahead) = found.survey.ahead() => {
-                let recover = format!("rollwave recover {name} -n {}", snapshot.namespace);
-                Check::failed("driver", format!("{name}: {ahead}"), recover)
-            }
-            (_, Some(holder)) => Check::ok("driver", format!("{name} is driven by {holder}")),
-            (Ok(found), _) if found.survey.wants_driver() => Check::warning(
-                "driver",
-                format!("{name} has work waiting, and no driver"),
-                run,
-            ),
-            (Ok(found), _) if found.survey.scheduled().is_some() => Check::warning(
-                "driver",
-                format!("{name} has a stage scheduled, and no driver"),
-                run,
-            ),
-            _ => Check::ok("driver", format!("{name} needs none just now")),
-        }
-    });
-    checks.collect()
+    let check = |(name, found): (&String, &Result<Rollout, Unreadable>)| match found {
+        Ok(found) => driver(snapshot, name, found),
+        Err(error) => Check::failed("driver", format!("{name}: {error}"), mend_for(error, name)),
+    };
+    snapshot.rollouts.iter().map(check).collect()
+}
+
+fn driver(snapshot: &Snapshot, name: &str, found: &Rollout) -> Check {
+    let namespace = &snapshot.namespace;
+    if let Some(ahead) = found.survey.ahead() {
+        let recover = format!("rollwave recover {name} -n {namespace}");
+        return Check::failed("driver", format!("{name}: {ahead}"), recover);
+    }
+    if let Some(holder) = snapshot
+        .driver(name)
+        .and_then(|lease| lease.holder.as_ref())
+    {
+        return Check::ok("driver", format!("{name} is driven by {holder}"));
+    }
+    let need = if found.survey.wants_driver() {
+        "work waiting"
+    } else if found.survey.scheduled().is_some() {
+        "a stage scheduled"
+    } else {
+        return Check::ok("driver", format!("{name} needs none just now"));
+    };
+    let run = format!("rollwave run {name} -n {namespace}");
+    Check::warning("driver", format!("{name} has {need}, and no driver"), run)
 }
 
 #[cfg(test)]

@@ -6,83 +6,120 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::time::sleep;
 
-use super::lease::Tenure;
-use super::{Link, Session};
+use super::duty::Duty;
+use super::lease::{Leadership, Leaseholder};
+use super::session::Session;
 use crate::fleet::write::{Kind, Notice};
-use crate::fleet::{Change, PlainWorkload, Write};
+use crate::fleet::{Change, Fleet, PlainWorkload, Write};
 use crate::placement::guard::{self, Decision, NodeHistory};
-use crate::port::PortError;
+use crate::port::{PortError, Writer};
 use crate::rollout::names;
 
-/// Stands for a rollout's name on the guards' one Lease. No rollout has a dot in its name.
-pub const GUARD: &str = "zone.guard";
-const LOOK: Duration = Duration::from_millis(500);
+const LOOK_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
-struct Watched {
-    noticed: Option<Timestamp>,
-    said: String,
+struct Guarded {
+    /// When its zone was first seen to be unable to serve.
+    failing_since: Option<Timestamp>,
+    last_remark: String,
 }
 
-pub(super) async fn run(session: &Session, tenure: &Tenure) -> PortError {
-    let mut watched: HashMap<String, Watched> = HashMap::new();
-    let mut unbroken: Option<NodeHistory> = None;
-    session.load_neighbours();
-    session.load_workloads();
-    loop {
-        sleep(LOOK).await;
-        let snapshot = session.snapshot();
-        if !tenure.is_held() || snapshot.link != Link::Live || !snapshot.fleet.knows_surroundings()
-        {
-            watched.clear();
-            unbroken = None;
-            continue;
-        }
-        let looked = session.now();
-        let history = unbroken.get_or_insert_with(|| NodeHistory::new(looked));
-        history.look(&snapshot.fleet, looked);
-        watched.retain(|name, _| snapshot.fleet.plain_deployments.get(name).is_some());
-        // With the moves of this round, which the watch has yet to show.
-        let mut fleet = snapshot.fleet.clone();
-        for deployment in snapshot.fleet.plain_deployments.iter() {
-            let (state, now) = (
-                watched.entry(deployment.meta.name.clone()).or_default(),
-                session.now(),
-            );
-            let decision = guard::decide(deployment, &fleet, history, state.noticed, now);
-            if let Decision::Move { next, .. } = &decision {
-                fleet
-                    .plain_deployments
-                    .apply(Change::Put(PlainWorkload::clone(next)));
+pub struct ZoneGuard {
+    session: Session,
+    deployments: HashMap<String, Guarded>,
+    /// What it has seen since it last began to watch without a break.
+    history: Option<NodeHistory>,
+}
+
+impl ZoneGuard {
+    /// Guards the namespace whenever the guard's Lease can be had.
+    pub fn spawn(session: &Session) -> Leaseholder {
+        let guard = Self {
+            session: session.clone(),
+            deployments: HashMap::new(),
+            history: None,
+        };
+        Leaseholder::spawn(session, Duty::ZoneGuard, |leadership| guard.run(leadership))
+    }
+
+    async fn run(mut self, leadership: Leadership) -> PortError {
+        self.session.view.load_neighbours();
+        self.session.view.load_workloads();
+        loop {
+            sleep(LOOK_EVERY).await;
+            let snapshot = self.session.view.snapshot();
+            let can_judge = snapshot.is_live() && snapshot.fleet.knows_surroundings();
+            if !leadership.is_held() || !can_judge {
+                self.deployments.clear();
+                self.history = None;
+            } else if let Err(fatal) = self.guard_all(&snapshot.fleet).await {
+                return fatal;
             }
-            state.noticed = (decision != Decision::Stay).then(|| state.noticed.unwrap_or(now));
-            let words = match decision {
-                Decision::Stay if state.said.is_empty() => continue,
+        }
+    }
+
+    async fn guard_all(&mut self, observed: &Fleet) -> Result<(), PortError> {
+        let session = &self.session;
+        let began = session.now();
+        let history = self.history.get_or_insert_with(|| NodeHistory::new(began));
+        history.look(observed, began);
+        self.deployments
+            .retain(|name, _| observed.plain_deployments.get(name).is_some());
+        // This copy also gets the moves of this round, which the watch has yet to show.
+        let mut fleet = observed.clone();
+        for deployment in observed.plain_deployments.iter() {
+            let state = self
+                .deployments
+                .entry(deployment.meta.name.clone())
+                .or_default();
+            let now = session.now();
+            let decision = guard::decide(deployment, &fleet, history, state.failing_since, now);
+            if decision == Decision::Stay {
+                state.failing_since = None;
+            } else {
+                state.failing_since.get_or_insert(now);
+            }
+            let remark = match decision {
+                Decision::Stay if state.last_remark.is_empty() => continue,
                 Decision::Stay => "its zone can serve".to_owned(),
                 Decision::Wait(due) => {
                     format!("its zone cannot serve; it moves at {due:.0} unless that passes")
                 }
                 Decision::Stuck(why) => why,
                 Decision::Move { next, why } => {
-                    match session.port.write(&Write::PlainWorkload(next)).await {
-                        Ok(()) => match session.port.write(&event(deployment, &why, now)).await {
-                            Ok(()) => why,
-                            Err(error) => {
-                                format!("{why}; its Event could not be recorded: {error}")
-                            }
-                        },
+                    fleet
+                        .plain_deployments
+                        .apply(Change::Put(PlainWorkload::clone(&next)));
+                    let writer = &*session.ports.writer;
+                    match writer.write(&Write::PlainWorkload(next)).await {
+                        Ok(()) => record_move(writer, deployment, why, now).await,
                         Err(fatal @ (PortError::Forbidden { .. } | PortError::ReadOnly)) => {
-                            return fatal;
+                            return Err(fatal);
                         }
                         Err(PortError::Conflict(_)) => continue,
                         Err(error) => format!("it could not be moved: {error}"),
                     }
                 }
             };
-            if std::mem::replace(&mut state.said, words) != state.said {
-                session.remark(&deployment.title(), &state.said);
+            if remark != state.last_remark {
+                session.remarks.add(&deployment.title(), &remark);
+                state.last_remark = remark;
             }
         }
+        Ok(())
+    }
+}
+
+/// Creates the Event for a move, and returns what to tell the operator.
+async fn record_move(
+    writer: &dyn Writer,
+    deployment: &PlainWorkload,
+    why: String,
+    at: Timestamp,
+) -> String {
+    match writer.write(&event(deployment, &why, at)).await {
+        Ok(()) => why,
+        Err(error) => format!("{why}; its Event could not be recorded: {error}"),
     }
 }
 

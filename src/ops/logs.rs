@@ -5,9 +5,8 @@ use std::cmp::Reverse;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 
-use super::Session;
 use crate::fleet::{Pod, text};
-use crate::port::{LogRequest, PortError};
+use crate::port::{Inspector, LogRequest, PortError};
 
 /// One container of one pod.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +19,8 @@ pub struct Source {
 
 /// The most telling first: the newest pod, and in it the container that fails.
 pub fn sources(pods: &[&Pod]) -> Vec<Source> {
-    let (mut pods, mut sources) = (pods.to_vec(), Vec::new());
+    let mut pods = pods.to_vec();
+    let mut sources = Vec::new();
     pods.sort_by_key(|pod| Reverse((pod.is_live(), pod.meta.created, !pod.ready)));
     for (at, pod) in pods.into_iter().enumerate() {
         let failing = pod.fault().map(|(_, container)| &container.name);
@@ -40,14 +40,13 @@ pub fn sources(pods: &[&Pod]) -> Vec<Source> {
     sources
 }
 
-impl Session {
-    /// No line holds anything that could drive a terminal.
-    pub fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
-        self.port
-            .logs(request)
-            .map_ok(|line| legible(&line))
-            .boxed()
-    }
+/// No line holds anything that could drive a terminal.
+pub fn read(
+    inspector: &dyn Inspector,
+    request: &LogRequest,
+) -> BoxStream<'static, Result<String, PortError>> {
+    let lines = inspector.logs(request);
+    lines.map_ok(|line| legible(&line)).boxed()
 }
 
 /// Drops colour codes, which many programs write, and spells out every other escape.

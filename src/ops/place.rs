@@ -4,136 +4,131 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::guard::GUARD;
-use super::preview::Reference;
-use super::{Error, Session, Snapshot};
-use crate::fleet::{PlainWorkload, Write};
-use crate::placement::placed::Placed;
+use super::error::Error;
+use super::session::Session;
+use super::workload::{Reference, fetch};
+use crate::fleet::Write;
 use crate::placement::recipes::{self, FollowUp, Plan, Request, UpdateWatch};
 use crate::port::PortError;
 use crate::rollout::Rejection;
 
 /// A busy Deployment's status, and so its version, changes all the time.
 const TRIES: usize = 10;
-/// For each pod.
+/// How long an update may take over each pod.
 const UPDATE_PATIENCE: Duration = Duration::from_mins(10);
-const LOOK: Duration = Duration::from_secs(1);
+const LOOK_EVERY: Duration = Duration::from_secs(1);
 
-impl Snapshot {
-    /// What to tell an operator whose Deployment counts on a guard that is not there.
-    pub fn unguarded(&self, deployment: &PlainWorkload) -> Option<&'static str> {
-        let words =
-            "no driver is guarding it: it moves to another zone only while `rollwave run` runs";
-        (Placed::is_guarded(deployment) && self.driver(GUARD).is_none()).then_some(words)
+/// Works out a recipe, and has the API server check the result.
+pub async fn propose(
+    session: &Session,
+    reference: &Reference,
+    request: &Request,
+) -> Result<Plan, Error> {
+    let (snapshot, before) = tokio::try_join!(
+        session.view.ready_with_neighbours(),
+        fetch(session, reference)
+    )?;
+    recipes::check(&before).map_err(Error::invalid)?;
+    let mut plan = recipes::plan(&before, request, &snapshot.fleet).map_err(Error::invalid)?;
+    recipes::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
+    if let Some(warning) = snapshot.unguarded(&plan.after) {
+        plan.warnings.push(warning.to_owned());
     }
+    if plan.changes_nothing() || session.place().read_only {
+        return Ok(plan);
+    }
+    let write = Write::PlainWorkload(Box::new(plan.after.clone()));
+    match session.ports.writer.dry_run(&write).await {
+        Ok(warnings) => {
+            for warning in warnings {
+                plan.warnings
+                    .push(format!("the API server warns: {warning}"));
+            }
+        }
+        Err(PortError::Conflict(_)) => {}
+        Err(PortError::Refused { message, .. }) => {
+            return Err(Error::invalid(format!(
+                "the API server refuses it: {message}"
+            )));
+        }
+        Err(error) => return Err(error.into()),
+    }
+    Ok(plan)
 }
 
-impl Session {
-    /// Works out a recipe, and has the API server check the result.
-    pub async fn propose_place(
-        &self,
-        reference: &Reference,
-        request: &Request,
-    ) -> Result<Plan, Error> {
-        let (snapshot, before) =
-            tokio::try_join!(self.ready_with_neighbours(), self.fetch(reference))?;
-        recipes::check(&before).map_err(Error::invalid)?;
-        let mut plan = recipes::plan(&before, request, &snapshot.fleet).map_err(Error::invalid)?;
-        recipes::check_lands(&plan, &snapshot.fleet).map_err(Error::invalid)?;
-        plan.warnings
-            .extend(snapshot.unguarded(&plan.after).map(str::to_owned));
-        if !plan.changes_nothing() && !self.place().read_only {
-            match self
-                .port
-                .rehearse(&Write::PlainWorkload(Box::new(plan.after.clone())))
-                .await
-            {
-                Ok(warnings) => plan.warnings.extend(
-                    warnings
-                        .iter()
-                        .map(|words| format!("the API server warns: {words}")),
-                ),
-                Err(PortError::Conflict(_)) => {}
-                Err(PortError::Refused { message, .. }) => {
-                    return Err(Error::invalid(format!(
-                        "the API server refuses it: {message}"
-                    )));
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(plan)
+/// Writes what was shown, unless the Deployment's spec has changed since.
+pub async fn commit(session: &Session, plan: &Plan) -> Result<(), Error> {
+    if plan.follow_up == FollowUp::None {
+        return write(session, plan).await;
     }
-
-    /// Writes what was shown, unless the Deployment's spec has changed since.
-    pub async fn commit_place(&self, plan: &Plan) -> Result<(), Error> {
-        if plan.follow_up == FollowUp::None {
-            return self.write_placement(plan).await;
-        }
-        let reference = Reference::from(&plan.before);
-        let watch = UpdateWatch::new(&plan.before, &self.ready_with_workloads().await?.fleet);
-        self.write_placement(plan).await?;
-        let undoes = plan.follow_up == FollowUp::WatchUpdateThenUndo;
-        if !self.tend(&reference, watch).await? {
-            let rest = if undoes {
-                ": once they are, --undo again restores the strategy"
-            } else {
-                ""
-            };
-            let why = format!("the change is written, but its pods are not yet replaced{rest}");
-            return Err(Rejection::NotYet(why).into());
-        }
+    let reference = Reference::from(&plan.before);
+    let watch = UpdateWatch::new(
+        &plan.before,
+        &session.view.ready_with_workloads().await?.fleet,
+    );
+    write(session, plan).await?;
+    let undoes = plan.follow_up == FollowUp::WatchUpdateThenUndo;
+    if !see_update_through(session, &reference, watch).await? {
+        let mut why = "the change is written, but its pods are not yet replaced".to_owned();
         if undoes {
-            self.write_placement(&self.propose_place(&reference, &Request::Undo).await?)
-                .await?;
+            why += ": once they are, --undo again restores the strategy";
         }
-        Ok(())
+        return Err(Rejection::NotYet(why).into());
     }
+    if undoes {
+        let rest = propose(session, &reference, &Request::Undo).await?;
+        write(session, &rest).await?;
+    }
+    Ok(())
+}
 
-    /// Whether the update went through.
-    async fn tend(&self, reference: &Reference, mut watch: UpdateWatch) -> Result<bool, Error> {
-        let (mut left, mut progressed) = (watch.old_pods(), Instant::now());
-        while progressed.elapsed() < UPDATE_PATIENCE {
-            let (snapshot, live) =
-                tokio::try_join!(self.ready_with_workloads(), self.fetch(reference))?;
-            let Some(deletions) = watch.step(&live, &snapshot.fleet) else {
-                return Ok(true);
-            };
-            for deletion in &deletions {
-                // Without it, as for a user who may not delete pods, the update is only slower.
-                self.port.write(deletion).await.ok();
-            }
-            if watch.old_pods() < left {
-                (left, progressed) = (watch.old_pods(), Instant::now());
-            }
-            sleep(LOOK).await;
+/// Returns whether the update went through.
+async fn see_update_through(
+    session: &Session,
+    reference: &Reference,
+    mut watch: UpdateWatch,
+) -> Result<bool, Error> {
+    let mut old_pods = watch.old_pods();
+    let mut last_progress = Instant::now();
+    while last_progress.elapsed() < UPDATE_PATIENCE {
+        let (snapshot, live) = tokio::try_join!(
+            session.view.ready_with_workloads(),
+            fetch(session, reference)
+        )?;
+        let Some(deletions) = watch.step(&live, &snapshot.fleet) else {
+            return Ok(true);
+        };
+        for deletion in &deletions {
+            // If this fails, as for a user who may not delete pods, the update is only slower.
+            let _ = session.ports.writer.write(deletion).await;
         }
-        Ok(false)
+        if watch.old_pods() < old_pods {
+            old_pods = watch.old_pods();
+            last_progress = Instant::now();
+        }
+        sleep(LOOK_EVERY).await;
     }
+    Ok(false)
+}
 
-    async fn write_placement(&self, plan: &Plan) -> Result<(), Error> {
-        self.check_writable()?;
-        self.ready().await?;
-        let reference = Reference::from(&plan.before);
-        for _ in 0..TRIES {
-            let live = self.fetch(&reference).await?;
-            if live.meta.uid != plan.before.meta.uid || !live.diff(&plan.before).is_empty() {
-                break;
-            }
-            match self
-                .port
-                .write(&Write::PlainWorkload(Box::new(
-                    live.with_changes(&plan.before, &plan.after),
-                )))
-                .await
-            {
-                Err(PortError::Conflict(_)) => {}
-                written => return Ok(written?),
-            }
+async fn write(session: &Session, plan: &Plan) -> Result<(), Error> {
+    session.check_writable()?;
+    session.view.ready().await?;
+    let reference = Reference::from(&plan.before);
+    for _ in 0..TRIES {
+        let live = fetch(session, &reference).await?;
+        let is_as_shown =
+            live.meta.uid == plan.before.meta.uid && live.diff(&plan.before).is_empty();
+        if !is_as_shown {
+            break;
         }
-        Err(Rejection::NotYet(format!(
-            "nothing was done, as {reference} changed meanwhile: look again"
-        ))
-        .into())
+        let changed = live.with_changes(&plan.before, &plan.after);
+        let write = Write::PlainWorkload(Box::new(changed));
+        match session.ports.writer.write(&write).await {
+            Err(PortError::Conflict(_)) => {}
+            written => return Ok(written?),
+        }
     }
+    let why = format!("nothing was done, as {reference} changed meanwhile: look again");
+    Err(Rejection::NotYet(why).into())
 }

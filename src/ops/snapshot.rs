@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::Error;
+use super::duty::Duty;
+use super::error::Error;
 use crate::fleet::objects::Seen;
-use crate::fleet::{Fleet, Lease, labels};
+use crate::fleet::{Blob, Fleet, Lease, PlainWorkload, labels};
+use crate::placement::placed::Placed;
 use crate::port::PortError;
 use crate::rollout::codec::{self, Unreadable};
 use crate::rollout::{Record, Survey, names};
@@ -53,10 +55,39 @@ impl Snapshot {
     }
 
     pub fn find(&self, name: &str) -> Result<Option<&Rollout>, Error> {
-        self.rollouts
-            .get(name)
-            .map(|found| found.as_ref().map_err(|error| error.clone().into()))
-            .transpose()
+        match self.rollouts.get(name) {
+            None => Ok(None),
+            Some(Ok(found)) => Ok(Some(found)),
+            Some(Err(unreadable)) => Err(unreadable.clone().into()),
+        }
+    }
+
+    pub fn readable_rollouts(&self) -> impl Iterator<Item = &Rollout> {
+        self.rollouts.values().flatten()
+    }
+
+    /// The version of a rollout's head, if that can be read.
+    pub(super) fn head(&self, name: &str) -> Option<&Seen> {
+        let found = self.rollouts.get(name)?.as_ref().ok()?;
+        Some(&found.head)
+    }
+
+    /// Whether the rollout can be read, and has another head than in `earlier`.
+    pub(super) fn has_replaced(&self, earlier: &Rollout) -> bool {
+        let head = self.head(&earlier.stored.name);
+        head.is_some_and(|head| *head != earlier.head)
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.link == Link::Live
+    }
+
+    /// Fails if the rollout exists and the cluster is ahead of its record.
+    pub(super) fn check_not_ahead(&self, name: &str) -> Result<(), Error> {
+        if let Some(found) = self.find(name)? {
+            found.survey.check_not_ahead()?;
+        }
+        Ok(())
     }
 
     pub fn check_live(&self) -> Result<(), Error> {
@@ -71,65 +102,81 @@ impl Snapshot {
 
     /// The Lease of a rollout, while somebody holds it.
     pub fn driver(&self, name: &str) -> Option<&Lease> {
-        self.fleet
-            .leases
-            .get(&names::head(name))
-            .filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
+        self.held_lease(&Duty::Rollout(name.to_owned()))
     }
 
-    /// Reads the heads that have changed, and surveys those, or with `all` every one.
-    pub(super) fn read_rollouts(&mut self, all: bool) {
-        let heads = self
-            .fleet
-            .records
-            .iter()
-            .filter(|blob| blob.meta.labels.get(labels::RECORD) == Some(codec::HEAD));
+    pub fn held_lease(&self, duty: &Duty) -> Option<&Lease> {
+        let lease = self.fleet.leases.get(&duty.lease_name());
+        lease.filter(|lease| self.is_held(lease))
+    }
+
+    fn is_held(&self, lease: &Lease) -> bool {
+        lease.holder.is_some() && self.at < lease.expiry()
+    }
+
+    /// What to tell an operator whose Deployment counts on a guard that is not there.
+    pub fn unguarded(&self, deployment: &PlainWorkload) -> Option<&'static str> {
+        if !Placed::is_guarded(deployment) || self.held_lease(&Duty::ZoneGuard).is_some() {
+            return None;
+        }
+        Some("no driver is guarding it: it moves to another zone only while `rollwave run` runs")
+    }
+
+    /// Reads the heads that have changed, and surveys those, or with `survey_all` every one.
+    pub(super) fn read_rollouts(&mut self, survey_all: bool) {
         let mut rollouts = BTreeMap::new();
-        for head in heads {
-            let Some(name) = head
-                .meta
-                .labels
-                .get(labels::ROLLOUT)
-                .filter(|name| names::head(name) == head.meta.name)
-            else {
-                continue;
-            };
-            let known = self
-                .rollouts
-                .get(name)
-                .and_then(|known| known.as_ref().ok());
-            let surveyed = |stored: Arc<Record>| Rollout {
-                survey: Arc::new(Survey::take(&stored, &self.fleet, self.at)),
-                stored,
-                head: head.meta.seen(),
-            };
-            let rollout = match known.filter(|known| known.head == head.meta.seen()) {
-                Some(same) if all => Ok(surveyed(Arc::clone(&same.stored))),
-                Some(same) => Ok(same.clone()),
-                None => codec::decode(head, &self.fleet.records, known.map(|known| &*known.stored))
-                    .map(Arc::new)
-                    .map(surveyed),
-            };
-            rollouts.insert(name.to_owned(), rollout);
+        for blob in self.fleet.records.iter() {
+            if let Some(name) = rollout_headed_by(blob) {
+                rollouts.insert(name.to_owned(), self.read_rollout(name, blob, survey_all));
+            }
         }
         self.rollouts = rollouts;
     }
 
+    fn read_rollout(
+        &self,
+        name: &str,
+        head: &Blob,
+        survey_again: bool,
+    ) -> Result<Rollout, Unreadable> {
+        let known = self
+            .rollouts
+            .get(name)
+            .and_then(|known| known.as_ref().ok());
+        let stored = match known.filter(|known| known.head == head.meta.seen()) {
+            Some(same) if survey_again => Arc::clone(&same.stored),
+            Some(same) => return Ok(same.clone()),
+            None => {
+                let earlier = known.map(|known| &*known.stored);
+                Arc::new(codec::decode(head, &self.fleet.records, earlier)?)
+            }
+        };
+        Ok(Rollout {
+            survey: Arc::new(Survey::take(&stored, &self.fleet, self.at)),
+            stored,
+            head: head.meta.seen(),
+        })
+    }
+
     /// When a survey goes out of date by time alone.
     pub(super) fn survey_due(&self) -> Option<Timestamp> {
-        self.rollouts
-            .values()
-            .flatten()
+        self.readable_rollouts()
             .filter_map(|rollout| rollout.survey.due)
             .min()
     }
 
+    /// When the first of the held Leases expires.
     pub(super) fn lease_due(&self) -> Option<Timestamp> {
-        self.fleet
-            .leases
-            .iter()
-            .filter(|lease| lease.holder.is_some() && self.at < lease.expiry())
-            .map(Lease::expiry)
-            .min()
+        let held = self.fleet.leases.iter().filter(|lease| self.is_held(lease));
+        held.map(Lease::expiry).min()
     }
+}
+
+/// The rollout whose head this ConfigMap is, if it is one.
+fn rollout_headed_by(blob: &Blob) -> Option<&str> {
+    if blob.meta.labels.get(labels::RECORD) != Some(codec::HEAD) {
+        return None;
+    }
+    let name = blob.meta.labels.get(labels::ROLLOUT);
+    name.filter(|name| names::head(name) == blob.meta.name)
 }

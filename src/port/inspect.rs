@@ -1,6 +1,10 @@
 //! What is fetched only when somebody looks, as it is too bulky to watch for a whole fleet.
 
+use async_trait::async_trait;
+use futures::stream::BoxStream;
 use jiff::Timestamp;
+
+use super::error::PortError;
 
 /// One of a node's conditions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,12 +18,12 @@ pub struct Condition {
 impl Condition {
     /// `Ready` should hold. Every other condition names a problem, and should not.
     pub fn is_well(&self) -> bool {
-        self.status
-            == if self.kind == "Ready" {
-                "True"
-            } else {
-                "False"
-            }
+        let healthy = if self.kind == "Ready" {
+            "True"
+        } else {
+            "False"
+        };
+        self.status == healthy
     }
 }
 
@@ -40,4 +44,26 @@ pub struct ClusterEvent {
     pub reason: String,
     pub message: String,
     pub count: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LogRequest {
+    pub pod: String,
+    pub container: String,
+    /// The run before this one.
+    pub previous: bool,
+    pub follow: bool,
+    pub tail: Option<usize>,
+}
+
+#[async_trait]
+pub trait Inspector: Send + Sync {
+    /// The lines are as the container wrote them, escapes and all.
+    fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>>;
+
+    async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError>;
+
+    async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError>;
+
+    async fn namespaces(&self) -> Result<Vec<String>, PortError>;
 }

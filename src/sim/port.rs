@@ -10,17 +10,24 @@ use jiff::Timestamp;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::{World, inspect};
+use super::inspect;
+use super::world::World;
+use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Meta, PlainWorkload, Selector, Write};
+use crate::fleet::{Change, Event, Labels, Meta, PlainWorkload, Selector, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
-use crate::port::{Feed, LogRequest, Place, Port, PortError, Right};
+use crate::port::{
+    Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place, PortError, Ports,
+    Right, Watcher, Webhook, WorkloadReader, Writer,
+};
 
 const IDLE: Duration = Duration::from_secs(3600);
 
 pub struct Sim {
     place: Place,
-    epoch: (Timestamp, Instant),
+    /// The world's time at `started`.
+    epoch: Timestamp,
+    started: Instant,
     state: Mutex<State>,
     touched: Arc<Notify>,
 }
@@ -39,10 +46,11 @@ impl Sim {
             read_only,
             simulated: true,
         };
-        let (epoch, touched) = ((world.now, Instant::now()), Arc::new(Notify::new()));
+        let touched = Arc::new(Notify::new());
         let sim = Arc::new(Self {
             place,
-            epoch,
+            epoch: world.now,
+            started: Instant::now(),
             state: Mutex::new(State {
                 world,
                 watchers: Vec::new(),
@@ -71,20 +79,19 @@ impl Sim {
 }
 
 async fn keep_time(sim: Weak<Sim>, touched: Arc<Notify>) {
-    let until_next = |sim: Arc<Sim>| {
-        sim.step(|state| {
-            state
-                .world
-                .next_job()
-                .map(|at| at.duration_since(state.world.now).unsigned_abs())
-        })
-    };
-    while let Some(wait) = sim.upgrade().map(until_next) {
-        let _ = timeout(wait.unwrap_or(IDLE), touched.notified()).await;
+    while let Some(wait) = sim.upgrade().map(|sim| sim.step(State::until_next_job)) {
+        let _ = timeout(wait, touched.notified()).await;
     }
 }
 
 impl State {
+    fn until_next_job(&mut self) -> Duration {
+        match self.world.next_job() {
+            Some(at) => at.duration_since(self.world.now).unsigned_abs(),
+            None => IDLE,
+        }
+    }
+
     fn broadcast(&mut self) {
         for event in std::mem::take(&mut self.world.events) {
             self.watchers.retain(|(feed, watcher)| {
@@ -161,32 +168,36 @@ fn select(feed: &Feed, event: &Event) -> Option<Event> {
     }
 }
 
-#[async_trait]
-impl Port for Sim {
-    fn place(&self) -> &Place {
-        &self.place
+impl From<Arc<Sim>> for Ports {
+    fn from(sim: Arc<Sim>) -> Self {
+        Self::new(sim.place.clone(), sim)
     }
+}
 
+impl Clock for Sim {
     fn now(&self) -> Timestamp {
-        self.epoch
-            .0
-            .checked_add(self.epoch.1.elapsed())
-            .unwrap_or(Timestamp::MAX)
+        let now = self.epoch.checked_add(self.started.elapsed());
+        now.unwrap_or(Timestamp::MAX)
     }
+}
 
+#[async_trait]
+impl Identity for Sim {
     async fn user(&self) -> String {
         "you".to_owned()
     }
 
-    async fn version(&self) -> Result<String, PortError> {
+    async fn server_version(&self) -> Result<String, PortError> {
         Ok("v1.34.0+simulated".to_owned())
     }
 
     async fn may(&self, _right: &Right<'_>) -> Result<bool, PortError> {
         Ok(true)
     }
+}
 
-    fn watch(&self, feed: Feed) -> BoxStream<'static, Result<Event, PortError>> {
+impl Watcher for Sim {
+    fn watch(&self, feed: Feed) -> Events {
         let (watcher, mut events) = mpsc::unbounded_channel();
         let listed = self.step(|state| {
             state.watchers.push((feed.clone(), watcher));
@@ -200,15 +211,21 @@ impl Port for Sim {
             .map(Ok)
             .boxed()
     }
+}
 
+#[async_trait]
+impl Writer for Sim {
     async fn write(&self, write: &Write) -> Result<(), PortError> {
         self.with(|world| world.write(write))
     }
 
-    async fn rehearse(&self, write: &Write) -> Result<Vec<String>, PortError> {
+    async fn dry_run(&self, write: &Write) -> Result<Vec<String>, PortError> {
         self.with(|world| world.check(write)).map(|()| Vec::new())
     }
+}
 
+#[async_trait]
+impl Inspector for Sim {
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
         let lines = self.step(|state| {
             let pod = state
@@ -248,13 +265,33 @@ impl Port for Sim {
     async fn namespaces(&self) -> Result<Vec<String>, PortError> {
         Ok(vec![self.place.namespace.clone()])
     }
+}
 
+#[async_trait]
+impl Metrics for Sim {
+    async fn query(
+        &self,
+        _source: &Prometheus,
+        _login: &Login,
+        _query: &str,
+    ) -> Result<Vec<Labels>, PortError> {
+        Err(PortError::Unreachable(
+            "this fleet has no Prometheus".to_owned(),
+        ))
+    }
+}
+
+#[async_trait]
+impl Webhook for Sim {
     async fn post(&self, _url: &str, _body: String) -> Result<(), PortError> {
         Err(PortError::Unreachable(
             "the simulated fleet posts nothing".to_owned(),
         ))
     }
+}
 
+#[async_trait]
+impl WorkloadReader for Sim {
     async fn list(&self, _kind: Kind) -> Result<Vec<PlainWorkload>, PortError> {
         Ok(Vec::new())
     }

@@ -178,6 +178,7 @@ async fn a_million_events() {
         };
         sim.with(|world| (0..1000).for_each(|event| change(world, event)));
         session
+            .view
             .until(|snapshot| {
                 snapshot
                     .fleet

@@ -47,7 +47,7 @@ pub async fn run(
     let theme = terminal::detect(config.console);
     let watches_everything = focus.is_none();
     let place = session.place().clone();
-    let mut app = App::new(place, config, theme, session.snapshot(), focus, tour);
+    let mut app = App::new(place, config, theme, session.view.snapshot(), focus, tour);
     let mut jobs = Jobs::new(session, watches_everything, None);
     if let Some(contexts) = contexts {
         app.contexts = contexts.contexts;
@@ -113,7 +113,7 @@ impl<'a> EventLoop<'a> {
         if self.app.clock.advance(self.jobs.session().now()) {
             self.ask_for(Redraw::Throttled);
         }
-        if let Some(remark) = self.jobs.session().take_remarks().pop() {
+        if let Some(remark) = self.jobs.session().remarks.take().pop() {
             self.app.say(Colour::Warn, text::plain(&remark.to_string()));
             self.ask_for(Redraw::Throttled);
         }
@@ -216,7 +216,7 @@ impl<'a> EventLoop<'a> {
             place,
             config,
             self.app.theme,
-            session.snapshot(),
+            session.view.snapshot(),
             None,
             None,
         );
@@ -244,7 +244,7 @@ impl<'a> EventLoop<'a> {
 
 /// The current snapshot counts as news, since it may be newer than the one that the app began with.
 fn subscribe(jobs: &Jobs) -> watch::Receiver<Arc<Snapshot>> {
-    let mut snapshots = jobs.session().snapshots();
+    let mut snapshots = jobs.session().view.snapshots();
     snapshots.mark_changed();
     snapshots
 }

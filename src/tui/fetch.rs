@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use crate::ops::Session;
-use crate::ops::inspect::Inspection;
+use crate::ops::inspect::{self, Inspection};
+use crate::ops::{Session, logs};
 use crate::port::inspect::About;
 use crate::port::{LogRequest, PortError};
 
@@ -57,7 +57,7 @@ pub enum LogChunk {
 
 pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Fetched {
     sleep(DEBOUNCE).await;
-    let found = session.inspect(&node, objects).await;
+    let found = inspect::inspect(&*session.ports.inspector, &node, objects).await;
     Fetched::Store(node, found)
 }
 
@@ -68,7 +68,7 @@ pub async fn follow(
     request: LogRequest,
     sender: mpsc::Sender<Fetched>,
 ) {
-    let mut log = session.logs(&request).fuse();
+    let mut log = logs::read(&*session.ports.inspector, &request).fuse();
     let mut error = None;
     while error.is_none()
         && let Some(first) = log.next().await
@@ -100,6 +100,6 @@ pub async fn follow(
 /// Waits until the other context is live, so that the console can stay where it is until then.
 pub async fn connect(connect: Connect, to: Destination) -> anyhow::Result<Session> {
     let session = spawn_blocking(move || connect(&to)).await??;
-    session.ready().await?;
+    session.view.ready().await?;
     Ok(session)
 }

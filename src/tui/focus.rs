@@ -1,6 +1,6 @@
 //! What the console is open on.
 
-use crate::ops::preview::Reference;
+use crate::ops::workload::Reference;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Focus {

@@ -9,9 +9,13 @@ use tokio::time::{sleep, timeout};
 use super::fetch::{self, Connect, Destination, Fetched};
 use super::focus::Focus;
 use crate::fleet::text::count;
-use crate::ops::preview::{Reference, of_workload};
-use crate::ops::start::Files;
-use crate::ops::{Committed, Driver, Error, Proposal, Role, Session};
+use crate::ops::commit::commit;
+use crate::ops::files::Files;
+use crate::ops::preview::of_workload;
+use crate::ops::workload::Reference;
+use crate::ops::{
+    Committed, Duty, Error, Leaseholder, Proposal, Role, Session, place, start, supervisor,
+};
 use crate::placement::preview::Preview;
 use crate::placement::recipes::{self, Plan, Recipe};
 use crate::port::LogRequest;
@@ -19,7 +23,7 @@ use crate::port::inspect::About;
 use crate::rollout::{self, Effect, Intent, Start};
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
-const FAREWELL: Duration = Duration::from_secs(1);
+const STOP_TIMEOUT: Duration = Duration::from_secs(1);
 const BETWEEN_PREVIEWS: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
@@ -32,10 +36,10 @@ pub enum Job {
     },
     Commit(Box<Proposal>),
     Place(Box<Plan>),
-    /// Of this from now on, or of nothing.
+    /// Previews this from now on, or nothing.
     Preview(Option<Focus>),
-    /// This rollout from now on, or none.
-    Drive(Option<String>),
+    /// Does this duty from now on, or none.
+    Drive(Option<Duty>),
     /// A node, and the objects on it whose Events are wanted.
     Inspect(String, Vec<About>),
     /// This log from now on, under a ticket, or none.
@@ -71,31 +75,25 @@ impl PreparedChange {
             Self::Rollout(proposal) => return proposal.effect.clone(),
             Self::Place(plan) => plan,
         };
-        let (mut effect, nodes) = (
-            Effect::new(plan.title.clone(), Vec::new()),
-            &plan.preview.nodes,
-        );
+        let mut effect = Effect::new(plan.title.clone(), Vec::new());
+        let nodes = &plan.preview.nodes;
         let fitting = nodes.iter().filter(|verdict| verdict.fits).count();
-        let (restarts, all) = (count(plan.restarts, "pod"), count(nodes.len(), "node"));
+        let restarts = count(plan.restarts, "pod");
+        let all = count(nodes.len(), "node");
         effect.notes.push(format!(
             "it restarts {restarts}; the pod then fits {fitting} of {all}"
         ));
         for (is_warning, words) in plan.preview.findings() {
             if is_warning {
-                &mut effect.warnings
+                effect.warnings.push(words);
             } else {
-                &mut effect.notes
+                effect.notes.push(words);
             }
-            .push(words);
         }
-        effect.notes.extend(
-            plan.notes.iter().cloned().chain(
-                plan.preview
-                    .unchecked
-                    .iter()
-                    .map(|what| format!("unchecked: {what}")),
-            ),
-        );
+        effect.notes.extend(plan.notes.iter().cloned());
+        for what in &plan.preview.unchecked {
+            effect.notes.push(format!("unchecked: {what}"));
+        }
         effect.warnings.extend(plan.warnings.iter().cloned());
         Effect {
             diff: plan.before.diff(&plan.after),
@@ -127,7 +125,7 @@ pub struct Jobs {
     reading: JoinSet<()>,
     browsing: JoinSet<()>,
     connecting: JoinSet<()>,
-    driver: Option<(Driver, JoinSet<()>)>,
+    driver: Option<(Leaseholder, JoinSet<()>)>,
     chunks: (mpsc::Sender<Fetched>, mpsc::Receiver<Fetched>),
     /// Whether the session already watches every rollout.
     wide: bool,
@@ -160,7 +158,8 @@ impl Jobs {
 
     /// A job that is running keeps the session that it began with.
     pub fn widen(&mut self, session: Session) {
-        (self.session, self.wide) = (session, true);
+        self.session = session;
+        self.wide = true;
     }
 
     pub async fn reply(&mut self) -> Option<Reply> {
@@ -172,14 +171,15 @@ impl Jobs {
     }
 
     pub fn start(&mut self, job: Job) {
-        let (session, sender) = (self.session.clone(), self.sender.clone());
+        let session = self.session.clone();
+        let sender = self.sender.clone();
         match job {
             Job::Propose {
                 ticket,
                 rollout,
                 request,
             } => {
-                self.proposing = alone(async move {
+                self.proposing = spawn_replaceable(async move {
                     let _ = sender.send(Reply::Proposed(
                         ticket,
                         propose(session, rollout, request).await,
@@ -188,7 +188,7 @@ impl Jobs {
             }
             Job::Commit(proposal) => {
                 tokio::spawn(async move {
-                    let committed = session.commit(&proposal, true).await;
+                    let committed = commit(&session, &proposal, true).await;
                     let _ = sender.send(Reply::Committed(proposal, committed));
                 });
             }
@@ -196,24 +196,24 @@ impl Jobs {
                 tokio::spawn(async move {
                     let _ = sender.send(Reply::Placed(
                         plan.title.clone(),
-                        session.commit_place(&plan).await,
+                        place::commit(&session, &plan).await,
                     ));
                 });
             }
             Job::Preview(focus) => {
                 self.previewing = focus
-                    .map(|focus| alone(preview(session, focus, sender)))
+                    .map(|focus| spawn_replaceable(preview(session, focus, sender)))
                     .unwrap_or_default();
             }
             Job::Inspect(node, objects) => {
-                self.inspecting = alone(async move {
+                self.inspecting = spawn_replaceable(async move {
                     let fetched = fetch::inspect(session, node, objects).await;
                     let _ = sender.send(Reply::Fetched(fetched));
                 });
             }
             Job::Log(wanted) => {
                 let follow = |(ticket, request)| {
-                    alone(fetch::follow(
+                    spawn_replaceable(fetch::follow(
                         session,
                         ticket,
                         request,
@@ -222,12 +222,12 @@ impl Jobs {
                 };
                 self.reading = wanted.map(follow).unwrap_or_default();
             }
-            Job::Browse => self.browsing = alone(browse(session, self.wide, sender)),
+            Job::Browse => self.browsing = spawn_replaceable(browse(session, self.wide, sender)),
             Job::Connect(ticket, to) => {
                 let Some(connect) = self.connect.clone() else {
                     return;
                 };
-                self.connecting = alone(async move {
+                self.connecting = spawn_replaceable(async move {
                     let reply = match fetch::connect(connect, to).await {
                         Ok(session) => Reply::Connected(ticket, session),
                         Err(error) => {
@@ -237,11 +237,11 @@ impl Jobs {
                     let _ = sender.send(reply);
                 });
             }
-            Job::Drive(rollout) => {
-                self.driver = rollout.map(|rollout| {
-                    let driver = Driver::start(&session, &rollout);
+            Job::Drive(duty) => {
+                self.driver = duty.map(|duty| {
+                    let driver = supervisor::spawn(&session, &duty);
                     let mut roles = driver.roles();
-                    let relay = alone(async move {
+                    let relay = spawn_replaceable(async move {
                         while roles.changed().await.is_ok() {
                             let _ = sender.send(Reply::Role(roles.borrow_and_update().clone()));
                         }
@@ -254,25 +254,25 @@ impl Jobs {
 
     pub async fn finish(self) {
         if let Some((driver, _)) = self.driver {
-            let _ = timeout(FAREWELL, driver.stop()).await;
+            let _ = timeout(STOP_TIMEOUT, driver.stop()).await;
         }
-        self.session.flush().await;
+        self.session.announcer.flush().await;
     }
 }
 
-fn alone(task: impl Future<Output = ()> + Send + 'static) -> JoinSet<()> {
+fn spawn_replaceable(task: impl Future<Output = ()> + Send + 'static) -> JoinSet<()> {
     JoinSet::from_iter([task])
 }
 
 async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Reply>) {
     let _ = sender.send(Reply::Fetched(Fetched::Namespaces(
-        session.namespaces().await,
+        session.ports.inspector.namespaces().await,
     )));
     if wide {
-        return session.load_workloads();
+        return session.view.load_workloads();
     }
     let session = session.widened();
-    if session.ready_with_workloads().await.is_ok() {
+    if session.view.ready_with_workloads().await.is_ok() {
         let _ = sender.send(Reply::Widened(session));
     }
 }
@@ -286,17 +286,15 @@ async fn propose(
     let proposal = match request {
         Request::Place(reference, request) => {
             return Ok(PreparedChange::Place(Box::new(
-                session.propose_place(&reference, &request).await?,
+                place::propose(&session, &reference, &request).await?,
             )));
         }
         Request::Change { release, intent } => {
-            session
-                .propose_change(&rollout, release, intent, None)
-                .await
+            Proposal::prepare(&session, &rollout, release, intent, None).await
         }
         Request::Start(start, files) => {
             let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
-            session.propose_start(&rollout, *start, files, None).await
+            start::propose(&session, &rollout, *start, files, None).await
         }
     };
     Ok(PreparedChange::Rollout(Box::new(proposal?)))
@@ -304,10 +302,11 @@ async fn propose(
 
 /// Keeps a preview as fresh as the cluster, skipping whatever changed while the last was being worked out.
 async fn preview(session: Session, focus: Focus, sender: mpsc::UnboundedSender<Reply>) {
-    session.load_neighbours();
+    session.view.load_neighbours();
     let mut judged = None;
     loop {
         let snapshot = session
+            .view
             .until(|snapshot| {
                 snapshot.fleet.knows_surroundings() && Some(snapshot.edition) != judged
             })

@@ -1,123 +1,154 @@
 //! The rollouts as Prometheus gauges.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
 
-use super::service::Report;
-use crate::ops::{Link, Role};
+use prometheus_client::encoding::text::encode_registry;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::registry::Registry;
+
+use crate::ops::{Duty, Role, Snapshot};
+use crate::rollout::Survey;
 use crate::rollout::codec::check_writable;
-use crate::rollout::{State, Survey};
 
-type Measure = fn(&Survey) -> usize;
-
-const OF_A_ROLLOUT: [(&str, &str, Measure); 7] = [
-    ("release", "The current release's number.", |survey| {
-        survey.record.release.number as usize
-    }),
-    ("stage", "How many stages are promoted.", |survey| {
-        survey.record.stage
-    }),
-    ("stages", "How many stages there are.", |survey| {
-        survey.record.waves
-    }),
-    (
-        "failures",
-        "Stores that count as failed in this release.",
-        |survey| survey.record.failed(),
-    ),
-    (
-        "failures_allowed",
-        "More failures than this halt the release.",
-        |survey| survey.record.failures_allowed(),
-    ),
-    (
-        "stores_not_serving",
-        "Stores that have no ready pod, of any release.",
-        Survey::not_serving,
-    ),
-    (
-        "stores_behind",
-        "Stores that are off their target with nothing under way.",
-        Survey::behind,
-    ),
-];
-
-pub fn page(Report { snapshot, roles }: &Report) -> String {
-    let mut page = Page::default();
-    page.gauge("view_live", "Whether the view of the cluster is live.")
-        .add(&[], (snapshot.link == Link::Live).into());
-    for (name, role) in roles {
-        let rollout = [("rollout", name.as_str())];
-        page.gauge("driving", "Whether this process holds the Lease.")
-            .add(&rollout, (*role == Role::Driving).into());
-        let usable = snapshot
-            .find(name)
-            .is_ok_and(|found| found.is_none_or(|found| check_writable(&found.stored).is_ok()));
-        let stuck = matches!(role, Role::Failed(_)) || !usable;
-        page.gauge("driver_error", "Whether this process is unable to drive.")
-            .add(&rollout, stuck.into());
-    }
-    for survey in snapshot
-        .rollouts
-        .values()
-        .flatten()
-        .map(|found| &found.survey)
-    {
-        let rollout = ("rollout", survey.record.name.as_str());
-        for (name, help, measure) in OF_A_ROLLOUT {
-            page.gauge(name, help).add(&[rollout], measure(survey));
-        }
-        page.gauge("phase", "1 for the current phase.")
-            .add(&[rollout, ("phase", &survey.phase.to_string())], 1);
-        let mut counts: BTreeMap<(&str, State), usize> = BTreeMap::new();
-        survey
-            .stores
-            .iter()
-            .for_each(|store| *counts.entry((&store.zone, store.state)).or_default() += 1);
-        for ((zone, state), count) in counts {
-            let labels = [rollout, ("zone", zone), ("state", &state.to_string())];
-            page.gauge("stores", "Stores by zone and state.")
-                .add(&labels, count);
-        }
-    }
-    page.0.into_values().map(|gauge| gauge.text).collect()
+/// What `run` last saw.
+#[derive(Clone, Default)]
+pub struct Report {
+    pub snapshot: Arc<Snapshot>,
+    pub roles: BTreeMap<Duty, Role>,
 }
 
-/// The format wants all series of one metric together.
-#[derive(Default)]
-struct Page(BTreeMap<&'static str, Gauge>);
+pub fn page(report: &Report) -> Result<String, fmt::Error> {
+    let snapshot = &report.snapshot;
+    let mut page = Page::new();
+    let is_live = snapshot.is_live().into();
+    page.add(
+        "view_live",
+        "Whether the view of the cluster is live",
+        &[],
+        is_live,
+    );
+    for (duty, role) in &report.roles {
+        let labels = [("rollout", duty.label())];
+        let is_driving = *role == Role::Driving;
+        let is_stuck = matches!(role, Role::Failed(_)) || has_unusable_record(snapshot, duty);
+        page.add(
+            "driving",
+            "Whether this process holds the Lease",
+            &labels,
+            is_driving.into(),
+        );
+        page.add(
+            "driver_error",
+            "Whether this process is unable to drive",
+            &labels,
+            is_stuck.into(),
+        );
+    }
+    for found in snapshot.readable_rollouts() {
+        add_rollout(&mut page, &found.survey);
+    }
+    page.encode()
+}
 
-struct Gauge {
-    name: &'static str,
-    text: String,
+fn has_unusable_record(snapshot: &Snapshot, duty: &Duty) -> bool {
+    let Duty::Rollout(name) = duty else {
+        return false;
+    };
+    match snapshot.find(name) {
+        Ok(found) => found.is_some_and(|found| check_writable(&found.stored).is_err()),
+        Err(_) => true,
+    }
+}
+
+fn add_rollout(page: &mut Page, survey: &Survey) {
+    let record = &survey.record;
+    let rollout = ("rollout", record.name.as_str());
+    for (name, help, value) in [
+        (
+            "release",
+            "The current release's number",
+            record.release.number as usize,
+        ),
+        ("stage", "How many stages are promoted", record.stage),
+        ("stages", "How many stages there are", record.waves),
+        (
+            "failures",
+            "Stores that count as failed in this release",
+            record.failed(),
+        ),
+        (
+            "failures_allowed",
+            "More failures than this halt the release",
+            record.failures_allowed(),
+        ),
+        (
+            "stores_not_serving",
+            "Stores that have no ready pod, of any release",
+            survey.not_serving(),
+        ),
+        (
+            "stores_behind",
+            "Stores that are off their target with nothing under way",
+            survey.behind(),
+        ),
+    ] {
+        page.add(name, help, &[rollout], value);
+    }
+    let phase = survey.phase.to_string();
+    page.add(
+        "phase",
+        "1 for the current phase",
+        &[rollout, ("phase", &phase)],
+        1,
+    );
+    for store in &survey.stores {
+        let state = store.state.to_string();
+        let labels = [rollout, ("zone", &store.zone), ("state", &state)];
+        page.add("stores", "Stores by zone and state", &labels, 1);
+    }
+}
+
+type Series = Family<Vec<(&'static str, String)>, Gauge>;
+
+/// Each scrape gets a new one, so that no series outlives its rollout, phase or state.
+struct Page {
+    registry: Registry,
+    gauges: BTreeMap<&'static str, Series>,
 }
 
 impl Page {
-    fn gauge(&mut self, name: &'static str, help: &str) -> &mut Gauge {
-        let header = || format!("# HELP rollwave_{name} {help}\n# TYPE rollwave_{name} gauge\n");
-        self.0.entry(name).or_insert_with(|| Gauge {
-            name,
-            text: header(),
-        })
+    fn new() -> Self {
+        Self {
+            registry: Registry::with_prefix("rollwave"),
+            gauges: BTreeMap::new(),
+        }
     }
-}
 
-impl Gauge {
-    fn add(&mut self, labels: &[(&str, &str)], value: usize) {
-        let escaped = |text: &str| {
-            text.replace('\\', r"\\")
-                .replace('"', "\\\"")
-                .replace('\n', r"\n")
-        };
-        let labels: Vec<_> = labels
-            .iter()
-            .map(|(key, text)| format!("{key}=\"{}\"", escaped(text)))
-            .collect();
-        let labels = if labels.is_empty() {
-            String::new()
-        } else {
-            format!("{{{}}}", labels.join(","))
-        };
-        self.text += &format!("rollwave_{}{labels} {value}\n", self.name);
+    /// Adds `value` to a series, which begins at zero.
+    fn add(
+        &mut self,
+        name: &'static str,
+        help: &str,
+        labels: &[(&'static str, &str)],
+        value: usize,
+    ) {
+        let series = self.gauges.entry(name).or_insert_with(|| {
+            let series = Series::default();
+            self.registry.register(name, help, series.clone());
+            series
+        });
+        let labels = labels.iter().map(|&(key, text)| (key, text.to_owned()));
+        let value = i64::try_from(value).unwrap_or(i64::MAX);
+        series.get_or_create(&labels.collect()).inc_by(value);
+    }
+
+    fn encode(&self) -> Result<String, fmt::Error> {
+        let mut text = String::new();
+        encode_registry(&mut text, &self.registry)?;
+        Ok(text)
     }
 }
 
@@ -127,14 +158,32 @@ mod tests {
 
     #[test]
     fn a_label_value_cannot_add_a_label_or_a_series() {
-        let mut gauge = Gauge {
-            name: "stores",
-            text: String::new(),
-        };
-        gauge.add(&[("zone", "a\\\"} 1\nup")], 2);
+        let mut page = Page::new();
+        page.add("stores", "Stores", &[("zone", "a\\\"} 1\nup")], 2);
         assert_eq!(
-            gauge.text.lines().collect::<Vec<_>>(),
-            [r#"rollwave_stores{zone="a\\\"} 1\nup"} 2"#]
+            page.encode().unwrap().lines().collect::<Vec<_>>(),
+            [
+                "# HELP rollwave_stores Stores.",
+                "# TYPE rollwave_stores gauge",
+                r#"rollwave_stores{zone="a\\\"} 1\nup"} 2"#
+            ]
+        );
+    }
+
+    #[test]
+    fn the_zone_guard_has_a_series_of_its_own() {
+        let report = Report {
+            roles: [(Duty::ZoneGuard, Role::Driving)].into(),
+            ..Report::default()
+        };
+        let page = page(&report).unwrap();
+        assert!(
+            page.contains("rollwave_driving{rollout=\"zone.guard\"} 1\n"),
+            "{page}"
+        );
+        assert!(
+            page.contains("rollwave_driver_error{rollout=\"zone.guard\"} 0\n"),
+            "{page}"
         );
     }
 }

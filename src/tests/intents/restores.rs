@@ -229,10 +229,13 @@ async fn a_watch_that_lags_behind_another_driver_is_not_taken_for_a_restore() {
         restored.fleet.records.get(&names::head(ROLLOUT))
     );
     let (lagging, restored) = (open(world), open(restored));
-    let view = restored.ready().await.unwrap();
+    let view = restored.view.ready().await.unwrap();
     for (session, is_ahead) in [(lagging, false), (restored, true)] {
-        let settled =
-            tokio::time::timeout(Duration::from_secs(10), session.rule_out_lag(view.clone())).await;
+        let settled = tokio::time::timeout(
+            Duration::from_secs(10),
+            session.view.rule_out_lag(view.clone()),
+        )
+        .await;
         assert_eq!(
             settled
                 .unwrap()

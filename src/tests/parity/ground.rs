@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cluster::Cluster;
-use crate::port::{Access, Port};
+use crate::port::{Access, Ports};
 use crate::sim::{Sim, World};
 use harness::{Outage, User, store};
 
@@ -51,9 +51,9 @@ impl<'a> Ground<'a> {
         }
     }
 
-    pub async fn connect(&self) -> Arc<dyn Port> {
+    pub async fn connect(&self) -> Ports {
         match &self.kubelets {
-            Kubelets::Simulated(sim) => sim.clone(),
+            Kubelets::Simulated(sim) => sim.clone().into(),
             Kubelets::Of(cluster) => {
                 let kubeconfig = cluster.kubeconfig(User::Admin);
                 let access = Access {
@@ -64,7 +64,7 @@ impl<'a> Ground<'a> {
                     read_only: &|_| false,
                     may_prompt: false,
                 };
-                Arc::new(Cluster::connect(&access).await.unwrap())
+                Cluster::connect(&access).await.unwrap().into()
             }
         }
     }

@@ -6,7 +6,8 @@ use tokio::time::timeout;
 use super::ground::Ground;
 use super::scenario::{PATIENCE, Scenario};
 use crate::ops::Snapshot;
-use crate::ops::remove::Removal;
+use crate::ops::removal::Removal;
+use crate::ops::remove::remove;
 use crate::rollout::health::Fault;
 use crate::rollout::settings::{Overrides, Strategy};
 use crate::rollout::{Intent, State};
@@ -26,16 +27,21 @@ pub async fn that_seem_to_work(ground: &Ground<'_>) {
 async fn a_delete_takes_what_a_driver_made_after_it_was_worked_out(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "swept", Strategy::Surge).await;
     let session = &scenario.session;
-    let mut earlier = Snapshot::clone(&session.snapshot());
+    let mut earlier = Snapshot::clone(&session.view.snapshot());
     earlier.fleet.deployments = Default::default();
-    session
-        .remove(&Removal::whole(&earlier, scenario.name).unwrap(), None)
-        .await
-        .unwrap();
+    remove(
+        session,
+        &Removal::whole(&earlier, scenario.name).unwrap(),
+        None,
+    )
+    .await
+    .unwrap();
     let is_empty =
         |snapshot: &Snapshot| snapshot.fleet.deployments.len() + snapshot.fleet.pods.len() == 0;
     assert!(
-        timeout(PATIENCE, session.until(is_empty)).await.is_ok(),
+        timeout(PATIENCE, session.view.until(is_empty))
+            .await
+            .is_ok(),
         "Deployments or pods are left"
     );
 }

@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::ground::Ground;
+use crate::ops::commit::commit;
 use crate::ops::follow::Awaited;
-use crate::ops::{Driver, Session, Subject};
+use crate::ops::{self, Driver, Leaseholder, Proposal, Session, Subject};
 use crate::rollout::settings::{Overrides, Strategy};
 use crate::rollout::workload::Workload;
 use crate::rollout::{Intent, Origin, Phase, Start, State, Store, Survey, Target};
@@ -18,7 +19,7 @@ pub struct Scenario<'a> {
     pub ground: &'a Ground<'a>,
     pub name: &'static str,
     pub session: Session,
-    _driver: Driver,
+    _driver: Leaseholder,
 }
 
 impl<'a> Scenario<'a> {
@@ -28,7 +29,7 @@ impl<'a> Scenario<'a> {
         let scenario = Self {
             ground,
             name,
-            _driver: Driver::start(&session, name),
+            _driver: Driver::spawn(&session, name),
             session,
         };
         let overrides = Overrides {
@@ -73,12 +74,11 @@ impl<'a> Scenario<'a> {
             replace: true,
             ..Start::default()
         };
-        let proposal = self
-            .session
-            .propose_start(self.name, start, Default::default(), None)
-            .await
-            .unwrap();
-        let committed = self.session.commit(&proposal, false).await.unwrap();
+        let proposal =
+            ops::start::propose(&self.session, self.name, start, Default::default(), None)
+                .await
+                .unwrap();
+        let committed = commit(&self.session, &proposal, false).await.unwrap();
         self.until(|survey| survey.record.release.number == committed.release)
             .await;
     }
@@ -107,15 +107,14 @@ impl<'a> Scenario<'a> {
     }
 
     async fn commit(&self, intent: Intent) -> (Awaited, u32) {
-        let proposal = Session::propose(
-            &self.session.ready().await.unwrap(),
+        let proposal = Proposal::new(
+            &self.session.view.ready().await.unwrap(),
             self.name,
-            None,
             intent,
             None,
         )
         .unwrap();
-        let committed = self.session.commit(&proposal, false).await.unwrap();
+        let committed = commit(&self.session, &proposal, false).await.unwrap();
         (
             Awaited::after(&proposal.request.intent, &committed.effect.stores).unwrap(),
             committed.release,
@@ -123,7 +122,7 @@ impl<'a> Scenario<'a> {
     }
 
     pub async fn until(&self, wanted: impl Fn(&Survey) -> bool) {
-        let found = self.session.until(|snapshot| {
+        let found = self.session.view.until(|snapshot| {
             snapshot
                 .rollout(self.name)
                 .is_ok_and(|found| wanted(&found.survey))
@@ -158,7 +157,15 @@ impl<'a> Scenario<'a> {
     }
 
     pub fn survey(&self) -> Survey {
-        Survey::clone(&self.session.snapshot().rollout(self.name).unwrap().survey)
+        Survey::clone(
+            &self
+                .session
+                .view
+                .snapshot()
+                .rollout(self.name)
+                .unwrap()
+                .survey,
+        )
     }
 
     /// For each store, the tags that ever started there, its state and the release that serves now.

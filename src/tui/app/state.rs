@@ -15,9 +15,8 @@ use super::trend::Trend;
 use crate::config::Config;
 use crate::config::keys::Action;
 use crate::fleet::{PlainWorkload, Pod, text};
-use crate::ops::guard::GUARD;
-use crate::ops::preview::Reference;
-use crate::ops::{Role, Snapshot};
+use crate::ops::workload::Reference;
+use crate::ops::{Duty, Role, Snapshot};
 use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
 use crate::port::{Place, PortError};
@@ -268,12 +267,12 @@ impl App {
         }
     }
 
-    /// The name on the Lease of what is shown.
-    pub fn driven(&self) -> Option<&str> {
+    /// The duty that drives what is shown.
+    pub fn driven(&self) -> Option<Duty> {
         if self.workload.is_some() {
-            return Some(GUARD);
+            return Some(Duty::ZoneGuard);
         }
-        self.rollout.as_deref()
+        self.rollout.clone().map(Duty::Rollout)
     }
 
     /// The store under the cursor.

@@ -1,4 +1,5 @@
 use super::*;
+use crate::ops::commit::commit;
 use crate::ops::{Error, Role};
 use crate::rollout::Start;
 use crate::rollout::policy::Amendments;
@@ -166,8 +167,8 @@ async fn it_drives_only_once_a_change_is_saved_and_then_asks_before_quitting() {
     let mut rig = Rig::new(planned(20)).await;
     let proposal = Box::new(rig.press("py").await.committed()[0].clone());
     assert_eq!(rig.app.role, None);
-    let committed = rig.session.commit(&proposal, true).await;
-    rig.app.observe(rig.session.snapshot());
+    let committed = commit(&rig.session, &proposal, true).await;
+    rig.app.observe(rig.session.view.snapshot());
     rig.app.receive(Reply::Committed(proposal, committed));
     rig.app.receive(Reply::Role(Role::Driving));
     rig.press("q").await.shows("driving unfinished work");

@@ -76,7 +76,7 @@ impl Rig {
     async fn new(world: World) -> Self {
         let session = Session::open(Sim::start(world, false), &Subject::All);
         let (snapshot, theme) = (
-            session.ready().await.unwrap(),
+            session.view.ready().await.unwrap(),
             Theme {
                 depth: Depth::True,
                 background: theme::DARK,

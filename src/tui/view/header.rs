@@ -100,13 +100,13 @@ fn link(app: &App) -> StyledLine {
 fn driver(app: &App) -> StyledLine {
     let can_be_driven =
         app.rollout.is_some() || app.plain_workload().is_some_and(Placed::is_guarded);
-    let name = match app.driven() {
-        Some(name) if can_be_driven => name,
+    let duty = match app.driven() {
+        Some(duty) if can_be_driven => duty,
         _ => return StyledLine::default(),
     };
     let holder = app
         .snapshot
-        .driver(name)
+        .held_lease(&duty)
         .and_then(|lease| lease.holder.as_deref());
     let (colour, who) = match (&app.role, holder) {
         (Some(Role::Driving), _) => (Colour::Text, "you".to_owned()),

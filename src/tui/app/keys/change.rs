@@ -131,7 +131,7 @@ impl App {
     pub fn drive(&mut self) {
         if matches!(self.role, None | Some(Role::Failed(_))) {
             self.role = Some(Role::Standby);
-            self.start_job(Job::Drive(self.driven().map(str::to_owned)));
+            self.start_job(Job::Drive(self.driven()));
         }
     }
 
@@ -150,7 +150,7 @@ impl App {
                 has_work
                     && self
                         .driven()
-                        .is_some_and(|name| self.snapshot.driver(name).is_none())
+                        .is_some_and(|duty| self.snapshot.held_lease(&duty).is_none())
             }
             _ => false,
         }

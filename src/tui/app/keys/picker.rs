@@ -4,7 +4,7 @@ use tui_input::Input;
 
 use crate::config::keys::Action;
 use crate::fleet::labels;
-use crate::ops::preview::Reference;
+use crate::ops::workload::Reference;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::picker::{Choice, Connection, Picker};

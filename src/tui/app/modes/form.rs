@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crossterm::event::KeyCode;
 use tui_input::Input;
 
-use crate::ops::start::Files;
+use crate::ops::files::Files;
 use crate::rollout::release::{Outcome, Release};
 use crate::rollout::settings::{Overrides, Period, Settings};
 use crate::rollout::{Start, names};

@@ -6,7 +6,7 @@ use nucleo_matcher::pattern::{CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use tui_input::Input;
 
-use crate::ops::preview::Reference;
+use crate::ops::workload::Reference;
 
 #[derive(Default)]
 pub struct Picker {

@@ -1,0 +1,25 @@
+//! `rollwave hold`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::backend::Backend;
+use crate::cli::change::Change;
+use crate::cli::select::Selection;
+use crate::cli::shell::Shell;
+use crate::rollout::{Intent, Survey};
+
+#[derive(Args)]
+pub struct Hold {
+    #[command(flatten)]
+    stores: Selection,
+    #[command(flatten)]
+    change: Change,
+}
+
+impl Hold {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let intent = |survey: &Survey| self.stores.required(survey).map(Intent::Hold);
+        self.change.make(shell, None, intent).await
+    }
+}

@@ -1,0 +1,98 @@
+//! `rollwave list`
+
+use anyhow::Result;
+use clap::Args;
+use serde::Serialize;
+
+use crate::cli::args::Output;
+use crate::cli::backend::Backend;
+use crate::cli::out;
+use crate::cli::overview::Overview;
+use crate::cli::shell::Shell;
+use crate::ops::Subject;
+use crate::rollout::{Record, State};
+
+#[derive(Args)]
+pub struct List {
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    rollouts: Vec<Overview<'a>>,
+}
+
+impl List {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let session = shell.open(Subject::All).await?;
+        let snapshot = session.view.ready_without_lag().await?;
+        let surveys = || snapshot.readable_rollouts().map(|found| &*found.survey);
+        let rollouts: Vec<_> = surveys()
+            .map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name)))
+            .collect();
+        let rows = surveys().zip(&rollouts).map(|(survey, overview)| {
+            let record = &survey.record;
+            [
+                record.name.clone(),
+                record.release.number.to_string(),
+                image_in_force(record),
+                survey.phase.to_string(),
+                format!("{}/{}", record.stage, record.waves),
+                format!("{}/{}", survey.count(State::Updated), survey.stores.len()),
+                survey.failures().counted.to_string(),
+                survey.behind().to_string(),
+                survey.not_serving().to_string(),
+                overview.driver().to_owned(),
+            ]
+        });
+        if self.output.is_json() {
+            out::json(&Report { rollouts })?;
+        } else if snapshot.rollouts.is_empty() {
+            out::aside(format!(
+                "There is no rollout in the namespace {}.",
+                snapshot.namespace
+            ));
+        } else {
+            out::table(
+                [
+                    "NAME",
+                    "RELEASE",
+                    "IMAGE",
+                    "PHASE",
+                    "STAGE",
+                    "UPDATED",
+                    "FAILING",
+                    "BEHIND",
+                    "NOT-SERVING",
+                    "DRIVER",
+                ],
+                rows,
+            );
+        }
+        for survey in surveys() {
+            if let Err(ahead) = survey.check_not_ahead() {
+                out::aside(format!("warning: {}: {ahead}", survey.record.name));
+            }
+        }
+        // A rollout that cannot be read must not pass for one that is not there.
+        let unreadable = snapshot
+            .rollouts
+            .iter()
+            .filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
+        let unreadable: Vec<_> = unreadable.collect();
+        anyhow::ensure!(unreadable.is_empty(), unreadable.join("; "));
+        Ok(())
+    }
+}
+
+/// After a rollback, that is the image which the stores went back to, if any.
+fn image_in_force(record: &Record) -> String {
+    match record.release_in_force() {
+        Some(release) if release.number == record.release.number => {
+            release.image_against(record.predecessor())
+        }
+        Some(release) => release.image_against(Some(&record.release)),
+        None => "-".to_owned(),
+    }
+}

@@ -1,0 +1,30 @@
+//! A file for each verb: its flags, and what it prints.
+
+pub mod completions;
+pub mod console;
+pub mod delete;
+pub mod demo;
+pub mod doctor;
+pub mod eject;
+pub mod enroll;
+pub mod history;
+pub mod hold;
+pub mod list;
+pub mod logs;
+pub mod man;
+pub mod move_stores;
+pub mod pause;
+pub mod place;
+pub mod preview;
+pub mod promote;
+pub mod prune;
+pub mod recover;
+pub mod render;
+pub mod report;
+pub mod resume;
+pub mod retry;
+pub mod rollback;
+pub mod run;
+pub mod start;
+pub mod status;
+pub mod unhold;

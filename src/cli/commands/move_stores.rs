@@ -1,0 +1,33 @@
+//! `rollwave move`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::backend::Backend;
+use crate::cli::change::Change;
+use crate::cli::select::Selection;
+use crate::cli::shell::Shell;
+use crate::rollout::{Intent, Survey};
+
+#[derive(Args)]
+pub struct Move {
+    /// The wave to move them to
+    #[arg(long, value_name = "K")]
+    wave: usize,
+    #[command(flatten)]
+    stores: Selection,
+    #[command(flatten)]
+    change: Change,
+}
+
+impl Move {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let intent = |survey: &Survey| {
+            Ok(Intent::Move {
+                stores: self.stores.required(survey)?,
+                wave: self.wave,
+            })
+        };
+        self.change.make(shell, None, intent).await
+    }
+}

@@ -1,0 +1,130 @@
+//! `rollwave preview`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::args::Output;
+use crate::cli::backend::Backend;
+use crate::cli::exit::usage;
+use crate::cli::placement_flags::Placement;
+use crate::cli::select::Selection;
+use crate::cli::shell::Shell;
+use crate::cli::{out, verdicts};
+use crate::fleet::Node;
+use crate::ops::files::Files;
+use crate::ops::{Session, Subject, preview, workload};
+use crate::placement::affinity;
+use crate::placement::preview::Preview as Verdicts;
+use crate::placement::recipes::Recipe;
+use crate::rollout::{self, names};
+
+#[derive(Args)]
+pub struct Preview {
+    /// A rollout, deployment/NAME or daemonset/NAME
+    #[arg(
+        value_name = "NAME",
+        required_unless_present = "file",
+        conflicts_with = "file"
+    )]
+    subject: Option<String>,
+    /// A manifest; - reads standard input
+    #[arg(short, long, visible_alias = "filename", value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Which of the manifest's workloads
+    #[arg(long, value_name = "NAME", requires = "file")]
+    workload: Option<String>,
+    #[command(flatten)]
+    marked: Selection,
+    /// List every node, not a few for each reason
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    placement: Placement,
+}
+
+impl Preview {
+    pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
+        let mut recipe = self.placement.recipe(&shell.config)?;
+        let (session, mut preview) = self.judge(shell, &mut recipe).await?;
+        let snapshot = session.view.snapshot();
+        let (nodes, zones) = self.marked.read()?;
+        if let Some(unknown) = nodes
+            .iter()
+            .find(|node| preview.verdict(&node.name).is_none())
+        {
+            return Err(unknown.error(format!("there is no node {}", unknown.name)));
+        }
+        if let Some(unknown) = zones.iter().find(|zone| {
+            preview
+                .nodes
+                .iter()
+                .all(|verdict| verdict.zone != zone.name)
+        }) {
+            return Err(unknown.error(format!("there is no zone {}", unknown.name)));
+        }
+        if !self.marked.is_empty() {
+            preview.nodes.retain(|verdict| {
+                nodes.iter().any(|node| node.name == verdict.name)
+                    || zones.iter().any(|zone| zone.name == verdict.zone)
+            });
+        }
+        if self.output.is_json() {
+            return out::json(&preview);
+        }
+        verdicts::print(&preview, self.all);
+        if !self.marked.is_empty() {
+            let all: Vec<&Node> = snapshot.fleet.nodes.iter().collect();
+            out::line("");
+            out::lines(&affinity::yaml(&affinity::terms_for(
+                &all,
+                |node| preview.verdict(&node.name).is_some(),
+                recipe.zone_label.as_deref(),
+            )));
+        }
+        Ok(())
+    }
+
+    async fn judge(
+        &self,
+        shell: &mut Shell<impl Backend>,
+        recipe: &mut Recipe,
+    ) -> Result<(Session, Verdicts)> {
+        let subject = self.subject.clone().unwrap_or_default();
+        let files = Files {
+            manifest: self.file.clone(),
+            workload: self.workload.clone(),
+            inventory: None,
+        }
+        .load()?;
+        shell.default_namespace(files.namespace());
+        if self.file.is_none() && !subject.contains('/') {
+            if !recipe.to_string().is_empty() {
+                return Err(usage(
+                    "a rollout runs one pod on each store, so --replicas and recipes do not apply",
+                ));
+            }
+            let session = shell
+                .open_rollout(&names::check_rollout(&subject).map_err(usage)?)
+                .await?;
+            let snapshot = session.view.ready_with_neighbours().await?;
+            let record = &snapshot.rollout(&subject)?.survey.record;
+            recipe.zone_label.clone_from(&record.settings().zone_label);
+            return Ok((session, rollout::preview::of(record, &snapshot.fleet)));
+        }
+        let session = shell.open(Subject::Nodes).await?;
+        let snapshot = session.view.ready_with_neighbours().await?;
+        let preview = match files.manifest {
+            Some(manifest) => preview::of_manifest(&manifest, recipe, &snapshot)?,
+            None => {
+                let reference = subject.parse().map_err(usage)?;
+                let live = workload::fetch(&session, &reference).await?;
+                preview::of_workload(&live, recipe, &snapshot.fleet)?
+            }
+        };
+        Ok((session, preview))
+    }
+}

@@ -1,0 +1,90 @@
+//! `rollwave render`
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::args::Named;
+use crate::cli::backend::Backend;
+use crate::cli::exit::usage;
+use crate::cli::out;
+use crate::cli::shell::Shell;
+use crate::fleet::text;
+use crate::rollout::preview::Renderer;
+use crate::rollout::{State, adoption};
+
+#[derive(Args)]
+pub struct Render {
+    #[command(flatten)]
+    rollout: Named,
+    /// The store
+    #[arg(long, required_unless_present = "all", conflicts_with = "all")]
+    node: Option<String>,
+    /// Every store, each on the release that it is meant to run now, as one stream of documents
+    #[arg(long)]
+    all: bool,
+    /// This release [default: with --node, the current one]
+    #[arg(long, value_name = "N")]
+    release: Option<u32>,
+}
+
+impl Render {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let name = &self.rollout.name;
+        let session = shell.open_rollout(name).await?;
+        let snapshot = session.view.ready_with_neighbours().await?;
+        let survey = &snapshot.rollout(name)?.survey;
+        let record = &survey.record;
+        let named = match self.release {
+            None if !self.all => Some(record.release.number),
+            given => given,
+        };
+        let stores = match &self.node {
+            Some(node) => vec![survey.find_store(&node.to_lowercase()).map_err(usage)?],
+            None => survey.names(|store| store.state != State::Gone),
+        };
+        let renderer = Renderer::new(record, &snapshot.fleet);
+        let mut documents = Vec::new();
+        let mut shared = HashSet::new();
+        let mut left_out = Vec::new();
+        for store in stores {
+            let is_own = |number: &u32| *number != adoption::RELEASE || record.adoption.is_none();
+            let Some(number) = named.or(survey
+                .store(&store)
+                .and_then(|store| store.target)
+                .filter(is_own))
+            else {
+                left_out.push(store);
+                continue;
+            };
+            let release = record
+                .find_release(number)
+                .ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
+            let node = snapshot
+                .fleet
+                .nodes
+                .get(&store)
+                .ok_or_else(|| usage(format!("the node of {store} is gone")))?;
+            let body = renderer
+                .render(release, node)
+                .map_err(|unfit| usage(format!("{store}: {unfit}")))?;
+            for config in body
+                .configs
+                .iter()
+                .filter(|config| shared.insert(config.metadata.name.clone()))
+            {
+                documents.push(out::document(config)?);
+            }
+            documents.push(out::document(&body)?);
+        }
+        if !left_out.is_empty() {
+            out::aside(format!(
+                "left out, with no Deployment of their own yet: {}; --release N prints that release for every store",
+                text::some_of(&left_out, 6)
+            ));
+        }
+        out::documents(&documents);
+        Ok(())
+    }
+}

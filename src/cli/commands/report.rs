@@ -1,0 +1,242 @@
+//! `rollwave report`
+
+use anyhow::Result;
+use clap::Args;
+use jiff::Timestamp;
+
+use crate::cli::args::Named;
+use crate::cli::backend::Backend;
+use crate::cli::overview::Overview;
+use crate::cli::shell::Shell;
+use crate::cli::{advice, out};
+use crate::fleet::text;
+use crate::rollout::causes::{self, Group};
+use crate::rollout::{State, Store, Survey};
+
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    rollout: Named,
+}
+
+impl Report {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let name = &self.rollout.name;
+        let session = shell.open_rollout(name).await?;
+        let snapshot = session.view.ready().await?;
+        let survey = &snapshot.rollout(name)?.survey;
+        let record = &survey.record;
+        let place = session.place();
+        out::line(format!(
+            "# Rollout {}, release {}",
+            literal(name),
+            record.release.number
+        ));
+        out::line("");
+        out::line(format!(
+            "As of {}, {}.",
+            time(snapshot.at),
+            advice::summary(survey)
+        ));
+        out::line("");
+        out::line(format!(
+            "- Context {}, namespace {}",
+            literal(&place.context),
+            literal(&place.namespace)
+        ));
+        out::line(format!(
+            "- Failed: {} of {} allowed",
+            record.failed(),
+            record.failures_allowed()
+        ));
+        out::line(format!(
+            "- Not serving: {}",
+            text::count(survey.not_serving(), "store")
+        ));
+        out::line(format!(
+            "- Driver: {}",
+            literal(Overview::new(survey, snapshot.driver(name)).driver())
+        ));
+        record
+            .brake
+            .iter()
+            .for_each(|brake| out::line(format!("- Brake: {}", literal(&brake.to_string()))));
+        survey
+            .gate()
+            .iter()
+            .for_each(|gate| out::line(format!("- Gate: {}", literal(&gate.to_string()))));
+        let advice = advice::advise(&shell.globals, &snapshot, survey);
+        out::line(format!("- Next: {}", literal(&advice.command)));
+        versions(survey);
+        stages(survey);
+        timeline(survey);
+        failures(&causes::find(survey, &snapshot.fleet));
+        behind(survey);
+        Ok(())
+    }
+}
+
+fn versions(survey: &Survey) {
+    let rows = survey.record.releases().map(|release| {
+        let images: Vec<_> = release
+            .workload
+            .template
+            .images()
+            .into_iter()
+            .map(|(_, image)| literal(image))
+            .collect();
+        let running = survey
+            .stores
+            .iter()
+            .filter(|store| store.running == Some(release.number))
+            .count();
+        [
+            release.number.to_string(),
+            images.join(", "),
+            time(release.started),
+            literal(&release.by),
+            release.outcome.to_string(),
+            running.to_string(),
+        ]
+    });
+    section(
+        "Versions",
+        [
+            "release",
+            "images",
+            "started",
+            "by",
+            "outcome",
+            "stores running it",
+        ],
+        rows,
+    );
+}
+
+fn stages(survey: &Survey) {
+    let rows = survey.tallies().into_iter().map(|tally| {
+        let promoted = match survey.time_of(tally.stage) {
+            Some(at) if tally.stage <= survey.record.stage => time(at),
+            Some(at) => format!("due {}", time(at)),
+            None => "no".to_owned(),
+        };
+        let [stage, stores, updated, failing] =
+            [tally.stage, tally.stores, tally.updated, tally.failing]
+                .map(|number| number.to_string());
+        [stage, promoted, stores, updated, failing]
+    });
+    section(
+        "Stages",
+        ["stage", "promoted", "stores", "updated", "failing"],
+        rows,
+    );
+}
+
+fn timeline(survey: &Survey) {
+    let events = survey
+        .record
+        .history
+        .iter()
+        .filter(|event| event.release == survey.record.release.number);
+    let rows = events.map(|event| {
+        [
+            time(event.at),
+            literal(&event.by),
+            literal(&event.text),
+            literal(event.reason.as_deref().unwrap_or("")),
+        ]
+    });
+    section("Timeline", ["time", "who", "what", "why"], rows);
+}
+
+fn failures(groups: &[Group]) {
+    let rows = groups.iter().map(|group| {
+        let findings: Vec<_> = group
+            .findings
+            .iter()
+            .map(|finding| literal(&finding.to_string()))
+            .collect();
+        [
+            literal(&group.reason),
+            group.stores.len().to_string(),
+            findings.join("; "),
+            literal(&group.stores.join(", ")),
+        ]
+    });
+    section("Failures", ["reason", "stores", "in common", "names"], rows);
+}
+
+fn behind(survey: &Survey) {
+    let listed = |store: &&Store| store.is_behind() || store.state == State::Held;
+    let rows = survey.stores.iter().filter(listed).map(|store| {
+        [
+            literal(&store.name),
+            literal(&store.zone),
+            store.state.to_string(),
+            out::number(store.running),
+            out::number(store.target),
+            store.since.map(time).unwrap_or_default(),
+            literal(store.reason.as_deref().unwrap_or("")),
+        ]
+    });
+    section(
+        "Stores behind or held",
+        [
+            "store", "zone", "state", "running", "target", "since", "reason",
+        ],
+        rows,
+    );
+}
+
+fn section<const N: usize>(
+    title: &str,
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) {
+    out::lines(&format!("\n## {title}\n\n"));
+    let mut rows = rows.peekable();
+    if rows.peek().is_none() {
+        return out::line("None.");
+    }
+    out::line(format!("| {} |", header.join(" | ")));
+    out::line(format!("|{}", "---|".repeat(N)));
+    rows.for_each(|row| {
+        out::line(format!(
+            "| {} |",
+            row.map(|cell| in_cell(&cell)).join(" | ")
+        ))
+    });
+}
+
+/// A table is split into cells before its code spans are read. Parsers differ on a backslash before an escaped bar,
+/// so a space parts the two.
+fn in_cell(cell: &str) -> String {
+    cell.replace("\\|", "\\ |").replace('|', "\\|")
+}
+
+fn time(at: Timestamp) -> String {
+    format!("{at:.0}")
+}
+
+/// A code span, as backslashes would not stop a tracker from linking an address or paging an @name.
+fn literal(words: &str) -> String {
+    let words = text::plain(words);
+    if words.is_empty() {
+        return String::new();
+    }
+    let longest = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    format!("{fence}{pad}{words}{pad}{fence}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_text_can_end_its_code_span_its_cell_or_its_line() {
+        assert_eq!(literal("<b>@all</b>\n# x"), r"`<b>@all</b>\n# x`");
+        assert_eq!(literal("`` [a](b) `"), "``` `` [a](b) ` ```");
+        assert_eq!(in_cell(&literal(r"a|b\|c")), r"`a\|b\ \|c`");
+    }
+}

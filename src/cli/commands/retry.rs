@@ -1,0 +1,29 @@
+//! `rollwave retry`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::backend::Backend;
+use crate::cli::change::{Change, Following};
+use crate::cli::select::Selection;
+use crate::cli::shell::Shell;
+use crate::cli::wait::Wait;
+use crate::rollout::{Intent, Survey};
+
+#[derive(Args)]
+pub struct Retry {
+    #[command(flatten)]
+    stores: Selection,
+    #[command(flatten)]
+    change: Change,
+    #[command(flatten)]
+    wait: Wait,
+}
+
+impl Retry {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let following = Following::new(&self.wait, Some(&self.stores));
+        let intent = |survey: &Survey| self.stores.resolve(survey).map(Intent::Retry);
+        self.change.make(shell, Some(following), intent).await
+    }
+}

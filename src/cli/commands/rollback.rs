@@ -1,0 +1,32 @@
+//! `rollwave rollback`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::cli::backend::Backend;
+use crate::cli::change::{Change, Following};
+use crate::cli::select::Selection;
+use crate::cli::shell::Shell;
+use crate::cli::wait::Wait;
+use crate::rollout::{Intent, Survey};
+
+#[derive(Args)]
+pub struct Rollback {
+    #[command(flatten)]
+    stores: Selection,
+    #[command(flatten)]
+    change: Change,
+    #[command(flatten)]
+    wait: Wait,
+}
+
+impl Rollback {
+    pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        let following = Following::new(&self.wait, Some(&self.stores));
+        let intent = |survey: &Survey| match self.stores.resolve(survey)? {
+            Some(stores) => Ok(Intent::RollBack(stores)),
+            None => Ok(Intent::RollBackRelease),
+        };
+        self.change.make(shell, Some(following), intent).await
+    }
+}

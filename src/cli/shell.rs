@@ -1,0 +1,74 @@
+//! What every verb has to hand.
+
+use std::cell::OnceCell;
+
+use anyhow::Result;
+
+use super::backend::Backend;
+use super::globals::Globals;
+use super::out;
+use crate::config::Config;
+use crate::ops::{Session, Subject};
+use crate::port::Access;
+
+pub struct Shell<B> {
+    pub globals: Globals,
+    pub config: Config,
+    pub backend: B,
+    /// It is kept so that its last announcements can go out.
+    session: OnceCell<Session>,
+}
+
+impl<B: Backend> Shell<B> {
+    pub fn new(globals: Globals, backend: B) -> Result<Self> {
+        Ok(Self {
+            config: Config::load(globals.config.as_deref())?,
+            globals,
+            backend,
+            session: OnceCell::new(),
+        })
+    }
+
+    pub async fn open(&self, subject: Subject) -> Result<Session> {
+        let globals = &self.globals;
+        let access = Access {
+            kubeconfig: globals.kubeconfig.as_deref(),
+            context: globals.context.as_deref(),
+            namespace: globals.namespace.as_deref(),
+            impersonation: &globals.impersonation(),
+            read_only: &|context| globals.read_only || self.config.is_read_only(context),
+            may_prompt: true,
+        };
+        let ports = self.backend.connect(&access).await?;
+        let session = Session::with_config(ports, &subject, &self.config);
+        let _ = self.session.set(session.clone());
+        Ok(session)
+    }
+
+    pub async fn open_rollout(&self, name: &str) -> Result<Session> {
+        self.open(Subject::Rollout(name.to_owned())).await
+    }
+
+    /// As kubectl does, takes the namespace from a manifest unless `-n` names one.
+    pub fn default_namespace(&mut self, namespace: Option<&str>) {
+        if self.globals.namespace.is_none() {
+            self.globals.namespace = namespace.map(str::to_owned);
+        }
+    }
+
+    /// Leaves the session to the caller, so that its watches end when the caller drops it.
+    pub fn forget_session(&mut self) {
+        self.session.take();
+    }
+
+    /// Lets a command's last announcements go out, and says which did not.
+    pub async fn close(self) {
+        let Some(session) = self.session.get() else {
+            return;
+        };
+        session.announcer.flush().await;
+        for remark in session.remarks.take() {
+            out::aside(remark.to_string());
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The loop itself. It decides nothing about a rollout: it carries out each plan, and reports what the cluster refused.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
+use tokio::sync::OnceCell;
+
+use super::attempts::{Attempts, WriteKey};
+use super::check_timer::CheckTimer;
+use super::last_logs;
+use super::write_errors::WriteErrors;
+use crate::fleet::pod::ContainerStatus;
+use crate::fleet::write::Kind;
+use crate::fleet::{Pod, Write};
+use crate::ops::adopt;
+use crate::ops::duty::Duty;
+use crate::ops::error::Error;
+use crate::ops::lease::{Leadership, Leaseholder};
+use crate::ops::session::Session;
+use crate::ops::snapshot::Rollout;
+use crate::ops::timer::wake_at;
+use crate::port::PortError;
+use crate::rollout::checks::Findings;
+use crate::rollout::{self, Evidence, Record, Refusal, Survey, Task, codec};
+
+const WRITES_AT_ONCE: usize = 8;
+/// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
+const TRIES: u32 = 4;
+
+/// A write that has ended.
+struct Finished {
+    key: WriteKey,
+    /// It is `None` for a write of the record.
+    task: Option<Task>,
+    result: Result<(), Error>,
+}
+
+/// A plan that had nothing to write.
+struct Idle {
+    survey: Arc<Survey>,
+    wake: Option<Timestamp>,
+}
+
+pub struct Driver {
+    session: Session,
+    rollout: String,
+    /// The writes of the last plan that are yet to be sent.
+    backlog: VecDeque<Task>,
+    writing: FuturesUnordered<BoxFuture<'static, Finished>>,
+    attempts: Attempts,
+    write_errors: WriteErrors,
+    evidence: Evidence,
+    checking: FuturesUnordered<BoxFuture<'static, Option<Findings>>>,
+    check_timer: CheckTimer,
+    idle: Option<Idle>,
+    /// It is set once this driver is known to be able to hand a store back to an adopted workload.
+    can_hand_back: Arc<OnceCell<()>>,
+}
+
+impl Driver {
+    /// Drives one rollout whenever its Lease can be had.
+    pub fn spawn(session: &Session, rollout: &str) -> Leaseholder {
+        let driver = Self {
+            session: session.clone(),
+            rollout: rollout.to_owned(),
+            backlog: VecDeque::new(),
+            writing: FuturesUnordered::new(),
+            attempts: Attempts::default(),
+            write_errors: WriteErrors::default(),
+            evidence: Evidence::default(),
+            checking: FuturesUnordered::new(),
+            check_timer: CheckTimer::default(),
+            idle: None,
+            can_hand_back: Arc::default(),
+        };
+        let duty = Duty::Rollout(rollout.to_owned());
+        Leaseholder::spawn(session, duty, |leadership| driver.run(leadership))
+    }
+
+    async fn run(mut self, mut leadership: Leadership) -> PortError {
+        let mut snapshots = self.session.view.snapshots();
+        let mut wake = None;
+        let mut replan = true;
+        loop {
+            if !leadership.is_held() {
+                self.backlog.clear();
+                wake = None;
+            } else if replan || snapshots.has_changed().unwrap_or(false) {
+                snapshots.mark_unchanged();
+                wake = self.plan();
+            }
+            self.send_backlog();
+            replan = tokio::select! {
+                biased;
+                Some(finished) = self.writing.next() => match self.note_result(finished) {
+                    Ok(changes_plan) => changes_plan,
+                    Err(fatal) => return fatal,
+                },
+                Some(findings) = self.checking.next() => {
+                    self.evidence.findings = findings;
+                    self.idle = None;
+                    true
+                }
+                Ok(()) = leadership.changed() => true,
+                Ok(()) = snapshots.changed() => true,
+                () = wake_at(wake, self.session.now()) => true,
+            };
+        }
+    }
+
+    /// Replaces the backlog, starts to store the next record, and returns when to plan again.
+    fn plan(&mut self) -> Option<Timestamp> {
+        let snapshot = self.session.view.snapshot();
+        self.backlog.clear();
+        self.session.view.load_neighbours();
+        let found = snapshot.rollout(&self.rollout).ok()?;
+        if !snapshot.is_live() || codec::check_writable(&found.stored).is_err() {
+            return None;
+        }
+        self.start_checks_if_due(&found.survey);
+        if let Some(idle) = self.still_idle(&found.survey) {
+            return idle.wake;
+        }
+        self.evidence
+            .refusals
+            .retain(|refusal| refusal.stands_in(&found.stored).is_some());
+        self.attempts.forget_old();
+        let plan = rollout::plan(
+            &found.stored,
+            &snapshot.fleet,
+            &self.evidence,
+            self.session.now(),
+        );
+        self.idle = None;
+        if plan.writes.is_empty() && plan.next.is_none() {
+            self.idle = Some(Idle {
+                survey: Arc::clone(&found.survey),
+                wake: plan.wake,
+            });
+        }
+        self.backlog = plan.writes.into();
+        if let Some(next) = plan.next {
+            self.start_storing(next, found, plan.autopsies);
+        }
+        plan.wake
+    }
+
+    /// Each renewal of the Lease brings a snapshot in which nothing else has changed, and which needs no new plan.
+    fn still_idle(&self, survey: &Arc<Survey>) -> Option<&Idle> {
+        self.idle.as_ref().filter(|idle| {
+            let is_due = idle.wake.is_some_and(|wake| wake <= self.session.now());
+            Arc::ptr_eq(&idle.survey, survey) && self.evidence.refusals.is_empty() && !is_due
+        })
+    }
+
+    fn start_checks_if_due(&mut self, survey: &Arc<Survey>) {
+        if !self.checking.is_empty() || !self.check_timer.begin(survey) {
+            return;
+        }
+        let checker = self.session.checker.clone();
+        let survey = Arc::clone(survey);
+        self.checking
+            .push(async move { checker.run(&survey).await }.boxed());
+    }
+
+    fn start_storing(
+        &mut self,
+        mut next: Record,
+        over: &Rollout,
+        logs_to_keep: Vec<(usize, Pod, ContainerStatus)>,
+    ) {
+        let key = WriteKey::of_head(over);
+        if !self.attempts.begin(&key) {
+            return;
+        }
+        let session = self.session.clone();
+        let over = over.clone();
+        let store = async move {
+            last_logs::attach(&*session.ports.inspector, &mut next, &logs_to_keep).await;
+            let result = session.records().store(next, Some(&over)).await;
+            Finished {
+                key,
+                task: None,
+                result,
+            }
+        };
+        self.writing.push(store.boxed());
+    }
+
+    fn send_backlog(&mut self) {
+        while self.writing.len() < WRITES_AT_ONCE
+            && let Some(task) = self.backlog.pop_front()
+        {
+            let key = WriteKey::of_task(&task);
+            if !self.attempts.begin(&key) {
+                continue;
+            }
+            let session = self.session.clone();
+            let rollout = self.rollout.clone();
+            let can_hand_back = Arc::clone(&self.can_hand_back);
+            let write = async move {
+                let result = send(&session, &rollout, &task.write, &can_hand_back).await;
+                Finished {
+                    key,
+                    task: Some(task),
+                    result,
+                }
+            };
+            self.writing.push(write.boxed());
+        }
+    }
+
+    /// Notes how a write went, and returns whether that changes the plan. An error ends the driver.
+    fn note_result(&mut self, finished: Finished) -> Result<bool, PortError> {
+        let Finished { key, task, result } = finished;
+        let remarks = &self.session.remarks;
+        if let Some(text) = self.write_errors.note(key.kind, &key.name, &result) {
+            remarks.add(&self.rollout, &text);
+        }
+        let was_turned_down = matches!(
+            result,
+            Err(Error::Port(PortError::Failed(_) | PortError::Conflict(_)))
+        );
+        let keeps_failing = self.attempts.end(&key, was_turned_down) >= TRIES;
+        let Err(Error::Port(error)) = result else {
+            return Ok(false);
+        };
+        let write = task.as_ref().map(|task| &task.write);
+        let creates_deployment = matches!(write, Some(Write::Deployment { over: None, .. }));
+        let WriteKey { kind, name, .. } = &key;
+        let reason = match error {
+            PortError::Forbidden { .. } | PortError::ReadOnly => return Err(error),
+            // No store can be blamed for a record that is refused, and nothing can go on without it.
+            PortError::Refused { .. } if task.is_none() => return Err(error),
+            PortError::Refused { message, .. } => message,
+            PortError::Failed(message) if keeps_failing => message,
+            PortError::Conflict(_) if keeps_failing && creates_deployment => {
+                format!("a Deployment named {name} exists and is not this rollout's")
+            }
+            PortError::Conflict(message) if keeps_failing => {
+                let text = format!("cannot write {kind:?} {name}: {message}");
+                remarks.add_unless_recent(&self.rollout, &text);
+                return Ok(false);
+            }
+            _ => return Ok(false),
+        };
+        if let Some((store, ticket)) = task.and_then(|task| task.admission) {
+            self.evidence.refusals.push(Refusal {
+                store,
+                ticket,
+                reason,
+            });
+        }
+        Ok(true)
+    }
+}
+
+async fn send(
+    session: &Session,
+    rollout: &str,
+    write: &Write,
+    can_hand_back: &OnceCell<()>,
+) -> Result<(), Error> {
+    let writer = &*session.ports.writer;
+    if matches!(
+        write,
+        Write::Delete {
+            kind: Kind::Deployment,
+            ..
+        }
+    ) {
+        let check = || adopt::check_can_hand_back(writer, &session.view, rollout);
+        can_hand_back.get_or_try_init(check).await?;
+    }
+    Ok(writer.write(write).await?)
+}

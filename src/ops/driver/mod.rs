@@ -1,0 +1,9 @@
+//! A rollout's driver: plan, write, store, and wait for the cluster to answer.
+
+mod attempts;
+mod check_timer;
+mod last_logs;
+mod main_loop;
+mod write_errors;
+
+pub use main_loop::Driver;

@@ -1,0 +1,169 @@
+//! Reads an operator's manifest and inventory into what a release is made of.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::error::Error;
+use crate::fleet::template::FieldError;
+use crate::fleet::text;
+use crate::input::{self, Document, InputError, Source};
+use crate::rollout::configs::{self, Config};
+use crate::rollout::inventory::Inventory;
+use crate::rollout::workload::Workload;
+
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    pub manifest: Option<PathBuf>,
+    /// Picks among the manifest's workloads.
+    pub workload: Option<String>,
+    pub inventory: Option<PathBuf>,
+}
+
+/// What the files hold.
+#[derive(Default)]
+pub struct Loaded {
+    pub manifest: Option<Manifest>,
+    pub inventory: Option<Inventory>,
+}
+
+pub struct Manifest {
+    pub workload: Workload,
+    pub replicas: Option<usize>,
+    pub document: Document,
+    /// The documents that are not staged, as `Kind/name`.
+    pub(super) others: Vec<String>,
+    /// The names of the ConfigMaps among them.
+    pub(super) unstaged_configs: Vec<String>,
+}
+
+impl Files {
+    pub fn load(&self) -> Result<Loaded, InputError> {
+        let manifest = self
+            .manifest
+            .as_deref()
+            .map(|path| Manifest::read(&Source::read(path)?, self.workload.as_deref()));
+        let inventory = self
+            .inventory
+            .as_deref()
+            .map(|path| read_inventory(&Source::read(path)?));
+        Ok(Loaded {
+            manifest: manifest.transpose()?,
+            inventory: inventory.transpose()?,
+        })
+    }
+}
+
+pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
+    let sheet = input::read_inventory(source)?;
+    Ok(Inventory {
+        rows: sheet.rows().map(|row| (row.node, row.cells)).collect(),
+        columns: sheet.columns,
+    })
+}
+
+fn read_config(document: &Document) -> Result<Config, InputError> {
+    const FIELDS: [&str; 6] = [
+        "apiVersion",
+        "kind",
+        "metadata",
+        "data",
+        "binaryData",
+        "immutable",
+    ];
+    let body = document.body()?;
+    let mut keys = body.as_object().into_iter().flatten().map(|(key, _)| key);
+    if let Some(unknown) = keys.find(|key| !FIELDS.contains(&key.as_str())) {
+        return Err(document.error_at(
+            unknown,
+            format!(
+                "a ConfigMap has no field {unknown}{}",
+                text::suggest(unknown, FIELDS)
+            ),
+        ));
+    }
+    Ok(Config {
+        name: document.name.clone(),
+        data: read_entries(document, &body, "data")?,
+        binary_data: read_entries(document, &body, "binaryData")?,
+    })
+}
+
+fn read_entries(
+    document: &Document,
+    body: &Value,
+    field: &str,
+) -> Result<BTreeMap<String, String>, InputError> {
+    let mut entries = BTreeMap::new();
+    for (key, value) in body[field].as_object().into_iter().flatten() {
+        let text = match value {
+            Value::String(text) => text.clone(),
+            Value::Null => String::new(),
+            _ => {
+                let cause = format!("{field}.{key} must be text: put it in quotes");
+                return Err(document.error_at(&format!("{field}[{key}]"), cause));
+            }
+        };
+        entries.insert(key.clone(), text);
+    }
+    Ok(entries)
+}
+
+impl Manifest {
+    pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
+        let manifest = input::read_manifest(source)?;
+        let document = manifest.workload(wanted)?;
+        let (mut workload, replicas) = Workload::read(&document.body()?)
+            .map_err(|error| document.error_at(&error.field, error.cause))?;
+        let referenced = configs::referenced(&workload.template);
+        let mut others = Vec::new();
+        let mut unstaged_configs = Vec::new();
+        for other in manifest
+            .documents
+            .iter()
+            .filter(|other| !std::ptr::eq(*other, document))
+        {
+            let shares_namespace = other.namespace.is_none()
+                || document.namespace.is_none()
+                || other.namespace == document.namespace;
+            if other.kind != "ConfigMap" || !shares_namespace || !referenced.contains(&other.name) {
+                others.push(format!("{}/{}", other.kind, other.name));
+                if other.kind == "ConfigMap" {
+                    unstaged_configs.push(other.name.clone());
+                }
+            } else if workload
+                .configs
+                .iter()
+                .any(|config| config.name == other.name)
+            {
+                return Err(other.error_at(
+                    "metadata.name",
+                    format!("there are two ConfigMaps named {}", other.name),
+                ));
+            } else {
+                workload.configs.push(read_config(other)?);
+            }
+        }
+        Ok(Self {
+            workload,
+            replicas,
+            document: document.clone(),
+            others,
+            unstaged_configs,
+        })
+    }
+
+    pub fn locate(&self, error: &FieldError) -> Error {
+        self.document
+            .error_at(&error.field, error.to_string())
+            .into()
+    }
+}
+
+impl Loaded {
+    /// The namespace that the manifest names.
+    pub fn namespace(&self) -> Option<&str> {
+        self.manifest.as_ref()?.document.namespace.as_deref()
+    }
+}

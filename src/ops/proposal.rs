@@ -1,0 +1,97 @@
+//! Works out what an intent would do, and writes nothing.
+
+use jiff::Timestamp;
+
+use super::error::Error;
+use super::session::Session;
+use super::snapshot::{Link, Snapshot};
+use crate::rollout::{self, Applied, Effect, Intent, Record, Request};
+
+/// Above this many stores, `y` is too easy: the operator types their number.
+pub const MOST_FOR_A_YES: usize = 100;
+
+/// An intent and what it would do, to show before it is done.
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub request: Request,
+    pub effect: Effect,
+    /// The record as it would be. `None` when there is nothing to do.
+    pub next: Option<Record>,
+}
+
+impl Proposal {
+    /// Works out an intent against a snapshot, for the release that it shows.
+    pub fn new(
+        snapshot: &Snapshot,
+        name: &str,
+        intent: Intent,
+        reason: Option<String>,
+    ) -> Result<Self, Error> {
+        let found = if matches!(intent, Intent::Start(_)) {
+            snapshot.find(name)?
+        } else {
+            Some(snapshot.rollout(name)?)
+        };
+        let request = Request {
+            rollout: name.to_owned(),
+            release: found.map(|rollout| rollout.stored.release.number),
+            intent,
+            reason,
+            by: String::new(),
+            findings: None,
+        };
+        Self::of_request(snapshot, request, snapshot.at)
+    }
+
+    /// Works out an intent for `release`, once it has loaded what the gates and warnings need and has run the checks.
+    pub async fn prepare(
+        session: &Session,
+        name: &str,
+        release: u32,
+        intent: Intent,
+        reason: Option<String>,
+    ) -> Result<Self, Error> {
+        // Which stores are blocked, and which will have a gap, depends on other teams' pods.
+        let promotes = matches!(intent, Intent::Promote { .. });
+        let snapshot = if promotes {
+            session.view.ready_with_neighbours().await?
+        } else {
+            session.view.snapshot()
+        };
+        let survey = &snapshot.rollout(name)?.survey;
+        let findings = if promotes || matches!(intent, Intent::Resume { .. }) {
+            session.checker.run(survey).await
+        } else {
+            None
+        };
+        let request = Request {
+            rollout: name.to_owned(),
+            release: Some(release),
+            intent,
+            reason,
+            by: String::new(),
+            findings,
+        };
+        Self::of_request(&session.view.snapshot(), request, session.now())
+    }
+
+    fn of_request(snapshot: &Snapshot, request: Request, now: Timestamp) -> Result<Self, Error> {
+        let Applied { next, effect } = evaluate(snapshot, &request, now)?;
+        Ok(Self {
+            request,
+            effect,
+            next,
+        })
+    }
+}
+
+pub fn evaluate(snapshot: &Snapshot, request: &Request, now: Timestamp) -> Result<Applied, Error> {
+    // A pause needs no view of the stores, and is what an operator reaches for when the view has failed.
+    let is_blind_pause =
+        request.intent == Intent::Pause && matches!(snapshot.link, Link::Stale { .. });
+    if !is_blind_pause {
+        snapshot.check_live()?;
+    }
+    let stored = snapshot.find(&request.rollout)?.map(|found| &*found.stored);
+    Ok(rollout::apply(stored, &snapshot.fleet, request, now)?)
+}

@@ -1,0 +1,223 @@
+//! Works out what a prune, an eject or a delete would remove.
+
+use super::error::Error;
+use super::snapshot::Snapshot;
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Meta, Write, labels, text};
+use crate::rollout::{Effect, Name, Rejection, State, adoption, codec, configs, names};
+
+pub(super) const NAMES_SHOWN: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Workloads {
+    Keep,
+    Delete,
+}
+
+/// What a prune or a delete would remove.
+pub struct Removal {
+    pub effect: Effect,
+    pub(super) rollout: String,
+    /// Each step is finished before the next begins.
+    pub(super) steps: Vec<Vec<Write>>,
+    pub(super) forget: Vec<Name>,
+    /// Set when the whole rollout goes, and with it whatever a driver has made since this was worked out.
+    pub(super) sweep: Option<Workloads>,
+}
+
+impl Removal {
+    pub fn is_empty(&self) -> bool {
+        self.forget.is_empty() && self.steps.iter().all(Vec::is_empty)
+    }
+
+    pub fn prune(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        let survey = &snapshot.rollout(name)?.survey;
+        codec::check_writable(&survey.record)?;
+        survey.check_not_ahead()?;
+        let is_held = |store: &str| {
+            survey
+                .record
+                .position(store)
+                .is_some_and(|at| survey.record.stores[at].held)
+        };
+        let forget = survey.names(|store| store.state == State::Gone && !is_held(&store.name));
+        let kept = survey.names(|store| store.state == State::Gone && is_held(&store.name));
+        if forget.is_empty() && !kept.is_empty() {
+            let kept = text::some_of(&kept, NAMES_SHOWN);
+            let why = format!(
+                "nothing was pruned, as the stores that are gone are held until `unhold {name}`: {kept}"
+            );
+            return Err(Rejection::Stopped(why).into());
+        }
+        let found = forget.iter().filter_map(|store| {
+            snapshot
+                .fleet
+                .deployments
+                .get(&names::deployment(name, store))
+        });
+        let deletes = deletes(name, Kind::Deployment, found.map(|it| &it.meta));
+        let title = match forget.len() {
+            0 => format!("No store of {name} is gone"),
+            count => {
+                format!(
+                    "Prune {}, deleting {}",
+                    text::count(count, "store"),
+                    text::count(deletes.len(), "Deployment")
+                )
+            }
+        };
+        let mut effect = Effect::new(title, forget.clone());
+        effect.warn(
+            &survey.names(|store| {
+                forget.contains(&store.name) && store.online && store.running.is_some()
+            }),
+            "outside the fleet but still serving, to be stopped",
+        );
+        effect.note(&kept, "gone but held, and so kept");
+        Ok(Self {
+            effect,
+            rollout: name.to_owned(),
+            steps: vec![deletes],
+            forget,
+            sweep: None,
+        })
+    }
+
+    /// Needs no readable record, so that an interrupted delete can be run again and a damaged rollout removed.
+    pub fn whole(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        Self::rollout(snapshot, name, Workloads::Delete)
+    }
+
+    /// Leaves every pod running, and the ConfigMaps that they mount.
+    pub fn records(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        let mut removal = Self::rollout(snapshot, name, Workloads::Keep)?;
+        if let Ok(survey) = snapshot.rollout(name).map(|found| &found.survey) {
+            let unfinished = survey.names(|store| store.is_busy() || store.state == State::Failing);
+            removal.effect.warn(
+                &unfinished,
+                "failing or under way, to be left so, with no rollback",
+            );
+        }
+        Ok(removal)
+    }
+
+    /// The records of a rollout whose stores have all gone to a DaemonSet.
+    pub fn after_handover(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
+        let survey = &snapshot.rollout(name)?.survey;
+        let has_own = |store: &str| {
+            snapshot
+                .fleet
+                .deployments
+                .get(&names::deployment(name, store))
+                .is_some()
+        };
+        match survey
+            .names(|store| has_own(&store.name) || store.is_busy())
+            .as_slice()
+        {
+            [] => Self::rollout(snapshot, name, Workloads::Keep),
+            left => Err(Rejection::NotYet(format!(
+                "{} offline, blocked or failing, and yet to change hands: {}; run this again later",
+                text::count(left.len(), "store"),
+                text::some_of(left, NAMES_SHOWN)
+            ))
+            .into()),
+        }
+    }
+
+    pub(super) fn rollout(
+        snapshot: &Snapshot,
+        name: &str,
+        workloads: Workloads,
+    ) -> Result<Self, Error> {
+        let fleet = &snapshot.fleet;
+        let head = fleet.records.get(&names::head(name));
+        if let Some(head) = head {
+            codec::check_head(head)?;
+        }
+        let title = match workloads {
+            Workloads::Delete => format!("Delete {name}, with its history"),
+            Workloads::Keep => {
+                format!("Eject {name}: drop its records, and leave every pod running")
+            }
+        };
+        let deployments = match workloads {
+            Workloads::Delete => deletes(
+                name,
+                Kind::Deployment,
+                fleet.deployments.iter().map(|it| &it.meta),
+            ),
+            Workloads::Keep => Vec::new(),
+        };
+        let mut effect = Effect::new(title, Vec::new());
+        effect.warnings.extend(warn_of_adopted(snapshot, name));
+        if !deployments.is_empty() {
+            let stores = text::count(deployments.len(), "store");
+            effect
+                .warnings
+                .push(format!("this STOPS the workload on {stores}"));
+        }
+        let pods = fleet.pods.iter().map(|pod| &pod.meta);
+        let pull_pods = pods.filter(|meta| meta.labels.get(labels::PULL).is_some());
+        // The head goes first: with it gone, no driver creates again what is deleted.
+        let steps = vec![
+            deletes(name, Kind::ConfigMap, head.map(|head| &head.meta)),
+            deployments,
+            deletes(name, Kind::Pod, pull_pods),
+            deletes(
+                name,
+                Kind::ConfigMap,
+                config_maps_to_delete(fleet, name, workloads),
+            ),
+            deletes(name, Kind::Lease, fleet.leases.iter().map(|it| &it.meta)),
+        ];
+        let removal = Self {
+            effect,
+            rollout: name.to_owned(),
+            steps,
+            forget: Vec::new(),
+            sweep: Some(workloads),
+        };
+        if removal.is_empty() {
+            // This fails if there is no such rollout.
+            snapshot.rollout(name)?;
+        }
+        Ok(removal)
+    }
+}
+
+/// The ConfigMaps beside the head. One that pods mount stays while any may still need it.
+fn config_maps_to_delete<'a>(fleet: &'a Fleet, name: &str, workloads: Workloads) -> Vec<&'a Meta> {
+    let head = names::head(name);
+    let used_by_others = configs::used_by_others(fleet);
+    let is_needed = |meta: &Meta| {
+        let is_mounted = meta.labels.get(labels::RECORD) == Some(configs::ROLE);
+        is_mounted && (workloads == Workloads::Keep || used_by_others.contains(&meta.name))
+    };
+    let all = fleet.records.iter().map(|blob| &blob.meta);
+    all.filter(|meta| meta.name != head && !is_needed(meta))
+        .collect()
+}
+
+fn warn_of_adopted(snapshot: &Snapshot, name: &str) -> Option<String> {
+    let adoption = snapshot.rollout(name).ok()?.stored.adoption.as_ref()?;
+    let object = adoption.object(&snapshot.fleet)?;
+    object.annotation(adoption::CLAIM)?;
+    Some(format!(
+        "{} stays as rollwave has changed it, kept off the stores that it gave up",
+        object.title()
+    ))
+}
+
+/// Deletes those of the objects that are the rollout's.
+fn deletes<'a>(
+    rollout: &str,
+    kind: Kind,
+    objects: impl IntoIterator<Item = &'a Meta>,
+) -> Vec<Write> {
+    objects
+        .into_iter()
+        .filter(|meta| meta.labels.get(labels::ROLLOUT) == Some(rollout))
+        .map(|meta| Write::delete(kind, meta))
+        .collect()
+}

@@ -1,0 +1,9 @@
+//! The view of the cluster: watches go in, and snapshots come out.
+
+mod denial;
+mod handle;
+mod observer;
+mod subject;
+
+pub use handle::{CATCH_UP, View};
+pub use subject::Subject;
