@@ -4,55 +4,14 @@ use std::path::PathBuf;
 
 use super::globals::Globals;
 use super::{out, program};
-use crate::fleet::text;
 use crate::ops::Snapshot;
 use crate::ops::follow::next_step::{Command, NextStep};
-use crate::rollout::{Name, State, Survey};
+use crate::ops::summary::summary;
+use crate::rollout::{Name, Survey};
 
 pub struct Advice {
     pub why: String,
     pub command: String,
-}
-
-/// Such as `release 2 is rolling at stage 3 of 4: 71 of 1000 stores updated, 1 failing`.
-pub fn summary(survey: &Survey) -> String {
-    if let Some(ahead) = survey.ahead() {
-        return ahead.to_string();
-    }
-    let record = &survey.record;
-    let all = text::count(survey.stores.len(), "store");
-    let mut parts = vec![format!("{} of {all} updated", survey.count(State::Updated))];
-    let counted = |count: usize, what: &str| (count > 0).then(|| format!("{count} {what}"));
-    let in_state = |state: State| counted(survey.count(state), &state.to_string());
-    parts.extend(
-        [State::Updating, State::Queued]
-            .into_iter()
-            .filter_map(in_state),
-    );
-    let failures = survey.failures();
-    if !failures.is_empty() {
-        parts.push(failures.to_string());
-    }
-    parts.extend(counted(survey.not_serving(), "not serving"));
-    let set_aside = [
-        State::Offline,
-        State::Blocked,
-        State::Drifted,
-        State::Held,
-        State::RolledBack,
-        State::Gone,
-    ];
-    parts.extend(set_aside.into_iter().filter_map(in_state));
-    parts.extend(counted(survey.behind(), "behind"));
-
-    let number = record.release.number;
-    format!(
-        "release {number} is {} at stage {} of {}: {}",
-        survey.phase,
-        record.stage,
-        record.waves,
-        parts.join(", ")
-    )
 }
 
 pub fn sum_up(globals: &Globals, snapshot: &Snapshot, name: &str) {
@@ -78,9 +37,11 @@ pub fn sum_up_without(globals: &Globals, snapshot: &Snapshot, name: &str, failed
 /// Ends a command before it writes or waits, if the cluster is ahead of the record.
 pub fn stop_if_ahead(globals: &Globals, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
     let survey = &snapshot.rollout(name)?.survey;
-    Ok(survey
-        .check_not_ahead()
-        .inspect_err(|_| advise(globals, snapshot, survey).print())?)
+    if let Err(ahead) = survey.check_not_ahead() {
+        advise(globals, snapshot, survey).print();
+        return Err(ahead.into());
+    }
+    Ok(())
 }
 
 pub fn advise(globals: &Globals, snapshot: &Snapshot, survey: &Survey) -> Advice {

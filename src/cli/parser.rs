@@ -37,8 +37,11 @@ enum Verb {
     Console(console::Console),
     /// Try the console on a simulated fleet, with no cluster
     Demo(demo::Demo),
-    /// Record a new release. Stores wait for a promotion, unless --at or --every schedules one, as an --every kept
-    /// from an earlier release does
+    /// Record a new release. Under --every, given now or kept from an earlier release, stage 1 is promoted at once
+    ///
+    /// With neither --every nor --at, no store changes until `promote`. With --every, even one that an earlier release
+    /// was given, stage 1 is promoted at once, and its stores update as soon as a driver runs. --at puts that off,
+    /// --approve 1 leaves it to a person, and `--every off` ends the schedule. --dry-run shows which it will be.
     Start(Box<start::Start>),
     /// Release the next stage, a later one, or named stores
     Promote(promote::Promote),

@@ -52,14 +52,10 @@ pub fn read_list(flag: &str, values: &[String]) -> Result<Vec<Listed>> {
                 text: value.clone(),
             },
         };
-        listed.extend(
-            input::read_names(&source)
-                .into_iter()
-                .map(|(line, name)| Listed {
-                    name,
-                    origin: file.map(|_| (source.name.clone(), line)),
-                }),
-        );
+        for (line, name) in input::read_names(&source) {
+            let origin = file.map(|_| (source.name.clone(), line));
+            listed.push(Listed { name, origin });
+        }
         if listed.len() == before {
             return Err(usage(format!("{flag} '{value}' names nothing")));
         }

@@ -41,8 +41,8 @@ pub fn of_manifest(
     } = manifest;
     let fleet = &snapshot.fleet;
     // Two stand-ins for the store details show whether those bear on placement.
-    let [needs, varied] =
-        ["1", "2"].map(|stand_in| workload.sketch(stand_in).needs(&snapshot.namespace));
+    let needs = workload.sketch("1").needs(&snapshot.namespace);
+    let varied = workload.sketch("2").needs(&snapshot.namespace);
     let needs = needs.map_err(|mut error| {
         error.field = workload.manifest_field(&error.field);
         manifest.locate(&error)

@@ -111,18 +111,16 @@ impl Removal {
                 .get(&names::deployment(name, store))
                 .is_some()
         };
-        match survey
-            .names(|store| has_own(&store.name) || store.is_busy())
-            .as_slice()
-        {
-            [] => Self::rollout(snapshot, name, Workloads::Keep),
-            left => Err(Rejection::NotYet(format!(
-                "{} offline, blocked or failing, and yet to change hands: {}; run this again later",
-                text::count(left.len(), "store"),
-                text::some_of(left, NAMES_SHOWN)
-            ))
-            .into()),
+        let left = survey.names(|store| has_own(&store.name) || store.is_busy());
+        if left.is_empty() {
+            return Self::rollout(snapshot, name, Workloads::Keep);
         }
+        let why = format!(
+            "{} offline, blocked or failing, and yet to change hands: {}; run this again later",
+            text::count(left.len(), "store"),
+            text::some_of(&left, NAMES_SHOWN)
+        );
+        Err(Rejection::NotYet(why).into())
     }
 
     pub(super) fn rollout(

@@ -51,27 +51,7 @@ impl Preview {
         let mut recipe = self.placement.recipe(&shell.config)?;
         let (session, mut preview) = self.judge(shell, &mut recipe).await?;
         let snapshot = session.view.snapshot();
-        let (nodes, zones) = self.marked.read()?;
-        if let Some(unknown) = nodes
-            .iter()
-            .find(|node| preview.verdict(&node.name).is_none())
-        {
-            return Err(unknown.error(format!("there is no node {}", unknown.name)));
-        }
-        if let Some(unknown) = zones.iter().find(|zone| {
-            preview
-                .nodes
-                .iter()
-                .all(|verdict| verdict.zone != zone.name)
-        }) {
-            return Err(unknown.error(format!("there is no zone {}", unknown.name)));
-        }
-        if !self.marked.is_empty() {
-            preview.nodes.retain(|verdict| {
-                nodes.iter().any(|node| node.name == verdict.name)
-                    || zones.iter().any(|zone| zone.name == verdict.zone)
-            });
-        }
+        self.keep_marked(&mut preview)?;
         if self.output.is_json() {
             return out::json(&preview);
         }
@@ -88,6 +68,33 @@ impl Preview {
         Ok(())
     }
 
+    /// Narrows the preview to `--nodes` and `--zones`, if either is given.
+    fn keep_marked(&self, preview: &mut Verdicts) -> Result<()> {
+        if self.marked.is_empty() {
+            return Ok(());
+        }
+        let (nodes, zones) = self.marked.read()?;
+        for node in &nodes {
+            if preview.verdict(&node.name).is_none() {
+                return Err(node.error(format!("there is no node {}", node.name)));
+            }
+        }
+        for zone in &zones {
+            let exists = preview
+                .nodes
+                .iter()
+                .any(|verdict| verdict.zone == zone.name);
+            if !exists {
+                return Err(zone.error(format!("there is no zone {}", zone.name)));
+            }
+        }
+        preview.nodes.retain(|verdict| {
+            nodes.iter().any(|node| node.name == verdict.name)
+                || zones.iter().any(|zone| zone.name == verdict.zone)
+        });
+        Ok(())
+    }
+
     async fn judge(
         &self,
         shell: &mut Shell<impl Backend>,
@@ -101,7 +108,8 @@ impl Preview {
         }
         .load()?;
         shell.default_namespace(files.namespace());
-        if self.file.is_none() && !subject.contains('/') {
+        let is_rollout = self.file.is_none() && !subject.contains('/');
+        if is_rollout {
             if !recipe.to_string().is_empty() {
                 return Err(usage(
                     "a rollout runs one pod on each store, so --replicas and recipes do not apply",

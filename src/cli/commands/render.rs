@@ -49,12 +49,10 @@ impl Render {
         let mut shared = HashSet::new();
         let mut left_out = Vec::new();
         for store in stores {
-            let is_own = |number: &u32| *number != adoption::RELEASE || record.adoption.is_none();
-            let Some(number) = named.or(survey
-                .store(&store)
-                .and_then(|store| store.target)
-                .filter(is_own))
-            else {
+            let target = survey.store(&store).and_then(|store| store.target);
+            let is_adopted = target == Some(adoption::RELEASE) && record.adoption.is_some();
+            let own_target = if is_adopted { None } else { target };
+            let Some(number) = named.or(own_target) else {
                 left_out.push(store);
                 continue;
             };
@@ -69,12 +67,11 @@ impl Render {
             let body = renderer
                 .render(release, node)
                 .map_err(|unfit| usage(format!("{store}: {unfit}")))?;
-            for config in body
-                .configs
-                .iter()
-                .filter(|config| shared.insert(config.metadata.name.clone()))
-            {
-                documents.push(out::document(config)?);
+            for config in &body.configs {
+                let is_new = shared.insert(config.metadata.name.clone());
+                if is_new {
+                    documents.push(out::document(config)?);
+                }
             }
             documents.push(out::document(&body)?);
         }

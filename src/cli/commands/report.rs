@@ -10,6 +10,7 @@ use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::cli::{advice, out};
 use crate::fleet::text;
+use crate::ops::summary::summary;
 use crate::rollout::causes::{self, Group};
 use crate::rollout::{State, Store, Survey};
 
@@ -33,11 +34,7 @@ impl Report {
             record.release.number
         ));
         out::line("");
-        out::line(format!(
-            "As of {}, {}.",
-            time(snapshot.at),
-            advice::summary(survey)
-        ));
+        out::line(format!("As of {}, {}.", time(snapshot.at), summary(survey)));
         out::line("");
         out::line(format!(
             "- Context {}, namespace {}",
@@ -57,14 +54,12 @@ impl Report {
             "- Driver: {}",
             literal(Overview::new(survey, snapshot.driver(name)).driver())
         ));
-        record
-            .brake
-            .iter()
-            .for_each(|brake| out::line(format!("- Brake: {}", literal(&brake.to_string()))));
-        survey
-            .gate()
-            .iter()
-            .for_each(|gate| out::line(format!("- Gate: {}", literal(&gate.to_string()))));
+        if let Some(brake) = &record.brake {
+            out::line(format!("- Brake: {}", literal(&brake.to_string())));
+        }
+        if let Some(gate) = survey.gate() {
+            out::line(format!("- Gate: {}", literal(&gate.to_string())));
+        }
         let advice = advice::advise(&shell.globals, &snapshot, survey);
         out::line(format!("- Next: {}", literal(&advice.command)));
         versions(survey);
@@ -120,10 +115,13 @@ fn stages(survey: &Survey) {
             Some(at) => format!("due {}", time(at)),
             None => "no".to_owned(),
         };
-        let [stage, stores, updated, failing] =
-            [tally.stage, tally.stores, tally.updated, tally.failing]
-                .map(|number| number.to_string());
-        [stage, promoted, stores, updated, failing]
+        [
+            tally.stage.to_string(),
+            promoted,
+            tally.stores.to_string(),
+            tally.updated.to_string(),
+            tally.failing.to_string(),
+        ]
     });
     section(
         "Stages",
@@ -200,12 +198,10 @@ fn section<const N: usize>(
     }
     out::line(format!("| {} |", header.join(" | ")));
     out::line(format!("|{}", "---|".repeat(N)));
-    rows.for_each(|row| {
-        out::line(format!(
-            "| {} |",
-            row.map(|cell| in_cell(&cell)).join(" | ")
-        ))
-    });
+    for row in rows {
+        let cells = row.map(|cell| in_cell(&cell));
+        out::line(format!("| {} |", cells.join(" | ")));
+    }
 }
 
 /// A table is split into cells before its code spans are read. Parsers differ on a backslash before an escaped bar,
@@ -225,7 +221,8 @@ fn literal(words: &str) -> String {
         return String::new();
     }
     let longest = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest + 1), if longest > 0 { " " } else { "" });
+    let fence = "`".repeat(longest + 1);
+    let pad = if longest > 0 { " " } else { "" };
     format!("{fence}{pad}{words}{pad}{fence}")
 }
 

@@ -11,6 +11,7 @@ use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::cli::{advice, out};
 use crate::fleet::text;
+use crate::ops::summary::summary;
 use crate::port::Place;
 use crate::rollout::causes::{self, Group};
 use crate::rollout::survey::Tally;
@@ -70,7 +71,7 @@ fn print_heading(survey: &Survey, place: &Place) {
         place.namespace,
         record.release.image_against(before)
     ));
-    out::line(advice::summary(survey));
+    out::line(summary(survey));
 }
 
 fn print_standing(survey: &Survey, overview: &Overview, now: Timestamp) {
@@ -185,14 +186,13 @@ impl Status {
             });
         }
         let row = |store: &&Store| {
-            let [running, target] = [store.running, store.target].map(out::number);
             [
                 store.name.to_string(),
                 store.zone.to_string(),
                 store.wave.to_string(),
                 store.state.to_string(),
-                running,
-                target,
+                out::number(store.running),
+                out::number(store.target),
                 store.remarks(),
             ]
         };

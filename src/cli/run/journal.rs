@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::decisions;
-use crate::cli::{advice, out};
+use crate::cli::out;
+use crate::ops::summary::summary;
 use crate::ops::supervisor::Change;
-use crate::ops::{Duty, Error, Link, Role, Rollout, Snapshot};
+use crate::ops::{Duty, Error, Link, Role, Rollout, Snapshot, decisions};
 use crate::port::Clock;
 use crate::rollout::{Record, codec};
 
@@ -95,7 +95,7 @@ impl Printed {
             return lines;
         }
         let summary = match found {
-            Ok(found) => advice::summary(&found.survey),
+            Ok(found) => summary(&found.survey),
             Err(error) => error.to_string(),
         };
         if summary != self.summary {

@@ -1,6 +1,5 @@
 //! What `rollwave run` shows of its work: lines on standard output, and two HTTP paths.
 
-mod decisions;
 pub mod journal;
 pub mod listen;
 pub mod metrics;

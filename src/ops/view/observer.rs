@@ -84,6 +84,7 @@ impl Observer {
                 Some((index, item)) = self.streams.next() => self.take(index, item),
                 () = wake_at(due, self.clock.now()) => true,
             };
+            // Whatever else has arrived goes into the same snapshot.
             while let Some(Some((index, item))) = self.streams.next().now_or_never() {
                 has_news |= self.take(index, item);
             }

@@ -26,20 +26,29 @@ pub fn between(before: &Record, after: &Record) -> Vec<String> {
                 .map(|words| format!("{}: {words}", entry.name)),
         );
     }
-    match after.proving {
-        same if same == before.proving => {}
-        Proving::Soaking(_) => lines.push(format!("stage {} has settled, and soaks", after.stage)),
-        Proving::Soaked(_) => lines.push(format!("stage {} has soaked", after.stage)),
-        Proving::Settling => {}
+    if after.proving != before.proving {
+        match after.proving {
+            Proving::Soaking(_) => {
+                lines.push(format!("stage {} has settled, and soaks", after.stage))
+            }
+            Proving::Soaked(_) => lines.push(format!("stage {} has soaked", after.stage)),
+            Proving::Settling => {}
+        }
     }
-    let [was, is] =
-        [before, after].map(|record| record.checked.as_ref().map(|checked| &checked.failure));
-    match is.filter(|_| is != was) {
-        Some(Some(why)) => lines.push(format!("the checks fail: {why}")),
-        Some(None) => lines.push("the checks pass".to_owned()),
-        None => {}
-    }
+    lines.extend(of_checks(before, after));
     lines
+}
+
+fn of_checks(before: &Record, after: &Record) -> Option<String> {
+    let failure = &after.checked.as_ref()?.failure;
+    let earlier = before.checked.as_ref().map(|checked| &checked.failure);
+    if earlier == Some(failure) {
+        return None;
+    }
+    Some(match failure {
+        Some(why) => format!("the checks fail: {why}"),
+        None => "the checks pass".to_owned(),
+    })
 }
 
 fn of_store(was: &Entry, entry: &Entry) -> Vec<String> {

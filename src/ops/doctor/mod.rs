@@ -1,0 +1,12 @@
+//! Checks that a cluster is fit for rollwave, and says how to mend what is not. Nothing is written.
+
+mod check;
+mod connection;
+mod drivers;
+mod examine;
+mod rights;
+mod zones;
+
+pub use check::{Check, Verdict};
+pub use drivers::mend_for;
+pub use examine::examine;
