@@ -8,37 +8,31 @@ use crate::fleet::node::NO_ZONE;
 use crate::fleet::selector::{NAME_FIELD, NodeTerm, NodeTerms, Operator, Requirement};
 use crate::fleet::{Node, text};
 
-/// Terms that select exactly the `chosen` among `all`: by zone where a zone is chosen whole, else by name.
+/// Terms that select exactly the chosen nodes among `all`: by zone where a zone is chosen whole, else by name.
 pub fn terms_for(
     all: &[&Node],
-    chosen: impl Fn(&Node) -> bool,
+    is_chosen: impl Fn(&Node) -> bool,
     zone_label: Option<&str>,
 ) -> NodeTerms {
-    let partial: BTreeSet<_> = all
-        .iter()
-        .filter(|node| !chosen(node))
-        .map(|node| node.zone(zone_label))
-        .collect();
-    let mut zones: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+    let left_out = all.iter().filter(|node| !is_chosen(node));
+    let partial_zones: BTreeSet<_> = left_out.map(|node| node.zone(zone_label)).collect();
+    let mut zones_by_label: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
     let mut by_name = Vec::new();
-    for node in all.iter().filter(|node| chosen(node)) {
+    for node in all.iter().filter(|node| is_chosen(node)) {
         let zone = node.zone(zone_label);
-        if zone == NO_ZONE || partial.contains(zone) {
+        if zone == NO_ZONE || partial_zones.contains(zone) {
             // A field requirement takes exactly one value, so each name is a term of its own.
-            let match_fields = vec![Requirement::new(NAME_FIELD, Operator::In, [&node.name])];
             by_name.push(NodeTerm {
-                match_fields,
+                match_fields: vec![Requirement::new(NAME_FIELD, Operator::In, [&node.name])],
                 ..NodeTerm::default()
             });
         } else {
-            zones
-                .entry(node.zone_key(zone_label))
-                .or_default()
-                .insert(zone);
+            let label = node.zone_key(zone_label);
+            zones_by_label.entry(label).or_default().insert(zone);
         }
     }
-    let by_zone = zones.into_iter().map(|(key, zones)| NodeTerm {
-        match_expressions: vec![Requirement::new(key, Operator::In, zones)],
+    let by_zone = zones_by_label.into_iter().map(|(label, zones)| NodeTerm {
+        match_expressions: vec![Requirement::new(label, Operator::In, zones)],
         ..NodeTerm::default()
     });
     NodeTerms {
@@ -48,9 +42,8 @@ pub fn terms_for(
 
 /// The terms as they would stand in a pod spec.
 pub fn yaml(terms: &NodeTerms) -> String {
-    text::yaml(
-        &json!({"affinity": {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}}}),
-    )
+    let required = json!({"requiredDuringSchedulingIgnoredDuringExecution": terms});
+    text::yaml(&json!({"affinity": {"nodeAffinity": required}}))
 }
 
 #[cfg(test)]

@@ -1,51 +1,31 @@
 //! Where a pod can land, by the scheduler's own filters, and the recipes that change it. Nothing here does I/O or
 //! reads a clock.
+//!
+//! A `Probe` tries one pod against the `filters`. A `preview` does that for every node and every replica, `recipes`
+//! change a Deployment's rules, and the `guard` moves one out of a dead zone. Each uses only those before it.
 
 mod admission;
 pub mod affinity;
-mod census;
+mod daemon_set;
+mod filters;
 pub mod guard;
-mod node_affinity;
 pub mod occupancy;
-pub mod outlook;
 pub mod overlap;
-pub mod place;
-pub mod placed;
-mod placer;
-mod pod_affinity;
-mod ports;
 mod preemption;
 pub mod preview;
+mod priority;
 mod probe;
 mod reason;
-pub mod recipe;
-mod resources;
+pub mod recipes;
 mod scene;
-pub mod sightings;
-mod soft;
-mod spread;
-mod taints;
-pub mod tending;
-mod volumes;
+mod unchecked;
+mod workload;
 
-pub mod recipes {
-    pub use super::place::{FollowUp, Plan, Request, check, check_lands, plan};
-    pub use super::recipe::{Recipe, Spreading};
-    pub use super::tending::UpdateWatch;
-}
-
-pub use node_affinity::selects;
+pub use daemon_set::keeps;
+pub use filters::node_affinity::selects;
 pub use preemption::victim_names;
+pub use preview::Likelihood;
 pub use probe::Probe;
 pub use reason::Reason;
+pub use recipes::placed;
 pub use scene::Scene;
-pub use soft::Likelihood;
-
-use crate::fleet::node::Effect;
-use crate::fleet::{Needs, Node};
-
-/// Whether a DaemonSet's controller leaves a pod that already runs on a node.
-pub fn keeps(needs: &Needs, node: &Node) -> bool {
-    selects(needs, node)
-        && taints::untolerated(needs, node).all(|taint| taint.effect != Effect::NoExecute)
-}

@@ -30,36 +30,39 @@ impl Occupancy {
         own.sort_by_key(|pod| std::cmp::Reverse(pod.meta.created));
         let mut occupancy = Self::default();
         for pod in own {
-            let versions = &mut occupancy.versions;
-            let at = versions
-                .iter()
-                .position(|known| known.revision == pod.revision())
-                .unwrap_or_else(|| {
-                    versions.push(Version {
-                        revision: pod.revision().to_owned(),
-                        image: pod.revision().to_owned(),
-                        pods: 0,
-                    });
-                    versions.len() - 1
-                });
-            versions[at].pods += 1;
-            if let Some(image) = pod
-                .containers
-                .first()
-                .and_then(|app| app.image.rsplit('/').next())
-            {
-                image.clone_into(&mut versions[at].image);
-            }
-            match &pod.node {
-                Some(node) => occupancy
-                    .by_node
-                    .entry(node.clone())
-                    .or_default()
-                    .push(pod.clone()),
-                None => occupancy.pending.push(pod.clone()),
-            }
+            occupancy.count_version(pod);
+            let pods = match &pod.node {
+                Some(node) => occupancy.by_node.entry(node.clone()).or_default(),
+                None => &mut occupancy.pending,
+            };
+            pods.push(pod.clone());
         }
         occupancy
+    }
+
+    fn count_version(&mut self, pod: &Pod) {
+        let found = self.find_version(pod);
+        let at = found.unwrap_or(self.versions.len());
+        if found.is_none() {
+            // The revision stands in for the image until a pod reports its containers.
+            self.versions.push(Version {
+                revision: pod.revision().to_owned(),
+                image: pod.revision().to_owned(),
+                pods: 0,
+            });
+        }
+        let version = &mut self.versions[at];
+        version.pods += 1;
+        if let Some(container) = pod.containers.first()
+            && let Some(image) = container.image.rsplit('/').next()
+        {
+            image.clone_into(&mut version.image);
+        }
+    }
+
+    fn find_version(&self, pod: &Pod) -> Option<usize> {
+        let mut versions = self.versions.iter();
+        versions.position(|version| version.revision == pod.revision())
     }
 
     /// The newest first.
@@ -69,10 +72,7 @@ impl Occupancy {
 
     /// A position in `versions`.
     pub fn version(&self, pod: &Pod) -> usize {
-        self.versions
-            .iter()
-            .position(|known| known.revision == pod.revision())
-            .unwrap_or(0)
+        self.find_version(pod).unwrap_or(0)
     }
 
     pub fn ready(&self) -> usize {

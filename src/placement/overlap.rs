@@ -1,59 +1,69 @@
 //! Whether an old and a new pod may share a node for a moment.
 
+use super::filters::pod_affinity::anti_affinity_terms;
 use crate::fleet::Needs;
-use crate::fleet::spec::Volume;
+use crate::fleet::spec::{PodSpec, Volume};
 
 /// What forbids two of these pods on one node, however much room it has.
 pub fn forbidden_by(needs: &Needs) -> Option<String> {
     let spec = &needs.spec;
-    let containers = || spec.containers.iter().chain(&spec.init_containers);
     if spec.host_network {
         return Some("it uses the host's network".to_owned());
     }
     if let Some(port) = needs.footprint.ports.first() {
         return Some(format!("it uses host port {port}"));
     }
-    let mut repelled = spec
-        .affinity
-        .pod_anti_affinity
-        .required
-        .iter()
-        .filter_map(|term| term.label_selector.as_ref());
-    if repelled.any(|selector| selector.matches(&needs.labels)) {
+    if repels_itself(needs) {
         return Some("it has anti-affinity to itself".to_owned());
     }
-    if let Some((device, _)) = needs
-        .footprint
-        .requests
-        .iter()
-        .find(|(resource, _)| resource.contains('/'))
-    {
-        return Some(format!("it uses the device {device}"));
+    for (resource, _) in needs.footprint.requests.iter() {
+        let is_extended_resource = resource.contains('/');
+        if is_extended_resource {
+            return Some(format!("it uses the device {resource}"));
+        }
     }
-    if !spec.resource_claims.is_empty()
-        || containers().any(|container| !container.volume_devices.is_empty())
-    {
+    if claims_a_device(spec) {
         return Some("it claims a device".to_owned());
     }
-    let written = |volume: &Volume| {
-        containers()
-            .flat_map(|c| &c.volume_mounts)
-            .any(|m| m.name == volume.name && !m.read_only)
-    };
-    spec.volumes.iter().find_map(|volume| {
-        match (&volume.host_path, &volume.persistent_volume_claim) {
-            (Some(host), _) if host.kind.ends_with("Device") => {
-                Some(format!("it uses the device {}", host.path))
-            }
-            (Some(host), _) if written(volume) => {
-                Some(format!("it writes to the host's {}", host.path))
-            }
-            (_, Some(claim)) if !claim.read_only && written(volume) => {
-                Some(format!("it writes to the claim {}", claim.claim_name))
-            }
-            _ => None,
+    let mut volumes = spec.volumes.iter();
+    volumes.find_map(|volume| why_not_shared(spec, volume))
+}
+
+fn repels_itself(needs: &Needs) -> bool {
+    anti_affinity_terms(needs)
+        .iter()
+        .filter_map(|term| term.label_selector.as_ref())
+        .any(|selector| selector.matches(&needs.labels))
+}
+
+fn claims_a_device(spec: &PodSpec) -> bool {
+    let mut containers = spec.containers.iter().chain(&spec.init_containers);
+    !spec.resource_claims.is_empty()
+        || containers.any(|container| !container.volume_devices.is_empty())
+}
+
+fn why_not_shared(spec: &PodSpec, volume: &Volume) -> Option<String> {
+    if let Some(host) = &volume.host_path {
+        if host.kind.ends_with("Device") {
+            return Some(format!("it uses the device {}", host.path));
         }
-    })
+        if is_mounted_writable(spec, volume) {
+            return Some(format!("it writes to the host's {}", host.path));
+        }
+    }
+    if let Some(claim) = &volume.persistent_volume_claim
+        && !claim.read_only
+        && is_mounted_writable(spec, volume)
+    {
+        return Some(format!("it writes to the claim {}", claim.claim_name));
+    }
+    None
+}
+
+fn is_mounted_writable(spec: &PodSpec, volume: &Volume) -> bool {
+    let containers = spec.containers.iter().chain(&spec.init_containers);
+    let mut mounts = containers.flat_map(|container| &container.volume_mounts);
+    mounts.any(|mount| mount.name == volume.name && !mount.read_only)
 }
 
 #[cfg(test)]

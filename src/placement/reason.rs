@@ -19,15 +19,15 @@ pub enum Reason {
         port: HostPort,
         pod: String,
     },
-    Short {
+    NotEnough {
         resource: String,
         needed: i64,
         free: i64,
     },
-    Full {
-        pods: i64,
+    TooManyPods {
+        most: i64,
     },
-    Claim {
+    ClaimUnusable {
         claim: String,
         why: &'static str,
     },
@@ -35,40 +35,39 @@ pub enum Reason {
         claim: String,
         pod: String,
     },
-    Volume {
+    VolumeOutOfReach {
         claim: String,
         unmet: Vec<Vec<Unmet>>,
     },
     /// The node lacks a rule's topology key.
-    NoDomain {
+    NoTopologyLabel {
         rule: &'static str,
         key: String,
     },
     Skew {
         domain: String,
-        would: usize,
+        would_have: usize,
         least: usize,
-        most: usize,
+        max_skew: usize,
     },
-    /// Its affinity finds no pod to join.
-    Alone {
+    /// The pod's affinity finds no pod in the node's domain.
+    NoPodToJoin {
         selector: String,
         domain: String,
     },
-    /// Its own anti-affinity.
-    Shuns {
+    OwnAntiAffinity {
         selector: String,
         pod: String,
         domain: String,
     },
-    /// Another pod's anti-affinity.
-    Shunned {
+    OthersAntiAffinity {
         selector: String,
         pod: String,
         domain: String,
     },
 }
 
+/// A requirement that a node does not meet, and the value that the node has instead.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unmet {
     pub requirement: Requirement,
@@ -84,12 +83,14 @@ impl Reason {
             Self::NodeSelector(_) => "node selector",
             Self::NodeAffinity(_) => "node affinity",
             Self::HostPort { .. } => "host port",
-            Self::Short { .. } | Self::Full { .. } => "resources",
-            Self::Claim { .. } | Self::ClaimHeld { .. } | Self::Volume { .. } => "volume",
-            Self::NoDomain { rule, .. } => rule,
+            Self::NotEnough { .. } | Self::TooManyPods { .. } => "resources",
+            Self::ClaimUnusable { .. } | Self::ClaimHeld { .. } | Self::VolumeOutOfReach { .. } => {
+                "volume"
+            }
+            Self::NoTopologyLabel { rule, .. } => rule,
             Self::Skew { .. } => "topology spread",
-            Self::Alone { .. } => "pod affinity",
-            Self::Shuns { .. } | Self::Shunned { .. } => "anti-affinity",
+            Self::NoPodToJoin { .. } => "pod affinity",
+            Self::OwnAntiAffinity { .. } | Self::OthersAntiAffinity { .. } => "anti-affinity",
         }
     }
 
@@ -106,7 +107,7 @@ impl Reason {
                 | Self::Taint(_)
                 | Self::NodeSelector(_)
                 | Self::NodeAffinity(_)
-                | Self::NoDomain { .. }
+                | Self::NoTopologyLabel { .. }
         )
     }
 }
@@ -131,48 +132,48 @@ impl fmt::Display for Reason {
             }
             Self::NodeAffinity(terms) => write!(f, "node affinity needs {}", alternatives(terms)),
             Self::HostPort { port, pod } => write!(f, "host port {port} is taken by pod {pod}"),
-            Self::Short {
+            Self::NotEnough {
                 resource,
                 needed,
                 free,
             } => {
-                let [needed, free] =
-                    [*needed, *free.max(&0)].map(|amount| describe(resource, amount));
+                let needed = describe(resource, *needed);
+                let free = describe(resource, (*free).max(0));
                 write!(f, "not enough {resource}: needs {needed}, {free} free")
             }
-            Self::Full { pods } => write!(f, "too many pods: the node takes {pods}"),
-            Self::Claim { claim, why } => write!(f, "claim {claim} {why}"),
+            Self::TooManyPods { most } => write!(f, "too many pods: the node takes {most}"),
+            Self::ClaimUnusable { claim, why } => write!(f, "claim {claim} {why}"),
             Self::ClaimHeld { claim, pod } => {
                 write!(f, "claim {claim} is ReadWriteOncePod, and pod {pod} has it")
             }
-            Self::Volume { claim, unmet } => write!(
+            Self::VolumeOutOfReach { claim, unmet } => write!(
                 f,
                 "the volume of claim {claim} needs {}",
                 alternatives(unmet)
             ),
-            Self::NoDomain { rule, key } => {
+            Self::NoTopologyLabel { rule, key } => {
                 write!(f, "{rule} needs the label {key}, which the node lacks")
             }
             Self::Skew {
                 domain,
-                would,
+                would_have,
                 least,
-                most,
+                max_skew,
             } => {
                 write!(
                     f,
-                    "topology spread: {domain} would have {would} against the least, {least}; maxSkew is {most}"
+                    "topology spread: {domain} would have {would_have} against the least, {least}; maxSkew is {max_skew}"
                 )
             }
-            Self::Alone { selector, domain } => {
+            Self::NoPodToJoin { selector, domain } => {
                 write!(f, "pod affinity needs a pod with {selector} in {domain}")
             }
-            Self::Shuns {
+            Self::OwnAntiAffinity {
                 selector,
                 pod,
                 domain,
             } => write!(f, "anti-affinity to {selector}: pod {pod} is in {domain}"),
-            Self::Shunned {
+            Self::OthersAntiAffinity {
                 selector,
                 pod,
                 domain,
@@ -189,14 +190,11 @@ pub fn pod_name(pod: &Pod) -> String {
 
 fn alternatives(terms: &[Vec<Unmet>]) -> String {
     const SHOWN: usize = 3;
-    let term = |unmet: &Vec<Unmet>| {
-        unmet
-            .iter()
-            .map(Unmet::to_string)
-            .collect::<Vec<_>>()
-            .join(" and ")
-    };
-    let mut shown: Vec<_> = terms.iter().take(SHOWN).map(term).collect();
+    let mut shown = Vec::new();
+    for term in terms.iter().take(SHOWN) {
+        let lacks: Vec<_> = term.iter().map(Unmet::to_string).collect();
+        shown.push(lacks.join(" and "));
+    }
     if terms.len() > SHOWN {
         shown.push(format!("one of {} more terms", terms.len() - SHOWN));
     }

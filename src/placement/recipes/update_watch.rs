@@ -12,7 +12,7 @@ pub struct UpdateWatch {
     /// By uid: the pods from before the update that still hold a node.
     old: BTreeSet<String>,
     /// Whether a node has come free since Pending pods were last replaced.
-    is_owed: bool,
+    has_freed_node: bool,
 }
 
 impl UpdateWatch {
@@ -22,7 +22,7 @@ impl UpdateWatch {
             .map(|pod| pod.meta.uid.clone());
         Self {
             old: old.collect(),
-            is_owed: false,
+            has_freed_node: false,
         }
     }
 
@@ -32,28 +32,35 @@ impl UpdateWatch {
 
     /// The pods to delete now, or `None` once nothing is left to wait for.
     pub fn step(&mut self, deployment: &PlainWorkload, fleet: &Fleet) -> Option<Vec<Write>> {
-        let (old, new): (Vec<_>, Vec<_>) =
+        let (old, mut new): (Vec<&Pod>, Vec<&Pod>) =
             pods(deployment, fleet).partition(|pod| self.old.contains(&pod.meta.uid));
-        self.is_owed |= old.len() < self.old.len();
+        if old.len() < self.old.len() {
+            self.has_freed_node = true;
+        }
         self.old = old.iter().map(|pod| pod.meta.uid.clone()).collect();
 
-        let (landed, pending): (Vec<&Pod>, _) = new
-            .into_iter()
-            .filter(|pod| pod.is_live())
-            .partition(|pod| pod.node.is_some());
-        let is_beyond_help = self.old.is_empty() && !self.is_owed;
-        if deployment.is_up_to_date() && (landed.len() >= deployment.replicas() || is_beyond_help) {
+        new.retain(|pod| pod.is_live());
+        let landed = new.iter().filter(|pod| pod.node.is_some()).count();
+        let have_all_landed = landed >= deployment.replicas();
+        let is_beyond_help = self.old.is_empty() && !self.has_freed_node;
+        if deployment.is_up_to_date() && (have_all_landed || is_beyond_help) {
             return None;
         }
+        if !self.has_freed_node {
+            return Some(Vec::new());
+        }
 
-        let overlooked = pending
-            .into_iter()
-            .filter(|pod| self.is_owed && pod.unschedulable.is_some());
-        // A pod that has just been given a node is spared.
-        let deletions: Vec<_> = overlooked
-            .map(|pod| Write::delete_unchanged(Kind::Pod, &pod.meta))
-            .collect();
-        self.is_owed &= deletions.is_empty();
+        let mut deletions = Vec::new();
+        for pod in new {
+            let is_overlooked = pod.node.is_none() && pod.unschedulable.is_some();
+            if is_overlooked {
+                // The precondition spares a pod that has just been given a node.
+                deletions.push(Write::delete_unchanged(Kind::Pod, &pod.meta));
+            }
+        }
+        if !deletions.is_empty() {
+            self.has_freed_node = false;
+        }
         Some(deletions)
     }
 }

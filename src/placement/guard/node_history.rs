@@ -11,15 +11,21 @@ use crate::fleet::{Fleet, Node};
 #[derive(Debug)]
 pub struct NodeHistory {
     pub began: Timestamp,
-    nodes: HashMap<String, Sighting>,
+    nodes: HashMap<String, Readiness>,
 }
 
 #[derive(Debug)]
-struct Sighting {
+struct Readiness {
     ready: bool,
     /// The node's own time of the change, which only tells one change from the next.
     reported: Option<Timestamp>,
-    seen: Timestamp,
+    first_seen: Timestamp,
+}
+
+impl Readiness {
+    fn still_describes(&self, node: &Node) -> bool {
+        node.ready == self.ready && node.since == self.reported
+    }
 }
 
 impl NodeHistory {
@@ -32,21 +38,17 @@ impl NodeHistory {
 
     pub fn look(&mut self, fleet: &Fleet, now: Timestamp) {
         self.nodes.retain(|name, known| {
-            fleet
-                .nodes
-                .get(name)
-                .is_some_and(|node| node.ready == known.ready && node.since == known.reported)
+            let node = fleet.nodes.get(name);
+            node.is_some_and(|node| known.still_describes(node))
         });
         for node in fleet.nodes.iter() {
             if !self.nodes.contains_key(&node.name) {
-                self.nodes.insert(
-                    node.name.clone(),
-                    Sighting {
-                        ready: node.ready,
-                        reported: node.since,
-                        seen: now,
-                    },
-                );
+                let readiness = Readiness {
+                    ready: node.ready,
+                    reported: node.since,
+                    first_seen: now,
+                };
+                self.nodes.insert(node.name.clone(), readiness);
             }
         }
     }
@@ -58,7 +60,7 @@ impl NodeHistory {
         if is_silent {
             node.since
         } else {
-            self.nodes.get(&node.name).map(|known| known.seen)
+            self.nodes.get(&node.name).map(|known| known.first_seen)
         }
     }
 }
@@ -74,7 +76,7 @@ mod tests {
 
     #[test]
     fn only_the_control_planes_times_are_believed() {
-        let mut sightings = NodeHistory::new(at(10_000));
+        let mut history = NodeHistory::new(at(10_000));
         let mut look = |ready: bool, reported: i64, taints: Vec<Taint>, now: i64| {
             let node = Node {
                 name: "a".into(),
@@ -83,14 +85,14 @@ mod tests {
                 taints,
                 ..Node::default()
             };
-            sightings.look(
+            history.look(
                 &Fleet {
                     nodes: [node.clone()].into_iter().collect(),
                     ..Fleet::default()
                 },
                 at(now),
             );
-            sightings.since(&node).unwrap().as_second()
+            history.since(&node).unwrap().as_second()
         };
         assert_eq!(look(true, 99_000, Vec::new(), 10_000), 10_000);
         assert_eq!(look(true, 99_000, Vec::new(), 10_005), 10_000);

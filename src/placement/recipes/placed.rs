@@ -4,9 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::recipe::Recipe;
-use crate::fleet::Pace;
+use super::rules::rules_for;
 use crate::fleet::template::{Addition, Fragment, Rule};
-use crate::fleet::{Fleet, PlainWorkload};
+use crate::fleet::{Fleet, Pace, PlainWorkload};
 
 const ANNOTATION: &str = "rollwave.dev/placement";
 const FORMAT: u32 = 1;
@@ -14,23 +14,25 @@ const FORMAT: u32 = 1;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Placed {
-    pub(super) format: u32,
+    format: u32,
     pub recipe: Recipe,
     /// The zone that it is kept in.
     pub pin: Option<String>,
     /// When the guard last moved it.
     pub moved: Option<Timestamp>,
-    pub(super) added: Vec<Added>,
-    /// What these were before, if they were changed.
-    pub(super) strategy: Option<Fragment>,
-    pub(super) replicas: Option<usize>,
+    added: Vec<Added>,
+    /// The strategy that it had before, if a recipe changed that.
+    strategy: Option<Fragment>,
+    /// The replicas that it had before, if a recipe changed those.
+    replicas: Option<usize>,
     /// The replicas that a recipe last asked for.
-    pub(super) scaled_to: Option<usize>,
+    scaled_to: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Added {
+struct Added {
     rule: Rule,
+    /// What the user's template had in that place.
     displaced: Option<Fragment>,
 }
 
@@ -39,63 +41,63 @@ impl Placed {
         let Some(text) = deployment.annotation(ANNOTATION) else {
             return Ok(None);
         };
-        match serde_json::from_str::<Self>(text) {
-            Ok(placed) if placed.format > FORMAT => {
-                Err("it was placed by a newer rollwave: upgrade this copy".to_owned())
-            }
-            Ok(placed) => Ok(Some(placed)),
-            Err(error) => Err(format!(
-                "its annotation {ANNOTATION} cannot be read: {error}"
-            )),
+        let placed: Self = serde_json::from_str(text)
+            .map_err(|error| format!("its annotation {ANNOTATION} cannot be read: {error}"))?;
+        if placed.format > FORMAT {
+            return Err("it was placed by a newer rollwave: upgrade this copy".to_owned());
+        }
+        Ok(Some(placed))
+    }
+
+    pub(super) fn new(recipe: Recipe) -> Self {
+        Self {
+            recipe,
+            ..Self::default()
         }
     }
 
     /// Whether a driver should be guarding it.
     pub fn is_guarded(deployment: &PlainWorkload) -> bool {
-        Self::read(deployment).is_ok_and(|placed| placed.is_some_and(|placed| placed.pin.is_some()))
+        matches!(Self::read(deployment), Ok(Some(Self { pin: Some(_), .. })))
     }
 
     /// Whether something else, such as `kubectl apply`, has since taken a part of the recipe out.
     pub fn is_overwritten(&self, deployment: &PlainWorkload) -> bool {
         let template = deployment.template();
-        (self.recipe.kill_first && deployment.pace() != Pace::KILL_FIRST)
-            || self.added.iter().any(|added| !template.has(&added.rule))
+        let lost_kill_first = self.recipe.kill_first && deployment.pace() != Pace::KILL_FIRST;
+        let lost_a_rule = self.added.iter().any(|added| !template.has(&added.rule));
+        lost_kill_first || lost_a_rule
     }
 
-    /// The user's own rules that gave way.
+    /// Whether a spread of the user's own gave way to the recipe's.
     pub fn displaces_spread(&self) -> bool {
         self.added
             .iter()
             .any(|added| matches!(added.rule, Rule::Spread(_)) && added.displaced.is_some())
     }
 
+    pub(in crate::placement) fn with_pin(&self, pin: Option<String>) -> Self {
+        Self {
+            pin,
+            ..self.clone()
+        }
+    }
+
     /// The Deployment with the recipe and the pin as they now stand.
     pub fn onto(mut self, deployment: &PlainWorkload, fleet: &Fleet) -> PlainWorkload {
         let mut next = deployment.clone();
-        self.set_rules(
-            &mut next,
-            self.recipe
-                .rules(&deployment.selector(), self.pin.as_deref(), fleet),
-        );
+        let pin = self.pin.as_deref();
+        let rules = rules_for(&self.recipe, &deployment.selector(), pin, fleet);
+        self.set_rules(&mut next, rules);
         if self.recipe.kill_first {
             next.set_kill_first();
         }
-        self.recipe
-            .replicas
-            .into_iter()
-            .for_each(|replicas| next.set_replicas(replicas));
-        self.strategy = self
-            .strategy
-            .or((next.strategy() != deployment.strategy()).then(|| deployment.strategy()));
-        self.replicas = self
-            .replicas
-            .or((next.replicas() != deployment.replicas()).then(|| deployment.replicas()));
-        self.scaled_to = self
-            .recipe
-            .replicas
-            .take()
-            .filter(|_| self.replicas.is_some())
-            .or(self.scaled_to);
+        if self.strategy.is_none() && next.strategy() != deployment.strategy() {
+            self.strategy = Some(deployment.strategy());
+        }
+        if let Some(replicas) = self.recipe.replicas.take() {
+            self.scale(&mut next, replicas);
+        }
         if self != Self::default() {
             self.format = FORMAT;
             next.annotate(ANNOTATION, serde_json::to_string(&self).ok().as_deref());
@@ -107,30 +109,37 @@ impl Placed {
     pub fn undo(mut self, deployment: &PlainWorkload) -> PlainWorkload {
         let mut next = deployment.clone();
         self.set_rules(&mut next, Vec::new());
-        let strategy = self
-            .strategy
-            .filter(|_| deployment.pace() == Pace::KILL_FIRST);
-        strategy
-            .into_iter()
-            .for_each(|strategy| next.set_strategy(strategy));
-        let replicas = self
-            .replicas
-            .filter(|_| self.scaled_to == Some(deployment.replicas()));
-        replicas
-            .into_iter()
-            .for_each(|replicas| next.set_replicas(replicas));
+        if let Some(strategy) = self.strategy
+            && deployment.pace() == Pace::KILL_FIRST
+        {
+            next.set_strategy(strategy);
+        }
+        if let Some(replicas) = self.replicas
+            && self.scaled_to == Some(deployment.replicas())
+        {
+            next.set_replicas(replicas);
+        }
         next.annotate(ANNOTATION, None);
         next
     }
 
+    fn scale(&mut self, deployment: &mut PlainWorkload, replicas: usize) {
+        let before = deployment.replicas();
+        deployment.set_replicas(replicas);
+        if self.replicas.is_none() && deployment.replicas() != before {
+            self.replicas = Some(before);
+        }
+        if self.replicas.is_some() {
+            self.scaled_to = Some(replicas);
+        }
+    }
+
     /// A rule that stays is not touched, since even a change of order would restart every pod.
     fn set_rules(&mut self, deployment: &mut PlainWorkload, rules: Vec<Rule>) {
-        let mut template = deployment.template();
         let live = deployment.template();
-        for old in self
-            .added
-            .extract_if(.., |old| !rules.contains(&old.rule) || !live.has(&old.rule))
-        {
+        let mut template = deployment.template();
+        let stays = |added: &Added| rules.contains(&added.rule) && live.has(&added.rule);
+        for old in self.added.extract_if(.., |added| !stays(added)) {
             template.remove(&old.rule, old.displaced.as_ref());
         }
         for rule in rules {
