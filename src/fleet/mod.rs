@@ -11,6 +11,7 @@ mod on_demand;
 mod plain_workload;
 pub mod pod;
 pub mod quantity;
+pub mod resources;
 pub mod selector;
 pub mod spec;
 pub mod surroundings;

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::labels::{self, Labels};
-use super::needs::Resources;
+use super::resources::Resources;
 use super::table::Keyed;
 
 pub const NO_ZONE: &str = "(none)";

@@ -1,15 +1,11 @@
 //! The fields of a pod spec that decide where it can run, in the API's own shape.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use super::labels::Labels;
 use super::node::Toleration;
-use super::quantity::Quantity;
+use super::resources::Quantities;
 use super::selector::{NodeTerm, NodeTerms, Selector};
-
-pub type Quantities = BTreeMap<String, Quantity>;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -2,8 +2,8 @@
 
 use super::labels::Labels;
 use super::objects::{Meta, keyed_by_name};
+use super::resources::Quantities;
 use super::selector::NodeTerms;
-use super::spec::Quantities;
 use super::table::Keyed;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::registry::Registry;
 use crate::fleet::node::{Effect, Taint, Toleration, UNREACHABLE};
-use crate::fleet::spec::Quantities;
+use crate::fleet::resources::Quantities;
 use crate::fleet::write::DeploymentSpec;
 use crate::fleet::{Change, Event, Fleet, Labels, Meta, Node, OnDemand, Table, Template, labels};
 

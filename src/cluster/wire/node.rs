@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::object::{Conditions, Metadata, Object, Wire};
 use crate::fleet;
 use crate::fleet::node::{Pressure, Taint};
-use crate::fleet::spec::Quantities;
+use crate::fleet::resources::Quantities;
 
 pub type Node = Object<NodeSpec, NodeStatus>;
 

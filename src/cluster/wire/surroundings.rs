@@ -3,8 +3,9 @@
 use serde::Deserialize;
 
 use super::object::{Conditioned, Metadata, Object, Wire};
+use crate::fleet::resources::Quantities;
 use crate::fleet::selector::NodeTerms;
-use crate::fleet::spec::{Named, Quantities};
+use crate::fleet::spec::Named;
 use crate::fleet::surroundings as slim;
 
 pub type Namespace = Object<Named, Conditioned>;
