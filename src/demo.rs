@@ -7,7 +7,7 @@ use crate::fleet::Write;
 use crate::input::Source;
 use crate::ops::files::{Manifest, read_inventory};
 use crate::rollout::inventory::Inventory;
-use crate::rollout::settings::{Overrides, Settings};
+use crate::rollout::settings::Settings;
 use crate::rollout::{self, Intent, Origin, Record, Request, Start, Target, codec, names};
 use crate::sim::World;
 
@@ -25,49 +25,47 @@ const ONE_OFFLINE_IN: usize = 200;
 
 pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
     let mut world = World::new(stores, seed, now - SignedDuration::from_hours(72));
-    let at_once = Overrides {
-        max_in_flight: stores.to_string().parse().ok(),
-        ..Overrides::default()
-    };
-    request(
-        &mut world,
-        Intent::Start(Box::new(Start {
-            overrides: at_once,
-            ..first_release(stores)?
-        })),
-    )?;
-    let stages = record(&world)?.context("the demo has no record")?.waves;
-    request(
-        &mut world,
-        Intent::Promote {
-            target: Target::Stage(stages),
-            force: false,
-        },
-    )?;
-    drive(&mut world)?;
-
+    roll_out_first_release(&mut world, stores)?;
     world.advance_to(now - SignedDuration::from_mins(40));
-    let mut random = fastrand::Rng::with_seed(seed);
-    let record = record(&world)?.context("the demo has no record")?;
-    for entry in random.choose_multiple(
-        record.stores.iter().filter(|entry| entry.wave > 2),
-        stores.div_ceil(ONE_OFFLINE_IN),
-    ) {
+    take_some_offline(&mut world, stores.div_ceil(ONE_OFFLINE_IN), seed)?;
+    world.advance_to(now);
+    start_next_release(&mut world)?;
+    Ok(world)
+}
+
+fn roll_out_first_release(world: &mut World, stores: usize) -> Result<()> {
+    let mut start = first_release(stores)?;
+    start.overrides.max_in_flight = stores.to_string().parse().ok();
+    request(world, Intent::Start(Box::new(start)))?;
+    let last_stage = record(world)?.context("the demo has no record")?.waves;
+    let promote = Intent::Promote {
+        target: Target::Stage(last_stage),
+        force: false,
+    };
+    request(world, promote)?;
+    drive(world)
+}
+
+/// The first two waves stay online, so that a newcomer's first promotions go through.
+fn take_some_offline(world: &mut World, count: usize, seed: u64) -> Result<()> {
+    let record = record(world)?.context("the demo has no record")?;
+    let later_stores = record.stores.iter().filter(|entry| entry.wave > 2);
+    for entry in fastrand::Rng::with_seed(seed).choose_multiple(later_stores, count) {
         world.set_online(&entry.name, false);
     }
-    world.advance_to(now);
-    let paced = Overrides {
-        max_in_flight: Some(Settings::default().max_in_flight),
-        ..Overrides::default()
-    };
-    let next = Start {
+    Ok(())
+}
+
+fn start_next_release(world: &mut World) -> Result<()> {
+    let mut start = Start {
         namespace: world.namespace.clone(),
         images: vec![NEXT_IMAGE.to_owned()],
-        overrides: paced,
         ..Start::default()
     };
-    request(&mut world, Intent::Start(Box::new(next)))?;
-    Ok(world)
+    // It would otherwise inherit the first release's pace, which was every store at once.
+    start.overrides.max_in_flight = Some(Settings::default().max_in_flight);
+    request(world, Intent::Start(Box::new(start)))?;
+    Ok(())
 }
 
 /// The example manifest, with the example inventory stretched to any number of stores.
@@ -88,12 +86,11 @@ pub fn first_release(stores: usize) -> Result<Start> {
 }
 
 pub fn record(world: &World) -> Result<Option<Record>> {
-    Ok(world
-        .fleet
-        .records
-        .get(&names::head(ROLLOUT))
-        .map(|head| codec::decode(head, &world.fleet.records, None))
-        .transpose()?)
+    let records = &world.fleet.records;
+    let Some(head) = records.get(&names::head(ROLLOUT)) else {
+        return Ok(None);
+    };
+    Ok(Some(codec::decode(head, records, None)?))
 }
 
 /// Applies an intent and stores the result, with no session and no waiting.

@@ -2,12 +2,14 @@
 
 use jiff::SignedDuration;
 
-use super::kubelet::{self, POWER_CUT};
+use super::containers::POWER_CUT;
+use super::kubelet;
+use super::stores::no_schedule;
 use super::world::{Job, World};
 use crate::fleet::needs::Footprint;
-use crate::fleet::node::{Effect, Pressure, Taint};
+use crate::fleet::node::Pressure;
 use crate::fleet::objects::Fingerprint;
-use crate::fleet::pod::ContainerState;
+use crate::fleet::pod::{Cause, ContainerState, Exit};
 use crate::fleet::{Change, Event, Labels, Meta, Pod};
 use crate::rollout::names;
 
@@ -39,21 +41,19 @@ impl World {
         let boot_id = self.serial();
         self.edit_node(store, |node| node.boot_id = boot_id.into());
         for mut pod in self.live_pods_on(store) {
-            for container in pod
-                .containers
-                .iter_mut()
-                .filter(|container| container.state == ContainerState::Running)
-            {
-                container.state = ContainerState::Exited(POWER_CUT);
+            for container in &mut pod.containers {
+                if container.state == ContainerState::Running {
+                    container.state = ContainerState::Exited(POWER_CUT);
+                }
             }
             pod.ready = false;
             pod.worked = false;
             pod.since = Some(self.time_on(store));
             let due = self.soon(Job::Tend(pod.meta.uid.clone()), 1000..6000);
-            self.runs
-                .entry(pod.meta.uid.clone())
-                .and_modify(|run| run.due = due);
-            self.report(pod);
+            if let Some(state) = self.pods.get_mut(&pod.meta.uid) {
+                state.due = due;
+            }
+            self.update_pod(pod);
         }
     }
 
@@ -63,23 +63,23 @@ impl World {
             node.pressure = is_short.then_some(Pressure::Disk);
             node.taints.retain(|taint| taint.key != DISK_PRESSURE);
             if is_short {
-                node.taints.push(Taint {
-                    key: DISK_PRESSURE.into(),
-                    value: String::new(),
-                    effect: Effect::NoSchedule,
-                });
+                node.taints.push(no_schedule(DISK_PRESSURE));
             }
         });
-        for mut pod in self.live_pods_on(store).into_iter().filter(|_| is_short) {
-            kubelet::evict(&mut pod);
-            self.report(pod);
+        if is_short {
+            for mut pod in self.live_pods_on(store) {
+                evict(&mut pod);
+                self.update_pod(pod);
+            }
         }
     }
 
     pub fn set_drained(&mut self, store: &str, is_drained: bool) {
         self.edit_node(store, |node| node.cordoned = is_drained);
-        for pod in self.live_pods_on(store).into_iter().filter(|_| is_drained) {
-            self.stop_pod(&pod.meta.uid);
+        if is_drained {
+            for pod in self.live_pods_on(store) {
+                self.stop_pod(&pod.meta.uid);
+            }
         }
     }
 
@@ -105,19 +105,23 @@ impl World {
             },
             ..Pod::default()
         };
-        self.emit(Event::Neighbour(if is_there {
+        let change = if is_there {
             Change::Put(pod)
         } else {
             Change::Gone(pod)
-        }));
+        };
+        self.emit(Event::Neighbour(change));
         self.wake_pods(store);
     }
 
     /// While it is down it answers 503. A kubelet tries again some seconds after it is back.
     pub fn set_registry_down(&mut self, is_down: bool) {
         self.registry.is_down = is_down;
-        let pods: Vec<String> = self.runs.keys().cloned().collect();
-        for uid in pods.into_iter().filter(|_| !is_down) {
+        if is_down {
+            return;
+        }
+        let uids: Vec<String> = self.pods.keys().cloned().collect();
+        for uid in uids {
             self.soon(Job::Tend(uid), 5000..15_000);
         }
     }
@@ -146,5 +150,21 @@ impl World {
         self.edit_deployment(&names::deployment(rollout, store), |deployment| {
             deployment.pod_spec = pod_spec
         });
+    }
+}
+
+/// Containers that run exit with 0 when they are told to stop. Their pod has then succeeded, and is not called evicted.
+fn evict(pod: &mut Pod) {
+    let mut containers = pod.containers.iter();
+    let has_run = containers.any(|container| container.state == ContainerState::Running);
+    let (reason, exit) = if has_run {
+        ("TerminationByKubelet", Exit::new(0, "Completed"))
+    } else {
+        ("Evicted", Exit::new(137, "ContainerStatusUnknown"))
+    };
+    let message = "The node was low on resource: ephemeral-storage. ";
+    kubelet::end(pod, Cause::new(reason, message));
+    for container in &mut pod.containers {
+        container.state = ContainerState::Exited(exit);
     }
 }

@@ -1,7 +1,8 @@
 //! The simulated API server: each write, with its preconditions.
 
-use super::world::{App, Job, World};
-use crate::fleet::objects::{self, Fingerprint, Restraint, Seen};
+use super::inspect::find_pod;
+use super::world::{DeploymentState, Job, World};
+use crate::fleet::objects::{self, Fingerprint, Restraint};
 use crate::fleet::write::{DeploymentBody, Kind};
 use crate::fleet::{Blob, Change, Deployment, Event, Labels, Lease, Meta, Stamp, Write, labels};
 use crate::port::PortError;
@@ -10,11 +11,7 @@ impl World {
     fn meta(&self, kind: Kind, name: &str) -> Option<&Meta> {
         let fleet = &self.fleet;
         match kind {
-            Kind::Pod => fleet
-                .pods
-                .iter()
-                .map(|pod| &pod.meta)
-                .find(|meta| meta.name == name),
+            Kind::Pod => find_pod(fleet, name).map(|found| &found.meta),
             Kind::Deployment => fleet.deployments.get(name).map(|found| &found.meta),
             Kind::ReplicaSet => fleet.replica_sets.get(name).map(|found| &found.meta),
             Kind::ConfigMap => fleet.records.get(name).map(|found| &found.meta),
@@ -23,12 +20,14 @@ impl World {
         }
     }
 
+    /// Whether the write's preconditions hold.
     pub fn check(&self, write: &Write) -> Result<(), PortError> {
         let (kind, name) = write.target();
         let found = self.meta(kind, name).map(Meta::seen);
         let as_expected = match write {
-            Write::Delete { uid, version, .. } => found.is_some_and(|found: Seen| {
-                found.uid == *uid && version.as_ref().is_none_or(|v| *v == found.version)
+            Write::Delete { uid, version, .. } => found.is_some_and(|found| {
+                let is_unchanged = version.as_ref().is_none_or(|seen| *seen == found.version);
+                found.uid == *uid && is_unchanged
             }),
             write => found == write.over(),
         };
@@ -69,7 +68,7 @@ impl World {
             }
             Write::Delete { uid, .. } => self.delete(kind, name, uid),
             Write::ForceDeletePod { over, .. } => self.remove_pod(&over.uid),
-            Write::Pod(body) => self.launch(name, "", &body.pod),
+            Write::Pod(body) => self.create_pod(name, None, &body.pod),
             Write::Config(body) => {
                 let meta = self.next_meta(kind, name, &body.metadata.labels);
                 self.emit(Event::Record(Change::Put(Blob {
@@ -97,40 +96,32 @@ impl World {
     fn put_deployment(&mut self, body: &DeploymentBody) {
         let name = &body.metadata.name;
         let meta = self.next_meta(Kind::Deployment, name, &body.metadata.labels);
+        let annotations = &body.metadata.annotations;
         let old = self
             .fleet
             .deployments
             .get(name)
             .cloned()
             .unwrap_or_default();
-        let (stamp, min_ready_seconds) = (
-            Stamp::read(&body.metadata.annotations),
-            body.spec.min_ready_seconds,
-        );
-        self.emit(Event::Deployment(Change::Put(Deployment {
+        let template = serde_json::to_vec(&body.spec.template).unwrap_or_default();
+        let deployment = Deployment {
             meta,
             generation: old.generation + 1,
-            stamp,
             observed_generation: old.generation + 1,
-            configs: objects::listed(&body.metadata.annotations, objects::CONFIGS),
+            stamp: Stamp::read(annotations),
+            configs: objects::listed(annotations, objects::CONFIGS),
+            restraint: Restraint::read(annotations),
             replicas: body.spec.replicas,
-            pod_spec: Fingerprint::of(serde_json::to_vec(&body.spec.template).unwrap_or_default()),
-            restraint: Restraint::read(&body.metadata.annotations),
-            min_ready_seconds,
+            pod_spec: Fingerprint::of(template),
+            min_ready_seconds: body.spec.min_ready_seconds,
             ..old
-        })));
-        let sets = self
-            .apps
-            .remove(name)
-            .map(|app| app.sets)
-            .unwrap_or_default();
-        self.apps.insert(
-            name.clone(),
-            App {
-                spec: body.spec.clone(),
-                sets,
-            },
-        );
+        };
+        self.emit(Event::Deployment(Change::Put(deployment)));
+        let state = DeploymentState {
+            spec: body.spec.clone(),
+            sets: self.take_sets(name),
+        };
+        self.deployments.insert(name.clone(), state);
         self.soon(Job::Reconcile(name.clone()), 20..250);
     }
 
@@ -144,36 +135,35 @@ impl World {
     }
 
     fn delete(&mut self, kind: Kind, name: &str, uid: &str) {
-        let gone = match kind {
-            Kind::Pod => return self.stop_pod(uid),
-            Kind::Deployment => self
-                .fleet
-                .deployments
-                .get(name)
-                .cloned()
-                .map(|found| Event::Deployment(Change::Gone(found))),
-            Kind::ConfigMap => self
-                .fleet
-                .records
-                .get(name)
-                .cloned()
-                .map(|found| Event::Record(Change::Gone(found))),
-            Kind::Lease => self
-                .fleet
-                .leases
-                .get(name)
-                .cloned()
-                .map(|found| Event::Lease(Change::Gone(found))),
-            _ => None,
-        };
-        gone.into_iter().for_each(|event| self.emit(event));
-        let app = if kind == Kind::Deployment {
-            self.apps.remove(name)
-        } else {
-            None
-        };
-        app.into_iter()
-            .flat_map(|app| app.sets)
-            .for_each(|set| self.drop_set(&set));
+        match kind {
+            Kind::Pod => self.stop_pod(uid),
+            Kind::Deployment => self.delete_deployment(name),
+            Kind::ConfigMap => {
+                if let Some(found) = self.fleet.records.get(name) {
+                    self.emit(Event::Record(Change::Gone(found.clone())));
+                }
+            }
+            Kind::Lease => {
+                if let Some(found) = self.fleet.leases.get(name) {
+                    self.emit(Event::Lease(Change::Gone(found.clone())));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn delete_deployment(&mut self, name: &str) {
+        if let Some(found) = self.fleet.deployments.get(name) {
+            self.emit(Event::Deployment(Change::Gone(found.clone())));
+        }
+        for set in self.take_sets(name) {
+            self.delete_set(&set);
+        }
+    }
+
+    /// Forgets a Deployment's state, and returns the names of its ReplicaSets.
+    fn take_sets(&mut self, deployment: &str) -> Vec<String> {
+        let state = self.deployments.remove(deployment);
+        state.map(|state| state.sets).unwrap_or_default()
     }
 }

@@ -1,81 +1,103 @@
-//! The conditions and Events that a kubelet would report, worked out from the simulated state.
+//! The conditions, Events and logs that a kubelet would report, worked out from the simulated state.
+
+use jiff::Timestamp;
 
 use crate::fleet::{Fleet, Node, Pod};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 
+/// Each condition of a node, with its status while all is well.
+const HEALTHY: [(&str, &str); 4] = [
+    ("Ready", "True"),
+    ("MemoryPressure", "False"),
+    ("DiskPressure", "False"),
+    ("PIDPressure", "False"),
+];
+
 pub fn conditions(node: &Node) -> Vec<Condition> {
-    let usual = [
-        ("Ready", "True"),
-        ("MemoryPressure", "False"),
-        ("DiskPressure", "False"),
-        ("PIDPressure", "False"),
-    ];
-    let condition = |(kind, status): (&str, &str)| Condition {
-        kind: kind.to_owned(),
-        status: if node.ready { status } else { "Unknown" }.to_owned(),
-        message: if node.ready {
-            ""
+    let mut conditions = Vec::new();
+    for (kind, healthy) in HEALTHY {
+        let (status, message) = if node.ready {
+            (healthy, "")
         } else {
-            "Kubelet stopped posting node status."
-        }
-        .to_owned(),
-        since: node.since,
-    };
-    usual.map(condition).into()
+            ("Unknown", "Kubelet stopped posting node status.")
+        };
+        conditions.push(Condition {
+            kind: kind.to_owned(),
+            status: status.to_owned(),
+            message: message.to_owned(),
+            since: node.since,
+        });
+    }
+    conditions
 }
 
 pub fn events(fleet: &Fleet, about: &About) -> Vec<ClusterEvent> {
-    let event = |at, warning, reason: &str, message| ClusterEvent {
-        about: about.clone(),
-        at,
-        warning,
-        reason: reason.to_owned(),
-        message,
-        count: 1,
-    };
-    let of_node = |node: &Node| {
-        let message = format!("Node {} status is now: NodeNotReady", node.name);
-        Some(event(
-            node.since.filter(|_| !node.ready)?,
-            false,
-            "NodeNotReady",
-            message,
-        ))
-    };
-    let of_pod = |pod: &Pod| {
-        let assigned = pod
-            .node
-            .as_ref()
-            .map(|node| format!("Successfully assigned {} to {node}", pod.meta.name));
-        let fault = pod
-            .fault()
-            .map(|(fault, container)| format!("{fault} in container {}", container.name));
-        [
-            assigned.map(|message| event(pod.meta.created, false, "Scheduled", message)),
-            fault.map(|message| {
-                event(
-                    pod.since.unwrap_or(pod.meta.created),
-                    true,
-                    "BackOff",
-                    message,
-                )
-            }),
-        ]
-    };
-    match about.kind {
+    let events = match about.kind {
         "Node" => fleet
             .nodes
             .get(&about.name)
-            .and_then(of_node)
-            .into_iter()
-            .collect(),
-        "Pod" => fleet
-            .pods
-            .iter()
-            .filter(|pod| pod.meta.name == about.name)
-            .flat_map(of_pod)
-            .flatten()
-            .collect(),
-        _ => Vec::new(),
+            .map(|node| node_events(node, about)),
+        "Pod" => find_pod(fleet, &about.name).map(|pod| pod_events(pod, about)),
+        _ => None,
+    };
+    events.unwrap_or_default()
+}
+
+fn node_events(node: &Node, about: &About) -> Vec<ClusterEvent> {
+    let mut events = Vec::new();
+    if !node.ready
+        && let Some(since) = node.since
+    {
+        let message = format!("Node {} status is now: NodeNotReady", node.name);
+        events.push(event(about, since, "NodeNotReady", message));
     }
+    events
+}
+
+fn pod_events(pod: &Pod, about: &About) -> Vec<ClusterEvent> {
+    let mut events = Vec::new();
+    if let Some(node) = &pod.node {
+        let message = format!("Successfully assigned {} to {node}", pod.meta.name);
+        events.push(event(about, pod.meta.created, "Scheduled", message));
+    }
+    if let Some((fault, container)) = pod.fault() {
+        let message = format!("{fault} in container {}", container.name);
+        let at = pod.since.unwrap_or(pod.meta.created);
+        events.push(ClusterEvent {
+            warning: true,
+            ..event(about, at, "BackOff", message)
+        });
+    }
+    events
+}
+
+fn event(about: &About, at: Timestamp, reason: &str, message: String) -> ClusterEvent {
+    ClusterEvent {
+        about: about.clone(),
+        at,
+        warning: false,
+        reason: reason.to_owned(),
+        message,
+        count: 1,
+    }
+}
+
+/// It is `None` for a pod that has not started.
+pub fn log(fleet: &Fleet, pod: &str) -> Option<Vec<String>> {
+    let pod = find_pod(fleet, pod)?;
+    let image = &pod.containers.first()?.image;
+    let node = pod.node.as_ref()?;
+    let last = if pod.worked {
+        "ready for the tills"
+    } else {
+        "fatal: cannot open the card reader's driver"
+    };
+    Some(vec![
+        format!("(simulated) {image} starting on {node}"),
+        last.to_owned(),
+    ])
+}
+
+pub fn find_pod<'a>(fleet: &'a Fleet, name: &str) -> Option<&'a Pod> {
+    fleet.pods.iter().find(|pod| pod.meta.name == name)
 }

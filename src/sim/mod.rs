@@ -1,14 +1,22 @@
 //! A simulated fleet, for the demo and for seeded tests. It is no proof of what Kubernetes does.
+//!
+//! `world` holds the state and a queue of jobs. The other files each add one part of Kubernetes to `World`, and `port`
+//! puts it behind the same interface as a real cluster.
 
 #[cfg(test)]
 mod accidents;
 mod api;
+mod containers;
 mod controller;
+mod feeds;
 mod inspect;
 mod kubelet;
+mod pods;
 mod port;
 mod registry;
+mod replica_sets;
 mod scheduler;
+mod stores;
 mod world;
 
 pub use port::Sim;

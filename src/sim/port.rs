@@ -10,11 +10,11 @@ use jiff::Timestamp;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::inspect;
 use super::world::World;
+use super::{feeds, inspect};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Labels, Meta, PlainWorkload, Selector, Write};
+use crate::fleet::{Event, Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{
     Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place, PortError, Ports,
@@ -94,77 +94,13 @@ impl State {
 
     fn broadcast(&mut self) {
         for event in std::mem::take(&mut self.world.events) {
-            self.watchers.retain(|(feed, watcher)| {
-                select(feed, &event).is_none_or(|event| watcher.send(event).is_ok())
-            });
+            // A watcher that has hung up is dropped.
+            self.watchers
+                .retain(|(feed, watcher)| match feeds::select(feed, &event) {
+                    Some(shown) => watcher.send(shown).is_ok(),
+                    None => true,
+                });
         }
-    }
-
-    fn list(&self, feed: &Feed) -> Event {
-        let fleet = &self.world.fleet;
-        match feed {
-            Feed::Nodes => Event::Node(Change::Listed(fleet.nodes.iter().cloned().collect())),
-            Feed::Deployments(_) => {
-                Event::Deployment(Change::Listed(fleet.deployments.iter().cloned().collect()))
-            }
-            Feed::ReplicaSets(_) => {
-                Event::ReplicaSet(Change::Listed(fleet.replica_sets.iter().cloned().collect()))
-            }
-            Feed::Pods(_) | Feed::Neighbours => {
-                Event::Pod(Change::Listed(fleet.pods.iter().cloned().collect()))
-            }
-            Feed::Records(_) => {
-                Event::Record(Change::Listed(fleet.records.iter().cloned().collect()))
-            }
-            Feed::Leases(_) => Event::Lease(Change::Listed(fleet.leases.iter().cloned().collect())),
-            Feed::Namespaces => Event::Namespace(Change::Listed(Vec::new())),
-            Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
-            Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
-            Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
-            Feed::PriorityClasses => Event::PriorityClass(Change::Listed(Vec::new())),
-            Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
-            Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
-            Feed::PlainSets => Event::PlainSet(Change::Listed(Vec::new())),
-            Feed::PlainPods => Event::PlainPod(Change::Listed(Vec::new())),
-        }
-    }
-}
-
-/// As much of an event as a feed shows.
-fn select(feed: &Feed, event: &Event) -> Option<Event> {
-    fn matching<T: Clone>(
-        selector: &Selector,
-        change: &Change<T>,
-        meta: fn(&T) -> &Meta,
-    ) -> Option<Change<T>> {
-        let shown = |item: &T| selector.matches(&meta(item).labels);
-        match change {
-            Change::Listed(all) => Some(Change::Listed(
-                all.iter().filter(|item| shown(item)).cloned().collect(),
-            )),
-            Change::Put(item) | Change::Gone(item) => shown(item).then(|| change.clone()),
-        }
-    }
-    match (feed, event) {
-        (Feed::Nodes, Event::Node(_)) => Some(event.clone()),
-        (Feed::Deployments(selector), Event::Deployment(change)) => {
-            matching(selector, change, |item| &item.meta).map(Event::Deployment)
-        }
-        (Feed::ReplicaSets(selector), Event::ReplicaSet(change)) => {
-            matching(selector, change, |item| &item.meta).map(Event::ReplicaSet)
-        }
-        (Feed::Pods(selector), Event::Pod(change)) => {
-            matching(selector, change, |item| &item.meta).map(Event::Pod)
-        }
-        (Feed::Neighbours, Event::Pod(change)) => Some(Event::Neighbour(change.clone())),
-        (Feed::Neighbours, Event::Neighbour(_)) => Some(event.clone()),
-        (Feed::Records(selector), Event::Record(change)) => {
-            matching(selector, change, |item| &item.meta).map(Event::Record)
-        }
-        (Feed::Leases(selector), Event::Lease(change)) => {
-            matching(selector, change, |item| &item.meta).map(Event::Lease)
-        }
-        _ => None,
     }
 }
 
@@ -201,15 +137,10 @@ impl Watcher for Sim {
         let (watcher, mut events) = mpsc::unbounded_channel();
         let listed = self.step(|state| {
             state.watchers.push((feed.clone(), watcher));
-            let all = state.list(&feed);
-            select(&feed, &all).unwrap_or(all)
+            feeds::first_event(&feed, &state.world.fleet)
         });
-        futures::stream::iter([listed])
-            .chain(futures::stream::poll_fn(move |context| {
-                events.poll_recv(context)
-            }))
-            .map(Ok)
-            .boxed()
+        let later = futures::stream::poll_fn(move |context| events.poll_recv(context));
+        futures::stream::iter([listed]).chain(later).map(Ok).boxed()
     }
 }
 
@@ -227,35 +158,15 @@ impl Writer for Sim {
 #[async_trait]
 impl Inspector for Sim {
     fn logs(&self, request: &LogRequest) -> BoxStream<'static, Result<String, PortError>> {
-        let lines = self.step(|state| {
-            let pod = state
-                .world
-                .fleet
-                .pods
-                .iter()
-                .find(|pod| pod.meta.name == request.pod)?;
-            let app = pod.containers.first()?;
-            let last = if pod.worked {
-                "ready for the tills"
-            } else {
-                "fatal: cannot open the card reader's driver"
-            };
-            Some([
-                format!(
-                    "(simulated) {} starting on {}",
-                    app.image,
-                    pod.node.as_ref()?
-                ),
-                last.to_owned(),
-            ])
-        });
-        futures::stream::iter(lines.into_iter().flatten().map(Ok)).boxed()
+        let lines = self.step(|state| inspect::log(&state.world.fleet, &request.pod));
+        futures::stream::iter(lines.unwrap_or_default())
+            .map(Ok)
+            .boxed()
     }
 
     async fn conditions(&self, node: &str) -> Result<Vec<Condition>, PortError> {
-        Ok(self
-            .step(|state| state.world.fleet.nodes.get(node).map(inspect::conditions))
-            .unwrap_or_default())
+        let node = self.step(|state| state.world.fleet.nodes.get(node).cloned());
+        Ok(node.as_ref().map(inspect::conditions).unwrap_or_default())
     }
 
     async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError> {

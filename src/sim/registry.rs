@@ -39,11 +39,8 @@ impl Registry {
         let repository = image
             .rsplit_once(':')
             .map_or(image, |(repository, _)| repository);
-        let id: Box<str> = format!(
-            "{repository}@sha256:{}",
-            names::digest(content.as_bytes(), 64)
-        )
-        .into();
+        let digest = names::digest(content.as_bytes(), 64);
+        let id: Box<str> = format!("{repository}@sha256:{digest}").into();
         self.pulled.insert(key, id.clone());
         Ok(id)
     }

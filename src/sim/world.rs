@@ -5,13 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 
 use super::registry::Registry;
-use crate::fleet::node::{Effect, Taint, Toleration, UNREACHABLE};
-use crate::fleet::resources::Quantities;
+use crate::fleet::node::Toleration;
 use crate::fleet::write::DeploymentSpec;
-use crate::fleet::{Change, Event, Fleet, Labels, Meta, Node, OnDemand, Table, Template, labels};
-
-const ZONES: [&str; 5] = ["central", "east", "north", "south", "west"];
-pub(super) const HARDWARE: &str = "example.com/hardware";
+use crate::fleet::{Event, Fleet, Labels, Meta, OnDemand, Table, Template};
 
 /// Something that happens a little later, as it would on a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,27 +20,34 @@ pub(super) enum Job {
 
 /// What a Deployment has that the slim types leave out.
 #[derive(Clone, Debug)]
-pub(super) struct App {
+pub(super) struct DeploymentState {
     pub spec: DeploymentSpec,
+    /// The names of its ReplicaSets, the oldest first.
     pub sets: Vec<String>,
 }
 
+/// The same for a ReplicaSet.
 #[derive(Clone, Debug)]
-pub(super) struct Set {
+pub(super) struct ReplicaSetState {
     pub deployment: String,
     pub template: Template,
+    /// The uids of its pods.
     pub pods: Vec<String>,
 }
 
+/// The same for a pod.
 #[derive(Clone, Debug)]
-pub(super) struct Run {
-    pub set: String,
+pub(super) struct PodState {
+    /// Its ReplicaSet. A pod with none only fetches images, and ends.
+    pub set: Option<String>,
+    /// The node that it is pinned to.
     pub node: String,
+    /// Each container's name and image.
     pub images: Vec<(String, String)>,
     pub tolerations: Vec<Toleration>,
     pub is_gated: bool,
     pub forbidden_sysctl: Option<String>,
-    pub started: bool,
+    pub has_started: bool,
     /// When its containers next change by themselves.
     pub due: Timestamp,
 }
@@ -61,7 +64,7 @@ pub struct World {
     pub fleet: Fleet,
     pub now: Timestamp,
     pub namespace: String,
-    /// Since they were last taken.
+    /// What has changed since the events were last taken.
     pub events: Vec<Event>,
     pub started: Vec<Started>,
     /// Stores, each with a tag that crashes there.
@@ -69,9 +72,10 @@ pub struct World {
     /// How far each store's clock is ahead.
     pub(super) skews: BTreeMap<String, SignedDuration>,
     pub(super) registry: Registry,
-    pub(super) apps: BTreeMap<String, App>,
-    pub(super) sets: BTreeMap<String, Set>,
-    pub(super) runs: BTreeMap<String, Run>,
+    pub(super) deployments: BTreeMap<String, DeploymentState>,
+    pub(super) sets: BTreeMap<String, ReplicaSetState>,
+    /// By uid.
+    pub(super) pods: BTreeMap<String, PodState>,
     jobs: BTreeSet<(Timestamp, Job)>,
     counter: u64,
     random: fastrand::Rng,
@@ -96,98 +100,17 @@ impl World {
             crashes: BTreeSet::new(),
             skews: BTreeMap::new(),
             registry: Registry::default(),
-            apps: BTreeMap::new(),
+            deployments: BTreeMap::new(),
             sets: BTreeMap::new(),
-            runs: BTreeMap::new(),
+            pods: BTreeMap::new(),
             jobs: BTreeSet::new(),
             counter: 0,
             random: fastrand::Rng::with_seed(seed),
         };
-        (1..=stores).for_each(|number| world.open_store(number));
+        for number in 1..=stores {
+            world.open_store(number);
+        }
         world
-    }
-
-    pub fn store_name(number: usize) -> String {
-        format!("store-{number:04}")
-    }
-
-    pub fn open_store(&mut self, number: usize) {
-        let name = Self::store_name(number);
-        let arch = if number.is_multiple_of(50) {
-            "arm64"
-        } else {
-            "amd64"
-        };
-        let hardware = (HARDWARE, if number % 7 == 3 { "mk2" } else { "mk3" });
-        let labels = [
-            (labels::HOSTNAME, name.as_str()),
-            (labels::ARCH, arch),
-            (labels::ZONE, ZONES[number % ZONES.len()]),
-            hardware,
-        ]
-        .into_iter()
-        .collect();
-        let room: Quantities = [("cpu", "4"), ("memory", "16Gi")]
-            .into_iter()
-            .filter_map(|(name, amount)| Some((name.to_owned(), amount.parse().ok()?)))
-            .collect();
-        let node = Node {
-            name,
-            labels,
-            ready: true,
-            since: Some(self.now),
-            boot_id: format!("boot-{number}").into(),
-            allocatable: (&room).into(),
-            max_pods: 110,
-            ..Node::default()
-        };
-        self.emit(Event::Node(Change::Put(node)));
-    }
-
-    pub fn edit_node(&mut self, store: &str, edit: impl FnOnce(&mut Node)) {
-        let Some(mut node) = self.fleet.nodes.get(store).cloned() else {
-            return;
-        };
-        edit(&mut node);
-        self.emit(Event::Node(Change::Put(node)));
-        self.wake_pods(store);
-    }
-
-    pub fn set_online(&mut self, store: &str, online: bool) {
-        // The control plane notes a silence, and the kubelet its own return.
-        let now = if online {
-            self.time_on(store)
-        } else {
-            self.now
-        };
-        if self
-            .fleet
-            .nodes
-            .get(store)
-            .is_some_and(|node| node.ready != online)
-        {
-            self.edit_node(store, |node| {
-                (node.ready, node.since) = (online, Some(now));
-                node.taints.retain(|taint| !taint.follows_link());
-                node.taints.extend((!online).then(|| Taint {
-                    key: UNREACHABLE.to_owned(),
-                    value: String::new(),
-                    effect: Effect::NoSchedule,
-                }));
-            });
-        }
-    }
-
-    pub(super) fn wake_pods(&mut self, store: &str) {
-        let pods: Vec<_> = self
-            .runs
-            .iter()
-            .filter(|(_, run)| run.node == store)
-            .map(|(uid, _)| uid.clone())
-            .collect();
-        for uid in pods {
-            self.soon(Job::Tend(uid), 1..50);
-        }
     }
 
     /// When the cluster next does something by itself.
@@ -208,7 +131,7 @@ impl World {
         self.now = self.now.max(time);
     }
 
-    /// Returns when it will be done.
+    /// Queues a job after a random delay, and returns when it will be done.
     pub(super) fn soon(&mut self, job: Job, millis: std::ops::Range<i64>) -> Timestamp {
         let delay = SignedDuration::from_millis(self.random.i64(millis));
         self.after(job, delay)
@@ -231,10 +154,10 @@ impl World {
     }
 
     pub(super) fn new_meta(&mut self, name: &str, labels: Labels) -> Meta {
-        let (namespace, version) = (self.namespace.clone(), self.serial());
+        let version = self.serial();
         Meta {
             name: name.to_owned(),
-            namespace,
+            namespace: self.namespace.clone(),
             uid: format!("uid-{version}"),
             version,
             labels,

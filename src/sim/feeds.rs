@@ -1,0 +1,71 @@
+//! What each watch of the simulated cluster shows.
+
+use crate::fleet::{Change, Event, Fleet, Meta, Selector};
+use crate::port::Feed;
+
+/// The event with which a watch begins.
+pub fn first_event(feed: &Feed, fleet: &Fleet) -> Event {
+    let all = list_all(feed, fleet);
+    select(feed, &all).unwrap_or(all)
+}
+
+fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
+    match feed {
+        Feed::Nodes => Event::Node(listed(fleet.nodes.iter())),
+        Feed::Deployments(_) => Event::Deployment(listed(fleet.deployments.iter())),
+        Feed::ReplicaSets(_) => Event::ReplicaSet(listed(fleet.replica_sets.iter())),
+        Feed::Pods(_) | Feed::Neighbours => Event::Pod(listed(fleet.pods.iter())),
+        Feed::Records(_) => Event::Record(listed(fleet.records.iter())),
+        Feed::Leases(_) => Event::Lease(listed(fleet.leases.iter())),
+        Feed::Namespaces => Event::Namespace(Change::Listed(Vec::new())),
+        Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
+        Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
+        Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
+        Feed::PriorityClasses => Event::PriorityClass(Change::Listed(Vec::new())),
+        Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
+        Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
+        Feed::PlainSets => Event::PlainSet(Change::Listed(Vec::new())),
+        Feed::PlainPods => Event::PlainPod(Change::Listed(Vec::new())),
+    }
+}
+
+fn listed<'a, T: Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Change<T> {
+    Change::Listed(items.cloned().collect())
+}
+
+/// As much of an event as a feed shows.
+pub fn select(feed: &Feed, event: &Event) -> Option<Event> {
+    match (feed, event) {
+        (Feed::Nodes, Event::Node(_)) => Some(event.clone()),
+        (Feed::Deployments(selector), Event::Deployment(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Deployment)
+        }
+        (Feed::ReplicaSets(selector), Event::ReplicaSet(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::ReplicaSet)
+        }
+        (Feed::Pods(selector), Event::Pod(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Pod)
+        }
+        (Feed::Neighbours, Event::Pod(change)) => Some(Event::Neighbour(change.clone())),
+        (Feed::Neighbours, Event::Neighbour(_)) => Some(event.clone()),
+        (Feed::Records(selector), Event::Record(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Record)
+        }
+        (Feed::Leases(selector), Event::Lease(change)) => {
+            matching(selector, change, |item| &item.meta).map(Event::Lease)
+        }
+        _ => None,
+    }
+}
+
+fn matching<T: Clone>(
+    selector: &Selector,
+    change: &Change<T>,
+    meta: fn(&T) -> &Meta,
+) -> Option<Change<T>> {
+    let is_shown = |item: &T| selector.matches(&meta(item).labels);
+    match change {
+        Change::Listed(all) => Some(listed(all.iter().filter(|item| is_shown(item)))),
+        Change::Put(item) | Change::Gone(item) => is_shown(item).then(|| change.clone()),
+    }
+}

@@ -1,0 +1,98 @@
+//! How simulated pods are created, changed and deleted.
+
+use super::replica_sets::owner;
+use super::world::{Job, PodState, World};
+use crate::fleet::{Change, Event, Needs, Pod, Template};
+
+impl World {
+    pub(super) fn create_pod(&mut self, name: &str, set: Option<&str>, template: &Template) {
+        let needs = template.needs(&self.namespace).unwrap_or_default();
+        let images = template.images().into_iter();
+        let state = PodState {
+            set: set.map(str::to_owned),
+            node: pinned_node(&needs).unwrap_or_default(),
+            images: images
+                .map(|(name, image)| (name.to_owned(), image.to_owned()))
+                .collect(),
+            is_gated: !needs.spec.scheduling_gates.is_empty(),
+            tolerations: needs.spec.tolerations,
+            forbidden_sysctl: forbidden_sysctl(template),
+            has_started: false,
+            due: self.now,
+        };
+        let mut meta = self.new_meta(name, needs.labels);
+        if let Some(set) = set {
+            let object = self.fleet.replica_sets.get(set);
+            meta.owner = object.map(|object| owner("ReplicaSet", &object.meta));
+            if let Some(parent) = self.sets.get_mut(set) {
+                parent.pods.push(meta.uid.clone());
+            }
+        }
+        self.pods.insert(meta.uid.clone(), state);
+        self.soon(Job::Tend(meta.uid.clone()), 20..100);
+        self.emit(Event::Pod(Change::Put(Pod {
+            meta,
+            footprint: needs.footprint,
+            ..Pod::default()
+        })));
+    }
+
+    /// Asks for a pod to be deleted. It stays until its kubelet has stopped it.
+    pub fn stop_pod(&mut self, uid: &str) {
+        let Some(mut pod) = self.fleet.pods.get(uid).cloned() else {
+            return;
+        };
+        if pod.meta.deleting {
+            return;
+        }
+        pod.meta.deleting = true;
+        self.soon(Job::Tend(uid.to_owned()), 100..400);
+        self.update_pod(pod);
+    }
+
+    pub(super) fn remove_pod(&mut self, uid: &str) {
+        let Some(state) = self.pods.remove(uid) else {
+            return;
+        };
+        let Some(pod) = self.fleet.pods.get(uid).cloned() else {
+            return;
+        };
+        if let Some(set) = &state.set {
+            self.wake_controller(set);
+            if let Some(parent) = self.sets.get_mut(set) {
+                parent.pods.retain(|other| other != uid);
+            }
+        }
+        self.emit(Event::Pod(Change::Gone(pod)));
+    }
+
+    pub(super) fn update_pod(&mut self, mut pod: Pod) {
+        if self.fleet.pods.get(&pod.meta.uid) == Some(&pod) {
+            return;
+        }
+        if let Some(state) = self.pods.get(&pod.meta.uid)
+            && let Some(set) = state.set.clone()
+        {
+            self.wake_controller(&set);
+        }
+        pod.meta.version = self.serial();
+        self.emit(Event::Pod(Change::Put(pod)));
+    }
+}
+
+fn pinned_node(needs: &Needs) -> Option<String> {
+    let required = needs.spec.affinity.node_affinity.required.as_ref()?;
+    let terms = required.node_selector_terms.iter();
+    let fields = terms.flat_map(|term| &term.match_fields);
+    fields.flat_map(|field| &field.values).last().cloned()
+}
+
+fn forbidden_sysctl(template: &Template) -> Option<String> {
+    let mut found = None;
+    template.clone().edit_strings(&mut |spot, text| {
+        if spot.field.starts_with("spec.securityContext.sysctls") && text.starts_with("net.core.") {
+            found = Some(text.clone());
+        }
+    });
+    found
+}
