@@ -1,9 +1,9 @@
 use super::*;
 use crate::ops::commit::commit;
 use crate::ops::{Error, Role};
-use crate::rollout::Start;
 use crate::rollout::policy::Amendments;
 use crate::rollout::settings::Overrides;
+use crate::rollout::{self, Record, Start};
 use crate::tui::jobs::Reply;
 
 #[tokio::test(start_paused = true)]
@@ -220,30 +220,54 @@ fn started_with(policy: Amendments) -> World {
     world
 }
 
-#[tokio::test(start_paused = true)]
-async fn the_start_form_says_whether_starting_promotes_stage_1() {
-    let scheduled = Amendments {
+fn hourly() -> Amendments {
+    Amendments {
         every: "1h".parse().ok(),
         ..Amendments::default()
-    };
+    }
+}
+
+/// Supersedes the release from the form, and returns the record that the yes asks to write.
+async fn start_from_form(world: World, form_says: &str, confirmation_says: &str) -> Record {
+    let mut rig = Rig::new(world).await;
+    rig.press("spos:3\t\t\t\t ").await.shows(form_says);
+    rig.press("\n").await.shows(confirmation_says);
+    rig.press("y").await;
+    rig.committed()[0].next.clone().unwrap()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_start_says_that_an_inherited_schedule_promotes_stage_1_at_once() {
+    let form = "Starting it promotes stage 1 at once";
+    let confirmation = "stage 1   is promoted as soon as you confirm";
+    let next = start_from_form(started_with(hourly()), form, confirmation).await;
+    assert_eq!(next.stage, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_start_says_that_stage_1_waits_if_it_has_no_schedule_or_needs_an_approval() {
     let approved_by_hand = Amendments {
         approve: vec!["1".parse().unwrap()],
-        ..scheduled.clone()
+        ..hourly()
     };
-    let untouched = "Starting a release touches no store.";
-    let promoted = "inherits --every 1h: starting it promotes stage 1 at once.";
-    for (policy, promise, stage) in [
-        (Amendments::default(), untouched, 0),
-        (scheduled, promoted, 1),
-        (approved_by_hand, untouched, 0),
-    ] {
-        let mut rig = Rig::new(started_with(policy)).await;
-        rig.press("s").await.shows(promise);
-        rig.press("pos:3\t\t\t\t \ny").await;
-        assert_eq!(
-            rig.committed()[0].next.as_ref().unwrap().stage,
-            stage,
-            "{promise}"
-        );
+    for policy in [Amendments::default(), approved_by_hand] {
+        let form = "No store gets the release until you promote it.";
+        let confirmation = "stage 1   waits until you promote it";
+        let next = start_from_form(started_with(policy), form, confirmation).await;
+        assert_eq!(next.stage, 0);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_start_says_that_updating_stores_go_back_and_that_the_schedule_waits_for_them() {
+    let mut world = started_with(hourly());
+    let stored = demo::record(&world).unwrap().unwrap();
+    let plan = rollout::plan(&stored, &world.fleet, &Default::default(), world.now);
+    demo::store(&mut world, plan.next.unwrap()).unwrap();
+
+    let form = "Stores that are still updating may go back";
+    let confirmation = "stage 1   is promoted by the schedule, as soon as its gate opens";
+    let next = start_from_form(world, form, confirmation).await;
+    assert_eq!(next.stage, 0);
+    assert!(next.stores.iter().any(|entry| entry.recalled));
 }

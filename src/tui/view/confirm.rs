@@ -13,6 +13,7 @@ use crate::fleet::text::{count, some_of};
 use crate::rollout::{Intent, Name};
 use crate::tui::app::App;
 use crate::tui::app::modes::confirm::Confirm;
+use crate::tui::app::modes::form::promotes_every;
 use crate::tui::areas::cut_bottom;
 use crate::tui::jobs::PreparedChange;
 use crate::tui::text::{self, StyledLine, field};
@@ -70,6 +71,7 @@ fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
         let label = theme.bold(Colour::Bad, "warning   ");
         body.push(vec![label, theme.span(Colour::Bad, warning)].into());
     }
+    body.extend(first_stage(theme, &confirm.change));
     body.extend(image_or_waves(theme, &confirm.change));
     for note in &effect.notes {
         body.push(field(theme, "note", Colour::Text, note));
@@ -124,6 +126,28 @@ fn zones(app: &App, stores: &[Name]) -> Option<StyledLine> {
         Colour::Text,
         some_of(&shares, 6),
     ))
+}
+
+/// A start says what promotes its first stage, by the record that a yes would write.
+fn first_stage(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
+    let PreparedChange::Rollout(proposal) = change else {
+        return None;
+    };
+    if !matches!(proposal.request.intent, Intent::Start(_)) {
+        return None;
+    }
+    let next = proposal.next.as_ref()?;
+    let (colour, words) = if next.stage > 0 {
+        (Colour::Warn, "is promoted as soon as you confirm")
+    } else if promotes_every(next.settings()).is_some() {
+        (
+            Colour::Warn,
+            "is promoted by the schedule, as soon as its gate opens",
+        )
+    } else {
+        (Colour::Text, "waits until you promote it")
+    };
+    Some(field(theme, "stage 1", colour, words))
 }
 
 /// A promotion names its image, and a start the sizes of its waves.

@@ -40,7 +40,7 @@ pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
         body.push(line);
     }
     body.push(StyledLine::default());
-    body.push(advice(app, form));
+    body.extend(advice(app, form));
     let prompt = if matches!(app.mode, Mode::Form(_)) {
         text::hints(
             theme,
@@ -85,18 +85,29 @@ fn label(theme: &Theme, name: &str, has_focus: bool) -> StyledLine {
 }
 
 /// Says what went wrong, or else what starting will do.
-fn advice(app: &App, form: &Form) -> StyledLine {
+fn advice(app: &App, form: &Form) -> Vec<StyledLine> {
     let theme = &app.theme;
     if let Some(error) = &form.error {
-        theme.line(Colour::Bad, error)
-    } else if let Some(every) = form.promotes_every {
-        let words =
-            format!("This release inherits --every {every}: starting it promotes stage 1 at once.");
-        theme.line(Colour::Warn, words)
+        return vec![theme.line(Colour::Bad, error)];
+    }
+    let mut lines = Vec::new();
+    if let Some(every) = form.promotes_every {
+        let inherits = format!("This release inherits --every {every}.");
+        let promotes = "Starting it promotes stage 1 at once, or as soon as its gate opens.";
+        lines.push(theme.line(Colour::Warn, inherits));
+        lines.push(theme.line(Colour::Warn, promotes));
     } else if app.tour.is_some() {
         let words = "In the demo, a tag with `crash` in it crashes. Just press enter.";
-        theme.line(Colour::Series(1), words)
+        lines.push(theme.line(Colour::Series(1), words));
     } else {
-        theme.line(Colour::Soft, "Starting a release touches no store.")
+        lines.push(theme.line(
+            Colour::Soft,
+            "No store gets the release until you promote it.",
+        ));
     }
+    if form.supersedes() {
+        let words = "Stores that are still updating may go back to what they ran before.";
+        lines.push(theme.line(Colour::Soft, words));
+    }
+    lines
 }

@@ -35,7 +35,7 @@ pub struct Form {
     /// A position in `fields`, or the one after them for the tick box.
     pub focus: usize,
     pub error: Option<String>,
-    /// The inherited `--every`, if it will promote stage 1 as soon as the release is started.
+    /// The inherited `--every`, if it will promote stage 1 with no approval.
     pub promotes_every: Option<Period>,
     rollout: Option<String>,
     defaults: Settings,
@@ -69,7 +69,6 @@ impl Form {
             fields.insert(0, (Field::Name, Input::default()));
         }
         let unfinished = last.filter(|release| release.outcome == Outcome::Open);
-        let waits_for_approval = settings.policy.approve.contains(&1);
         Self {
             fields,
             replace: unfinished.map(|release| Replace {
@@ -78,11 +77,7 @@ impl Form {
             }),
             focus: 0,
             error: None,
-            promotes_every: if waits_for_approval {
-                None
-            } else {
-                settings.policy.every
-            },
+            promotes_every: promotes_every(settings),
             rollout,
             defaults,
         }
@@ -105,6 +100,12 @@ impl Form {
         {
             replace.is_ticked = !replace.is_ticked;
         }
+    }
+
+    pub fn supersedes(&self) -> bool {
+        self.replace
+            .as_ref()
+            .is_some_and(|replace| replace.is_ticked)
     }
 
     /// The rollout's name, and what `rollwave start` would ask for with the same words.
@@ -130,10 +131,7 @@ impl Form {
                 ..Overrides::default()
             },
             defaults: self.defaults.clone(),
-            replace: self
-                .replace
-                .as_ref()
-                .is_some_and(|replace| replace.is_ticked),
+            replace: self.supersedes(),
             ..Start::default()
         };
         Ok((name, Request::Start(Box::new(start), files)))
@@ -153,6 +151,15 @@ impl Form {
             text => Ok(Some(expand_home(text))),
         }
     }
+}
+
+/// The release's `--every`, if that promotes stage 1 with no approval.
+pub fn promotes_every(settings: &Settings) -> Option<Period> {
+    let waits_for_approval = settings.policy.approve.contains(&1);
+    if waits_for_approval {
+        return None;
+    }
+    settings.policy.every
 }
 
 /// No shell reads what is typed here, so `~/` is expanded as a shell would.
