@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::net::TcpStream;
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
@@ -69,6 +70,35 @@ fn a_driver_logs_its_decisions_serves_metrics_past_idle_clients_and_gives_up_its
         cluster.get("leases", NAMESPACE, LEASE).unwrap()["spec"]["holderIdentity"],
         json!(null)
     );
+}
+
+#[test]
+#[ignore = "needs a control plane"]
+fn commands_append_to_a_private_log_file_that_holds_no_variables_value() {
+    let cluster = Cluster::start(1);
+    let app = App::installed(&cluster, "pos", "--stages all");
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rollwave.log");
+    app.call("status")
+        .flag("--log-file", folder.path())
+        .exits(USAGE)
+        .says("cannot open the log file");
+    for words in ["start --env TOKEN=s3cret", "promote --to 1"] {
+        let outcome = app.call(words).flag("--log-file", &path).ok();
+        assert!(!outcome.text().contains("INFO"), "{outcome}");
+    }
+
+    let log = std::fs::read_to_string(&path).unwrap();
+    for line in [
+        r#"starting verb="start""#,
+        r#"starting verb="promote""#,
+        r#"write succeeded action="update" kind=Deployment"#,
+        "exiting code=0",
+    ] {
+        assert!(log.contains(line), "{line} is not in:\n{log}");
+    }
+    assert!(!log.contains("s3cret"), "{log}");
+    assert_eq!(path.metadata().unwrap().mode() & 0o777, 0o600);
 }
 
 #[test]

@@ -67,6 +67,26 @@ fn a_schedule_outlives_killed_drivers_never_hurries_and_waits_for_an_approval() 
 
 #[test]
 #[ignore = "needs a control plane"]
+fn start_says_whether_a_schedule_that_it_inherits_promotes_at_once() {
+    const AT_ONCE: &str = "stage 1 is promoted NOW";
+    let cluster = Cluster::start(2);
+    let app = App::installed(&cluster, "pos", "--stages 1,all");
+    app.ok("start --image pos:2 --every 24h").says(AT_ONCE);
+
+    let waits = ["--at 2201-01-01T00:00Z", "--approve 1", "--every off"];
+    for (tag, flags) in (3..).zip(waits) {
+        let started = app.ok(&format!("start --image pos:{tag} --replace {flags}"));
+        assert!(!started.text().contains(AT_ONCE), "{started}");
+        assert_eq!(app.status()["stage"], 0, "{flags}");
+    }
+
+    app.ok("start --image pos:6 --replace --every 24h --approve off");
+    app.ok("start --image pos:7 --replace").says(AT_ONCE);
+    assert_eq!(app.status()["stage"], 1);
+}
+
+#[test]
+#[ignore = "needs a control plane"]
 fn a_stage_must_soak_without_a_restart_and_with_enough_of_its_wave_online() {
     let cluster = Cluster::start(3);
     let app = App::installed(
