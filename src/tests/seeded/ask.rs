@@ -1,0 +1,40 @@
+//! What an operator asks for, in the tests' own words.
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ask {
+    /// The flags are those of `rollwave start`.
+    Start {
+        tag: String,
+        flags: String,
+    },
+    PromoteTo {
+        stage: usize,
+        force: bool,
+    },
+    PromoteStores {
+        stores: Vec<String>,
+        force: bool,
+    },
+    RollBackRelease,
+    RollBack(Vec<String>),
+    Retry,
+    Hold(Vec<String>),
+    Unhold,
+    Pause,
+    Resume {
+        force: bool,
+    },
+    Move {
+        stores: Vec<String>,
+        wave: usize,
+    },
+}
+
+impl Ask {
+    pub fn promote_to(stage: usize) -> Self {
+        Self::PromoteTo {
+            stage,
+            force: false,
+        }
+    }
+}
