@@ -21,6 +21,7 @@ mod harness_check;
 mod installed;
 mod interface;
 mod kubeconfigs;
+mod manual;
 mod notices;
 mod offline;
 mod on_call;

@@ -61,6 +61,17 @@ impl Call {
         Self::of(Path::new(&program), home, words)
     }
 
+    /// A line for the shell, which finds this build first on its `PATH`.
+    pub fn shell(home: &Path, line: &str) -> Self {
+        let binary = rollwave();
+        let mut folders = vec![binary.parent().unwrap().to_owned()];
+        folders.extend(std::env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from));
+        folders.extend(std::env::split_paths(&std::env::var_os("PATH").unwrap()));
+        Self::of(Path::new("/bin/sh"), home, "")
+            .flag("-c", line)
+            .env("PATH", std::env::join_paths(folders).unwrap())
+    }
+
     fn of(program: &Path, home: &Path, words: &str) -> Self {
         let mut command = Command::new(program);
         command

@@ -1,0 +1,6 @@
+//! Follows the pages of the manual as a reader would, and compares what the commands print with what the pages show.
+
+mod markdown;
+mod output;
+mod pages;
+mod reader;
