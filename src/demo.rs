@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 use crate::fleet::Write;
 use crate::input::Source;
 use crate::ops::files::{Manifest, read_inventory};
-use crate::rollout::inventory::Inventory;
-use crate::rollout::settings::Settings;
-use crate::rollout::{self, Intent, Origin, Record, Request, Start, Target, codec, names};
+use crate::rollout::intent::{Intent, Origin, Request, Start, Target};
+use crate::rollout::record::{Record, format};
+use crate::rollout::spec::{Inventory, Settings, Stage, names};
+use crate::rollout::{engine, intent};
 use crate::sim::World;
 
 pub const ROLLOUT: &str = "pos";
@@ -35,9 +36,9 @@ pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
 
 fn roll_out_first_release(world: &mut World, stores: usize) -> Result<()> {
     let mut start = first_release(stores)?;
-    start.overrides.max_in_flight = stores.to_string().parse().ok();
+    start.settings.max_in_flight = stores.to_string().parse().ok();
     request(world, Intent::Start(Box::new(start)))?;
-    let last_stage = record(world)?.context("the demo has no record")?.waves;
+    let last_stage = record(world)?.context("the demo has no record")?.last_stage;
     let promote = Intent::Promote {
         target: Target::Stage(last_stage),
         force: false,
@@ -49,7 +50,7 @@ fn roll_out_first_release(world: &mut World, stores: usize) -> Result<()> {
 /// The first two waves stay online, so that a newcomer's first promotions go through.
 fn take_some_offline(world: &mut World, count: usize, seed: u64) -> Result<()> {
     let record = record(world)?.context("the demo has no record")?;
-    let later_stores = record.stores.iter().filter(|entry| entry.wave > 2);
+    let later_stores = record.stores.iter().filter(|entry| entry.wave > Stage(2));
     for entry in fastrand::Rng::with_seed(seed).choose_multiple(later_stores, count) {
         world.set_online(&entry.name, false);
     }
@@ -63,7 +64,7 @@ fn start_next_release(world: &mut World) -> Result<()> {
         ..Start::default()
     };
     // It would otherwise inherit the first release's pace, which was every store at once.
-    start.overrides.max_in_flight = Some(Settings::default().max_in_flight);
+    start.settings.max_in_flight = Some(Settings::default().max_in_flight);
     request(world, Intent::Start(Box::new(start)))?;
     Ok(())
 }
@@ -79,7 +80,7 @@ pub fn first_release(stores: usize) -> Result<Start> {
         .collect();
     Ok(Start {
         namespace: "retail".to_owned(),
-        origin: Origin::Manifest(manifest.workload),
+        origin: Origin::Manifest(manifest.components),
         inventory: Some(Inventory { columns, rows }),
         ..Start::default()
     })
@@ -90,11 +91,11 @@ pub fn record(world: &World) -> Result<Option<Record>> {
     let Some(head) = records.get(&names::head(ROLLOUT)) else {
         return Ok(None);
     };
-    Ok(Some(codec::decode(head, records, None)?))
+    Ok(Some(format::decode(head, records, None)?))
 }
 
 /// Applies an intent and stores the result, with no session and no waiting.
-pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
+pub fn request(world: &mut World, intent: Intent) -> Result<intent::Effect> {
     let stored = record(world)?;
     let release = stored.as_ref().map(|record| record.release.number);
     let forced = matches!(
@@ -111,9 +112,9 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
             None
         },
         by: "you".to_owned(),
-        findings: None,
+        check_results: None,
     };
-    let applied = rollout::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
+    let applied = intent::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
     if let Some(next) = applied.next {
         store(world, next)?;
     }
@@ -123,19 +124,19 @@ pub fn request(world: &mut World, intent: Intent) -> Result<rollout::Effect> {
 /// Drives in simulated time until neither the driver nor the cluster has anything left to do at once.
 pub fn drive(world: &mut World) -> Result<()> {
     while let Some(stored) = record(world)? {
-        let plan = rollout::plan(
+        let step = engine::step(
             &stored,
             &world.fleet,
-            &rollout::Evidence::default(),
+            &engine::Evidence::default(),
             world.now,
         );
-        if plan.next.is_none() && plan.writes.is_empty() && world.next_job().is_none() {
+        if step.next.is_none() && step.writes.is_empty() && world.next_job().is_none() {
             break;
         }
-        for task in &plan.writes {
+        for task in &step.writes {
             world.write(&task.write)?;
         }
-        if let Some(next) = plan.next {
+        if let Some(next) = step.next {
             store(world, next)?;
         }
         world.advance_to(world.now + SignedDuration::from_secs(4));
@@ -150,7 +151,7 @@ pub fn store(world: &mut World, next: Record) -> Result<()> {
         .records
         .get(&names::head(ROLLOUT))
         .map(|head| head.meta.seen());
-    let encoded = codec::encode(next, world.now)?;
+    let encoded = format::encode(&next, world.now)?;
     for chunk in encoded.chunks {
         // A chunk that exists already has these very bytes.
         let _ = world.write(&Write::Chunk(chunk));

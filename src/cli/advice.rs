@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::globals::Globals;
 use super::{out, program};
 use crate::ops::Snapshot;
-use crate::ops::follow::next_step::{Command, NextStep};
-use crate::ops::summary::summary;
-use crate::rollout::{Name, Survey};
+use crate::rollout::spec::StoreId;
+use crate::rollout::status::Status;
+use crate::rollout::status::next_step::{Command, NextStep};
 
 pub struct Advice {
     pub why: String,
@@ -23,8 +23,8 @@ pub fn sum_up_without(globals: &Globals, snapshot: &Snapshot, name: &str, failed
     let Ok(found) = snapshot.rollout(name) else {
         return;
     };
-    out::line(format!("{name}: {}", summary(&found.survey)));
-    let mut step = NextStep::find(&found.survey, snapshot.driver(name).is_some());
+    out::line(format!("{name}: {}", found.status.summary()));
+    let mut step = NextStep::find(&found.status, snapshot.driver(name).is_some());
     if Some(&step.command) == failed.as_ref() {
         step = NextStep {
             why: "to see what stopped it".to_owned(),
@@ -36,19 +36,19 @@ pub fn sum_up_without(globals: &Globals, snapshot: &Snapshot, name: &str, failed
 
 /// Ends a command before it writes or waits, if the cluster is ahead of the record.
 pub fn stop_if_ahead(globals: &Globals, snapshot: &Snapshot, name: &str) -> anyhow::Result<()> {
-    let survey = &snapshot.rollout(name)?.survey;
-    if let Err(ahead) = survey.check_not_ahead() {
-        advise(globals, snapshot, survey).print();
+    let status = &snapshot.rollout(name)?.status;
+    if let Err(ahead) = status.check_not_ahead() {
+        advise(globals, snapshot, status).print();
         return Err(ahead.into());
     }
     Ok(())
 }
 
-pub fn advise(globals: &Globals, snapshot: &Snapshot, survey: &Survey) -> Advice {
-    let name = &survey.record.name;
+pub fn advise(globals: &Globals, snapshot: &Snapshot, status: &Status) -> Advice {
+    let name = &status.record.name;
     spell_out(
         globals,
-        NextStep::find(survey, snapshot.driver(name).is_some()),
+        NextStep::find(status, snapshot.driver(name).is_some()),
         name,
     )
 }
@@ -70,7 +70,7 @@ impl Advice {
 
 /// The verb, and the flags that follow the rollout's name.
 fn words(command: &Command) -> (&'static str, String) {
-    let nodes = |stores: &[Name]| format!(" --nodes {}", stores.join(","));
+    let nodes = |stores: &[StoreId]| format!(" --nodes {}", stores.join(","));
     match command {
         Command::Console => ("console", String::new()),
         Command::Eject { to } => ("eject", format!(" --to {to}")),

@@ -2,7 +2,7 @@
 
 use clap::{Args, ValueEnum};
 
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 #[derive(Args)]
 pub struct Named {

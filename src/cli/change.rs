@@ -10,10 +10,11 @@ use super::select::Selection;
 use super::shell::Shell;
 use super::wait::{Wait, waiter};
 use super::{advice, out};
-use crate::ops::follow::Awaited;
-use crate::ops::follow::next_step::Command;
+use crate::fleet::ReleaseNumber;
 use crate::ops::{Committed, Error, Proposal, Session, recheck};
-use crate::rollout::{Intent, Rejection, Request, Survey};
+use crate::rollout::intent::{Intent, Rejection, Request};
+use crate::rollout::status::next_step::Command;
+use crate::rollout::status::{Awaited, Status};
 
 #[derive(Args)]
 pub struct Change {
@@ -21,7 +22,7 @@ pub struct Change {
     pub rollout: Named,
     /// Act only if this is the current release
     #[arg(long, value_name = "N")]
-    release: Option<u32>,
+    release: Option<ReleaseNumber>,
     #[command(flatten)]
     consent: Consent,
 }
@@ -62,10 +63,10 @@ impl<'a> Following<'a> {
         }
 
         let snapshot = session.view.snapshot();
-        let survey = &snapshot.rollout(rollout)?.survey;
+        let status = &snapshot.rollout(rollout)?.status;
         // With --no-wait, work that has yet to settle has left nothing behind.
-        if awaited.verdict(survey, committed.release).is_some()
-            && let Some(left) = awaited.left_behind(survey)
+        if awaited.verdict(status, committed.release).is_some()
+            && let Some(left) = awaited.left_behind(status)
         {
             out::warning(&left);
         }
@@ -78,13 +79,13 @@ impl Change {
         &self,
         shell: &Shell<impl Backend>,
         following: Option<Following<'_>>,
-        intent: impl FnOnce(&Survey) -> Result<Intent>,
+        intent: impl FnOnce(&Status) -> Result<Intent>,
     ) -> Result<()> {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
         let snapshot = session.view.ready_without_lag().await?;
-        let survey = &snapshot.rollout(name)?.survey;
-        let intent = intent(survey);
+        let status = &snapshot.rollout(name)?.status;
+        let intent = intent(status);
         if !matches!(intent, Ok(Intent::Recover)) {
             advice::stop_if_ahead(&shell.globals, &snapshot, name)?;
         }
@@ -93,9 +94,9 @@ impl Change {
         // Whoever names a planned release means that one, and not the live one behind it.
         let withdraws_a_plan = intent == Intent::RollBackRelease
             && self.release.is_some()
-            && survey.hidden_release().is_some();
+            && status.hidden_release().is_some();
 
-        let seen = self.release.unwrap_or(survey.record.release.number);
+        let seen = self.release.unwrap_or(status.record.release.number);
         let reason = self.consent.reason.clone();
         let proposal = match Proposal::prepare(&session, name, seen, intent, reason).await {
             Err(refusal @ Error::Rejected(Rejection::Stopped(_))) if is_resume => {

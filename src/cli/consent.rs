@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 
 use super::out;
+use crate::fleet::ReleaseNumber;
 use crate::ops::commit::commit;
 use crate::ops::{Committed, MOST_FOR_A_YES, Proposal, Session};
-use crate::rollout::Intent;
+use crate::rollout::intent::Intent;
 
 #[derive(Args)]
 pub struct Consent {
@@ -77,7 +78,7 @@ impl Consent {
             return Ok(Some(Committed {
                 effect: effect.clone(),
                 changed: false,
-                release: proposal.request.release.unwrap_or(0),
+                release: proposal.request.release.unwrap_or(ReleaseNumber::FIRST),
             }));
         }
         let answer = self.ask(session, &effect.title, effect.stores.len())?;

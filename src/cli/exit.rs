@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::out;
 use crate::input::InputError;
 use crate::ops::Error;
-use crate::rollout::Rejection;
+use crate::rollout::intent::Rejection;
 
 const ERROR: u8 = 1;
 const USAGE: u8 = 2;

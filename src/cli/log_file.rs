@@ -65,7 +65,9 @@ mod tests {
     use crate::demo;
     use crate::ops::commit::commit;
     use crate::ops::{Driver, Proposal, Session, Subject};
-    use crate::rollout::{Intent, State, Target};
+    use crate::rollout::engine::State;
+    use crate::rollout::intent::{Intent, Target};
+    use crate::rollout::spec::Stage;
     use crate::sim::Sim;
 
     #[tokio::test(start_paused = true)]
@@ -83,7 +85,7 @@ mod tests {
         let session = Session::with_config(Arc::clone(&sim), &Subject::All, &config);
         let snapshot = session.view.ready().await.unwrap();
         let promote = Intent::Promote {
-            target: Target::Stage(1),
+            target: Target::Stage(Stage(1)),
             force: false,
         };
         let proposal = Proposal::new(&snapshot, demo::ROLLOUT, promote, None).unwrap();
@@ -95,7 +97,7 @@ mod tests {
                 later
                     .rollout(demo::ROLLOUT)
                     .unwrap()
-                    .survey
+                    .status
                     .count(State::Updated)
                     > 0
             })

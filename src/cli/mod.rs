@@ -19,8 +19,8 @@ mod progress;
 mod removal;
 mod run;
 mod select;
+mod settings_flags;
 mod shell;
-mod unattended;
 mod verdicts;
 mod wait;
 

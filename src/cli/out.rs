@@ -6,8 +6,8 @@ use comfy_table::{Table, presets};
 use crossterm::style::{Color, Stylize};
 use serde::Serialize;
 
-use crate::fleet::text;
-use crate::rollout::Effect;
+use crate::fleet::{ReleaseNumber, text};
+use crate::rollout::intent::Effect;
 
 const NAMES_SHOWN: usize = 12;
 
@@ -135,7 +135,7 @@ pub fn documents(all: &[String]) {
     let _ = write!(std::io::stdout(), "{}", all.join("---\n"));
 }
 
-pub fn number(release: Option<u32>) -> String {
+pub fn number(release: Option<ReleaseNumber>) -> String {
     release.map_or_else(|| "-".to_owned(), |number| number.to_string())
 }
 

@@ -3,24 +3,24 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::fleet::Lease;
-use crate::rollout::ahead::Ahead;
-use crate::rollout::policy::Policy;
+use crate::fleet::{Lease, ReleaseNumber};
+use crate::rollout::engine::Phase;
+use crate::rollout::health::ahead::Ahead;
 use crate::rollout::record::Brake;
-use crate::rollout::survey::Tally;
-use crate::rollout::{Phase, Survey};
+use crate::rollout::spec::{Policy, Stage};
+use crate::rollout::status::{Status, Tally};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Overview<'a> {
     name: &'a str,
     namespace: &'a str,
-    release: u32,
+    release: ReleaseNumber,
     /// The same, unless that was rolled back. The images are this one's.
-    release_in_force: Option<u32>,
+    release_in_force: Option<ReleaseNumber>,
     images: Vec<&'a str>,
-    stage: usize,
-    goal: Option<usize>,
+    stage: Stage,
+    goal: Option<Stage>,
     phase: Phase,
     brake: Option<&'a Brake>,
     /// Set when the cluster is ahead of the record.
@@ -45,11 +45,11 @@ struct Driver<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(survey: &'a Survey, driver: Option<&'a Lease>) -> Self {
-        let record = &survey.record;
+    pub fn new(status: &'a Status, driver: Option<&'a Lease>) -> Self {
+        let record = &status.record;
         let in_force = record.release_in_force();
         let images = in_force
-            .map(|release| release.workload.template.images())
+            .map(|release| release.spec.workload().template.images())
             .unwrap_or_default();
         Self {
             name: &record.name,
@@ -59,22 +59,22 @@ impl<'a> Overview<'a> {
             images: images.into_iter().map(|(_, image)| image).collect(),
             stage: record.stage,
             goal: record.goal.as_ref().map(|goal| goal.stage),
-            phase: survey.phase,
+            phase: status.phase,
             brake: record.brake.as_ref(),
-            ahead: survey.ahead(),
+            ahead: status.ahead(),
             driver: driver.map(|lease| Driver {
                 holder: lease.holder.as_deref(),
                 renewed: lease.renewed,
             }),
-            waiting_for_driver: driver.is_none() && survey.wants_driver(),
+            waiting_for_driver: driver.is_none() && status.wants_driver(),
             failed: record.failed(),
             failures_allowed: record.failures_allowed(),
-            not_serving: survey.not_serving(),
-            behind: survey.behind(),
-            gate: survey.gate().map(|gate| gate.to_string()),
-            next_promotion: survey.scheduled(),
+            not_serving: status.not_serving(),
+            behind: status.behind(),
+            gate: status.gate().map(|gate| gate.to_string()),
+            next_promotion: status.scheduled(),
             policy: record.policy(),
-            stages: survey.tallies(),
+            stages: status.tallies(),
         }
     }
 

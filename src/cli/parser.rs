@@ -64,7 +64,7 @@ enum Verb {
     /// Bring a record that was restored from a backup up to what the stores run. No store restarts
     Recover(recover::Recover),
     /// Show how a rollout stands, and what to do next
-    Status(status::Status),
+    Status(status::ShowStatus),
     /// List the namespace's rollouts
     List(list::List),
     /// Print the log of one store's pod

@@ -6,7 +6,7 @@ use clap::Args;
 use super::select::read_list;
 use crate::config::Config;
 use crate::placement::recipes::{Recipe, Spreading};
-use crate::rollout::settings::{Period, label_key};
+use crate::rollout::spec::{Off, Period, label_key};
 
 #[derive(Args)]
 #[command(next_help_heading = "Placement")]
@@ -34,7 +34,7 @@ pub struct Placement {
     failover_after: Option<Period>,
     /// The node label that names a zone
     #[arg(long, value_name = "LABEL", value_parser = label_key)]
-    zone_label: Option<String>,
+    zone_label: Option<Off<String>>,
 }
 
 impl Placement {
@@ -49,11 +49,10 @@ impl Placement {
             prefer_zones: zones("--prefer-zones", &self.prefer_zones)?,
             one_zone: self.one_zone,
             failover_after: self.failover_after.map(Period::get),
-            zone_label: self
-                .zone_label
-                .clone()
-                .or(config.defaults().zone_label)
-                .filter(|label| !label.is_empty()),
+            zone_label: match &self.zone_label {
+                Some(Off(given)) => given.clone(),
+                None => config.defaults().zone_label,
+            },
             replicas: self.replicas.map(|replicas| replicas as usize),
         })
     }

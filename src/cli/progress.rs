@@ -7,8 +7,9 @@ use tokio::time::Instant;
 
 use super::out;
 use crate::fleet::text;
-use crate::ops::follow::Headway;
 use crate::ops::wait::Reporter;
+use crate::rollout::spec::Stage;
+use crate::rollout::status::Headway;
 
 const LOG_CHANGES_EVERY: Duration = Duration::from_secs(5);
 /// A log that stays silent looks like a command that hangs.
@@ -34,7 +35,7 @@ impl Progress {
 }
 
 impl Reporter for Progress {
-    fn show(&mut self, stage: usize, headway: Headway, waiting_for: &str) {
+    fn show(&mut self, stage: Stage, headway: Headway, waiting_for: &str) {
         let all = headway.stores;
         let done = all - headway.busy;
         let counts = format!("stage {stage}, {} failing", headway.failing);

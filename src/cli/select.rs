@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::exit::usage;
 use crate::input::{self, InputError, Source};
-use crate::rollout::{Name, Survey};
+use crate::rollout::spec::StoreId;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Selection {
@@ -82,7 +83,7 @@ impl Selection {
     }
 
     /// `None` when neither flag was given.
-    pub fn resolve(&self, survey: &Survey) -> Result<Option<Vec<Name>>> {
+    pub fn resolve(&self, status: &Status) -> Result<Option<Vec<StoreId>>> {
         if self.is_empty() {
             return Ok(None);
         }
@@ -90,14 +91,14 @@ impl Selection {
         let mut stores = Vec::new();
         for node in &nodes {
             stores.push(
-                survey
+                status
                     .find_store(&node.name)
                     .map_err(|cause| node.error(cause))?,
             );
         }
         for zone in &zones {
             stores.extend(
-                survey
+                status
                     .find_zone(&zone.name)
                     .map_err(|cause| zone.error(cause))?,
             );
@@ -105,8 +106,8 @@ impl Selection {
         Ok(Some(stores))
     }
 
-    pub fn required(&self, survey: &Survey) -> Result<Vec<Name>> {
-        self.resolve(survey)?
+    pub fn required(&self, status: &Status) -> Result<Vec<StoreId>> {
+        self.resolve(status)?
             .ok_or_else(|| usage("say which stores, with --nodes or --zones"))
     }
 }

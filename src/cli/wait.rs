@@ -6,7 +6,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::progress::Progress;
 use crate::ops::wait::Waiter;
-use crate::rollout::settings::Period;
+use crate::rollout::spec::Period;
 
 #[derive(Args)]
 pub struct Wait {

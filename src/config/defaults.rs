@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Deserializer};
 
-use crate::rollout::settings::{self, Overrides, Period, Settings, Share, Slots, Stages, Strategy};
+use crate::rollout::spec::{
+    self, Off, Period, Settings, SettingsPatch, Share, Slots, Stages, Strategy,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(
@@ -20,12 +22,12 @@ pub struct Defaults {
     deadline: Option<Period>,
     offline_grace: Option<Period>,
     #[serde(deserialize_with = "label_key")]
-    zone_label: Option<String>,
+    zone_label: Option<Off<String>>,
 }
 
 impl Defaults {
     pub fn settings(&self) -> Settings {
-        let overrides = Overrides {
+        let patch = SettingsPatch {
             stages: self.stages.clone(),
             strategy: self.strategy,
             max_in_flight: self.max_in_flight,
@@ -33,9 +35,9 @@ impl Defaults {
             deadline: self.deadline,
             offline_grace: self.offline_grace,
             zone_label: self.zone_label.clone(),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         };
-        overrides.over(Settings::default())
+        patch.over(Settings::default())
     }
 }
 
@@ -54,8 +56,8 @@ fn stages<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Stages>, 
         .map_err(serde::de::Error::custom)
 }
 
-fn label_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    settings::label_key(String::deserialize(deserializer)?.trim())
+fn label_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Off<String>>, D::Error> {
+    spec::label_key(String::deserialize(deserializer)?.trim())
         .map(Some)
         .map_err(serde::de::Error::custom)
 }

@@ -10,7 +10,7 @@ use super::defaults::Defaults;
 use super::keys::Keymap;
 use super::{explain, notify, prometheus};
 use crate::input::{InputError, Source};
-use crate::rollout::settings::Settings;
+use crate::rollout::spec::Settings;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]

@@ -5,7 +5,7 @@ use super::console::Warning;
 use super::defaults::Defaults;
 use super::file::Config;
 use crate::input::Source;
-use crate::rollout::settings::Settings;
+use crate::rollout::spec::Settings;
 
 fn parse(text: &str) -> Result<Config, String> {
     Config::parse(&Source::decode("config.toml", text.as_bytes()).unwrap())

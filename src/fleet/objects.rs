@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::labels::Labels;
+use super::numbers::{ReleaseNumber, Serial};
 use super::table::Keyed;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,9 +51,9 @@ pub struct Owner {
 pub struct Stamp {
     /// Tells this record's stamps from those of an earlier rollout of the same name.
     pub record: String,
-    pub release: u32,
+    pub release: ReleaseNumber,
     /// The number of the store's admission.
-    pub serial: u32,
+    pub serial: Serial,
     /// The generation that the write gave the Deployment. A later one is somebody else's, if only an annotation.
     pub generation: i64,
     pub at: Timestamp,

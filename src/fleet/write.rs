@@ -6,6 +6,7 @@ use serde::Serialize;
 
 pub use super::kind::Kind;
 use super::labels::Labels;
+use super::numbers::Serial;
 use super::objects::{Blob, Lease, Meta, Seen};
 use super::plain_workload::PlainWorkload;
 use super::selector::Selector;
@@ -22,7 +23,7 @@ pub enum Write {
     Fence {
         name: String,
         over: Seen,
-        serial: u32,
+        serial: Serial,
     },
     ScaleToZero {
         replica_set: String,
@@ -145,9 +146,6 @@ pub struct DeploymentBody {
     pub kind: &'static str,
     pub metadata: BodyMeta,
     pub spec: DeploymentSpec,
-    /// The staged ConfigMaps that it needs first.
-    #[serde(skip)]
-    pub configs: Vec<ConfigBody>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

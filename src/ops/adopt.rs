@@ -59,10 +59,10 @@ pub async fn check_can_hand_back(
         .rollout(name)
         .ok()
         .and_then(|found| found.stored.adoption.as_ref());
-    let Some(placer) = adoption.and_then(|adoption| adoption.placer(&snapshot.fleet)) else {
+    let Some(pod_owner) = adoption.and_then(|adoption| adoption.pod_owner(&snapshot.fleet)) else {
         return Ok(());
     };
-    let write = Write::PlainWorkload(Box::new(placer.clone()));
+    let write = Write::PlainWorkload(Box::new(pod_owner.clone()));
     match writer.dry_run(&write).await {
         Ok(_) | Err(PortError::Conflict(_)) => Ok(()),
         Err(error) => Err(error),

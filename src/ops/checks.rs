@@ -9,9 +9,10 @@ use crate::config::prometheus::Servers;
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::{Labels, text};
 use crate::port::{Clock, Metrics, PortError};
-use crate::rollout::checks::Findings;
-use crate::rollout::record::Checked;
-use crate::rollout::{Name, Record, Survey, promql};
+use crate::rollout::engine::CheckResults;
+use crate::rollout::record::{Checked, Record};
+use crate::rollout::spec::{StoreId, promql};
+use crate::rollout::status::Status;
 
 /// The labels by which scrape configs commonly name a node.
 const NODE_LABELS: [&str; 6] = [
@@ -40,10 +41,10 @@ impl Checker {
     }
 
     /// Returns `None` when there is nothing to check.
-    pub async fn run(&self, survey: &Survey) -> Option<Findings> {
-        let record = &survey.record;
+    pub async fn run(&self, status: &Status) -> Option<CheckResults> {
+        let record = &status.record;
         let policy = record.policy();
-        let [updated, rest] = survey.groups_to_check()?;
+        let [updated, rest] = status.groups_to_check()?;
         let source = policy.prometheus.as_ref()?;
         let at = self.clock.now();
         let runs = policy.checks.iter().map(|query| {
@@ -64,7 +65,7 @@ impl Checker {
                     if let Some(stores) = &mut stores {
                         let named = series
                             .iter()
-                            .filter_map(|labels| store_of(labels, query, survey));
+                            .filter_map(|labels| store_of(labels, query, status));
                         stores.extend(named.map(|name| (name, reason.clone())));
                     }
                     failure.get_or_insert(reason);
@@ -79,7 +80,7 @@ impl Checker {
             None => tracing::info!(rollout = record.name, "the checks pass"),
             Some(cause) => tracing::warn!(rollout = record.name, cause, "the checks fail"),
         }
-        Some(Findings {
+        Some(CheckResults {
             release: record.release.number,
             checked: Checked {
                 stage: record.stage,
@@ -180,12 +181,12 @@ fn all_stores(record: &Record) -> Vec<&str> {
     record.stores.iter().map(|entry| &*entry.name).collect()
 }
 
-fn store_of(labels: &Labels, query: &str, survey: &Survey) -> Option<Name> {
+fn store_of(labels: &Labels, query: &str, status: &Status) -> Option<StoreId> {
     let own = promql::metrics(query)
         .into_iter()
         .filter_map(|(_, picker)| Some(picker?.label));
     let mut values = own.chain(NODE_LABELS).filter_map(|key| labels.get(key));
     values
-        .find_map(|value| survey.store(value.split(':').next()?))
+        .find_map(|value| status.store(value.split(':').next()?))
         .map(|store| store.name.clone())
 }

@@ -12,8 +12,8 @@ use super::record_store::may_have_landed;
 use super::session::Session;
 use super::snapshot::Snapshot;
 use super::view::CATCH_UP;
-use crate::fleet::text;
-use crate::rollout::{Applied, Effect, Intent, Rejection, Request};
+use crate::fleet::{ReleaseNumber, text};
+use crate::rollout::intent::{Applied, Effect, Intent, Rejection, Request};
 
 /// How long a commit keeps trying against other writers and a bad link.
 const KEEP_TRYING: Duration = Duration::from_secs(30);
@@ -23,7 +23,7 @@ pub struct Committed {
     pub effect: Effect,
     pub changed: bool,
     /// The release that the intent landed on, or that it made.
-    pub release: u32,
+    pub release: ReleaseNumber,
 }
 
 /// Stores a proposal, working it out afresh if another writer came first. If a person `confirmed` it, it may not
@@ -41,7 +41,13 @@ pub async fn commit(
             changed,
             release,
         }) => {
-            tracing::info!(rollout, release, changed, "committed: {}", effect.title);
+            tracing::info!(
+                rollout,
+                release = release.0,
+                changed,
+                "committed: {}",
+                effect.title
+            );
         }
         Err(error) => {
             tracing::warn!(
@@ -80,7 +86,7 @@ async fn store_until_landed(
             return Ok(Committed {
                 effect,
                 changed: false,
-                release: found.map_or(0, |found| found.stored.release.number),
+                release: found.map_or(ReleaseNumber::FIRST, |found| found.stored.release.number),
             });
         };
         if confirmed {

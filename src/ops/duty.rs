@@ -1,7 +1,7 @@
 //! The kinds of work that only the holder of a Lease may do.
 
 use crate::fleet::Labels;
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 /// No rollout has a dot in its name, so none can share the guard's Lease.
 const ZONE_GUARD: &str = "zone.guard";

@@ -1,14 +1,16 @@
 //! Handing every store to one DaemonSet, and then dropping the rollout's records.
 
 use super::error::Error;
-use super::follow::Awaited;
 use super::proposal::Proposal;
 use super::removal::Removal;
 use super::remove::remove;
 use super::session::Session;
 use super::wait::Waiter;
+use crate::fleet::ReleaseNumber;
 use crate::port::PortError;
-use crate::rollout::{Intent, handover};
+use crate::rollout::engine::handover;
+use crate::rollout::intent::Intent;
+use crate::rollout::status::Awaited;
 
 /// Works out an eject to a DaemonSet, and has the API server check that DaemonSet.
 pub async fn propose(
@@ -24,7 +26,8 @@ pub async fn propose(
         return Ok(proposal);
     }
     let next = proposal.next.as_ref();
-    let Some(write) = next.and_then(|next| handover::first_of_an_eject(next, &snapshot.fleet))
+    let Some(write) =
+        next.and_then(|next| handover::first_write_of_an_eject(next, &snapshot.fleet))
     else {
         return Ok(proposal);
     };
@@ -41,7 +44,7 @@ pub async fn propose(
 pub async fn finish(
     session: &Session,
     name: &str,
-    release: u32,
+    release: ReleaseNumber,
     waiter: Waiter,
 ) -> Result<(), Error> {
     session.view.ready().await?;

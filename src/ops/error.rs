@@ -2,8 +2,8 @@
 
 use crate::input::InputError;
 use crate::port::PortError;
-use crate::rollout::Rejection;
-use crate::rollout::codec::Unreadable;
+use crate::rollout::intent::Rejection;
+use crate::rollout::record::format::Unreadable;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

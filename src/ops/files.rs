@@ -9,9 +9,8 @@ use super::error::Error;
 use crate::fleet::template::FieldError;
 use crate::fleet::text;
 use crate::input::{self, Document, InputError, Source};
-use crate::rollout::configs::{self, Config};
-use crate::rollout::inventory::Inventory;
-use crate::rollout::workload::Workload;
+use crate::rollout::render::config_map;
+use crate::rollout::spec::{Components, ConfigMap, Inventory, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct Files {
@@ -29,7 +28,7 @@ pub struct Loaded {
 }
 
 pub struct Manifest {
-    pub workload: Workload,
+    pub components: Components,
     pub replicas: Option<usize>,
     pub document: Document,
     /// The documents that are not staged, as `Kind/name`.
@@ -63,7 +62,7 @@ pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
     })
 }
 
-fn read_config(document: &Document) -> Result<Config, InputError> {
+fn read_config(document: &Document) -> Result<ConfigMap, InputError> {
     const FIELDS: [&str; 6] = [
         "apiVersion",
         "kind",
@@ -83,7 +82,7 @@ fn read_config(document: &Document) -> Result<Config, InputError> {
             ),
         ));
     }
-    Ok(Config {
+    Ok(ConfigMap {
         name: document.name.clone(),
         data: read_entries(document, &body, "data")?,
         binary_data: read_entries(document, &body, "binaryData")?,
@@ -114,9 +113,10 @@ impl Manifest {
     pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
         let manifest = input::read_manifest(source)?;
         let document = manifest.workload(wanted)?;
-        let (mut workload, replicas) = Workload::read(&document.body()?)
+        let (workload, replicas) = Workload::read(&document.body()?)
             .map_err(|error| document.error_at(&error.field, error.cause))?;
-        let referenced = configs::referenced(&workload.template);
+        let referenced = config_map::referenced(&workload.template);
+        let mut config_maps: Vec<ConfigMap> = Vec::new();
         let mut others = Vec::new();
         let mut unstaged_configs = Vec::new();
         for other in manifest
@@ -132,21 +132,20 @@ impl Manifest {
                 if other.kind == "ConfigMap" {
                     unstaged_configs.push(other.name.clone());
                 }
-            } else if workload
-                .configs
-                .iter()
-                .any(|config| config.name == other.name)
-            {
+            } else if config_maps.iter().any(|config| config.name == other.name) {
                 return Err(other.error_at(
                     "metadata.name",
                     format!("there are two ConfigMaps named {}", other.name),
                 ));
             } else {
-                workload.configs.push(read_config(other)?);
+                config_maps.push(read_config(other)?);
             }
         }
         Ok(Self {
-            workload,
+            components: Components {
+                workload,
+                config_maps,
+            },
             replicas,
             document: document.clone(),
             others,

@@ -13,7 +13,7 @@ use crate::fleet::write::{Kind, Notice};
 use crate::fleet::{Change, Fleet, PlainWorkload, Write};
 use crate::placement::guard::{self, Decision, NodeHistory};
 use crate::port::{PortError, Writer};
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 

@@ -1,11 +1,11 @@
 //! One visit to a rollout, for a scheduler that keeps no driver running.
 
 use super::error::Error;
-use super::follow::Awaited;
 use super::recheck;
 use super::session::Session;
 use super::snapshot::Snapshot;
 use super::wait::Waiter;
+use crate::rollout::status::Awaited;
 
 /// Does all that is due for the release that `snapshot` shows, and waits for it.
 pub async fn do_what_is_due(

@@ -10,7 +10,7 @@ use super::workload::{Reference, fetch};
 use crate::fleet::Write;
 use crate::placement::recipes::{self, FollowUp, Plan, Request, UpdateWatch};
 use crate::port::PortError;
-use crate::rollout::Rejection;
+use crate::rollout::intent::Rejection;
 
 /// A busy Deployment's status, and so its version, changes all the time.
 const TRIES: usize = 10;

@@ -8,7 +8,7 @@ use crate::fleet::{Fleet, Meta, PlainWorkload};
 use crate::placement::Scene;
 use crate::placement::preview::{Preview, Verdict};
 use crate::placement::recipes::{self, Recipe, Request};
-use crate::rollout::workload;
+use crate::rollout::spec::WorkloadKind;
 
 /// Judges the workload as it would be with the recipe, once its own pods are gone.
 pub fn of_workload(
@@ -37,8 +37,11 @@ pub fn of_manifest(
     snapshot: &Snapshot,
 ) -> Result<Preview, Error> {
     let Manifest {
-        workload, document, ..
+        components,
+        document,
+        ..
     } = manifest;
+    let workload = &components.workload;
     let fleet = &snapshot.fleet;
     // Two stand-ins for the store details show whether those bear on placement.
     let needs = workload.sketch("1").needs(&snapshot.namespace);
@@ -52,14 +55,14 @@ pub fn of_manifest(
         namespace: snapshot.namespace.clone(),
         ..Meta::default()
     };
-    let kind = if workload.kind == workload::Kind::DaemonSet {
+    let kind = if workload.kind == WorkloadKind::DaemonSet {
         Kind::DaemonSet
     } else {
         Kind::Deployment
     };
     let mut draft = PlainWorkload::new(kind, meta, document.body()?);
     draft.set_template(&workload.sketch("1"));
-    let mut preview = if workload.kind == workload::Kind::Pod && recipe.to_string().is_empty() {
+    let mut preview = if workload.kind == WorkloadKind::Pod && recipe.to_string().is_empty() {
         let mut preview = Preview::of(&Scene::new(fleet), &needs, recipe.zone_label.as_deref());
         preview.pending = usize::from(!preview.nodes.iter().any(Verdict::can_land));
         preview

@@ -5,7 +5,10 @@ use jiff::Timestamp;
 use super::error::Error;
 use super::session::Session;
 use super::snapshot::{Link, Snapshot};
-use crate::rollout::{self, Applied, Effect, Intent, Record, Request};
+use crate::fleet::ReleaseNumber;
+use crate::rollout::intent;
+use crate::rollout::intent::{Applied, Effect, Intent, Request};
+use crate::rollout::record::Record;
 
 /// Above this many stores, `y` is too easy: the operator types their number.
 pub const MOST_FOR_A_YES: usize = 100;
@@ -38,7 +41,7 @@ impl Proposal {
             intent,
             reason,
             by: String::new(),
-            findings: None,
+            check_results: None,
         };
         Self::of_request(snapshot, request, snapshot.at)
     }
@@ -47,7 +50,7 @@ impl Proposal {
     pub async fn prepare(
         session: &Session,
         name: &str,
-        release: u32,
+        release: ReleaseNumber,
         intent: Intent,
         reason: Option<String>,
     ) -> Result<Self, Error> {
@@ -58,9 +61,9 @@ impl Proposal {
         } else {
             session.view.snapshot()
         };
-        let survey = &snapshot.rollout(name)?.survey;
-        let findings = if promotes || matches!(intent, Intent::Resume { .. }) {
-            session.checker.run(survey).await
+        let status = &snapshot.rollout(name)?.status;
+        let check_results = if promotes || matches!(intent, Intent::Resume { .. }) {
+            session.checker.run(status).await
         } else {
             None
         };
@@ -70,7 +73,7 @@ impl Proposal {
             intent,
             reason,
             by: String::new(),
-            findings,
+            check_results,
         };
         Self::of_request(&session.view.snapshot(), request, session.now())
     }
@@ -93,5 +96,5 @@ pub fn evaluate(snapshot: &Snapshot, request: &Request, now: Timestamp) -> Resul
         snapshot.check_live()?;
     }
     let stored = snapshot.find(&request.rollout)?.map(|found| &*found.stored);
-    Ok(rollout::apply(stored, &snapshot.fleet, request, now)?)
+    Ok(intent::apply(stored, &snapshot.fleet, request, now)?)
 }

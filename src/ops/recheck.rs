@@ -4,7 +4,7 @@ use super::error::Error;
 use super::session::Session;
 use super::view::CATCH_UP;
 use crate::port::PortError;
-use crate::rollout::{Record, checks};
+use crate::rollout::engine::{self, Evidence};
 
 /// Runs the checks again if they failed last time, and stores the result.
 pub async fn if_failed(session: &Session, name: &str) -> Result<(), Error> {
@@ -20,13 +20,12 @@ pub async fn if_failed(session: &Session, name: &str) -> Result<(), Error> {
 pub async fn run_and_store(session: &Session, name: &str) -> Result<(), Error> {
     let snapshot = session.view.snapshot();
     let found = snapshot.rollout(name)?;
-    let findings = session.checker.run(&found.survey).await;
-    let mut next = Record::clone(&found.stored);
-    checks::absorb(&mut next, findings.as_ref(), session.now());
-    if next == *found.stored || !found.survey.is_record_current() {
+    let evidence = Evidence::of_checks(session.checker.run(&found.status).await);
+    let survey = engine::catch_up(&found.stored, &snapshot.fleet, &evidence, session.now());
+    if !snapshot.is_live() || !survey.is_record_current() || survey.record == *found.stored {
         return Ok(());
     }
-    match session.records().store(next, Some(found)).await {
+    match session.records().store(survey.record, Some(found)).await {
         Ok(()) => {
             let view = &session.view;
             view.wait_up_to(CATCH_UP, |later| later.has_replaced(found))

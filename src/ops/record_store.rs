@@ -10,7 +10,7 @@ use super::snapshot::Rollout;
 use super::view::{CATCH_UP, View};
 use crate::fleet::{Blob, Write};
 use crate::port::{Clock, PortError, Writer};
-use crate::rollout::{Record, codec};
+use crate::rollout::record::{Record, format};
 
 const RETRY_AFTER: Duration = Duration::from_millis(500);
 const TRIES: usize = 3;
@@ -26,7 +26,7 @@ impl RecordStore<'_> {
     /// Writes the chunks and then the head, over the head that `next` was made from.
     pub async fn store(&self, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
         let added = NewEvents::new(&next, over);
-        let encoded = codec::encode(next, self.clock.now())?;
+        let encoded = format::encode(&next, self.clock.now())?;
         let chunks = encoded
             .chunks
             .into_iter()
@@ -61,11 +61,11 @@ impl RecordStore<'_> {
             let Ok(found) = snapshot.rollout(name) else {
                 break;
             };
-            let is_trusted = snapshot.is_live() && found.survey.is_record_current();
-            if !is_trusted || found.survey.record == *found.stored {
+            let is_trusted = snapshot.is_live() && found.status.is_record_current();
+            if !is_trusted || found.status.record == *found.stored {
                 break;
             }
-            let pause = match self.store(found.survey.record.clone(), Some(found)).await {
+            let pause = match self.store(found.status.record.clone(), Some(found)).await {
                 Err(Error::Port(PortError::Conflict(_))) => CATCH_UP,
                 Err(Error::Port(PortError::Failed(_) | PortError::Unreachable(_)))
                     if attempt < TRIES =>

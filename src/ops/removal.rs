@@ -4,7 +4,12 @@ use super::error::Error;
 use super::snapshot::Snapshot;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Meta, Write, labels, text};
-use crate::rollout::{Effect, Name, Rejection, State, adoption, codec, configs, names};
+use crate::rollout::adoption;
+use crate::rollout::engine::State;
+use crate::rollout::intent::{Effect, Rejection};
+use crate::rollout::record::{CLAIM, format};
+use crate::rollout::render::config_map;
+use crate::rollout::spec::{StoreId, names};
 
 pub(super) const NAMES_SHOWN: usize = 6;
 
@@ -20,7 +25,7 @@ pub struct Removal {
     pub(super) rollout: String,
     /// Each step is finished before the next begins.
     pub(super) steps: Vec<Vec<Write>>,
-    pub(super) forget: Vec<Name>,
+    pub(super) forget: Vec<StoreId>,
     /// Set when the whole rollout goes, and with it whatever a driver has made since this was worked out.
     pub(super) sweep: Option<Workloads>,
 }
@@ -31,17 +36,18 @@ impl Removal {
     }
 
     pub fn prune(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
-        let survey = &snapshot.rollout(name)?.survey;
-        codec::check_writable(&survey.record)?;
-        survey.check_not_ahead()?;
+        let status = &snapshot.rollout(name)?.status;
+        format::check_writable(&status.record)?;
+        status.check_not_ahead()?;
         let is_held = |store: &str| {
-            survey
+            status
                 .record
-                .position(store)
-                .is_some_and(|at| survey.record.stores[at].held)
+                .stores
+                .find(store)
+                .is_some_and(|entry| entry.held)
         };
-        let forget = survey.names(|store| store.state == State::Gone && !is_held(&store.name));
-        let kept = survey.names(|store| store.state == State::Gone && is_held(&store.name));
+        let forget = status.names(|store| store.state == State::Gone && !is_held(&store.name));
+        let kept = status.names(|store| store.state == State::Gone && is_held(&store.name));
         if forget.is_empty() && !kept.is_empty() {
             let kept = text::some_of(&kept, NAMES_SHOWN);
             let why = format!(
@@ -68,7 +74,7 @@ impl Removal {
         };
         let mut effect = Effect::new(title, forget.clone());
         effect.warn(
-            &survey.names(|store| {
+            &status.names(|store| {
                 forget.contains(&store.name) && store.online && store.running.is_some()
             }),
             "outside the fleet but still serving, to be stopped",
@@ -91,8 +97,8 @@ impl Removal {
     /// Leaves every pod running, and the ConfigMaps that they mount.
     pub fn records(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
         let mut removal = Self::rollout(snapshot, name, Workloads::Keep)?;
-        if let Ok(survey) = snapshot.rollout(name).map(|found| &found.survey) {
-            let unfinished = survey.names(|store| store.is_busy() || store.state == State::Failing);
+        if let Ok(status) = snapshot.rollout(name).map(|found| &found.status) {
+            let unfinished = status.names(|store| store.is_busy() || store.state == State::Failing);
             removal.effect.warn(
                 &unfinished,
                 "failing or under way, to be left so, with no rollback",
@@ -103,7 +109,7 @@ impl Removal {
 
     /// The records of a rollout whose stores have all gone to a DaemonSet.
     pub fn after_handover(snapshot: &Snapshot, name: &str) -> Result<Self, Error> {
-        let survey = &snapshot.rollout(name)?.survey;
+        let status = &snapshot.rollout(name)?.status;
         let has_own = |store: &str| {
             snapshot
                 .fleet
@@ -111,7 +117,7 @@ impl Removal {
                 .get(&names::deployment(name, store))
                 .is_some()
         };
-        let left = survey.names(|store| has_own(&store.name) || store.is_busy());
+        let left = status.names(|store| has_own(&store.name) || store.is_busy());
         if left.is_empty() {
             return Self::rollout(snapshot, name, Workloads::Keep);
         }
@@ -131,7 +137,7 @@ impl Removal {
         let fleet = &snapshot.fleet;
         let head = fleet.records.get(&names::head(name));
         if let Some(head) = head {
-            codec::check_head(head)?;
+            format::check_head(head)?;
         }
         let title = match workloads {
             Workloads::Delete => format!("Delete {name}, with its history"),
@@ -187,9 +193,9 @@ impl Removal {
 /// The ConfigMaps beside the head. One that pods mount stays while any may still need it.
 fn config_maps_to_delete<'a>(fleet: &'a Fleet, name: &str, workloads: Workloads) -> Vec<&'a Meta> {
     let head = names::head(name);
-    let used_by_others = configs::used_by_others(fleet);
+    let used_by_others = adoption::config_maps_of_other_workloads(fleet);
     let is_needed = |meta: &Meta| {
-        let is_mounted = meta.labels.get(labels::RECORD) == Some(configs::ROLE);
+        let is_mounted = meta.labels.get(labels::RECORD) == Some(config_map::ROLE);
         is_mounted && (workloads == Workloads::Keep || used_by_others.contains(&meta.name))
     };
     let all = fleet.records.iter().map(|blob| &blob.meta);
@@ -200,7 +206,7 @@ fn config_maps_to_delete<'a>(fleet: &'a Fleet, name: &str, workloads: Workloads)
 fn warn_of_adopted(snapshot: &Snapshot, name: &str) -> Option<String> {
     let adoption = snapshot.rollout(name).ok()?.stored.adoption.as_ref()?;
     let object = adoption.object(&snapshot.fleet)?;
-    object.annotation(adoption::CLAIM)?;
+    object.annotation(CLAIM)?;
     Some(format!(
         "{} stays as rollwave has changed it, kept off the stores that it gave up",
         object.title()

@@ -16,7 +16,8 @@ use super::view::{CATCH_UP, View};
 use crate::fleet::write::Kind;
 use crate::fleet::{Write, text};
 use crate::port::{PortError, Writer};
-use crate::rollout::{Intent, Rejection, State};
+use crate::rollout::engine::State;
+use crate::rollout::intent::{Intent, Rejection};
 
 const DELETES_AT_ONCE: usize = 8;
 /// How long a driver's writes that are on their way get to land and be seen.
@@ -68,7 +69,7 @@ fn is_gone(snapshot: &Snapshot, rollout: &str, store: &str) -> bool {
     let Ok(found) = snapshot.rollout(rollout) else {
         return false;
     };
-    let store = found.survey.store(store);
+    let store = found.status.store(store);
     store.is_none_or(|store| store.state == State::Gone)
 }
 

@@ -11,8 +11,10 @@ use crate::fleet::objects::Seen;
 use crate::fleet::{Blob, Fleet, Lease, PlainWorkload, labels};
 use crate::placement::placed::Placed;
 use crate::port::PortError;
-use crate::rollout::codec::{self, Unreadable};
-use crate::rollout::{Record, Survey, names};
+use crate::rollout::record::format::Unreadable;
+use crate::rollout::record::{Record, format};
+use crate::rollout::spec::names;
+use crate::rollout::status::Status;
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -42,7 +44,7 @@ pub enum Link {
 #[derive(Clone, Debug)]
 pub struct Rollout {
     pub stored: Arc<Record>,
-    pub survey: Arc<Survey>,
+    pub status: Arc<Status>,
     pub(super) head: Seen,
 }
 
@@ -85,7 +87,7 @@ impl Snapshot {
     /// Fails if the rollout exists and the cluster is ahead of its record.
     pub(super) fn check_not_ahead(&self, name: &str) -> Result<(), Error> {
         if let Some(found) = self.find(name)? {
-            found.survey.check_not_ahead()?;
+            found.status.check_not_ahead()?;
         }
         Ok(())
     }
@@ -122,12 +124,12 @@ impl Snapshot {
         Some("no driver is guarding it: it moves to another zone only while `rollwave run` runs")
     }
 
-    /// Reads the heads that have changed, and surveys those, or with `survey_all` every one.
-    pub(super) fn read_rollouts(&mut self, survey_all: bool) {
+    /// Reads the heads that have changed, and surveys those, or with `judge_all` every one.
+    pub(super) fn read_rollouts(&mut self, judge_all: bool) {
         let mut rollouts = BTreeMap::new();
         for blob in self.fleet.records.iter() {
             if let Some(name) = rollout_headed_by(blob) {
-                rollouts.insert(name.to_owned(), self.read_rollout(name, blob, survey_all));
+                rollouts.insert(name.to_owned(), self.read_rollout(name, blob, judge_all));
             }
         }
         self.rollouts = rollouts;
@@ -137,31 +139,31 @@ impl Snapshot {
         &self,
         name: &str,
         head: &Blob,
-        survey_again: bool,
+        judge_again: bool,
     ) -> Result<Rollout, Unreadable> {
         let known = self
             .rollouts
             .get(name)
             .and_then(|known| known.as_ref().ok());
         let stored = match known.filter(|known| known.head == head.meta.seen()) {
-            Some(same) if survey_again => Arc::clone(&same.stored),
+            Some(same) if judge_again => Arc::clone(&same.stored),
             Some(same) => return Ok(same.clone()),
             None => {
                 let earlier = known.map(|known| &*known.stored);
-                Arc::new(codec::decode(head, &self.fleet.records, earlier)?)
+                Arc::new(format::decode(head, &self.fleet.records, earlier)?)
             }
         };
         Ok(Rollout {
-            survey: Arc::new(Survey::take(&stored, &self.fleet, self.at)),
+            status: Arc::new(Status::of(&stored, &self.fleet, self.at)),
             stored,
             head: head.meta.seen(),
         })
     }
 
-    /// When a survey goes out of date by time alone.
-    pub(super) fn survey_due(&self) -> Option<Timestamp> {
+    /// When a status goes out of date by time alone.
+    pub(super) fn status_due(&self) -> Option<Timestamp> {
         self.readable_rollouts()
-            .filter_map(|rollout| rollout.survey.due)
+            .filter_map(|rollout| rollout.status.due)
             .min()
     }
 
@@ -174,7 +176,7 @@ impl Snapshot {
 
 /// The rollout whose head this ConfigMap is, if it is one.
 fn rollout_headed_by(blob: &Blob) -> Option<&str> {
-    if blob.meta.labels.get(labels::RECORD) != Some(codec::HEAD) {
+    if blob.meta.labels.get(labels::RECORD) != Some(format::HEAD) {
         return None;
     }
     let name = blob.meta.labels.get(labels::ROLLOUT);

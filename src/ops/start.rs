@@ -7,9 +7,14 @@ use super::proposal::Proposal;
 use super::session::Session;
 use super::workload::Reference;
 use crate::fleet::template::FieldError;
-use crate::fleet::{Fleet, Node, Write, text};
+use crate::fleet::{Fleet, Write, text};
 use crate::port::{PortError, Writer};
-use crate::rollout::{self, Intent, Origin, Record, Rejection, Site, Start};
+use crate::rollout::engine::preview::Previewer;
+use crate::rollout::engine::{self};
+use crate::rollout::health::Observed;
+use crate::rollout::intent::{Intent, Origin, Rejection, Start};
+use crate::rollout::record::Record;
+use crate::rollout::spec::Site;
 
 /// Works out a new release from `start` and the files, and has the API server check one store's Deployment.
 pub async fn propose(
@@ -54,11 +59,11 @@ pub async fn propose(
     let warnings = &mut proposal.effect.warnings;
     warnings.extend(session.checker.validate(next).await?);
     if let Some(adopted) = &adopted {
-        let labels = next.release.workload.template.labels();
+        let labels = next.release.spec.workload().template.labels();
         let reader = &*session.ports.workloads;
         warnings.extend(adopt::check_can_take_over(reader, adopted, &labels).await?);
     }
-    for config in &next.release.workload.configs {
+    for config in &next.release.spec.components().config_maps {
         notes.push(format!("ConfigMap/{} is staged with it", config.name));
     }
     if session.place().read_only {
@@ -86,7 +91,7 @@ fn take_manifest(start: &mut Start, manifest: &Manifest) -> Result<(), Error> {
         );
         return Err(document.error_at("metadata.namespace", cause).into());
     }
-    start.origin = Origin::Manifest(manifest.workload.clone());
+    start.origin = Origin::Manifest(manifest.components.clone());
     start.unstaged_configs = manifest.unstaged_configs.clone();
     Ok(())
 }
@@ -106,7 +111,7 @@ fn note_what_is_ignored(manifest: &Manifest, notes: &mut Vec<String>) {
 /// A refusal is only a warning: a quota may have room by the time that a store is released, and a driver may have
 /// other rights.
 async fn dry_run_pull(writer: &dyn Writer, record: &Record, fleet: &Fleet) -> Option<String> {
-    let write = rollout::pull::sample(record, fleet)?;
+    let write = engine::sample_pull_pod(record, fleet)?;
     match writer.dry_run(&write).await {
         Err(PortError::Refused { message, .. }) => Some(format!(
             "the API server refuses the pod that fetches images, which will fail each store that needs one; \
@@ -116,14 +121,15 @@ async fn dry_run_pull(writer: &dyn Writer, record: &Record, fleet: &Fleet) -> Op
     }
 }
 
-/// The node of the earliest store that the release covers.
-fn first_node<'a>(record: &Record, fleet: &'a Fleet) -> Option<&'a Node> {
-    let stores = record.stores.iter();
-    let (_, node) = stores
-        .filter_map(|entry| Some((entry.wave, fleet.nodes.get(&entry.name)?)))
-        .filter(|(_, node)| record.release.covers(node, &record.namespace))
-        .min_by_key(|(wave, _)| *wave)?;
-    Some(node)
+/// The site of the earliest store that the release covers.
+fn first_site<'a>(record: &Record, fleet: &'a Fleet) -> Option<Site<'a>> {
+    let sites = record.sites(fleet);
+    let mut entries: Vec<_> = record.stores.iter().collect();
+    entries.sort_by_key(|entry| entry.wave);
+    entries
+        .into_iter()
+        .filter_map(|entry| sites.of(&entry.name))
+        .find(|site| record.release.spec.covers(site))
 }
 
 /// Has the API server judge the first store's objects, and returns its warnings.
@@ -132,13 +138,13 @@ async fn dry_run_store(
     record: &Record,
     fleet: &Fleet,
 ) -> Result<Vec<String>, Error> {
-    let Some(node) = first_node(record, fleet) else {
+    let Some(site) = first_site(record, fleet) else {
         return Ok(Vec::new());
     };
-    let body = rollout::preview::Renderer::new(record, fleet)
-        .render(&record.release, node)
+    let objects = Previewer::new(record, fleet)
+        .objects(&record.release, &site)
         .map_err(|unfit| Error::invalid(unfit.to_string()))?;
-    for config in &body.configs {
+    for config in &objects.config_maps {
         let write = Write::Config(Box::new(config.clone()));
         match writer.dry_run(&write).await {
             Ok(_) | Err(PortError::Conflict(_)) => {}
@@ -150,8 +156,9 @@ async fn dry_run_store(
             Err(error) => return Err(error.into()),
         }
     }
+    let body = objects.deployment;
     let name = body.metadata.name.clone();
-    let over = Site::of(record, fleet, &node.name)
+    let over = Observed::of(record, fleet, site.store())
         .deployment
         .map(|deployment| deployment.meta.seen());
     let creates = over.is_none();
@@ -172,12 +179,12 @@ async fn dry_run_store(
         Err(PortError::Refused { message, fields }) => Err(match fields.into_iter().next() {
             Some(FieldError { field, cause }) => Rejection::Manifest(FieldError {
                 field,
-                cause: format!("the API server refuses it for {}: {cause}", node.name),
+                cause: format!("the API server refuses it for {}: {cause}", site.store()),
             })
             .into(),
             None => Error::invalid(format!(
                 "the API server refuses the workload for {}: {message}",
-                node.name
+                site.store()
             )),
         }),
         Err(error) => Err(error.into()),

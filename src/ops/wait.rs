@@ -7,13 +7,14 @@ use tokio::time::{Instant, timeout};
 
 use super::driver::Driver;
 use super::error::Error;
-use super::follow::{Awaited, Headway};
 use super::lease::{Leaseholder, Role};
 use super::session::Session;
 use super::snapshot::{Link, Snapshot};
-use crate::fleet::{labels, text};
-use crate::rollout::settings::Period;
-use crate::rollout::{Rejection, Survey, codec};
+use crate::fleet::{ReleaseNumber, labels, text};
+use crate::rollout::intent::Rejection;
+use crate::rollout::record::format;
+use crate::rollout::spec::{Period, Stage};
+use crate::rollout::status::{Awaited, Headway, Status};
 
 /// How long a command that is done tries to store what it saw last.
 const LAST_WRITE: Duration = Duration::from_secs(5);
@@ -24,7 +25,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// Shows how a wait stands.
 pub trait Reporter {
     /// `waiting_for` completes "waiting for …".
-    fn show(&mut self, stage: usize, headway: Headway, waiting_for: &str);
+    fn show(&mut self, stage: Stage, headway: Headway, waiting_for: &str);
 
     /// Prints a line that stays.
     fn print(&self, line: &str);
@@ -47,7 +48,7 @@ impl Waiter {
         self,
         session: &Session,
         name: &str,
-        release: u32,
+        release: ReleaseNumber,
         awaited: &Awaited,
     ) -> Result<(), Error> {
         let Self {
@@ -80,7 +81,7 @@ impl Waiter {
 struct Follower<'a> {
     session: &'a Session,
     name: &'a str,
-    release: u32,
+    release: ReleaseNumber,
     awaited: &'a Awaited,
     driver: Option<Leaseholder>,
     reporter: Box<dyn Reporter>,
@@ -98,14 +99,14 @@ impl Follower<'_> {
             let Some(found) = snapshot.find(self.name)? else {
                 return Err(Rejection::Stopped(format!("{} was deleted", self.name)).into());
             };
-            let survey = &found.survey;
+            let status = &found.status;
             if snapshot.is_live()
-                && let Some(verdict) = self.awaited.verdict(survey, self.release)
+                && let Some(verdict) = self.awaited.verdict(status, self.release)
             {
                 return Ok(verdict?);
             }
             if !self.session.place().read_only {
-                codec::check_writable(&survey.record)?;
+                format::check_writable(&status.record)?;
                 self.driver
                     .get_or_insert_with(|| Driver::spawn(self.session, self.name));
             }
@@ -115,10 +116,10 @@ impl Follower<'_> {
             if matches!(snapshot.link, Link::Stale { .. }) {
                 self.last_stale = Some(Instant::now());
             }
-            self.waiting_for = self.describe_wait(&snapshot, survey);
+            self.waiting_for = self.describe_wait(&snapshot, status);
             self.reporter.show(
-                survey.record.stage,
-                self.awaited.headway(survey),
+                status.record.stage,
+                self.awaited.headway(status),
                 &self.waiting_for,
             );
             let _ = timeout(LOOK_EVERY, snapshots.changed()).await;
@@ -158,7 +159,7 @@ impl Follower<'_> {
     }
 
     /// Completes "waiting for …".
-    fn describe_wait(&self, snapshot: &Snapshot, survey: &Survey) -> String {
+    fn describe_wait(&self, snapshot: &Snapshot, status: &Status) -> String {
         match &snapshot.link {
             Link::Live => {}
             Link::Loading => return "the view of the cluster to load".to_owned(),
@@ -166,7 +167,7 @@ impl Follower<'_> {
                 return format!("the API server, as the view is stale: {cause}");
             }
         }
-        let mut work = self.awaited.waiting_for(survey);
+        let mut work = self.awaited.waiting_for(status);
         let unseen = self.deployments_unseen_by_controller(snapshot);
         if unseen > 0 {
             work += &format!(

@@ -11,7 +11,7 @@ use crate::fleet::node::Pressure;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::pod::{Cause, ContainerState, Exit};
 use crate::fleet::{Change, Event, Labels, Meta, Pod};
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 const DISK_PRESSURE: &str = "node.kubernetes.io/disk-pressure";
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::fleet::pod::ContainerState;
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Registry {

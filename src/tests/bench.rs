@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 
 use crate::demo;
-use crate::fleet::Pace;
 use crate::fleet::needs::Footprint;
-use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pod, Template};
+use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pace, Pod, Template};
 use crate::ops::{Session, Subject};
 use crate::placement::Scene;
 use crate::placement::preview::{Preview, Replicas};
-use crate::rollout::{self, Evidence, Survey};
+use crate::rollout::engine;
+use crate::rollout::engine::{Evidence, preview};
+use crate::rollout::status::Status;
 use crate::sim::{Sim, World};
 
 const TEMPLATE: &str = "
@@ -132,26 +133,26 @@ fn growth() {
             &world.fleet,
             resident_megabytes() - before,
         );
-        let survey = median(|| drop(Survey::take(&record, fleet, world.now)));
+        let status = median(|| drop(Status::of(&record, fleet, world.now)));
         let plan = median(|| {
-            drop(rollout::plan(
+            drop(engine::step(
                 &record,
                 fleet,
                 &Evidence::default(),
                 world.now,
             ))
         });
-        let preview = median(|| drop(rollout::preview::of(&record, fleet)));
+        let preview = median(|| drop(preview::of(&record, fleet)));
         // Or the larger fleet would fill the smaller one's memory first.
         kept.push(world);
         [
-            survey.as_secs_f64() * 1e3,
+            status.as_secs_f64() * 1e3,
             plan.as_secs_f64() * 1e3,
             preview.as_secs_f64() * 1e3,
             memory,
         ]
     });
-    for ((what, small), large) in ["survey, ms", "plan, ms", "preview, ms", "memory, MB"]
+    for ((what, small), large) in ["status, ms", "plan, ms", "preview, ms", "memory, MB"]
         .iter()
         .zip(small)
         .zip(large)

@@ -5,13 +5,15 @@ use serde_json::json;
 
 use crate::demo::{self, ROLLOUT};
 use crate::fleet::write::Kind;
-use crate::fleet::{Template, Write};
-use crate::rollout::gate::Gate;
+use crate::fleet::{ReleaseNumber, Template, Write};
+use crate::rollout::engine;
+use crate::rollout::engine::{Gate, Phase, State, Store};
 use crate::rollout::health::Fault;
-use crate::rollout::policy::{Amendments, OnFailure, PrePull};
-use crate::rollout::settings::{Overrides, Strategy};
-use crate::rollout::workload::Workload;
-use crate::rollout::{self, Intent, Origin, Phase, Start, State, Store, Survey, Target};
+use crate::rollout::intent::{Intent, Origin, Start, Target};
+use crate::rollout::spec::{
+    OnFailure, PolicyPatch, PrePull, SettingsPatch, Stage, Strategy, Workload,
+};
+use crate::rollout::status::Status;
 use crate::sim::World;
 
 const CANARY: &str = "store-0001";
@@ -28,10 +30,10 @@ fn template(image: &str, mut spec: serde_json::Value) -> Template {
     json!({"metadata": {"labels": {"app": "pos"}}, "spec": spec}).into()
 }
 
-fn soak(duration: &str) -> Amendments {
-    Amendments {
+fn soak(duration: &str) -> PolicyPatch {
+    PolicyPatch {
         soak: duration.parse().ok(),
-        ..Amendments::default()
+        ..PolicyPatch::default()
     }
 }
 
@@ -49,22 +51,22 @@ impl Shop {
             format!("1={CANARY}").parse().unwrap(),
             "2=store-0002".parse().unwrap(),
         ];
-        let overrides = Overrides {
+        let settings = SettingsPatch {
             stages: "1,2,all".parse().ok(),
             strategy: Some(strategy),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         };
         shop.start_with(
             template("pos:1", spec),
             Start {
                 waves,
-                overrides,
+                settings,
                 ..Start::default()
             },
         );
-        shop.promote(3);
+        shop.promote(Stage(3));
         shop.drive(60);
-        assert_eq!(shop.survey().phase, Phase::Complete);
+        assert_eq!(shop.status().phase, Phase::Complete);
         shop
     }
 
@@ -73,10 +75,13 @@ impl Shop {
     }
 
     fn start_with(&mut self, template: Template, start: Start) {
-        let origin = Origin::Manifest(Workload {
-            template,
-            ..Workload::default()
-        });
+        let origin = Origin::Manifest(
+            Workload {
+                template,
+                ..Workload::default()
+            }
+            .into(),
+        );
         self.ask(Intent::Start(Box::new(Start {
             namespace: "retail".into(),
             origin,
@@ -85,13 +90,13 @@ impl Shop {
         })));
     }
 
-    fn start(&mut self, template: Template, policy: Amendments) {
+    fn start(&mut self, template: Template, policy: PolicyPatch) {
         self.start_with(
             template,
             Start {
-                overrides: Overrides {
+                settings: SettingsPatch {
                     policy,
-                    ..Overrides::default()
+                    ..SettingsPatch::default()
                 },
                 ..Start::default()
             },
@@ -99,12 +104,12 @@ impl Shop {
     }
 
     /// Starts a release of this image, and asks for it everywhere.
-    fn release(&mut self, image: &str, policy: Amendments) {
+    fn release(&mut self, image: &str, policy: PolicyPatch) {
         self.start(template(image, json!({})), policy);
-        self.promote(3);
+        self.promote(Stage(3));
     }
 
-    fn promote(&mut self, stage: usize) {
+    fn promote(&mut self, stage: Stage) {
         self.ask(Intent::Promote {
             target: Target::Stage(stage),
             force: false,
@@ -120,7 +125,7 @@ impl Shop {
         let end = self.world.now + SignedDuration::from_secs(seconds);
         while self.world.now < end && !wanted(self) {
             let stored = demo::record(&self.world).unwrap().unwrap();
-            let plan = rollout::plan(
+            let plan = engine::step(
                 &stored,
                 &self.world.fleet,
                 &Default::default(),
@@ -155,8 +160,8 @@ impl Shop {
             .advance_to(self.world.now + SignedDuration::from_secs(seconds));
     }
 
-    fn survey(&self) -> Survey {
-        Survey::take(
+    fn status(&self) -> Status {
+        Status::of(
             &demo::record(&self.world).unwrap().unwrap(),
             &self.world.fleet,
             self.world.now,
@@ -164,7 +169,7 @@ impl Shop {
     }
 
     fn canary(&self) -> Store {
-        self.survey().stores.remove(0)
+        self.status().stores[0].clone()
     }
 
     fn reason(&self) -> String {
@@ -172,7 +177,7 @@ impl Shop {
     }
 
     fn states(&self) -> String {
-        self.survey()
+        self.status()
             .stores
             .iter()
             .map(|store| store.state.to_string())
@@ -181,11 +186,11 @@ impl Shop {
     }
 
     fn stage(&self) -> usize {
-        self.survey().record.stage
+        self.status().record.stage.0
     }
 
     fn failed(&self) -> usize {
-        self.survey().failures().counted
+        self.status().failures().counted
     }
 
     fn dead_pods(&self) -> usize {
@@ -213,54 +218,57 @@ impl Shop {
 #[test]
 fn a_release_with_no_probe_that_exits_after_20_seconds_stops_at_the_first_store() {
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2-late", Amendments::default());
+    shop.release("pos:2-late", PolicyPatch::default());
     shop.drive(10);
     assert!(matches!(
-        shop.survey().gate(),
-        Some(Gate::Uptime { stage: 1, .. })
+        shop.status().gate(),
+        Some(Gate::Uptime {
+            stage: Stage(1),
+            ..
+        })
     ));
     shop.drive(120);
     assert_eq!(
-        (shop.states().as_str(), shop.survey().phase),
+        (shop.states().as_str(), shop.status().phase),
         ("failing waiting waiting", Phase::Halted)
     );
     assert_eq!(
         (shop.canary().running, shop.canary().fault),
-        (Some(1), Some(Fault::Release))
+        (Some(ReleaseNumber(1)), Some(Fault::Release))
     );
 }
 
 #[test]
 fn a_first_install_a_probe_or_off_needs_no_minimum_uptime() {
     let uptime = |shop: &Shop| {
-        shop.survey()
+        shop.status()
             .record
             .min_uptime()
             .map(|uptime| uptime.to_string())
     };
     let mut shop = Shop::installed(Strategy::Auto);
     assert_eq!(uptime(&shop), None);
-    shop.start(template("pos:2", json!({})), Amendments::default());
+    shop.start(template("pos:2", json!({})), PolicyPatch::default());
     assert_eq!(
         (
             uptime(&shop).as_deref(),
-            shop.survey().record.requires.len()
+            shop.status().record.storage.requires.len()
         ),
         (Some("30s"), 0)
     );
     let probed =
         json!({"spec": {"containers": [{"name": "pos", "image": "pos:3", "readinessProbe": {}}]}});
-    shop.start(probed.into(), Amendments::default());
+    shop.start(probed.into(), PolicyPatch::default());
     assert_eq!(uptime(&shop), None);
     shop.start(
         template("pos:4", json!({})),
-        Amendments {
+        PolicyPatch {
             min_uptime: "off".parse().ok(),
-            ..Amendments::default()
+            ..PolicyPatch::default()
         },
     );
     assert_eq!(
-        (uptime(&shop), shop.survey().record.requires),
+        (uptime(&shop), shop.status().record.storage.requires.clone()),
         (None, ["min-uptime".to_owned()].into())
     );
 }
@@ -270,9 +278,9 @@ fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again
     let mut shop = Shop::installed(Strategy::Auto);
     shop.release(
         "pos:2-late",
-        Amendments {
+        PolicyPatch {
             min_uptime: "off".parse().ok(),
-            ..Amendments::default()
+            ..PolicyPatch::default()
         },
     );
     assert!(shop.drive_until(19, |shop| {
@@ -282,7 +290,7 @@ fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again
             .newest_complete()
             .unwrap()
             .number
-            == 2
+            == ReleaseNumber(2)
     }));
     shop.wait(25);
     let canary = shop.canary();
@@ -290,10 +298,10 @@ fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again
         (canary.state, canary.serving, canary.counted),
         (State::Failing, true, true)
     );
-    shop.start(template("pos:3", json!({})), Amendments::default());
+    shop.start(template("pos:3", json!({})), PolicyPatch::default());
     assert_eq!(shop.canary().state, State::Failing);
     assert!(
-        shop.survey()
+        shop.status()
             .failures()
             .to_string()
             .ends_with("failing on another release")
@@ -309,7 +317,7 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
         shop.wait(2);
     };
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2", Amendments::default());
+    shop.release("pos:2", PolicyPatch::default());
     shop.until_updated();
     crash_once(&mut shop);
     shop.drive(3600);
@@ -319,14 +327,14 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
     );
     shop.ask(Intent::Retry(None));
     shop.drive(10);
-    let brake = shop.survey().record.brake.unwrap().to_string();
+    let brake = shop.status().record.brake.clone().unwrap().to_string();
     assert_eq!(
         brake,
         "halted: 1 store failed, 0 allowed: store-0001 (restarted after exit code 1); store-0001 has since come up"
     );
     shop.ask(Intent::Resume { force: false });
     shop.drive(200);
-    assert_eq!(shop.survey().phase, Phase::Complete);
+    assert_eq!(shop.status().phase, Phase::Complete);
 
     let pod = shop
         .world
@@ -350,14 +358,14 @@ fn a_registry_that_is_away_for_a_moment_fails_nothing_and_one_that_stays_away_do
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
         shop.world.set_registry_down(true);
-        shop.release("pos:2", Amendments::default());
+        shop.release("pos:2", PolicyPatch::default());
         shop.drive(6);
         shop.world.set_registry_down(false);
         shop.drive(200);
-        assert_eq!(shop.survey().phase, Phase::Complete);
+        assert_eq!(shop.status().phase, Phase::Complete);
 
         shop.world.set_registry_down(true);
-        shop.release("pos:3", Amendments::default());
+        shop.release("pos:3", PolicyPatch::default());
         shop.drive(115);
         assert_eq!(shop.failed(), 0);
         shop.drive(15);
@@ -372,7 +380,7 @@ fn a_registry_that_is_away_for_a_moment_fails_nothing_and_one_that_stays_away_do
 #[test]
 fn a_missing_tag_fails_at_once() {
     let mut shop = Shop::installed(Strategy::Surge);
-    shop.release("pos:2-nopull", Amendments::default());
+    shop.release("pos:2-nopull", PolicyPatch::default());
     shop.drive(5);
     assert_eq!(
         (shop.failed(), shop.reason().as_str()),
@@ -391,8 +399,8 @@ fn with_sysctl() -> Template {
 fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
-        shop.start(with_sysctl(), Amendments::default());
-        shop.promote(3);
+        shop.start(with_sysctl(), PolicyPatch::default());
+        shop.promote(Stage(3));
         shop.drive(15);
         let canary = shop.canary();
         assert!(
@@ -401,7 +409,7 @@ fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
         );
         assert_eq!(
             (canary.running, shop.dead_pods(), shop.failed()),
-            (Some(1), 0, 1)
+            (Some(ReleaseNumber(1)), 0, 1)
         );
     }
 }
@@ -412,12 +420,12 @@ fn rejections_are_stopped_on_a_store_that_is_not_to_be_reverted() {
         let mut shop = Shop::installed(strategy);
         shop.start(
             with_sysctl(),
-            Amendments {
+            PolicyPatch {
                 on_failure: Some(OnFailure::Keep),
-                ..Amendments::default()
+                ..PolicyPatch::default()
             },
         );
-        shop.promote(3);
+        shop.promote(Stage(3));
         shop.drive(15);
         assert!(
             shop.is_quiet() && shop.reason().starts_with("SysctlForbidden"),
@@ -432,7 +440,7 @@ fn rejections_are_stopped_on_a_store_that_is_not_to_be_reverted() {
         shop.drive(15);
         assert_eq!(
             (shop.canary().state, shop.canary().running),
-            (State::RolledBack, Some(1))
+            (State::RolledBack, Some(ReleaseNumber(1)))
         );
     }
 }
@@ -447,14 +455,14 @@ fn three_power_cuts_are_not_the_releases_fault_and_restart_the_soak() {
         shop.world.cut_power(CANARY);
         shop.drive(1);
         assert_eq!(
-            (shop.canary().fault, shop.survey().not_serving()),
+            (shop.canary().fault, shop.status().not_serving()),
             (Some(Fault::Store), 1)
         );
     }
     shop.drive(58);
     assert_eq!(
         (shop.stage(), shop.failed(), shop.canary().running),
-        (1, 0, Some(2))
+        (1, 0, Some(ReleaseNumber(2)))
     );
     shop.drive(15);
     assert_eq!(shop.stage(), 2);
@@ -492,7 +500,7 @@ fn a_driver_ends_the_loop_of_a_template_that_tolerates_pressure_and_the_pod_retu
     let mut shop = Shop::installed_with(Strategy::Auto, tolerations);
     shop.world.set_disk_pressure(CANARY, true);
     shop.wait(5);
-    assert!(shop.dead_pods() > 10 && shop.survey().wants_driver());
+    assert!(shop.dead_pods() > 10 && shop.status().wants_driver());
     shop.drive(15);
     assert!(shop.is_quiet());
     let canary = shop.canary();
@@ -520,7 +528,7 @@ fn a_drained_store_is_blocked_for_as_long_as_it_takes_and_then_soaks_afresh() {
         (canary.state, canary.fault, canary.serving),
         (State::Blocked, Some(Fault::Person), false)
     );
-    assert_eq!((shop.failed(), shop.survey().not_serving()), (0, 1));
+    assert_eq!((shop.failed(), shop.status().not_serving()), (0, 1));
     shop.world.set_drained(CANARY, false);
     shop.drive(55);
     assert_eq!((shop.stage(), shop.failed()), (1, 0));
@@ -531,7 +539,7 @@ fn a_drained_store_is_blocked_for_as_long_as_it_takes_and_then_soaks_afresh() {
 #[test]
 fn a_pod_that_takes_the_room_between_stop_and_start_is_named() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", Amendments::default());
+    shop.release("pos:2", PolicyPatch::default());
     assert!(shop.drive_until(30, |shop| shop.canary().state == State::Updating));
     shop.world.set_squatter(CANARY, true);
     shop.drive(60);
@@ -545,7 +553,7 @@ fn a_pod_that_takes_the_room_between_stop_and_start_is_named() {
     );
     shop.world.set_squatter(CANARY, false);
     shop.drive(200);
-    assert_eq!(shop.survey().phase, Phase::Complete);
+    assert_eq!(shop.status().phase, Phase::Complete);
 }
 
 #[test]
@@ -565,7 +573,7 @@ fn an_annotation_is_no_drift_and_a_drifted_store_is_still_judged() {
         shop.drive(20);
         assert_eq!(
             (shop.failed(), shop.canary().reverted, shop.canary().running),
-            (1, true, Some(1))
+            (1, true, Some(ReleaseNumber(1)))
         );
     }
 }
@@ -583,7 +591,7 @@ fn no_nodes_clock_shortens_or_stretches_a_soak_or_a_deadline() {
         shop.drive(15);
         assert_eq!(shop.stage(), 2);
 
-        shop.release("pos:3-unready", Amendments::default());
+        shop.release("pos:3-unready", PolicyPatch::default());
         shop.drive(10);
         for online in [false, true] {
             shop.world.set_online(CANARY, online);
@@ -599,12 +607,12 @@ fn no_nodes_clock_shortens_or_stretches_a_soak_or_a_deadline() {
 #[test]
 fn a_tag_that_is_pushed_again_closes_the_gate_and_reaches_no_further_store() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", Amendments::default());
+    shop.release("pos:2", PolicyPatch::default());
     shop.until_updated();
     shop.world.push_again("pos:2");
     shop.drive(300);
-    let Some(Gate::TagMoved(moved)) = shop.survey().gate() else {
-        panic!("{:?}", shop.survey().gate())
+    let Some(Gate::TagMoved(moved)) = shop.status().gate() else {
+        panic!("{:?}", shop.status().gate())
     };
     let stores: Vec<&str> = moved.digests.iter().map(|(_, store)| &**store).collect();
     assert_eq!(
@@ -627,9 +635,9 @@ fn a_fetched_image_stays_in_use_until_its_store_has_started_it() {
     let mut shop = Shop::installed(Strategy::KillFirst);
     shop.release(
         "pos:2",
-        Amendments {
+        PolicyPatch {
             windows: Vec::from_iter("10:00-11:00".parse()),
-            ..Amendments::default()
+            ..PolicyPatch::default()
         },
     );
     shop.drive(600);
@@ -642,7 +650,7 @@ fn a_fetched_image_stays_in_use_until_its_store_has_started_it() {
     assert!(second.has_its_images() && second.meta.uid != first.meta.uid);
     shop.drive(3600);
     assert_eq!(
-        (shop.survey().phase, pull_pods(&shop).len()),
+        (shop.status().phase, pull_pods(&shop).len()),
         (Phase::Complete, 0)
     );
 }
@@ -652,9 +660,9 @@ fn a_pod_that_is_stuck_in_its_pull_does_not_hold_up_the_way_back() {
     let mut shop = Shop::installed(Strategy::KillFirst);
     shop.release(
         "pos:2-stall",
-        Amendments {
+        PolicyPatch {
             pre_pull: Some(PrePull::Never),
-            ..Amendments::default()
+            ..PolicyPatch::default()
         },
     );
     shop.drive(590);
@@ -662,6 +670,6 @@ fn a_pod_that_is_stuck_in_its_pull_does_not_hold_up_the_way_back() {
     shop.drive(25);
     assert_eq!(
         (shop.canary().reverted, shop.canary().running),
-        (true, Some(1))
+        (true, Some(ReleaseNumber(1)))
     );
 }

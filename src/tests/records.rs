@@ -4,9 +4,11 @@ use jiff::Timestamp;
 
 use crate::demo::{self, ROLLOUT};
 use crate::fleet::objects::Fingerprint;
-use crate::fleet::{Blob, Change};
-use crate::rollout::codec::{self, Unreadable};
-use crate::rollout::{Intent, Start, Target, names};
+use crate::fleet::{Blob, Change, ReleaseNumber, Serial};
+use crate::rollout::intent::{Intent, Start, Target};
+use crate::rollout::record::format::Unreadable;
+use crate::rollout::record::{ByStore, format};
+use crate::rollout::spec::{Stage, names};
 use crate::sim::World;
 
 const CONFIG_MAP_LIMIT: usize = 1 << 20;
@@ -42,7 +44,8 @@ fn head(world: &World) -> Blob {
 
 #[test]
 fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
-    use crate::rollout::record::{Failure, Method, Order, Progress};
+    use crate::rollout::record::{Admission, Failure, Transition};
+    use crate::rollout::spec::Method;
     let mut record = demo::record(&started(5000)).unwrap().unwrap();
     for entry in &mut record.stores {
         let reason = format!(
@@ -51,18 +54,15 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
             names::digest(entry.name.as_bytes(), 64)
         );
         entry.failure = Some(Failure::new(Default::default(), &reason, Timestamp::MAX));
-        let (aim, method, progress) = (Some(1), Method::Surge, Progress::Refused(reason));
-        entry.order = Some(Order {
-            aim,
-            previous: None,
-            serial: 1,
-            stage: 4,
-            method,
-            progress,
-            ..Order::default()
+        let mut admission =
+            Admission::new(Some(ReleaseNumber(1)), Serial(1), Stage(4), Method::Surge);
+        admission.advance(Transition::WriteRefused {
+            reason,
+            at: Timestamp::MAX,
         });
+        entry.admission = Some(admission);
     }
-    let encoded = codec::encode(record, Timestamp::UNIX_EPOCH).unwrap();
+    let encoded = format::encode(&record, Timestamp::UNIX_EPOCH).unwrap();
     let largest = encoded
         .chunks
         .iter()
@@ -79,30 +79,36 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     demo::request(
         &mut world,
         Intent::Promote {
-            target: Target::Stage(3),
+            target: Target::Stage(Stage(3)),
             force: false,
         },
     )
     .unwrap();
     demo::drive(&mut world).unwrap();
     let mut record = demo::record(&world).unwrap().unwrap();
-    record.stores = record.stores.iter().cycle().take(STORES).cloned().collect();
+    record.stores = ByStore::in_order(record.stores.iter().cycle().take(STORES).cloned().collect());
     let mut random = fastrand::Rng::with_seed(1);
     for entry in &mut record.stores {
-        let watch = entry.order.as_mut().unwrap().watch.as_mut().unwrap();
+        let seen = entry
+            .admission
+            .as_mut()
+            .unwrap()
+            .observations
+            .as_mut()
+            .unwrap();
         let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
-        watch.written.as_mut().unwrap().spec = unique();
+        seen.written.as_mut().unwrap().spec = unique();
         for fingerprint in [
-            &mut watch.boot,
-            &mut watch.link,
-            &mut watch.pod,
-            &mut watch.readiness,
+            &mut seen.boot,
+            &mut seen.link,
+            &mut seen.pod,
+            &mut seen.readiness,
         ] {
             *fingerprint = Some(unique());
         }
-        watch.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
+        seen.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
     }
-    let head = codec::encode(record, world.now).unwrap().head;
+    let head = format::encode(&record, world.now).unwrap().head;
     assert!(
         head.text.len() + head.bytes.len() < CONFIG_MAP_LIMIT,
         "{}",
@@ -116,7 +122,7 @@ fn old_releases_and_their_chunks_go_but_a_stores_baseline_stays() {
     demo::request(
         &mut world,
         Intent::Promote {
-            target: Target::Stage(2),
+            target: Target::Stage(Stage(2)),
             force: false,
         },
     )
@@ -127,7 +133,7 @@ fn old_releases_and_their_chunks_go_but_a_stores_baseline_stays() {
     demo::drive(&mut world).unwrap();
 
     let record = demo::record(&world).unwrap().unwrap();
-    let kept: Vec<_> = record.releases().map(|release| release.number).collect();
+    let kept: Vec<_> = record.releases().map(|release| release.number.0).collect();
     assert_eq!(kept, (20..=30).rev().chain([1]).collect::<Vec<_>>());
     assert!(world.fleet.records.iter().len() < before);
     assert_eq!(
@@ -145,11 +151,13 @@ fn a_chunk_for_a_head_that_is_still_on_its_way_is_not_garbage() {
     let mut world = started(3);
     let stored = demo::record(&world).unwrap().unwrap();
     let mut next = stored.clone();
-    next.release.inventory.edit().columns.push("new".into());
-    let chunks = codec::encode(next, world.now).unwrap().chunks;
+    std::sync::Arc::make_mut(&mut next.release.spec.inventory)
+        .columns
+        .push("new".into());
+    let chunks = format::encode(&next, world.now).unwrap().chunks;
     assert_eq!(chunks.len(), 1);
     world.fleet.records.apply(Change::Put(chunks[0].clone()));
-    assert!(codec::garbage(&stored, &world.fleet.records).is_empty());
+    assert!(format::unused_chunks(&stored, &world.fleet.records).is_empty());
 }
 
 #[test]
@@ -174,7 +182,7 @@ fn a_missing_or_altered_chunk_is_named() {
         blobs.apply(change);
         let damaged = Unreadable::Damaged(format!("ConfigMap {} {what}", chunk.meta.name));
         assert_eq!(
-            codec::decode(&head(&world), &blobs, None).unwrap_err(),
+            format::decode(&head(&world), &blobs, None).unwrap_err(),
             damaged
         );
     }

@@ -8,6 +8,7 @@ use tokio::time::{sleep, timeout};
 
 use super::fetch::{self, Connect, Destination, Fetched};
 use super::focus::Focus;
+use crate::fleet::ReleaseNumber;
 use crate::fleet::text::count;
 use crate::ops::commit::commit;
 use crate::ops::files::Files;
@@ -20,7 +21,8 @@ use crate::placement::preview::Preview;
 use crate::placement::recipes::{self, Plan, Recipe};
 use crate::port::LogRequest;
 use crate::port::inspect::About;
-use crate::rollout::{self, Effect, Intent, Start};
+use crate::rollout::engine::preview;
+use crate::rollout::intent::{Effect, Intent, Start};
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
 const STOP_TIMEOUT: Duration = Duration::from_secs(1);
@@ -51,7 +53,10 @@ pub enum Job {
 
 #[derive(Debug)]
 pub enum Request {
-    Change { release: u32, intent: Intent },
+    Change {
+        release: ReleaseNumber,
+        intent: Intent,
+    },
     Start(Box<Start>, Files),
     Place(Reference, recipes::Request),
 }
@@ -314,8 +319,8 @@ async fn preview(session: Session, focus: Focus, sender: mpsc::UnboundedSender<R
         let focus = focus.clone();
         judged = Some(snapshot.edition);
         let judge = move || match focus {
-            Focus::Rollout(name) => Some(rollout::preview::of(
-                &snapshot.rollout(&name).ok()?.survey.record,
+            Focus::Rollout(name) => Some(preview::of(
+                &snapshot.rollout(&name).ok()?.status.record,
                 &snapshot.fleet,
             )),
             Focus::Workload(Reference { kind, name }) => of_workload(

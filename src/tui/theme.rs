@@ -8,6 +8,7 @@ use ratatui::text::{Line, Span};
 
 use crate::config::console::Warning;
 use crate::fleet::text;
+use crate::rollout::spec::Stage;
 
 pub type Rgb = [u8; 3];
 
@@ -74,11 +75,11 @@ const ZONES: [Hue; 5] = [SKY, AMBER, VIOLET, TEAL, PINK];
 
 impl Colour {
     /// The last wave is the bulk of the fleet, and has the colour of a job well done.
-    pub fn wave(wave: usize, waves: usize) -> Self {
-        if wave >= waves {
+    pub fn wave(wave: Stage, last: Stage) -> Self {
+        if wave >= last {
             Self::Good
         } else {
-            Self::Series(wave.saturating_sub(1))
+            Self::Series(wave.previous().0)
         }
     }
 
@@ -323,8 +324,8 @@ mod tests {
                 background,
                 unicode: true,
             };
-            let mut colours =
-                (1..=8).flat_map(|index| [Colour::wave(index, 8), Colour::Zone(index)]);
+            let mut colours = (1..=8)
+                .flat_map(|index| [Colour::wave(Stage(index), Stage(8)), Colour::Zone(index)]);
             assert!(
                 colours.all(|colour| theme.style(colour).fg != theme.style(Colour::Bad).fg),
                 "{theme:?}"

@@ -1,6 +1,6 @@
 //! The releases that the demo leads its user through.
 
-use crate::rollout::release::Release;
+use crate::rollout::record::Release;
 
 #[derive(Clone, Copy)]
 pub struct Tour {
@@ -22,6 +22,6 @@ impl Tour {
 }
 
 fn uses(release: &Release, image: &str) -> bool {
-    let images = release.workload.template.images();
+    let images = release.spec.workload().template.images();
     images.iter().any(|(_, used)| *used == image)
 }

@@ -11,7 +11,7 @@ use crate::cli::exit::usage;
 use crate::cli::shell::Shell;
 use crate::ops::{Session, Subject, workload};
 use crate::port::Access;
-use crate::rollout::names;
+use crate::rollout::spec::names;
 use crate::tui;
 use crate::tui::{Contexts, Destination, Focus};
 

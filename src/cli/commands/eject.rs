@@ -14,7 +14,7 @@ use crate::ops::eject;
 use crate::ops::removal::Removal;
 use crate::ops::remove::remove;
 use crate::ops::workload::Reference;
-use crate::rollout::settings::Period;
+use crate::rollout::spec::Period;
 
 #[derive(Args)]
 pub struct Eject {

@@ -8,7 +8,7 @@ use crate::cli::change::Change;
 use crate::cli::shell::Shell;
 use crate::input::Source;
 use crate::ops::files::read_inventory;
-use crate::rollout::Intent;
+use crate::rollout::intent::Intent;
 
 #[derive(Args)]
 pub struct Enroll {

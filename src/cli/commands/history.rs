@@ -9,8 +9,8 @@ use crate::cli::args::{Named, Output};
 use crate::cli::backend::Backend;
 use crate::cli::out;
 use crate::cli::shell::Shell;
-use crate::rollout::history::Event;
-use crate::rollout::release::{Outcome, Release};
+use crate::fleet::ReleaseNumber;
+use crate::rollout::record::{Event, Outcome, Release};
 
 #[derive(Args)]
 pub struct History {
@@ -29,7 +29,7 @@ struct Report<'a> {
 
 #[derive(Serialize)]
 struct Kept<'a> {
-    release: u32,
+    release: ReleaseNumber,
     started: Timestamp,
     by: &'a str,
     outcome: Outcome,
@@ -39,7 +39,8 @@ struct Kept<'a> {
 impl<'a> From<&'a Release> for Kept<'a> {
     fn from(release: &'a Release) -> Self {
         let images = release
-            .workload
+            .spec
+            .workload()
             .template
             .images()
             .into_iter()

@@ -10,7 +10,8 @@ use crate::cli::out;
 use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::ops::Subject;
-use crate::rollout::{Record, State};
+use crate::rollout::engine::State;
+use crate::rollout::record::Record;
 
 #[derive(Args)]
 pub struct List {
@@ -27,22 +28,22 @@ impl List {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let session = shell.open(Subject::All).await?;
         let snapshot = session.view.ready_without_lag().await?;
-        let surveys = || snapshot.readable_rollouts().map(|found| &*found.survey);
+        let surveys = || snapshot.readable_rollouts().map(|found| &*found.status);
         let rollouts: Vec<_> = surveys()
-            .map(|survey| Overview::new(survey, snapshot.driver(&survey.record.name)))
+            .map(|status| Overview::new(status, snapshot.driver(&status.record.name)))
             .collect();
-        let rows = surveys().zip(&rollouts).map(|(survey, overview)| {
-            let record = &survey.record;
+        let rows = surveys().zip(&rollouts).map(|(status, overview)| {
+            let record = &status.record;
             [
                 record.name.clone(),
                 record.release.number.to_string(),
                 image_in_force(record),
-                survey.phase.to_string(),
-                format!("{}/{}", record.stage, record.waves),
-                format!("{}/{}", survey.count(State::Updated), survey.stores.len()),
-                survey.failures().counted.to_string(),
-                survey.behind().to_string(),
-                survey.not_serving().to_string(),
+                status.phase.to_string(),
+                format!("{}/{}", record.stage, record.last_stage),
+                format!("{}/{}", status.count(State::Updated), status.stores.len()),
+                status.failures().counted.to_string(),
+                status.behind().to_string(),
+                status.not_serving().to_string(),
                 overview.driver().to_owned(),
             ]
         });
@@ -70,9 +71,9 @@ impl List {
                 rows,
             );
         }
-        for survey in surveys() {
-            if let Err(ahead) = survey.check_not_ahead() {
-                out::aside(format!("warning: {}: {ahead}", survey.record.name));
+        for status in surveys() {
+            if let Err(ahead) = status.check_not_ahead() {
+                out::aside(format!("warning: {}: {ahead}", status.record.name));
             }
         }
         // A rollout that cannot be read must not pass for one that is not there.

@@ -13,7 +13,7 @@ use crate::cli::shell::Shell;
 use crate::fleet::text;
 use crate::ops::logs::{self, Source, sources};
 use crate::port::LogRequest;
-use crate::rollout::Site;
+use crate::rollout::health::Observed;
 
 #[derive(Args)]
 pub struct Logs {
@@ -46,11 +46,11 @@ impl Logs {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let session = shell.open_rollout(&self.rollout.name).await?;
         let snapshot = session.view.ready().await?;
-        let survey = &snapshot.rollout(&self.rollout.name)?.survey;
-        let store = survey
+        let status = &snapshot.rollout(&self.rollout.name)?.status;
+        let store = status
             .find_store(&self.node.to_lowercase())
             .map_err(usage)?;
-        let site = Site::of(&survey.record, &snapshot.fleet, &store);
+        let site = Observed::of(&status.record, &snapshot.fleet, &store);
         let Source { pod, container, .. } = self.choose(&store, sources(&site.pods))?;
         let offline = if site.is_online() {
             ""

@@ -7,13 +7,15 @@ use crate::cli::backend::Backend;
 use crate::cli::change::Change;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
-use crate::rollout::{Intent, Survey};
+use crate::rollout::intent::Intent;
+use crate::rollout::spec::Stage;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Move {
     /// The wave to move them to
     #[arg(long, value_name = "K")]
-    wave: usize,
+    wave: Stage,
     #[command(flatten)]
     stores: Selection,
     #[command(flatten)]
@@ -22,9 +24,9 @@ pub struct Move {
 
 impl Move {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let intent = |survey: &Survey| {
+        let intent = |status: &Status| {
             Ok(Intent::Move {
-                stores: self.stores.required(survey)?,
+                stores: self.stores.required(status)?,
                 wave: self.wave,
             })
         };

@@ -6,7 +6,7 @@ use clap::Args;
 use crate::cli::backend::Backend;
 use crate::cli::change::Change;
 use crate::cli::shell::Shell;
-use crate::rollout::Intent;
+use crate::rollout::intent::Intent;
 
 #[derive(Args)]
 pub struct Pause {

@@ -18,7 +18,8 @@ use crate::ops::{Session, Subject, preview, workload};
 use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
-use crate::rollout::{self, names};
+use crate::rollout::engine;
+use crate::rollout::spec::names;
 
 #[derive(Args)]
 pub struct Preview {
@@ -119,9 +120,9 @@ impl Preview {
                 .open_rollout(&names::check_rollout(&subject).map_err(usage)?)
                 .await?;
             let snapshot = session.view.ready_with_neighbours().await?;
-            let record = &snapshot.rollout(&subject)?.survey.record;
+            let record = &snapshot.rollout(&subject)?.status.record;
             recipe.zone_label.clone_from(&record.settings().zone_label);
-            return Ok((session, rollout::preview::of(record, &snapshot.fleet)));
+            return Ok((session, engine::preview::of(record, &snapshot.fleet)));
         }
         let session = shell.open(Subject::Nodes).await?;
         let snapshot = session.view.ready_with_neighbours().await?;

@@ -10,13 +10,15 @@ use crate::cli::exit::usage;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
-use crate::rollout::{Intent, Rejection, Survey, Target};
+use crate::rollout::intent::{Intent, Rejection, Target};
+use crate::rollout::spec::Stage;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Promote {
     /// The stage to reach, gate by gate: its ordinal, or `all`
     #[arg(long, value_name = "STAGE", value_parser = stage, conflicts_with_all = ["nodes", "zones"])]
-    to: Option<Stage>,
+    to: Option<To>,
     #[command(flatten)]
     stores: Selection,
     /// Pass closed gates, on the record
@@ -29,17 +31,17 @@ pub struct Promote {
 }
 
 #[derive(Clone, Copy)]
-enum Stage {
-    Ordinal(usize),
+enum To {
+    Ordinal(Stage),
     Last,
 }
 
-fn stage(text: &str) -> Result<Stage, &'static str> {
+fn stage(text: &str) -> Result<To, &'static str> {
     if text == "all" {
-        Ok(Stage::Last)
+        Ok(To::Last)
     } else {
         text.parse()
-            .map(Stage::Ordinal)
+            .map(To::Ordinal)
             .map_err(|_| "expected a stage's ordinal, or `all`")
     }
 }
@@ -52,25 +54,25 @@ impl Promote {
             ));
         }
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |survey: &Survey| {
+        let intent = |status: &Status| {
             Ok(Intent::Promote {
-                target: self.target(survey)?,
+                target: self.target(status)?,
                 force: self.force,
             })
         };
         self.change.make(shell, Some(following), intent).await
     }
 
-    fn target(&self, survey: &Survey) -> Result<Target> {
-        if let Some(stores) = self.stores.resolve(survey)? {
+    fn target(&self, status: &Status) -> Result<Target> {
+        if let Some(stores) = self.stores.resolve(status)? {
             return Ok(Target::Stores(stores));
         }
         let stage = match self.to {
-            Some(Stage::Ordinal(stage)) => stage,
-            Some(Stage::Last) => survey.record.waves,
-            None => survey
+            Some(To::Ordinal(stage)) => stage,
+            Some(To::Last) => status.record.last_stage,
+            None => status
                 .next_stage(self.force)
-                .map_err(|gate| Rejection::NotYet(survey.explain(&gate)))?,
+                .map_err(|gate| Rejection::NotYet(status.explain(&gate)))?,
         };
         Ok(Target::Stage(stage))
     }

@@ -8,7 +8,7 @@ use crate::cli::change::Change;
 use crate::cli::shell::Shell;
 use crate::ops::Error;
 use crate::ops::doctor::mend_for;
-use crate::rollout::{Intent, Rejection};
+use crate::rollout::intent::{Intent, Rejection};
 
 #[derive(Args)]
 pub struct Recover {

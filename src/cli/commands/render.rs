@@ -10,9 +10,9 @@ use crate::cli::backend::Backend;
 use crate::cli::exit::usage;
 use crate::cli::out;
 use crate::cli::shell::Shell;
-use crate::fleet::text;
-use crate::rollout::preview::Renderer;
-use crate::rollout::{State, adoption};
+use crate::fleet::{ReleaseNumber, text};
+use crate::rollout::engine::State;
+use crate::rollout::engine::preview::Previewer;
 
 #[derive(Args)]
 pub struct Render {
@@ -26,7 +26,7 @@ pub struct Render {
     all: bool,
     /// This release [default: with --node, the current one]
     #[arg(long, value_name = "N")]
-    release: Option<u32>,
+    release: Option<ReleaseNumber>,
 }
 
 impl Render {
@@ -34,23 +34,24 @@ impl Render {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
         let snapshot = session.view.ready_with_neighbours().await?;
-        let survey = &snapshot.rollout(name)?.survey;
-        let record = &survey.record;
+        let status = &snapshot.rollout(name)?.status;
+        let record = &status.record;
         let named = match self.release {
             None if !self.all => Some(record.release.number),
             given => given,
         };
         let stores = match &self.node {
-            Some(node) => vec![survey.find_store(&node.to_lowercase()).map_err(usage)?],
-            None => survey.names(|store| store.state != State::Gone),
+            Some(node) => vec![status.find_store(&node.to_lowercase()).map_err(usage)?],
+            None => status.names(|store| store.state != State::Gone),
         };
-        let renderer = Renderer::new(record, &snapshot.fleet);
+        let previewer = Previewer::new(record, &snapshot.fleet);
+        let sites = record.sites(&snapshot.fleet);
         let mut documents = Vec::new();
         let mut shared = HashSet::new();
         let mut left_out = Vec::new();
         for store in stores {
-            let target = survey.store(&store).and_then(|store| store.target);
-            let is_adopted = target == Some(adoption::RELEASE) && record.adoption.is_some();
+            let target = status.store(&store).and_then(|store| store.target);
+            let is_adopted = target == Some(ReleaseNumber::ADOPTED) && record.adoption.is_some();
             let own_target = if is_adopted { None } else { target };
             let Some(number) = named.or(own_target) else {
                 left_out.push(store);
@@ -59,21 +60,19 @@ impl Render {
             let release = record
                 .find_release(number)
                 .ok_or_else(|| usage(format!("{name} has no release {number} on record")))?;
-            let node = snapshot
-                .fleet
-                .nodes
-                .get(&store)
+            let site = sites
+                .of(&store)
                 .ok_or_else(|| usage(format!("the node of {store} is gone")))?;
-            let body = renderer
-                .render(release, node)
+            let objects = previewer
+                .objects(release, &site)
                 .map_err(|unfit| usage(format!("{store}: {unfit}")))?;
-            for config in &body.configs {
+            for config in &objects.config_maps {
                 let is_new = shared.insert(config.metadata.name.clone());
                 if is_new {
                     documents.push(out::document(config)?);
                 }
             }
-            documents.push(out::document(&body)?);
+            documents.push(out::document(&objects.deployment)?);
         }
         if !left_out.is_empty() {
             out::aside(format!(

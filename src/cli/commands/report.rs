@@ -10,9 +10,10 @@ use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::cli::{advice, out};
 use crate::fleet::text;
-use crate::ops::summary::summary;
-use crate::rollout::causes::{self, Group};
-use crate::rollout::{State, Store, Survey};
+use crate::rollout::analysis;
+use crate::rollout::analysis::Group;
+use crate::rollout::engine::{State, Store};
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Report {
@@ -25,8 +26,8 @@ impl Report {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
         let snapshot = session.view.ready().await?;
-        let survey = &snapshot.rollout(name)?.survey;
-        let record = &survey.record;
+        let status = &snapshot.rollout(name)?.status;
+        let record = &status.record;
         let place = session.place();
         out::line(format!(
             "# Rollout {}, release {}",
@@ -34,7 +35,11 @@ impl Report {
             record.release.number
         ));
         out::line("");
-        out::line(format!("As of {}, {}.", time(snapshot.at), summary(survey)));
+        out::line(format!(
+            "As of {}, {}.",
+            time(snapshot.at),
+            status.summary()
+        ));
         out::line("");
         out::line(format!(
             "- Context {}, namespace {}",
@@ -48,39 +53,40 @@ impl Report {
         ));
         out::line(format!(
             "- Not serving: {}",
-            text::count(survey.not_serving(), "store")
+            text::count(status.not_serving(), "store")
         ));
         out::line(format!(
             "- Driver: {}",
-            literal(Overview::new(survey, snapshot.driver(name)).driver())
+            literal(Overview::new(status, snapshot.driver(name)).driver())
         ));
         if let Some(brake) = &record.brake {
             out::line(format!("- Brake: {}", literal(&brake.to_string())));
         }
-        if let Some(gate) = survey.gate() {
+        if let Some(gate) = status.gate() {
             out::line(format!("- Gate: {}", literal(&gate.to_string())));
         }
-        let advice = advice::advise(&shell.globals, &snapshot, survey);
+        let advice = advice::advise(&shell.globals, &snapshot, status);
         out::line(format!("- Next: {}", literal(&advice.command)));
-        versions(survey);
-        stages(survey);
-        timeline(survey);
-        failures(&causes::find(survey, &snapshot.fleet));
-        behind(survey);
+        versions(status);
+        stages(status);
+        timeline(status);
+        failures(&analysis::find_causes(status, &snapshot.fleet));
+        behind(status);
         Ok(())
     }
 }
 
-fn versions(survey: &Survey) {
-    let rows = survey.record.releases().map(|release| {
+fn versions(status: &Status) {
+    let rows = status.record.releases().map(|release| {
         let images: Vec<_> = release
-            .workload
+            .spec
+            .workload()
             .template
             .images()
             .into_iter()
             .map(|(_, image)| literal(image))
             .collect();
-        let running = survey
+        let running = status
             .stores
             .iter()
             .filter(|store| store.running == Some(release.number))
@@ -108,10 +114,10 @@ fn versions(survey: &Survey) {
     );
 }
 
-fn stages(survey: &Survey) {
-    let rows = survey.tallies().into_iter().map(|tally| {
-        let promoted = match survey.time_of(tally.stage) {
-            Some(at) if tally.stage <= survey.record.stage => time(at),
+fn stages(status: &Status) {
+    let rows = status.tallies().into_iter().map(|tally| {
+        let promoted = match status.time_of(tally.stage) {
+            Some(at) if tally.stage <= status.record.stage => time(at),
             Some(at) => format!("due {}", time(at)),
             None => "no".to_owned(),
         };
@@ -130,12 +136,12 @@ fn stages(survey: &Survey) {
     );
 }
 
-fn timeline(survey: &Survey) {
-    let events = survey
+fn timeline(status: &Status) {
+    let events = status
         .record
         .history
         .iter()
-        .filter(|event| event.release == survey.record.release.number);
+        .filter(|event| event.release == status.record.release.number);
     let rows = events.map(|event| {
         [
             time(event.at),
@@ -164,9 +170,9 @@ fn failures(groups: &[Group]) {
     section("Failures", ["reason", "stores", "in common", "names"], rows);
 }
 
-fn behind(survey: &Survey) {
+fn behind(status: &Status) {
     let listed = |store: &&Store| store.is_behind() || store.state == State::Held;
-    let rows = survey.stores.iter().filter(listed).map(|store| {
+    let rows = status.stores.iter().filter(listed).map(|store| {
         [
             literal(&store.name),
             literal(&store.zone),

@@ -7,7 +7,7 @@ use crate::cli::backend::Backend;
 use crate::cli::change::{Change, Following};
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
-use crate::rollout::Intent;
+use crate::rollout::intent::Intent;
 
 #[derive(Args)]
 pub struct Resume {

@@ -8,7 +8,8 @@ use crate::cli::change::{Change, Following};
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
-use crate::rollout::{Intent, Survey};
+use crate::rollout::intent::Intent;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Retry {
@@ -23,7 +24,7 @@ pub struct Retry {
 impl Retry {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |survey: &Survey| self.stores.resolve(survey).map(Intent::Retry);
+        let intent = |status: &Status| self.stores.resolve(status).map(Intent::Retry);
         self.change.make(shell, Some(following), intent).await
     }
 }

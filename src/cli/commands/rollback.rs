@@ -8,7 +8,8 @@ use crate::cli::change::{Change, Following};
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
-use crate::rollout::{Intent, Survey};
+use crate::rollout::intent::Intent;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Rollback {
@@ -23,7 +24,7 @@ pub struct Rollback {
 impl Rollback {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |survey: &Survey| match self.stores.resolve(survey)? {
+        let intent = |status: &Status| match self.stores.resolve(status)? {
             Some(stores) => Ok(Intent::RollBack(stores)),
             None => Ok(Intent::RollBackRelease),
         };

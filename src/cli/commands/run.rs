@@ -17,8 +17,8 @@ use crate::cli::shell::Shell;
 use crate::cli::{advice, out, wait};
 use crate::ops::supervisor::Supervisor;
 use crate::ops::{Error, Session, Snapshot, Subject, once};
-use crate::rollout::settings::Period;
-use crate::rollout::{codec, names};
+use crate::rollout::record::format;
+use crate::rollout::spec::{Period, names};
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
@@ -57,7 +57,7 @@ impl Run {
         let snapshot = session.view.ready_with_neighbours().await?;
         let snapshot = session.view.rule_out_lag(snapshot).await?;
         if let Some(name) = &self.name {
-            codec::check_writable(&snapshot.rollout(name)?.stored).map_err(Error::from)?;
+            format::check_writable(&snapshot.rollout(name)?.stored).map_err(Error::from)?;
         }
         if self.dry_run {
             for name in snapshot.rollouts.keys() {

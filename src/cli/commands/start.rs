@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use clap::builder::BoolishValueParser;
 use serde::Serialize;
 
 use crate::cli::args::{Named, Output};
@@ -13,18 +12,17 @@ use crate::cli::backend::Backend;
 use crate::cli::consent::{Consent, on_terminal};
 use crate::cli::exit::usage;
 use crate::cli::select::read_list;
+use crate::cli::settings_flags::{POLICY_HEADING, SETTINGS_HEADING, SettingsFlags};
 use crate::cli::shell::Shell;
-use crate::cli::unattended::Unattended;
 use crate::cli::{advice, out};
-use crate::fleet::{Selector, text};
+use crate::fleet::{ReleaseNumber, text};
 use crate::ops;
 use crate::ops::files::Files;
 use crate::ops::workload::Reference;
-use crate::rollout::settings::{
-    OFF, Overrides, Period, Share, Slots, Stages, Strategy, fleet_selector, label_key,
-};
-use crate::rollout::waves::NamedWave;
-use crate::rollout::{self, Effect, Name, Origin, Record};
+use crate::rollout::intent;
+use crate::rollout::intent::{Effect, Origin};
+use crate::rollout::record::Record;
+use crate::rollout::spec::{NamedWave, OFF, Stage, StoreId};
 
 #[derive(Args)]
 pub struct Start {
@@ -38,7 +36,7 @@ pub struct Start {
     workload: Option<String>,
     /// Take the manifest and the store details of an earlier release
     #[arg(long, value_name = "N", conflicts_with = "file")]
-    from_release: Option<u32>,
+    from_release: Option<ReleaseNumber>,
     /// Set an image. Alone, it changes the newest release that was not rolled back
     #[arg(long, value_name = "[CONTAINER=]IMAGE")]
     image: Vec<String>,
@@ -59,54 +57,13 @@ pub struct Start {
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
-    settings: Settings,
-    #[command(flatten)]
-    unattended: Unattended,
-}
-
-#[derive(Args)]
-#[command(
-    next_help_heading = "Settings, which later releases keep; `off` clears a selector, a label, the waves or a switch"
-)]
-struct Settings {
-    /// The nodes that are stores [default: all]
-    #[arg(long, value_name = "SELECTOR", value_parser = fleet_selector)]
-    fleet: Option<Selector>,
-    /// Make control-plane nodes stores too, such as the servers of k3s
-    #[arg(long, value_name = "on|off", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    control_plane: Option<bool>,
-    /// Cumulative numbers of stores [default: 1,10,100,all]
-    #[arg(long, value_name = "LIST")]
-    stages: Option<Stages>,
+    settings: SettingsFlags,
     /// Name a wave's stores: K=NODE,NODE or K=@FILE or K=zone:ZONE or K=label:SELECTOR or K=state:failing
-    #[arg(long, value_name = "K=STORES")]
+    #[arg(long, value_name = "K=STORES", help_heading = SETTINGS_HEADING)]
     wave: Vec<String>,
-    /// Have every value of this node label appear in the waves as early as it can
-    #[arg(long, value_name = "LABEL", value_parser = label_key)]
-    cover: Vec<String>,
-    /// The node label that names a zone [default: topology.kubernetes.io/zone]
-    #[arg(long, value_name = "LABEL", value_parser = label_key)]
-    zone_label: Option<String>,
-    /// auto, surge or kill-first [default: auto]
-    #[arg(long)]
-    strategy: Option<Strategy>,
-    /// How many stores may update at once [default: 50]
-    #[arg(long, value_name = "N")]
-    max_in_flight: Option<Slots>,
-    /// More failures than this halt the release; a percentage is of the stores admitted [default: 2%]
-    #[arg(long, value_name = "N|N%")]
-    max_failed: Option<Share>,
-    /// How long a store has to come up [default: 10m]
-    #[arg(long, value_name = "DURATION")]
-    deadline: Option<Period>,
-    /// How long a store may be offline after its admission before it counts as failing [default: 5m]
-    #[arg(long, value_name = "DURATION")]
-    offline_grace: Option<Period>,
-    /// Run beside another workload whose pods have the same labels
-    #[arg(long, value_name = "on|off", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
-    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    alongside: Option<bool>,
+    /// Promote the first stage at this time: 02:00, 2027-03-01T02:00, or one with an offset. Not kept
+    #[arg(long, value_name = "TIME", help_heading = POLICY_HEADING)]
+    at: Option<String>,
 }
 
 fn variable(text: &str) -> Result<(String, String), &'static str> {
@@ -135,7 +92,7 @@ fn named_wave(flag: &String) -> Result<NamedWave> {
 struct Report<'a> {
     name: &'a str,
     namespace: &'a str,
-    release: u32,
+    release: ReleaseNumber,
     /// False for a dry run, and for the same input again.
     created: bool,
     waves: Vec<Wave>,
@@ -145,56 +102,29 @@ struct Report<'a> {
 
 #[derive(Serialize)]
 struct Wave {
-    wave: usize,
-    stores: Vec<Name>,
+    wave: Stage,
+    stores: Vec<StoreId>,
 }
 
 impl Start {
     pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
-        let Settings {
-            fleet,
-            stages,
-            wave,
-            cover,
-            zone_label,
-            strategy,
-            max_in_flight,
-            max_failed,
-            deadline,
-            offline_grace,
-            alongside,
-            control_plane,
-        } = self.settings;
-        let cover = Some(cover).filter(|cover| !cover.is_empty());
-        let start = rollout::Start {
-            at: self.unattended.at.clone(),
+        let start = intent::Start {
+            at: self.at,
             origin: self.from_release.map_or(Origin::Latest, Origin::Release),
             images: self.image,
             env: self.env,
-            overrides: Overrides {
-                fleet,
-                zone_label,
-                stages,
-                cover,
-                strategy,
-                max_in_flight,
-                max_failed,
-                deadline,
-                offline_grace,
-                alongside,
-                control_plane,
-                policy: self.unattended.into(),
-            },
+            settings: self.settings.0,
             defaults: shell.config.defaults(),
-            waves: wave
+            waves: self
+                .wave
                 .iter()
                 .filter(|flag| *flag != OFF)
                 .map(named_wave)
                 .collect::<Result<_>>()?,
-            fresh_waves: wave.iter().any(|flag| flag == OFF),
+            fresh_waves: self.wave.iter().any(|flag| flag == OFF),
             replace: self.replace,
             adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
-            ..rollout::Start::default()
+            ..intent::Start::default()
         };
         let files = Files {
             manifest: self.file,
@@ -240,15 +170,9 @@ impl Start {
 }
 
 fn report<'a>(record: &'a Record, effect: &'a Effect, created: bool) -> Report<'a> {
-    let members = |wave| {
-        record
-            .stores
-            .iter()
-            .filter(|entry| entry.wave == wave)
-            .map(|entry| entry.name.clone())
-            .collect()
-    };
-    let waves = (1..=record.waves)
+    let members = |wave| record.stores.names(|entry| entry.wave == wave);
+    let waves = record
+        .stages()
         .map(|wave| Wave {
             wave,
             stores: members(wave),
@@ -266,7 +190,7 @@ fn report<'a>(record: &'a Record, effect: &'a Effect, created: bool) -> Report<'
 }
 
 fn print_waves(record: &Record) {
-    let row = |wave: usize| {
+    let row = |wave: Stage| {
         let members: Vec<_> = record
             .stores
             .iter()
@@ -274,11 +198,7 @@ fn print_waves(record: &Record) {
             .collect();
         let zones: BTreeSet<_> = members.iter().map(|entry| &entry.zone).collect();
         let names: Vec<_> = members.iter().map(|entry| &entry.name).collect();
-        let total = record
-            .stores
-            .iter()
-            .filter(|entry| entry.wave <= wave)
-            .count();
+        let total = record.stores_up_to(wave);
         [
             wave.to_string(),
             members.len().to_string(),
@@ -294,7 +214,7 @@ fn print_waves(record: &Record) {
     out::line("");
     out::table(
         ["WAVE", "ADDS", "TOTAL", "ZONES", "STORES"],
-        (1..=record.waves).map(row),
+        record.stages().map(row),
     );
     out::line("");
 }

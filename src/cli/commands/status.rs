@@ -11,17 +11,18 @@ use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::cli::{advice, out};
 use crate::fleet::text;
-use crate::ops::summary::summary;
 use crate::port::Place;
-use crate::rollout::causes::{self, Group};
-use crate::rollout::survey::Tally;
-use crate::rollout::{State, Store, Survey, codec, waves};
+use crate::rollout::analysis;
+use crate::rollout::analysis::Group;
+use crate::rollout::engine::{State, Store, waves};
+use crate::rollout::record::format;
+use crate::rollout::status::{Status, Tally};
 
 const STORES_SHOWN: usize = 15;
 const CAUSES_SHOWN: usize = 5;
 
 #[derive(Args)]
-pub struct Status {
+pub struct ShowStatus {
     #[command(flatten)]
     rollout: Named,
     /// List every store, not only those that need a look
@@ -58,8 +59,8 @@ fn print_causes(groups: &[Group]) {
     }
 }
 
-fn print_heading(survey: &Survey, place: &Place) {
-    let record = &survey.record;
+fn print_heading(status: &Status, place: &Place) {
+    let record = &status.record;
     let name = &record.name;
     let before = record.predecessor();
     let from = before
@@ -71,11 +72,11 @@ fn print_heading(survey: &Survey, place: &Place) {
         place.namespace,
         record.release.image_against(before)
     ));
-    out::line(summary(survey));
+    out::line(status.summary());
 }
 
-fn print_standing(survey: &Survey, overview: &Overview, now: Timestamp) {
-    let record = &survey.record;
+fn print_standing(status: &Status, overview: &Overview, now: Timestamp) {
+    let record = &status.record;
     if let Some(brake) = &record.brake {
         let age = text::age(now.duration_since(brake.at));
         out::line(format!("{brake} ({age} ago)"));
@@ -93,25 +94,26 @@ fn print_standing(survey: &Survey, overview: &Overview, now: Timestamp) {
     out::line(format!(
         "not serving: {} of {}",
         overview.not_serving,
-        text::count(survey.stores.len(), "store")
+        text::count(status.stores.len(), "store")
     ));
     out::line(format!("driver: {}", overview.driver()));
     if let Some(gate) = &overview.gate {
         out::line(format!("gate: {gate}"));
     }
-    (1..=record.waves)
+    record
+        .stages()
         .filter_map(|wave| waves::shortfall(record, wave))
         .for_each(out::line);
     record.policy().describe().iter().for_each(out::line);
-    if let Err(newer) = codec::check_writable(record) {
+    if let Err(newer) = format::check_writable(record) {
         out::warning(&newer.to_string());
     }
 }
 
-fn print_stages(survey: &Survey, stages: &[Tally], now: Timestamp) {
-    let record = &survey.record;
+fn print_stages(status: &Status, stages: &[Tally], now: Timestamp) {
+    let record = &status.record;
     let row = |tally: &Tally| {
-        let promoted = match survey.time_of(tally.stage) {
+        let promoted = match status.time_of(tally.stage) {
             Some(at) if tally.stage <= record.stage => format!("{at:.0}"),
             Some(at) => format!("due {at:.0}, in {}", text::age(at.duration_since(now))),
             None => "no".to_owned(),
@@ -130,7 +132,7 @@ fn print_stages(survey: &Survey, stages: &[Tally], now: Timestamp) {
     );
 }
 
-impl Status {
+impl ShowStatus {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
@@ -146,36 +148,36 @@ impl Status {
             snapshot = session.view.ready_with_neighbours().await?;
         }
         let snapshot = session.view.rule_out_lag(snapshot).await?;
-        let survey = &snapshot.rollout(name)?.survey;
-        let overview = Overview::new(survey, snapshot.driver(name));
-        let advice = advice::advise(&shell.globals, &snapshot, survey);
-        let causes = causes::find(survey, &snapshot.fleet);
+        let status = &snapshot.rollout(name)?.status;
+        let overview = Overview::new(status, snapshot.driver(name));
+        let advice = advice::advise(&shell.globals, &snapshot, status);
+        let causes = analysis::find_causes(status, &snapshot.fleet);
         if self.output.is_json() {
             return out::json(&Report {
                 overview,
                 next: advice.command,
                 causes: &causes,
-                stores: &survey.stores,
+                stores: &status.stores,
             });
         }
-        print_heading(survey, session.place());
-        print_standing(survey, &overview, snapshot.at);
+        print_heading(status, session.place());
+        print_standing(status, &overview, snapshot.at);
         out::line("");
-        print_stages(survey, &overview.stages, snapshot.at);
-        self.print_stores(survey);
+        print_stages(status, &overview.stages, snapshot.at);
+        self.print_stores(status);
         print_causes(&causes);
         out::line("");
         advice.print();
         Ok(())
     }
 
-    fn print_stores(&self, survey: &Survey) {
+    fn print_stores(&self, status: &Status) {
         let needs_a_look = |store: &&Store| {
             let is_noted =
                 store.fault.is_some() || store.until.is_some() || store.missing_config.is_some();
             self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
-        let mut stores: Vec<_> = survey.stores.iter().filter(needs_a_look).collect();
+        let mut stores: Vec<_> = status.stores.iter().filter(needs_a_look).collect();
         if stores.is_empty() {
             return;
         }

@@ -7,7 +7,8 @@ use crate::cli::backend::Backend;
 use crate::cli::change::Change;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
-use crate::rollout::{Intent, Survey};
+use crate::rollout::intent::Intent;
+use crate::rollout::status::Status;
 
 #[derive(Args)]
 pub struct Unhold {
@@ -19,7 +20,7 @@ pub struct Unhold {
 
 impl Unhold {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let intent = |survey: &Survey| self.stores.resolve(survey).map(Intent::Unhold);
+        let intent = |status: &Status| self.stores.resolve(status).map(Intent::Unhold);
         self.change.make(shell, None, intent).await
     }
 }

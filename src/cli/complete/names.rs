@@ -12,7 +12,7 @@ use crate::cli::backend::Backend;
 use crate::config::Config;
 use crate::fleet::{Change, Event, Labels, labels};
 use crate::port::{Access, Feed, Impersonation};
-use crate::rollout::codec;
+use crate::rollout::record::format;
 
 /// The prompt is frozen meanwhile.
 const PATIENCE: Duration = Duration::from_millis(1500);
@@ -69,7 +69,7 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
     };
     let feed = match names {
         Names::Rollouts => Feed::Records(
-            [(labels::RECORD, codec::HEAD)]
+            [(labels::RECORD, format::HEAD)]
                 .into_iter()
                 .collect::<Labels>()
                 .into(),

@@ -7,11 +7,11 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::cli::out;
-use crate::ops::summary::summary;
 use crate::ops::supervisor::Change;
-use crate::ops::{Duty, Error, Link, Role, Rollout, Snapshot, decisions};
+use crate::ops::{Duty, Error, Link, Role, Rollout, Snapshot};
 use crate::port::Clock;
-use crate::rollout::{Record, codec};
+use crate::rollout::record::{Record, format};
+use crate::rollout::status::decisions;
 
 /// The counts change with every pod, so a summary is printed at most this often.
 const SUMMARY_EVERY: Duration = Duration::from_secs(1);
@@ -95,7 +95,7 @@ impl Printed {
             return lines;
         }
         let summary = match found {
-            Ok(found) => summary(&found.survey),
+            Ok(found) => found.status.summary(),
             Err(error) => error.to_string(),
         };
         if summary != self.summary {
@@ -109,6 +109,6 @@ impl Printed {
 
 fn writable_rollout<'a>(snapshot: &'a Snapshot, name: &str) -> Result<&'a Rollout, Error> {
     let found = snapshot.rollout(name)?;
-    codec::check_writable(&found.stored)?;
+    format::check_writable(&found.stored)?;
     Ok(found)
 }

@@ -10,8 +10,8 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 
 use crate::ops::{Duty, Role, Snapshot};
-use crate::rollout::Survey;
-use crate::rollout::codec::check_writable;
+use crate::rollout::record::format;
+use crate::rollout::status::Status;
 
 /// What `run` last saw.
 #[derive(Clone, Default)]
@@ -48,7 +48,7 @@ pub fn page(report: &Report) -> Result<String, fmt::Error> {
         );
     }
     for found in snapshot.readable_rollouts() {
-        add_rollout(&mut page, &found.survey);
+        add_rollout(&mut page, &found.status);
     }
     page.encode()
 }
@@ -58,22 +58,22 @@ fn has_unusable_record(snapshot: &Snapshot, duty: &Duty) -> bool {
         return false;
     };
     match snapshot.find(name) {
-        Ok(found) => found.is_some_and(|found| check_writable(&found.stored).is_err()),
+        Ok(found) => found.is_some_and(|found| format::check_writable(&found.stored).is_err()),
         Err(_) => true,
     }
 }
 
-fn add_rollout(page: &mut Page, survey: &Survey) {
-    let record = &survey.record;
+fn add_rollout(page: &mut Page, status: &Status) {
+    let record = &status.record;
     let rollout = ("rollout", record.name.as_str());
     for (name, help, value) in [
         (
             "release",
             "The current release's number",
-            record.release.number as usize,
+            record.release.number.0 as usize,
         ),
-        ("stage", "How many stages are promoted", record.stage),
-        ("stages", "How many stages there are", record.waves),
+        ("stage", "How many stages are promoted", record.stage.0),
+        ("stages", "How many stages there are", record.last_stage.0),
         (
             "failures",
             "Stores that count as failed in this release",
@@ -87,24 +87,24 @@ fn add_rollout(page: &mut Page, survey: &Survey) {
         (
             "stores_not_serving",
             "Stores that have no ready pod, of any release",
-            survey.not_serving(),
+            status.not_serving(),
         ),
         (
             "stores_behind",
             "Stores that are off their target with nothing under way",
-            survey.behind(),
+            status.behind(),
         ),
     ] {
         page.add(name, help, &[rollout], value);
     }
-    let phase = survey.phase.to_string();
+    let phase = status.phase.to_string();
     page.add(
         "phase",
         "1 for the current phase",
         &[rollout, ("phase", &phase)],
         1,
     );
-    for store in &survey.stores {
+    for store in &status.stores {
         let state = store.state.to_string();
         let labels = [rollout, ("zone", &store.zone), ("state", &state)];
         page.add("stores", "Stores by zone and state", &labels, 1);

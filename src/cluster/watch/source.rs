@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures::{SinkExt, StreamExt, channel::mpsc, stream};
+use futures::channel::mpsc;
+use futures::{SinkExt, StreamExt, stream};
 use http_body_util::BodyExt;
 use kube::client::Body;
 use kube::runtime::watcher;

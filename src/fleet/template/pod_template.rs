@@ -9,7 +9,7 @@ use crate::fleet::needs::Needs;
 use crate::fleet::spec::PodSpec;
 
 /// A piece of a user's object, kept only to be put back.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fragment(pub(in crate::fleet) Value);
 
 /// The tree stays private, and untyped so that a field which rollwave does not know still reaches the cluster.

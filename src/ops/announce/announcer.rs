@@ -106,7 +106,7 @@ impl Announcer {
             }
             tracing::info!(
                 rollout = added.rollout,
-                release = event.release,
+                release = event.release.0,
                 by = event.by,
                 "history: {event}"
             );

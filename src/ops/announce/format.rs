@@ -7,8 +7,8 @@ use crate::config::notify::Format;
 use crate::fleet::write::{Kind, Notice};
 use crate::fleet::{Meta, text};
 use crate::port::Place;
-use crate::rollout::history::{Action, Event};
-use crate::rollout::names;
+use crate::rollout::record::{Action, Event};
+use crate::rollout::spec::names;
 
 pub fn notice(added: &NewEvents, number: u64, event: &Event) -> Notice {
     let uid = added

@@ -8,8 +8,7 @@ use tokio::time::timeout;
 
 use crate::fleet::objects::Seen;
 use crate::ops::snapshot::{Rollout, Snapshot};
-use crate::rollout::Record;
-use crate::rollout::history::{Event, History};
+use crate::rollout::record::{Event, History, Record};
 
 /// An API server gives up on a request after a minute, so a write that a live view has not shown by now never landed.
 const LATEST_LANDING: Duration = Duration::from_secs(90);
@@ -47,7 +46,7 @@ impl NewEvents {
             .is_ok_and(|found| self.is_part_of(&found.stored.history))
     }
 
-    /// Every event must be there: a rival write can hold the survey's events too, but not the intent's own.
+    /// Every event must be there: a rival write can hold what the cluster added to the history too, but not the intent's own.
     fn is_part_of(&self, history: &History) -> bool {
         let Some((first, _)) = self.events.first() else {
             return false;
@@ -98,14 +97,15 @@ impl NewEvents {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rollout::history::Action;
+    use crate::fleet::ReleaseNumber;
+    use crate::rollout::record::Action;
 
     #[test]
     fn a_write_has_not_landed_just_because_a_rival_stored_its_first_event() {
         let event = |action| Event {
             at: jiff::Timestamp::UNIX_EPOCH,
             by: "ann".to_owned(),
-            release: 1,
+            release: ReleaseNumber(1),
             action,
             text: String::new(),
             reason: None,

@@ -2,7 +2,7 @@
 
 use super::check::Check;
 use crate::ops::snapshot::{Rollout, Snapshot};
-use crate::rollout::codec::Unreadable;
+use crate::rollout::record::format::Unreadable;
 
 /// What to do about a record that cannot be read.
 pub fn mend_for(cause: &Unreadable, name: &str) -> String {
@@ -28,7 +28,7 @@ pub fn check(snapshot: &Snapshot) -> Vec<Check> {
 
 fn driver(snapshot: &Snapshot, name: &str, found: &Rollout) -> Check {
     let namespace = &snapshot.namespace;
-    if let Some(ahead) = found.survey.ahead() {
+    if let Some(ahead) = found.status.ahead() {
         let recover = format!("rollwave recover {name} -n {namespace}");
         return Check::failed("driver", format!("{name}: {ahead}"), recover);
     }
@@ -38,9 +38,9 @@ fn driver(snapshot: &Snapshot, name: &str, found: &Rollout) -> Check {
     {
         return Check::ok("driver", format!("{name} is driven by {holder}"));
     }
-    let need = if found.survey.wants_driver() {
+    let need = if found.status.wants_driver() {
         "work waiting"
-    } else if found.survey.scheduled().is_some() {
+    } else if found.status.scheduled().is_some() {
         "a stage scheduled"
     } else {
         return Check::ok("driver", format!("{name} needs none just now"));

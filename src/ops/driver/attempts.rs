@@ -8,7 +8,8 @@ use tokio::time::Instant;
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
 use crate::ops::snapshot::Rollout;
-use crate::rollout::{Task, names};
+use crate::rollout::engine::Task;
+use crate::rollout::spec::names;
 
 /// How long a write is not sent again, which gives the watch time to show it.
 const RESEND_AFTER: Duration = Duration::from_secs(3);
@@ -30,7 +31,7 @@ impl WriteKey {
             Write::Delete { uid, version, .. } => Some(version.as_ref().unwrap_or(uid).clone()),
             write => write.over().map(|over| over.version),
         };
-        let ticket = task.admission.as_ref().map(|(_, ticket)| ticket);
+        let ticket = task.ticket.as_ref().map(|(_, ticket)| ticket);
         Self {
             kind,
             name: name.to_owned(),

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::rollout::Survey;
-use crate::rollout::gate::Gate;
+use crate::rollout::engine::Gate;
+use crate::rollout::status::Status;
 
 const CHECK_EVERY: Duration = Duration::from_secs(10);
 /// The pause while a gate waits for the checks.
@@ -18,11 +18,11 @@ pub struct CheckTimer {
 
 impl CheckTimer {
     /// Whether the checks are to run now. If so, they count as begun.
-    pub fn begin(&mut self, survey: &Survey) -> bool {
-        if survey.record.policy().checks.is_empty() {
+    pub fn begin(&mut self, status: &Status) -> bool {
+        if status.record.policy().checks.is_empty() {
             return false;
         }
-        let pause = if survey.gate() == Some(Gate::Unchecked) {
+        let pause = if status.gate() == Some(Gate::Unchecked) {
             CHECK_SOON
         } else {
             CHECK_EVERY

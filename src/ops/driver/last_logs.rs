@@ -9,25 +9,22 @@ use tokio::time::sleep;
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::{Pod, text};
 use crate::port::{Inspector, LogRequest};
-use crate::rollout::Record;
+use crate::rollout::engine::LogToKeep;
+use crate::rollout::record::Record;
 
 /// A log that does not come at once is done without, as a till is down meanwhile.
 const LOG_TIMEOUT: Duration = Duration::from_secs(1);
 const LINES_KEPT: usize = 10;
 const LONGEST_LINE: usize = 200;
 
-/// Each of `logs_to_keep` names a store by its position in the record.
-pub async fn attach(
-    inspector: &dyn Inspector,
-    record: &mut Record,
-    logs_to_keep: &[(usize, Pod, ContainerStatus)],
-) {
+pub async fn attach(inspector: &dyn Inspector, record: &mut Record, logs_to_keep: &[LogToKeep]) {
     let reads = logs_to_keep
         .iter()
-        .map(|(_, pod, container)| read_tail(inspector, pod, container));
+        .map(|wanted| read_tail(inspector, &wanted.pod, &wanted.container));
     let logs = join_all(reads).await;
-    for ((position, ..), log) in logs_to_keep.iter().zip(logs) {
-        if let Some(failure) = &mut record.stores[*position].failure {
+    for (wanted, log) in logs_to_keep.iter().zip(logs) {
+        let entry = record.stores.find_mut(&wanted.store);
+        if let Some(failure) = entry.and_then(|entry| entry.failure.as_mut()) {
             failure.log = log;
         }
     }

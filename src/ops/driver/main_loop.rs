@@ -1,4 +1,4 @@
-//! The loop itself. It decides nothing about a rollout: it carries out each plan, and reports what the cluster refused.
+//! The loop itself. It decides nothing about a rollout: it carries out each step, and reports what the cluster refused.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -13,9 +13,8 @@ use super::attempts::{Attempts, WriteKey};
 use super::check_timer::CheckTimer;
 use super::last_logs;
 use super::write_errors::WriteErrors;
-use crate::fleet::pod::ContainerStatus;
+use crate::fleet::Write;
 use crate::fleet::write::Kind;
-use crate::fleet::{Pod, Write};
 use crate::ops::adopt;
 use crate::ops::duty::Duty;
 use crate::ops::error::Error;
@@ -24,8 +23,10 @@ use crate::ops::session::Session;
 use crate::ops::snapshot::Rollout;
 use crate::ops::timer::wake_at;
 use crate::port::PortError;
-use crate::rollout::checks::Findings;
-use crate::rollout::{self, Evidence, Record, Refusal, Survey, Task, codec};
+use crate::rollout::engine;
+use crate::rollout::engine::{CheckResults, Evidence, LogToKeep, Refusal, Task};
+use crate::rollout::record::{Record, format};
+use crate::rollout::status::Status;
 
 const WRITES_AT_ONCE: usize = 8;
 /// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
@@ -39,22 +40,22 @@ struct Finished {
     result: Result<(), Error>,
 }
 
-/// A plan that had nothing to write.
+/// A step that had nothing to write.
 struct Idle {
-    survey: Arc<Survey>,
+    status: Arc<Status>,
     wake: Option<Timestamp>,
 }
 
 pub struct Driver {
     session: Session,
     rollout: String,
-    /// The writes of the last plan that are yet to be sent.
+    /// The writes of the last step that are yet to be sent.
     backlog: VecDeque<Task>,
     writing: FuturesUnordered<BoxFuture<'static, Finished>>,
     attempts: Attempts,
     write_errors: WriteErrors,
     evidence: Evidence,
-    checking: FuturesUnordered<BoxFuture<'static, Option<Findings>>>,
+    checking: FuturesUnordered<BoxFuture<'static, Option<CheckResults>>>,
     check_timer: CheckTimer,
     idle: Option<Idle>,
     /// It is set once this driver is known to be able to hand a store back to an adopted workload.
@@ -84,24 +85,24 @@ impl Driver {
     async fn run(mut self, mut leadership: Leadership) -> PortError {
         let mut snapshots = self.session.view.snapshots();
         let mut wake = None;
-        let mut replan = true;
+        let mut must_step = true;
         loop {
             if !leadership.is_held() {
                 self.backlog.clear();
                 wake = None;
-            } else if replan || snapshots.has_changed().unwrap_or(false) {
+            } else if must_step || snapshots.has_changed().unwrap_or(false) {
                 snapshots.mark_unchanged();
-                wake = self.plan();
+                wake = self.step();
             }
             self.send_backlog();
-            replan = tokio::select! {
+            must_step = tokio::select! {
                 biased;
                 Some(finished) = self.writing.next() => match self.note_result(finished) {
-                    Ok(changes_plan) => changes_plan,
+                    Ok(changes_step) => changes_step,
                     Err(fatal) => return fatal,
                 },
-                Some(findings) = self.checking.next() => {
-                    self.evidence.findings = findings;
+                Some(results) = self.checking.next() => {
+                    self.evidence.check_results = results;
                     self.idle = None;
                     true
                 }
@@ -112,67 +113,62 @@ impl Driver {
         }
     }
 
-    /// Replaces the backlog, starts to store the next record, and returns when to plan again.
-    fn plan(&mut self) -> Option<Timestamp> {
+    /// Replaces the backlog, starts to store the next record, and returns when to step again.
+    fn step(&mut self) -> Option<Timestamp> {
         let snapshot = self.session.view.snapshot();
         self.backlog.clear();
         self.session.view.load_neighbours();
         let found = snapshot.rollout(&self.rollout).ok()?;
-        if !snapshot.is_live() || codec::check_writable(&found.stored).is_err() {
+        if !snapshot.is_live() || format::check_writable(&found.stored).is_err() {
             return None;
         }
-        self.start_checks_if_due(&found.survey);
-        if let Some(idle) = self.still_idle(&found.survey) {
+        self.start_checks_if_due(&found.status);
+        if let Some(idle) = self.still_idle(&found.status) {
             return idle.wake;
         }
         self.evidence
             .refusals
-            .retain(|refusal| refusal.stands_in(&found.stored).is_some());
+            .retain(|refusal| refusal.is_news_to(&found.stored));
         self.attempts.forget_old();
-        let plan = rollout::plan(
+        let step = engine::step(
             &found.stored,
             &snapshot.fleet,
             &self.evidence,
             self.session.now(),
         );
         self.idle = None;
-        if plan.writes.is_empty() && plan.next.is_none() {
+        if step.writes.is_empty() && step.next.is_none() {
             self.idle = Some(Idle {
-                survey: Arc::clone(&found.survey),
-                wake: plan.wake,
+                status: Arc::clone(&found.status),
+                wake: step.wake,
             });
         }
-        self.backlog = plan.writes.into();
-        if let Some(next) = plan.next {
-            self.start_storing(next, found, plan.autopsies);
+        self.backlog = step.writes.into();
+        if let Some(next) = step.next {
+            self.start_storing(next, found, step.logs_to_keep);
         }
-        plan.wake
+        step.wake
     }
 
-    /// Each renewal of the Lease brings a snapshot in which nothing else has changed, and which needs no new plan.
-    fn still_idle(&self, survey: &Arc<Survey>) -> Option<&Idle> {
+    /// Each renewal of the Lease brings a snapshot in which nothing else has changed, and which needs no new step.
+    fn still_idle(&self, status: &Arc<Status>) -> Option<&Idle> {
         self.idle.as_ref().filter(|idle| {
             let is_due = idle.wake.is_some_and(|wake| wake <= self.session.now());
-            Arc::ptr_eq(&idle.survey, survey) && self.evidence.refusals.is_empty() && !is_due
+            Arc::ptr_eq(&idle.status, status) && self.evidence.refusals.is_empty() && !is_due
         })
     }
 
-    fn start_checks_if_due(&mut self, survey: &Arc<Survey>) {
-        if !self.checking.is_empty() || !self.check_timer.begin(survey) {
+    fn start_checks_if_due(&mut self, status: &Arc<Status>) {
+        if !self.checking.is_empty() || !self.check_timer.begin(status) {
             return;
         }
         let checker = self.session.checker.clone();
-        let survey = Arc::clone(survey);
+        let status = Arc::clone(status);
         self.checking
-            .push(async move { checker.run(&survey).await }.boxed());
+            .push(async move { checker.run(&status).await }.boxed());
     }
 
-    fn start_storing(
-        &mut self,
-        mut next: Record,
-        over: &Rollout,
-        logs_to_keep: Vec<(usize, Pod, ContainerStatus)>,
-    ) {
+    fn start_storing(&mut self, mut next: Record, over: &Rollout, logs_to_keep: Vec<LogToKeep>) {
         let key = WriteKey::of_head(over);
         if !self.attempts.begin(&key) {
             return;
@@ -214,7 +210,7 @@ impl Driver {
         }
     }
 
-    /// Notes how a write went, and returns whether that changes the plan. An error ends the driver.
+    /// Notes how a write went, and returns whether that changes the next step. An error ends the driver.
     fn note_result(&mut self, finished: Finished) -> Result<bool, PortError> {
         let Finished { key, task, result } = finished;
         let remarks = &self.session.remarks;
@@ -248,7 +244,7 @@ impl Driver {
             }
             _ => return Ok(false),
         };
-        if let Some((store, ticket)) = task.and_then(|task| task.admission) {
+        if let Some((store, ticket)) = task.and_then(|task| task.ticket) {
             self.evidence.refusals.push(Refusal {
                 store,
                 ticket,

@@ -10,7 +10,8 @@ use crate::ops::duty::Duty;
 use crate::ops::session::Session;
 use crate::ops::snapshot::{Rollout, Snapshot};
 use crate::port::PortError;
-use crate::rollout::{codec, features};
+use crate::rollout::record::format;
+use crate::rollout::record::format::features;
 
 const LEASE_DURATION: Duration = Duration::from_secs(15);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
@@ -160,7 +161,7 @@ impl Candidate {
             holder: holder.map(str::to_owned),
             renewed: self.session.now(),
             seconds: LEASE_DURATION.as_secs().cast_signed(),
-            features: features::KNOWN.map(str::to_owned).into(),
+            features: features::known().into_iter().map(str::to_owned).collect(),
         };
         let over = over.map(|lease| lease.meta.seen());
         let write = Write::Lease { lease, over };
@@ -170,5 +171,5 @@ impl Candidate {
 
 /// Nothing may be written from a record that this version cannot keep whole, or that may be older than the cluster.
 fn is_drivable(rollout: &Rollout) -> bool {
-    codec::check_writable(&rollout.stored).is_ok() && rollout.survey.is_record_current()
+    format::check_writable(&rollout.stored).is_ok() && rollout.status.is_record_current()
 }

@@ -13,8 +13,8 @@ use crate::fleet::{Blob, Change, Event, Fleet, Labels, labels};
 use crate::ops::error::Error;
 use crate::ops::snapshot::{Link, Rollout, Snapshot};
 use crate::port::{Clock, Feed, PortError, Watcher};
-use crate::rollout::ahead::Freshness;
-use crate::rollout::codec;
+use crate::rollout::engine::Freshness;
+use crate::rollout::record::format;
 
 /// How long a watch gets to show a write that has landed.
 pub const CATCH_UP: Duration = Duration::from_secs(5);
@@ -147,7 +147,7 @@ impl View {
             if in_doubt.iter().all(is_newest) {
                 let mut certain = Snapshot::clone(&snapshot);
                 for rollout in certain.rollouts.values_mut().flatten() {
-                    Arc::make_mut(&mut rollout.survey).rule_out_lag();
+                    rollout.status = Arc::new(rollout.status.without_lag());
                 }
                 return Ok(Arc::new(certain));
             }
@@ -159,7 +159,7 @@ impl View {
     }
 
     async fn read_heads(&self) -> Result<Vec<Blob>, Error> {
-        let is_head: Labels = [(labels::RECORD, codec::HEAD)].into_iter().collect();
+        let is_head: Labels = [(labels::RECORD, format::HEAD)].into_iter().collect();
         // A watch begins with a fresh list.
         let mut events = self.watcher.watch(Feed::Records(is_head.into()));
         match events.next().await.transpose()? {
@@ -172,5 +172,5 @@ impl View {
 }
 
 fn is_in_doubt(rollout: &Rollout) -> bool {
-    matches!(rollout.survey.freshness, Freshness::InDoubt(_))
+    matches!(rollout.status.freshness, Freshness::InDoubt(_))
 }

@@ -106,7 +106,7 @@ impl Observer {
         if !self.snapshot.is_live() {
             return None;
         }
-        let due = [self.snapshot.survey_due(), self.snapshot.lease_due()];
+        let due = [self.snapshot.status_due(), self.snapshot.lease_due()];
         due.into_iter().flatten().min()
     }
 
@@ -206,7 +206,7 @@ impl Observer {
         self.snapshot.link = self.link(now);
         match self.snapshot.link {
             Link::Live => {
-                let is_due = self.snapshot.survey_due().is_some_and(|due| due <= now);
+                let is_due = self.snapshot.status_due().is_some_and(|due| due <= now);
                 self.snapshot.read_rollouts(self.changed || is_due);
                 self.changed = false;
             }

@@ -3,7 +3,7 @@
 use crate::fleet::selector::{Operator, Requirement};
 use crate::fleet::{Selector, labels};
 use crate::port::Feed;
-use crate::rollout::names;
+use crate::rollout::spec::names;
 
 /// The pods of all namespaces, and all else that bears on placement.
 pub const NEIGHBOURS: &[Feed] = &[

@@ -1,10 +1,10 @@
 //! Whether a store's Deployment is as its admission wants it.
 
+use super::adopted::Adopted;
+use super::observed::Observed;
 use crate::fleet::{Deployment, Stamp};
-use crate::rollout::adoption::Lent;
-use crate::rollout::record::{Method, Order, Progress};
-use crate::rollout::site::Site;
-use crate::rollout::watch::{Watch, Written};
+use crate::rollout::record::{Admission, Observations, Written};
+use crate::rollout::spec::Method;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Delivery {
@@ -18,29 +18,37 @@ pub enum Delivery {
     Deleted,
 }
 
-pub fn judge(order: &Order, site: &Site, watch: &mut Watch) -> Delivery {
-    if site.stamp.is_some_and(|stamp| stamp.serial > order.serial) {
+pub fn judge(admission: &Admission, observed: &Observed, seen: &mut Observations) -> Delivery {
+    if observed
+        .stamp
+        .is_some_and(|stamp| stamp.serial > admission.serial)
+    {
         return Delivery::Ahead;
     }
-    if let Some(lent) = site.handed_back(order) {
-        return judge_hand_back(order, site, lent);
+    if let Some(adopted) = observed.handed_back(admission) {
+        return judge_hand_back(admission, observed, adopted);
     }
-    let has_landed = matches!(order.progress, Progress::Done | Progress::Failed);
-    let Some(deployment) = site.deployment else {
-        return match order.aim {
+    let has_landed = admission.progress().has_landed();
+    let Some(deployment) = observed.deployment else {
+        return match admission.release {
             None => Delivery::Written,
             Some(_) if has_landed => Delivery::Deleted,
             Some(_) => Delivery::Unwritten,
         };
     };
-    match site.stamp {
-        Some(stamp) if stamp.serial == order.serial => {
-            judge_stamped(deployment, stamp, site, watch)
+    if let Some(stamp) = observed.stamp {
+        if stamp.serial == admission.serial {
+            return judge_stamped(deployment, stamp, observed, seen);
         }
         // A new object with an old stamp is a sleeping driver's late create.
-        Some(_) if deployment.generation == 1 => Delivery::Unwritten,
-        _ if has_landed => Delivery::Edited,
-        _ => Delivery::Unwritten,
+        if deployment.generation == 1 {
+            return Delivery::Unwritten;
+        }
+    }
+    if has_landed {
+        Delivery::Edited
+    } else {
+        Delivery::Unwritten
     }
 }
 
@@ -48,21 +56,21 @@ pub fn judge(order: &Order, site: &Site, watch: &mut Watch) -> Delivery {
 fn judge_stamped(
     deployment: &Deployment,
     stamp: &Stamp,
-    site: &Site,
-    watch: &mut Watch,
+    observed: &Observed,
+    seen: &mut Observations,
 ) -> Delivery {
     let live = Written {
         generation: stamp.generation,
         spec: deployment.pod_spec,
     };
     if deployment.generation == stamp.generation {
-        watch.written = Some(live);
+        seen.written = Some(live);
         return Delivery::Written;
     }
     if deployment.replicas != 1 {
         return Delivery::Edited;
     }
-    if let Some(written) = watch
+    if let Some(written) = seen
         .written
         .filter(|written| written.generation == stamp.generation)
     {
@@ -73,7 +81,7 @@ fn judge_stamped(
         };
     }
     // Somebody changed it before a driver looked. The controller gives each template its own ReplicaSet, with the stamp.
-    let stamped: Vec<_> = site
+    let stamped: Vec<_> = observed
         .sets
         .iter()
         .filter(|set| set.stamp.as_ref() == Some(stamp))
@@ -83,8 +91,8 @@ fn judge_stamped(
         [only] => {
             let is_settled =
                 deployment.observed_generation >= deployment.generation && only.replicas > 0;
-            if is_settled && site.others().next().is_none() {
-                watch.written = Some(live);
+            if is_settled && observed.old_sets().next().is_none() {
+                seen.written = Some(live);
             }
             Delivery::Written
         }
@@ -93,11 +101,12 @@ fn judge_stamped(
 }
 
 /// Here the write is the deletion of the store's own Deployment, which under surge waits for the other pod.
-fn judge_hand_back(order: &Order, site: &Site, lent: &Lent) -> Delivery {
-    let kills_first = order.method == Method::KillFirst && !lent.barred;
-    let other_pod_works = lent.allowed && lent.pods.iter().any(|pod| pod.is_live() && pod.worked);
-    let may_go = kills_first || !site.own_works() || other_pod_works;
-    if site.deployment.is_some() && may_go {
+fn judge_hand_back(admission: &Admission, observed: &Observed, adopted: &Adopted) -> Delivery {
+    let kills_first = admission.method == Method::KillFirst && !adopted.is_tampered_with;
+    let other_pod_works =
+        adopted.is_allowed && adopted.pods.iter().any(|pod| pod.is_live() && pod.worked);
+    let may_go = kills_first || !observed.own_pod_works() || other_pod_works;
+    if observed.deployment.is_some() && may_go {
         Delivery::Unwritten
     } else {
         Delivery::Written

@@ -7,7 +7,7 @@ use jiff::SignedDuration;
 
 use crate::fleet::pod::{Cause, ContainerStatus};
 use crate::fleet::{Pod, text};
-use crate::rollout::settings::Period;
+use crate::rollout::spec::Period;
 
 /// Each holds a space or a colon, so none can be part of an image's name.
 const HOPELESS_PULLS: [&str; 11] = [

@@ -2,7 +2,7 @@
 
 use crate::fleet::Pod;
 use crate::fleet::pod::{CRASH_LOOP, ContainerState, ContainerStatus, Exit, ExitKind};
-use crate::rollout::watch::Exits;
+use crate::rollout::record::Exits;
 
 /// What has happened to a pod's containers since the last look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,17 +45,21 @@ impl Ends {
                     is_down: true,
                 }
             }
-            // An init container runs again after each reboot, which counts as a restart.
-            _ if runs_once && !last_exit.as_ref().is_some_and(is_bad) => Self {
-                count: 0,
-                last: None,
-                is_down: false,
-            },
-            _ => Self {
-                count: restarts,
-                last: last_exit,
-                is_down: false,
-            },
+            _ => {
+                // An init container runs again after each reboot, which counts as a restart.
+                if runs_once && !last_exit.as_ref().is_some_and(is_bad) {
+                    return Self {
+                        count: 0,
+                        last: None,
+                        is_down: false,
+                    };
+                }
+                Self {
+                    count: restarts,
+                    last: last_exit,
+                    is_down: false,
+                }
+            }
         }
     }
 
@@ -107,7 +111,7 @@ pub fn is_down_after_a_loss(pod: &Pod) -> bool {
 }
 
 /// The container that crashed, as far as one can tell.
-pub fn culprit(pod: &Pod) -> Option<&ContainerStatus> {
+fn culprit(pod: &Pod) -> Option<&ContainerStatus> {
     let has_crashed = |ends: &Ends| ends.count > 0 && !ends.is_lost();
     let crashed = pod
         .containers
@@ -125,14 +129,26 @@ pub fn describe_crash(pod: &Pod) -> String {
         return "restarted".to_owned();
     };
     let ends = Ends::of(container);
+    if ends
+        .last
+        .is_some_and(|exit| exit.kind == ExitKind::OutOfMemory)
+    {
+        return "OOMKilled".to_owned();
+    }
+    if ends.count > 1 {
+        return CRASH_LOOP.to_owned();
+    }
+    if let Some(cause) = container.run_error() {
+        return cause.reason.clone();
+    }
     match ends.last {
-        Some(Exit {
-            kind: ExitKind::OutOfMemory,
-            ..
-        }) => "OOMKilled".to_owned(),
-        _ if ends.count > 1 => CRASH_LOOP.to_owned(),
-        _ if let Some(cause) = container.run_error() => cause.reason.clone(),
         Some(Exit { code, .. }) => format!("restarted after exit code {code}"),
         None => "restarted".to_owned(),
     }
+}
+
+/// The container whose last lines are likeliest to say why a pod failed.
+pub fn container_to_blame(pod: &Pod) -> Option<&ContainerStatus> {
+    let at_fault = pod.fault().map(|(_, container)| container);
+    culprit(pod).or(at_fault).or(pod.containers.first())
 }

@@ -2,10 +2,11 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Case, later};
+use super::case::Case;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Node, Pod, text};
-use crate::rollout::watch::{Interruption, InterruptionKind, Watch};
+use crate::rollout::record::{Interruption, InterruptionKind, Observations};
+use crate::rollout::spec::later;
 
 const REBOOT: &str = "starting again after its node rebooted";
 /// For this long after a node shows a new boot id, a pod that looks untouched may just not have been reported yet.
@@ -24,73 +25,68 @@ pub fn boot_of(node: &Node) -> Option<Fingerprint> {
     (!node.boot_id.is_empty()).then(|| Fingerprint::of(&*node.boot_id))
 }
 
-pub fn note_offline(watch: &mut Watch, now: Timestamp) {
-    watch.offline_since.get_or_insert(now);
+pub fn note_offline(seen: &mut Observations, now: Timestamp) {
+    seen.offline_since.get_or_insert(now);
     // A lost link makes a pod unready too.
-    watch.readiness = None;
-    watch.error_since = None;
+    seen.readiness = None;
+    seen.error_since = None;
 }
 
 /// Notes what has happened to a node that is online, and returns whether its link has been down since the last look.
-pub fn note_node(node: &Node, watch: &mut Watch, now: Timestamp) -> bool {
+pub fn note_node(node: &Node, seen: &mut Observations, now: Timestamp) -> bool {
     let link = Fingerprint::of_time(node.since);
-    let offline_since = watch.offline_since.take();
-    let was_offline = watch.link.replace(link) != Some(link) || offline_since.is_some();
+    let offline_since = seen.offline_since.take();
+    let was_offline = seen.link.replace(link) != Some(link) || offline_since.is_some();
     if was_offline {
-        watch.readiness = None;
-        watch.waiting_since = Some(now);
+        seen.readiness = None;
+        seen.waiting_since = Some(now);
     }
     let Some(boot) = boot_of(node) else {
         return was_offline;
     };
-    if watch
-        .boot
-        .replace(boot)
-        .is_some_and(|before| before != boot)
-    {
+    if seen.boot.replace(boot).is_some_and(|before| before != boot) {
         // A release that brings the machine down must not hide behind the time that it takes to boot.
-        if let Some(since) = offline_since.filter(|_| watch.interruption.is_none()) {
-            watch.interrupted_seconds += now.duration_since(since).as_secs();
+        if let Some(since) = offline_since.filter(|_| seen.interruption.is_none()) {
+            seen.interrupted_seconds += now.duration_since(since).as_secs();
         }
         // The kubelet's report on the pod may have come first.
-        if watch
+        if seen
             .interruption
             .as_ref()
             .is_none_or(|known| known.kind != InterruptionKind::Reboot)
         {
-            begin(watch, InterruptionKind::RebootUnreported, REBOOT, now);
+            begin(seen, InterruptionKind::RebootUnreported, REBOOT, now);
         }
     }
     was_offline
 }
 
 /// Notes that the kubelet has reported on a pod since a reboot, or has lost a container as only a reboot explains.
-pub fn note_reboot(watch: &mut Watch, now: Timestamp) {
-    begin(watch, InterruptionKind::Reboot, REBOOT, now);
+pub fn note_reboot(seen: &mut Observations, now: Timestamp) {
+    begin(seen, InterruptionKind::Reboot, REBOOT, now);
 }
 
 /// Until when a ready pod is not believed.
-pub fn awaits_report(watch: &Watch, now: Timestamp) -> Option<Timestamp> {
-    let unreported = watch
+pub fn awaits_report(seen: &Observations, now: Timestamp) -> Option<Timestamp> {
+    let unreported = seen
         .interruption
         .as_ref()
         .filter(|known| known.kind == InterruptionKind::RebootUnreported)?;
     Some(later(unreported.since, REPORT_DELAY)).filter(|until| now < *until)
 }
 
-pub fn is_rebooting(watch: &Watch) -> bool {
-    watch
-        .interruption
+pub fn is_rebooting(seen: &Observations) -> bool {
+    seen.interruption
         .as_ref()
         .is_some_and(|known| known.kind != InterruptionKind::Shortage)
 }
 
-pub fn begin(watch: &mut Watch, kind: InterruptionKind, reason: &str, now: Timestamp) {
-    let since = watch
+pub fn begin(seen: &mut Observations, kind: InterruptionKind, reason: &str, now: Timestamp) {
+    let since = seen
         .interruption
         .as_ref()
         .map_or(now, |earlier| earlier.since);
-    watch.interruption = Some(Interruption {
+    seen.interruption = Some(Interruption {
         kind,
         since,
         reason: reason.to_owned(),
@@ -98,10 +94,10 @@ pub fn begin(watch: &mut Watch, kind: InterruptionKind, reason: &str, now: Times
 }
 
 /// The deadline starts afresh, since the release has had no chance meanwhile.
-pub fn end(watch: &mut Watch, now: Timestamp) {
-    if let Some(interruption) = watch.interruption.take() {
-        watch.interrupted_seconds += now.duration_since(interruption.since).as_secs();
-        watch.waiting_since = Some(now);
+pub fn end(seen: &mut Observations, now: Timestamp) {
+    if let Some(interruption) = seen.interruption.take() {
+        seen.interrupted_seconds += now.duration_since(interruption.since).as_secs();
+        seen.waiting_since = Some(now);
     }
 }
 
@@ -128,7 +124,7 @@ pub fn shortage(
     case: &Case,
     pod: Option<&Pod>,
     has_lost_a_pod: bool,
-    watch: &Watch,
+    seen: &Observations,
 ) -> Option<String> {
     let is_held_up =
         has_lost_a_pod || pod.is_some_and(|pod| pod.unschedulable.is_some() || has_run(pod));
@@ -142,7 +138,7 @@ pub fn shortage(
         .filter(|words| NO_ROOM.iter().any(|lack| words.contains(lack)))?;
     // The store's own old pod gives its room back as it goes.
     if case
-        .site
+        .observed
         .pods
         .iter()
         .any(|own| own.meta.deleting && !own.ended && own.node.is_some())
@@ -150,7 +146,7 @@ pub fn shortage(
         return None;
     }
     // The first wording that names a pod is kept: other views have not loaded other teams' pods.
-    let known = watch
+    let known = seen
         .interruption
         .as_ref()
         .filter(|known| known.reason.starts_with(ROOM_TAKEN));
@@ -167,14 +163,10 @@ fn has_run(pod: &Pod) -> bool {
 }
 
 fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
-    let is_own = |other: &Pod| {
-        case.site
-            .pods
-            .iter()
-            .any(|own| own.meta.uid == other.meta.uid)
-    };
     let is_here = |other: &&Pod| {
-        other.node.as_ref() == Some(&case.node.name) && !other.ended && !is_own(other)
+        other.node.as_ref() == Some(&case.node.name)
+            && !other.ended
+            && !case.observed.has_pod(other)
     };
     let mut rivals: Vec<&Pod> = case
         .fleet
@@ -186,7 +178,7 @@ fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
     let arrival = |other: &Pod| other.scheduled.max(Some(other.meta.created));
     rivals.sort_by_key(|other| std::cmp::Reverse((arrival(other), &other.meta.name)));
     // The pod fitted when it was admitted, so those that came since took its room. If none did, the newest is likeliest.
-    let admitted = case.site.stamp.map(|stamp| stamp.at);
+    let admitted = case.observed.stamp.map(|stamp| stamp.at);
     let newcomers = rivals
         .iter()
         .take_while(|other| arrival(other) >= admitted)

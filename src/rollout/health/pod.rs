@@ -2,24 +2,15 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::case::{Case, Terms};
 use super::errors::{self, Ending, Error};
 use super::exits::{self, News};
-use super::{Case, Health, Verdict, interruptions, later};
+use super::interruptions;
+use super::verdict::{Health, Verdict};
 use crate::fleet::Pod;
 use crate::fleet::objects::Fingerprint;
-use crate::rollout::settings::Period;
-use crate::rollout::watch::{Crash, Exits, InterruptionKind, Watch};
-
-/// What the store is held to just now.
-#[derive(Clone, Copy)]
-pub struct Terms {
-    pub deadline: Period,
-    pub grace: Period,
-    /// It was admitted to the current release in the current stage, so the next stage rests on it.
-    pub is_proving: bool,
-    pub is_waived: bool,
-    pub must_stay_ready: bool,
-}
+use crate::rollout::record::{Crash, Exits, InterruptionKind, Observations};
+use crate::rollout::spec::later;
 
 /// The pods of one admission.
 #[derive(Default)]
@@ -38,13 +29,13 @@ pub struct Pods<'a> {
 }
 
 /// `Arrived` here means only that the pod is ready. `Starting` and `Doubtful` have yet to be held to the deadline.
-pub fn judge(case: &Case, pods: &Pods, watch: &mut Watch) -> Verdict {
-    let was_offline = interruptions::note_node(case.node, watch, case.now);
+pub fn judge(case: &Case, pods: &Pods, seen: &mut Observations) -> Verdict {
+    let was_offline = interruptions::note_node(case.node, seen, case.now);
     let mut look = Look {
         case,
         terms: case.terms(),
         pods,
-        watch,
+        seen,
         was_offline,
     };
     let news = look.note_pod();
@@ -58,13 +49,13 @@ struct Look<'a> {
     case: &'a Case<'a>,
     terms: Terms,
     pods: &'a Pods<'a>,
-    watch: &'a mut Watch,
+    seen: &'a mut Observations,
     was_offline: bool,
 }
 
 impl Look<'_> {
     fn ready_pod(&self) -> Option<&Pod> {
-        let is_believed = interruptions::awaits_report(self.watch, self.case.now).is_none();
+        let is_believed = interruptions::awaits_report(self.seen, self.case.now).is_none();
         self.pods.live.filter(|pod| pod.ready && is_believed)
     }
 
@@ -74,44 +65,45 @@ impl Look<'_> {
             return News::Nothing;
         };
         let identity = Some(Fingerprint::of(&pod.meta.uid));
-        let is_new = std::mem::replace(&mut self.watch.pod, identity) != identity;
+        let is_new = std::mem::replace(&mut self.seen.pod, identity) != identity;
         if is_new {
-            self.watch.exits = if self.pods.live_is_older {
+            self.seen.exits = if self.pods.live_is_older {
                 exits::count(pod)
             } else {
                 Exits::default()
             };
             self.note_down(self.case.now);
         }
-        let news = exits::take_news(pod, &mut self.watch.exits);
+        let news = exits::take_news(pod, &mut self.seen.exits);
         let is_reported = is_new || news != News::Nothing || !pod.worked;
         let is_lost = news == News::Lost || exits::is_down_after_a_loss(pod);
-        if is_lost || (is_reported && interruptions::is_rebooting(self.watch)) {
-            interruptions::note_reboot(self.watch, self.case.now);
+        if is_lost || (is_reported && interruptions::is_rebooting(self.seen)) {
+            interruptions::note_reboot(self.seen, self.case.now);
         }
         news
     }
 
     /// Begins or ends a shortage. A reboot ends only once the pod is ready, which `note_uptime` sees to.
     fn note_interruption(&mut self, news: News) {
-        let (case, now) = (self.case, self.case.now);
+        let case = self.case;
+        let now = case.now;
         if self.ready_pod().is_some() && news == News::Nothing {
             return;
         }
         if interruptions::by_a_person(case.node, self.pods.live).is_some() {
-            return interruptions::end(self.watch, now);
+            return interruptions::end(self.seen, now);
         }
         let shortage = interruptions::shortage(
             case,
             self.pods.live,
             !self.pods.endings.is_empty(),
-            self.watch,
+            self.seen,
         )
         .or_else(|| self.ended_by_the_store());
         if let Some(reason) = shortage {
-            interruptions::begin(self.watch, InterruptionKind::Shortage, &reason, now);
-        } else if !interruptions::is_rebooting(self.watch) {
-            interruptions::end(self.watch, now);
+            interruptions::begin(self.seen, InterruptionKind::Shortage, &reason, now);
+        } else if !interruptions::is_rebooting(self.seen) {
+            interruptions::end(self.seen, now);
         }
     }
 
@@ -131,11 +123,11 @@ impl Look<'_> {
             return;
         };
         let since = self
-            .watch
+            .seen
             .crash
             .as_ref()
             .map_or(self.case.now, |earlier| earlier.since);
-        self.watch.crash = Some(Crash::new(&reason, since));
+        self.seen.crash = Some(Crash::new(&reason, since));
     }
 
     fn find_crash(&self, news: News) -> Option<String> {
@@ -148,7 +140,7 @@ impl Look<'_> {
         }
         if let Some((reason, due)) = self.interruptions_add_up()
             && due <= self.case.now
-            && self.watch.crash.is_none()
+            && self.seen.crash.is_none()
         {
             return Some(format!(
                 "down for {} in all since its admission, last {reason}",
@@ -163,46 +155,45 @@ impl Look<'_> {
             return Some(exits::describe_crash(pod));
         }
         let has_flapped = self
-            .watch
+            .seen
             .readiness
             .is_some_and(|known| known != Fingerprint::of_time(pod.since));
         // A pod that is unready while its containers are not has only lost its link.
         let has_lost_readiness = if pod.ready {
             has_flapped
         } else {
-            !pod.worked && self.watch.readiness.is_some()
+            !pod.worked && self.seen.readiness.is_some()
         };
-        let is_news =
-            self.terms.must_stay_ready && has_lost_readiness && self.watch.crash.is_none();
+        let is_news = self.terms.must_stay_ready && has_lost_readiness && self.seen.crash.is_none();
         is_news.then(|| "lost readiness during the soak".to_owned())
     }
 
     /// The interruption that is under way, and when it will count against the release: a release can cause them.
     fn interruptions_add_up(&self) -> Option<(&str, Timestamp)> {
         let interruption = self
-            .watch
+            .seen
             .interruption
             .as_ref()
             .filter(|_| self.terms.is_proving)?;
         let left =
-            self.terms.grace.get() - SignedDuration::from_secs(self.watch.interrupted_seconds);
+            self.terms.grace.get() - SignedDuration::from_secs(self.seen.interrupted_seconds);
         Some((&interruption.reason, later(interruption.since, left)))
     }
 
     /// Until when a reboot explains a pod that is down. One that is still down after that has some other trouble.
     fn reboot_excuses_until(&self) -> Option<Timestamp> {
         let reboot = self
-            .watch
+            .seen
             .interruption
             .as_ref()
-            .filter(|_| interruptions::is_rebooting(self.watch))?;
+            .filter(|_| interruptions::is_rebooting(self.seen))?;
         Some(later(reboot.since, self.terms.grace.get()))
     }
 
     fn is_excused(&self) -> bool {
         match self.reboot_excuses_until() {
             Some(until) => self.case.now < until,
-            None => self.watch.interruption.is_some(),
+            None => self.seen.interruption.is_some(),
         }
     }
 
@@ -211,53 +202,53 @@ impl Look<'_> {
         let Some(readiness) = self.ready_pod().map(|pod| Fingerprint::of_time(pod.since)) else {
             return self.note_unready();
         };
-        if news != News::Nothing || self.watch.interruption.is_some() {
+        if news != News::Nothing || self.seen.interruption.is_some() {
             self.note_down(now);
         }
-        interruptions::end(self.watch, now);
-        self.watch.up_since.get_or_insert(now);
-        self.watch.readiness = self.terms.must_stay_ready.then_some(readiness);
-        self.watch.waiting_since = None;
-        self.watch.error_since = None;
-        self.watch.drained = false;
+        interruptions::end(self.seen, now);
+        self.seen.up_since.get_or_insert(now);
+        self.seen.readiness = self.terms.must_stay_ready.then_some(readiness);
+        self.seen.waiting_since = None;
+        self.seen.error_since = None;
+        self.seen.drained = false;
         if self.crash_lapses().is_some_and(|lapses| lapses <= now) {
-            self.watch.crash = None;
+            self.seen.crash = None;
         }
     }
 
     fn note_unready(&mut self) {
         let now = self.case.now;
         let has_only_lost_its_link =
-            self.pods.live.is_some_and(|pod| pod.worked) && self.watch.interruption.is_none();
+            self.pods.live.is_some_and(|pod| pod.worked) && self.seen.interruption.is_none();
         if has_only_lost_its_link {
-            self.watch.readiness = None;
-            self.watch.waiting_since.get_or_insert(now);
+            self.seen.readiness = None;
+            self.seen.waiting_since.get_or_insert(now);
             return;
         }
         // With no driver to see it happen, the control plane's word for when it did is the best that there is.
         let is_plain_relapse =
-            !self.was_offline && self.pods.live.is_some() && self.watch.interruption.is_none();
+            !self.was_offline && self.pods.live.is_some() && self.seen.interruption.is_none();
         let since = self
             .pods
             .unavailable_since
-            .filter(|since| is_plain_relapse && Some(*since) >= self.watch.up_since);
+            .filter(|since| is_plain_relapse && Some(*since) >= self.seen.up_since);
         self.note_down(since.unwrap_or(now).min(now));
     }
 
     fn note_down(&mut self, since: Timestamp) {
-        self.watch.readiness = None;
-        if self.watch.up_since.take().is_some() {
-            self.watch.went_down = true;
-            self.watch.waiting_since = Some(since);
+        self.seen.readiness = None;
+        if self.seen.up_since.take().is_some() {
+            self.seen.went_down = true;
+            self.seen.waiting_since = Some(since);
         }
     }
 
     /// A crash stands until a retry while the next stage rests on the store, and else until it has long been up.
     fn crash_lapses(&self) -> Option<Timestamp> {
         let up_since = self
-            .watch
+            .seen
             .up_since
-            .filter(|_| self.watch.crash.is_some() && !self.terms.is_proving)?;
+            .filter(|_| self.seen.crash.is_some() && !self.terms.is_proving)?;
         Some(later(up_since, self.terms.deadline.get()))
     }
 
@@ -269,7 +260,7 @@ impl Look<'_> {
             self.judge_unready()
         };
         let is_let_go = is_ready && self.terms.is_waived;
-        if let Some(crash) = self.watch.crash.as_ref().filter(|_| !is_let_go) {
+        if let Some(crash) = self.seen.crash.as_ref().filter(|_| !is_let_go) {
             verdict = Verdict::failing(&crash.reason, crash.since);
         }
         let rejection = self.pods.endings.iter().find_map(|ending| match ending {
@@ -286,21 +277,22 @@ impl Look<'_> {
     }
 
     fn judge_unready(&mut self) -> Verdict {
-        let (pod, now) = (self.pods.live, self.case.now);
+        let pod = self.pods.live;
+        let now = self.case.now;
         if let Some(reason) = interruptions::by_a_person(self.case.node, pod) {
             // The deadline begins once the node is open again.
-            self.watch.drained = true;
+            self.seen.drained = true;
             return Verdict::of(Health::Drained(reason));
         }
-        if std::mem::take(&mut self.watch.drained) {
-            self.watch.waiting_since = Some(now);
+        if std::mem::take(&mut self.seen.drained) {
+            self.seen.waiting_since = Some(now);
         }
         let error = match pod {
             Some(pod) => errors::of_pod(pod),
             None => self.pods.refusal.map(errors::of_refusal),
         };
         if let Some(error) = error.as_ref().filter(|error| !error.may_pass) {
-            return Verdict::failing(&error.reason, *self.watch.error_since.get_or_insert(now));
+            return Verdict::failing(&error.reason, *self.seen.error_since.get_or_insert(now));
         }
         if let Some(verdict) = self.judge_interruption() {
             return verdict;
@@ -311,19 +303,19 @@ impl Look<'_> {
         if pod.is_some_and(|pod| {
             pod.has_its_images() && pod.containers.iter().all(|it| it.waiting().is_none())
         }) {
-            self.watch.error_since = None;
+            self.seen.error_since = None;
         }
         Verdict::starting(pod.map_or(self.pods.absence, Pod::holdup))
     }
 
     fn judge_interruption(&self) -> Option<Verdict> {
         let interruption = self
-            .watch
+            .seen
             .interruption
             .as_ref()
             .filter(|_| self.is_excused())?;
         let reason = interruption.reason.clone();
-        let is_reboot = interruptions::is_rebooting(self.watch);
+        let is_reboot = interruptions::is_rebooting(self.seen);
         let health = if is_reboot {
             Health::Rebooting(reason)
         } else {
@@ -333,7 +325,7 @@ impl Look<'_> {
         let dues = [
             counts,
             self.reboot_excuses_until(),
-            interruptions::awaits_report(self.watch, self.case.now),
+            interruptions::awaits_report(self.seen, self.case.now),
         ];
         Some(
             dues.into_iter()
@@ -343,7 +335,7 @@ impl Look<'_> {
     }
 
     fn judge_passing(&mut self, error: Error) -> Verdict {
-        let since = *self.watch.error_since.get_or_insert(self.case.now);
+        let since = *self.seen.error_since.get_or_insert(self.case.now);
         let due = later(since, errors::patience(self.terms.deadline));
         if self.case.now < due {
             return Verdict::of(Health::Doubtful(error.reason)).until(due);

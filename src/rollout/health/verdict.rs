@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::Delivery;
+use super::delivery::Delivery;
 use crate::fleet::text;
-use crate::rollout::watch::Watch;
+use crate::rollout::record::Observations;
 
 const LONGEST_REASON: usize = 300;
 
@@ -26,7 +26,7 @@ pub struct Verdict {
     /// When time alone will change the verdict.
     pub due: Option<Timestamp>,
     /// What to remember for the next verdict.
-    pub watch: Option<Watch>,
+    pub observations: Option<Observations>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -152,9 +152,22 @@ impl Verdict {
         }
     }
 
+    pub fn has_crashed(&self) -> bool {
+        self.observations
+            .as_ref()
+            .is_some_and(|seen| seen.crash.is_some())
+    }
+
+    /// Whether it was up once, and then down or replaced.
+    pub fn went_down(&self) -> bool {
+        self.observations
+            .as_ref()
+            .is_some_and(|seen| seen.went_down)
+    }
+
     /// Since when its pod has been ready without a break, if it runs its target and nothing is wrong.
     pub fn healthy_since(&self) -> Option<Timestamp> {
-        self.watch
+        self.observations
             .as_ref()
             .filter(|_| self.health == Health::Arrived)?
             .up_since

@@ -1,95 +1,114 @@
-//! Adding the details of new stores to the releases that they may get.
+//! `enroll`: adds the details of new stores to the releases that they may get.
 
 use std::collections::BTreeSet;
+use std::iter;
+use std::sync::Arc;
 
-use super::{Edit, Effect, Rejection, list};
+use super::edit::Edit;
+use super::effect::{Effect, list};
+use super::rejection::Rejection;
 use crate::fleet::text;
-use crate::rollout::Name;
-use crate::rollout::inventory::Inventory;
+use crate::rollout::record::{Record, Release};
+use crate::rollout::spec::{Inventory, StoreId};
 
 const MOST_WARNINGS: usize = 5;
 
-impl Edit<'_> {
-    pub(super) fn enroll(&mut self, given: &Inventory) -> Effect {
-        let record = &self.survey.record;
-        // A store that has been admitted keeps its details, or a rollback would not bring back what it ran.
-        let is_fixed = |store: &str| {
-            record
-                .position(store)
-                .is_some_and(|at| record.stores[at].order.is_some())
-        };
-        let mut added = BTreeSet::<Name>::new();
-        let mut kept: Vec<Name> = Vec::new();
-        // A store gets the release before while it waits for its wave, and after a rollback.
-        for release in std::iter::once(&record.release).chain(record.predecessor()) {
-            for store in given
-                .rows
-                .keys()
-                .filter(|store| !release.inventory.agrees(store, given))
-            {
-                if is_fixed(store) && release.inventory.rows.contains_key(store) {
-                    kept.extend(
-                        (release.number == record.release.number).then(|| store.as_str().into()),
-                    );
-                } else if let Some(release) = self.next.release_mut(release.number) {
-                    release.inventory.edit().take_row(store, given);
-                    added.insert(store.as_str().into());
-                }
-            }
-        }
-        let added: Vec<Name> = added.into_iter().collect();
-        let title = match added.len() {
-            0 => "Every store there is enrolled already".to_owned(),
-            count => format!("Enroll {}", text::count(count, "store")),
-        };
-        let mut effect = Effect::new(title, added.clone());
-        let absent: Vec<Name> = added
-            .iter()
-            .filter(|store| self.fleet.nodes.get(store).is_none())
-            .cloned()
-            .collect();
-        effect.note(&absent, "with no node yet");
-        if added.is_empty() && !kept.is_empty() {
-            effect.fall_short(Rejection::Stopped(format!(
-                "the details of {} differ and stay; `start {} --inventory CSV` changes them, as a new release",
-                list(&kept),
-                record.name
-            )));
-        } else {
-            effect.warn(
-                &kept,
-                "whose details differ and stay, as only a new release changes them",
-            );
-        }
-        self.tell_of_missing_details(given, &mut effect);
-        effect
-    }
+pub fn enroll(edit: &mut Edit, given: &Inventory) -> Effect {
+    let record = edit.before;
+    let added = add_rows(edit, given);
+    let mut effect = if added.is_empty() {
+        Effect::titled("Every store there is enrolled already")
+    } else {
+        Effect::new(
+            format!("Enroll {}", text::count(added.len(), "store")),
+            added.clone(),
+        )
+    };
+    let sites = record.sites(edit.fleet);
+    let absent: Vec<StoreId> = added
+        .iter()
+        .filter(|store| sites.of(store).is_none())
+        .cloned()
+        .collect();
+    effect.note(&absent, "with no node yet");
 
-    fn tell_of_missing_details(&self, given: &Inventory, effect: &mut Effect) {
-        let Some(release) = self.next.release_in_force() else {
-            return;
+    let unchanged = differing_rows(&record.release, given)
+        .filter(|store| is_fixed(record, &record.release, store));
+    let unchanged: Vec<StoreId> = unchanged.map(StoreId::from).collect();
+    if added.is_empty() && !unchanged.is_empty() {
+        effect.fall_short(Rejection::Stopped(format!(
+            "the details of {} differ and stay; `start {} --inventory CSV` changes them, as a new release",
+            list(&unchanged),
+            record.name
+        )));
+    } else {
+        effect.warn(
+            &unchanged,
+            "whose details differ and stay, as only a new release changes them",
+        );
+    }
+    tell_of_missing_details(edit, given, &mut effect);
+    effect
+}
+
+/// Returns the stores that got a row.
+fn add_rows(edit: &mut Edit, given: &Inventory) -> Vec<StoreId> {
+    let record = edit.before;
+    let mut added = BTreeSet::new();
+    // A store gets the release before while it waits for its wave, and after a rollback.
+    for release in iter::once(&record.release).chain(record.predecessor()) {
+        let Some(next) = edit.next.find_release_mut(release.number) else {
+            continue;
         };
-        let stores = given
-            .rows
-            .keys()
-            .filter(|store| self.next.position(store).is_some());
-        let mut blocked: Vec<Name> = Vec::new();
-        for node in stores.filter_map(|store| self.fleet.nodes.get(store)) {
-            let Err(why) = release.needs(node, &self.next.namespace) else {
-                continue;
-            };
-            if blocked.len() < MOST_WARNINGS {
-                effect
-                    .warnings
-                    .push(format!("{} is still blocked: {why}", node.name));
-            }
-            blocked.push(node.name.as_str().into());
+        for store in
+            differing_rows(release, given).filter(|store| !is_fixed(record, release, store))
+        {
+            Arc::make_mut(&mut next.spec.inventory).take_row(store, given);
+            added.insert(StoreId::from(store));
         }
-        if !blocked.is_empty() {
-            effect.shortfall = Some(Rejection::NotYet(format!(
-                "the details are not enough for {}",
-                list(&blocked)
-            )));
+    }
+    added.into_iter().collect()
+}
+
+fn differing_rows<'a>(release: &Release, given: &'a Inventory) -> impl Iterator<Item = &'a str> {
+    let stores = given.rows.keys().map(String::as_str);
+    stores.filter(|store| !release.spec.inventory.agrees(store, given))
+}
+
+/// A store that has been admitted keeps its details, or a rollback would not bring back what it ran.
+fn is_fixed(record: &Record, release: &Release, store: &str) -> bool {
+    let was_admitted = record
+        .stores
+        .find(store)
+        .is_some_and(|entry| entry.admission.is_some());
+    was_admitted && release.spec.inventory.rows.contains_key(store)
+}
+
+fn tell_of_missing_details(edit: &Edit, given: &Inventory, effect: &mut Effect) {
+    let Some(release) = edit.next.release_in_force() else {
+        return;
+    };
+    let sites = edit.next.sites(edit.fleet);
+    let stores = given
+        .rows
+        .keys()
+        .filter(|store| edit.next.stores.has(store));
+    let mut blocked = Vec::new();
+    for site in stores.filter_map(|store| sites.of(store)) {
+        let Err(why) = release.spec.needs(&site) else {
+            continue;
+        };
+        if blocked.len() < MOST_WARNINGS {
+            effect
+                .warnings
+                .push(format!("{} is still blocked: {why}", site.store()));
         }
+        blocked.push(StoreId::from(&site));
+    }
+    if !blocked.is_empty() {
+        effect.shortfall = Some(Rejection::NotYet(format!(
+            "the details are not enough for {}",
+            list(&blocked)
+        )));
     }
 }

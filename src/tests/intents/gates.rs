@@ -1,10 +1,10 @@
 //! Which gates hold for stores that are promoted by name, and what force says that it passes.
 
 use super::*;
-use crate::ops::follow::next_step::{Command, NextStep};
-use crate::rollout::Phase;
-use crate::rollout::checks::Findings;
+use crate::rollout::engine::{CheckResults, Phase};
+use crate::rollout::intent;
 use crate::rollout::record::Checked;
+use crate::rollout::status::next_step::{Command, NextStep};
 
 enum Checks {
     NotRun,
@@ -15,40 +15,45 @@ enum Checks {
 /// Tries an intent on a release that has a check.
 fn ask(world: &World, intent: Intent, checks: Checks) -> Result<Effect, Rejection> {
     let mut record = record(world);
-    record.release.settings.policy.checks = vec!["errors > 0".to_owned()];
+    record.release.spec.settings.policy.checks = vec!["errors > 0".to_owned()];
     let failure = matches!(checks, Checks::Fail).then(|| "the check fails".to_owned());
     let checked = Checked {
         stage: record.stage,
         at: world.now,
         failure,
     };
-    let findings = Findings {
-        release: 2,
+    let findings = CheckResults {
+        release: ReleaseNumber(2),
         checked,
         stores: Some(Vec::new()),
     };
     let request = Request {
         rollout: ROLLOUT.into(),
-        release: Some(2),
+        release: Some(ReleaseNumber(2)),
         intent,
         reason: Some("why".into()),
         by: "sre".into(),
-        findings: (!matches!(checks, Checks::NotRun)).then_some(findings),
+        check_results: (!matches!(checks, Checks::NotRun)).then_some(findings),
     };
-    rollout::apply(Some(&record), &world.fleet, &request, world.now).map(|applied| applied.effect)
+    intent::apply(Some(&record), &world.fleet, &request, world.now).map(|applied| applied.effect)
 }
 
 #[test]
 fn a_failing_or_unrun_check_holds_for_named_stores_whatever_gate_stands_in_front_of_it() {
-    let mut before_the_first_stage = planned(Overrides::default());
+    let mut before_the_first_stage = planned(SettingsPatch::default());
     run(&mut before_the_first_stage, by_name(&[4]));
     let mut soaking = planned(with_a_soak());
-    command(&mut soaking, to(1)).is(DONE, "");
-    let mut unproven = at_stage(1);
+    command(&mut soaking, to(Stage(1))).is(DONE, "");
+    let mut unproven = at_stage(Stage(1));
     set_cordoned(&mut unproven, &[2, 3], true);
-    command(&mut unproven, to(2)).is(NOT_YET, "");
+    command(&mut unproven, to(Stage(2))).is(NOT_YET, "");
 
-    for world in [&before_the_first_stage, &at_stage(1), &soaking, &unproven] {
+    for world in [
+        &before_the_first_stage,
+        &at_stage(Stage(1)),
+        &soaking,
+        &unproven,
+    ] {
         let refusal = |checks| Ending::refused(&ask(world, by_name(&[5]), checks).unwrap_err());
         refusal(Checks::Fail).is(NOT_YET, "the check fails");
         refusal(Checks::NotRun).is(NOT_YET, "the checks have yet to pass");
@@ -65,11 +70,11 @@ fn a_failing_or_unrun_check_holds_for_named_stores_whatever_gate_stands_in_front
             "it passes a closed gate: the check fails"
         );
     }
-    let first_stage = ask(&before_the_first_stage, to(1), Checks::Fail).unwrap_err();
+    let first_stage = ask(&before_the_first_stage, to(Stage(1)), Checks::Fail).unwrap_err();
     Ending::refused(&first_stage).is(NOT_YET, "the check fails");
     assert!(
         ask(
-            &planned(Overrides::default()),
+            &planned(SettingsPatch::default()),
             by_name(&[5]),
             Checks::NotRun
         )
@@ -81,12 +86,12 @@ fn a_failing_or_unrun_check_holds_for_named_stores_whatever_gate_stands_in_front
 #[test]
 fn named_stores_say_that_they_pass_a_soak_or_an_unproven_wave() {
     let mut world = planned(with_a_soak());
-    command(&mut world, to(1)).is(DONE, "");
+    command(&mut world, to(Stage(1))).is(DONE, "");
     command(&mut world, by_name(&[5])).is(DONE, "it passes a closed gate: stage 1 soaks until");
 
-    let mut world = planned(Overrides::default());
+    let mut world = planned(SettingsPatch::default());
     set_cordoned(&mut world, &[1], true);
-    command(&mut world, to(1)).is(NOT_YET, "");
+    command(&mut world, to(Stage(1))).is(NOT_YET, "");
     command(&mut world, by_name(&[5])).is(
         DONE,
         "it passes a closed gate: no store of wave 1 is updated",
@@ -95,14 +100,14 @@ fn named_stores_say_that_they_pass_a_soak_or_an_unproven_wave() {
 
 #[test]
 fn a_forced_resume_names_every_store_that_it_lets_go() {
-    let mut world = installed(30, Overrides::default());
-    let pace = Overrides {
+    let mut world = installed(30, SettingsPatch::default());
+    let pace = SettingsPatch {
         stages: "20,all".parse().ok(),
         max_in_flight: "8".parse().ok(),
-        ..Overrides::default()
+        ..SettingsPatch::default()
     };
     run(&mut world, start("2-crash", pace));
-    command(&mut world, to(2)).is(STOPPED, "halted");
+    command(&mut world, to(Stage(2))).is(STOPPED, "halted");
     let ending = command(&mut world, Intent::Resume { force: true });
     let names_in = |what: &str| {
         let line = ending
@@ -125,20 +130,20 @@ fn a_forced_resume_names_every_store_that_it_lets_go() {
 
 #[test]
 fn a_tag_that_has_moved_holds_every_promotion_until_one_is_forced() {
-    let mut moved = at_stage(1);
+    let mut moved = at_stage(Stage(1));
     moved.push_again("pos:2");
-    command(&mut moved, to(2)).is(NOT_YET, "pos:2 was pushed again");
-    for promotion in [to(2), to(3), by_name(&[5])] {
+    command(&mut moved, to(Stage(2))).is(NOT_YET, "pos:2 was pushed again");
+    for promotion in [to(Stage(2)), to(Stage(3)), by_name(&[5])] {
         command(&mut moved, promotion).is(NOT_YET, "pos:2 was pushed again");
     }
     assert_eq!(
-        NextStep::find(&survey(&moved), false).command,
+        NextStep::find(&status(&moved), false).command,
         Command::StartDigest
     );
 
     for target in [
-        Target::Stage(2),
-        Target::Stage(3),
+        Target::Stage(Stage(2)),
+        Target::Stage(Stage(3)),
         Target::Stores(stores(&[2])),
         Target::Stores(stores(&[5])),
     ] {
@@ -148,26 +153,26 @@ fn a_tag_that_has_moved_holds_every_promotion_until_one_is_forced() {
             force: true,
         };
         command(&mut world, forced).is(DONE, "it passes a closed gate: pos:2 was pushed again");
-        command(&mut world, to(3)).is(DONE, "");
+        command(&mut world, to(Stage(3))).is(DONE, "");
     }
 }
 
 #[test]
 fn the_last_stage_waits_for_its_minimum_uptime_but_not_for_a_longer_soak() {
-    let soak = |period: &str| Amendments {
+    let soak = |period: &str| PolicyPatch {
         soak: period.parse().ok(),
-        ..Amendments::default()
+        ..PolicyPatch::default()
     };
     for (policy, phase) in [
         (soak("off"), Phase::Complete),
         (soak("10s"), Phase::Complete),
         (soak("1h"), Phase::Waiting),
     ] {
-        let mut world = planned(Overrides {
+        let mut world = planned(SettingsPatch {
             policy,
-            ..Overrides::default()
+            ..SettingsPatch::default()
         });
-        command(&mut world, to(3)).is(DONE, "");
-        assert_eq!(survey(&world).phase, phase);
+        command(&mut world, to(Stage(3))).is(DONE, "");
+        assert_eq!(status(&world).phase, phase);
     }
 }

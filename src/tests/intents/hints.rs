@@ -1,7 +1,7 @@
 //! Following the advice that ends a command cures the case.
 
 use super::*;
-use crate::ops::follow::next_step::{Command, NextStep};
+use crate::rollout::status::next_step::{Command, NextStep};
 
 /// Runs the advised command, which must be this one.
 #[track_caller]
@@ -9,7 +9,7 @@ fn follow(world: &mut World, expected: Command) {
     let NextStep {
         why,
         command: advised,
-    } = NextStep::find(&survey(world), false);
+    } = NextStep::find(&status(world), false);
     assert_eq!(advised, expected, "{why}");
     let ending = match advised {
         Command::Promote(stage) => command(world, to(stage)),
@@ -32,17 +32,17 @@ fn follow(world: &mut World, expected: Command) {
 }
 
 fn advised(world: &World) -> Command {
-    NextStep::find(&survey(world), false).command
+    NextStep::find(&status(world), false).command
 }
 
 #[test]
 fn a_deleted_deployment_is_put_back_in_every_phase() {
-    let mut rolled_back = at_stage(2);
+    let mut rolled_back = at_stage(Stage(2));
     command(&mut rolled_back, Intent::RollBackRelease).is(DONE, "");
     for before in [
-        planned(Overrides::default()),
-        at_stage(1),
-        at_stage(3),
+        planned(SettingsPatch::default()),
+        at_stage(Stage(1)),
+        at_stage(Stage(3)),
         rolled_back,
     ] {
         for number in [1, 6] {
@@ -58,20 +58,23 @@ fn a_deleted_deployment_is_put_back_in_every_phase() {
 fn promoting_a_store_whose_deployment_was_deleted_gives_it_one() {
     for stage in [1, 3] {
         for number in [1, 6] {
-            let mut world = at_stage(stage);
+            let mut world = at_stage(Stage(stage));
             delete_deployment(&mut world, number);
             command(&mut world, by_name(&[number]))
                 .is(DONE, "whose Deployment was deleted, to get a new one");
-            assert_eq!(survey(&world).stores[number - 1].running, Some(2));
+            assert_eq!(
+                status(&world).stores[number - 1].running,
+                Some(ReleaseNumber(2))
+            );
         }
     }
 }
 
 #[test]
 fn a_wave_that_proves_nothing_is_told_what_it_lacks() {
-    let mut world = planned(Overrides::default());
+    let mut world = planned(SettingsPatch::default());
     run(&mut world, Intent::Hold(stores(&[1])));
-    run(&mut world, to(1));
+    run(&mut world, to(Stage(1)));
     follow(&mut world, Command::Unhold(stores(&[1])));
     follow(&mut world, Command::RunOnce);
 
@@ -79,15 +82,15 @@ fn a_wave_that_proves_nothing_is_told_what_it_lacks() {
     follow(&mut world, Command::PromoteStores(stores(&[1])));
 
     set_cordoned(&mut world, &[2, 3], true);
-    command(&mut world, to(2)).is(NOT_YET, "");
+    command(&mut world, to(Stage(2))).is(NOT_YET, "");
     assert!(
-        NextStep::find(&survey(&world), false)
+        NextStep::find(&status(&world), false)
             .why
             .contains("store-0002, store-0003 (blocked: the node is cordoned")
     );
     set_cordoned(&mut world, &[2, 3], false);
     follow(&mut world, Command::RunOnce);
-    follow(&mut world, Command::Promote(3));
+    follow(&mut world, Command::Promote(Stage(3)));
     assert_eq!(
         (running(&world).as_str(), advised(&world)),
         ("2 2 2 2 2 2", Command::StartImage)
@@ -96,9 +99,9 @@ fn a_wave_that_proves_nothing_is_told_what_it_lacks() {
 
 #[test]
 fn a_rollback_is_advised_to_its_end() {
-    let mut world = at_stage(1);
+    let mut world = at_stage(Stage(1));
     world.set_crashing(&store(3), "2", true);
-    command(&mut world, to(2)).is(STOPPED, "halted");
+    command(&mut world, to(Stage(2))).is(STOPPED, "halted");
     run(&mut world, Intent::Hold(stores(&[1])));
     follow(&mut world, Command::Rollback);
     follow(&mut world, Command::Unhold(stores(&[1])));
@@ -111,7 +114,7 @@ fn a_rollback_is_advised_to_its_end() {
 
 #[test]
 fn a_store_that_fails_on_its_way_back_is_retried() {
-    let mut world = at_stage(1);
+    let mut world = at_stage(Stage(1));
     world.set_crashing(&store(1), "1", true);
     command(&mut world, Intent::RollBackRelease)
         .is(STOPPED, "has not come up everywhere: store-0001");
@@ -124,7 +127,7 @@ fn a_store_that_fails_on_its_way_back_is_retried() {
 
 #[test]
 fn a_resume_is_advised_only_where_it_is_accepted() {
-    let mut world = at_stage(1);
+    let mut world = at_stage(Stage(1));
     run(&mut world, Intent::Pause);
     follow(&mut world, Command::Resume);
     run(&mut world, Intent::Pause);
@@ -136,7 +139,7 @@ fn a_resume_is_advised_only_where_it_is_accepted() {
 
 #[test]
 fn a_prune_is_advised_only_for_stores_that_it_would_forget() {
-    let mut world = at_stage(3);
+    let mut world = at_stage(Stage(3));
     let node = world.fleet.nodes.get(&store(6)).unwrap().clone();
     world.fleet.apply(Event::Node(Change::Gone(node)));
     assert_eq!(advised(&world), Command::Prune);

@@ -3,26 +3,28 @@
 mod exit_codes;
 mod gates;
 mod hints;
+mod pressure;
 mod restores;
 mod rollbacks;
+mod short_waves;
 
 use jiff::Timestamp;
 
 use crate::demo::{self, ROLLOUT};
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Write};
-use crate::ops::follow::Awaited;
-use crate::rollout::policy::Amendments;
-use crate::rollout::record::{BrakeKind, Course, Record};
-use crate::rollout::settings::{Overrides, Strategy};
-use crate::rollout::{self, Effect, Intent, Name, Rejection, Request, Start, Survey, Target};
+use crate::fleet::{Change, Event, ReleaseNumber, Write};
+use crate::rollout::intent;
+use crate::rollout::intent::{Effect, Intent, Rejection, Request, Start, Target};
+use crate::rollout::record::{BrakeKind, Course, Pull, PullState, Record, format};
+use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage, StoreId, Strategy, names};
+use crate::rollout::status::{Awaited, Status};
 use crate::sim::World;
 
 fn record(world: &World) -> Record {
     demo::record(world).unwrap().unwrap()
 }
 
-fn store(number: usize) -> Name {
+fn store(number: usize) -> StoreId {
     World::store_name(number).into()
 }
 
@@ -39,44 +41,44 @@ fn effect(world: &World, intent: Intent) -> Effect {
         intent,
         reason: None,
         by,
-        findings: None,
+        check_results: None,
     };
-    rollout::apply(Some(&record), &world.fleet, &request, world.now)
+    intent::apply(Some(&record), &world.fleet, &request, world.now)
         .unwrap()
         .effect
 }
 
-fn start(tag: &str, overrides: Overrides) -> Intent {
+fn start(tag: &str, settings: SettingsPatch) -> Intent {
     let (namespace, images) = ("retail".into(), vec![format!("pos:{tag}")]);
     Intent::Start(Box::new(Start {
         namespace,
         images,
-        overrides,
+        settings,
         replace: true,
         ..Start::default()
     }))
 }
 
-fn to(stage: usize) -> Intent {
+fn to(stage: Stage) -> Intent {
     Intent::Promote {
         target: Target::Stage(stage),
         force: false,
     }
 }
 
-fn installed(stores: usize, overrides: Overrides) -> World {
+fn installed(stores: usize, settings: SettingsPatch) -> World {
     let mut world = World::new(stores, 1, Timestamp::UNIX_EPOCH);
     run(
         &mut world,
         start(
             "1",
-            Overrides {
+            SettingsPatch {
                 stages: "1,3,6,all".parse().ok(),
-                ..overrides
+                ..settings
             },
         ),
     );
-    let last = record(&world).waves;
+    let last = record(&world).last_stage;
     run(&mut world, to(last));
     world
 }
@@ -114,8 +116,8 @@ impl Ending {
     }
 }
 
-fn survey(world: &World) -> Survey {
-    Survey::take(&record(world), &world.fleet, world.now)
+fn status(world: &World) -> Status {
+    Status::of(&record(world), &world.fleet, world.now)
 }
 
 /// Records an intent and waits for its work, as a command does.
@@ -126,7 +128,7 @@ fn command(world: &mut World, intent: Intent) -> Ending {
 fn command_with(
     world: &mut World,
     intent: Intent,
-    after: fn(&Intent, &[Name]) -> Option<Awaited>,
+    after: fn(&Intent, &[StoreId]) -> Option<Awaited>,
 ) -> Ending {
     // No two commands run in the same instant.
     world.advance_to(world.now + jiff::SignedDuration::from_secs(1));
@@ -158,7 +160,7 @@ fn command_with(
 fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
     let release = record(world).release.number;
     for _ in 0..100 {
-        let before = survey(world);
+        let before = status(world);
         let verdict = awaited.verdict(&before, release);
         if verdict.is_some() && before.is_record_current() && before.record != record(world) {
             demo::store(world, before.record.clone()).unwrap();
@@ -173,18 +175,18 @@ fn wait_for(world: &mut World, awaited: &Awaited) -> Ending {
             Some(Err(why)) => return Ending::refused(&why),
             None => demo::drive(world).unwrap(),
         }
-        let after = survey(world);
+        let after = status(world);
         if awaited.verdict(&after, release).is_none() {
             world.advance_to(after.due.unwrap_or(world.now));
         }
     }
     panic!(
         "it waits for ever for {}",
-        awaited.waiting_for(&survey(world))
+        awaited.waiting_for(&status(world))
     );
 }
 
-fn stores(numbers: &[usize]) -> Vec<Name> {
+fn stores(numbers: &[usize]) -> Vec<StoreId> {
     numbers.iter().copied().map(store).collect()
 }
 
@@ -196,13 +198,13 @@ fn by_name(numbers: &[usize]) -> Intent {
 }
 
 /// Release 1 is complete and release 2 is planned, with the waves 1, 2 to 3, and 4 to 6.
-fn planned(overrides: Overrides) -> World {
+fn planned(settings: SettingsPatch) -> World {
     let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
     let Intent::Start(mut first) = start(
         "1",
-        Overrides {
+        SettingsPatch {
             stages: "1,3,all".parse().ok(),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         },
     ) else {
         unreachable!()
@@ -211,24 +213,24 @@ fn planned(overrides: Overrides) -> World {
         .map(|wave| wave.parse().unwrap())
         .into();
     run(&mut world, Intent::Start(first));
-    command(&mut world, to(3)).is(DONE, "");
-    run(&mut world, start("2", overrides));
+    command(&mut world, to(Stage(3))).is(DONE, "");
+    run(&mut world, start("2", settings));
     world
 }
 
-fn with_a_soak() -> Overrides {
-    Overrides {
-        policy: Amendments {
+fn with_a_soak() -> SettingsPatch {
+    SettingsPatch {
+        policy: PolicyPatch {
             soak: "1h".parse().ok(),
-            ..Amendments::default()
+            ..PolicyPatch::default()
         },
-        ..Overrides::default()
+        ..SettingsPatch::default()
     }
 }
 
 /// The same, with release 2 promoted to this stage.
-fn at_stage(stage: usize) -> World {
-    let mut world = planned(Overrides::default());
+fn at_stage(stage: Stage) -> World {
+    let mut world = planned(SettingsPatch::default());
     command(&mut world, to(stage)).is(DONE, "");
     world
 }
@@ -240,7 +242,7 @@ fn set_cordoned(world: &mut World, numbers: &[usize], cordoned: bool) {
 }
 
 fn delete_deployment(world: &mut World, number: usize) {
-    let name = rollout::names::deployment(ROLLOUT, &store(number));
+    let name = names::deployment(ROLLOUT, &store(number));
     let meta = world.fleet.deployments.get(&name).unwrap().meta.clone();
     world
         .write(&Write::delete(Kind::Deployment, &meta))
@@ -250,8 +252,9 @@ fn delete_deployment(world: &mut World, number: usize) {
 
 /// The release that serves each store, such as `2 1 -`.
 fn running(world: &World) -> String {
-    let word = |number: Option<u32>| number.map_or("-".to_owned(), |number| number.to_string());
-    survey(world)
+    let word =
+        |number: Option<ReleaseNumber>| number.map_or("-".to_owned(), |number| number.to_string());
+    status(world)
         .stores
         .iter()
         .map(|store| word(store.running))
@@ -267,30 +270,35 @@ fn wave_sizes(world: &World) -> Vec<usize> {
             .iter()
             .filter(|entry| world.fleet.nodes.get(&entry.name).is_some())
     };
-    (1..=record.waves)
+    record
+        .stages()
         .map(|wave| present().filter(|entry| entry.wave == wave).count())
         .collect()
 }
 
 #[test]
 fn a_stage_keeps_its_size_when_the_canary_closes_and_when_a_pilot_grows() {
-    let mut world = installed(2, Overrides::default());
+    let mut world = installed(2, SettingsPatch::default());
     assert_eq!(wave_sizes(&world), [1, 1]);
     (3..=12).for_each(|number| world.open_store(number));
-    run(&mut world, start("2", Overrides::default()));
+    run(&mut world, start("2", SettingsPatch::default()));
     assert_eq!(wave_sizes(&world), [1, 2, 3, 6]);
 
     let before = record(&world);
-    let canary = before.stores.iter().find(|entry| entry.wave == 1).unwrap();
+    let canary = before
+        .stores
+        .iter()
+        .find(|entry| entry.wave == Stage(1))
+        .unwrap();
     let node = world.fleet.nodes.get(&canary.name).unwrap().clone();
     world.fleet.apply(Event::Node(Change::Gone(node)));
-    run(&mut world, start("3", Overrides::default()));
+    run(&mut world, start("3", SettingsPatch::default()));
     assert_eq!(wave_sizes(&world), [1, 2, 3, 5]);
     let middle = |record: &Record| {
         record
             .stores
             .iter()
-            .map(|entry| matches!(entry.wave, 2 | 3))
+            .map(|entry| matches!(entry.wave, Stage(2) | Stage(3)))
             .collect::<Vec<_>>()
     };
     assert_eq!(middle(&record(&world)), middle(&before));
@@ -301,9 +309,9 @@ fn a_store_that_was_named_for_last_does_not_become_the_canary() {
     let mut world = World::new(6, 1, Timestamp::UNIX_EPOCH);
     let Intent::Start(mut first) = start(
         "1",
-        Overrides {
+        SettingsPatch {
             stages: "1,100%,all".parse().ok(),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         },
     ) else {
         unreachable!()
@@ -314,30 +322,30 @@ fn a_store_that_was_named_for_last_does_not_become_the_canary() {
     run(&mut world, Intent::Start(first));
     let node = world.fleet.nodes.get(&store(1)).unwrap().clone();
     world.fleet.apply(Event::Node(Change::Gone(node)));
-    run(&mut world, start("2", Overrides::default()));
+    run(&mut world, start("2", SettingsPatch::default()));
     assert_eq!(
         (
             wave_sizes(&world),
             record(&world).stores.last().unwrap().wave
         ),
-        (vec![1, 3, 1], 3)
+        (vec![1, 3, 1], Stage(3))
     );
 }
 
 #[test]
 fn a_paused_retry_does_not_take_a_store_off_a_release_that_has_completed() {
-    let mut world = installed(3, Overrides::default());
+    let mut world = installed(3, SettingsPatch::default());
     run(
         &mut world,
         start(
             "2",
-            Overrides {
+            SettingsPatch {
                 stages: "all".parse().ok(),
-                ..Overrides::default()
+                ..SettingsPatch::default()
             },
         ),
     );
-    run(&mut world, to(1));
+    run(&mut world, to(Stage(1)));
     world.set_crashing(&store(1), "2", true);
     demo::drive(&mut world).unwrap();
     demo::request(&mut world, Intent::Retry(None)).unwrap();
@@ -345,16 +353,16 @@ fn a_paused_retry_does_not_take_a_store_off_a_release_that_has_completed() {
     let record = record(&world);
     assert_eq!(
         (record.stores[0].course, record.target(&record.stores[0])),
-        (Course::WithWave, Some(2))
+        (Course::WithWave, Some(ReleaseNumber(2)))
     );
 }
 
 #[test]
 fn a_promotion_and_a_resume_count_the_stores_that_an_earlier_goal_will_reach() {
-    let mut world = installed(12, Overrides::default());
-    run(&mut world, start("2", Overrides::default()));
-    demo::request(&mut world, to(4)).unwrap();
-    let promotion = effect(&world, to(2));
+    let mut world = installed(12, SettingsPatch::default());
+    run(&mut world, start("2", SettingsPatch::default()));
+    demo::request(&mut world, to(Stage(4))).unwrap();
+    let promotion = effect(&world, to(Stage(2)));
     assert_eq!(
         (
             promotion.stores.len(),
@@ -373,89 +381,92 @@ fn a_promotion_and_a_resume_count_the_stores_that_an_earlier_goal_will_reach() {
 fn retrying_a_catch_up_does_not_release_the_store() {
     let mut world = installed(
         12,
-        Overrides {
+        SettingsPatch {
             strategy: Some(Strategy::KillFirst),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         },
     );
     let late = record(&world)
         .stores
         .iter()
-        .rfind(|entry| entry.wave == 4)
+        .rfind(|entry| entry.wave == Stage(4))
         .unwrap()
         .name
         .clone();
     world.set_online(&late, false);
-    run(&mut world, start("2", Overrides::default()));
-    command(&mut world, to(4)).is(DONE, "");
-    run(&mut world, start("3", Overrides::default()));
+    run(&mut world, start("2", SettingsPatch::default()));
+    command(&mut world, to(Stage(4))).is(DONE, "");
+    run(&mut world, start("3", SettingsPatch::default()));
     let mut record = record(&world);
-    let at = record.position(&late).unwrap();
-    let state = rollout::record::Fetch::Failed("ErrImagePull".into());
-    record.stores[at].pull = Some(rollout::record::Pull {
-        release: 2,
-        serial: 1,
+    let at = record.stores.position(&late).unwrap();
+    let state = PullState::Failed("ErrImagePull".into());
+    record.stores.find_mut(&late).unwrap().pull = Some(Pull {
+        release: ReleaseNumber(2),
+        sequence: 1,
         since: world.now,
-        faulted: None,
+        error_since: None,
         state,
     });
     world.set_online(&late, true);
     let (rollout, intent) = (ROLLOUT.into(), Intent::Retry(None));
     let request = Request {
         rollout,
-        release: Some(3),
+        release: Some(ReleaseNumber(3)),
         intent,
         reason: None,
         by: "sre".into(),
-        findings: None,
+        check_results: None,
     };
-    let next = rollout::apply(Some(&record), &world.fleet, &request, world.now)
+    let next = intent::apply(Some(&record), &world.fleet, &request, world.now)
         .unwrap()
         .next
         .unwrap();
     assert_eq!(
         (next.stores[at].course, next.target(&next.stores[at])),
-        (Course::WithWave, Some(2))
+        (Course::WithWave, Some(ReleaseNumber(2)))
     );
 }
 
 #[test]
 fn a_pause_holds_up_retries_under_a_halt_and_a_waived_store_is_retried_without_one() {
-    let mut world = installed(12, Overrides::default());
+    let mut world = installed(12, SettingsPatch::default());
     world.set_crashing(&store(5), "2", true);
     run(
         &mut world,
         start(
             "2",
-            Overrides {
+            SettingsPatch {
                 stages: "all".parse().ok(),
-                ..Overrides::default()
+                ..SettingsPatch::default()
             },
         ),
     );
-    run(&mut world, to(1));
+    run(&mut world, to(Stage(1)));
     assert_eq!(
         record(&world).brake.map(|brake| brake.kind),
         Some(BrakeKind::Halted)
     );
-    let serial = |world: &World| record(world).stores[4].order.as_ref().unwrap().serial;
+    let serial = |world: &World| record(world).stores[4].admission.as_ref().unwrap().serial;
     let before = serial(&world);
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     run(&mut world, Intent::Pause);
     assert_eq!(serial(&world), before);
     run(&mut world, Intent::Retry(None));
-    assert_eq!(serial(&world), before + 1);
+    assert_eq!(serial(&world), before.next());
 
     demo::request(&mut world, Intent::Resume { force: true }).unwrap();
     demo::request(&mut world, Intent::Retry(None)).unwrap();
     assert_eq!(record(&world).brake, None);
     demo::drive(&mut world).unwrap();
-    assert_eq!((serial(&world), record(&world).failed()), (before + 2, 1));
+    assert_eq!(
+        (serial(&world), record(&world).failed()),
+        (before.next().next(), 1)
+    );
 }
 
 #[test]
 fn lifting_a_hold_says_so_when_it_removes_the_workload() {
-    let mut world = installed(3, Overrides::default());
+    let mut world = installed(3, SettingsPatch::default());
     run(&mut world, Intent::Hold(vec![store(1)]));
     run(&mut world, Intent::RollBackRelease);
     assert!(effect(&world, Intent::Unhold(None)).warnings[0].contains("REMOVES the workload"));

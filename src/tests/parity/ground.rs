@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use harness::{Outage, User, store};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::cluster::Cluster;
 use crate::port::{Access, Ports};
 use crate::sim::{Sim, World};
-use harness::{Outage, User, store};
 
 pub struct Ground<'a> {
     /// Nothing else happens on these meanwhile.

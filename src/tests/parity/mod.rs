@@ -5,10 +5,10 @@ mod ground;
 mod releases;
 mod scenario;
 
+use harness::{Cluster, Options};
 use jiff::SignedDuration;
 
 use self::ground::Ground;
-use harness::{Cluster, Options};
 
 /// Scenarios that follow one another on the same stores.
 #[derive(Clone, Copy)]

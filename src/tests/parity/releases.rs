@@ -8,9 +8,10 @@ use super::scenario::{PATIENCE, Scenario};
 use crate::ops::Snapshot;
 use crate::ops::removal::Removal;
 use crate::ops::remove::remove;
+use crate::rollout::engine::State;
 use crate::rollout::health::Fault;
-use crate::rollout::settings::{Overrides, Strategy};
-use crate::rollout::{Intent, State};
+use crate::rollout::intent::Intent;
+use crate::rollout::spec::{SettingsPatch, Stage, Strategy};
 
 pub async fn that_never_come_up(ground: &Ground<'_>) {
     a_delete_takes_what_a_driver_made_after_it_was_worked_out(ground).await;
@@ -48,8 +49,8 @@ async fn a_delete_takes_what_a_driver_made_after_it_was_worked_out(ground: &Grou
 
 async fn a_crashing_surge_keeps_the_old_pod(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "surge", Strategy::Surge).await;
-    scenario.start("2-crash", Overrides::default()).await;
-    scenario.promote(2).await;
+    scenario.start("2-crash", SettingsPatch::default()).await;
+    scenario.promote(Stage(2)).await;
     assert_eq!(
         scenario.outcome(),
         ["1 2-crash > failing Some(1)", "1 > waiting Some(1)"]
@@ -63,11 +64,11 @@ async fn a_crashing_surge_keeps_the_old_pod(ground: &Ground<'_>) {
 
 async fn kill_first_survives_a_bad_tag_and_is_repaired_after_a_crash(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "kill", Strategy::KillFirst).await;
-    scenario.start("2-nopull", Overrides::default()).await;
-    scenario.promote(1).await;
+    scenario.start("2-nopull", SettingsPatch::default()).await;
+    scenario.promote(Stage(1)).await;
     assert_eq!(scenario.outcome()[0], "1 > failing Some(1)");
-    scenario.start("3-crash", Overrides::default()).await;
-    scenario.promote(1).await;
+    scenario.start("3-crash", SettingsPatch::default()).await;
+    scenario.promote(Stage(1)).await;
     assert_eq!(scenario.outcome()[0], "1 3-crash 1 > failing Some(1)");
 }
 
@@ -75,13 +76,15 @@ async fn a_rejected_pod_is_reverted(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "sysctl", Strategy::KillFirst).await;
     let sysctls = json!([{"name": "net.core.somaxconn", "value": "1024"}]);
     let spec = json!({"containers": [{"name": "app"}], "securityContext": {"sysctls": sysctls}});
-    scenario.start_pod("2", spec, Overrides::default()).await;
-    scenario.promote(2).await;
+    scenario
+        .start_pod("2", spec, SettingsPatch::default())
+        .await;
+    scenario.promote(Stage(2)).await;
     assert_eq!(
         scenario.outcome(),
         ["1 1 > failing Some(1)", "1 > waiting Some(1)"]
     );
-    let reason = scenario.survey().stores.remove(0).reason.unwrap();
+    let reason = scenario.status().stores[0].reason.clone().unwrap();
     assert!(
         reason.starts_with("SysctlForbidden: forbidden sysctl: \"net.core.somaxconn\""),
         "{reason}"
@@ -94,10 +97,10 @@ async fn a_late_crash_stops_at_the_first_store(ground: &Ground<'_>) {
         .start_pod(
             "2-late",
             json!({"containers": [{"name": "app"}]}),
-            Overrides::default(),
+            SettingsPatch::default(),
         )
         .await;
-    scenario.promote(2).await;
+    scenario.promote(Stage(2)).await;
     scenario
         .until_first(|store| store.state == State::Failing && store.fault == Some(Fault::Release))
         .await;
@@ -106,13 +109,13 @@ async fn a_late_crash_stops_at_the_first_store(ground: &Ground<'_>) {
 
 async fn an_outage_of_the_registry_passes_but_a_moved_tag_closes_the_gate(ground: &Ground<'_>) {
     let scenario = Scenario::begin(ground, "blip", Strategy::Surge).await;
-    scenario.start("2", Overrides::default()).await;
+    scenario.start("2", SettingsPatch::default()).await;
     ground.set_registry_down("blip", true);
-    scenario.ask_for_stage(1).await;
+    scenario.ask_for_stage(Stage(1)).await;
     scenario
         .until_first(|store| store.fault == Some(Fault::Unknown))
         .await;
-    let reason = scenario.survey().stores.remove(0).reason;
+    let reason = scenario.status().stores[0].reason.clone();
     assert_eq!(
         reason.as_deref(),
         Some("ImagePullBackOff: 503 Service Unavailable")
@@ -125,10 +128,10 @@ async fn an_outage_of_the_registry_passes_but_a_moved_tag_closes_the_gate(ground
     );
 
     ground.push_again("blip:2");
-    scenario.ask_for_stage(2).await;
+    scenario.ask_for_stage(Stage(2)).await;
     scenario
-        .until(|survey| {
-            survey
+        .until(|status| {
+            status
                 .gate()
                 .is_some_and(|gate| gate.to_string().matches("sha256:").count() == 2)
         })

@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::ground::Ground;
+use crate::fleet::ReleaseNumber;
 use crate::ops::commit::commit;
-use crate::ops::follow::Awaited;
 use crate::ops::{self, Driver, Leaseholder, Proposal, Session, Subject};
-use crate::rollout::settings::{Overrides, Strategy};
-use crate::rollout::workload::Workload;
-use crate::rollout::{Intent, Origin, Phase, Start, State, Store, Survey, Target};
+use crate::rollout::engine::{Phase, State, Store};
+use crate::rollout::intent::{Intent, Origin, Start, Target};
+use crate::rollout::spec::{SettingsPatch, Stage, Strategy, Workload};
+use crate::rollout::status::{Awaited, Status};
 
 pub const PATIENCE: Duration = Duration::from_mins(3);
 
@@ -32,16 +33,16 @@ impl<'a> Scenario<'a> {
             _driver: Driver::spawn(&session, name),
             session,
         };
-        let overrides = Overrides {
+        let settings = SettingsPatch {
             fleet: ground.fleet().map(|selector| selector.parse().unwrap()),
             stages: "1,all".parse().ok(),
             strategy: Some(strategy),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         };
-        scenario.start("1", overrides).await;
-        scenario.promote(2).await;
+        scenario.start("1", settings).await;
+        scenario.promote(Stage(2)).await;
         scenario
-            .until(|survey| survey.phase == Phase::Complete)
+            .until(|status| status.phase == Phase::Complete)
             .await;
         scenario
     }
@@ -51,26 +52,29 @@ impl<'a> Scenario<'a> {
     }
 
     /// Without a probe, a real container that exits at once can pass for ready for a moment.
-    pub async fn start(&self, tag: &str, overrides: Overrides) {
+    pub async fn start(&self, tag: &str, settings: SettingsPatch) {
         let probe = json!({"tcpSocket": {"port": 8080}, "periodSeconds": 1});
         self.start_pod(
             tag,
             json!({"containers": [{"name": "app", "readinessProbe": probe}]}),
-            overrides,
+            settings,
         )
         .await;
     }
 
-    pub async fn start_pod(&self, tag: &str, mut spec: Value, overrides: Overrides) {
+    pub async fn start_pod(&self, tag: &str, mut spec: Value, settings: SettingsPatch) {
         spec["containers"][0]["image"] = format!("{}:{tag}", self.name).into();
         let template = json!({"metadata": {"labels": {"app": self.name}}, "spec": spec}).into();
         let start = Start {
-            origin: Origin::Manifest(Workload {
-                template,
-                ..Workload::default()
-            }),
+            origin: Origin::Manifest(
+                Workload {
+                    template,
+                    ..Workload::default()
+                }
+                .into(),
+            ),
             waves: vec![format!("1={}", self.first_store()).parse().unwrap()],
-            overrides,
+            settings,
             replace: true,
             ..Start::default()
         };
@@ -79,11 +83,11 @@ impl<'a> Scenario<'a> {
                 .await
                 .unwrap();
         let committed = commit(&self.session, &proposal, false).await.unwrap();
-        self.until(|survey| survey.record.release.number == committed.release)
+        self.until(|status| status.record.release.number == committed.release)
             .await;
     }
 
-    pub async fn promote(&self, stage: usize) {
+    pub async fn promote(&self, stage: Stage) {
         self.carry_out(Intent::Promote {
             target: Target::Stage(stage),
             force: false,
@@ -92,7 +96,7 @@ impl<'a> Scenario<'a> {
     }
 
     /// As `promote`, but it does not wait.
-    pub async fn ask_for_stage(&self, stage: usize) {
+    pub async fn ask_for_stage(&self, stage: Stage) {
         self.commit(Intent::Promote {
             target: Target::Stage(stage),
             force: false,
@@ -102,11 +106,11 @@ impl<'a> Scenario<'a> {
 
     pub async fn carry_out(&self, intent: Intent) {
         let (awaited, release) = self.commit(intent).await;
-        self.until(|survey| awaited.verdict(survey, release).is_some())
+        self.until(|status| awaited.verdict(status, release).is_some())
             .await;
     }
 
-    async fn commit(&self, intent: Intent) -> (Awaited, u32) {
+    async fn commit(&self, intent: Intent) -> (Awaited, ReleaseNumber) {
         let proposal = Proposal::new(
             &self.session.view.ready().await.unwrap(),
             self.name,
@@ -121,28 +125,28 @@ impl<'a> Scenario<'a> {
         )
     }
 
-    pub async fn until(&self, wanted: impl Fn(&Survey) -> bool) {
+    pub async fn until(&self, wanted: impl Fn(&Status) -> bool) {
         let found = self.session.view.until(|snapshot| {
             snapshot
                 .rollout(self.name)
-                .is_ok_and(|found| wanted(&found.survey))
+                .is_ok_and(|found| wanted(&found.status))
         });
         if timeout(PATIENCE, found).await.is_err() {
-            let survey = self.survey();
-            let stores: Vec<_> = survey
+            let status = self.status();
+            let stores: Vec<_> = status
                 .stores
                 .iter()
                 .map(|store| (&store.name, store.state, &store.reason))
                 .collect();
             panic!(
                 "{} is stuck, {} with release {}: {stores:?}",
-                self.name, survey.phase, survey.record.release.number
+                self.name, status.phase, status.record.release.number
             );
         }
     }
 
     pub async fn until_first(&self, wanted: impl Fn(&Store) -> bool) {
-        self.until(|survey| wanted(&survey.stores[0])).await;
+        self.until(|status| wanted(&status.stores[0])).await;
     }
 
     pub async fn until_first_is_updated(&self) {
@@ -152,19 +156,19 @@ impl<'a> Scenario<'a> {
 
     pub async fn set_online(&self, store: &str, online: bool) {
         self.ground.set_online(store, online);
-        self.until(|survey| survey.store(store).unwrap().online == online)
+        self.until(|status| status.store(store).unwrap().online == online)
             .await;
     }
 
-    pub fn survey(&self) -> Survey {
-        Survey::clone(
+    pub fn status(&self) -> Status {
+        Status::clone(
             &self
                 .session
                 .view
                 .snapshot()
                 .rollout(self.name)
                 .unwrap()
-                .survey,
+                .status,
         )
     }
 
@@ -177,8 +181,13 @@ impl<'a> Scenario<'a> {
                 .iter()
                 .filter_map(|image| image.strip_prefix(&repository))
                 .collect();
-            format!("{} > {} {:?}", tags.join(" "), store.state, store.running)
+            format!(
+                "{} > {} {:?}",
+                tags.join(" "),
+                store.state,
+                store.running.map(|number| number.0)
+            )
         };
-        self.survey().stores.iter().map(line).collect()
+        self.status().stores.iter().map(line).collect()
     }
 }

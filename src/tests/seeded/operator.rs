@@ -1,7 +1,6 @@
 //! Carries out an operator's request as a command does.
 
-use std::fmt::{Debug, Write as _};
-use std::str::FromStr;
+use std::fmt::Write as _;
 use std::time::Duration;
 
 use serde_json::json;
@@ -15,7 +14,8 @@ use crate::ops::files::{Files, Loaded};
 use crate::ops::workload::Reference;
 use crate::ops::{self, Error, Proposal, Session, Subject};
 use crate::port::Ports;
-use crate::rollout::{Intent, Start, Target};
+use crate::rollout::intent::{Intent, Start, Target};
+use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage};
 use crate::sim::World;
 
 /// The inventory has this many rows to spare, for the stores that open later.
@@ -43,7 +43,7 @@ fn intent(ask: Ask) -> Intent {
     match ask {
         Ask::Start { .. } => unreachable!("a start needs its files"),
         Ask::PromoteTo { stage, force } => Intent::Promote {
-            target: Target::Stage(stage),
+            target: Target::Stage(Stage(stage)),
             force,
         },
         Ask::PromoteStores { stores, force } => Intent::Promote {
@@ -59,7 +59,7 @@ fn intent(ask: Ask) -> Intent {
         Ask::Resume { force } => Intent::Resume { force },
         Ask::Move { stores, wave } => Intent::Move {
             stores: names(stores),
-            wave,
+            wave: Stage(wave),
         },
     }
 }
@@ -72,38 +72,18 @@ fn start(flags: &str) -> Start {
     let words: Vec<&str> = flags.split_whitespace().collect();
     for pair in words.chunks(2) {
         let value = pair[1];
-        let settings = &mut start.overrides;
-        match pair[0] {
-            "--adopt" => {
-                let Reference { kind, name } = parse(value);
-                start.adopt = Some((kind, name));
-            }
-            "--stages" => settings.stages = Some(parse(value)),
-            "--strategy" => settings.strategy = Some(parse(value)),
-            "--max-in-flight" => settings.max_in_flight = Some(parse(value)),
-            "--max-failed" => settings.max_failed = Some(parse(value)),
-            "--deadline" => settings.deadline = Some(parse(value)),
-            "--offline-grace" => settings.offline_grace = Some(parse(value)),
-            "--every" => settings.policy.every = Some(parse(value)),
-            "--approve" => settings.policy.approve.push(parse(value)),
-            "--soak" => settings.policy.soak = Some(parse(value)),
-            "--min-uptime" => settings.policy.min_uptime = Some(parse(value)),
-            "--max-offline" => settings.policy.max_offline = Some(parse(value)),
-            "--window" => settings.policy.windows.push(parse(value)),
-            "--freeze" => settings.policy.freezes.push(parse(value)),
-            "--time-zone" => settings.policy.time_zone = Some(parse(value)),
-            "--pre-pull" => settings.policy.pre_pull = Some(parse(value)),
-            "--on-failure" => settings.policy.on_failure = Some(parse(value)),
-            "--check" => settings.policy.checks.push(parse(value)),
-            "--prometheus" => settings.policy.prometheus = Some(parse(value)),
-            other => panic!("no trial knows the flag {other}"),
+        let name = pair[0].trim_start_matches("--");
+        if let Some(flag) = SettingsPatch::FLAGS.iter().find(|flag| flag.name == name) {
+            (flag.read)(&mut start.settings, value).unwrap();
+        } else if let Some(flag) = PolicyPatch::FLAGS.iter().find(|flag| flag.name == name) {
+            (flag.read)(&mut start.settings.policy, value).unwrap();
+        } else {
+            assert_eq!(name, "adopt");
+            let Reference { kind, name } = value.parse().unwrap();
+            start.adopt = Some((kind, name));
         }
     }
     start
-}
-
-fn parse<T: FromStr<Err: Debug>>(value: &str) -> T {
-    value.parse().unwrap()
 }
 
 fn files(tag: &str, stores: usize) -> Loaded {

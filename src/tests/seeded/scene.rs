@@ -176,7 +176,7 @@ impl State {
             let store = body.metadata.labels.get(labels::STORE).unwrap();
             let stamp = Stamp::read(&body.metadata.annotations).unwrap();
             self.oracle
-                .check_create(store, stamp.serial, self.daemon_set.as_ref())?;
+                .check_create(store, stamp.serial.0, self.daemon_set.as_ref())?;
         }
         Ok(())
     }

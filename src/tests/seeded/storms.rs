@@ -1,4 +1,4 @@
-//! Random runs. `ROLLWAVE_SEEDS=FROM..TO` runs other seeds than the quick set, and `ROLLWAVE_STORES=N` another fleet.
+//! Random runs. `ROLLWAVE_SEEDS` is `standard` or `FROM..TO`, and `ROLLWAVE_STORES=N` gives another fleet.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -12,6 +12,8 @@ use super::oracle::Verdict;
 use super::trial::Trial;
 
 const STEPS: usize = 300;
+/// Plain `cargo test` runs only these, to stay quick.
+const FEW_SEEDS: Range<u64> = 0..4;
 const CHECK: &str = "--prometheus http://prometheus.invalid --check pos_errors>0";
 
 #[derive(Clone, Copy)]
@@ -167,18 +169,25 @@ async fn run(storm: Storm, seed: u64) -> Report {
     }
 }
 
-fn given_seeds() -> Option<Range<u64>> {
-    let given = std::env::var("ROLLWAVE_SEEDS").ok()?;
-    let (from, to) = given.split_once("..").expect("ROLLWAVE_SEEDS is FROM..TO");
-    Some(from.parse().unwrap()..to.parse().unwrap())
+fn seeds(standard: &Range<u64>) -> Range<u64> {
+    match std::env::var("ROLLWAVE_SEEDS").as_deref() {
+        Err(_) => FEW_SEEDS,
+        Ok("standard") => standard.clone(),
+        Ok(given) => {
+            let (from, to) = given
+                .split_once("..")
+                .expect("ROLLWAVE_SEEDS is `standard` or FROM..TO");
+            from.parse().unwrap()..to.parse().unwrap()
+        }
+    }
 }
 
-/// The quick set must go through all that is `wanted`. A few seeds that were picked by hand need not.
+/// The standard seeds must go through all that is `wanted`. Others need not.
 #[track_caller]
-fn run_seeds(storm: Storm, quick: Range<u64>, wanted: &[Seen]) {
+fn run_seeds(storm: Storm, standard: Range<u64>, wanted: &[Seen]) {
     let mut broken = Vec::new();
     let mut coverage = Coverage::default();
-    for seed in given_seeds().unwrap_or(quick) {
+    for seed in seeds(&standard) {
         let report = run(storm, seed);
         coverage.add(&report.coverage);
         if let Err(why) = report.verdict {
@@ -190,7 +199,7 @@ fn run_seeds(storm: Storm, quick: Range<u64>, wanted: &[Seen]) {
     }
     println!("How many runs saw each thing: {coverage:?}");
     assert!(broken.is_empty(), "{}", broken.join("\n"));
-    if given_seeds().is_none() {
+    if seeds(&standard) == standard {
         coverage.assert_has(wanted);
     }
 }

@@ -6,12 +6,12 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use crate::fleet::text;
-use crate::rollout::Name;
+use crate::rollout::spec::{StoreId, Zone};
 use crate::tui::grid::Shape;
 
 /// A store on the board, or a node where no rollout is open.
 pub struct Item {
-    pub name: Name,
+    pub name: StoreId,
     pub zone: usize,
     /// Its position in the list that the board was filled from, such as the rollout's stores.
     pub source: usize,
@@ -20,17 +20,17 @@ pub struct Item {
 #[derive(Default)]
 pub struct Board {
     pub items: Vec<Item>,
-    pub zones: Vec<Name>,
+    pub zones: Vec<Zone>,
     pub shape: Shape,
     pub cursor: usize,
-    pub marks: BTreeSet<Name>,
+    pub marks: BTreeSet<StoreId>,
 }
 
 impl Board {
     /// Takes each member's name and zone. The cursor and the marks stay with their names, whoever comes and goes.
-    pub fn fill(&mut self, members: Vec<(Name, Name)>) {
+    pub fn fill(&mut self, members: Vec<(StoreId, Zone)>) {
         let under_cursor = self.current().map(|item| item.name.clone());
-        let mut by_zone: BTreeMap<Name, Vec<(usize, Name)>> = BTreeMap::new();
+        let mut by_zone: BTreeMap<Zone, Vec<(usize, StoreId)>> = BTreeMap::new();
         for (source, (name, zone)) in members.into_iter().enumerate() {
             by_zone.entry(zone).or_default().push((source, name));
         }
@@ -48,7 +48,7 @@ impl Board {
         self.marks = self.marked().into_iter().collect();
     }
 
-    fn add_zone(&mut self, label: Name, members: Vec<(usize, Name)>) {
+    fn add_zone(&mut self, label: Zone, members: Vec<(usize, StoreId)>) {
         let shape = &mut self.shape;
         let first = self.items.len();
         shape.bands.push(first..first + members.len());
@@ -81,7 +81,7 @@ impl Board {
             .map_or(0..0, |at| at.min(self.cursor)..at.max(self.cursor) + 1)
     }
 
-    pub fn names(&self, wanted: impl Fn(&Item) -> bool) -> Vec<Name> {
+    pub fn names(&self, wanted: impl Fn(&Item) -> bool) -> Vec<StoreId> {
         self.items
             .iter()
             .filter(|item| wanted(item))
@@ -89,12 +89,12 @@ impl Board {
             .collect()
     }
 
-    pub fn marked(&self) -> Vec<Name> {
+    pub fn marked(&self) -> Vec<StoreId> {
         self.names(|item| self.marks.contains(&item.name))
     }
 
     /// What a key acts on: the marked stores, or else the one under the cursor.
-    pub fn marked_or_current(&self) -> Vec<Name> {
+    pub fn marked_or_current(&self) -> Vec<StoreId> {
         match self.current() {
             Some(item) if self.marks.is_empty() => vec![item.name.clone()],
             _ => self.marked(),
@@ -102,7 +102,7 @@ impl Board {
     }
 
     /// Marks them all, or unmarks them if they all are marked.
-    pub fn toggle(&mut self, names: Vec<Name>) {
+    pub fn toggle(&mut self, names: Vec<StoreId>) {
         if names.iter().all(|name| self.marks.contains(name)) {
             for name in &names {
                 self.marks.remove(name);

@@ -3,7 +3,7 @@
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::fleet::{Fleet, Selector};
-use crate::rollout::State;
+use crate::rollout::engine::State;
 
 #[derive(Default)]
 pub struct Filter {

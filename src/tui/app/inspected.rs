@@ -3,7 +3,7 @@
 use crate::fleet::{Fleet, Pod, ReplicaSet};
 use crate::ops::inspect::Inspection;
 use crate::port::inspect::About;
-use crate::rollout::Name;
+use crate::rollout::spec::StoreId;
 
 pub struct Inspected {
     pub fetched_for: StoreState,
@@ -14,7 +14,7 @@ pub struct Inspected {
 /// When any of this changes, there are likely to be new Events.
 #[derive(PartialEq)]
 pub struct StoreState {
-    pub node: Name,
+    pub node: StoreId,
     /// The objects whose Events are wanted.
     pub objects: Vec<About>,
     online: bool,
@@ -30,7 +30,7 @@ struct PodState {
 
 impl StoreState {
     pub fn new(
-        node: &Name,
+        node: &StoreId,
         pods: &[&Pod],
         replica_set: Option<&ReplicaSet>,
         fleet: &Fleet,

@@ -7,7 +7,8 @@ use super::modes::picker::Connection;
 use super::modes::{Mode, Page};
 use super::state::{App, GridView};
 use crate::ops::{Committed, Error, Proposal};
-use crate::rollout::{Intent, Site, Target};
+use crate::rollout::health::Observed;
+use crate::rollout::intent::{Intent, Target};
 use crate::tui::fetch::Fetched;
 use crate::tui::focus::Focus;
 use crate::tui::jobs::{Job, PreparedChange, Reply};
@@ -157,8 +158,8 @@ impl App {
         let node = &self.board.current()?.name;
         let fleet = &self.snapshot.fleet;
         let replica_set = self
-            .survey()
-            .and_then(|survey| Site::of(&survey.record, fleet, node).current);
+            .status()
+            .and_then(|status| Observed::of(&status.record, fleet, node).current_set);
         Some(StoreState::new(node, &self.pods(), replica_set, fleet))
     }
 }

@@ -7,17 +7,17 @@ use ratatui::layout::Position;
 use super::board::Item;
 use super::state::App;
 use super::table::{Column, Table};
-use crate::rollout::Survey;
+use crate::rollout::status::Status;
 
 impl App {
     /// Positions on the board, in the table's order. The cursor's is always there, as keys act on it.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
         let items = &self.board.items;
-        let survey = self.survey();
+        let status = self.status();
         let mut rows: Vec<_> = (0..items.len())
             .filter(|at| *at == self.board.cursor || self.matches(&items[*at]))
             .collect();
-        rows.sort_by(|a, b| compare(table.column, survey, &items[*a], &items[*b]));
+        rows.sort_by(|a, b| compare(table.column, status, &items[*a], &items[*b]));
         if table.reversed {
             rows.reverse();
         }
@@ -50,9 +50,9 @@ impl App {
     }
 }
 
-fn compare(column: Column, survey: Option<&Survey>, a: &Item, b: &Item) -> Ordering {
-    let by_column = match survey {
-        Some(survey) => column.compare(&survey.stores[a.source], &survey.stores[b.source]),
+fn compare(column: Column, status: Option<&Status>, a: &Item, b: &Item) -> Ordering {
+    let by_column = match status {
+        Some(status) => column.compare(&status.stores[a.source], &status.stores[b.source]),
         None => Ordering::Equal,
     };
     let by_name = a.source.cmp(&b.source);

@@ -20,8 +20,12 @@ use crate::ops::{Duty, Role, Snapshot};
 use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
 use crate::port::{Place, PortError};
-use crate::rollout::causes::{self, Group};
-use crate::rollout::{Name, Site, Store, Survey};
+use crate::rollout::analysis;
+use crate::rollout::analysis::Group;
+use crate::rollout::engine::Store;
+use crate::rollout::health::Observed;
+use crate::rollout::spec::{StoreId, Zone};
+use crate::rollout::status::Status;
 use crate::tui::areas::Areas;
 use crate::tui::focus::Focus;
 use crate::tui::grid;
@@ -171,8 +175,8 @@ impl App {
             .rollout
             .as_ref()
             .and_then(|name| before.rollout(name).ok());
-        match (old_rollout, self.survey()) {
-            (Some(old), Some(new)) => std::ptr::eq(&*old.survey, new),
+        match (old_rollout, self.status()) {
+            (Some(old), Some(new)) => std::ptr::eq(&*old.status, new),
             (None, None) => {
                 let old = &before.fleet;
                 let new = &self.snapshot.fleet;
@@ -198,8 +202,8 @@ impl App {
         std::mem::take(&mut self.commands)
     }
 
-    pub fn survey(&self) -> Option<&Survey> {
-        Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.survey)
+    pub fn status(&self) -> Option<&Status> {
+        Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.status)
     }
 
     pub fn plain_workload(&self) -> Option<&PlainWorkload> {
@@ -242,13 +246,13 @@ impl App {
 
     /// Whether the rollout is paused or halted.
     pub fn is_braked(&self) -> bool {
-        self.survey()
-            .is_some_and(|survey| survey.record.brake.is_some())
+        self.status()
+            .is_some_and(|status| status.record.brake.is_some())
     }
 
     pub fn causes(&self) -> Vec<Group> {
-        match self.survey() {
-            Some(survey) => causes::find(survey, &self.snapshot.fleet),
+        match self.status() {
+            Some(status) => analysis::find_causes(status, &self.snapshot.fleet),
             None => Vec::new(),
         }
     }
@@ -258,8 +262,8 @@ impl App {
         let Some(item) = self.board.current() else {
             return Vec::new();
         };
-        if let Some(survey) = self.survey() {
-            return Site::of(&survey.record, &self.snapshot.fleet, &item.name).pods;
+        if let Some(status) = self.status() {
+            return Observed::of(&status.record, &self.snapshot.fleet, &item.name).pods;
         }
         match &self.workload {
             Some(workload) => workload.occupancy.on(&item.name).iter().collect(),
@@ -277,12 +281,12 @@ impl App {
 
     /// The store under the cursor.
     pub fn store(&self) -> Option<&Store> {
-        self.survey()?.stores.get(self.board.current()?.source)
+        self.status()?.stores.get(self.board.current()?.source)
     }
 
     /// Whether the filter lets an item through.
     pub fn matches(&self, item: &Item) -> bool {
-        let state = self.survey().map(|survey| survey.stores[item.source].state);
+        let state = self.status().map(|status| status.stores[item.source].state);
         self.filter.accepts(&item.name, state, &self.snapshot.fleet)
     }
 
@@ -307,15 +311,15 @@ impl App {
         self.arrange();
     }
 
-    fn names_and_zones(&self) -> Vec<(Name, Name)> {
-        if let Some(survey) = self.survey() {
-            let stores = survey.stores.iter();
+    fn names_and_zones(&self) -> Vec<(StoreId, Zone)> {
+        if let Some(status) = self.status() {
+            let stores = status.stores.iter();
             return stores
                 .map(|store| (store.name.clone(), store.zone.clone()))
                 .collect();
         }
         let zone_label = self.config.defaults().zone_label;
-        let mut nodes: Vec<(Name, Name)> = Vec::new();
+        let mut nodes: Vec<(StoreId, Zone)> = Vec::new();
         for node in self.snapshot.fleet.nodes.iter() {
             let zone = node.zone(zone_label.as_deref());
             nodes.push((node.name.as_str().into(), zone.into()));
@@ -329,7 +333,7 @@ impl App {
         let Ok(rollout) = self.snapshot.rollout(name) else {
             return;
         };
-        let has_just_halted = self.trend.observe(&rollout.survey);
+        let has_just_halted = self.trend.observe(&rollout.status);
         if has_just_halted {
             self.commands.push(Command::Ring);
         }

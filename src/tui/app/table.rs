@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::scroll::Scroll;
-use crate::rollout::{State, Store};
+use crate::rollout::engine::{State, Store};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Column {

@@ -4,7 +4,10 @@ use std::collections::{HashMap, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::rollout::{Name, Phase, State, Store, Survey};
+use crate::fleet::ReleaseNumber;
+use crate::rollout::engine::{Phase, State, Store};
+use crate::rollout::spec::StoreId;
+use crate::rollout::status::Status;
 
 const POINTS_KEPT: usize = 4096;
 const CHANGES_KEPT: usize = 200;
@@ -22,7 +25,7 @@ pub struct Point {
 
 pub struct Change {
     pub at: Timestamp,
-    pub store: Name,
+    pub store: StoreId,
     pub state: State,
     pub reason: Option<String>,
 }
@@ -36,9 +39,9 @@ pub struct Rate {
 #[derive(Default)]
 pub struct Trend {
     /// The id of the record and the number of the release that the points are of.
-    subject: Option<(String, u32)>,
+    subject: Option<(String, ReleaseNumber)>,
     phase: Option<Phase>,
-    states: HashMap<Name, State>,
+    states: HashMap<StoreId, State>,
     /// Since when stores have been at work without a break.
     busy_since: Option<Timestamp>,
     pub points: Vec<Point>,
@@ -48,41 +51,41 @@ pub struct Trend {
 
 impl Trend {
     /// Returns whether the rollout has halted since the last look.
-    pub fn observe(&mut self, survey: &Survey) -> bool {
-        let subject = Some((survey.record.id.clone(), survey.record.release.number));
+    pub fn observe(&mut self, status: &Status) -> bool {
+        let subject = Some((status.record.id.clone(), status.record.release.number));
         if self.subject != subject {
             *self = Self {
                 subject,
                 ..Self::default()
             };
-            self.recall(survey);
+            self.fill_in_the_past(status);
         }
         let last = self.points.last().copied().unwrap_or_default();
-        let at = survey.at.max(last.at);
+        let at = status.at.max(last.at);
         let point = Point {
             at,
-            updated: survey.count(State::Updated),
-            failing: survey.failures().counted,
-            finished: last.finished + self.note_changes(survey, at),
+            updated: status.count(State::Updated),
+            failing: status.failures().counted,
+            finished: last.finished + self.note_changes(status, at),
         };
         let has_changed = point != Point { at, ..last };
         if has_changed || self.points.is_empty() {
             self.plot(point);
         }
-        if busy(survey) == 0 {
+        if busy(status) == 0 {
             self.busy_since = None;
         } else if self.busy_since.is_none() {
             self.busy_since = Some(at);
         }
-        let phase_before = self.phase.replace(survey.phase);
+        let phase_before = self.phase.replace(status.phase);
         let was_running = phase_before.is_some_and(|phase| phase != Phase::Halted);
-        was_running && survey.phase == Phase::Halted
+        was_running && status.phase == Phase::Halted
     }
 
     /// Adds the stores whose state has changed to the feed, and returns how many of them have finished.
-    fn note_changes(&mut self, survey: &Survey, at: Timestamp) -> usize {
+    fn note_changes(&mut self, status: &Status, at: Timestamp) -> usize {
         let mut finished = 0;
-        for store in &survey.stores {
+        for store in &status.stores {
             let before = self.states.insert(store.name.clone(), store.state);
             let has_changed = before.is_some_and(|state| state != store.state);
             // A promotion queues hundreds at once, which would bury the news.
@@ -98,19 +101,19 @@ impl Trend {
     }
 
     /// Rebuilds what happened before the console opened.
-    fn recall(&mut self, survey: &Survey) {
-        let record = &survey.record;
+    fn fill_in_the_past(&mut self, status: &Status) {
+        let record = &status.record;
         let Some(&began) = record.promoted.iter().min() else {
             return;
         };
         let mut past = Vec::new();
-        for store in &survey.stores {
+        for store in &status.stores {
             let since = match store.state {
                 State::Updated => store.up_since().unwrap_or(began),
-                State::Failing if store.counted => store.since.unwrap_or(survey.at),
+                State::Failing if store.counted => store.since.unwrap_or(status.at),
                 _ => continue,
             };
-            past.push((since.min(survey.at).max(began), store));
+            past.push((since.min(status.at).max(began), store));
         }
         past.sort_by_key(|(at, _)| *at);
         let mut point = Point {
@@ -157,7 +160,7 @@ impl Trend {
     }
 
     /// `None` unless stores are at work and some have finished lately.
-    pub fn rate(&self, survey: &Survey, now: Timestamp) -> Option<Rate> {
+    pub fn rate(&self, status: &Status, now: Timestamp) -> Option<Rate> {
         let since = self.busy_since?.max(now.checked_sub(LATELY).ok()?);
         let finished = self
             .points
@@ -171,15 +174,15 @@ impl Trend {
         Some(Rate {
             since,
             per_minute: finished as f64 * 60.0 / seconds,
-            busy: busy(survey),
+            busy: busy(status),
         })
     }
 }
 
 /// Counts the stores at work. One that a brake or a closed window holds back is not.
-fn busy(survey: &Survey) -> usize {
-    let is_held_back = |store: &Store| survey.record.brake.is_some() || store.until.is_some();
+fn busy(status: &Status) -> usize {
+    let is_held_back = |store: &Store| status.record.brake.is_some() || store.until.is_some();
     let is_under_way =
         |store: &&Store| store.is_busy() && (store.returning || !is_held_back(store));
-    survey.stores.iter().filter(is_under_way).count()
+    status.stores.iter().filter(is_under_way).count()
 }

@@ -1,6 +1,7 @@
 use super::*;
-use crate::rollout::settings::Overrides;
-use crate::rollout::{Start, State};
+use crate::rollout::engine::State;
+use crate::rollout::intent::Start;
+use crate::rollout::spec::SettingsPatch;
 
 #[tokio::test(start_paused = true)]
 async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those_waiting() {
@@ -8,25 +9,25 @@ async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those
     let start = Start {
         namespace: world.namespace.clone(),
         images: vec![demo::HARDWARE_IMAGE.to_owned()],
-        overrides: Overrides {
+        settings: SettingsPatch {
             stages: demo::HARDWARE_STAGES.parse().ok(),
-            ..Overrides::default()
+            ..SettingsPatch::default()
         },
         replace: true,
         ..Start::default()
     };
     demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
-    promote(&mut world, 1);
+    promote(&mut world, Stage(1));
     demo::drive(&mut world).unwrap();
     let mut rig = Rig::new(world).await;
     rig.press("c")
         .await
         .shows("have example.com/hardware=mk2, and none of");
     rig.press(" ").await;
-    let survey = rig.app.survey().unwrap().clone();
+    let status = rig.app.status().unwrap().clone();
     assert_eq!(
         rig.app.board.marks,
-        survey
+        status
             .names(|store| store.state == State::Failing)
             .into_iter()
             .collect()
@@ -44,7 +45,7 @@ async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those
             .iter()
             .any(|(_, v)| v == "mk2")
     };
-    let waiting = survey.names(|store| store.state != State::Failing && is_old(&store.name));
+    let waiting = status.names(|store| store.state != State::Failing && is_old(&store.name));
     assert!(!waiting.is_empty());
     assert_eq!(rig.app.board.marks, waiting.into_iter().collect());
     assert!(rig.asked.is_empty());

@@ -1,9 +1,10 @@
 use super::*;
 use crate::ops::commit::commit;
 use crate::ops::{Error, Role};
-use crate::rollout::policy::Amendments;
-use crate::rollout::settings::Overrides;
-use crate::rollout::{self, Record, Start};
+use crate::rollout::engine;
+use crate::rollout::intent::Start;
+use crate::rollout::record::Record;
+use crate::rollout::spec::{PolicyPatch, SettingsPatch};
 use crate::tui::jobs::Reply;
 
 #[tokio::test(start_paused = true)]
@@ -18,13 +19,13 @@ async fn no_single_key_changes_the_cluster() {
 #[tokio::test(start_paused = true)]
 async fn each_key_makes_the_intent_of_its_command_line_twin() {
     let mut world = planned(20);
-    promote(&mut world, 1);
+    promote(&mut world, Stage(1));
     demo::drive(&mut world).unwrap();
     let record = demo::record(&world).unwrap().unwrap();
     let last = &record
         .stores
         .iter()
-        .find(|entry| entry.wave == record.waves)
+        .find(|entry| entry.wave == record.last_stage)
         .unwrap()
         .name;
     let stores = || names(&[last]);
@@ -32,7 +33,7 @@ async fn each_key_makes_the_intent_of_its_command_line_twin() {
         (
             "p",
             Intent::Promote {
-                target: Target::Stage(2),
+                target: Target::Stage(Stage(2)),
                 force: false,
             },
         ),
@@ -51,7 +52,7 @@ async fn each_key_makes_the_intent_of_its_command_line_twin() {
             "m2\n",
             Intent::Move {
                 stores: stores(),
-                wave: 2,
+                wave: Stage(2),
             },
         ),
     ] {
@@ -149,7 +150,7 @@ async fn a_dialog_names_the_marks_that_the_filter_hides() {
 #[tokio::test(start_paused = true)]
 async fn promotion_is_refused_at_a_closed_gate_on_a_stale_view_and_when_read_only() {
     let mut world = planned(20);
-    promote(&mut world, 1);
+    promote(&mut world, Stage(1));
     let mut rig = Rig::new(world).await;
     rig.shows("Work is waiting for a driver");
     rig.press("p")
@@ -204,14 +205,14 @@ async fn a_refused_form_keeps_what_was_typed() {
 }
 
 /// A rollout whose current release was started with these amendments to its policy.
-fn started_with(policy: Amendments) -> World {
+fn started_with(policy: PolicyPatch) -> World {
     let mut world = planned(20);
     let start = Start {
         namespace: world.namespace.clone(),
         images: vec!["pos:2".to_owned()],
-        overrides: Overrides {
+        settings: SettingsPatch {
             policy,
-            ..Overrides::default()
+            ..SettingsPatch::default()
         },
         replace: true,
         ..Start::default()
@@ -220,10 +221,10 @@ fn started_with(policy: Amendments) -> World {
     world
 }
 
-fn hourly() -> Amendments {
-    Amendments {
+fn hourly() -> PolicyPatch {
+    PolicyPatch {
         every: "1h".parse().ok(),
-        ..Amendments::default()
+        ..PolicyPatch::default()
     }
 }
 
@@ -241,33 +242,32 @@ async fn a_start_says_that_an_inherited_schedule_promotes_stage_1_at_once() {
     let form = "Starting it promotes stage 1 at once";
     let confirmation = "stage 1   is promoted as soon as you confirm";
     let next = start_from_form(started_with(hourly()), form, confirmation).await;
-    assert_eq!(next.stage, 1);
+    assert_eq!(next.stage, Stage(1));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_start_says_that_stage_1_waits_if_it_has_no_schedule_or_needs_an_approval() {
-    let approved_by_hand = Amendments {
+    let approved_by_hand = PolicyPatch {
         approve: vec!["1".parse().unwrap()],
         ..hourly()
     };
-    for policy in [Amendments::default(), approved_by_hand] {
+    for policy in [PolicyPatch::default(), approved_by_hand] {
         let form = "No store gets the release until you promote it.";
         let confirmation = "stage 1   waits until you promote it";
         let next = start_from_form(started_with(policy), form, confirmation).await;
-        assert_eq!(next.stage, 0);
+        assert_eq!(next.stage, Stage(0));
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_start_says_that_updating_stores_go_back_and_that_the_schedule_waits_for_them() {
+async fn a_start_says_that_updating_stores_go_back() {
     let mut world = started_with(hourly());
     let stored = demo::record(&world).unwrap().unwrap();
-    let plan = rollout::plan(&stored, &world.fleet, &Default::default(), world.now);
-    demo::store(&mut world, plan.next.unwrap()).unwrap();
+    let step = engine::step(&stored, &world.fleet, &Default::default(), world.now);
+    demo::store(&mut world, step.next.unwrap()).unwrap();
 
     let form = "Stores that are still updating may go back";
-    let confirmation = "stage 1   is promoted by the schedule, as soon as its gate opens";
+    let confirmation = "1 store still to be taken back from an earlier release";
     let next = start_from_form(world, form, confirmation).await;
-    assert_eq!(next.stage, 0);
-    assert!(next.stores.iter().any(|entry| entry.recalled));
+    assert!(next.stores.iter().any(|entry| entry.rollback_due));
 }

@@ -3,7 +3,7 @@ use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 use super::*;
 use crate::config::keys::{GROUPS, Keymap};
 use crate::input::Source;
-use crate::rollout::State;
+use crate::rollout::engine::State;
 
 #[test]
 fn the_docs_list_every_key_as_the_help_does() {

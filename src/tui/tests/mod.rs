@@ -21,7 +21,8 @@ use crate::config::Config;
 use crate::demo;
 use crate::ops::{Link, Proposal, Session, Snapshot, Subject};
 use crate::port::PortError;
-use crate::rollout::{Intent, Name, Target};
+use crate::rollout::intent::{Intent, Target};
+use crate::rollout::spec::{Stage, StoreId};
 use crate::sim::{Sim, World};
 
 const NOON: Timestamp = Timestamp::constant(1_780_315_200, 0);
@@ -34,13 +35,13 @@ static FLEET: LazyLock<World> = LazyLock::new(|| {
         &record
             .stores
             .iter()
-            .rfind(|entry| entry.wave == 3)
+            .rfind(|entry| entry.wave == Stage(3))
             .unwrap()
             .name,
         "1.5.0",
         true,
     );
-    promote(&mut world, 3);
+    promote(&mut world, Stage(3));
     demo::drive(&mut world).unwrap();
     world
 });
@@ -49,7 +50,7 @@ fn planned(stores: usize) -> World {
     demo::scene(stores, 1, NOON).unwrap()
 }
 
-fn promote(world: &mut World, stage: usize) {
+fn promote(world: &mut World, stage: Stage) {
     demo::request(
         world,
         Intent::Promote {
@@ -60,8 +61,8 @@ fn promote(world: &mut World, stage: usize) {
     .unwrap();
 }
 
-fn names(names: &[&str]) -> Vec<Name> {
-    names.iter().map(|name| Name::from(*name)).collect()
+fn names(names: &[&str]) -> Vec<StoreId> {
+    names.iter().map(|name| StoreId::from(*name)).collect()
 }
 
 struct Rig {

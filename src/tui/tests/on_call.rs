@@ -81,7 +81,7 @@ async fn a_halt_rings_once_and_stays_in_the_title() {
         "{}",
         rig.app.title()
     );
-    promote(&mut world, 1);
+    promote(&mut world, Stage(1));
     demo::drive(&mut world).unwrap();
     for _ in 0..2 {
         rig.app.observe(Rig::new(world.clone()).await.app.snapshot);

@@ -12,7 +12,7 @@ use crate::fleet::Node;
 use crate::fleet::text::{count, some_of};
 use crate::placement::affinity;
 use crate::placement::preview::Preview;
-use crate::rollout;
+use crate::rollout::engine::preview;
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine, field, heading};
 use crate::tui::theme::Colour;
@@ -70,8 +70,8 @@ pub fn summary(app: &App, preview: &Preview) -> [(Colour, String); 2] {
 fn yaml(app: &App, most_terms: usize) -> Vec<StyledLine> {
     let nodes: Vec<&Node> = app.snapshot.fleet.nodes.iter().collect();
     let zone_label = app
-        .survey()
-        .and_then(|survey| survey.record.settings().zone_label.as_deref());
+        .status()
+        .and_then(|status| status.record.settings().zone_label.as_deref());
     let is_marked = |node: &Node| app.board.marks.contains(node.name.as_str());
     let mut terms = affinity::terms_for(&nodes, is_marked, zone_label);
     terms.node_selector_terms.truncate(most_terms);
@@ -111,16 +111,18 @@ pub fn draw_panel(app: &App, area: Rect, buffer: &mut Buffer) {
 
 /// What the release changes on the store under the cursor.
 pub fn change(app: &App) -> Vec<StyledLine> {
-    let (Some(survey), Some(store), Some(node)) = (app.survey(), app.store(), store::node(app))
-    else {
+    let (Some(status), Some(store)) = (app.status(), app.store()) else {
         return Vec::new();
     };
-    let number = survey.record.release.number;
+    let Some(site) = status.record.sites(&app.snapshot.fleet).of(&store.name) else {
+        return Vec::new();
+    };
+    let number = status.record.release.number;
     let from = match store.running {
         Some(running) if running != number => Some(running),
         _ => store.baseline,
     };
-    let diff = rollout::preview::change(&survey.record, node, from);
+    let diff = preview::template_diff(&status.record, &site, from);
     let what = if diff.is_empty() { "nothing" } else { "this" };
     let title = format!("Release {number} changes {what} on {}", store.name);
     let mut lines = heading(&app.theme, &title).to_vec();

@@ -6,8 +6,9 @@ use ratatui::layout::Rect;
 use super::{trend, workload};
 use crate::config::keys::Action;
 use crate::ops::{Link, Role};
-use crate::rollout::gate::Gate;
-use crate::rollout::{Phase, Survey, codec};
+use crate::rollout::engine::{Gate, Phase};
+use crate::rollout::record::format;
+use crate::rollout::status::Status;
 use crate::tui::app::App;
 use crate::tui::text;
 use crate::tui::theme::Colour;
@@ -45,29 +46,29 @@ fn news(app: &App) -> Option<News> {
         ));
     };
     match app.snapshot.rollout(name) {
-        Ok(found) => rollout_news(app, name, &found.survey),
+        Ok(found) => rollout_news(app, name, &found.status),
         Err(error) => Some((Colour::Bad, error.to_string())),
     }
 }
 
-fn rollout_news(app: &App, name: &str, survey: &Survey) -> Option<News> {
-    if survey.ahead().is_some() {
+fn rollout_news(app: &App, name: &str, status: &Status) -> Option<News> {
+    if status.ahead().is_some() {
         let words = format!("The cluster is ahead of the record: run rollwave recover {name}");
         return Some((Colour::Bad, words));
     }
-    if let Err(newer) = codec::check_writable(&survey.record) {
+    if let Err(newer) = format::check_writable(&status.record) {
         return Some((Colour::Warn, newer.to_string()));
     }
     if let Some(Role::Failed(cause)) = &app.role {
         return Some((Colour::Bad, format!("This console cannot drive: {cause}")));
     }
     let has_driver = app.snapshot.driver(name).is_some();
-    let needs_driver = survey.wants_driver() && !has_driver;
+    let needs_driver = status.wants_driver() && !has_driver;
     if needs_driver && app.role.is_none() {
-        return Some((Colour::Warn, call_for_a_driver(app, survey)));
+        return Some((Colour::Warn, call_for_a_driver(app, status)));
     }
-    if let Some(brake) = &survey.record.brake {
-        let colour = if survey.phase == Phase::Halted {
+    if let Some(brake) = &status.record.brake {
+        let colour = if status.phase == Phase::Halted {
             Colour::Bad
         } else {
             Colour::Warn
@@ -80,26 +81,26 @@ fn rollout_news(app: &App, name: &str, survey: &Survey) -> Option<News> {
     if needs_driver && app.role == Some(Role::Standby) {
         return Some((Colour::Soft, "Taking over as the driver…".to_owned()));
     }
-    closed_gate(app, survey).or_else(|| next_stage(app, survey, has_driver))
+    closed_gate(app, status).or_else(|| next_stage(app, status, has_driver))
 }
 
-fn call_for_a_driver(app: &App, survey: &Survey) -> String {
+fn call_for_a_driver(app: &App, status: &Status) -> String {
     if app.place.read_only {
         return "Work is waiting for a driver.".to_owned();
     }
     let key = app.config.keys.name(Action::Drive);
-    let goal = match &survey.record.goal {
+    let goal = match &status.record.goal {
         Some(goal) => format!(", on to stage {}", goal.stage),
         None => String::new(),
     };
     format!("Work is waiting for a driver: {key} drives from here{goal}.")
 }
 
-fn closed_gate(app: &App, survey: &Survey) -> Option<News> {
-    if survey.phase != Phase::Waiting {
+fn closed_gate(app: &App, status: &Status) -> Option<News> {
+    if status.phase != Phase::Waiting {
         return None;
     }
-    match survey.gate()? {
+    match status.gate()? {
         Gate::Soaking { stage, until } => {
             let left = app.clock.left(until);
             Some((
@@ -121,13 +122,13 @@ fn closed_gate(app: &App, survey: &Survey) -> Option<News> {
 }
 
 /// Says what will promote the next stage, if anything will.
-fn next_stage(app: &App, survey: &Survey, has_driver: bool) -> Option<News> {
-    if let Some(goal) = &survey.record.goal {
+fn next_stage(app: &App, status: &Status, has_driver: bool) -> Option<News> {
+    if let Some(goal) = &status.record.goal {
         let words = format!("Going on to stage {}, as {} asked.", goal.stage, goal.by);
         return Some((Colour::Soft, words));
     }
-    let due = survey.scheduled()?;
-    let stage = survey.record.stage + 1;
+    let due = status.scheduled()?;
+    let stage = status.record.stage.next();
     let time = due.strftime("%a %H:%MZ");
     let words = format!("Stage {stage} is due in {}, {time}", app.clock.left(due));
     if has_driver {

@@ -3,8 +3,8 @@
 use crate::fleet::Pod;
 use crate::placement::Likelihood;
 use crate::placement::preview::Preview;
-use crate::rollout::release::Outcome;
-use crate::rollout::{State, Store, Survey};
+use crate::rollout::engine::{State, Store};
+use crate::rollout::status::Status;
 use crate::tui::app::{App, Item};
 use crate::tui::theme::Colour;
 
@@ -106,7 +106,7 @@ impl CellKind {
         )
     }
 
-    pub fn of_store(survey: &Survey, store: &Store) -> Self {
+    pub fn of_store(status: &Status, store: &Store) -> Self {
         match store.state {
             State::Gone => Self::Gone,
             State::Held => Self::Held,
@@ -118,18 +118,18 @@ impl CellKind {
             State::Queued => Self::Queued,
             State::Updating => Self::Updating,
             State::Updated => Self::Updated,
-            State::Waiting if is_in_next_early_wave(survey, store) => Self::Next,
+            State::Waiting if is_in_next_early_wave(status, store) => Self::Next,
             State::Waiting => Self::Waiting,
         }
     }
 
-    /// `survey` is the app's. It is passed in so that it is looked up once for all the cells.
-    pub fn of(app: &App, survey: Option<&Survey>, item: &Item) -> Self {
+    /// `status` is the app's. It is passed in so that it is looked up once for all the cells.
+    pub fn of(app: &App, status: Option<&Status>, item: &Item) -> Self {
         if let Some(preview) = app.preview() {
             return Self::of_verdict(preview, &item.name);
         }
-        if let Some(survey) = survey {
-            return Self::of_store(survey, &survey.stores[item.source]);
+        if let Some(status) = status {
+            return Self::of_store(status, &status.stores[item.source]);
         }
         let node = app.snapshot.fleet.nodes.get(&item.name);
         if node.is_none_or(|node| !node.ready) {
@@ -165,8 +165,8 @@ impl CellKind {
 }
 
 /// The last wave is everybody else, and needs no pointing out.
-fn is_in_next_early_wave(survey: &Survey, store: &Store) -> bool {
-    let record = &survey.record;
-    let is_next = store.wave == record.stage + 1 && record.release.outcome == Outcome::Open;
-    is_next && store.wave < record.waves
+fn is_in_next_early_wave(status: &Status, store: &Store) -> bool {
+    let record = &status.record;
+    let is_next = store.wave == record.stage.next() && record.release.is_open();
+    is_next && store.wave < record.last_stage
 }

@@ -1,14 +1,15 @@
 //! What each cell of the grid shows: its shape is the store's state, and its colour the operator's choice.
 
 use super::cell_kind::CellKind;
-use crate::rollout::Survey;
+use crate::fleet::ReleaseNumber;
+use crate::rollout::status::Status;
 use crate::tui::app::{App, Colouring, Item, Mode};
 use crate::tui::grid::{Band, Cell, Grid, Tone};
 use crate::tui::theme::Colour;
 
 pub fn grid(app: &App) -> Grid<'_> {
     let board = &app.board;
-    let survey = app.survey();
+    let status = app.status();
     let range = match &app.mode {
         Mode::Range(anchor) => board.range_from(anchor),
         _ => 0..0,
@@ -16,7 +17,7 @@ pub fn grid(app: &App) -> Grid<'_> {
     let mut cells = Vec::with_capacity(board.items.len());
     let mut good_by_zone = vec![0; board.zones.len()];
     for (at, item) in board.items.iter().enumerate() {
-        let kind = CellKind::of(app, survey, item);
+        let kind = CellKind::of(app, status, item);
         if kind.is_good() {
             good_by_zone[item.zone] += 1;
         }
@@ -24,7 +25,7 @@ pub fn grid(app: &App) -> Grid<'_> {
         let colour = match tone {
             Tone::Alarm => Colour::Bad,
             Tone::Muted if app.filter.is_on() => Colour::Faint,
-            _ => chosen_colour(app, survey, item, kind),
+            _ => chosen_colour(app, status, item, kind),
         };
         cells.push(Cell {
             name: &item.name,
@@ -82,18 +83,18 @@ fn tone(app: &App, item: &Item, kind: CellKind) -> Tone {
 }
 
 /// The colour by the operator's colouring, or by health where that one does not apply.
-fn chosen_colour(app: &App, survey: Option<&Survey>, item: &Item, kind: CellKind) -> Colour {
+fn chosen_colour(app: &App, status: Option<&Status>, item: &Item, kind: CellKind) -> Colour {
     if app.preview().is_some() || app.colouring == Colouring::Health {
         return kind.look().health;
     }
     if app.colouring == Colouring::Zone {
         return Colour::Zone(item.zone);
     }
-    if let Some(survey) = survey {
-        let store = &survey.stores[item.source];
+    if let Some(status) = status {
+        let store = &status.stores[item.source];
         return match app.colouring {
-            Colouring::Version => release_colour(survey, store.running),
-            _ => Colour::wave(store.wave, survey.record.waves),
+            Colouring::Version => release_colour(status, store.running),
+            _ => Colour::wave(store.wave, status.record.last_stage),
         };
     }
     if kind == CellKind::Single
@@ -105,10 +106,10 @@ fn chosen_colour(app: &App, survey: Option<&Survey>, item: &Item, kind: CellKind
     kind.look().health
 }
 
-pub fn release_colour(survey: &Survey, running: Option<u32>) -> Colour {
+pub fn release_colour(status: &Status, running: Option<ReleaseNumber>) -> Colour {
     match running {
         Some(number) => {
-            Colour::version(survey.record.release.number.saturating_sub(number) as usize)
+            Colour::version(status.record.release.number.0.saturating_sub(number.0) as usize)
         }
         None => Colour::Faint,
     }

@@ -10,7 +10,8 @@ use super::dialog::{acts_on, wave_sizes};
 use super::frame::Dialog;
 use super::store::image;
 use crate::fleet::text::{count, some_of};
-use crate::rollout::{Intent, Name};
+use crate::rollout::intent::Intent;
+use crate::rollout::spec::{Stage, StoreId};
 use crate::tui::app::App;
 use crate::tui::app::modes::confirm::Confirm;
 use crate::tui::app::modes::form::promotes_every;
@@ -103,7 +104,7 @@ fn context(app: &App, change: &PreparedChange) -> StyledLine {
 }
 
 /// How many of the stores are in each zone.
-fn zones(app: &App, stores: &[Name]) -> Option<StyledLine> {
+fn zones(app: &App, stores: &[StoreId]) -> Option<StyledLine> {
     let board = &app.board;
     let stores: HashSet<_> = stores.iter().collect();
     let mut shares = Vec::new();
@@ -137,7 +138,7 @@ fn first_stage(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
         return None;
     }
     let next = proposal.next.as_ref()?;
-    let (colour, words) = if next.stage > 0 {
+    let (colour, words) = if next.stage > Stage::NONE {
         (Colour::Warn, "is promoted as soon as you confirm")
     } else if promotes_every(next.settings()).is_some() {
         (

@@ -6,14 +6,15 @@ use tui_input::Input;
 
 use super::frame::Dialog;
 use crate::fleet::text::{count, some_of};
-use crate::rollout::{Name, Record};
+use crate::rollout::record::Record;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::{App, Scroll};
 use crate::tui::text::{self, StyledLine, field};
 use crate::tui::theme::Colour;
 
 const NAMES_SHOWN: usize = 10;
 
-pub fn acts_on(app: &App, stores: &[Name]) -> StyledLine {
+pub fn acts_on(app: &App, stores: &[StoreId]) -> StyledLine {
     let mut line = field(&app.theme, "acts on", Colour::Text, "");
     line.push_span(app.theme.bold(Colour::Text, count(stores.len(), "store")));
     line.push_span(
@@ -24,24 +25,18 @@ pub fn acts_on(app: &App, stores: &[Name]) -> StyledLine {
 }
 
 pub fn wave_sizes(record: &Record) -> Vec<String> {
-    let size = |wave| {
-        record
-            .stores
-            .iter()
-            .filter(|entry| entry.wave == wave)
-            .count()
-    };
-    (1..=record.waves)
-        .map(|wave| count(size(wave), "store"))
+    record
+        .stages()
+        .map(|wave| count(record.stores_in(wave), "store"))
         .collect()
 }
 
-pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &mut Buffer) {
-    let Some(survey) = app.survey() else { return };
+pub fn ask_wave(app: &App, stores: &[StoreId], wave: &Input, over: Rect, buffer: &mut Buffer) {
+    let Some(status) = app.status() else { return };
     let theme = &app.theme;
-    let record = &survey.record;
+    let record = &status.record;
     let mut body = vec![acts_on(app, stores)];
-    for (wave, size) in (1..).zip(wave_sizes(record)) {
+    for (wave, size) in record.stages().zip(wave_sizes(record)) {
         let label = format!("wave {wave}");
         if wave <= record.stage {
             body.push(field(
@@ -51,7 +46,12 @@ pub fn ask_wave(app: &App, stores: &[Name], wave: &Input, over: Rect, buffer: &m
                 format!("{size}, released"),
             ));
         } else {
-            body.push(field(theme, &label, Colour::wave(wave, record.waves), size));
+            body.push(field(
+                theme,
+                &label,
+                Colour::wave(wave, record.last_stage),
+                size,
+            ));
         }
     }
     let mut typed = StyledLine::from(theme.bold(Colour::Text, "To wave: "));

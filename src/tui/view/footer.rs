@@ -6,7 +6,8 @@ use tui_input::Input;
 
 use super::{causes, logs};
 use crate::config::keys::Action;
-use crate::rollout::{Phase, State, Survey};
+use crate::rollout::engine::{Phase, State};
+use crate::rollout::status::Status;
 use crate::tui::app::{App, Mode, Page};
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
@@ -102,10 +103,10 @@ fn useful_actions(app: &App) -> Vec<Action> {
             Quit,
         ];
     }
-    let Some(survey) = app.survey() else {
+    let Some(status) = app.status() else {
         return vec![Open, Start, Filter, Details, Quit];
     };
-    let mut actions = most_useful_actions(app, survey).to_vec();
+    let mut actions = most_useful_actions(app, status).to_vec();
     if app.place.read_only {
         return actions;
     }
@@ -129,7 +130,7 @@ fn useful_actions(app: &App) -> Vec<Action> {
     actions
 }
 
-fn most_useful_actions(app: &App, survey: &Survey) -> &'static [Action] {
+fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
     use Action::*;
     let has_marks = !app.board.marks.is_empty();
     if app.is_previewing() {
@@ -156,7 +157,7 @@ fn most_useful_actions(app: &App, survey: &Survey) -> &'static [Action] {
     if app.filter.is_on() {
         return &[MarkMatches, Mark, Details, Filter, Clear];
     }
-    match survey.phase {
+    match status.phase {
         Phase::Halted => &[
             NextTrouble,
             Causes,
@@ -171,7 +172,7 @@ fn most_useful_actions(app: &App, survey: &Survey) -> &'static [Action] {
             &[Start, NextTrouble, Details, History, Filter]
         }
         Phase::Planned | Phase::Rolling | Phase::Waiting => {
-            if survey.count(State::Failing) > 0 {
+            if status.count(State::Failing) > 0 {
                 &[NextTrouble, Details, Pause, RollBackRelease, Promote]
             } else {
                 &[Mark, MarkZone, Filter, Affinity, Promote, RollBackRelease]

@@ -55,7 +55,7 @@ fn status(app: &App, width: usize) -> StyledLine {
 
 /// Ways to name the release, the fullest first.
 fn releases(app: &App) -> Vec<StyledLine> {
-    let Some(record) = app.survey().map(|survey| &survey.record) else {
+    let Some(record) = app.status().map(|status| &status.record) else {
         return Vec::new();
     };
     let theme = &app.theme;

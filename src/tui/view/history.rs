@@ -1,8 +1,8 @@
 //! Who did what, the newest first.
 
 use super::store::image;
-use crate::rollout::Survey;
-use crate::rollout::history::{Action, Event};
+use crate::rollout::record::{Action, Event};
+use crate::rollout::status::Status;
 use crate::tui::app::App;
 use crate::tui::text::{StyledLine, field, heading};
 use crate::tui::theme::Colour;
@@ -30,8 +30,8 @@ fn line(app: &App, when: String, event: &Event) -> StyledLine {
     .into()
 }
 
-pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<StyledLine> {
-    let events = survey.record.history.iter().rev().take(most);
+pub fn latest(app: &App, status: &Status, most: usize) -> Vec<StyledLine> {
+    let events = status.record.history.iter().rev().take(most);
     events
         .map(|event| line(app, event.at.strftime("%a %H:%MZ  ").to_string(), event))
         .collect()
@@ -39,10 +39,10 @@ pub fn latest(app: &App, survey: &Survey, most: usize) -> Vec<StyledLine> {
 
 pub fn page(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let Some(survey) = app.survey() else {
+    let Some(status) = app.status() else {
         return vec![theme.line(Colour::Soft, "No rollout is open.")];
     };
-    let record = &survey.record;
+    let record = &status.record;
     let mut lines = Vec::new();
     for event in record.history.iter().rev() {
         let when = event.at.strftime("%Y-%m-%d %H:%M:%SZ  ").to_string();

@@ -8,16 +8,16 @@ use ratatui::layout::Rect;
 use super::cell_kind::CellKind;
 use super::cells::release_colour;
 use super::store::image;
-use crate::rollout::Survey;
+use crate::rollout::status::Status;
 use crate::tui::app::{App, Colouring, GridView};
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
-    let survey = app.survey();
+    let status = app.status();
     let mut counts: BTreeMap<CellKind, usize> = BTreeMap::new();
     for item in &app.board.items {
-        *counts.entry(CellKind::of(app, survey, item)).or_default() += 1;
+        *counts.entry(CellKind::of(app, status, item)).or_default() += 1;
     }
     let without = |left_out: &[CellKind]| {
         let shown = counts.iter().filter(|(kind, _)| !left_out.contains(kind));
@@ -28,8 +28,8 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         without(&[CellKind::Waiting]),
         without(&[CellKind::Waiting, CellKind::Next]),
     ];
-    let mut colours = survey
-        .map(|survey| colours(app, survey))
+    let mut colours = status
+        .map(|status| colours(app, status))
         .unwrap_or_default();
     let width = usize::from(area.width);
     let shapes = text::fitting(choices, width.saturating_sub(colours.width() + 2));
@@ -50,7 +50,7 @@ fn shape(app: &App, kind: CellKind, count: usize) -> StyledLine {
     }
     let is_bad = look.health == Colour::Bad;
     let is_by_health =
-        app.colouring == Colouring::Health || app.survey().is_none() || app.is_previewing();
+        app.colouring == Colouring::Health || app.status().is_none() || app.is_previewing();
     let glyph_colour = if is_by_health || is_bad {
         look.health
     } else {
@@ -63,14 +63,14 @@ fn shape(app: &App, kind: CellKind, count: usize) -> StyledLine {
     ])
 }
 
-fn colours(app: &App, survey: &Survey) -> StyledLine {
+fn colours(app: &App, status: &Status) -> StyledLine {
     let (label, samples) = match (&app.grid_view, app.colouring) {
         (GridView::Affinity(None), _) => ("working out the affinity preview…", Vec::new()),
         (GridView::Affinity(_), _) => ("affinity preview", Vec::new()),
-        (_, Colouring::Wave) => ("waves", waves(survey)),
+        (_, Colouring::Wave) => ("waves", waves(status)),
         (_, Colouring::Zone) => ("by zone", Vec::new()),
         (_, Colouring::Health) => ("by health", Vec::new()),
-        (_, Colouring::Version) => ("by version", newest_versions(survey)),
+        (_, Colouring::Version) => ("by version", newest_versions(status)),
     };
     let mut parts = vec![app.theme.line(Colour::Soft, label)];
     for (colour, name) in samples {
@@ -79,23 +79,24 @@ fn colours(app: &App, survey: &Survey) -> StyledLine {
     text::joined(parts, " ")
 }
 
-fn waves(survey: &Survey) -> Vec<(Colour, String)> {
-    let waves = survey.record.waves;
-    (1..=waves)
-        .map(|wave| (Colour::wave(wave, waves), wave.to_string()))
+fn waves(status: &Status) -> Vec<(Colour, String)> {
+    let record = &status.record;
+    record
+        .stages()
+        .map(|wave| (Colour::wave(wave, record.last_stage), wave.to_string()))
         .collect()
 }
 
-fn newest_versions(survey: &Survey) -> Vec<(Colour, String)> {
-    let running: BTreeSet<_> = survey
+fn newest_versions(status: &Status) -> Vec<(Colour, String)> {
+    let running: BTreeSet<_> = status
         .stores
         .iter()
         .filter_map(|store| store.running)
         .collect();
     let sample = |number| {
         (
-            release_colour(survey, Some(number)),
-            image(&survey.record, number),
+            release_colour(status, Some(number)),
+            image(&status.record, number),
         )
     };
     running.into_iter().rev().take(3).map(sample).collect()

@@ -7,7 +7,7 @@ use ratatui::text::Span;
 use super::frame::Dialog;
 use super::stages::phase_colour;
 use crate::config::keys::Action;
-use crate::rollout::State;
+use crate::rollout::engine::State;
 use crate::tui::app::modes::picker::{Choice, Connection, Picker};
 use crate::tui::app::{App, Scroll};
 use crate::tui::text::{self, StyledLine};
@@ -98,18 +98,18 @@ fn status(app: &App, choice: &Choice) -> Vec<Span<'static>> {
 
 fn rollout_status(app: &App, name: &str) -> Vec<Span<'static>> {
     let theme = &app.theme;
-    let survey = match app.snapshot.rollout(name) {
-        Ok(found) => &found.survey,
+    let status = match app.snapshot.rollout(name) {
+        Ok(found) => &found.status,
         Err(unreadable) => return vec![theme.span(Colour::Bad, unreadable.to_string())],
     };
-    let number = survey.record.release.number;
-    let updated = survey.count(State::Updated);
+    let number = status.record.release.number;
+    let updated = status.count(State::Updated);
     let progress = format!(
         "release {number}, {updated} of {} updated",
-        survey.stores.len()
+        status.stores.len()
     );
     vec![
-        theme.span(phase_colour(survey.phase), format!("{}  ", survey.phase)),
+        theme.span(phase_colour(status.phase), format!("{}  ", status.phase)),
         theme.span(Colour::Soft, progress),
     ]
 }

@@ -5,7 +5,8 @@ use ratatui::layout::Rect;
 
 use super::cell_kind::CellKind;
 use super::{affinity, frame, history, stages, store, store_page, trend};
-use crate::rollout::{State, Survey};
+use crate::rollout::engine::State;
+use crate::rollout::status::Status;
 use crate::tui::app::{App, Scroll};
 use crate::tui::areas::cut_top;
 use crate::tui::text::{self, StyledLine};
@@ -41,7 +42,7 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
             text::put(lines, inside, buffer);
         }
     };
-    let Some(survey) = app.survey() else {
+    let Some(status) = app.status() else {
         return add_box(
             "Node",
             text::wrap(store_page::lines(app), width),
@@ -49,12 +50,13 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
         );
     };
 
-    let mut stages = stage_meters(app, survey, width);
+    let mut stages = stage_meters(app, status, width);
     let stage_rows = stages.len().min(usize::from(height / 4));
     // Where they do not all fit, the last one shown is the next to be promoted.
-    let first = survey
+    let first = status
         .record
         .stage
+        .0
         .saturating_sub(stage_rows.saturating_sub(1));
     stages.drain(..first.min(stages.len() - stage_rows));
     add_box("Stages", stages, stage_rows as u16);
@@ -68,27 +70,27 @@ pub fn draw(app: &App, mut area: Rect, buffer: &mut Buffer) {
     }
     let lists = if shows_trend { 3 } else { 2 };
     let rows = (rows_left / lists).saturating_sub(2).max(3);
-    add_box("Trouble", trouble(app, survey, rows.into()), rows);
+    add_box("Trouble", trouble(app, status, rows.into()), rows);
     if shows_trend {
         add_box("Latest changes", trend::feed(app, rows.into()), rows);
     }
     add_box(
         "History",
-        history::latest(app, survey, height.into()),
+        history::latest(app, status, height.into()),
         ALL_THE_REST,
     );
 }
 
-fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<StyledLine> {
+fn stage_meters(app: &App, status: &Status, width: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let digits = survey.stores.len().to_string().len();
+    let digits = status.stores.len().to_string().len();
     let mut lines = Vec::new();
-    for tally in survey.tallies() {
-        let (colour, sign) = stages::sign(survey, &tally);
+    for tally in status.tallies() {
+        let (colour, sign) = stages::sign(status, &tally);
         let mut line = StyledLine::from(theme.bold(colour, format!("{sign} {:<3}", tally.stage)));
         let figures = format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores);
         let room = width.saturating_sub(line.width() + figures.len());
-        let wave_colour = Colour::wave(tally.stage, survey.record.waves);
+        let wave_colour = Colour::wave(tally.stage, status.record.last_stage);
         line.extend(text::meter(
             theme,
             wave_colour,
@@ -102,9 +104,9 @@ fn stage_meters(app: &App, survey: &Survey, width: usize) -> Vec<StyledLine> {
     lines
 }
 
-fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<StyledLine> {
+fn trouble(app: &App, status: &Status, rows: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let mut stores: Vec<_> = survey
+    let mut stores: Vec<_> = status
         .stores
         .iter()
         .filter(|store| store.state.is_trouble())
@@ -117,7 +119,7 @@ fn trouble(app: &App, survey: &Survey, rows: usize) -> Vec<StyledLine> {
     let mut lines = Vec::new();
     for store in stores.iter().take(shown) {
         let (colour, words) = store::condition(app, store, &[]);
-        let glyph = CellKind::of_store(survey, store).look().glyph;
+        let glyph = CellKind::of_store(status, store).look().glyph;
         lines.push(StyledLine::from(vec![
             theme.span(colour, format!("{glyph} ")),
             theme.span(Colour::Text, format!("{}  ", store.name)),

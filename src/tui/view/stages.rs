@@ -5,10 +5,9 @@ use ratatui::layout::Rect;
 
 use super::workload;
 use crate::fleet::text::count;
-use crate::rollout::failures::Failures;
-use crate::rollout::release::Outcome;
-use crate::rollout::survey::Tally;
-use crate::rollout::{Phase, Store, Survey};
+use crate::rollout::engine::{Phase, Store};
+use crate::rollout::spec::Stage;
+use crate::rollout::status::{Failures, Status, Tally};
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
@@ -18,7 +17,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     if let Some(shown) = &app.workload {
         return workload::strip(app, &shown.occupancy, area, buffer);
     }
-    let Some(survey) = app.survey() else {
+    let Some(status) = app.status() else {
         let fleet = format!(
             "{} in {}",
             count(app.board.items.len(), "node"),
@@ -26,17 +25,17 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         );
         return text::put([theme.span(Colour::Soft, fleet).into()], area, buffer);
     };
-    let right = phase(theme, survey);
-    let tallies = survey.tallies();
-    let current = survey.record.stage.max(1);
+    let right = phase(theme, status);
+    let tallies = status.tallies();
+    let current = status.record.stage.max(Stage::FIRST);
     // Shows the stages within `reach` of the current one.
     let strip = |reach: usize, meter_width: usize| {
         let near = tallies
             .iter()
-            .filter(|tally| tally.stage.abs_diff(current) <= reach);
+            .filter(|tally| tally.stage.0.abs_diff(current.0) <= reach);
         let gap = if meter_width > 6 { "   " } else { "  " };
         text::joined(
-            near.map(|tally| stage(theme, survey, tally, meter_width)),
+            near.map(|tally| stage(theme, status, tally, meter_width)),
             gap,
         )
     };
@@ -53,13 +52,13 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
 }
 
 /// A stage is ticked only once nothing in it is under way or failing.
-pub fn sign(survey: &Survey, tally: &Tally) -> (Colour, &'static str) {
-    let record = &survey.record;
-    let colour = Colour::wave(tally.stage, record.waves);
+pub fn sign(status: &Status, tally: &Tally) -> (Colour, &'static str) {
+    let record = &status.record;
+    let colour = Colour::wave(tally.stage, record.last_stage);
     let is_current = tally.stage == record.stage;
     if tally.stage > record.stage {
         (colour, "·")
-    } else if record.release.outcome == Outcome::RolledBack {
+    } else if record.release.is_rolled_back() {
         (Colour::Soft, "◁")
     } else if is_current && tally.busy == 0 && tally.failing > 0 {
         (Colour::Bad, "✗")
@@ -70,14 +69,14 @@ pub fn sign(survey: &Survey, tally: &Tally) -> (Colour, &'static str) {
     }
 }
 
-fn stage(theme: &Theme, survey: &Survey, tally: &Tally, meter_width: usize) -> StyledLine {
-    let record = &survey.record;
-    let (colour, sign) = sign(survey, tally);
+fn stage(theme: &Theme, status: &Status, tally: &Tally, meter_width: usize) -> StyledLine {
+    let record = &status.record;
+    let (colour, sign) = sign(status, tally);
     let words = format!("{sign} {}", tally.stores);
     if tally.stage > record.stage {
         let mut line = theme.line(colour, words);
         if meter_width > 0
-            && let Some(when) = when_due(survey, tally.stage)
+            && let Some(when) = when_due(status, tally.stage)
         {
             line.push_span(theme.span(Colour::Soft, when));
         }
@@ -85,11 +84,11 @@ fn stage(theme: &Theme, survey: &Survey, tally: &Tally, meter_width: usize) -> S
     }
     let mut line = StyledLine::from(theme.bold(colour, words));
     let is_unfinished = tally.stage == record.stage && tally.updated < tally.stores;
-    if !is_unfinished || record.release.outcome == Outcome::RolledBack {
+    if !is_unfinished || record.release.is_rolled_back() {
         return line;
     }
     if meter_width > 0 {
-        let wave_colour = Colour::wave(tally.stage, record.waves);
+        let wave_colour = Colour::wave(tally.stage, record.last_stage);
         line.push_span(" ");
         line.extend(text::meter(
             theme,
@@ -106,9 +105,9 @@ fn stage(theme: &Theme, survey: &Survey, tally: &Tally, meter_width: usize) -> S
 }
 
 /// When the schedule will promote a stage, if there is a schedule.
-fn when_due(survey: &Survey, stage: usize) -> Option<String> {
-    let due = survey.time_of(stage)?;
-    let record = &survey.record;
+fn when_due(status: &Status, stage: Stage) -> Option<String> {
+    let due = status.time_of(stage)?;
+    let record = &status.record;
     let awaits_approval =
         record.policy().approve.contains(&stage) && !record.approved.contains(&stage);
     if awaits_approval {
@@ -127,17 +126,17 @@ pub fn phase_colour(phase: Phase) -> Colour {
     }
 }
 
-fn phase(theme: &Theme, survey: &Survey) -> StyledLine {
-    let record = &survey.record;
-    let colour = phase_colour(survey.phase);
-    let name = survey.phase.to_string();
+fn phase(theme: &Theme, status: &Status) -> StyledLine {
+    let record = &status.record;
+    let colour = phase_colour(status.phase);
+    let name = status.phase.to_string();
     let mut words = StyledLine::from(if record.brake.is_some() {
         theme.badge(colour, &name)
     } else {
         theme.bold(colour, name)
     });
-    let failures = survey.failures();
-    if failures.counted > 0 && record.release.outcome != Outcome::RolledBack {
+    let failures = status.failures();
+    if failures.counted > 0 && !record.release.is_rolled_back() {
         let budget = format!(
             "  {} failing of {} allowed",
             failures.counted,
@@ -153,17 +152,17 @@ fn phase(theme: &Theme, survey: &Survey) -> StyledLine {
     if !uncounted.is_empty() {
         words.push_span(theme.span(Colour::Warn, format!("  {uncounted}")));
     }
-    if survey.not_serving() > 0 {
+    if status.not_serving() > 0 {
         // Before a first install reaches them, stores are not expected to serve.
-        let colour = if survey.stores.iter().any(Store::is_down) {
+        let colour = if status.stores.iter().any(Store::is_down) {
             Colour::Bad
         } else {
             Colour::Soft
         };
-        words.push_span(theme.span(colour, format!("  {} not serving", survey.not_serving())));
+        words.push_span(theme.span(colour, format!("  {} not serving", status.not_serving())));
     }
-    if survey.behind() > 0 {
-        words.push_span(theme.span(Colour::Soft, format!("  {} behind", survey.behind())));
+    if status.behind() > 0 {
+        words.push_span(theme.span(Colour::Soft, format!("  {} behind", status.behind())));
     }
     words
 }

@@ -2,14 +2,15 @@
 
 use super::cell_kind::CellKind;
 use crate::fleet::text::count;
-use crate::fleet::{Node, Pod};
-use crate::rollout::{Record, State, Store};
+use crate::fleet::{Node, Pod, ReleaseNumber};
+use crate::rollout::engine::{State, Store};
+use crate::rollout::record::Record;
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine, field};
 use crate::tui::theme::Colour;
 
 /// The image that tells a release from its neighbours.
-pub fn image(record: &Record, number: u32) -> String {
+pub fn image(record: &Record, number: ReleaseNumber) -> String {
     let other = if number == record.release.number {
         record.predecessor()
     } else {
@@ -21,7 +22,7 @@ pub fn image(record: &Record, number: u32) -> String {
     )
 }
 
-fn release(record: &Record, number: Option<u32>) -> String {
+fn release(record: &Record, number: Option<ReleaseNumber>) -> String {
     match number {
         Some(number) => format!("release {number}, {}", image(record, number)),
         None => "nothing".to_owned(),
@@ -42,8 +43,8 @@ pub fn title(app: &App) -> StyledLine {
         theme.bold(Colour::Text, &item.name).into(),
         theme.line(Colour::Zone(item.zone), &app.board.zones[item.zone]),
     ];
-    if let (Some(survey), Some(store)) = (app.survey(), app.store()) {
-        let colour = Colour::wave(store.wave, survey.record.waves);
+    if let (Some(status), Some(store)) = (app.status(), app.store()) {
+        let colour = Colour::wave(store.wave, status.record.last_stage);
         parts.push(theme.line(colour, format!("wave {}", store.wave)));
     }
     text::joined(parts, "  ")
@@ -69,8 +70,8 @@ pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
             words += &format!(", {}", count(container.restarts as usize, "restart"));
         }
     }
-    let colour = match app.survey() {
-        Some(survey) => CellKind::of_store(survey, store).look().health,
+    let colour = match app.status() {
+        Some(status) => CellKind::of_store(status, store).look().health,
         None => Colour::Text,
     };
     (colour, words)
@@ -89,8 +90,8 @@ pub fn readiness(node: &Node) -> (Colour, String) {
 pub fn brief(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
     let mut lines = vec![title(app)];
-    if let (Some(survey), Some(store)) = (app.survey(), app.store()) {
-        let record = &survey.record;
+    if let (Some(status), Some(store)) = (app.status(), app.store()) {
+        let record = &status.record;
         let (colour, words) = condition(app, store, &app.pods());
         lines.push(field(theme, "state", colour, words));
         for (label, number) in [

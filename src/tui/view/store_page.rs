@@ -2,7 +2,8 @@
 
 use super::{affinity, inspection, pod, store, workload};
 use crate::fleet::{Node, Pod};
-use crate::rollout::{Record, Site};
+use crate::rollout::health::Observed;
+use crate::rollout::record::Record;
 use crate::tui::app::App;
 use crate::tui::text::{StyledLine, field, heading};
 use crate::tui::theme::{Colour, Theme};
@@ -16,11 +17,11 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
     for taint in &node.taints {
         lines.push(field(theme, "taint", Colour::Warn, taint.to_string()));
     }
-    if let Some(survey) = app.survey() {
-        lines.extend(pods(app, &survey.record, node));
+    if let Some(status) = app.status() {
+        lines.extend(pods(app, &status.record, node));
         lines.extend(kept_log(app));
         lines.extend(inspection::lines(app));
-        lines.extend(details(theme, &survey.record, node));
+        lines.extend(details(app, &status.record, &node.name));
         lines.extend(affinity::change(app));
     } else {
         if let Some(open) = &app.workload {
@@ -39,15 +40,15 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
 
 /// The new pod comes first.
 fn pods(app: &App, record: &Record, node: &Node) -> Vec<StyledLine> {
-    let site = Site::of(record, &app.snapshot.fleet, &node.name);
-    if site.pods.is_empty() {
+    let observed = Observed::of(record, &app.snapshot.fleet, &node.name);
+    if observed.pods.is_empty() {
         return heading(&app.theme, "No pod").to_vec();
     }
-    let is_old = |pod: &Pod| match (site.current, &pod.meta.owner) {
+    let is_old = |pod: &Pod| match (observed.current_set, &pod.meta.owner) {
         (Some(current), Some(owner)) => owner.uid != current.meta.uid,
         _ => false,
     };
-    let mut pods = site.pods.clone();
+    let mut pods = observed.pods.clone();
     pods.sort_by_key(|pod| is_old(pod));
     let mut lines = Vec::new();
     for pod in &pods {
@@ -56,7 +57,7 @@ fn pods(app: &App, record: &Record, node: &Node) -> Vec<StyledLine> {
             (false, 1) => "Pod",
             (false, _) => "New pod",
         };
-        let title = match site.release_of(pod, record) {
+        let title = match observed.release_of(pod, record) {
             Some(number) => format!("{which}, of release {number}"),
             None => which.to_owned(),
         };
@@ -80,8 +81,12 @@ fn kept_log(app: &App) -> Vec<StyledLine> {
     lines
 }
 
-fn details(theme: &Theme, record: &Record, node: &Node) -> Vec<StyledLine> {
-    let details = record.release.details(node);
+fn details(app: &App, record: &Record, store: &str) -> Vec<StyledLine> {
+    let theme = &app.theme;
+    let Some(site) = record.sites(&app.snapshot.fleet).of(store) else {
+        return Vec::new();
+    };
+    let details = record.release.spec.details(&site);
     if details.is_empty() {
         return Vec::new();
     }

@@ -1,7 +1,8 @@
 //! The two lines under the grid, about the store under the cursor.
 
 use super::{affinity, store, workload};
-use crate::rollout::{Record, State, Store};
+use crate::rollout::engine::{State, Store};
+use crate::rollout::record::Record;
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
@@ -15,7 +16,7 @@ fn describe(app: &App) -> [(Colour, String); 2] {
     if let Some(preview) = app.preview() {
         return affinity::summary(app, preview);
     }
-    if let (Some(survey), Some(store)) = (app.survey(), app.store()) {
+    if let (Some(status), Some(store)) = (app.status(), app.store()) {
         // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
         let pods = if store.state == State::Failing {
             app.pods()
@@ -24,7 +25,7 @@ fn describe(app: &App) -> [(Colour, String); 2] {
         };
         return [
             store::condition(app, store, &pods),
-            serving(&survey.record, store),
+            serving(&status.record, store),
         ];
     }
     let nothing = || (Colour::Soft, String::new());

@@ -107,25 +107,28 @@ fn pad(words: &str, width: Option<usize>) -> String {
 }
 
 fn cell(app: &App, item: &Item, column: Column) -> (Colour, String) {
-    let survey = app.survey();
-    let look = CellKind::of(app, survey, item).look();
-    match (column, survey) {
+    let status = app.status();
+    let look = CellKind::of(app, status, item).look();
+    match (column, status) {
         (Column::Name, _) => (Colour::Text, item.name.to_string()),
         (Column::Zone, _) => (
             Colour::Zone(item.zone),
             app.board.zones[item.zone].to_string(),
         ),
         (Column::State, _) => (look.health, format!("{} {}", look.glyph, look.name)),
-        (Column::Wave, Some(survey)) => {
-            let wave = survey.stores[item.source].wave;
-            (Colour::wave(wave, survey.record.waves), wave.to_string())
+        (Column::Wave, Some(status)) => {
+            let wave = status.stores[item.source].wave;
+            (
+                Colour::wave(wave, status.record.last_stage),
+                wave.to_string(),
+            )
         }
-        (Column::Running, Some(survey)) => match survey.stores[item.source].running {
-            Some(number) => (Colour::Text, image(&survey.record, number)),
+        (Column::Running, Some(status)) => match status.stores[item.source].running {
+            Some(number) => (Colour::Text, image(&status.record, number)),
             None => (Colour::Text, "-".to_owned()),
         },
-        (Column::Reason, Some(survey)) => {
-            let reason = survey.stores[item.source].reason.clone();
+        (Column::Reason, Some(status)) => {
+            let reason = status.stores[item.source].reason.clone();
             (look.health, reason.unwrap_or_default())
         }
         (_, None) => (Colour::Soft, String::new()),

@@ -2,7 +2,8 @@
 
 use crate::config::keys::Action;
 use crate::fleet::text::count;
-use crate::rollout::Phase;
+use crate::rollout::engine::Phase;
+use crate::rollout::spec::Stage;
 use crate::tui::app::{App, Mode};
 use crate::tui::text::StyledLine;
 use crate::tui::theme::Colour;
@@ -11,19 +12,17 @@ pub fn hint(app: &App) -> Option<StyledLine> {
     if !matches!(app.mode, Mode::Grid) {
         return None;
     }
-    let survey = app.survey()?;
+    let status = app.status()?;
     let tour = app.tour?;
-    let record = &survey.record;
+    let record = &status.record;
     let is_bad = tour.is_bad(&record.release);
     let fails_on_some = tour.fails_on_some_hardware(&record.release);
     let key = |action| app.config.keys.name(action);
     let promote = key(Action::Promote);
     let start = key(Action::Start);
     let trouble = key(Action::NextTrouble);
-    let tallies = survey.tallies();
-    let next_wave = tallies.get(record.stage).map_or(0, |tally| tally.stores);
-    let reach = count(next_wave, "store");
-    let words = match survey.phase {
+    let reach = count(record.stores_up_to(record.stage.next()), "store");
+    let words = match status.phase {
         Phase::Planned if fails_on_some => {
             format!("This one fails on some stores only. Press {promote} to promote it.")
         }
@@ -40,7 +39,7 @@ pub fn hint(app: &App) -> Option<StyledLine> {
             format!("This release crashes. Press {promote} to promote it, and watch it halt.")
         }
         Phase::Planned => format!("A release is ready. Press {promote} to promote it to {reach}."),
-        Phase::Waiting if record.stage > 1 => {
+        Phase::Waiting if record.stage > Stage::FIRST => {
             format!("Press {promote} for {reach}, or {start} to start a bad release.")
         }
         Phase::Waiting => format!("That went well. Press {promote} to go on to {reach}."),

@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 
 use crate::fleet::text::{age, count};
-use crate::rollout::State;
+use crate::rollout::engine::State;
 use crate::tui::app::App;
 use crate::tui::app::trend::Point;
 use crate::tui::text::{self, StyledLine, heading};
@@ -15,7 +15,7 @@ const GUTTER: usize = 13;
 /// Such as `42 a minute; about 3m left for 120 stores`.
 pub fn rate(app: &App) -> Option<String> {
     app.snapshot.check_live().ok()?;
-    let rate = app.trend.rate(app.survey()?, app.clock.now())?;
+    let rate = app.trend.rate(app.status()?, app.clock.now())?;
     // Asking for the age has the line drawn again as time passes, so that a stall shows.
     app.clock.age(rate.since);
     let seconds_left = (rate.busy as f64 * 60.0 / rate.per_minute).ceil();
@@ -122,7 +122,7 @@ pub fn feed(app: &App, most: usize) -> Vec<StyledLine> {
 
 pub fn page(app: &App, width: usize, height: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
-    if app.survey().is_none() {
+    if app.status().is_none() {
         return vec![theme.span(Colour::Soft, "No rollout is open.").into()];
     }
     let updated_rows = (height / 4).clamp(1, 12);

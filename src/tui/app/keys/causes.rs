@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::config::keys::Action;
-use crate::rollout::causes::Group;
+use crate::rollout::analysis::Group;
 use crate::tui::app::modes::{Mode, Page};
 use crate::tui::app::scroll::Scroll;
 use crate::tui::app::state::App;

@@ -5,7 +5,10 @@ use tui_input::Input;
 use crate::config::keys::Action;
 use crate::ops::Role;
 use crate::placement::placed::Placed;
-use crate::rollout::{Intent, Name, State, Survey, Target};
+use crate::rollout::engine::State;
+use crate::rollout::intent::{Intent, Target};
+use crate::rollout::spec::StoreId;
+use crate::rollout::status::Status;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::form::Form;
 use crate::tui::app::state::App;
@@ -42,7 +45,7 @@ impl App {
     }
 
     fn open_form(&mut self) {
-        let release = self.survey().map(|survey| &survey.record.release);
+        let release = self.status().map(|status| &status.record.release);
         let form = Form::new(
             self.rollout.clone(),
             release,
@@ -53,7 +56,7 @@ impl App {
     }
 
     fn change_rollout(&mut self, action: Action) -> Result<(), String> {
-        let survey = self.survey().ok_or("no rollout is open")?;
+        let status = self.status().ok_or("no rollout is open")?;
         let has_marks = !self.board.marks.is_empty();
         let stores = self.board.marked_or_current();
         let intent = match action {
@@ -61,7 +64,7 @@ impl App {
                 let target = if has_marks {
                     Target::Stores(stores)
                 } else {
-                    next_stage(survey)?
+                    next_stage(status)?
                 };
                 Intent::Promote {
                     target,
@@ -72,7 +75,7 @@ impl App {
             Action::RollBackRelease => Intent::RollBackRelease,
             Action::Pause if self.is_braked() => Intent::Resume { force: false },
             Action::Pause => Intent::Pause,
-            Action::Hold if are_all_held(survey, &stores) => Intent::Unhold(Some(stores)),
+            Action::Hold if are_all_held(status, &stores) => Intent::Unhold(Some(stores)),
             Action::Hold => Intent::Hold(stores),
             Action::Retry if has_marks => Intent::Retry(Some(stores)),
             Action::Retry => Intent::Retry(None),
@@ -91,9 +94,9 @@ impl App {
     }
 
     pub(super) fn propose(&mut self, intent: Intent) {
-        let Some(survey) = self.survey() else { return };
-        let release = survey.record.release.number;
-        let rollout = survey.record.name.clone();
+        let Some(status) = self.status() else { return };
+        let release = status.record.release.number;
+        let rollout = status.record.name.clone();
         self.prepare(rollout, Request::Change { release, intent }, None);
     }
 
@@ -140,7 +143,7 @@ impl App {
         if self.saving > 0 {
             return true;
         }
-        let has_work = self.survey().is_some_and(Survey::wants_driver);
+        let has_work = self.status().is_some_and(|status| status.wants_driver());
         match self.role {
             Some(Role::Driving) => {
                 has_work || self.plain_workload().is_some_and(Placed::is_guarded)
@@ -157,16 +160,16 @@ impl App {
     }
 }
 
-fn next_stage(survey: &Survey) -> Result<Target, String> {
-    survey
+fn next_stage(status: &Status) -> Result<Target, String> {
+    status
         .next_stage(false)
         .map(Target::Stage)
-        .map_err(|gate| format!("the gate is closed: {}", survey.explain(&gate)))
+        .map_err(|gate| format!("the gate is closed: {}", status.explain(&gate)))
 }
 
-fn are_all_held(survey: &Survey, stores: &[Name]) -> bool {
+fn are_all_held(status: &Status, stores: &[StoreId]) -> bool {
     stores.iter().all(|name| {
-        survey
+        status
             .store(name)
             .is_some_and(|store| store.state == State::Held)
     })

@@ -1,7 +1,7 @@
 //! The keys that move the cursor.
 
 use crate::config::keys::Action;
-use crate::rollout::State;
+use crate::rollout::engine::State;
 use crate::tui::app::board::Item;
 use crate::tui::app::scroll;
 use crate::tui::app::state::App;
@@ -134,8 +134,8 @@ impl App {
             let verdict = preview.verdict(&item.name)?;
             return Trouble::of(!verdict.fits, verdict.gap.is_some());
         }
-        if let Some(survey) = self.survey() {
-            let state = survey.stores[item.source].state;
+        if let Some(status) = self.status() {
+            let state = status.stores[item.source].state;
             return Trouble::of(state == State::Failing, state.is_trouble());
         }
         let pods = match &self.workload {

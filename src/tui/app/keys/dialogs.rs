@@ -2,7 +2,8 @@
 
 use tui_input::Input;
 
-use crate::rollout::{Intent, Name};
+use crate::rollout::intent::Intent;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::confirm::{Answer, Confirm};
@@ -20,7 +21,7 @@ impl App {
         }
     }
 
-    pub(super) fn press_in_move(&mut self, stores: Vec<Name>, mut typed: Input, press: Press) {
+    pub(super) fn press_in_move(&mut self, stores: Vec<StoreId>, mut typed: Input, press: Press) {
         if press.is_back() {
             return;
         }

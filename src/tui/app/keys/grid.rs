@@ -4,7 +4,7 @@ use tui_input::Input;
 
 use crate::config::keys::Action;
 use crate::fleet::text::count;
-use crate::rollout::Name;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::filter::Filter;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::{Mode, Page};
@@ -55,15 +55,15 @@ impl App {
         }
     }
 
-    fn stores_to_mark(&self, action: Action) -> Vec<Name> {
+    fn stores_to_mark(&self, action: Action) -> Vec<StoreId> {
         let Some(current) = self.board.current() else {
             return Vec::new();
         };
         match action {
             Action::MarkZone => self.board.names(|item| item.zone == current.zone),
             Action::MarkMatches => self.board.names(|item| self.matches(item)),
-            Action::MarkWave => match (self.survey(), self.store()) {
-                (Some(survey), Some(this)) => survey.names(|store| store.wave == this.wave),
+            Action::MarkWave => match (self.status(), self.store()) {
+                (Some(status), Some(this)) => status.names(|store| store.wave == this.wave),
                 _ => Vec::new(),
             },
             _ => vec![current.name.clone()],
@@ -104,7 +104,7 @@ impl App {
     }
 
     /// Moving stretches the range. Any other action marks it first.
-    pub(super) fn press_in_range(&mut self, anchor: Name, press: Press) {
+    pub(super) fn press_in_range(&mut self, anchor: StoreId, press: Press) {
         if press.is_back() {
             return;
         }

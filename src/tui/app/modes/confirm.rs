@@ -5,7 +5,7 @@ use std::cell::Cell;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use crate::ops::MOST_FOR_A_YES;
-use crate::rollout::Effect;
+use crate::rollout::intent::Effect;
 use crate::tui::app::scroll::Scroll;
 use crate::tui::jobs::PreparedChange;
 

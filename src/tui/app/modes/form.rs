@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use crossterm::event::KeyCode;
 use tui_input::Input;
 
+use crate::fleet::ReleaseNumber;
 use crate::ops::files::Files;
-use crate::rollout::release::{Outcome, Release};
-use crate::rollout::settings::{Overrides, Period, Settings};
-use crate::rollout::{Start, names};
+use crate::rollout::intent::Start;
+use crate::rollout::record::Release;
+use crate::rollout::spec::{Period, Settings, SettingsPatch, Stage, names};
 use crate::tui::app::input::Press;
 use crate::tui::jobs::Request;
 use crate::tui::tour::Tour;
@@ -24,7 +25,7 @@ pub enum Field {
 
 /// The tick box that supersedes an unfinished release.
 pub struct Replace {
-    pub release: u32,
+    pub release: ReleaseNumber,
     pub is_ticked: bool,
 }
 
@@ -49,7 +50,7 @@ impl Form {
         defaults: Settings,
         tour: Option<Tour>,
     ) -> Self {
-        let settings = last.map_or(&defaults, |release| &release.settings);
+        let settings = last.map_or(&defaults, |release| &release.spec.settings);
         let mut image = "";
         let mut stages = settings.stages.to_string();
         if let (Some(tour), Some(last)) = (tour, last) {
@@ -68,7 +69,7 @@ impl Form {
         if rollout.is_none() {
             fields.insert(0, (Field::Name, Input::default()));
         }
-        let unfinished = last.filter(|release| release.outcome == Outcome::Open);
+        let unfinished = last.filter(|release| release.is_open());
         Self {
             fields,
             replace: unfinished.map(|release| Replace {
@@ -126,9 +127,9 @@ impl Form {
         let images = self.value(Field::Image).split_whitespace();
         let start = Start {
             images: images.map(str::to_owned).collect(),
-            overrides: Overrides {
+            settings: SettingsPatch {
                 stages,
-                ..Overrides::default()
+                ..SettingsPatch::default()
             },
             defaults: self.defaults.clone(),
             replace: self.supersedes(),
@@ -155,7 +156,7 @@ impl Form {
 
 /// The release's `--every`, if that promotes stage 1 with no approval.
 pub fn promotes_every(settings: &Settings) -> Option<Period> {
-    let waits_for_approval = settings.policy.approve.contains(&1);
+    let waits_for_approval = settings.policy.approve.contains(&Stage::FIRST);
     if waits_for_approval {
         return None;
     }

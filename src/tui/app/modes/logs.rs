@@ -7,7 +7,7 @@ use tui_input::Input;
 
 use crate::ops::logs::Source;
 use crate::port::{LogRequest, PortError};
-use crate::rollout::Name;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::scroll::Scroll;
 use crate::tui::fetch::{LOG_LINES_KEPT, LogChunk};
 
@@ -15,7 +15,7 @@ const FIRST_LINES: usize = 1000;
 
 pub struct Logs {
     pub ticket: u64,
-    pub store: Name,
+    pub store: StoreId,
     pub source: Source,
     /// Whether it is the log of the run before the container's last restart.
     pub previous: bool,
@@ -45,7 +45,7 @@ pub enum Search {
 }
 
 impl Logs {
-    pub fn new(store: Name, source: Source, store_page: Option<Scroll>) -> Self {
+    pub fn new(store: StoreId, source: Source, store_page: Option<Scroll>) -> Self {
         Self {
             ticket: 0,
             store,

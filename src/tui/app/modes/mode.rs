@@ -8,13 +8,13 @@ use super::logs::Logs;
 use super::picker::Picker;
 use super::recipes::Recipes;
 use crate::config::keys::Action;
-use crate::rollout::Name;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::scroll::Scroll;
 
 pub enum Mode {
     Grid,
     /// Marking from this store to the cursor.
-    Range(Name),
+    Range(StoreId),
     Filter(Input),
     Page(Page, Scroll),
     Picker(Box<Picker>),
@@ -22,7 +22,7 @@ pub enum Mode {
     Form(Box<Form>),
     Recipes(Recipes),
     /// Asking for the wave to move these stores to.
-    Move(Vec<Name>, Input),
+    Move(Vec<StoreId>, Input),
     /// Waiting for the proposal with this ticket. The form is returned to if it is refused.
     Proposing(u64, Option<Box<Form>>),
     Confirm(Box<Confirm>),

@@ -1,0 +1,218 @@
+//! Which stores are admitted, or begin to pull their images, in this step.
+
+use jiff::Timestamp;
+
+use super::survey::{Images, State, Store, Survey, Work};
+use crate::fleet::{Fleet, ReleaseNumber, Serial};
+use crate::rollout::health::{self, FleetHealth, Health, Observed};
+use crate::rollout::record::{Admission, Entry, Pull, PullState, Record};
+use crate::rollout::spec::{Method, StoreId};
+
+/// A batch is worth a write at once when it fills this part of the slots.
+const BATCHES_PER_ROUND: usize = 5;
+const PULLS_IN_A_BATCH: usize = 10;
+
+#[derive(Default)]
+pub struct Batch {
+    admissions: Vec<StoreId>,
+    pulls: Vec<StoreId>,
+}
+
+impl Batch {
+    pub fn choose(survey: &Survey, fleet: &Fleet) -> Self {
+        Self {
+            admissions: choose_admissions(survey, fleet),
+            pulls: choose_pulls(survey, fleet),
+        }
+    }
+
+    pub fn stores(&self) -> &[StoreId] {
+        &self.admissions
+    }
+
+    pub fn admit(&self, next: &mut Record, survey: &Survey, health: &FleetHealth) {
+        for store in self.pulls.iter().filter_map(|name| survey.store(name)) {
+            begin_pull(next, store, survey.at);
+        }
+        for store in self.admissions.iter().filter_map(|name| survey.store(name)) {
+            if let Some(judged) = health.stores.find(&store.name) {
+                admit(next, store, &judged.observed, survey.at);
+            }
+        }
+    }
+
+    /// Whether to store it now, and not wait for more slots to come free.
+    pub fn is_pressing(&self, survey: &Survey) -> bool {
+        let slots = survey.record.settings().max_in_flight.get();
+        let queued = survey.stores.count(|store| store.admissible.is_some());
+        let enough_admissions = queued.clamp(1, slots.div_ceil(BATCHES_PER_ROUND));
+        let to_pull = survey.stores.count(|store| store.images == Images::ToPull);
+        let enough_pulls = to_pull.clamp(1, PULLS_IN_A_BATCH);
+        let is_rollback = |name: &StoreId| survey.store(name).is_some_and(|store| store.returning);
+
+        self.admissions.len() >= enough_admissions
+            || self.pulls.len() >= enough_pulls
+            || self.admissions.iter().any(is_rollback)
+            || !survey.has_work()
+    }
+}
+
+/// Rollbacks go first, the failing among them foremost, and then the stores wave by wave.
+fn choose_admissions(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
+    let record = &survey.record;
+    let mut queue: Vec<_> = survey.entries().collect();
+    queue.retain(|(entry, store)| store.admissible.is_some() && record.lets_through(entry));
+    queue.sort_by_key(|(_, store)| (!store.returning, store.state, store.wave));
+
+    let mut free = free_slots(survey);
+    let relapsed =
+        survey.select(|entry, store| store.work == Work::Updating && !entry.is_in_flight());
+    let mut chosen = Vec::new();
+    for (entry, store) in queue {
+        if needs_no_slot(entry, store) {
+            chosen.push(store.name.clone());
+            continue;
+        }
+        // Stores that have lost readiness slow the release down, but never a rollback.
+        let reserved = if store.returning { 0 } else { relapsed.len() };
+        if free > reserved && is_known_to_fit(entry, fleet) {
+            chosen.push(store.name.clone());
+            free -= 1;
+        }
+    }
+    chosen
+}
+
+fn free_slots(survey: &Survey) -> usize {
+    // An eject has no failure budget, so its first failure stops it.
+    let has_failed = |store: &Store| store.state == State::Failing && store.work != Work::Queued;
+    if survey.record.is_ejecting() && survey.stores.iter().any(has_failed) {
+        return 0;
+    }
+    let slots = survey.record.settings().max_in_flight.get();
+    slots.saturating_sub(survey.select(holds_slot).len())
+}
+
+/// A store that went offline keeps its slot, so that a release which cuts stores off cannot run through a wave before
+/// the first of them counts as failed.
+fn holds_slot(entry: &Entry, store: &Store) -> bool {
+    let verdict = &store.verdict;
+    entry.is_in_flight() && (verdict.is_undecided() || verdict.health == Health::OfflineInGrace)
+}
+
+/// These rollbacks stop no pod that serves.
+fn needs_no_slot(entry: &Entry, store: &Store) -> bool {
+    store.returning && (holds_slot(entry, store) || !store.online || store.reverted)
+}
+
+/// Until other teams' pods are loaded, only what a store ran last is known to fit it.
+fn is_known_to_fit(entry: &Entry, fleet: &Fleet) -> bool {
+    let goes_back_to_what_it_ran =
+        entry.rollback_due && entry.ran() == entry.detour().or(entry.fallback);
+    fleet.knows_surroundings() || goes_back_to_what_it_ran
+}
+
+/// No more stores pull at once than may update at once, so that a registry is not flooded.
+fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
+    if !fleet.knows_surroundings() {
+        return Vec::new();
+    }
+    let record = &survey.record;
+    let running = record
+        .stores
+        .count(|entry| entry.pull.as_ref().is_some_and(Pull::is_running));
+    let free = record
+        .settings()
+        .max_in_flight
+        .get()
+        .saturating_sub(running);
+    let waiting =
+        survey.select(|entry, store| store.images == Images::ToPull && record.lets_through(entry));
+    let mut queue = waiting.stores();
+    queue.sort_by_key(|store| (store.until, store.wave));
+    queue
+        .into_iter()
+        .take(free)
+        .map(|store| store.name.clone())
+        .collect()
+}
+
+fn begin_pull(record: &mut Record, store: &Store, now: Timestamp) {
+    let sequence = record.storage.sequence;
+    if let Some(entry) = record.stores.find_mut(&store.name) {
+        entry.pull = store.target.map(|release| Pull {
+            release,
+            sequence,
+            since: now,
+            error_since: None,
+            state: PullState::Running,
+        });
+    }
+}
+
+fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Timestamp) {
+    let Some(entry) = record.stores.find(&store.name) else {
+        return;
+    };
+    let admission = next_admission(record, entry, store, observed, now);
+    let baseline = record.baseline(entry);
+    let is_to_the_current_release = admission.release == Some(record.release.number);
+    if let Some(release) = admission
+        .release
+        .and_then(|number| record.find_release_mut(number))
+        && let Some(site) = &observed.site
+    {
+        release.spec.fix_facts(site);
+    }
+
+    let Some(entry) = record.stores.find_mut(&store.name) else {
+        return;
+    };
+    entry.inherited |= entry.admission.is_none() && observed.deployment.is_some();
+    if !admission.is_rollback {
+        entry.baseline = baseline;
+        entry.admitted |= is_to_the_current_release;
+        entry.fallback = admission.release;
+    }
+    entry.admission = Some(admission);
+    entry.rollback_due = false;
+    entry.retry_due = false;
+    entry.blocked = None;
+}
+
+fn next_admission(
+    record: &Record,
+    entry: &Entry,
+    store: &Store,
+    observed: &Observed,
+    now: Timestamp,
+) -> Admission {
+    let release = entry.detour().or(record.target(entry));
+    let method = store.admissible.unwrap_or(Method::Surge);
+    let mut admission = Admission::new(release, next_serial(entry, observed), record.stage, method);
+    admission.previous = entry.ran();
+    admission.is_rollback = store.returning;
+    admission.observations = Some(health::fresh_observations(record, observed, release));
+    if entry.is_admitted_to(release) && entry.has_admission(Admission::is_retry_asked) {
+        admission.replaces_pod = unready_pod(observed);
+    }
+    if release == Some(ReleaseNumber::ADOPTED) {
+        admission.at = Some(now);
+    }
+    admission
+}
+
+/// After a recovery a store's stamp can be ahead of its entry.
+fn next_serial(entry: &Entry, observed: &Observed) -> Serial {
+    let recorded = entry.admission.as_ref().map(|admission| admission.serial);
+    let stamped = observed.stamp.map(|stamp| stamp.serial);
+    recorded.max(stamped).unwrap_or_default().next()
+}
+
+/// The uid of the current template's pod, if that is not ready.
+fn unready_pod(observed: &Observed) -> Option<String> {
+    let pod = observed
+        .live_pods_of(observed.current_set?)
+        .find(|pod| !pod.ready)?;
+    Some(pod.meta.uid.clone())
+}

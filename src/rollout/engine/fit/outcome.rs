@@ -1,0 +1,70 @@
+//! How a release fits one store.
+
+use crate::placement::Reason;
+use crate::rollout::health::Observed;
+use crate::rollout::spec::{Method, PrePull};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fit {
+    /// What the scheduler would say, once the store's old pod and those that the release preempts are gone.
+    pub reasons: Vec<Reason>,
+    /// What stands in the way before the scheduler is asked.
+    pub unfit: Option<String>,
+    /// Why the old pod must stop first.
+    pub kill_first: Option<String>,
+    /// Whether it has an image that no working pod on the store has.
+    pub brings_images: bool,
+}
+
+impl Fit {
+    pub fn method(&self) -> Method {
+        if self.kill_first.is_some() {
+            Method::KillFirst
+        } else {
+            Method::Surge
+        }
+    }
+
+    pub fn is_clear(&self) -> bool {
+        self.reasons.is_empty() && self.unfit.is_none()
+    }
+
+    /// What will not pass by itself, unlike the taints of a link that has just come back.
+    pub fn obstacle(&self) -> Option<String> {
+        if self.unfit.is_some() {
+            return self.unfit.clone();
+        }
+        let lasting: Vec<String> = self.lasting_reasons().map(Reason::to_string).collect();
+        (!lasting.is_empty()).then(|| lasting.join("; "))
+    }
+
+    /// The obstacle, unless a view without other teams' pods finds one too.
+    pub fn hidden_obstacle(&self) -> Option<String> {
+        if self.lasting_reasons().any(Reason::is_on_the_node) {
+            return None;
+        }
+        self.obstacle()
+    }
+
+    /// Whether the store pulls its images before it is admitted.
+    pub fn needs_a_pull(&self, pre_pull: PrePull, observed: &Observed) -> bool {
+        if !self.brings_images {
+            return false;
+        }
+        match pre_pull {
+            PrePull::Auto => self.method() == Method::KillFirst && has_a_pod_at_stake(observed),
+            PrePull::Always => true,
+            PrePull::Never => false,
+        }
+    }
+
+    fn lasting_reasons(&self) -> impl Iterator<Item = &Reason> {
+        self.reasons.iter().filter(|reason| !reason.follows_link())
+    }
+}
+
+/// A pod that is not ready is at stake too: after a reboot or a lost link it is about to be.
+fn has_a_pod_at_stake(observed: &Observed) -> bool {
+    let mut pods = observed.pods.iter();
+    pods.any(|pod| pod.is_live() && pod.node.is_some() && pod.fault().is_none())
+}

@@ -1,0 +1,29 @@
+//! How the next release that each store is to get would fit it.
+
+use super::fitter::Fitter;
+use super::outcome::Fit;
+use crate::fleet::ReleaseNumber;
+use crate::rollout::health::{FleetHealth, Observed};
+use crate::rollout::record::{Course, Entry, Record};
+
+/// They are in the order of the record's stores. A store that has nothing coming has none.
+pub fn prospects(record: &Record, health: &FleetHealth) -> Vec<Option<Fit>> {
+    let fitter = Fitter::new(health.index.fleet);
+    let prospect = |entry: &Entry, observed: &Observed| {
+        let release = record.find_release(next_release(record, entry)?)?;
+        Some(fitter.fit(&release.spec, observed.site.as_ref()?, observed))
+    };
+    let stores = record.stores.iter().zip(&health.stores);
+    stores
+        .map(|(entry, judged)| prospect(entry, &judged.observed))
+        .collect()
+}
+
+fn next_release(record: &Record, entry: &Entry) -> Option<ReleaseNumber> {
+    if record.needs_an_admission(entry) {
+        return record.target(entry);
+    }
+    let awaits_its_wave =
+        record.release.is_open() && entry.course == Course::WithWave && !entry.admitted;
+    awaits_its_wave.then_some(record.release.number)
+}

@@ -1,0 +1,31 @@
+//! What happens next. Start with [`step`], which reads from top to bottom:
+//!
+//! 1. [`catch_up`] has the stores judged, takes each store's transition, and works out the gates.
+//! 2. A release that must undo itself is rolled back, or a stage that is due is promoted, or stores are admitted.
+//! 3. `writes` carry out the admissions that are stored already.
+
+mod admissions;
+mod catch_up;
+mod check_results;
+mod evidence;
+mod fit;
+mod hours;
+pub mod preview;
+mod promotion;
+pub mod rollback;
+mod step;
+mod survey;
+mod transitions;
+pub mod waves;
+mod writes;
+
+pub use catch_up::catch_up;
+pub use check_results::CheckResults;
+pub use evidence::{Evidence, Refusal};
+pub use fit::Fitter;
+pub use promotion::promote_next_stage;
+pub use step::{LogToKeep, step};
+pub use survey::{Freshness, Gate, Phase, Selection, State, Store, Survey, Work};
+pub use transitions::halt::halt_if_over_budget;
+pub use transitions::roster::add_joiners;
+pub use writes::{Task, handover, sample_pull_pod};

@@ -1,0 +1,129 @@
+//! How the current release fits each store, and what it changes there.
+
+use super::fit::Fitter;
+use crate::fleet::{Fleet, ReleaseNumber, Template, text};
+use crate::placement::preview::{Preview, Verdict};
+use crate::rollout::health::Index;
+use crate::rollout::record::{Record, Release};
+use crate::rollout::render::{self, Objects};
+use crate::rollout::spec::{Site, Spec, Unfit};
+
+pub struct Previewer<'a> {
+    record: &'a Record,
+    index: Index<'a>,
+    fitter: Fitter<'a>,
+}
+
+/// Judges every site, so that those outside the fleet say why they are. Each store counts as one replica.
+pub fn of(record: &Record, fleet: &Fleet) -> Preview {
+    let spec = &record.release.spec;
+    let previewer = Previewer::new(record, fleet);
+    let mut preview = Preview::default();
+    for site in previewer.index.sites.iter() {
+        let is_a_store = spec.covers(&site);
+        let verdict = previewer.verdict(&site, is_a_store);
+        if is_a_store && !verdict.fits {
+            preview.pending += 1;
+        }
+        if is_a_store && preview.unchecked.is_empty() {
+            preview.unchecked = previewer.fitter.unchecked(spec, &site);
+            preview.priority_doubt = previewer.fitter.priority_doubt(spec, &site);
+        }
+        preview.nodes.push(verdict);
+    }
+    preview
+        .nodes
+        .sort_by(|a, b| text::natural(&a.name, &b.name));
+    preview
+}
+
+impl<'a> Previewer<'a> {
+    pub fn new(record: &'a Record, fleet: &'a Fleet) -> Self {
+        Self {
+            record,
+            index: Index::new(record, fleet),
+            fitter: Fitter::new(fleet),
+        }
+    }
+
+    /// The objects that a release would give a store now.
+    pub fn objects(&self, release: &Release, site: &Site) -> Result<Objects, Unfit> {
+        let entry = self.record.stores.find(site.store());
+        let method = match entry.and_then(|entry| entry.admission.as_ref()) {
+            Some(admission) if admission.release == Some(release.number) => admission.method,
+            _ => self
+                .fitter
+                .fit(&release.spec, site, &self.index.observe(site.store()))
+                .method(),
+        };
+        render::objects(&self.record.name, &release.spec, site, method)
+    }
+
+    fn verdict(&self, site: &Site, is_a_store: bool) -> Verdict {
+        let release = &self.record.release;
+        let spec = &release.spec;
+        let observed = self.index.observe(site.store());
+        let fit = self.fitter.fit(spec, site, &observed);
+        let mut verdict = Verdict::new(
+            site.node(),
+            spec.settings.zone_label.as_deref(),
+            &fit.reasons,
+        );
+        if let Some(reason) = why_outside_the_fleet(spec, site) {
+            verdict.refuse("fleet", reason);
+        } else if let Some(reason) = &fit.unfit {
+            verdict.refuse("release", reason.clone());
+        }
+
+        let written = observed.stamp.map(|stamp| stamp.release);
+        if written == Some(release.number) {
+            return verdict;
+        }
+        // Rendering is slow, so it is left until there is something to warn of.
+        let gets_a_new_pod = || changes_the_template(self.record, site, written);
+        if is_a_store {
+            let victims = self.fitter.victims(spec, site, &observed, &fit);
+            if !victims.is_empty() && gets_a_new_pod() {
+                verdict.preempts = victims;
+            }
+        }
+        if fit.kill_first.is_some()
+            && verdict.fits
+            && observed.serving().is_some()
+            && gets_a_new_pod()
+        {
+            verdict.gap = fit.kill_first;
+        }
+        verdict
+    }
+}
+
+fn why_outside_the_fleet(spec: &Spec, site: &Site) -> Option<String> {
+    if spec.leaves_out_as_control_plane(site) {
+        return Some(
+            "a control-plane node is no store, unless `start` is given --control-plane".to_owned(),
+        );
+    }
+    let selector = &spec.settings.fleet;
+    (!selector.matches(site.labels())).then(|| format!("it is outside the fleet {selector}"))
+}
+
+/// Whether a store's pod template differs between the release `from` and the current one, so that it restarts.
+pub fn changes_the_template(record: &Record, site: &Site, from: Option<ReleaseNumber>) -> bool {
+    template(record, site, from) != template(record, site, Some(record.release.number))
+}
+
+/// The same difference, as the lines of a diff.
+pub fn template_diff(record: &Record, site: &Site, from: Option<ReleaseNumber>) -> Vec<String> {
+    let yaml = |release| {
+        template(record, site, release)
+            .as_ref()
+            .map(text::yaml)
+            .unwrap_or_default()
+    };
+    text::diff(&yaml(from), &yaml(Some(record.release.number)))
+}
+
+fn template(record: &Record, site: &Site, release: Option<ReleaseNumber>) -> Option<Template> {
+    render::template(&record.name, &record.find_release(release?)?.spec, site).ok()
+}

@@ -1,0 +1,20 @@
+//! How a rollout stands once its record has caught up: each store's state, the gates and the phase. See [`Survey`].
+
+mod assess;
+mod freshness;
+mod gate;
+mod pending;
+mod phase;
+mod queue;
+mod reasons;
+mod schedule;
+mod selection;
+mod soak;
+mod store;
+mod whole;
+mod work;
+
+pub use gate::Gate;
+pub use selection::Selection;
+pub use store::{Images, State, Store, Work};
+pub use whole::{Freshness, Phase, Survey};

@@ -1,0 +1,81 @@
+//! Whether anything waits for a driver.
+
+use super::gate::Gate;
+use super::store::{State, Store, Work};
+use super::whole::{Phase, Survey};
+use crate::rollout::health::Delivery;
+use crate::rollout::spec::OnFailure;
+
+impl Survey {
+    /// Whether anything would happen if there were a driver.
+    pub fn wants_driver(&self) -> bool {
+        self.has_work() || (self.has_unstored_wait && self.ahead().is_none())
+    }
+
+    /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.
+    pub fn is_mending(&self) -> bool {
+        let rolls_back_by_itself = self.record.policy().on_failure == OnFailure::Rollback;
+        let is_sent_back_unasked = |store: &Store| {
+            store.returning
+                && !store.cannot_be_handed_back
+                && (store.reverted || rolls_back_by_itself)
+        };
+        self.has_chores
+            || self.must_roll_back()
+            || self.stores.iter().any(is_sent_back_unasked)
+            || self.has_an_update_to_see_through()
+    }
+
+    /// Whether a change to the adopted workload has stopped all the work that is left.
+    pub fn is_stuck_on_tampering(&self) -> bool {
+        let can_go_on = |store: &Store| store.returning && !store.cannot_be_handed_back;
+        self.is_tampered_with && !self.stores.iter().any(can_go_on)
+    }
+
+    pub(in crate::rollout::engine) fn must_roll_back(&self) -> bool {
+        self.phase == Phase::Halted
+            && !self.is_tampered_with
+            && self.record.policy().on_failure == OnFailure::Rollback
+            && self.record.release.is_open()
+    }
+
+    pub(in crate::rollout::engine) fn has_work(&self) -> bool {
+        if self.ahead().is_some() {
+            return false;
+        }
+        self.has_work_on_a_store() || self.has_work_on_the_stage() || self.is_mending()
+    }
+
+    fn has_work_on_a_store(&self) -> bool {
+        self.entries().any(|(entry, store)| match store.work {
+            Work::Idle => false,
+            Work::Queued => self.record.lets_through(entry),
+            Work::Updating => store.verdict.delivery == Delivery::Unwritten || entry.is_in_flight(),
+        })
+    }
+
+    fn has_work_on_the_stage(&self) -> bool {
+        match self.gate() {
+            None => self.is_stage_due(),
+            Some(Gate::Unchecked | Gate::Check(_)) => {
+                self.is_stage_due() || self.record.is_at_last_stage()
+            }
+            Some(_) => false,
+        }
+    }
+
+    /// A brake stops no update that is under way, and one with no pod may yet need a revert.
+    fn has_an_update_to_see_through(&self) -> bool {
+        if self.record.brake.is_none() || self.is_tampered_with {
+            return false;
+        }
+        let reverts = self.record.policy().on_failure != OnFailure::Keep;
+        self.stores.iter().any(|store| {
+            let may_need_a_revert = reverts && !store.serving && store.baseline.is_some();
+            let is_unwritten = store.verdict.delivery == Delivery::Unwritten;
+            store.work == Work::Updating
+                && store.state != State::Held
+                && (may_need_a_revert || is_unwritten)
+        })
+    }
+}

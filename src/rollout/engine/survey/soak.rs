@@ -1,0 +1,90 @@
+//! How long a stage's stores must stay up before the next stage: the soak, and the minimum uptime.
+
+use jiff::Timestamp;
+
+use super::store::{State, Store};
+use super::whole::Survey;
+use crate::rollout::record::Soak;
+use crate::rollout::spec::{Stage, later};
+
+impl Survey {
+    /// When the last of this stage's stores will have been up for the minimum uptime, if that is yet to come.
+    pub fn uptime_ends(&self) -> Option<Timestamp> {
+        let last_up = self.proving_stores().filter_map(Store::up_since).max()?;
+        let ends = later(last_up, self.record.min_uptime()?.get());
+        (self.at < ends).then_some(ends)
+    }
+
+    pub fn soak_ends(&self) -> Option<Timestamp> {
+        let Soak::Running(since) = self.record.soak else {
+            return None;
+        };
+        let soak = self.record.policy().soak?;
+        self.record
+            .release
+            .is_open()
+            .then(|| later(since, soak.get()))
+    }
+
+    /// Starts, restarts and ends the soak. Returns whether one has begun, or begun again.
+    pub(in crate::rollout::engine) fn keep_soak(&mut self) -> bool {
+        let before = self.record.soak;
+        self.record.soak = self.next_soak();
+        self.record.is_soaking() && self.record.soak != before
+    }
+
+    /// With checks and no soak, this only marks when the stage settled.
+    fn next_soak(&self) -> Soak {
+        let record = &self.record;
+        let policy = record.policy();
+        let is_kept = policy.soak.is_some() || !policy.checks.is_empty();
+        if !is_kept || !record.release.is_open() {
+            return record.soak;
+        }
+        // Or the soak would end on the few that are there, and the rest go through it as they return.
+        if self.offline_gate().is_some() {
+            return Soak::Settling;
+        }
+        let is_proving = self.is_settled_with_an_updated_store();
+        let since = match record.soak {
+            Soak::Settling if is_proving => self.at,
+            Soak::Running(since) => self
+                .last_comeback()
+                .map_or(since, |comeback| comeback.max(since)),
+            Soak::Settling | Soak::Over(_) => return record.soak,
+        };
+        let ends = policy.soak.map_or(since, |soak| later(since, soak.get()));
+        // A store that is down just now begins again when it is back.
+        if ends <= self.at && is_proving {
+            Soak::Over(ends)
+        } else {
+            Soak::Running(since)
+        }
+    }
+
+    /// A soak on which no store is updated would prove nothing when one at last is.
+    fn is_settled_with_an_updated_store(&self) -> bool {
+        let record = &self.record;
+        let is_last = record.is_at_last_stage();
+        let proves_it = |store: &Store| {
+            store.state == State::Updated && (is_last || store.wave >= record.stage)
+        };
+        record.stage > Stage::NONE && self.unsettled() == 0 && self.stores.iter().any(proves_it)
+    }
+
+    /// When a store that had been interrupted, or had its pod replaced, last came up again.
+    fn last_comeback(&self) -> Option<Timestamp> {
+        let came_back = self
+            .proving_stores()
+            .filter(|store| store.verdict.went_down());
+        came_back.filter_map(Store::up_since).max()
+    }
+
+    /// The stores that the next stage rests on.
+    fn proving_stores(&self) -> impl Iterator<Item = &Store> {
+        self.entries().filter_map(|(entry, store)| {
+            let is_proving = entry.has_admission(|admission| self.record.is_proving(admission));
+            (is_proving && entry.failure.is_none() && !entry.held).then_some(store)
+        })
+    }
+}

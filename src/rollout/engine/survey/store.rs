@@ -1,0 +1,157 @@
+//! How one store stands. Its serialised form is a store in the JSON of `status`.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::fleet::ReleaseNumber;
+use crate::rollout::health::{Fault, Verdict};
+use crate::rollout::record::OfStore;
+use crate::rollout::spec::{Method, Stage, StoreId, Zone};
+
+/// Where several would be true of a store, it shows the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Gone,
+    Held,
+    Failing,
+    Offline,
+    Drifted,
+    Blocked,
+    RolledBack,
+    Waiting,
+    Queued,
+    Updating,
+    Updated,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl State {
+    /// Whether an operator would want to look at it.
+    pub fn is_trouble(self) -> bool {
+        matches!(
+            self,
+            Self::Gone | Self::Failing | Self::Offline | Self::Drifted | Self::Blocked
+        )
+    }
+}
+
+/// What is under way on a store, whichever state it shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Work {
+    Idle,
+    Queued,
+    Updating,
+}
+
+/// Whether a queued store waits for its images. It pulls them outside its window too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Images {
+    NotAwaited,
+    ToPull,
+    Pulling,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Store {
+    pub name: StoreId,
+    pub zone: Zone,
+    pub wave: Stage,
+    pub state: State,
+    pub reason: Option<String>,
+    /// Whose fault it is, if it does not run its target.
+    pub fault: Option<Fault>,
+    /// Whether it counts against the release's failure budget.
+    pub counted: bool,
+    pub online: bool,
+    /// Whether it has a ready pod, of any release. For one that is offline, whether it had when it was last heard of.
+    pub serving: bool,
+    pub running: Option<ReleaseNumber>,
+    pub target: Option<ReleaseNumber>,
+    pub baseline: Option<ReleaseNumber>,
+    pub released: bool,
+    /// Since when it has been failing or offline.
+    pub since: Option<Timestamp>,
+    /// When its window opens, if it is queued for that.
+    pub until: Option<Timestamp>,
+    /// Whether rollwave itself sent it back to its baseline.
+    pub reverted: bool,
+    /// The last lines of the pod that failed there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
+    /// A staged ConfigMap that somebody has deleted, and that a driver puts back.
+    #[serde(rename = "missingConfig", skip_serializing_if = "Option::is_none")]
+    pub missing_config: Option<String>,
+
+    #[serde(skip)]
+    pub work: Work,
+    /// Whether the work is a rollback.
+    #[serde(skip)]
+    pub returning: bool,
+    /// Whether it was rolled back from this release, however far that has got.
+    #[serde(skip)]
+    pub taken_back: bool,
+    #[serde(skip)]
+    pub(in crate::rollout) verdict: Verdict,
+    #[serde(skip)]
+    pub(in crate::rollout::engine) images: Images,
+    /// Whether it keeps its own pod because the adopted workload cannot take it back.
+    #[serde(skip)]
+    pub(in crate::rollout::engine) cannot_be_handed_back: bool,
+    /// How it would be updated, if it could be admitted now.
+    #[serde(skip)]
+    pub(in crate::rollout::engine) admissible: Option<Method>,
+}
+
+impl OfStore for Store {
+    fn store(&self) -> &StoreId {
+        &self.name
+    }
+}
+
+impl Store {
+    pub fn is_busy(&self) -> bool {
+        self.work != Work::Idle
+    }
+
+    pub fn awaits_images(&self) -> bool {
+        self.images != Images::NotAwaited
+    }
+
+    /// Whether it serves nothing although it has had a release to serve.
+    pub fn is_down(&self) -> bool {
+        let has_served = self.baseline.is_some() || self.verdict.went_down();
+        !self.serving && self.target.is_some() && has_served
+    }
+
+    /// Whether it does not run what it should, and nothing is under way on it.
+    pub fn is_behind(&self) -> bool {
+        let is_concerned = self.released || self.reverted || self.running != self.target;
+        is_concerned && self.state != State::Updated && !self.is_busy()
+    }
+
+    pub fn up_since(&self) -> Option<Timestamp> {
+        self.verdict.healthy_since()
+    }
+
+    /// Its reason, and whatever else an operator should know of it.
+    pub fn remarks(&self) -> String {
+        let mut remarks = Vec::from_iter(self.reason.clone());
+        if self.reverted {
+            remarks.push("reverted".to_owned());
+        }
+        if let Some(name) = &self.missing_config {
+            remarks.push(format!(
+                "ConfigMap {name} was deleted; a driver puts it back"
+            ));
+        }
+        remarks.join("; ")
+    }
+}

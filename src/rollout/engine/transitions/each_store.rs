@@ -1,0 +1,92 @@
+//! Takes each store through its transition.
+
+use std::mem;
+
+use jiff::Timestamp;
+
+use super::{pulls, revert, verdicts};
+use crate::fleet::{Fleet, text};
+use crate::rollout::engine::fit::Fit;
+use crate::rollout::engine::hours::Hours;
+use crate::rollout::health::{FleetHealth, Judged};
+use crate::rollout::record::{Action, Entry, ITSELF, Record};
+use crate::rollout::spec::StoreId;
+
+/// What the stores' transitions mean for the rollout as a whole.
+#[derive(Default)]
+pub struct Changes {
+    reverted: Vec<StoreId>,
+    /// Whether a wait has begun that runs only from when a driver stores it.
+    pub begins_a_wait: bool,
+    /// The times at which a store will change by time alone.
+    pub due: Vec<Timestamp>,
+}
+
+pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Changes {
+    // The entries are taken out, so that each can be changed while the rest of the record is read.
+    let mut entries = mem::take(&mut record.stores);
+    let mut hours = Hours::new(&record.release.spec, now);
+    let mut changes = Changes::default();
+    for (entry, judged) in entries.iter_mut().zip(&health.stores) {
+        let Judged {
+            observed, verdict, ..
+        } = judged;
+        let is_closed = entry.has_admission(|admission| !admission.is_done())
+            && observed
+                .site
+                .as_ref()
+                .is_some_and(|site| hours.closed(site).is_some());
+
+        changes.begins_a_wait |= verdicts::begins_a_wait(record, entry, verdict);
+        verdicts::note(record, entry, verdict, is_closed);
+        verdicts::note_lateness(record, entry, observed);
+        if revert::is_needed(record, entry, judged, is_closed) {
+            revert::begin(record, entry);
+            changes.reverted.push(entry.name.clone());
+        }
+        changes
+            .due
+            .extend(revert::retry_if_refused(record, entry, judged, now));
+        changes
+            .due
+            .extend(pulls::follow(record, entry, observed, &health.index, now));
+    }
+    record.stores = entries;
+    changes
+}
+
+impl Changes {
+    pub fn log_reverts(&self, record: &mut Record, now: Timestamp) {
+        let Some(first) = self
+            .reverted
+            .first()
+            .and_then(|name| record.stores.find(name))
+        else {
+            return;
+        };
+        let cause = first.failure.as_ref().map(|failure| failure.reason.clone());
+        let text = format!(
+            "Repair {}, back to its baseline: {}",
+            text::count(self.reverted.len(), "store"),
+            text::some_of(&self.reverted, 5)
+        );
+        record.log(now, ITSELF, Action::Repair, text, cause.as_deref());
+    }
+}
+
+/// Remembers what other teams' pods block, for the views that have not loaded those.
+pub fn note_obstacles(record: &mut Record, fits: &[Option<Fit>], fleet: &Fleet) {
+    if !fleet.knows_surroundings() {
+        return;
+    }
+    for (entry, fit) in record.stores.iter_mut().zip(fits) {
+        note_obstacle(entry, fit.as_ref().and_then(Fit::hidden_obstacle));
+    }
+}
+
+/// The first wording is kept, or every pod that came and went would rewrite the record.
+fn note_obstacle(entry: &mut Entry, obstacle: Option<String>) {
+    if obstacle.is_none() || entry.blocked.is_none() {
+        entry.blocked = obstacle;
+    }
+}

@@ -1,0 +1,12 @@
+//! What the record learns from the verdicts and from a driver's evidence.
+
+pub mod checks;
+mod each_store;
+pub mod halt;
+mod pulls;
+pub mod refusals;
+mod revert;
+pub mod roster;
+mod verdicts;
+
+pub use each_store::{apply, note_obstacles};

@@ -1,0 +1,95 @@
+//! Takes the verdict on a store into its entry.
+
+use crate::rollout::health::{Delivery, Health, Observed, Verdict};
+use crate::rollout::record::{Admission, Cause, Entry, Failure, Record, Transition};
+
+/// `is_closed` tells whether the store is outside its window.
+pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bool) {
+    let Some(admission) = &mut entry.admission else {
+        return;
+    };
+    if verdict.observations.is_some() {
+        admission.observations.clone_from(&verdict.observations);
+        admission.vitals = None;
+    }
+    if is_overtaken(admission, entry.held, verdict, is_closed) {
+        admission.advance(Transition::Overtaken);
+        return;
+    }
+    let was_done = admission.is_done();
+    if let Some(transition) = transition_for(verdict) {
+        admission.advance(transition);
+    }
+    let is_counted =
+        admission.release == Some(record.release.number) && !record.release.is_rolled_back();
+    if is_counted {
+        let has_just_arrived = admission.is_done() && !was_done;
+        note_failure(&mut entry.failure, verdict, has_just_arrived);
+    }
+}
+
+/// Whether a store that has not been written yet must not be written after all. Only a hold stops a rollback.
+fn is_overtaken(admission: &Admission, is_held: bool, verdict: &Verdict, is_closed: bool) -> bool {
+    if !admission.is_in_flight() || verdict.delivery != Delivery::Unwritten {
+        return false;
+    }
+    let is_out_of_reach = verdict.health == Health::Offline || is_closed;
+    is_held || (is_out_of_reach && !admission.is_rollback)
+}
+
+fn transition_for(verdict: &Verdict) -> Option<Transition> {
+    let is_edited = verdict.drift().is_some();
+    if verdict.runs_target {
+        let is_healthy = verdict.health == Health::Arrived && !is_edited;
+        return Some(if is_healthy {
+            Transition::Healthy
+        } else {
+            Transition::Running
+        });
+    }
+    // An edit takes the store out of the driver's hands, so it must not keep a slot for ever.
+    (verdict.is_failing() || is_edited).then_some(Transition::Fails)
+}
+
+fn note_failure(failure: &mut Option<Failure>, verdict: &Verdict, has_just_arrived: bool) {
+    match &verdict.health {
+        Health::Arrived => {
+            failure.take_if(|failure| match failure.cause {
+                Cause::Pod | Cause::Pull => true,
+                Cause::Crash => !verdict.has_crashed(),
+                Cause::Check => has_just_arrived,
+            });
+        }
+        Health::Failing { reason, since } => {
+            let failure = failure.get_or_insert_with(|| Failure::new(Cause::Pod, reason, *since));
+            if verdict.has_crashed() {
+                failure.cause = Cause::Crash;
+                failure.reason.clone_from(reason);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// Remembers a store that is away when its turn comes.
+pub fn note_lateness(record: &Record, entry: &mut Entry, observed: &Observed) {
+    if entry.ran() == Some(record.release.number) {
+        entry.late = false;
+    } else if !observed.is_online() {
+        entry.late = true;
+    } else if !record.is_released(entry) {
+        entry.late = false;
+    }
+}
+
+/// Whether the verdict starts a clock that the entry does not have yet.
+pub fn begins_a_wait(record: &Record, entry: &Entry, verdict: &Verdict) -> bool {
+    let Some(admission) = &entry.admission else {
+        return false;
+    };
+    if admission.observations == verdict.observations {
+        return false;
+    }
+    let begins_uptime = verdict.up && record.is_proving(admission) && record.min_uptime().is_some();
+    verdict.due.is_some() || begins_uptime
+}

@@ -1,0 +1,73 @@
+//! The writes that no admission asks for.
+
+use super::handover::{self, Handover};
+use super::{cleanup, upkeep};
+use crate::fleet::Write;
+use crate::rollout::health::FleetHealth;
+use crate::rollout::record::{Entry, Record};
+
+#[derive(Default)]
+pub struct Chores {
+    pub(super) urgent: Vec<Write>,
+    /// There can be hundreds of these deletes, and nothing waits for them.
+    pub(super) dead_pods: Vec<Write>,
+    /// Whether an adopted workload's controller has to act before the next of them.
+    awaits_controller: bool,
+}
+
+impl Chores {
+    /// `record` is `stored` once it has caught up. Nothing is deleted on the strength of what is not stored yet.
+    pub fn find(stored: &Record, record: &Record, health: &FleetHealth) -> Self {
+        let fleet = health.index.fleet;
+        let mut chores = Self::default();
+        match handover::next(record, health) {
+            Handover::InLine => {}
+            Handover::AwaitsController => chores.awaits_controller = true,
+            Handover::Writes(writes) => chores.urgent = writes,
+        }
+        chores
+            .urgent
+            .extend(cleanup::spent_pull_pods(stored, fleet));
+        chores
+            .urgent
+            .extend(cleanup::unused_copies(record, &health.index));
+        for (entry, judged) in record.stores.iter().zip(&health.stores) {
+            let deleted = judged.deleted_config_maps.iter().cloned();
+            chores
+                .urgent
+                .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
+            if entry.admission.is_none()
+                || entry.held
+                || judged.observed.pods.iter().all(|pod| !pod.ended)
+            {
+                continue;
+            }
+            chores
+                .urgent
+                .extend(upkeep::end_loops(record, entry, judged));
+            if !has_an_unstored_crash(stored, entry) {
+                chores
+                    .dead_pods
+                    .extend(upkeep::delete_dead_pods(&judged.observed));
+            }
+        }
+        chores
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.urgent.is_empty() && self.dead_pods.is_empty() && !self.awaits_controller
+    }
+}
+
+/// A dead pod may be all that shows a crash, so it stays until the stored record knows.
+fn has_an_unstored_crash(stored: &Record, entry: &Entry) -> bool {
+    let has_crashed = |entry: &Entry| {
+        entry.has_admission(|admission| {
+            admission
+                .observations
+                .as_ref()
+                .is_some_and(|seen| seen.crash.is_some())
+        })
+    };
+    has_crashed(entry) && !stored.stores.find(&entry.name).is_some_and(has_crashed)
+}

@@ -1,0 +1,84 @@
+//! Deleting what a rollout made and no longer needs.
+
+use std::collections::HashSet;
+
+use crate::fleet::write::Kind;
+use crate::fleet::{Fleet, Meta, Write, labels};
+use crate::rollout::health::Index;
+use crate::rollout::record::{Entry, Record};
+use crate::rollout::render::config_map;
+
+pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
+    let mut needed = HashSet::new();
+    for entry in &record.stores {
+        if let Some(pull) = entry.pull.as_ref().filter(|pull| pull.failure().is_none()) {
+            needed.insert(pull.pod_name(&record.name, &entry.name));
+        }
+    }
+    let is_spent = |meta: &&Meta| {
+        let is_a_pull_pod = meta.labels.get(labels::PULL).is_some() && belongs_to(record, meta);
+        is_a_pull_pod && !meta.deleting && !needed.contains(&meta.name)
+    };
+    let spent = fleet.pods.iter().map(|pod| &pod.meta).filter(is_spent);
+    spent.map(|meta| Write::delete(Kind::Pod, meta)).collect()
+}
+
+/// The copies of ConfigMaps that no Deployment names and no pod mounts. A rollback makes them again from the record.
+pub fn unused_copies(record: &Record, index: &Index) -> Vec<Write> {
+    let fleet = index.fleet;
+    let is_a_copy = |meta: &&Meta| {
+        meta.labels.get(labels::RECORD) == Some(config_map::ROLE) && belongs_to(record, meta)
+    };
+    let mut copies: Vec<&Meta> = fleet
+        .records
+        .iter()
+        .map(|blob| &blob.meta)
+        .filter(is_a_copy)
+        .collect();
+    // A copy is made a moment before its Deployment, and a DaemonSet that is ejected to names it unseen.
+    let is_being_written = |entry: &Entry| {
+        entry.is_in_flight()
+            && index
+                .sites
+                .of(&entry.name)
+                .is_some_and(|site| site.is_online())
+    };
+    if copies.is_empty() || record.is_ejecting() || record.stores.iter().any(is_being_written) {
+        return Vec::new();
+    }
+    let in_use = copies_in_use(fleet);
+    copies.retain(|meta| !in_use.contains(&meta.name));
+    if copies.is_empty() {
+        return Vec::new();
+    }
+    // A workload that was ejected and then adopted again names copies that this record cannot make again.
+    for release in record.releases() {
+        let inherited = config_map::referenced(&release.spec.workload().template);
+        copies.retain(|meta| !inherited.contains(&meta.name));
+    }
+    copies
+        .into_iter()
+        .map(|meta| Write::delete(Kind::ConfigMap, meta))
+        .collect()
+}
+
+fn copies_in_use(fleet: &Fleet) -> HashSet<&String> {
+    let live_pods = fleet.pods.iter().filter(|pod| pod.is_live());
+    let owners: HashSet<&String> = live_pods
+        .filter_map(|pod| Some(&pod.meta.owner.as_ref()?.uid))
+        .collect();
+    let mut in_use = HashSet::new();
+    for deployment in fleet.deployments.iter() {
+        in_use.extend(&deployment.configs);
+    }
+    for set in fleet.replica_sets.iter() {
+        if set.replicas > 0 || owners.contains(&set.meta.uid) {
+            in_use.extend(&set.configs);
+        }
+    }
+    in_use
+}
+
+fn belongs_to(record: &Record, meta: &Meta) -> bool {
+    meta.labels.get(labels::ROLLOUT) == Some(&record.name)
+}

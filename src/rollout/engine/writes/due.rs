@@ -1,0 +1,68 @@
+//! All the writes of one step, the most urgent first.
+
+use jiff::Timestamp;
+
+use super::chores::Chores;
+use super::{admission, pull_pod};
+use crate::fleet::Write;
+use crate::fleet::write::Kind;
+use crate::rollout::engine::evidence::{Refusal, Ticket};
+use crate::rollout::health::FleetHealth;
+use crate::rollout::record::{Record, format};
+use crate::rollout::spec::StoreId;
+
+#[derive(Clone, Debug)]
+pub struct Task {
+    pub write: Write,
+    /// What fails if the write is refused.
+    pub ticket: Option<(StoreId, Ticket)>,
+}
+
+#[derive(Default)]
+pub struct Due {
+    pub tasks: Vec<Task>,
+    /// The admissions whose objects cannot be made out at all.
+    pub impossible: Vec<Refusal>,
+}
+
+/// `record` is `stored` once it has caught up.
+pub fn due(stored: &Record, record: &Record, health: &FleetHealth, now: Timestamp) -> Due {
+    let fleet = health.index.fleet;
+    let chores = Chores::find(stored, record, health);
+    let mut due = Due::default();
+    due.add(chores.urgent, None);
+    for (entry, judged) in record.stores.iter().zip(&health.stores) {
+        let store = &entry.name;
+        if let Some(admission) = &entry.admission {
+            let ticket = Ticket::Admission(admission.serial);
+            match admission::writes(record, entry, admission, judged, fleet, now) {
+                Ok(writes) => due.add(writes, Some((store, ticket))),
+                Err(reason) => due.impossible.push(Refusal {
+                    store: store.clone(),
+                    ticket,
+                    reason,
+                }),
+            }
+        }
+        if let Some(pull) = &entry.pull {
+            let write = pull_pod::create_if_missing(record, store, pull, &health.index);
+            due.add(write, Some((store, Ticket::Pull(pull.sequence))));
+        }
+    }
+    due.add(chores.dead_pods, None);
+    let chunks = format::unused_chunks(stored, &fleet.records).into_iter();
+    due.add(
+        chunks.map(|chunk| Write::delete(Kind::ConfigMap, &chunk.meta)),
+        None,
+    );
+    due
+}
+
+impl Due {
+    fn add(&mut self, writes: impl IntoIterator<Item = Write>, ticket: Option<(&StoreId, Ticket)>) {
+        for write in writes {
+            let ticket = ticket.map(|(store, ticket)| (store.clone(), ticket));
+            self.tasks.push(Task { write, ticket });
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Which stores the adopted workload keeps, and which the rollout has taken.
+
+use crate::fleet::{Pod, ReleaseNumber};
+use crate::rollout::health::{Adopted, FleetHealth, Judged};
+use crate::rollout::record::{Admission, Entry, Progress, Record};
+use crate::rollout::spec::Method;
+
+#[derive(Default)]
+pub struct Division<'a> {
+    pub kept: Vec<&'a str>,
+    pub taken: Vec<&'a str>,
+    /// The adopted workload's live pods on stores that its template no longer allows.
+    pub leftover_pods: Vec<&'a Pod>,
+}
+
+enum Side {
+    Kept,
+    Taken,
+}
+
+impl<'a> Division<'a> {
+    pub fn of(record: &'a Record, health: &FleetHealth<'a>) -> Self {
+        let mut division = Self::default();
+        for (entry, judged) in record.stores.iter().zip(&health.stores) {
+            match side_of(entry, judged) {
+                Some(Side::Kept) => division.kept.push(&entry.name),
+                Some(Side::Taken) => division.taken.push(&entry.name),
+                None => {}
+            }
+            if let Some(adopted) = judged
+                .observed
+                .adopted
+                .as_ref()
+                .filter(|adopted| !adopted.is_allowed)
+            {
+                division
+                    .leftover_pods
+                    .extend(adopted.pods.iter().filter(|pod| pod.is_live()));
+            }
+        }
+        division
+    }
+}
+
+/// It is `None` for a store that is neither's.
+fn side_of(entry: &Entry, judged: &Judged) -> Option<Side> {
+    let observed = &judged.observed;
+    if entry.is_on_a_lost_release() && observed.deployment.is_some() {
+        return Some(Side::Taken);
+    }
+    let admission = entry.admission.as_ref()?;
+    let adopted = observed.adopted.as_ref()?;
+    let has_own = observed.deployment.is_some() || adopted.has_own_pods;
+    if admission.release? == ReleaseNumber::ADOPTED {
+        let own_must_stop_first =
+            admission.method == Method::KillFirst && !admission.is_done() && has_own;
+        return Some(if own_must_stop_first {
+            Side::Taken
+        } else {
+            Side::Kept
+        });
+    }
+    let was_never_written = matches!(
+        admission.progress(),
+        Progress::CalledOff | Progress::Refused { .. }
+    );
+    if was_never_written && !has_own {
+        return (admission.previous == Some(ReleaseNumber::ADOPTED)).then_some(Side::Kept);
+    }
+    let stays = stays_during_an_update(entry, admission, adopted, judged.verdict.up);
+    Some(if stays { Side::Kept } else { Side::Taken })
+}
+
+/// Whether the adopted pod stays on a store that is admitted to a release of the rollout's own.
+fn stays_during_an_update(
+    entry: &Entry,
+    admission: &Admission,
+    adopted: &Adopted,
+    own_pod_is_up: bool,
+) -> bool {
+    // A store that it never had must not be given to it.
+    let never_had_it =
+        admission.previous != Some(ReleaseNumber::ADOPTED) && adopted.pods.is_empty();
+    if admission.is_done() || never_had_it || !adopted.is_allowed {
+        return false;
+    }
+    if entry.held || entry.rollback_due {
+        return true;
+    }
+    admission.method == Method::Surge && !own_pod_is_up
+}

@@ -1,0 +1,15 @@
+//! The writes that make the cluster what the record says. Each is worked out afresh, so a driver can die between any
+//! two.
+
+mod admission;
+mod chores;
+mod cleanup;
+mod deployment;
+mod due;
+pub mod handover;
+mod pull_pod;
+mod upkeep;
+
+pub use chores::Chores;
+pub use due::{Task, due};
+pub use pull_pod::sample_pull_pod;

@@ -1,0 +1,59 @@
+//! The health of a whole rollout.
+
+use jiff::Timestamp;
+
+use super::delivery::Delivery;
+use super::moved_tags::{self, MovedTag};
+use super::observed::{Index, Observed};
+use super::verdict::Verdict;
+use super::{config_map, store};
+use crate::fleet::Fleet;
+use crate::fleet::write::ConfigBody;
+use crate::rollout::record::{ByStore, OfStore, Record};
+use crate::rollout::spec::StoreId;
+
+pub struct FleetHealth<'a> {
+    pub index: Index<'a>,
+    pub stores: ByStore<Judged<'a>>,
+    pub moved_tags: Vec<MovedTag>,
+}
+
+/// What one store has in the cluster, and the verdict on it.
+pub struct Judged<'a> {
+    name: StoreId,
+    pub observed: Observed<'a>,
+    pub verdict: Verdict,
+    /// The copies that its pods use and that somebody has deleted.
+    pub deleted_config_maps: Vec<ConfigBody>,
+}
+
+impl OfStore for Judged<'_> {
+    fn store(&self) -> &StoreId {
+        &self.name
+    }
+}
+
+pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHealth<'a> {
+    let index = Index::new(record, fleet);
+    let mut stores = Vec::with_capacity(record.stores.len());
+    for entry in &record.stores {
+        let observed = index.observe(&entry.name);
+        let verdict = store::judge(record, entry, &observed, fleet, now);
+        let mut deleted_config_maps = Vec::new();
+        // An admission's own write makes its ConfigMaps first.
+        if entry.admission.is_some() && verdict.delivery != Delivery::Unwritten {
+            deleted_config_maps = config_map::deleted(record, &observed, fleet);
+        }
+        stores.push(Judged {
+            name: entry.name.clone(),
+            observed,
+            verdict,
+            deleted_config_maps,
+        });
+    }
+    FleetHealth {
+        index,
+        stores: ByStore::in_order(stores),
+        moved_tags: moved_tags::find(record, fleet),
+    }
+}

@@ -1,0 +1,229 @@
+//! What each store has in the cluster, found by ownership.
+
+use std::collections::HashMap;
+
+use super::adopted::{Adopted, AdoptedIndex};
+use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReleaseNumber, ReplicaSet, Stamp};
+use crate::rollout::record::{Admission, Record};
+use crate::rollout::spec::{Method, Site, Sites, names};
+
+/// A rollout's objects, arranged so that each store's are quick to find.
+pub struct Index<'a> {
+    pub fleet: &'a Fleet,
+    pub sites: Sites<'a>,
+    rollout: String,
+    record_id: String,
+    /// They are under the uid of their Deployment.
+    sets: HashMap<&'a str, Vec<&'a ReplicaSet>>,
+    /// They are under the uid of their ReplicaSet.
+    pods: HashMap<&'a str, Vec<&'a Pod>>,
+    /// The pods that pull images have no owner, and are under their names.
+    pull_pods: HashMap<&'a str, &'a Pod>,
+    adopted: Option<AdoptedIndex<'a>>,
+}
+
+/// A store's site, its Deployment, and the Deployment's ReplicaSets with their pods.
+#[derive(Clone, Default)]
+pub struct Observed<'a> {
+    /// It is `None` for a store that is gone.
+    pub site: Option<Site<'a>>,
+    pub deployment: Option<&'a Deployment>,
+    /// The Deployment's stamp, if it is this record's.
+    pub stamp: Option<&'a Stamp>,
+    pub sets: Vec<&'a ReplicaSet>,
+    pub pods: Vec<&'a Pod>,
+    /// The ReplicaSet that the controller chose for the last stamped write, once it has.
+    pub current_set: Option<&'a ReplicaSet>,
+    /// It is set while the rollout has an adopted workload, whose pods are among `pods` too.
+    pub adopted: Option<Adopted<'a>>,
+}
+
+impl<'a> Index<'a> {
+    pub fn new(record: &Record, fleet: &'a Fleet) -> Self {
+        let unowned = fleet.pods.iter().filter(|pod| pod.meta.owner.is_none());
+        Self {
+            fleet,
+            sites: record.sites(fleet),
+            rollout: record.name.clone(),
+            record_id: record.id.clone(),
+            sets: by_owner(fleet.replica_sets.iter(), |set| &set.meta),
+            pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
+            pull_pods: unowned.map(|pod| (pod.meta.name.as_str(), pod)).collect(),
+            adopted: AdoptedIndex::new(record, fleet),
+        }
+    }
+
+    pub fn pull_pod(&self, name: &str) -> Option<&'a Pod> {
+        self.pull_pods.get(name).copied()
+    }
+
+    pub fn observe(&self, store: &str) -> Observed<'a> {
+        let mut observed = Observed {
+            site: self.sites.of(store),
+            adopted: self.adopted.as_ref().map(|adopted| adopted.on(store)),
+            ..Observed::default()
+        };
+        if let Some(adopted) = &observed.adopted {
+            observed.pods.clone_from(&adopted.pods);
+        }
+        let name = names::deployment(&self.rollout, store);
+        if let Some(deployment) = self.fleet.deployments.get(&name)
+            && !deployment.meta.deleting
+        {
+            self.add_deployment(deployment, &mut observed);
+        }
+        observed
+    }
+
+    fn add_deployment(&self, deployment: &'a Deployment, observed: &mut Observed<'a>) {
+        observed.deployment = Some(deployment);
+        observed.stamp = deployment
+            .stamp
+            .as_ref()
+            .filter(|stamp| stamp.record == self.record_id);
+        if let Some(sets) = self.sets.get(deployment.meta.uid.as_str()) {
+            observed.sets.clone_from(sets);
+        }
+        for set in &observed.sets {
+            if let Some(pods) = self.pods.get(set.meta.uid.as_str()) {
+                observed.pods.extend(pods);
+            }
+        }
+        let stamped = observed
+            .sets
+            .iter()
+            .filter(|set| set.stamp == deployment.stamp);
+        observed.current_set = stamped.max_by_key(|set| set.revision).copied();
+    }
+}
+
+impl<'a> Observed<'a> {
+    /// For one store. Looking at many this way would index the fleet each time.
+    pub fn of(record: &Record, fleet: &'a Fleet, store: &str) -> Self {
+        Index::new(record, fleet).observe(store)
+    }
+
+    pub fn node(&self) -> Option<&'a Node> {
+        self.site.as_ref().map(Site::node)
+    }
+
+    pub fn is_online(&self) -> bool {
+        self.site.as_ref().is_some_and(Site::is_online)
+    }
+
+    /// The adopted workload's side of the store, if an admission sends it there.
+    pub fn handed_back(&self, admission: &Admission) -> Option<&Adopted<'a>> {
+        let goes_there = admission.release == Some(ReleaseNumber::ADOPTED);
+        self.adopted.as_ref().filter(|_| goes_there)
+    }
+
+    /// Whether a pod of this ReplicaSet works, as far as its kubelet last said.
+    pub fn has_a_working_pod(&self, set: &ReplicaSet) -> bool {
+        self.live_pods_of(set).any(|pod| pod.worked)
+    }
+
+    /// The same for the store's own Deployment.
+    pub fn own_pod_works(&self) -> bool {
+        self.sets.iter().any(|set| self.has_a_working_pod(set))
+    }
+
+    /// Whether it must keep its own pod, because the adopted workload cannot take it back.
+    pub fn cannot_be_handed_back(&self) -> bool {
+        let is_tampered_with = self
+            .adopted
+            .as_ref()
+            .is_some_and(|adopted| adopted.is_tampered_with);
+        is_tampered_with && self.own_pod_works()
+    }
+
+    pub fn has_pod(&self, pod: &Pod) -> bool {
+        self.pods.iter().any(|own| own.meta.uid == pod.meta.uid)
+    }
+
+    pub fn pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
+        self.pods.iter().copied().filter(|pod| owns(set, pod))
+    }
+
+    pub fn live_pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
+        self.pods_of(set).filter(|pod| pod.is_live())
+    }
+
+    pub fn is_current(&self, set: &ReplicaSet) -> bool {
+        self.current_set
+            .is_some_and(|current| current.meta.uid == set.meta.uid)
+    }
+
+    /// The ReplicaSets of other templates that have, or still want, a pod.
+    pub fn old_sets(&self) -> impl Iterator<Item = &'a ReplicaSet> {
+        let is_in_use =
+            |set: &ReplicaSet| set.replicas > 0 || self.live_pods_of(set).next().is_some();
+        self.sets
+            .iter()
+            .copied()
+            .filter(move |set| !self.is_current(set) && is_in_use(set))
+    }
+
+    /// Once a rollback's template is written: the ReplicaSets of the withdrawn version, which must be scaled to zero by
+    /// hand. The controller would leave them until the old pod is ready, and on a store that is offline that starts the
+    /// withdrawn version on reconnection.
+    pub fn withdrawn_sets(&self, admission: &Admission) -> Vec<&'a ReplicaSet> {
+        let withdraws_a_surge = admission.is_rollback
+            && admission.method == Method::Surge
+            && self.handed_back(admission).is_none();
+        let Some(current) = self.current_set.filter(|_| withdraws_a_surge) else {
+            return Vec::new();
+        };
+        let is_covered_offline = self.has_a_working_pod(current) && !self.is_online();
+        let is_withdrawn = |set: &&ReplicaSet| {
+            set.replicas > 0 && (is_covered_offline || !self.has_a_working_pod(set))
+        };
+        self.old_sets().filter(is_withdrawn).collect()
+    }
+
+    /// The release that a pod belongs to, if this record gave it.
+    pub fn release_of(&self, pod: &Pod, record: &Record) -> Option<ReleaseNumber> {
+        let mut adopted_pods = self.adopted.iter().flat_map(|adopted| &adopted.pods);
+        if adopted_pods.any(|adopted| adopted.meta.uid == pod.meta.uid) {
+            return Some(ReleaseNumber::ADOPTED);
+        }
+        let set = self.sets.iter().find(|set| owns(set, pod))?;
+        let stamp = set.stamp.as_ref()?;
+        (stamp.record == record.id).then_some(stamp.release)
+    }
+
+    /// The pod that serves the store. While its link is down, that is the last one known to work.
+    pub fn serving(&self) -> Option<&'a Pod> {
+        let serves = |pod: &&Pod| {
+            if self.is_online() {
+                pod.is_serving()
+            } else {
+                !pod.ended && pod.worked
+            }
+        };
+        self.pods
+            .iter()
+            .copied()
+            .filter(serves)
+            .max_by_key(|pod| pod.meta.created)
+    }
+}
+
+fn by_owner<'a, T>(
+    items: impl Iterator<Item = &'a T>,
+    meta: fn(&T) -> &Meta,
+) -> HashMap<&'a str, Vec<&'a T>> {
+    let mut owned: HashMap<_, Vec<_>> = HashMap::new();
+    for item in items {
+        if let Some(owner) = &meta(item).owner {
+            owned.entry(owner.uid.as_str()).or_default().push(item);
+        }
+    }
+    owned
+}
+
+fn owns(set: &ReplicaSet, pod: &Pod) -> bool {
+    pod.meta
+        .owner
+        .as_ref()
+        .is_some_and(|owner| owner.uid == set.meta.uid)
+}

@@ -1,0 +1,100 @@
+//! What every verb works with.
+
+use jiff::Timestamp;
+
+use super::effect::Effect;
+use super::rejection::Rejection;
+use super::request::Request;
+use crate::fleet::Fleet;
+use crate::rollout::engine::{Selection, State, Store, Survey};
+use crate::rollout::record::{Entry, Record};
+use crate::rollout::spec::{StoreId, names};
+
+/// A verb reads how things stand from the survey, and changes `next`.
+pub struct Edit<'a> {
+    pub survey: &'a Survey,
+    /// The survey's record.
+    pub before: &'a Record,
+    pub next: Record,
+    pub fleet: &'a Fleet,
+    pub request: &'a Request,
+    pub now: Timestamp,
+}
+
+impl<'a> Edit<'a> {
+    pub fn new(survey: &'a Survey, fleet: &'a Fleet, request: &'a Request) -> Self {
+        Self {
+            survey,
+            before: &survey.record,
+            next: survey.record.clone(),
+            fleet,
+            request,
+            now: survey.at,
+        }
+    }
+
+    /// The stores of these names. It fails on one that the rollout does not have.
+    pub fn named(&self, names: &[StoreId]) -> Result<Selection<'a>, Rejection> {
+        let find = |name: &StoreId| {
+            let found = self.before.stores.find(name).zip(self.survey.store(name));
+            found.ok_or_else(|| {
+                Rejection::Invalid(format!("{} has no store {name}", self.before.name))
+            })
+        };
+        names.iter().map(find).collect()
+    }
+
+    /// With no names, it is every store.
+    pub fn named_or_all(&self, names: Option<&[StoreId]>) -> Result<Selection<'a>, Rejection> {
+        match names {
+            Some(names) => self.named(names),
+            None => Ok(self.survey.entries().collect()),
+        }
+    }
+
+    pub fn change(&mut self, stores: &Selection, mut change: impl FnMut(&mut Entry)) {
+        for (_, store) in stores.iter() {
+            if let Some(entry) = self.next.stores.find_mut(&store.name) {
+                change(entry);
+            }
+        }
+    }
+
+    pub fn check_reason(&self, force: bool) -> Result<(), Rejection> {
+        let reason = self.request.reason.as_deref().unwrap_or_default();
+        if force && reason.trim().is_empty() {
+            return Err(Rejection::Invalid(
+                "--force needs a --reason, for the record".to_owned(),
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn check_not_ejecting(&self) -> Result<(), Rejection> {
+        if self.next.is_ejecting() {
+            return Err(Rejection::Stopped(format!(
+                "{} is being ejected",
+                self.next.name
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn has_a_deployment(&self, store: &Store) -> bool {
+        let name = names::deployment(&self.before.name, &store.name);
+        self.fleet
+            .deployments
+            .get(&name)
+            .is_some_and(|deployment| !deployment.meta.deleting)
+    }
+
+    /// Says which of the stores that are about to be written somebody has changed by hand.
+    pub fn tell_of_drift(&self, stores: &Selection, effect: &mut Effect) {
+        let drifted = stores
+            .only(|_, store| store.verdict.drift().is_some() || store.state == State::Drifted);
+        let deleted = drifted.names_of(|store| !self.has_a_deployment(store));
+        effect.note(&deleted, "whose Deployment was deleted, to get a new one");
+        let edited = drifted.names_of(|store| self.has_a_deployment(store));
+        effect.warn(&edited, "edited by hand, to be overwritten");
+    }
+}

@@ -1,0 +1,43 @@
+//! `move`: puts stores into another wave.
+
+use super::edit::Edit;
+use super::effect::{Effect, NAMES_SHOWN, naming};
+use super::rejection::Rejection;
+use crate::rollout::spec::{Stage, StoreId};
+
+pub fn move_stores(edit: &mut Edit, names: &[StoreId], wave: Stage) -> Result<Effect, Rejection> {
+    let record = edit.before;
+    if !record.has_stage(wave) {
+        return Err(Rejection::Invalid(format!(
+            "there is no wave {wave}, only 1 to {}",
+            record.last_stage
+        )));
+    }
+    let stores = edit.named(names)?.only(|entry, _| entry.wave != wave);
+    if wave <= record.stage {
+        return Err(Rejection::Invalid(format!(
+            "wave {wave} is already released; promote the stores by name instead"
+        )));
+    }
+    if stores.is_empty() {
+        return Ok(Effect::titled(format!(
+            "Those stores are already in wave {wave}"
+        )));
+    }
+    let released = stores.names_of(|store| store.released || store.wave <= record.stage);
+    if let Some(released) = naming(&released, "already released", NAMES_SHOWN) {
+        return Err(Rejection::Invalid(released));
+    }
+
+    edit.change(&stores, |entry| {
+        entry.wave = wave;
+        entry.moved = true;
+    });
+    let mut waves_left = stores.iter().map(|(entry, _)| entry.wave);
+    if let Some(emptied) = waves_left.find(|left| edit.next.stores_in(*left) == 0) {
+        return Err(Rejection::Invalid(format!(
+            "that would leave wave {emptied} empty; move another store into it first"
+        )));
+    }
+    Ok(Effect::on("Move", &stores, &format!(" to wave {wave}")))
+}

@@ -1,0 +1,118 @@
+//! What an operator asks for.
+
+use super::rejection::Rejection;
+use crate::fleet::ReleaseNumber;
+use crate::fleet::write::Kind;
+use crate::rollout::engine::CheckResults;
+use crate::rollout::record::Record;
+use crate::rollout::spec::{
+    Components, Inventory, NamedWave, Settings, SettingsPatch, Stage, StoreId,
+};
+
+/// An intent with the release that its author saw, so that it cannot land on another.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub rollout: String,
+    pub release: Option<ReleaseNumber>,
+    pub intent: Intent,
+    pub reason: Option<String>,
+    pub by: String,
+    /// What the checks said as it was made.
+    pub check_results: Option<CheckResults>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intent {
+    Start(Box<Start>),
+    Promote {
+        target: Target,
+        force: bool,
+    },
+    RollBackRelease,
+    RollBack(Vec<StoreId>),
+    /// With no names, it is for every failing store.
+    Retry(Option<Vec<StoreId>>),
+    Hold(Vec<StoreId>),
+    /// With no names, it is for every held store.
+    Unhold(Option<Vec<StoreId>>),
+    Pause,
+    Resume {
+        force: bool,
+    },
+    Move {
+        stores: Vec<StoreId>,
+        wave: Stage,
+    },
+    Enroll(Inventory),
+    /// Hands every store to the DaemonSet of this name.
+    Eject(String),
+    /// Forgets gone stores, whose Deployments have been deleted.
+    Prune(Vec<StoreId>),
+    /// Brings a record that is older than the cluster up to date.
+    Recover,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Target {
+    Stage(Stage),
+    Stores(Vec<StoreId>),
+}
+
+/// A new release, as a patch to an earlier one.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Start {
+    pub namespace: String,
+    pub origin: Origin,
+    /// The names of the manifest's ConfigMaps that no volume and no variable refers to.
+    pub unstaged_configs: Vec<String>,
+    /// Each is `IMAGE` or `CONTAINER=IMAGE`.
+    pub images: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub inventory: Option<Inventory>,
+    pub settings: SettingsPatch,
+    /// What a first release's settings start from.
+    pub defaults: Settings,
+    pub waves: Vec<NamedWave>,
+    /// Whether to forget which store the last release had in which wave.
+    pub fresh_waves: bool,
+    pub replace: bool,
+    /// The DaemonSet or Deployment to take over.
+    pub adopt: Option<(Kind, String)>,
+    /// When the first stage is due, as it was typed.
+    pub at: Option<String>,
+}
+
+/// Where a new release's components come from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Origin {
+    /// The newest release that was not rolled back.
+    #[default]
+    Latest,
+    Release(ReleaseNumber),
+    Manifest(Components),
+}
+
+impl Request {
+    /// Refuses a request that was made for another release than the current one.
+    pub(super) fn check_release(&self, record: &Record) -> Result<(), Rejection> {
+        let name = &record.name;
+        let current = record.release.number;
+        let Some(seen) = self.release else {
+            let by = &record.release.by;
+            return Err(Rejection::Stopped(format!(
+                "{by} started release {current} of {name} meanwhile"
+            )));
+        };
+        if seen > current {
+            return Err(Rejection::Invalid(format!(
+                "{name} has no release {seen}; its newest is {current}"
+            )));
+        }
+        if seen < current {
+            return Err(Rejection::Stopped(format!(
+                "release {seen} of {name} was replaced by release {current}"
+            )));
+        }
+        Ok(())
+    }
+}

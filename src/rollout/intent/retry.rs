@@ -1,0 +1,94 @@
+//! `retry`: admits failing stores again.
+
+use super::edit::Edit;
+use super::effect::{Effect, NAMES_SHOWN, naming};
+use super::rejection::Rejection;
+use crate::rollout::engine::{Selection, State};
+use crate::rollout::record::{BrakeKind, Course, Entry, Soak, Transition};
+use crate::rollout::spec::{Stage, StoreId};
+
+pub fn retry(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rejection> {
+    let record = edit.before;
+    if let Some(brake) = &record.brake
+        && brake.kind == BrakeKind::Paused
+    {
+        return Err(Rejection::Stopped(format!("{} is {brake}", record.name)));
+    }
+    let asked_for = edit.named_or_all(names)?;
+    let mut stores = asked_for.only(|entry, store| {
+        // An edit by hand may be deliberate, so it is overwritten only where the store is named.
+        let is_in_trouble =
+            store.state == State::Failing || (store.state == State::Drifted && names.is_some());
+        is_in_trouble && record.has_tried_its_target(entry)
+    });
+    ask_for_retries(edit, &stores);
+    // Retries that a pause has held up go on with these.
+    if !record.lets_retries_through() {
+        stores = stores.and(&edit.survey.select(|entry, _| entry.awaits_retry()));
+    }
+    if stores.is_empty() {
+        return nothing_to_retry(edit, &asked_for);
+    }
+    edit.next.retries_paused = false;
+
+    let mut effect = Effect::on("Retry", &stores, "");
+    if record.brake.is_some() {
+        effect
+            .notes
+            .push("the halt stays on for all other stores, until a resume".to_owned());
+    }
+    edit.tell_of_drift(&stores, &mut effect);
+    Ok(effect)
+}
+
+/// The stage has to settle and soak again.
+pub fn ask_for_retries(edit: &mut Edit, stores: &Selection) {
+    let stage = edit.before.stage;
+    edit.change(stores, |entry| ask_for_a_retry(entry, stage));
+    if !stores.is_empty() && edit.before.release.is_open() {
+        edit.next.soak = Soak::Settling;
+    }
+}
+
+fn ask_for_a_retry(entry: &mut Entry, stage: Stage) {
+    // In these two cases its latest admission is to another release, so there is none to repeat.
+    if entry.course == Course::Reverted || entry.has_failed_to_pull() {
+        entry.pull = None;
+        entry.retry_due = true;
+    } else if let Some(admission) = &mut entry.admission {
+        admission.advance(Transition::Retry);
+    }
+    if entry.course == Course::Reverted {
+        entry.course = if entry.wave <= stage {
+            Course::WithWave
+        } else {
+            Course::ByName
+        };
+    }
+    // Only a new failure counts against a store that was waived.
+    entry.failure.take_if(|failure| failure.waived);
+}
+
+fn nothing_to_retry(edit: &Edit, asked_for: &Selection) -> Result<Effect, Rejection> {
+    let held = asked_for.names_of(|store| store.state == State::Held && store.reason.is_some());
+    if let Some(held) = naming(&held, "failing, but held", NAMES_SHOWN) {
+        let name = &edit.before.name;
+        return Err(Rejection::Stopped(format!(
+            "nothing was retried: {held}; `unhold {name}` comes first"
+        )));
+    }
+    let stuck = asked_for.names_of(|store| store.state == State::Failing && !store.is_busy());
+    if let Some(stuck) = naming(
+        &stuck,
+        "failing, but offline or blocked on the way to another release",
+        NAMES_SHOWN,
+    ) {
+        return Err(Rejection::NotYet(format!("nothing was retried: {stuck}")));
+    }
+    let mut effect = Effect::titled("No store there is failing");
+    let drifted = edit
+        .survey
+        .names(|store| store.state == State::Drifted && edit.survey.can_retry(store));
+    effect.note(&drifted, "changed by hand, to retry with --nodes");
+    Ok(effect)
+}

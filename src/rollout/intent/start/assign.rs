@@ -1,0 +1,151 @@
+//! Giving a new release its waves.
+
+use std::collections::HashMap;
+
+use crate::fleet::{Fleet, text};
+use crate::rollout::engine::waves::{self, Candidate};
+use crate::rollout::engine::{Fitter, State, Survey};
+use crate::rollout::health::Index;
+use crate::rollout::intent::rejection::Rejection;
+use crate::rollout::intent::request::Start;
+use crate::rollout::record::Record;
+use crate::rollout::spec::{NamedWave, Settings, Site, Stage};
+
+/// The stores that the release cannot go onto, each with the cause unless every view can see that for itself.
+type Obstacles<'a> = HashMap<&'a str, Option<String>>;
+
+/// `before` is how the last release stood.
+pub fn assign_waves(
+    record: &mut Record,
+    before: Option<&Survey>,
+    sites: &[Site],
+    fleet: &Fleet,
+    start: &Start,
+) -> Result<(), Rejection> {
+    check_labels(record.settings(), sites)?;
+    let obstacles = find_obstacles(record, sites, fleet);
+    let last = before
+        .filter(|_| !start.fresh_waves)
+        .map(|before| &before.record);
+    let mut candidates = Vec::new();
+    for site in sites {
+        let store = site.store();
+        let state = before
+            .and_then(|before| before.store(store))
+            .map(|store| store.state);
+        let mut candidate = Candidate::new(&record.release.spec, site);
+        candidate.fit =
+            site.is_online() && state != Some(State::Held) && !obstacles.contains_key(store);
+        candidate.failing = state == Some(State::Failing);
+        candidate.early = last.and_then(|last| early_wave(last, store));
+        candidates.push(candidate);
+    }
+
+    let stages = &record.settings().stages;
+    let named = waves::resolve(&start.waves, &candidates, stages).map_err(Rejection::Invalid)?;
+    let kept = last.filter(|last| {
+        are_drawn_alike(last.settings(), record.settings())
+            && names_agree(&candidates, &named, last.last_stage, &start.waves)
+    });
+    let assignment = match kept {
+        Some(last) => {
+            for candidate in &mut candidates {
+                candidate.moved = last
+                    .stores
+                    .find(candidate.name)
+                    .is_some_and(|entry| entry.moved);
+            }
+            waves::keep(
+                &candidates,
+                named,
+                last.last_stage,
+                &last.release.short_waves,
+                stages,
+            )
+        }
+        None => waves::assign(&candidates, named, stages),
+    };
+    let assignment = assignment.map_err(Rejection::Invalid)?;
+
+    let wave_of: HashMap<&str, Stage> = sites
+        .iter()
+        .map(Site::store)
+        .zip(assignment.waves)
+        .collect();
+    record.last_stage = wave_of.values().copied().max().unwrap_or(Stage::FIRST);
+    record.release.short_waves = assignment.short;
+    for entry in &mut record.stores {
+        entry.wave = wave_of
+            .get(&*entry.name)
+            .copied()
+            .unwrap_or(record.last_stage);
+        entry.moved &= kept.is_some();
+        // A view without other teams' pods must not take such a store for one that can fill a wave.
+        if !record.release.short_waves.is_empty() {
+            entry.blocked = obstacles.get(&*entry.name).cloned().flatten();
+        }
+    }
+    Ok(())
+}
+
+fn early_wave(record: &Record, store: &str) -> Option<Stage> {
+    let wave = record.stores.find(store)?.wave;
+    (wave < record.last_stage).then_some(wave)
+}
+
+fn find_obstacles<'a>(record: &Record, sites: &[Site<'a>], fleet: &Fleet) -> Obstacles<'a> {
+    let index = Index::new(record, fleet);
+    let fitter = Fitter::new(fleet);
+    let mut obstacles = Obstacles::new();
+    for site in sites {
+        let fit = fitter.fit(&record.release.spec, site, &index.observe(site.store()));
+        if fit.obstacle().is_some() {
+            obstacles.insert(site.store(), fit.hidden_obstacle());
+        }
+    }
+    obstacles
+}
+
+fn check_labels(settings: &Settings, sites: &[Site]) -> Result<(), Rejection> {
+    let is_unknown = |key: &&String| sites.iter().all(|site| site.labels().get(key).is_none());
+    let Some(unknown) = settings
+        .cover
+        .iter()
+        .chain(&settings.zone_label)
+        .find(is_unknown)
+    else {
+        return Ok(());
+    };
+    let known = sites
+        .iter()
+        .take(1)
+        .flat_map(|site| site.labels().iter())
+        .map(|(key, _)| key);
+    Err(Rejection::Invalid(format!(
+        "no store has the label {unknown}{}",
+        text::suggest(unknown, known)
+    )))
+}
+
+fn are_drawn_alike(old: &Settings, new: &Settings) -> bool {
+    old.stages == new.stages
+        && old.cover == new.cover
+        && old.fleet == new.fleet
+        && old.zone_label == new.zone_label
+}
+
+/// Whether each wave that is named has the very stores that it had in the last release, which ended with `last`.
+fn names_agree(
+    candidates: &[Candidate],
+    named: &[Option<Stage>],
+    last: Stage,
+    flags: &[NamedWave],
+) -> bool {
+    candidates.iter().zip(named).all(|(candidate, named)| {
+        let kept = candidate.early.unwrap_or(last);
+        match named {
+            Some(wave) => *wave == kept,
+            None => flags.iter().all(|flag| flag.wave != kept),
+        }
+    })
+}

@@ -1,0 +1,151 @@
+//! A complete spec, from what the operator gave and what the last release had.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::images;
+use super::validate::in_manifest;
+use crate::rollout::adoption::Adoptee;
+use crate::rollout::intent::rejection::Rejection;
+use crate::rollout::intent::request::{Origin, Start};
+use crate::rollout::record::{Record, Release};
+use crate::rollout::spec::{Components, Moment, NamedWave, OFF, Spec, Workload, names};
+
+pub struct Draft {
+    pub spec: Spec,
+    /// They are about the flags.
+    pub warnings: Vec<String>,
+}
+
+pub fn draft(
+    old: Option<&Record>,
+    adoptee: Option<&Adoptee>,
+    start: &Start,
+    rollout: &str,
+    now: Timestamp,
+) -> Result<Draft, Rejection> {
+    let base = find_base(old, &start.origin, rollout)?;
+    let mut components = match (&start.origin, base, adoptee) {
+        (Origin::Manifest(components), ..) => components.clone(),
+        (_, Some(base), _) => Components::clone(base.components()),
+        (_, None, Some(adoptee)) => adoptee.workload.clone().into(),
+        (_, None, None) => workload_of_one_image(rollout, &start.images)?.into(),
+    };
+    let workload = &mut components.workload;
+    let warnings =
+        images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
+    for (name, value) in &start.env {
+        workload.template.set_env(name, value);
+    }
+    workload
+        .prepare(rollout)
+        .map_err(|error| in_manifest(workload, error))?;
+
+    // The settings come from the last release even when the components come from an older one.
+    let last_settings = old.map_or(&start.defaults, Record::settings);
+    let settings = start.settings.clone().over(last_settings.clone());
+    settings.policy.validate().map_err(Rejection::Invalid)?;
+
+    let mut spec = Spec::new(shared(base.map(Spec::components), components), settings);
+    let last_inventory = base.map(|base| &base.inventory);
+    spec.inventory = match &start.inventory {
+        Some(given) => shared(last_inventory, given.clone()),
+        None => last_inventory.cloned().unwrap_or_default(),
+    };
+    // Going back to a release gives each store the details that it had then.
+    if let (Origin::Release(_), Some(base)) = (&start.origin, base)
+        && base.components().holes().used == spec.components().holes().used
+    {
+        spec.facts = shared(Some(&base.facts), base.facts_of_the_sites());
+    }
+    if let Some(given) = &start.at {
+        spec.at =
+            Some(Moment::read(given, &spec.settings.policy, now).map_err(Rejection::Invalid)?);
+    }
+    spec.named_waves = digests_of_wave_flags(start);
+    spec.may_preempt = !spec.workload().priority_class().is_empty();
+    Ok(Draft { spec, warnings })
+}
+
+/// Whether a start asks for what the current release already is, as a job does when it is run again.
+pub fn is_same_input(current: &Release, new: &Spec) -> bool {
+    let old = &current.spec;
+    let has_same_start_time = match (&old.at, &new.at) {
+        (_, None) => true,
+        (Some(old), Some(new)) => old.given == new.given,
+        (None, Some(_)) => false,
+    };
+    let has_same_waves = new.named_waves.is_empty() || new.named_waves == old.named_waves;
+    !current.is_rolled_back()
+        && old.components().without_pressure_tolerations() == new.components().without_pressure_tolerations()
+        && old.inventory == new.inventory
+        && old.settings == new.settings
+        && has_same_start_time
+        && has_same_waves
+        // A node's changed label makes a new release of the same files, but only once the last one is finished.
+        && (current.is_open() || have_same_facts(old, new))
+}
+
+fn have_same_facts(old: &Spec, new: &Spec) -> bool {
+    let known = old.facts_of_the_sites();
+    new.facts
+        .iter()
+        .all(|(store, facts)| known.get(store).is_none_or(|known| known == facts))
+}
+
+/// The release that the new one takes whatever is not given from.
+fn find_base<'a>(
+    old: Option<&'a Record>,
+    origin: &Origin,
+    rollout: &str,
+) -> Result<Option<&'a Spec>, Rejection> {
+    if let Origin::Release(number) = origin {
+        let Some(release) = old.and_then(|old| old.find_release(*number)) else {
+            return Err(Rejection::Invalid(format!(
+                "{rollout} has no release {number} on record"
+            )));
+        };
+        return Ok(Some(&release.spec));
+    }
+    let Some(old) = old else {
+        return Ok(None);
+    };
+    let latest = old.releases().find(|release| !release.is_rolled_back());
+    Ok(Some(&latest.unwrap_or(&old.release).spec))
+}
+
+fn workload_of_one_image(rollout: &str, images: &[String]) -> Result<Workload, Rejection> {
+    let [image] = images else {
+        return Err(Rejection::Invalid(
+            "a first release needs -f FILE, or one --image".to_owned(),
+        ));
+    };
+    let container = image
+        .split_once('=')
+        .map_or(rollout, |(container, _)| container);
+    let mut workload = Workload::single(container, images::repository(image));
+    workload
+        .template
+        .set_labels(&[("app", rollout)].into_iter().collect());
+    Ok(workload)
+}
+
+/// A value that is unchanged is shared with the earlier release, and so is stored once.
+fn shared<T: PartialEq>(earlier: Option<&Arc<T>>, value: T) -> Arc<T> {
+    match earlier {
+        Some(earlier) if **earlier == value => Arc::clone(earlier),
+        _ => Arc::new(value),
+    }
+}
+
+fn digests_of_wave_flags(start: &Start) -> Vec<String> {
+    let mut flags: Vec<String> = start.waves.iter().map(NamedWave::to_string).collect();
+    if start.fresh_waves {
+        flags.push(OFF.to_owned());
+    }
+    flags
+        .iter()
+        .map(|flag| names::digest(flag.as_bytes(), 16))
+        .collect()
+}

@@ -1,0 +1,13 @@
+//! `start`: records a new release. It writes to no store.
+
+mod assign;
+mod describe;
+mod draft;
+mod images;
+mod mentions;
+mod pressure;
+mod record_release;
+mod succession;
+mod validate;
+
+pub use record_release::apply;

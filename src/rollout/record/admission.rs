@@ -1,0 +1,113 @@
+//! A store's latest admission: the decision that it is to be written.
+
+use jiff::Timestamp;
+
+use super::observations::Observations;
+use super::progress::{Progress, Transition};
+use crate::fleet::{ReleaseNumber, Serial};
+use crate::rollout::spec::{Method, Stage};
+
+/// It is stored before anything is written to the store, so that the next driver can finish it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Admission {
+    /// What the store is to run. `None` removes its workload.
+    pub release: Option<ReleaseNumber>,
+    /// What the store ran before.
+    pub previous: Option<ReleaseNumber>,
+    /// The write stamps it on the store's objects.
+    pub serial: Serial,
+    /// The record's stage at the time.
+    pub stage: Stage,
+    pub method: Method,
+    pub is_rollback: bool,
+    /// The uid of the failed pod that a retry replaces.
+    pub replaces_pod: Option<String>,
+    /// Only `advance` changes it.
+    pub(super) progress: Progress,
+    pub observations: Option<Observations>,
+    /// Version 0.1.0 noted this in place of the observations.
+    pub vitals: Option<Vitals>,
+    /// When the store was admitted back to an adopted workload, where no stamp will say.
+    pub at: Option<Timestamp>,
+}
+
+/// How a pod stood as a soak began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Vitals {
+    /// When its readiness, or its node's, last changed.
+    pub since: Timestamp,
+    pub restarts: u32,
+    pub works: bool,
+}
+
+impl Admission {
+    pub fn new(
+        release: Option<ReleaseNumber>,
+        serial: Serial,
+        stage: Stage,
+        method: Method,
+    ) -> Self {
+        Self {
+            release,
+            serial,
+            stage,
+            method,
+            ..Self::default()
+        }
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
+    pub fn advance(&mut self, transition: Transition) {
+        let Some(next) = self.progress.after(transition) else {
+            return;
+        };
+        match next {
+            Progress::Done => self.replaces_pod = None,
+            Progress::RetryAsked => {
+                self.previous = self.ran();
+                self.vitals = None;
+            }
+            _ => {}
+        }
+        self.progress = next;
+    }
+
+    pub fn is_in_flight(&self) -> bool {
+        self.progress == Progress::InFlight
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.progress == Progress::Done
+    }
+
+    pub fn is_retry_asked(&self) -> bool {
+        self.progress == Progress::RetryAsked
+    }
+
+    /// The last release that is known to have come up on the store.
+    pub fn ran(&self) -> Option<ReleaseNumber> {
+        if self.is_done() {
+            self.release
+        } else {
+            self.previous
+        }
+    }
+
+    /// Whether the store may have the pods of two templates.
+    pub fn is_unfinished_surge(&self) -> bool {
+        if self.is_done() || self.method != Method::Surge {
+            return false;
+        }
+        let stays_on_its_release = self.previous == self.release;
+        if self.is_rollback {
+            // It withdraws a surge that never came up.
+            stays_on_its_release
+        } else {
+            // A retry of what already ran has no second template.
+            !stays_on_its_release
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! What the record holds about one store.
+
+use super::admission::Admission;
+use super::by_store::OfStore;
+use super::failure::{Cause, Failure};
+use super::progress::Transition;
+use super::pull::Pull;
+use crate::fleet::ReleaseNumber;
+use crate::rollout::spec::{Stage, StoreId, Zone};
+
+/// A release of `None` stands for no workload at all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub name: StoreId,
+    /// Where it was when it joined, to keep its place on the screen once it is gone.
+    pub zone: Zone,
+    pub wave: Stage,
+    /// An operator put it in its wave with `move`, so it is never drawn into another.
+    pub moved: bool,
+    pub held: bool,
+
+    pub course: Course,
+    /// What it is to run while the current release is not for it.
+    pub fallback: Option<ReleaseNumber>,
+    /// Where a rollback takes it. It is fixed at its admission.
+    pub baseline: Option<ReleaseNumber>,
+    /// It is to go back to its fallback, and has not been admitted for that yet. No brake stops this.
+    pub rollback_due: bool,
+    /// An operator asked for another try after a revert or a failed pull. A halt does not stop this.
+    pub retry_due: bool,
+
+    /// Whether it has ever been admitted to the current release.
+    pub admitted: bool,
+    /// It had a Deployment before this record knew it, which no rollback can bring back.
+    pub inherited: bool,
+    /// It was offline, or not there, when its wave was released.
+    pub late: bool,
+
+    pub admission: Option<Admission>,
+    pub pull: Option<Pull>,
+    pub failure: Option<Failure>,
+    /// What a driver found in the way, for views that have not loaded other teams' pods.
+    pub blocked: Option<String>,
+}
+
+/// How the current release reaches a store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Course {
+    /// It gets the release when its wave is promoted.
+    #[default]
+    WithWave,
+    /// An operator promoted it by name.
+    ByName,
+    /// An operator took it off the release.
+    RolledBack,
+    /// rollwave itself took it off the release, as it was left with no serving pod.
+    Reverted,
+}
+
+impl Course {
+    pub fn is_onward(self) -> bool {
+        matches!(self, Self::WithWave | Self::ByName)
+    }
+}
+
+impl OfStore for Entry {
+    fn store(&self) -> &StoreId {
+        &self.name
+    }
+}
+
+impl Entry {
+    /// Whether it has an admission for which `wanted` holds.
+    pub fn has_admission(&self, wanted: impl FnOnce(&Admission) -> bool) -> bool {
+        self.admission.as_ref().is_some_and(wanted)
+    }
+
+    /// Whether its latest admission is to this release.
+    pub fn is_admitted_to(&self, release: Option<ReleaseNumber>) -> bool {
+        self.has_admission(|admission| admission.release == release)
+    }
+
+    pub fn is_in_flight(&self) -> bool {
+        self.has_admission(Admission::is_in_flight)
+    }
+
+    /// The last release that is known to have come up on it.
+    pub fn ran(&self) -> Option<ReleaseNumber> {
+        self.admission.as_ref()?.ran()
+    }
+
+    /// Whether a recovery has left it on a release that is not on record.
+    pub fn is_on_a_lost_release(&self) -> bool {
+        self.inherited && self.admission.is_none()
+    }
+
+    /// The release to return to first, when a rollback would put a third template on top of an unfinished surge.
+    /// The controller then removes the oldest pod that is not ready, and in an outage that is the good one.
+    pub fn detour(&self) -> Option<ReleaseNumber> {
+        let admission = self.admission.as_ref()?;
+        let gets_another_template = self.rollback_due && self.fallback.is_some();
+        if gets_another_template && admission.is_unfinished_surge() {
+            admission.previous
+        } else {
+            None
+        }
+    }
+
+    pub fn awaits_retry(&self) -> bool {
+        self.retry_due || self.has_admission(Admission::is_retry_asked)
+    }
+
+    pub fn has_failed_to_pull(&self) -> bool {
+        self.pull.as_ref().and_then(Pull::failure).is_some()
+    }
+
+    pub fn has_failure(&self, cause: Cause) -> bool {
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.cause == cause)
+    }
+
+    pub fn is_waived(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.waived)
+    }
+
+    /// Whether the current release has had its chance here. A budget in percent is of these stores.
+    pub fn was_tried(&self) -> bool {
+        self.admitted || self.has_failure(Cause::Pull)
+    }
+
+    pub fn counts_as_failed(&self) -> bool {
+        self.failure.is_some() && !self.is_waived() && self.was_tried()
+    }
+
+    /// Sends it back to a release, unless that is where it is heading already.
+    pub fn send_back_to(&mut self, release: Option<ReleaseNumber>) {
+        self.fallback = release;
+        self.rollback_due = self.has_admission(|admission| {
+            admission.release != release || admission.progress().is_refused()
+        });
+    }
+
+    /// Notes that it runs the adopted workload, which so becomes its baseline.
+    pub fn note_adopted_pod(&mut self) {
+        let mut admission = Admission {
+            release: Some(ReleaseNumber::ADOPTED),
+            ..Admission::default()
+        };
+        admission.advance(Transition::Healthy);
+        self.admission = Some(admission);
+        self.fallback.get_or_insert(ReleaseNumber::ADOPTED);
+    }
+}

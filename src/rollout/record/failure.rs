@@ -1,0 +1,40 @@
+//! A store's failure in the current release.
+
+use jiff::Timestamp;
+
+/// It stands until the store is updated after all.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub reason: String,
+    pub since: Timestamp,
+    /// An operator has said that it no longer counts against the budget.
+    pub waived: bool,
+    pub cause: Cause,
+    /// The last lines of the pod that a revert removed.
+    pub log: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cause {
+    /// Its pod did not come up.
+    #[default]
+    Pod,
+    /// Its images could not be pulled ahead.
+    Pull,
+    /// Its pod crashed. Being ready again does not clear this.
+    Crash,
+    /// A metric check named it. Being ready does not clear this either.
+    Check,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, reason: &str, since: Timestamp) -> Self {
+        Self {
+            reason: reason.to_owned(),
+            since,
+            waived: false,
+            cause,
+            log: Vec::new(),
+        }
+    }
+}

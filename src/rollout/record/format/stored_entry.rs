@@ -1,0 +1,264 @@
+//! One store in the head's `data.json.gz`. Its name and zone are in the roster.
+
+use std::ops::Not;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::stored_observations::StoredObservations;
+use crate::fleet::{ReleaseNumber, Serial};
+use crate::rollout::record::admission::{Admission, Vitals};
+use crate::rollout::record::entry::{Course, Entry};
+use crate::rollout::record::failure::{Cause, Failure};
+use crate::rollout::record::progress::Progress;
+use crate::rollout::record::pull::{Pull, PullState};
+use crate::rollout::spec::{Method, Stage, StoreId, Zone};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StoredEntry {
+    wave: Stage,
+    #[serde(with = "StoredCourse")]
+    course: Course,
+    #[serde(skip_serializing_if = "Not::not")]
+    held: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    moved: bool,
+    standing: Option<ReleaseNumber>,
+    #[serde(skip_serializing_if = "Not::not")]
+    recalled: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    admitted: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    inherited: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    late: bool,
+    baseline: Option<ReleaseNumber>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<StoredAdmission>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failure: Option<StoredFailure>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    blocked: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pull: Option<StoredPull>,
+    #[serde(skip_serializing_if = "Not::not")]
+    retried: bool,
+}
+
+impl From<&Entry> for StoredEntry {
+    fn from(entry: &Entry) -> Self {
+        Self {
+            wave: entry.wave,
+            course: entry.course,
+            held: entry.held,
+            moved: entry.moved,
+            standing: entry.fallback,
+            recalled: entry.rollback_due,
+            admitted: entry.admitted,
+            inherited: entry.inherited,
+            late: entry.late,
+            baseline: entry.baseline,
+            order: entry.admission.as_ref().map(StoredAdmission::from),
+            failure: entry.failure.clone().map(StoredFailure),
+            blocked: entry.blocked.clone(),
+            pull: entry.pull.clone().map(StoredPull),
+            retried: entry.retry_due,
+        }
+    }
+}
+
+impl StoredEntry {
+    pub fn read(self, name: StoreId, zone: Zone) -> Entry {
+        Entry {
+            name,
+            zone,
+            wave: self.wave,
+            moved: self.moved,
+            held: self.held,
+            course: self.course,
+            fallback: self.standing,
+            baseline: self.baseline,
+            rollback_due: self.recalled,
+            retry_due: self.retried,
+            admitted: self.admitted,
+            inherited: self.inherited,
+            late: self.late,
+            admission: self.order.map(Admission::from),
+            pull: self.pull.map(|stored| stored.0),
+            failure: self.failure.map(|stored| stored.0),
+            blocked: self.blocked,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Course", rename_all = "kebab-case")]
+enum StoredCourse {
+    WithWave,
+    ByName,
+    RolledBack,
+    Reverted,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredAdmission {
+    aim: Option<ReleaseNumber>,
+    previous: Option<ReleaseNumber>,
+    serial: u32,
+    stage: Stage,
+    #[serde(with = "StoredMethod")]
+    method: Method,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    recall: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    evicts: Option<String>,
+    progress: StoredProgress,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    watch: Option<StoredObservations>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    vitals: Option<StoredVitals>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    refused: Option<Timestamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum StoredProgress {
+    Open,
+    Done,
+    Failed,
+    Refused(String),
+    Void,
+    Retry,
+}
+
+impl From<&Admission> for StoredAdmission {
+    fn from(admission: &Admission) -> Self {
+        let mut refused = None;
+        let progress = match &admission.progress {
+            Progress::InFlight => StoredProgress::Open,
+            Progress::Done => StoredProgress::Done,
+            Progress::Failed => StoredProgress::Failed,
+            Progress::Refused { reason, at } => {
+                refused = *at;
+                StoredProgress::Refused(reason.clone())
+            }
+            Progress::CalledOff => StoredProgress::Void,
+            Progress::RetryAsked => StoredProgress::Retry,
+        };
+        Self {
+            aim: admission.release,
+            previous: admission.previous,
+            serial: admission.serial.0,
+            stage: admission.stage,
+            method: admission.method,
+            recall: admission.is_rollback,
+            evicts: admission.replaces_pod.clone(),
+            progress,
+            watch: admission.observations.clone().map(StoredObservations::from),
+            vitals: admission.vitals.map(StoredVitals),
+            at: admission.at,
+            refused,
+        }
+    }
+}
+
+impl From<StoredAdmission> for Admission {
+    fn from(stored: StoredAdmission) -> Self {
+        let progress = match stored.progress {
+            StoredProgress::Open => Progress::InFlight,
+            StoredProgress::Done => Progress::Done,
+            StoredProgress::Failed => Progress::Failed,
+            StoredProgress::Refused(reason) => Progress::Refused {
+                reason,
+                at: stored.refused,
+            },
+            StoredProgress::Void => Progress::CalledOff,
+            StoredProgress::Retry => Progress::RetryAsked,
+        };
+        Self {
+            release: stored.aim,
+            previous: stored.previous,
+            serial: Serial(stored.serial),
+            stage: stored.stage,
+            method: stored.method,
+            is_rollback: stored.recall,
+            replaces_pod: stored.evicts,
+            progress,
+            observations: stored.watch.map(Into::into),
+            vitals: stored.vitals.map(|stored| stored.0),
+            at: stored.at,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Method", rename_all = "kebab-case")]
+enum StoredMethod {
+    Surge,
+    KillFirst,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredVitals(#[serde(with = "VitalsFields")] Vitals);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Vitals")]
+struct VitalsFields {
+    since: Timestamp,
+    restarts: u32,
+    works: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredFailure(#[serde(with = "FailureFields")] Failure);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Failure")]
+struct FailureFields {
+    reason: String,
+    since: Timestamp,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    waived: bool,
+    #[serde(default, with = "StoredCause")]
+    cause: Cause,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    log: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Cause", rename_all = "kebab-case")]
+enum StoredCause {
+    Pod,
+    Pull,
+    #[serde(rename = "soak")]
+    Crash,
+    Check,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredPull(#[serde(with = "PullFields")] Pull);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Pull")]
+struct PullFields {
+    release: ReleaseNumber,
+    #[serde(rename = "serial")]
+    sequence: u64,
+    since: Timestamp,
+    #[serde(rename = "faulted", default, skip_serializing_if = "Option::is_none")]
+    error_since: Option<Timestamp>,
+    #[serde(with = "StoredPullState")]
+    state: PullState,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PullState", rename_all = "kebab-case")]
+enum StoredPullState {
+    Running,
+    Done,
+    Failed(String),
+}

@@ -1,0 +1,31 @@
+//! What is remembered about a rollout. See [`Record`]; only [`format`] knows how it is stored.
+
+mod admission;
+mod adoption;
+mod brake;
+mod by_store;
+mod entry;
+mod failure;
+pub mod format;
+mod history;
+mod observations;
+mod progress;
+mod pull;
+mod release;
+mod rollout;
+mod stage;
+mod storage;
+
+pub use admission::Admission;
+pub use adoption::{Adoption, CLAIM, RESTRICTED};
+pub use brake::{Brake, BrakeKind};
+pub use by_store::{ByStore, OfStore};
+pub use entry::{Course, Entry};
+pub use failure::{Cause, Failure};
+pub use history::{Action, Event, History, ITSELF};
+pub use observations::{Crash, Exits, Interruption, InterruptionKind, Observations, Written};
+pub use progress::{Progress, Transition};
+pub use pull::{Pull, PullState};
+pub use release::{Outcome, Release, ShortWaves};
+pub use rollout::Record;
+pub use stage::{Checked, Goal, Soak};

@@ -1,0 +1,87 @@
+//! What drivers have seen of a store since its latest admission.
+//!
+//! Every time here is the API server's, taken when a driver first saw the thing. What a node says of time is kept only
+//! as a fingerprint, to tell one event from the next.
+
+use jiff::Timestamp;
+
+use crate::fleet::objects::Fingerprint;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observations {
+    /// It stands for the node's boot id.
+    pub boot: Option<Fingerprint>,
+    /// It stands for the last change of the node's readiness.
+    pub link: Option<Fingerprint>,
+    /// It stands for the pod's uid.
+    pub pod: Option<Fingerprint>,
+    /// It stands for the last change of the pod's readiness, while a loss of that would count.
+    pub readiness: Option<Fingerprint>,
+    pub exits: Exits,
+    /// The Deployment as it was written, before anybody could edit it.
+    pub written: Option<Written>,
+    /// Since when the pod has been ready without a break.
+    pub up_since: Option<Timestamp>,
+    /// Whether it was up once, and then down or replaced.
+    pub went_down: bool,
+    /// When the deadline began to run again. At first it runs from the write.
+    pub waiting_since: Option<Timestamp>,
+    pub offline_since: Option<Timestamp>,
+    /// Whether a person's cordon or taint keeps its pod from being scheduled.
+    pub drained: bool,
+    /// Since when it has had an error that may pass.
+    pub error_since: Option<Timestamp>,
+    pub interruption: Option<Interruption>,
+    /// How long the interruptions that are over lasted, in all.
+    pub interrupted_seconds: i64,
+    /// It stands although the pod is ready again.
+    pub crash: Option<Crash>,
+}
+
+/// How often the containers of one pod have ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Exits {
+    /// It counts the containers whose last end the runtime saw.
+    pub crashed: u32,
+    /// It counts those whose last end the runtime missed, as after a power cut.
+    pub lost: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Written {
+    pub generation: i64,
+    pub spec: Fingerprint,
+}
+
+/// A time in which the store, and not the release, keeps the pod down.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Interruption {
+    pub kind: InterruptionKind,
+    pub since: Timestamp,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InterruptionKind {
+    /// The node has a new boot id, and its kubelet has yet to report on the pod.
+    RebootUnreported,
+    /// It lasts until the pod is ready again.
+    Reboot,
+    /// The node is under pressure, or lacks room. It lasts as long as its cause.
+    Shortage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Crash {
+    pub reason: String,
+    pub since: Timestamp,
+}
+
+impl Crash {
+    pub fn new(reason: &str, since: Timestamp) -> Self {
+        Self {
+            reason: reason.to_owned(),
+            since,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The pull of a release's images onto a store, ahead of its admission.
+
+use jiff::Timestamp;
+
+use crate::fleet::ReleaseNumber;
+use crate::rollout::spec::names;
+
+/// Like an admission, it is stored before its pod is created.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pull {
+    pub release: ReleaseNumber,
+    /// The record's sequence number when it began, which gives each try's pod a name of its own.
+    pub sequence: u64,
+    pub since: Timestamp,
+    /// When its pod first reported an error after which the kubelet tries again.
+    pub error_since: Option<Timestamp>,
+    pub state: PullState,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PullState {
+    Running,
+    Done,
+    Failed(String),
+}
+
+impl Pull {
+    pub fn pod_name(&self, rollout: &str, store: &str) -> String {
+        names::deployment(rollout, &format!("{store}-pull-{}", self.sequence))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state == PullState::Running
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.state == PullState::Done
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        match &self.state {
+            PullState::Failed(reason) => Some(reason),
+            PullState::Running | PullState::Done => None,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! A store's objects for a release. Each kind of component has a file.
+
+pub mod config_map;
+mod deployment;
+mod objects;
+mod pull_pod;
+
+pub use objects::{Objects, objects, template};
+pub use pull_pod::pull_pod;

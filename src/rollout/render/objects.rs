@@ -1,0 +1,38 @@
+//! All the objects that a release gives one store.
+
+use super::{config_map, deployment};
+use crate::fleet::Template;
+use crate::fleet::write::{ConfigBody, DeploymentBody};
+use crate::rollout::spec::{Method, Site, Spec, Unfit};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Objects {
+    /// They must exist before the Deployment is written.
+    pub config_maps: Vec<ConfigBody>,
+    /// It has no stamp yet. The write adds that.
+    pub deployment: DeploymentBody,
+}
+
+pub fn objects(rollout: &str, spec: &Spec, site: &Site, method: Method) -> Result<Objects, Unfit> {
+    let components = spec.components_for(site)?;
+    let deadline = spec.settings.deadline;
+    let mut deployment = deployment::render(rollout, components.workload, site, method, deadline)?;
+    let config_maps = config_map::attach(
+        &components.config_maps,
+        rollout,
+        site.namespace(),
+        &mut deployment.spec.template,
+    );
+    config_map::list_on(&mut deployment.metadata, &config_maps);
+    Ok(Objects {
+        config_maps,
+        deployment,
+    })
+}
+
+/// The pod template that a store gets. The store restarts exactly when this changes.
+pub fn template(rollout: &str, spec: &Spec, site: &Site) -> Result<Template, Unfit> {
+    // The method changes only the Deployment's strategy.
+    let objects = objects(rollout, spec, site, Method::Surge)?;
+    Ok(objects.deployment.spec.template)
+}

@@ -1,0 +1,41 @@
+//! What was asked for, complete: the components, the store details and every setting. See [`Spec`].
+
+pub mod calendar;
+mod choices;
+mod components;
+mod details;
+mod flags;
+mod ids;
+mod inventory;
+mod manifest;
+mod memo;
+mod moment;
+mod named_wave;
+pub mod names;
+mod needs;
+mod period;
+pub mod placeholder;
+mod policy;
+pub mod promql;
+mod release;
+mod settings;
+mod share;
+mod site;
+mod text_form;
+mod workload;
+
+pub use choices::{Method, MinUptime, OnFailure, PrePull, Strategy};
+pub use components::{Components, ConfigMap};
+pub use details::Unfit;
+pub use flags::{Flag, OFF, Off, Shape};
+pub use ids::{Stage, StoreId, Zone};
+pub use inventory::Inventory;
+pub use moment::Moment;
+pub use named_wave::{Members, NamedWave};
+pub use period::{Period, later};
+pub use policy::{Policy, PolicyPatch};
+pub use release::{Facts, Spec};
+pub use settings::{Settings, SettingsPatch, label_key};
+pub use share::{Share, Slots, Stages};
+pub use site::{Site, Sites};
+pub use workload::{Kind as WorkloadKind, PRESSURE_TAINTS, Workload, is_the_users};

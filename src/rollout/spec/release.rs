@@ -1,0 +1,86 @@
+//! All that a release asks for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::components::Components;
+use super::inventory::Inventory;
+use super::memo::{Analysis, Memo};
+use super::moment::Moment;
+use super::placeholder::Holes;
+use super::settings::Settings;
+use super::site::Site;
+use super::workload::Workload;
+
+/// By store, the details that came from its site, as they were when the release first met the store.
+pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
+
+/// A release as it was asked for. It is complete: nothing in it refers to an earlier release or to a default.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    pub settings: Settings,
+    /// It is private, because the memo must be dropped when it changes.
+    components: Arc<Components>,
+    pub inventory: Arc<Inventory>,
+    pub facts: Arc<Facts>,
+    /// The digests of its `--wave` flags, to know the same input again.
+    pub named_waves: Vec<String>,
+    /// When its first stage is due.
+    pub at: Option<Moment>,
+    /// Whether the workload's tolerations of pressure are only for the stores whose facts say so.
+    pub pressure_tolerations_by_store: bool,
+    /// Whether it goes onto a full store by preempting. It must name a priority class, and `start` must have said so.
+    pub may_preempt: bool,
+    memo: Memo,
+}
+
+impl Spec {
+    pub fn new(components: Arc<Components>, settings: Settings) -> Self {
+        Self {
+            settings,
+            components,
+            inventory: Arc::default(),
+            facts: Arc::default(),
+            named_waves: Vec::new(),
+            at: None,
+            pressure_tolerations_by_store: false,
+            may_preempt: false,
+            memo: Memo::default(),
+        }
+    }
+
+    pub fn components(&self) -> &Arc<Components> {
+        &self.components
+    }
+
+    pub fn set_components(&mut self, components: Components) {
+        self.components = Arc::new(components);
+        self.memo = Memo::default();
+    }
+
+    pub fn workload(&self) -> &Workload {
+        &self.components.workload
+    }
+
+    pub fn zone<'a>(&self, site: &Site<'a>) -> &'a str {
+        site.node().zone(self.settings.zone_label.as_deref())
+    }
+
+    /// The store details that the components and the time zone ask for.
+    pub fn holes(&self) -> &Holes {
+        &self.analysis().holes
+    }
+
+    /// Saves working out again what an earlier copy of this spec has worked out.
+    pub fn reuse_memo(&mut self, earlier: &Self) {
+        let is_same = Arc::ptr_eq(&self.components, &earlier.components)
+            && self.settings.policy.time_zone == earlier.settings.policy.time_zone;
+        if is_same {
+            self.memo = earlier.memo.clone();
+        }
+    }
+
+    pub(super) fn analysis(&self) -> &Analysis {
+        self.memo.get(&self.components, &self.settings.policy)
+    }
+}

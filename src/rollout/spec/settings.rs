@@ -1,0 +1,145 @@
+//! How a release is staged and judged. To add a setting, add a row here or in `policy.rs`.
+
+use std::ops::Not;
+
+use super::choices::Strategy;
+use super::flags::{Flag, OFF, Off, Setting, Shape, Single, parse, settings_table, switch};
+use super::period::Period;
+use super::policy::{Policy, PolicyPatch};
+use super::share::{Share, Slots, Stages};
+use crate::fleet::{Selector, labels};
+
+settings_table! {
+    /// Every setting of a release. The next release starts from these.
+    pub struct Settings, SettingsPatch {
+        /// The nodes that are stores [default: all]
+        fleet: Selector = Selector::default(),
+            flag("fleet", "SELECTOR", Shape::Once, fleet_selector);
+
+        /// Make control-plane nodes stores too, such as the servers of k3s
+        #[serde(skip_serializing_if = "Not::not")]
+        control_plane: bool = false,
+            flag("control-plane", "on|off", Shape::Bare("on"), switch), requires("control-plane");
+
+        /// The node label that names a zone [default: topology.kubernetes.io/zone]
+        zone_label: Option<String> = None,
+            flag("zone-label", "LABEL", Shape::Once, label_key);
+
+        /// Cumulative numbers of stores [default: 1,10,100,all]
+        stages: Stages = Stages::default(),
+            flag("stages", "LIST", Shape::Once, parse);
+
+        /// Have every value of this node label appear in the waves as early as it can
+        cover: Vec<String> = Vec::new(),
+            flag("cover", "LABEL", Shape::Repeated, label_key);
+
+        /// auto, surge or kill-first [default: auto]
+        strategy: Strategy = Strategy::Auto,
+            flag("strategy", "STRATEGY", Shape::Once, parse);
+
+        /// How many stores may update at once [default: 50]
+        max_in_flight: Slots = Slots::DEFAULT,
+            flag("max-in-flight", "N", Shape::Once, parse);
+
+        /// More failures than this halt the release; a percentage is of the stores admitted [default: 2%]
+        max_failed: Share = Share::percent(2),
+            flag("max-failed", "N|N%", Shape::Once, parse);
+
+        /// How long a store has to come up [default: 10m]
+        deadline: Period = Period::minutes(10),
+            flag("deadline", "DURATION", Shape::Once, parse);
+
+        /// How long a store may be offline after its admission before it counts as failing [default: 5m]
+        offline_grace: Period = Period::minutes(5),
+            flag("offline-grace", "DURATION", Shape::Once, parse);
+
+        /// Run beside another workload whose pods have the same labels
+        alongside: bool = false,
+            flag("alongside", "on|off", Shape::Bare("on"), switch);
+    }
+    includes policy: Policy, PolicyPatch;
+}
+
+impl Single for Selector {}
+
+/// A label's key. The empty text clears the setting, as `off` does.
+pub fn label_key(text: &str) -> Result<Off<String>, String> {
+    if text.is_empty() || text == OFF {
+        return Ok(Off(None));
+    }
+    if !labels::is_valid_key(text) {
+        return Err(format!("`{text}` is not a label key"));
+    }
+    Ok(Off(Some(text.to_owned())))
+}
+
+/// A selector of nodes. `off` selects them all again.
+fn fleet_selector(text: &str) -> Result<Selector, String> {
+    if text == OFF {
+        return Ok(Selector::default());
+    }
+    text.parse()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn patch<P: Default>(table: &[Flag<P>], given: &[(&str, &str)]) -> P {
+        let mut patch = P::default();
+        for (name, text) in given {
+            let flag = table.iter().find(|flag| flag.name == *name).unwrap();
+            (flag.read)(&mut patch, text).unwrap();
+        }
+        patch
+    }
+
+    #[test]
+    fn a_patch_changes_only_what_it_names_and_off_clears() {
+        let given = [
+            ("cover", "a"),
+            ("cover", "b"),
+            ("zone-label", "z"),
+            ("alongside", "YES"),
+        ];
+        let first = patch(SettingsPatch::FLAGS, &given).over(Settings::default());
+        assert_eq!(first.cover, ["a", "b"]);
+        assert_eq!(SettingsPatch::default().over(first.clone()), first);
+
+        let given = [("cover", "c"), ("zone-label", "off")];
+        let second = patch(SettingsPatch::FLAGS, &given).over(first);
+        let expected = Settings {
+            cover: vec!["c".to_owned()],
+            alongside: true,
+            ..Settings::default()
+        };
+        assert_eq!(second, expected);
+    }
+
+    #[test]
+    fn each_default_in_the_help_is_the_real_one() {
+        fn stated<P>(table: &[Flag<P>]) -> Vec<(&str, &str)> {
+            let default = |flag: &Flag<P>| {
+                let (_, default) = flag.help.strip_suffix(']')?.split_once("[default: ")?;
+                Some((flag.name, default))
+            };
+            // These have no value by default, and their help says what that comes to.
+            let in_words = ["fleet", "zone-label", "time-zone", "min-uptime"];
+            let defaults = table.iter().filter_map(default);
+            defaults
+                .filter(|(name, _)| !in_words.contains(name))
+                .collect()
+        }
+        let mut all = patch(SettingsPatch::FLAGS, &stated(SettingsPatch::FLAGS));
+        all.policy = patch(PolicyPatch::FLAGS, &stated(PolicyPatch::FLAGS));
+        assert!(all.deadline.is_some() && all.policy.on_failure.is_some());
+        assert_eq!(all.over(Settings::default()), Settings::default());
+    }
+
+    /// Version 0.1.0 drops a setting that it does not know, unless the record requires a feature.
+    #[test]
+    fn each_setting_that_0_1_0_lacks_requires_a_feature() {
+        assert_eq!(SettingsPatch::FLAGS.len() - Settings::FEATURES.len(), 10);
+        assert_eq!(PolicyPatch::FLAGS.len() - Policy::FEATURES.len(), 12);
+    }
+}

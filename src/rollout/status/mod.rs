@@ -1,0 +1,14 @@
+//! What every screen and all JSON show. Nothing here changes a record. See [`Status`].
+
+mod awaited;
+pub mod decisions;
+mod failures;
+pub mod next_step;
+mod rollout;
+mod stages;
+mod summary;
+
+pub use awaited::{Awaited, Headway};
+pub use failures::Failures;
+pub use rollout::Status;
+pub use stages::Tally;
