@@ -4,5 +4,6 @@ mod bench;
 mod health;
 mod intents;
 mod parity;
+mod parsers;
 mod records;
 mod seeded;
