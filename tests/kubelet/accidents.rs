@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use harness::support::{NAMESPACE, deployment};
 use serde_json::{Value, json};
 
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use harness::support::{NAMESPACE, deployment};
 
 #[track_caller]
 fn assert_never_blamed(case: &Case) {
@@ -147,13 +147,13 @@ fn a_release_waits_for_a_secret_that_is_about_to_arrive() {
     let manifest = case.manifest("envFrom: [{secretRef: {name: till-keys}}]", "");
     case.ok(&format!("start {manifest} --image secret:2"));
     let promotion = case.call("promote --to all").patience(PATIENCE).spawn();
-    let status = case
-        .wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
-    assert!(
-        status.reason(case.number(1)).contains("till-keys"),
-        "{}",
-        *status
-    );
+    // A busy kubelet first says only that its cache of Secrets is not ready.
+    case.wait_for_status("the missing Secret to be named", |status| {
+        status.store(case.number(1))["reason"]
+            .to_string()
+            .contains("till-keys")
+    });
+    case.wait_for_first_store(json!({"state": "updating", "fault": "unknown", "serving": true}));
 
     CLUSTER.create(
         NAMESPACE,

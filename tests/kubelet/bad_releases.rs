@@ -1,10 +1,10 @@
 //! Each bad release stops at its first store.
 
+use harness::support::{NAMESPACE, NOT_YET, STOPPED, Status};
+use harness::{fetch, free_ports};
 use serde_json::json;
 
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use harness::support::{NAMESPACE, NOT_YET, STOPPED, Status};
-use harness::{fetch, free_ports};
 
 /// Promotes the planned release to every store, and requires that only the first ever sees it.
 #[track_caller]

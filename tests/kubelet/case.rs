@@ -5,11 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use jiff::SignedDuration;
-use serde_json::{Value, json};
-
 use harness::support::{App, NAMESPACE, Status, deployment};
 use harness::{Cluster, Options, store};
+use jiff::SignedDuration;
+use serde_json::{Value, json};
 
 /// No case harms these stores, or takes up their room.
 const SHARED: [usize; 3] = [1, 2, 3];

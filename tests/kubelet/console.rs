@@ -1,7 +1,8 @@
 //! An operator's whole day, from the console.
 
-use crate::case::{Case, PATIENCE, wait_until};
 use harness::{Terminal, keys};
+
+use crate::case::{Case, PATIENCE, wait_until};
 
 #[track_caller]
 fn wait_for_text(console: &Terminal, text: &str) {

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use harness::Outage;
+use harness::support::{NAMESPACE, NOT_YET, STOPPED};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::bad_releases::assert_it_stops_at_the_first_store;
 use crate::case::{CLUSTER, Case, PATIENCE, wait_until};
-use harness::Outage;
-use harness::support::{NAMESPACE, NOT_YET, STOPPED};
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]

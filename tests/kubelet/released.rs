@@ -2,12 +2,12 @@
 
 use std::process::Command;
 
+use harness::User;
+use harness::support::NAMESPACE;
 use serde_json::json;
 
 use crate::accidents::{daemon_set, wait_until_no_more_pods_come};
 use crate::case::{CLUSTER, Case, wait_until};
-use harness::User;
-use harness::support::NAMESPACE;
 
 #[track_caller]
 fn run_released(words: &str) {

@@ -1,7 +1,8 @@
 //! Real kubelets report what the stand-ins are held to.
 
-use crate::case::{CLUSTER, unused_store_number};
 use harness::{conformance, store};
+
+use crate::case::{CLUSTER, unused_store_number};
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]
