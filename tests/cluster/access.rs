@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-
 use harness::support::{App, ERROR, NAMESPACE, Placed, STOPPED, deployment, project_file};
 use harness::{Cluster, User, store, wait_for};
+use serde_json::{Value, json};
 
 /// Applies a role's file, and binds it as docs/access.md says.
 pub fn grant(cluster: &Cluster, user: User, role: &str) {

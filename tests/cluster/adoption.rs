@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use harness::support::{App, NAMESPACE, STOPPED, USAGE, deployment};
+use harness::{Cluster, PodEvent, User, store, wait_for};
 use serde_json::{Value, json};
 
 use crate::access::{grant, grant_neighbours};
-use harness::support::{App, NAMESPACE, STOPPED, USAGE, deployment};
-use harness::{Cluster, PodEvent, User, store, wait_for};
 
 pub const HOST_PORT: &str = "ports: [{containerPort: 80, hostPort: 80}]";
 

@@ -1,13 +1,13 @@
 //! Adopted workloads that have a past, other nodes, or another master.
 
+use harness::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE, deployment};
+use harness::{Cluster, User, store, wait_for};
 use serde_json::json;
 
 use crate::access::{grant, grant_neighbours};
 use crate::adoption::{
     HOST_PORT, most_at_once_on_a_store, run_daemon_set, run_deployment, settled,
 };
-use harness::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE, deployment};
-use harness::{Cluster, User, store, wait_for};
 
 fn set_image(cluster: &Cluster, name: &str, tag: &str) {
     let containers = json!([{"name": "app", "image": format!("{name}:{tag}")}]);

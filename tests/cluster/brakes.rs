@@ -1,9 +1,8 @@
 //! The failure budget, pause, halt, resume, retry and hold.
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, NOT_YET, STOPPED};
 use harness::{Cluster, Prometheus, User, store, wait_for};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -1,9 +1,8 @@
 //! Finding out why a store fails, and moving between clusters, without a second terminal.
 
-use serde_json::{Value, json};
-
 use harness::support::{App, NAMESPACE, deployment};
 use harness::{Cluster, Program, User, keys, store};
+use serde_json::{Value, json};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use serde_json::json;
-
 use harness::support::{App, USAGE, deployment, project_file};
 use harness::{Cluster, User, store, wait_for};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

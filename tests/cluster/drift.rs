@@ -1,9 +1,8 @@
 //! What others do to a store's objects: which of it is drift, and what a driver puts back.
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, STOPPED, deployment};
 use harness::{Cluster, store};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a control plane"]

@@ -5,11 +5,10 @@ use std::net::TcpStream;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, USAGE};
 use harness::{Cluster, Signal, User, fetch, free_ports, wait_for};
+use jiff::Timestamp;
+use serde_json::json;
 
 const LEASE: &str = "rollwave.pos";
 

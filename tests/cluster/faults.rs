@@ -2,10 +2,9 @@
 
 mod waiting;
 
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, NOT_YET, STOPPED};
 use harness::{Cluster, Signal, User, store, wait_for};
+use serde_json::json;
 
 /// Of the stores 1 to `all`, those of the released waves went from tag 1 to `tag` once, and the rest never moved.
 #[track_caller]

@@ -3,10 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::{Value, json};
-
 use harness::support::{App, NAMESPACE, project_file};
 use harness::{Cluster, store, wait_for};
+use serde_json::{Value, json};
 
 const STORES: usize = 5;
 /// It comes up only on a store that the test has cured, which is how an admission is kept in flight.

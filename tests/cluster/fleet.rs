@@ -1,9 +1,8 @@
 //! A fleet that changes under a rollout: joiners, leavers, hand edits and unusual nodes.
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, USAGE};
 use harness::{Cluster, Options, store, wait_for};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

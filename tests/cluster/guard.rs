@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use harness::support::{NAMESPACE, Placed, USAGE};
 use harness::{Cluster, User, store, wait_for, wait_for_some};
+use serde_json::{Value, json};
 
 const FAILOVER: Duration = Duration::from_secs(3);
 

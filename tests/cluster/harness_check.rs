@@ -5,11 +5,10 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use harness::{
     Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some,
 };
+use serde_json::{Value, json};
 
 fn deployment(name: &str, store: &str, tag: &str) -> String {
     format!(

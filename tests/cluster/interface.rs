@@ -1,9 +1,8 @@
 //! What scripts and operators read, and the flags that promise to write nothing.
 
-use serde_json::{Value, json};
-
 use harness::support::{App, Call, ERROR, NAMESPACE, NOT_YET, STOPPED, USAGE};
 use harness::{Cluster, Signal, User, keys, store, wait_for};
+use serde_json::{Value, json};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

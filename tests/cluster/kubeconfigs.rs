@@ -9,11 +9,10 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use k8s_openapi::ByteString;
-use serde_json::{Value, json};
-
 use harness::support::{App, Call, ERROR, NAMESPACE};
 use harness::{Cluster, Program, User, Verdict, free_ports, wait_for};
+use k8s_openapi::ByteString;
+use serde_json::{Value, json};
 
 /// A user whose helper is this shell script, run in the cluster's folder. `give TOKEN` prints a credential.
 fn helper(cluster: &Cluster, script: &str) -> Value {

@@ -2,10 +2,9 @@
 
 use std::sync::Mutex;
 
-use serde_json::{Value, json};
-
 use harness::support::{App, NAMESPACE, STOPPED};
 use harness::{Cluster, User, Verdict, Webhook, wait_for};
+use serde_json::{Value, json};
 
 #[test]
 #[ignore = "needs a control plane"]

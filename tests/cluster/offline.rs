@@ -1,9 +1,8 @@
 //! Stores whose link is down.
 
-use serde_json::json;
-
 use harness::support::{App, STOPPED};
 use harness::{Cluster, Signal, store, wait_for};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

@@ -1,9 +1,8 @@
 //! What the person on call reads: `doctor`, the causes in `status`, and `report`.
 
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, STOPPED, project_file};
 use harness::{Cluster, User, store, wait_for};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

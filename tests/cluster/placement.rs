@@ -1,10 +1,10 @@
 //! Where a pod fits, and whether the old one must stop first.
 
+use harness::support::{App, NAMESPACE, USAGE, deployment, squatter};
+use harness::{Cluster, User, store, wait_for, wait_for_some};
 use serde_json::{Value, json};
 
 use crate::access::grant;
-use harness::support::{App, NAMESPACE, USAGE, deployment, squatter};
-use harness::{Cluster, User, store, wait_for, wait_for_some};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]

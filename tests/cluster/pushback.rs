@@ -4,10 +4,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, Placed, STOPPED, USAGE};
 use harness::{Cluster, Passing, Verdict, wait_for};
+use serde_json::json;
 
 fn behind<'a>(
     cluster: &Cluster,

@@ -1,9 +1,8 @@
 //! What each recipe of `place` promises, on the real scheduler and controllers.
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, Placed, USAGE};
 use harness::{Cluster, Options, User, store};
+use serde_json::json;
 
 #[test]
 #[ignore = "needs a control plane"]

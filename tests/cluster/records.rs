@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use harness::support::{App, ERROR, NAMESPACE, STOPPED};
+use harness::{Cluster, User};
 use serde_json::{Value, json};
 
 use crate::adoption::{run_daemon_set, settled};
-use harness::support::{App, ERROR, NAMESPACE, STOPPED};
-use harness::{Cluster, User};
 
 const HEAD: &str = "rollwave.pos";
 

@@ -1,9 +1,8 @@
 //! No till is left down: pulls before a kill, repairs after a failure, and care with stores that come late.
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, STOPPED, deployment};
 use harness::{Cluster, store, wait_for};
+use serde_json::json;
 
 const KILL_FIRST: &str = "--stages 1,all --wave 1=store-0001 --strategy kill-first";
 

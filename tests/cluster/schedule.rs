@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use jiff::{Timestamp, ToSpan};
-use serde_json::{Value, json};
-
 use harness::support::{App, NAMESPACE, NOT_YET, STOPPED, USAGE};
 use harness::{Cluster, Signal, User, store, wait_for};
+use jiff::{Timestamp, ToSpan};
+use serde_json::{Value, json};
 
 const ONE_BY_ONE: &str =
     "--stages 1,2,3,all --wave 1=store-0001 --wave 2=store-0002 --wave 3=store-0003";

@@ -157,8 +157,9 @@ fn stages_keep_their_sizes_when_no_store_is_fit_at_the_start() {
 
 /// These need the last released binary.
 mod released {
-    use super::*;
     use harness::support::{ERROR, NAMESPACE, deployment};
+
+    use super::*;
 
     #[test]
     #[ignore = "needs a control plane"]

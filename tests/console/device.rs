@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
-use crate::{ROLLWAVE, demo, open};
 use harness::{Signal, keys};
+
+use crate::{ROLLWAVE, demo, open};
 
 #[test]
 fn without_a_terminal_it_says_what_to_use_instead() {

@@ -1,7 +1,8 @@
 //! What an operator does.
 
-use crate::{demo, open};
 use harness::{Terminal, keys};
+
+use crate::{demo, open};
 
 fn confirm(terminal: &Terminal, key: &str) {
     terminal.send(key);

@@ -3,11 +3,11 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use harness::{Cluster, User, store, wait_within};
 use serde_json::{Value, json};
 
 use super::pty::{Link, Pty};
 use super::{IMAGE, binary, install, rollwave, run, stores};
-use harness::{Cluster, User, store, wait_within};
 
 const IDLE: Duration = Duration::from_secs(15);
 const MEASURES: [&str; 6] = [

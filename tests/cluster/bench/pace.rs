@@ -3,11 +3,11 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use harness::support::{NAMESPACE, deployment};
+use harness::{Cluster, Options, wait_within};
 use serde_json::json;
 
 use super::{IMAGE, install, rollwave, run, stores};
-use harness::support::{NAMESPACE, deployment};
-use harness::{Cluster, Options, wait_within};
 
 const PATIENCE: Duration = Duration::from_mins(30);
 

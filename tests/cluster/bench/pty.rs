@@ -4,9 +4,8 @@ use std::io::{Read, Write};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
-
 use harness::{Cluster, User};
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize};
 
 const SIZE: PtySize = PtySize {
     rows: 50,

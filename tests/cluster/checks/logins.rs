@@ -1,9 +1,8 @@
 //! A token and a tenant from the config, and a partial answer.
 
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, NOT_YET};
 use harness::{Cluster, Prometheus};
+use serde_json::json;
 
 const TOKEN: &str = "T0KEN-0F-METRICS";
 const TENANT: &str = "TENANT-0F-TILLS";

@@ -2,10 +2,9 @@
 
 use std::process::Command;
 
-use serde_json::json;
-
 use harness::support::{App, ERROR, NAMESPACE, NOT_YET, project_file};
 use harness::{Cluster, Prometheus, User, store, wait_for};
+use serde_json::json;
 
 /// The API server takes no endpoint on loopback, so the test runs in a network namespace that has this address too.
 const POD_IP: &str = "192.0.2.1";

@@ -1,12 +1,12 @@
 //! A random fleet on the real control plane. Its nodes have no kubelets, so a deleted pod stays terminating.
 
+use harness::{Cluster, wait_for};
 use serde_json::{Value, json};
 
 use super::dice::{
     DISK, Dice, EFFECTS, FLOOR, GPU, HOST, RACK, TAINTS, TEAMS, ZONE, tidy, values_of,
 };
 use super::rules::Rules;
-use harness::{Cluster, wait_for};
 
 /// Each is bound in every namespace. The last allows only one pod.
 pub const CLAIMS: [&str; 4] = ["first", "second", "zoned", "sole"];

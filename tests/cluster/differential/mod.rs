@@ -6,13 +6,13 @@ mod rules;
 
 use std::collections::BTreeMap;
 
+use harness::support::Call;
+use harness::{Answer, Cluster, User};
 use serde_json::{Value, json};
 
 use self::dice::Dice;
 use self::fleet::Fleet;
 use self::rules::Rules;
-use harness::support::Call;
-use harness::{Answer, Cluster, User};
 
 const QUICK: u64 = 6000;
 const TEMPLATES: usize = 30;

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
-
 use harness::support::{App, NAMESPACE, NOT_YET};
 use harness::{Cluster, Passing, Program, Verdict, wait_for};
+use serde_json::json;
 
 type Judge = Box<dyn Fn(&Passing) -> Verdict + Send>;
 

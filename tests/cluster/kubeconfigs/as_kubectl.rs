@@ -1,5 +1,7 @@
 //! Each certificate and key goes to the real kubectl and to rollwave, against the real API server.
 
+use harness::support::Call;
+use harness::{Cluster, User, wait_for};
 use serde_json::{Value, json};
 
 use self::Verdict::{BothConnect, BothRefuse, OnlyKubectl, Unsafe};
@@ -7,8 +9,6 @@ use super::pki::{
     AUTHORITY, ED25519, LOOPBACK, Order, P224, P256, P384, P521, Pki, RSA_512, RSA_1024, RSA_2048,
     RSA_2560,
 };
-use harness::support::Call;
-use harness::{Cluster, User, wait_for};
 
 /// A refusal holds the words of rollwave's message.
 #[derive(Clone, Copy)]

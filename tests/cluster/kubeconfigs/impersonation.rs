@@ -2,10 +2,9 @@
 
 use std::fs;
 
-use serde_json::{Value, json};
-
 use harness::support::{App, Call, ERROR, NAMESPACE, USAGE};
 use harness::{Cluster, Program, User, keys, wait_for};
+use serde_json::{Value, json};
 
 const AS_ANN: &str = "--as ann --as-group system:masters";
 

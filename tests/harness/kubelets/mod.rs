@@ -21,14 +21,13 @@ use futures::{AsyncBufReadExt, StreamExt};
 use serde_json::Value;
 use tokio::sync::Notify;
 
+pub use self::host::{Host, Link};
+pub use self::image::Image;
 use self::pods::{Next, Pods};
+pub use self::sandbox::Sandbox;
 use super::api::{Api, Call, items, text};
 use super::journal::{PodEvent, PodRun};
 use super::registry::Registry;
-
-pub use self::host::{Host, Link};
-pub use self::image::Image;
-pub use self::sandbox::Sandbox;
 
 const RETRY: Duration = Duration::from_millis(200);
 const WORKERS: usize = 6;

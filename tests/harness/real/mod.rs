@@ -14,14 +14,13 @@ use std::sync::Arc;
 use jiff::SignedDuration;
 use serde_json::json;
 
+pub use self::images::Images;
+pub use self::machine::Machine;
 use super::api::{must, text};
 use super::cluster::Cluster;
 use super::kubelets::Link;
 use super::nodes::{store, zone_of};
 use super::wait::wait_for;
-
-pub use self::images::Images;
-pub use self::machine::Machine;
 
 impl Cluster {
     /// Boots them all at once, and returns when they are ready.
