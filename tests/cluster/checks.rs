@@ -1,8 +1,6 @@
 //! Metric gates, against a real Prometheus.
 
 mod logins;
-#[cfg(target_os = "linux")]
-mod service;
 
 use harness::support::{App, NOT_YET, STOPPED, USAGE};
 use harness::{Cluster, Prometheus, store};

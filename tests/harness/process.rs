@@ -36,7 +36,7 @@ impl Process {
             // Proxy settings and `ETCD_*` variables would change what the programs do.
             .env_clear()
             // Fewer collections: a test is short of CPU long before it is short of memory.
-            .env("GOGC", "200")
+            .env("GOGC", "400")
             .stdin(Stdio::piped())
             .stdout(output.try_clone().unwrap())
             .stderr(output)
