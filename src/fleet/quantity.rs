@@ -30,7 +30,9 @@ impl Quantity {
     }
 
     fn rounded_up(self, step: i128) -> i64 {
-        i64::try_from(self.0.saturating_add(step - 1).div_euclid(step)).unwrap_or(i64::MAX)
+        let steps = self.0.saturating_add(step - 1).div_euclid(step);
+        let limit = if steps < 0 { i64::MIN } else { i64::MAX };
+        i64::try_from(steps).unwrap_or(limit)
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -192,6 +194,7 @@ mod tests {
     #[test]
     fn extremes_are_capped_and_rounded_up() {
         assert_eq!(quantity("1e400").units(), i64::MAX);
+        assert_eq!(quantity("-9E").millis(), i64::MIN);
         assert_eq!(quantity("1e-400").millis(), 1);
     }
 
