@@ -140,14 +140,23 @@ impl FromStr for Freeze {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (first, last) = text.split_once("..").unwrap_or((text, text));
-        match [first, last].map(|date| Date::strptime("%Y-%m-%d", date.trim())) {
-            [Ok(first), Ok(last)] if first <= last => Ok(Self(first, last)),
-            [Ok(_), Ok(_)] => Err(format!("`{text}` ends before it begins")),
+        match [first, last].map(|date| read_date(date.trim())) {
+            [Some(first), Some(last)] if first <= last => Ok(Self(first, last)),
+            [Some(_), Some(_)] => Err(format!("`{text}` ends before it begins")),
             _ => Err(format!(
                 "`{text}` is not a date or a range such as 2027-11-24..2027-11-29"
             )),
         }
     }
+}
+
+/// The year takes four digits. `27-11-24` would freeze a day long past, and a negative year would not read back.
+fn read_date(text: &str) -> Option<Date> {
+    let (year, _) = text.split_once('-')?;
+    if year.len() != 4 {
+        return None;
+    }
+    Date::strptime("%Y-%m-%d", text).ok()
 }
 
 impl fmt::Display for Freeze {
