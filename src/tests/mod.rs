@@ -1,7 +1,8 @@
 //! Tests of the engine from inside the binary, which has no library for `tests` to link.
 
 mod bench;
-mod health;
+mod daemon_set;
+mod engine;
 mod intents;
 mod parity;
 mod parsers;

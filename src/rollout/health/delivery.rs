@@ -112,3 +112,60 @@ fn judge_hand_back(admission: &Admission, observed: &Observed, adopted: &Adopted
         Delivery::Written
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use jiff::Timestamp;
+
+    use super::*;
+    use crate::fleet::{ReleaseNumber, ReplicaSet, Serial};
+    use crate::rollout::record::Transition;
+
+    fn stamp(serial: u32) -> Stamp {
+        Stamp {
+            record: String::new(),
+            release: ReleaseNumber(1),
+            serial: Serial(serial),
+            generation: 1,
+            at: Timestamp::UNIX_EPOCH,
+        }
+    }
+
+    /// How a finished admission with the serial 2 is judged, by a driver that has never looked before.
+    fn first_look(stamp: &Stamp, generation: i64, stamped_sets: usize) -> Delivery {
+        let mut admission = Admission::default();
+        admission.serial = Serial(2);
+        admission.advance(Transition::Healthy);
+        let deployment = Deployment {
+            generation,
+            replicas: 1,
+            ..Deployment::default()
+        };
+        let set = ReplicaSet {
+            stamp: Some(stamp.clone()),
+            ..ReplicaSet::default()
+        };
+        let observed = Observed {
+            deployment: Some(&deployment),
+            stamp: Some(stamp),
+            sets: vec![&set; stamped_sets],
+            ..Observed::default()
+        };
+        judge(&admission, &observed, &mut Observations::default())
+    }
+
+    #[test]
+    fn a_change_before_the_first_look_is_an_edit_only_if_it_made_a_second_replica_set() {
+        assert_eq!(first_look(&stamp(2), 1, 2), Delivery::Written);
+        assert_eq!(first_look(&stamp(2), 2, 0), Delivery::Written);
+        assert_eq!(first_look(&stamp(2), 2, 1), Delivery::Written);
+        assert_eq!(first_look(&stamp(2), 2, 2), Delivery::Edited);
+    }
+
+    #[test]
+    fn an_old_stamp_is_a_late_create_on_a_new_object_and_an_edit_on_any_other() {
+        assert_eq!(first_look(&stamp(1), 1, 1), Delivery::Unwritten);
+        assert_eq!(first_look(&stamp(1), 3, 1), Delivery::Edited);
+        assert_eq!(first_look(&stamp(3), 3, 1), Delivery::Ahead);
+    }
+}

@@ -152,3 +152,109 @@ pub fn container_to_blame(pod: &Pod) -> Option<&ContainerStatus> {
     let at_fault = pod.fault().map(|(_, container)| container);
     culprit(pod).or(at_fault).or(pod.containers.first())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn container(state: ContainerState, restarts: u32, last_exit: Option<Exit>) -> ContainerStatus {
+        ContainerStatus {
+            state,
+            restarts,
+            last_exit,
+            ..ContainerStatus::default()
+        }
+    }
+
+    fn pod(containers: &[ContainerStatus]) -> Pod {
+        Pod {
+            containers: containers.to_vec(),
+            ..Pod::default()
+        }
+    }
+
+    fn exited(code: i32, reason: &str) -> ContainerState {
+        ContainerState::Exited(Exit::new(code, reason))
+    }
+
+    #[test]
+    fn one_crash_is_news_once_from_the_exit_to_the_next_run() {
+        let exit = Some(Exit::new(1, "Error"));
+        let mut known = Exits::default();
+        for (state, restarts, last_exit, news, is_down) in [
+            (
+                ContainerState::waiting("ContainerCreating", ""),
+                0,
+                None,
+                News::Nothing,
+                false,
+            ),
+            (exited(1, "Error"), 0, None, News::Crashed, true),
+            (
+                ContainerState::waiting("ContainerCreating", ""),
+                0,
+                exit,
+                News::Nothing,
+                true,
+            ),
+            (ContainerState::Running, 1, exit, News::Nothing, false),
+            (
+                ContainerState::waiting("RunContainerError", ""),
+                1,
+                None,
+                News::Crashed,
+                true,
+            ),
+            (exited(255, "Unknown"), 2, exit, News::Lost, false),
+            (
+                ContainerState::Running,
+                3,
+                Some(Exit::new(255, "Unknown")),
+                News::Nothing,
+                false,
+            ),
+            (exited(0, "Completed"), 3, None, News::Crashed, true),
+        ] {
+            let pod = pod(&[container(state, restarts, last_exit)]);
+            assert_eq!(take_news(&pod, &mut known), news, "{pod:?}");
+            assert_eq!(is_down_after_a_crash(&pod), is_down);
+            assert_eq!(is_down_after_a_loss(&pod), news == News::Lost);
+        }
+    }
+
+    #[test]
+    fn an_init_container_crashes_only_by_failing() {
+        let crashes = |state, restarts, last_code| {
+            let container = container(state, restarts, Some(Exit::new(last_code, "")));
+            count(&pod(&[ContainerStatus {
+                runs_once: true,
+                ..container
+            }]))
+            .crashed
+        };
+        assert_eq!(crashes(exited(0, "Completed"), 2, 0), 0);
+        assert_eq!(crashes(exited(0, "Completed"), 2, 1), 2);
+        assert_eq!(crashes(exited(1, "Error"), 0, 0), 1);
+    }
+
+    #[test]
+    fn a_crash_is_described_by_the_container_that_had_it() {
+        let healthy = container(ContainerState::Running, 0, None);
+        let lost = container(exited(255, "Unknown"), 5, None);
+        for (state, restarts, words) in [
+            (exited(3, "Error"), 0, "restarted after exit code 3"),
+            (exited(3, "Error"), 1, CRASH_LOOP),
+            (exited(137, "OOMKilled"), 1, "OOMKilled"),
+            (
+                ContainerState::waiting("RunContainerError", ""),
+                0,
+                "RunContainerError",
+            ),
+        ] {
+            let crashed = container(state, restarts, None);
+            let pod = pod(&[healthy.clone(), crashed.clone(), lost.clone()]);
+            assert_eq!(describe_crash(&pod), words);
+            assert_eq!(container_to_blame(&pod), Some(&crashed));
+        }
+    }
+}

@@ -5,7 +5,6 @@
 mod ask;
 mod blind_spots;
 mod coverage;
-mod daemon_set;
 mod link;
 mod mishaps;
 mod operator;

@@ -6,7 +6,6 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::ask::Ask;
-use super::daemon_set::pod_template;
 use super::oracle::time_zone_name;
 use crate::demo::ROLLOUT;
 use crate::ops::commit::commit;
@@ -17,6 +16,7 @@ use crate::port::Ports;
 use crate::rollout::intent::{Intent, Start, Target};
 use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage};
 use crate::sim::World;
+use crate::tests::daemon_set::pod_template;
 
 /// The inventory has this many rows to spare, for the stores that open later.
 const SPARE_ROWS: usize = 30;

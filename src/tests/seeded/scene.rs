@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
-use super::daemon_set::DaemonSet;
 use super::oracle::{Author, Oracle, Verdict};
 use super::stored::Head;
 use crate::fleet::{Labels, Stamp, Write, labels};
 use crate::port::{Clock, PortError};
 use crate::sim::{Sim, World};
+use crate::tests::daemon_set::DaemonSet;
 
 /// What becomes of a write.
 #[derive(Clone, Copy, Debug, PartialEq)]

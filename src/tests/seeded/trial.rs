@@ -8,7 +8,6 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
 use super::ask::Ask;
-use super::daemon_set::DaemonSet;
 use super::link::{Life, Link};
 use super::operator;
 use super::oracle::{Author, Verdict};
@@ -17,6 +16,7 @@ use super::stored::{Head, Outcome};
 use crate::demo::ROLLOUT;
 use crate::ops::{Driver, Error, Leaseholder, Role, Session, Subject};
 use crate::sim::World;
+use crate::tests::daemon_set::DaemonSet;
 
 /// Two days before Europe's change to summer time. Every store's night is over.
 const BEGINNING: &str = "2027-03-26T09:00:00Z";

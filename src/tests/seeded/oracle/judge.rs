@@ -13,9 +13,9 @@ use super::{calendar, slots};
 use crate::fleet::Pod;
 use crate::fleet::pod::ContainerState;
 use crate::sim::World;
+use crate::tests::daemon_set::{ADOPTED_TAG, DaemonSet};
 use crate::tests::seeded::ask::Ask;
 use crate::tests::seeded::coverage::{Coverage, Seen};
-use crate::tests::seeded::daemon_set::{ADOPTED_TAG, DaemonSet};
 use crate::tests::seeded::stored::{
     Cause, Course, Head, Method, Outcome, Progress, Settings, Store,
 };

@@ -146,3 +146,166 @@ fn one_pod_a_node(original: &PlainWorkload) -> Rule {
         ..PodTerm::default()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fleet::Meta;
+
+    /// An adopted Deployment that rollwave has paused. Its stores are `a` and `b`.
+    struct Case {
+        adoption: Adoption,
+        live: PlainWorkload,
+        set: PlainWorkload,
+    }
+
+    impl Case {
+        fn new(replicas: usize, allowed: Option<&[&str]>) -> Self {
+            let labels = json!({"app": "pos"});
+            let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": {}}});
+            let mut live =
+                PlainWorkload::new(Kind::Deployment, Meta::default(), json!({"spec": spec}));
+            live.set_replicas(replicas);
+            let set = PlainWorkload::new(
+                Kind::ReplicaSet,
+                Meta::default(),
+                json!({"spec": live.spec()}),
+            );
+            let set = narrow_replica_set(&set, &live, allowed);
+            let adoption = Adoption {
+                name: "pos".to_owned(),
+                replica_set: None,
+                revision: None,
+                original: live.spec().into(),
+                accepted: None,
+                ejecting: false,
+                outdated: None,
+            };
+            live.set_paused(true);
+            live.annotate(CLAIM, Some("0"));
+            Self {
+                adoption,
+                live,
+                set,
+            }
+        }
+
+        /// Each word of `pods` is a pod's store. `pending` has none, and nor has `stale`, which is from an earlier list.
+        fn next(&self, kept: &[&str], pods: &str) -> String {
+            let pods: Vec<Pod> = pods.split(' ').map(|word| self.pod(word)).collect();
+            let pods: Vec<&Pod> = pods.iter().collect();
+            let mut division = Division {
+                kept: kept.to_vec(),
+                taken: vec!["a", "b"],
+                leftover_pods: pods.clone(),
+            };
+            division.taken.retain(|store| !kept.contains(store));
+            division
+                .leftover_pods
+                .retain(|pod| division.taken.contains(&&*pod.meta.name));
+            match next(&self.live, &self.set, &self.adoption, &division, &pods) {
+                Handover::InLine => "in line".to_owned(),
+                Handover::AwaitsController => "wait".to_owned(),
+                Handover::Writes(writes) => writes.iter().map(describe).collect(),
+            }
+        }
+
+        fn pod(&self, word: &str) -> Pod {
+            let mut pod = Pod::default();
+            pod.meta.name = word.to_owned();
+            pod.node = (!matches!(word, "pending" | "stale")).then(|| word.to_owned());
+            if word == "pending" {
+                pod.meta.labels = self.set.template().labels();
+            }
+            pod
+        }
+    }
+
+    fn describe(write: &Write) -> String {
+        let Write::PlainWorkload(object) = write else {
+            return format!("delete {}", write.target().1);
+        };
+        if object.kind == Kind::Deployment {
+            let state = if object.is_paused() {
+                "paused"
+            } else {
+                "released"
+            };
+            return format!("{state} at {}", object.replicas());
+        }
+        let terms = object.template().node_terms().unwrap_or_default();
+        let fields = terms
+            .node_selector_terms
+            .into_iter()
+            .flat_map(|term| term.match_fields);
+        format!(
+            "allow {:?}",
+            Vec::from_iter(fields.flat_map(|field| field.values))
+        )
+    }
+
+    #[test]
+    fn a_store_is_taken_by_pausing_narrowing_deleting_its_pod_and_only_then_scaling_down() {
+        let mut untouched = Case::new(2, None);
+        untouched.live.set_paused(false);
+        assert_eq!(untouched.next(&["b"], "a b"), "paused at 2");
+        assert_eq!(Case::new(2, None).next(&["b"], "a b"), r#"allow ["b"]"#);
+        let narrowed = Case::new(2, Some(&["b"]));
+        assert_eq!(narrowed.next(&["b"], "a stale"), "delete stale");
+        assert_eq!(narrowed.next(&["b"], "a b"), "delete a");
+        assert_eq!(narrowed.next(&["b"], "b"), "wait");
+        assert_eq!(narrowed.next(&["b"], "pending"), "wait");
+        assert_eq!(narrowed.next(&["b"], "b pending"), "paused at 1");
+        assert_eq!(narrowed.next(&["b"], "pending pending"), "paused at 1");
+        assert_eq!(Case::new(1, Some(&["b"])).next(&["b"], "b"), "in line");
+        assert_eq!(
+            Case::new(1, Some(&["b"])).next(&["b"], "pending"),
+            "in line"
+        );
+        assert_eq!(narrowed.next(&[], "b"), format!("allow [{NO_STORE:?}]"));
+    }
+
+    #[test]
+    fn scaling_down_goes_no_further_than_there_are_pending_pods() {
+        assert_eq!(
+            Case::new(3, Some(&["b"])).next(&["b"], "b c pending"),
+            "paused at 2"
+        );
+        assert_eq!(Case::new(2, Some(&["b"])).next(&["b"], "b c"), "wait");
+    }
+
+    #[test]
+    fn its_list_of_stores_is_lifted_only_once_each_of_them_has_a_pod_again() {
+        let both = ["a", "b"];
+        assert_eq!(
+            Case::new(1, Some(&["b"])).next(&both, "b"),
+            r#"allow ["a", "b"]"#
+        );
+        assert_eq!(Case::new(1, Some(&both)).next(&both, "b"), "paused at 2");
+        assert_eq!(Case::new(2, Some(&both)).next(&both, "b"), "wait");
+        assert_eq!(
+            Case::new(2, Some(&both)).next(&both, "b pending"),
+            "in line"
+        );
+        assert_eq!(Case::new(2, Some(&both)).next(&both, "a b"), "allow []");
+        assert_eq!(Case::new(2, None).next(&both, "a b"), "released at 2");
+    }
+
+    #[test]
+    fn nothing_is_decided_until_both_controllers_have_seen_the_last_write() {
+        let unobserved = |object: &PlainWorkload| {
+            let mut document = object.document().clone();
+            document["metadata"]["generation"] = json!(1);
+            PlainWorkload::new(object.kind, Meta::default(), document)
+        };
+        let (mut first, mut second) = (Case::new(2, None), Case::new(2, None));
+        first.live = unobserved(&first.live);
+        second.set = unobserved(&second.set);
+        assert_eq!(
+            [first.next(&["b"], "a b"), second.next(&["b"], "a b")],
+            ["wait"; 2]
+        );
+    }
+}

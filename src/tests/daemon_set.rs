@@ -10,7 +10,7 @@ use crate::demo::ROLLOUT;
 use crate::fleet::objects::Owner;
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, Meta, Node, PlainWorkload, Pod, Template, Write, labels};
+use crate::fleet::{Change, Event, Fleet, Meta, Node, PlainWorkload, Pod, Template, Write, labels};
 use crate::port::{Events, Feed, PortError};
 use crate::sim::World;
 
@@ -94,6 +94,20 @@ impl DaemonSet {
         watcher.unbounded_send(listed).unwrap();
         self.watchers.push((feed.clone(), watcher));
         Some(events.map(Ok).boxed())
+    }
+
+    /// For a test that has no watch.
+    pub fn show_in(&self, fleet: &mut Fleet) {
+        fleet.apply(Event::DaemonSet(Change::Listed(vec![self.object.clone()])));
+        let pods = self.pods.values().cloned().collect();
+        fleet.apply(Event::PlainPod(Change::Listed(pods)));
+    }
+
+    /// Somebody else changes it.
+    pub fn edit(&mut self, edit: impl FnOnce(&mut PlainWorkload)) {
+        let mut next = self.object.clone();
+        edit(&mut next);
+        self.replace(next);
     }
 
     /// Answers for the writes to itself and to its pods.

@@ -1,209 +1,20 @@
-//! Whose fault it is, case by case, in virtual time. `tests/kubelet` shows the same on real kubelets.
+//! Whose fault it is, case by case. `tests/kubelet` shows the same on real kubelets.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde_json::json;
 
-use crate::demo::{self, ROLLOUT};
+use super::shop::{CANARY, Shop, TICK, template};
+use crate::demo::ROLLOUT;
 use crate::fleet::write::Kind;
 use crate::fleet::{ReleaseNumber, Template, Write};
-use crate::rollout::engine;
-use crate::rollout::engine::{Gate, Phase, State, Store};
+use crate::rollout::engine::{Gate, Phase, State};
 use crate::rollout::health::Fault;
-use crate::rollout::intent::{Intent, Origin, Start, Target};
-use crate::rollout::spec::{
-    OnFailure, PolicyPatch, PrePull, SettingsPatch, Stage, Strategy, Workload,
-};
-use crate::rollout::status::Status;
-use crate::sim::World;
-
-const CANARY: &str = "store-0001";
-const TICK: SignedDuration = SignedDuration::from_millis(250);
-
-/// Three stores, a stage for each, and a driver that looks four times a second.
-struct Shop {
-    world: World,
-}
-
-fn template(image: &str, mut spec: serde_json::Value) -> Template {
-    spec["containers"] =
-        json!([{"name": "pos", "image": image, "resources": {"requests": {"cpu": "1"}}}]);
-    json!({"metadata": {"labels": {"app": "pos"}}, "spec": spec}).into()
-}
-
-fn soak(duration: &str) -> PolicyPatch {
-    PolicyPatch {
-        soak: duration.parse().ok(),
-        ..PolicyPatch::default()
-    }
-}
+use crate::rollout::intent::Intent;
+use crate::rollout::spec::{Stage, Strategy};
 
 impl Shop {
-    /// With release 1, `pos:1`, everywhere.
-    fn installed(strategy: Strategy) -> Self {
-        Self::installed_with(strategy, json!({}))
-    }
-
-    fn installed_with(strategy: Strategy, spec: serde_json::Value) -> Self {
-        let mut shop = Self {
-            world: World::new(3, 1, "2027-03-01T09:00:00Z".parse().unwrap()),
-        };
-        let waves = vec![
-            format!("1={CANARY}").parse().unwrap(),
-            "2=store-0002".parse().unwrap(),
-        ];
-        let settings = SettingsPatch {
-            stages: "1,2,all".parse().ok(),
-            strategy: Some(strategy),
-            ..SettingsPatch::default()
-        };
-        shop.start_with(
-            template("pos:1", spec),
-            Start {
-                waves,
-                settings,
-                ..Start::default()
-            },
-        );
-        shop.promote(Stage(3));
-        shop.drive(60);
-        assert_eq!(shop.status().phase, Phase::Complete);
-        shop
-    }
-
-    fn ask(&mut self, intent: Intent) {
-        demo::request(&mut self.world, intent).unwrap();
-    }
-
-    fn start_with(&mut self, template: Template, start: Start) {
-        let origin = Origin::Manifest(
-            Workload {
-                template,
-                ..Workload::default()
-            }
-            .into(),
-        );
-        self.ask(Intent::Start(Box::new(Start {
-            namespace: "retail".into(),
-            origin,
-            replace: true,
-            ..start
-        })));
-    }
-
-    fn start(&mut self, template: Template, policy: PolicyPatch) {
-        self.start_with(
-            template,
-            Start {
-                settings: SettingsPatch {
-                    policy,
-                    ..SettingsPatch::default()
-                },
-                ..Start::default()
-            },
-        );
-    }
-
-    /// Starts a release of this image, and asks for it everywhere.
-    fn release(&mut self, image: &str, policy: PolicyPatch) {
-        self.start(template(image, json!({})), policy);
-        self.promote(Stage(3));
-    }
-
-    fn promote(&mut self, stage: Stage) {
-        self.ask(Intent::Promote {
-            target: Target::Stage(stage),
-            force: false,
-        });
-    }
-
-    fn drive(&mut self, seconds: i64) {
-        self.drive_until(seconds, |_| false);
-    }
-
-    /// Returns whether it came true in time.
-    fn drive_until(&mut self, seconds: i64, wanted: impl Fn(&Self) -> bool) -> bool {
-        let end = self.world.now + SignedDuration::from_secs(seconds);
-        while self.world.now < end && !wanted(self) {
-            let stored = demo::record(&self.world).unwrap().unwrap();
-            let plan = engine::step(
-                &stored,
-                &self.world.fleet,
-                &Default::default(),
-                self.world.now,
-            );
-            let is_idle = plan.next.is_none() && plan.writes.is_empty();
-            plan.writes
-                .iter()
-                .for_each(|task| drop(self.world.write(&task.write)));
-            plan.next
-                .into_iter()
-                .for_each(|next| demo::store(&mut self.world, next).unwrap());
-            let news = [plan.wake, self.world.next_job()]
-                .into_iter()
-                .flatten()
-                .min()
-                .unwrap_or(end)
-                .min(end);
-            self.world
-                .advance_to((self.world.now + TICK).max(if is_idle {
-                    news
-                } else {
-                    Timestamp::MIN
-                }));
-        }
-        wanted(self)
-    }
-
-    /// Time passes with no driver.
-    fn wait(&mut self, seconds: i64) {
-        self.world
-            .advance_to(self.world.now + SignedDuration::from_secs(seconds));
-    }
-
-    fn status(&self) -> Status {
-        Status::of(
-            &demo::record(&self.world).unwrap().unwrap(),
-            &self.world.fleet,
-            self.world.now,
-        )
-    }
-
-    fn canary(&self) -> Store {
-        self.status().stores[0].clone()
-    }
-
-    fn reason(&self) -> String {
-        self.canary().reason.unwrap_or_default()
-    }
-
-    fn states(&self) -> String {
-        self.status()
-            .stores
-            .iter()
-            .map(|store| store.state.to_string())
-            .collect::<Vec<_>>()
-            .join(" ")
-    }
-
-    fn stage(&self) -> usize {
-        self.status().record.stage.0
-    }
-
-    fn failed(&self) -> usize {
-        self.status().failures().counted
-    }
-
     fn dead_pods(&self) -> usize {
         self.world.fleet.pods.iter().filter(|pod| pod.ended).count()
-    }
-
-    fn until_updated(&mut self) {
-        assert!(
-            self.drive_until(60, |shop| shop.canary().state == State::Updated),
-            "{:#?}",
-            self.canary()
-        );
-        self.drive(4);
     }
 
     /// Whether the cluster makes no pod for a while, with no driver.
@@ -218,7 +29,7 @@ impl Shop {
 #[test]
 fn a_release_with_no_probe_that_exits_after_20_seconds_stops_at_the_first_store() {
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2-late", PolicyPatch::default());
+    shop.release("pos:2-late", "");
     shop.drive(10);
     assert!(matches!(
         shop.status().gate(),
@@ -248,7 +59,7 @@ fn a_first_install_a_probe_or_off_needs_no_minimum_uptime() {
     };
     let mut shop = Shop::installed(Strategy::Auto);
     assert_eq!(uptime(&shop), None);
-    shop.start(template("pos:2", json!({})), PolicyPatch::default());
+    shop.start(template("pos:2", json!({})), "");
     assert_eq!(
         (
             uptime(&shop).as_deref(),
@@ -258,15 +69,9 @@ fn a_first_install_a_probe_or_off_needs_no_minimum_uptime() {
     );
     let probed =
         json!({"spec": {"containers": [{"name": "pos", "image": "pos:3", "readinessProbe": {}}]}});
-    shop.start(probed.into(), PolicyPatch::default());
+    shop.start(probed.into(), "");
     assert_eq!(uptime(&shop), None);
-    shop.start(
-        template("pos:4", json!({})),
-        PolicyPatch {
-            min_uptime: "off".parse().ok(),
-            ..PolicyPatch::default()
-        },
-    );
+    shop.start(template("pos:4", json!({})), "--min-uptime off");
     assert_eq!(
         (uptime(&shop), shop.status().record.storage.requires.clone()),
         (None, ["min-uptime".to_owned()].into())
@@ -276,21 +81,9 @@ fn a_first_install_a_probe_or_off_needs_no_minimum_uptime() {
 #[test]
 fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again() {
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release(
-        "pos:2-late",
-        PolicyPatch {
-            min_uptime: "off".parse().ok(),
-            ..PolicyPatch::default()
-        },
-    );
+    shop.release("pos:2-late", "--min-uptime off");
     assert!(shop.drive_until(19, |shop| {
-        demo::record(&shop.world)
-            .unwrap()
-            .unwrap()
-            .newest_complete()
-            .unwrap()
-            .number
-            == ReleaseNumber(2)
+        shop.stored().newest_complete().unwrap().number == ReleaseNumber(2)
     }));
     shop.wait(25);
     let canary = shop.canary();
@@ -298,7 +91,7 @@ fn a_crash_after_completion_shows_with_no_driver_although_the_pod_is_ready_again
         (canary.state, canary.serving, canary.counted),
         (State::Failing, true, true)
     );
-    shop.start(template("pos:3", json!({})), PolicyPatch::default());
+    shop.start(template("pos:3", json!({})), "");
     assert_eq!(shop.canary().state, State::Failing);
     assert!(
         shop.status()
@@ -317,7 +110,7 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
         shop.wait(2);
     };
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2", PolicyPatch::default());
+    shop.release("pos:2", "");
     shop.until_updated();
     crash_once(&mut shop);
     shop.drive(3600);
@@ -336,14 +129,7 @@ fn one_restart_stands_until_a_retry_and_after_completion_until_the_store_has_lon
     shop.drive(200);
     assert_eq!(shop.status().phase, Phase::Complete);
 
-    let pod = shop
-        .world
-        .fleet
-        .pods
-        .iter()
-        .find(|pod| pod.node.as_deref() == Some(CANARY))
-        .cloned()
-        .unwrap();
+    let pod = shop.newest_pod(CANARY);
     shop.world.stop_pod(&pod.meta.uid);
     shop.drive(10);
     crash_once(&mut shop);
@@ -358,14 +144,14 @@ fn a_registry_that_is_away_for_a_moment_fails_nothing_and_one_that_stays_away_do
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
         shop.world.set_registry_down(true);
-        shop.release("pos:2", PolicyPatch::default());
+        shop.release("pos:2", "");
         shop.drive(6);
         shop.world.set_registry_down(false);
         shop.drive(200);
         assert_eq!(shop.status().phase, Phase::Complete);
 
         shop.world.set_registry_down(true);
-        shop.release("pos:3", PolicyPatch::default());
+        shop.release("pos:3", "");
         shop.drive(115);
         assert_eq!(shop.failed(), 0);
         shop.drive(15);
@@ -380,7 +166,7 @@ fn a_registry_that_is_away_for_a_moment_fails_nothing_and_one_that_stays_away_do
 #[test]
 fn a_missing_tag_fails_at_once() {
     let mut shop = Shop::installed(Strategy::Surge);
-    shop.release("pos:2-nopull", PolicyPatch::default());
+    shop.release("pos:2-nopull", "");
     shop.drive(5);
     assert_eq!(
         (shop.failed(), shop.reason().as_str()),
@@ -399,8 +185,8 @@ fn with_sysctl() -> Template {
 fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
-        shop.start(with_sysctl(), PolicyPatch::default());
-        shop.promote(Stage(3));
+        shop.start(with_sysctl(), "");
+        shop.promote(3);
         shop.drive(15);
         let canary = shop.canary();
         assert!(
@@ -418,14 +204,8 @@ fn a_rejected_pod_fails_its_store_which_is_reverted_and_cleared_of_dead_pods() {
 fn rejections_are_stopped_on_a_store_that_is_not_to_be_reverted() {
     for strategy in [Strategy::Surge, Strategy::KillFirst] {
         let mut shop = Shop::installed(strategy);
-        shop.start(
-            with_sysctl(),
-            PolicyPatch {
-                on_failure: Some(OnFailure::Keep),
-                ..PolicyPatch::default()
-            },
-        );
-        shop.promote(Stage(3));
+        shop.start(with_sysctl(), "--on-failure keep");
+        shop.promote(3);
         shop.drive(15);
         assert!(
             shop.is_quiet() && shop.reason().starts_with("SysctlForbidden"),
@@ -448,7 +228,7 @@ fn rejections_are_stopped_on_a_store_that_is_not_to_be_reverted() {
 #[test]
 fn three_power_cuts_are_not_the_releases_fault_and_restart_the_soak() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", soak("60s"));
+    shop.release("pos:2", "--soak 60s");
     shop.until_updated();
     for _ in 0..3 {
         shop.drive(20);
@@ -479,7 +259,7 @@ fn a_power_cut_that_no_driver_saw_is_no_crash() {
 #[test]
 fn interruptions_count_once_they_add_up_to_the_grace() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", soak("1h"));
+    shop.release("pos:2", "--soak 1h");
     shop.until_updated();
     for (seconds, failed) in [(170, 0), (140, 1)] {
         shop.world.set_disk_pressure(CANARY, true);
@@ -497,7 +277,7 @@ fn interruptions_count_once_they_add_up_to_the_grace() {
 #[test]
 fn a_driver_ends_the_loop_of_a_template_that_tolerates_pressure_and_the_pod_returns_without_one() {
     let tolerations = json!({"tolerations": [{"operator": "Exists"}]});
-    let mut shop = Shop::installed_with(Strategy::Auto, tolerations);
+    let mut shop = Shop::running(3, template("pos:1", tolerations), "");
     shop.world.set_disk_pressure(CANARY, true);
     shop.wait(5);
     assert!(shop.dead_pods() > 10 && shop.status().wants_driver());
@@ -519,7 +299,7 @@ fn a_driver_ends_the_loop_of_a_template_that_tolerates_pressure_and_the_pod_retu
 #[test]
 fn a_drained_store_is_blocked_for_as_long_as_it_takes_and_then_soaks_afresh() {
     let mut shop = Shop::installed(Strategy::Auto);
-    shop.release("pos:2", soak("60s"));
+    shop.release("pos:2", "--soak 60s");
     shop.until_updated();
     shop.world.set_drained(CANARY, true);
     shop.drive(3600);
@@ -539,7 +319,7 @@ fn a_drained_store_is_blocked_for_as_long_as_it_takes_and_then_soaks_afresh() {
 #[test]
 fn a_pod_that_takes_the_room_between_stop_and_start_is_named() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", PolicyPatch::default());
+    shop.release("pos:2", "");
     assert!(shop.drive_until(30, |shop| shop.canary().state == State::Updating));
     shop.world.set_squatter(CANARY, true);
     shop.drive(60);
@@ -560,7 +340,7 @@ fn a_pod_that_takes_the_room_between_stop_and_start_is_named() {
 fn an_annotation_is_no_drift_and_a_drifted_store_is_still_judged() {
     for (is_edited, state) in [(false, State::Updated), (true, State::Drifted)] {
         let mut shop = Shop::installed(Strategy::KillFirst);
-        shop.release("pos:2", soak("60s"));
+        shop.release("pos:2", "--soak 60s");
         shop.until_updated();
         if is_edited {
             shop.world.edit_by_hand(ROLLOUT, CANARY);
@@ -584,14 +364,14 @@ fn no_nodes_clock_shortens_or_stretches_a_soak_or_a_deadline() {
         let mut shop = Shop::installed(Strategy::Auto);
         shop.world
             .set_clock_skew(CANARY, SignedDuration::from_hours(hours));
-        shop.release("pos:2", soak("60s"));
+        shop.release("pos:2", "--soak 60s");
         shop.until_updated();
         shop.drive(50);
         assert_eq!(shop.stage(), 1);
         shop.drive(15);
         assert_eq!(shop.stage(), 2);
 
-        shop.release("pos:3-unready", PolicyPatch::default());
+        shop.release("pos:3-unready", "");
         shop.drive(10);
         for online in [false, true] {
             shop.world.set_online(CANARY, online);
@@ -607,7 +387,7 @@ fn no_nodes_clock_shortens_or_stretches_a_soak_or_a_deadline() {
 #[test]
 fn a_tag_that_is_pushed_again_closes_the_gate_and_reaches_no_further_store() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release("pos:2", PolicyPatch::default());
+    shop.release("pos:2", "");
     shop.until_updated();
     shop.world.push_again("pos:2");
     shop.drive(300);
@@ -623,34 +403,19 @@ fn a_tag_that_is_pushed_again_closes_the_gate_and_reaches_no_further_store() {
 
 #[test]
 fn a_fetched_image_stays_in_use_until_its_store_has_started_it() {
-    let pull_pods = |shop: &Shop| {
-        shop.world
-            .fleet
-            .pods
-            .iter()
-            .filter(|pod| pod.meta.owner.is_none())
-            .cloned()
-            .collect::<Vec<_>>()
-    };
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release(
-        "pos:2",
-        PolicyPatch {
-            windows: Vec::from_iter("10:00-11:00".parse()),
-            ..PolicyPatch::default()
-        },
-    );
+    shop.release("pos:2", "--window 10:00-11:00");
     shop.drive(600);
-    let [first] = pull_pods(&shop).try_into().unwrap();
+    let [first] = shop.pull_pods().try_into().unwrap();
     shop.world
         .write(&Write::delete(Kind::Pod, &first.meta))
         .unwrap();
     shop.drive(600);
-    let [second] = pull_pods(&shop).try_into().unwrap();
+    let [second] = shop.pull_pods().try_into().unwrap();
     assert!(second.has_its_images() && second.meta.uid != first.meta.uid);
     shop.drive(3600);
     assert_eq!(
-        (shop.status().phase, pull_pods(&shop).len()),
+        (shop.status().phase, shop.pull_pods().len()),
         (Phase::Complete, 0)
     );
 }
@@ -658,13 +423,7 @@ fn a_fetched_image_stays_in_use_until_its_store_has_started_it() {
 #[test]
 fn a_pod_that_is_stuck_in_its_pull_does_not_hold_up_the_way_back() {
     let mut shop = Shop::installed(Strategy::KillFirst);
-    shop.release(
-        "pos:2-stall",
-        PolicyPatch {
-            pre_pull: Some(PrePull::Never),
-            ..PolicyPatch::default()
-        },
-    );
+    shop.release("pos:2-stall", "--pre-pull never");
     shop.drive(590);
     assert!(!shop.canary().serving);
     shop.drive(25);
