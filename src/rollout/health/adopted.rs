@@ -127,3 +127,44 @@ impl<'a> AdoptedIndex<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fleet::Meta;
+
+    #[test]
+    fn only_a_replica_set_that_rollwave_has_restricted_lists_the_stores_that_it_has() {
+        let field = json!({"key": "metadata.name", "operator": "In", "values": ["a"]});
+        let terms = json!({"nodeSelectorTerms": [{"matchFields": [field]}]});
+        let affinity =
+            json!({"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": terms}});
+        let document = json!({"spec": {"template": {"spec": {"affinity": affinity}}}});
+        let mut set = PlainWorkload::new(Kind::ReplicaSet, Meta::default(), document);
+        assert!(Allowed::by(Some(&set)).has("b"));
+        set.annotate(RESTRICTED, Some("true"));
+        let allowed = Allowed::by(Some(&set));
+        assert!(allowed.has("a") && !allowed.has("b"));
+    }
+
+    #[test]
+    fn it_has_left_once_its_controller_knows_that_it_may_not_return_and_its_pod_is_gone() {
+        let pod = Pod::default();
+        for (is_allowed, is_observed, pods, has_left) in [
+            (false, true, vec![], true),
+            (true, true, vec![], false),
+            (false, false, vec![], false),
+            (false, true, vec![&pod], false),
+        ] {
+            let adopted = Adopted {
+                is_allowed,
+                is_observed,
+                pods,
+                ..Adopted::default()
+            };
+            assert_eq!(adopted.has_left(), has_left);
+        }
+    }
+}

@@ -206,3 +206,29 @@ fn competes(other: &Pod, pod: &Pod, complaint: &str) -> bool {
         || complaint.contains("Too many pods")
         || complaint.contains("anti-affinity")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fleet::resources::{Quantities, Resources};
+
+    #[test]
+    fn a_pod_is_blamed_only_for_what_it_holds() {
+        let mut other = Pod::default();
+        let cpu = Quantities::from([("cpu".to_owned(), "1".parse().unwrap())]);
+        other.footprint.requests = Resources::from(&cpu);
+        for (complaint, is_blamed) in [
+            ("1 Insufficient cpu", true),
+            ("1 Insufficient memory", false),
+            ("1 node(s) didn't have free ports", false),
+            ("1 Too many pods", true),
+            ("1 node(s) didn't match pod anti-affinity rules", true),
+        ] {
+            assert_eq!(
+                competes(&other, &Pod::default(), complaint),
+                is_blamed,
+                "{complaint}"
+            );
+        }
+    }
+}

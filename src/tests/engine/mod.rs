@@ -13,4 +13,5 @@ mod shop;
 mod slots;
 mod stages;
 mod start;
+mod upkeep;
 mod verbs;

@@ -2,9 +2,11 @@
 
 use jiff::SignedDuration;
 
-use super::shop::{CANARY, Shop, assert_says, plain, start_with};
-use crate::demo::ROLLOUT;
-use crate::fleet::node::{Effect, Taint};
+use serde_json::json;
+
+use super::shop::{CANARY, Shop, THIRD, assert_says, plain, start_with, template};
+use crate::demo::{self, ROLLOUT};
+use crate::fleet::node::{Effect, Pressure, Taint};
 use crate::fleet::pod::{Cause, Exit};
 use crate::fleet::{Change, Event};
 use crate::rollout::engine::State;
@@ -241,4 +243,92 @@ fn a_waived_store_shows_as_failing_only_while_its_failure_can_be_seen() {
     shop.world.set_crashing(CANARY, "2", false);
     shop.drive(60);
     assert_eq!(shop.canary().state, State::Updated);
+}
+
+#[test]
+fn a_pod_that_ended_before_the_admission_is_not_held_against_it() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.release("pos:1", "--deadline 5m");
+    shop.complete();
+    let mut long_ago = shop.newest_pod(CANARY);
+    long_ago.meta.created -= SignedDuration::from_hours(1);
+    shop.add_dead_pod(&long_ago, "dead", "its volume exceeds the limit");
+    assert_eq!(shop.canary().state, State::Updated);
+}
+
+#[test]
+fn a_pod_that_is_unready_while_its_containers_are_not_has_only_lost_its_link() {
+    let mut shop = soaking();
+    shop.report(CANARY, |pod| pod.ready = false);
+    shop.drive(5);
+    shop.set_ready(CANARY, true);
+    shop.drive(5);
+    assert_eq!((shop.canary().state, shop.failed()), (State::Updated, 0));
+}
+
+#[test]
+fn a_reboot_excuses_a_crash_loop_only_for_the_grace() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.world.cut_power(CANARY);
+    shop.world.set_crashing(CANARY, "1", true);
+    shop.drive(295);
+    assert_eq!(shop.canary().fault, Some(Fault::Store));
+    shop.drive(10);
+    assert_eq!(shop.reason(), "CrashLoopBackOff");
+}
+
+#[test]
+fn a_store_that_the_next_stage_does_not_rest_on_may_lose_readiness_during_a_soak() {
+    let mut shop = soaking();
+    shop.set_ready(THIRD, false);
+    shop.drive(5);
+    assert_eq!(shop.store(THIRD).fault, None);
+}
+
+#[test]
+fn pressure_excuses_a_pod_that_has_run_and_not_one_that_never_got_its_image() {
+    for (image, state) in [
+        ("pos:2-unready", State::Blocked),
+        ("pos:2-stall", State::Updating),
+    ] {
+        let mut shop = Shop::installed(Strategy::Surge);
+        shop.release(image, "");
+        shop.drive(10);
+        shop.world
+            .edit_node(CANARY, |node| node.pressure = Some(Pressure::Memory));
+        assert_eq!(shop.canary().state, state);
+        assert_eq!(shop.status().unsettled(), 1);
+    }
+}
+
+#[test]
+fn an_image_that_the_last_release_had_too_may_differ_between_stores() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.world.push_again("pos:1");
+    shop.world.open_store(4);
+    shop.drive(30);
+    shop.release_of(template("pos:1", json!({"hostname": "till"})), "");
+    shop.complete();
+}
+
+#[test]
+fn a_crash_that_version_0_1_0_recorded_still_stands() {
+    let mut shop = soaking();
+    restart(&mut shop, Exit::new(1, "Error"));
+    shop.drive(5);
+    let mut record = shop.stored();
+    record
+        .stores
+        .find_mut(CANARY)
+        .unwrap()
+        .admission
+        .as_mut()
+        .unwrap()
+        .observations = None;
+    demo::store(&mut shop.world, record).unwrap();
+    shop.drive(5);
+    assert_eq!(
+        (shop.failed(), shop.reason().as_str()),
+        (1, "restarted after exit code 1")
+    );
 }

@@ -9,6 +9,17 @@ use crate::rollout::record::Record;
 use crate::rollout::spec::{Stage, Strategy, names};
 
 impl Shop {
+    fn lose_the_record(&mut self) {
+        let head = self
+            .world
+            .fleet
+            .records
+            .get(&names::head(demo::ROLLOUT))
+            .unwrap()
+            .clone();
+        self.world.fleet.apply(Event::Record(Change::Gone(head)));
+    }
+
     /// Returns what the recovery says.
     fn restore_and_recover(&mut self, backup: Record) -> String {
         let now = std::mem::replace(&mut self.world.now, backup.storage.written);
@@ -119,14 +130,7 @@ fn a_start_after_a_recovery_says_what_it_builds_on() {
 #[test]
 fn a_rollback_empties_no_store_that_ran_something_before_its_record() {
     let mut shop = Shop::installed(Strategy::Surge);
-    let head = shop
-        .world
-        .fleet
-        .records
-        .get(&names::head(demo::ROLLOUT))
-        .unwrap()
-        .clone();
-    shop.world.fleet.apply(Event::Record(Change::Gone(head)));
+    shop.lose_the_record();
     assert_says(
         &shop.start(plain("pos:2"), ""),
         "3 stores with a Deployment from an earlier record",
@@ -140,4 +144,15 @@ fn a_rollback_empties_no_store_that_ran_something_before_its_record() {
     );
     shop.drive(30);
     assert_eq!(shop.releases(), "1 1 1");
+}
+
+#[test]
+fn a_store_from_an_earlier_record_is_not_emptied_when_its_first_admission_is_superseded() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.lose_the_record();
+    shop.release("pos:2", "");
+    shop.until_admitted(CANARY);
+    shop.start(plain("pos:3"), "");
+    shop.drive(30);
+    assert!(shop.canary().serving);
 }

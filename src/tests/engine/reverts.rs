@@ -1,9 +1,13 @@
 //! When rollwave takes a store or a release back without being asked, and when it leaves one alone.
 
-use super::shop::{CANARY, SECOND, Shop, THIRD, assert_says, only, plain, start_of, to_stage};
+use super::shop::{
+    CANARY, SECOND, Shop, THIRD, assert_says, by_name, only, plain, start_of, to_stage,
+};
+use crate::demo;
 use crate::fleet::{Change, Event, Write};
 use crate::rollout::engine::{self, Phase, State};
 use crate::rollout::intent::Intent;
+use crate::rollout::record::Transition;
 use crate::rollout::spec::Strategy;
 
 /// The canary runs release 2, on which the next stage rests.
@@ -239,4 +243,95 @@ fn a_store_that_was_away_catches_up_with_the_last_release_that_was_not_rolled_ba
         shop.drive(60);
         assert_eq!(shop.releases(), releases);
     }
+}
+
+#[test]
+fn a_rollback_stops_the_withdrawn_pod_only_if_it_does_not_work_or_its_offline_store_has_another() {
+    for (is_online, old_works, is_stopped) in [
+        (true, true, false),
+        (true, false, false),
+        (false, true, true),
+        (false, false, false),
+    ] {
+        let mut shop = Shop::installed(Strategy::Surge);
+        let mut old = shop.newest_pod(CANARY);
+        shop.release("pos:2-unready", "");
+        shop.drive(10);
+        // The controller stops nothing while the old pod is not ready.
+        old.ready = false;
+        shop.world.fleet.pods.apply(Change::Put(old.clone()));
+        shop.ask(Intent::RollBackRelease);
+        shop.step();
+        shop.step();
+        shop.wait(1);
+        shop.set_ready(CANARY, true);
+        old.worked = old_works;
+        shop.world.fleet.pods.apply(Change::Put(old));
+        shop.world.set_online(CANARY, is_online);
+        let scales = |write: &Write| matches!(write, Write::ScaleToZero { .. });
+        assert_eq!(
+            shop.writes().iter().any(scales),
+            is_stopped,
+            "{is_online} {old_works}"
+        );
+    }
+}
+
+#[test]
+fn a_retry_comes_before_a_revert_only_if_it_can_be_made_now() {
+    for (seconds, is_reverted) in [(5, false), (3600, true)] {
+        let mut shop = soaking("--window 09:00-09:30");
+        shop.world.set_crashing(CANARY, "2", true);
+        shop.wait(30);
+        let mut record = shop.stored();
+        let admission = record.stores.find_mut(CANARY).unwrap().admission.as_mut();
+        admission.unwrap().advance(Transition::Retry);
+        record.release.spec.settings.max_failed = "9".parse().unwrap();
+        demo::store(&mut shop.world, record).unwrap();
+        shop.wait(seconds);
+        assert_eq!(shop.canary().reverted, is_reverted);
+    }
+}
+
+#[test]
+fn a_superseded_release_reaches_no_store_that_it_had_not_been_written_to() {
+    let mut shop = Shop::installed(Strategy::KillFirst);
+    shop.world.set_online(THIRD, false);
+    shop.release("pos:2", "--stages all --pre-pull never");
+    shop.until_admitted(CANARY);
+    let started = shop.world.started.clone();
+    shop.start(plain("pos:3"), "");
+    shop.world.set_online(THIRD, true);
+    shop.drive(30);
+    assert_eq!(
+        (shop.releases().as_str(), &shop.world.started),
+        ("1 1 1", &started)
+    );
+}
+
+#[test]
+fn a_rollback_gives_nothing_to_a_joiner_that_only_the_withdrawn_release_was_for() {
+    let mut shop = Shop::running(4, plain("pos:1"), "--fleet example.com/hardware=mk3");
+    shop.world.set_online(THIRD, false);
+    shop.release("pos:2", "--fleet off --stages all");
+    shop.complete();
+    shop.world.open_store(10);
+    shop.ask(Intent::RollBackRelease);
+    shop.world.set_online(THIRD, true);
+    shop.drive(30);
+    assert_eq!(shop.releases(), "1 1 - 1 -");
+}
+
+#[test]
+fn a_rollback_names_the_stores_that_it_leaves_on_a_superseded_release() {
+    let mut shop = soaking("");
+    shop.start(plain("pos:3"), "");
+    shop.ask(by_name(THIRD));
+    shop.drive(30);
+    let words = shop.ask(Intent::RollBackRelease);
+    assert_says(
+        &words,
+        "1 store left on a superseded release, to roll back with --nodes: store-0001",
+    );
+    assert!(!words.contains("no store is rolled back"));
 }

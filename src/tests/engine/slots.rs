@@ -166,3 +166,27 @@ fn a_failure_is_stored_at_once_and_lesser_news_waits_for_more() {
     assert_eq!(shop.stored().failed(), 1);
     assert_eq!(shop.store(THIRD).reason.unwrap(), "denied");
 }
+
+#[test]
+fn a_rollback_between_an_admission_and_its_write_keeps_the_release_off_the_store() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.release("pos:2", "");
+    shop.until_admitted(CANARY);
+    shop.ask(Intent::RollBackRelease);
+    assert_eq!(shop.writes(), []);
+}
+
+#[test]
+fn a_store_whose_link_has_just_come_back_waits_for_its_taint_to_go() {
+    for strategy in [Strategy::Surge, Strategy::KillFirst] {
+        let mut shop = Shop::installed(strategy);
+        shop.world.set_online(CANARY, false);
+        shop.world.edit_node(CANARY, |node| node.ready = true);
+        shop.release("pos:2", "");
+        shop.drive(30);
+        assert_eq!(
+            (shop.canary().state, shop.pull_pods().len()),
+            (State::Queued, 0)
+        );
+    }
+}

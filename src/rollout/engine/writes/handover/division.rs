@@ -89,3 +89,53 @@ fn stays_during_an_update(
     }
     admission.method == Method::Surge && !own_pod_is_up
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rollout::record::Transition;
+
+    /// A store that ran the adopted workload, and is admitted to release 1.
+    #[derive(Default)]
+    struct Case {
+        entry: Entry,
+        admission: Admission,
+        adopted: Adopted<'static>,
+        own_pod_is_up: bool,
+    }
+
+    fn stays(change: fn(&mut Case)) -> bool {
+        let mut case = Case::default();
+        case.admission.previous = Some(ReleaseNumber::ADOPTED);
+        case.admission.method = Method::Surge;
+        case.adopted.is_allowed = true;
+        change(&mut case);
+        stays_during_an_update(
+            &case.entry,
+            &case.admission,
+            &case.adopted,
+            case.own_pod_is_up,
+        )
+    }
+
+    #[test]
+    fn the_adopted_pod_stays_until_a_surge_is_up_and_under_a_hold_or_a_rollback() {
+        assert!(stays(|_| ()));
+        assert!(!stays(|case| case.own_pod_is_up = true));
+        assert!(!stays(|case| case.admission.method = Method::KillFirst));
+        assert!(stays(
+            |case| (case.own_pod_is_up, case.entry.held) = (true, true)
+        ));
+        assert!(stays(|case| (
+            case.own_pod_is_up,
+            case.entry.rollback_due
+        ) = (true, true)));
+    }
+
+    #[test]
+    fn it_is_not_given_a_store_that_it_has_lost_or_never_had() {
+        assert!(!stays(|case| case.admission.advance(Transition::Healthy)));
+        assert!(!stays(|case| case.adopted.is_allowed = false));
+        assert!(!stays(|case| case.admission.previous = None));
+    }
+}
