@@ -147,11 +147,12 @@ fn the_same_start_again_changes_nothing_unless_its_release_was_rolled_back_or_a_
         "2 stores the same as in release 3, and so not to restart",
     );
 
-    shop.ask(Intent::RollBackRelease);
-    shop.ask(Start {
+    let back = Start {
         origin: Origin::Release(ReleaseNumber(3)),
         ..start_with("")
-    });
+    };
+    assert_says(&shop.ask(back.clone()), "Start release 5");
+    assert_eq!(shop.ask(back), "Release 5 of pos is already this");
     let started = shop.world.started.clone();
     shop.promote(3);
     shop.complete();

@@ -69,7 +69,7 @@ pub fn draft(
 }
 
 /// Whether a start asks for what the current release already is, as a job does when it is run again.
-pub fn is_same_input(current: &Release, new: &Spec) -> bool {
+pub fn is_same_input(current: &Release, new: &Spec, origin: &Origin) -> bool {
     let old = &current.spec;
     let has_same_start_time = match (&old.at, &new.at) {
         (_, None) => true,
@@ -77,14 +77,18 @@ pub fn is_same_input(current: &Release, new: &Spec) -> bool {
         (None, Some(_)) => false,
     };
     let has_same_waves = new.named_waves.is_empty() || new.named_waves == old.named_waves;
+    let has_same_components = old.components().without_pressure_tolerations()
+        == new.components().without_pressure_tolerations();
+    // A node's changed label makes a new release of the same files only once the last one is finished, or when an
+    // earlier release is asked for with the details that it had.
+    let ignores_facts = current.is_open() && !matches!(origin, Origin::Release(_));
     !current.is_rolled_back()
-        && old.components().without_pressure_tolerations() == new.components().without_pressure_tolerations()
+        && has_same_components
         && old.inventory == new.inventory
         && old.settings == new.settings
         && has_same_start_time
         && has_same_waves
-        // A node's changed label makes a new release of the same files, but only once the last one is finished.
-        && (current.is_open() || have_same_facts(old, new))
+        && (ignores_facts || have_same_facts(old, new))
 }
 
 fn have_same_facts(old: &Spec, new: &Spec) -> bool {

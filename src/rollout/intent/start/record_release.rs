@@ -32,7 +32,7 @@ pub fn apply(
     }
 
     if let Some(before) = before {
-        if draft::is_same_input(&before.record.release, &spec) {
+        if draft::is_same_input(&before.record.release, &spec, &start.origin) {
             return already_started(before);
         }
         request.check_release(&before.record)?;
