@@ -1,7 +1,7 @@
 //! The harness does what the other tests rely on.
 
 use harness::{
-    Cluster, PodEvent, Program, Signal, User, conformance, keys, store, wait_for, wait_for_some,
+    Cluster, PodEvent, Program, Signal, conformance, keys, store, wait_for, wait_for_some,
 };
 use serde_json::{Value, json};
 
