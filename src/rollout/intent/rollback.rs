@@ -9,7 +9,7 @@ use crate::fleet::{ReleaseNumber, text};
 use crate::rollout::adoption;
 use crate::rollout::engine::rollback::{self, destination, has_unknown_past};
 use crate::rollout::engine::{Selection, State};
-use crate::rollout::record::{Course, Entry, Outcome, Record};
+use crate::rollout::record::{Course, Entry, Record, Release};
 use crate::rollout::spec::{Method, Stage, StoreId};
 
 pub fn release(edit: &mut Edit) -> Result<Effect, Rejection> {
@@ -103,7 +103,7 @@ fn end_release(edit: &mut Edit, admitted: &Selection) -> Effect {
         let fallback = entry
             .fallback
             .and_then(|number| record.find_release(number));
-        !entry.admitted && fallback.is_some_and(|release| release.outcome == Outcome::Superseded)
+        !entry.admitted && fallback.is_some_and(Release::is_superseded)
     });
     effect.note(
         &stranded,

@@ -81,6 +81,10 @@ impl Release {
         self.outcome == Outcome::RolledBack
     }
 
+    pub fn is_superseded(&self) -> bool {
+        self.outcome == Outcome::Superseded
+    }
+
     /// The first image that tells this release from another, or else its first.
     pub fn image_against(&self, other: Option<&Self>) -> String {
         let own = self.spec.workload().short_images();

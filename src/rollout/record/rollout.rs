@@ -150,11 +150,14 @@ impl Record {
 
     /// The current release or, once that is rolled back, the one that its stores return to.
     pub fn release_in_force(&self) -> Option<&Release> {
-        if self.release.is_rolled_back() {
-            self.predecessor()
-        } else {
-            Some(&self.release)
+        if !self.release.is_rolled_back() {
+            return Some(&self.release);
         }
+        self.predecessor().or_else(|| {
+            let newest_fallback = self.stores.iter().filter_map(|entry| entry.fallback).max();
+            self.find_release(newest_fallback?)
+                .filter(|release| release.is_superseded())
+        })
     }
 
     /// The highest number that was ever given out, as far as this record knows.

@@ -1,7 +1,7 @@
 //! When rollwave takes a store or a release back without being asked, and when it leaves one alone.
 
 use super::shop::{
-    CANARY, SECOND, Shop, THIRD, assert_says, by_name, only, plain, start_of, to_stage,
+    CANARY, SECOND, Shop, THIRD, WAVES, assert_says, by_name, only, plain, start_of, to_stage,
 };
 use crate::demo;
 use crate::fleet::{Change, Event, Write};
@@ -334,4 +334,53 @@ fn a_rollback_names_the_stores_that_it_leaves_on_a_superseded_release() {
         "1 store left on a superseded release, to roll back with --nodes: store-0001",
     );
     assert!(!words.contains("no store is rolled back"));
+}
+
+/// Release 1 serves on two of the three stores, and never completes.
+fn half_installed(flags: &str) -> Shop {
+    let mut shop = Shop::empty(3);
+    shop.start(plain("pos:1"), &format!("{WAVES} {flags}"));
+    shop.promote(2);
+    shop.drive(60);
+    assert_eq!(shop.releases(), "1 1 -");
+    shop
+}
+
+#[test]
+fn a_rollback_returns_a_store_to_the_superseded_release_where_none_has_completed() {
+    let mut shop = half_installed("");
+    shop.release("pos:2", "");
+    shop.complete();
+    let words = shop.ask(Intent::RollBackRelease);
+    assert_says(&words, "2 stores back to release 1");
+    assert_says(&words, "REMOVES the workload: store-0003");
+    shop.drive(60);
+    assert_eq!(shop.releases(), "1 1 -");
+    assert_eq!(shop.stored().release_in_force().unwrap().number.0, 1);
+}
+
+#[test]
+fn a_store_returns_to_the_last_of_the_superseded_releases_that_it_ran() {
+    let mut shop = half_installed("");
+    for (image, stage) in [("pos:2", 1), ("pos:3", 2)] {
+        shop.start(plain(image), WAVES);
+        shop.promote(stage);
+        shop.drive(120);
+    }
+    assert_eq!(shop.releases(), "3 3 -");
+    shop.ask(Intent::RollBackRelease);
+    shop.drive(60);
+    assert_eq!(shop.releases(), "2 1 -");
+}
+
+#[test]
+fn a_bad_release_stops_no_till_that_served_on_an_unfinished_first_one() {
+    for flags in ["--strategy kill-first", "--on-failure rollback"] {
+        let mut shop = half_installed(flags);
+        shop.world.set_crashing(CANARY, "2", true);
+        shop.release("pos:2", WAVES);
+        shop.drive(120);
+        assert_eq!(shop.releases(), "1 1 -", "{flags}");
+        assert!(shop.canary().serving, "{flags}");
+    }
 }

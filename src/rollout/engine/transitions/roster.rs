@@ -12,6 +12,7 @@ use crate::rollout::spec::Site;
 pub fn update(record: &mut Record, fleet: &Fleet) {
     add_joiners(record, fleet);
     fill_missing_baselines(record, fleet);
+    fall_back_on_superseded_releases(record);
     note_adopted_pods(record, fleet);
 }
 
@@ -109,6 +110,24 @@ fn fill_missing_baselines(record: &mut Record, fleet: &Fleet) {
             entry.baseline = Some(before);
         }
         copy_details_back(record, before, &site);
+    }
+}
+
+/// With no completed release to return to, a store returns to the unfinished one that it ran. Its tills depend on
+/// that all the same.
+fn fall_back_on_superseded_releases(record: &mut Record) {
+    let superseded: HashSet<ReleaseNumber> = record
+        .releases()
+        .filter(|release| release.is_superseded())
+        .map(|release| release.number)
+        .collect();
+    let is_superseded = |number: &ReleaseNumber| superseded.contains(number);
+    for entry in record.stores.iter_mut().filter(|entry| entry.admitted) {
+        let ran_before = entry.admission.as_ref().and_then(|it| it.previous);
+        let has_no_better = entry.baseline.as_ref().is_none_or(is_superseded);
+        if has_no_better && ran_before.as_ref().is_some_and(is_superseded) {
+            entry.baseline = ran_before;
+        }
     }
 }
 
