@@ -99,17 +99,22 @@ fn end_release(edit: &mut Edit, admitted: &Selection) -> Effect {
         "held, and so skipped until the hold is lifted",
     );
     effect.title = format!("Roll back release {}", record.release.number);
-    let stranded = record.stores.names(|entry| {
-        let fallback = entry
-            .fallback
-            .and_then(|number| record.find_release(number));
-        !entry.admitted && fallback.is_some_and(Release::is_superseded)
-    });
+    let stranded = record.stores.names(|entry| is_stranded(record, entry));
     effect.note(
         &stranded,
         "left on a superseded release, to roll back with --nodes",
     );
     effect
+}
+
+/// Whether the store stays on a superseded release, though it has an earlier one to go back to.
+fn is_stranded(record: &Record, entry: &Entry) -> bool {
+    let fallback = entry
+        .fallback
+        .and_then(|number| record.find_release(number));
+    let way_back = destination(record, entry);
+    let has_a_way_back = way_back.is_some() && way_back != entry.fallback;
+    !entry.admitted && fallback.is_some_and(Release::is_superseded) && has_a_way_back
 }
 
 /// Gives refused rollbacks another try, and a workload to a store that was emptied though it has a baseline.

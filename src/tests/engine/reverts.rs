@@ -384,3 +384,14 @@ fn a_bad_release_stops_no_till_that_served_on_an_unfinished_first_one() {
         assert!(shop.canary().serving, "{flags}");
     }
 }
+
+#[test]
+fn a_rollback_does_not_advise_emptying_a_store_that_the_release_never_reached() {
+    let mut shop = half_installed("");
+    shop.start(plain("pos:2"), WAVES);
+    shop.promote(1);
+    shop.until_updated();
+    let words = shop.ask(Intent::RollBackRelease);
+    assert_says(&words, "1 store back to release 1");
+    assert!(!words.contains("--nodes"), "{words}");
+}
