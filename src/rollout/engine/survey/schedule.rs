@@ -53,7 +53,9 @@ impl Survey {
             .flat_map(|store| [store.verdict.due, store.until])
             .flatten();
         let of_gates = [self.soak_ends(), self.uptime_ends(), self.scheduled()];
-        let of_gates = of_gates.into_iter().flatten().filter(|due| *due > self.at);
-        of_stores.chain(of_gates).chain(others).min()
+        let of_gates = of_gates.into_iter().flatten();
+        let all = of_stores.chain(of_gates).chain(others);
+        // A time that has passed would wake a driver without end.
+        all.filter(|due| *due > self.at).min()
     }
 }
