@@ -173,6 +173,10 @@ impl<'a> Observed<'a> {
         let Some(current) = self.current_set.filter(|_| withdraws_a_surge) else {
             return Vec::new();
         };
+        // Here the controller does it, and it knows better than a view that may lag which pod works.
+        if self.is_online() && self.live_pods_of(current).any(|pod| pod.ready) {
+            return Vec::new();
+        }
         let is_covered_offline = self.has_a_working_pod(current) && !self.is_online();
         let is_withdrawn = |set: &&ReplicaSet| {
             set.replicas > 0 && (is_covered_offline || !self.has_a_working_pod(set))

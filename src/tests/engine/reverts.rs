@@ -395,3 +395,18 @@ fn a_rollback_does_not_advise_emptying_a_store_that_the_release_never_reached() 
     assert_says(&words, "1 store back to release 1");
     assert!(!words.contains("--nodes"), "{words}");
 }
+
+#[test]
+fn a_rollback_leaves_the_withdrawn_pod_to_the_controller_while_the_old_one_seems_ready() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.release("pos:2-unready", "");
+    shop.drive(10);
+    shop.ask(Intent::RollBackRelease);
+    shop.refuses = |write| {
+        assert!(!matches!(write, Write::ScaleToZero { .. }));
+        false
+    };
+    shop.drive(30);
+    assert_eq!(shop.pods_on(CANARY).len(), 1);
+    assert_eq!(shop.releases(), "1 1 1");
+}
