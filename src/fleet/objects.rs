@@ -23,6 +23,11 @@ pub struct Meta {
 }
 
 impl Meta {
+    /// The resource version, to put two states of one object in order.
+    pub fn version_number(&self) -> Option<u64> {
+        self.version.parse().ok()
+    }
+
     pub fn seen(&self) -> Seen {
         Seen {
             uid: self.uid.clone(),

@@ -54,8 +54,9 @@ pub fn judge_own(
             verdict = time_the_old_pod(case, verdict, waiting_since);
         }
     }
-    // Scaling a store to zero by hand is not the release failing.
-    if delivery == Delivery::Edited {
+    // What a person has edited is left to them, unless the tills are down though a pod is wanted.
+    let is_down = deployment.replicas > 0 && case.observed.serving().is_none();
+    if delivery == Delivery::Edited && !is_down {
         verdict
     } else {
         hold_to_deadline(case, verdict, waiting_since)
@@ -131,6 +132,7 @@ fn own_pods<'a>(
         live_is_older: live.is_some_and(|pod| is_older(pod, written)),
         endings: ended.into_iter().filter_map(errors::ending).collect(),
         refusal: set.refused.as_deref(),
+        is_stopped: deployment.replicas == 0,
         absence: if has_old_pod {
             "the old pod is stopping"
         } else {

@@ -22,6 +22,8 @@ pub struct Pods<'a> {
     pub endings: Vec<Ending>,
     /// Why the API server will not create one.
     pub refusal: Option<&'a str>,
+    /// Whether somebody has scaled its Deployment to zero.
+    pub is_stopped: bool,
     /// What to say while there is none.
     pub absence: &'a str,
     /// When the control plane found the store without an available pod.
@@ -38,6 +40,9 @@ pub fn judge(case: &Case, pods: &Pods, seen: &mut Observations) -> Verdict {
         seen,
         was_offline,
     };
+    if look.lags_behind_the_record() {
+        return look.verdict();
+    }
     let news = look.note_pod();
     look.note_interruption(news);
     look.note_crash(news);
@@ -57,6 +62,16 @@ impl Look<'_> {
     fn ready_pod(&self) -> Option<&Pod> {
         let is_believed = interruptions::awaits_report(self.seen, self.case.now).is_none();
         self.pods.live.filter(|pod| pod.ready && is_believed)
+    }
+
+    /// Whether somebody has already seen this pod ready, in a later version than this view has.
+    fn lags_behind_the_record(&self) -> bool {
+        let Some(pod) = self.pods.live.filter(|_| self.seen.readiness.is_some()) else {
+            return false;
+        };
+        let is_the_same_pod = self.seen.pod == Some(Fingerprint::of(&pod.meta.uid));
+        let versions = pod.meta.version_number().zip(self.seen.readiness_version);
+        is_the_same_pod && versions.is_some_and(|(in_view, noted)| in_view < noted)
     }
 
     /// Follows the pod from one look to the next, and returns what its containers have done meanwhile.
@@ -199,15 +214,21 @@ impl Look<'_> {
 
     fn note_uptime(&mut self, news: News) {
         let now = self.case.now;
-        let Some(readiness) = self.ready_pod().map(|pod| Fingerprint::of_time(pod.since)) else {
+        let Some(pod) = self.ready_pod() else {
             return self.note_unready();
         };
+        let readiness = Fingerprint::of_time(pod.since);
+        let version = pod.meta.version_number();
         if news != News::Nothing || self.seen.interruption.is_some() {
             self.note_down(now);
         }
         interruptions::end(self.seen, now);
         self.seen.up_since.get_or_insert(now);
-        self.seen.readiness = self.terms.must_stay_ready.then_some(readiness);
+        let readiness = self.terms.must_stay_ready.then_some(readiness);
+        if self.seen.readiness != readiness {
+            self.seen.readiness = readiness;
+            self.seen.readiness_version = readiness.and(version);
+        }
         self.seen.waiting_since = None;
         self.seen.error_since = None;
         self.seen.drained = false;
@@ -253,7 +274,7 @@ impl Look<'_> {
     }
 
     fn verdict(&mut self) -> Verdict {
-        let is_ready = self.ready_pod().is_some();
+        let is_ready = self.ready_pod().is_some() || self.lags_behind_the_record();
         let mut verdict = if is_ready {
             Verdict::of(Health::Arrived)
         } else {
@@ -283,6 +304,10 @@ impl Look<'_> {
             // The deadline begins once the node is open again.
             self.seen.drained = true;
             return Verdict::of(Health::Drained(reason));
+        }
+        if self.pods.is_stopped {
+            self.seen.drained = true;
+            return Verdict::starting(self.pods.absence);
         }
         if std::mem::take(&mut self.seen.drained) {
             self.seen.waiting_since = Some(now);

@@ -17,6 +17,8 @@ pub struct Observations {
     pub pod: Option<Fingerprint>,
     /// It stands for the last change of the pod's readiness, while a loss of that would count.
     pub readiness: Option<Fingerprint>,
+    /// The pod's resource version when `readiness` was noted. A view that has an earlier one lags.
+    pub readiness_version: Option<u64>,
     pub exits: Exits,
     /// The Deployment as it was written, before anybody could edit it.
     pub written: Option<Written>,
@@ -27,7 +29,7 @@ pub struct Observations {
     /// When the deadline began to run again. At first it runs from the write.
     pub waiting_since: Option<Timestamp>,
     pub offline_since: Option<Timestamp>,
-    /// Whether a person's cordon or taint keeps its pod from being scheduled.
+    /// Whether a person keeps its pod away: by a cordon, a taint, or scaling it to zero.
     pub drained: bool,
     /// Since when it has had an error that may pass.
     pub error_since: Option<Timestamp>,

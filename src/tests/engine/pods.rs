@@ -210,7 +210,7 @@ fn an_old_pod_that_the_controller_keeps_past_min_ready_seconds_is_stopped() {
 }
 
 #[test]
-fn an_edit_frees_the_slot_and_is_never_held_to_the_deadline() {
+fn an_edit_frees_the_slot_and_has_no_deadline_while_the_store_serves() {
     let mut shop = Shop::installed(Strategy::Surge);
     shop.release("pos:2-unready", "");
     shop.drive(10);
@@ -331,4 +331,63 @@ fn a_crash_that_version_0_1_0_recorded_still_stands() {
         (shop.failed(), shop.reason().as_str()),
         (1, "restarted after exit code 1")
     );
+}
+
+#[test]
+fn a_view_that_has_yet_to_see_the_pod_come_up_finds_no_loss_of_readiness() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.release("pos:2-slow", "--soak 1h");
+    let is_starting = |shop: &Shop| shop.pods_on(CANARY).len() == 2;
+    assert!(shop.drive_until(30, is_starting));
+    let as_it_was = shop.newest_pod(CANARY);
+    assert!(!as_it_was.ready);
+    shop.until_updated();
+    let before = shop.stored();
+
+    shop.world.fleet.apply(Event::Pod(Change::Put(as_it_was)));
+    shop.drive(5);
+    assert_eq!(shop.stored(), before);
+}
+
+#[test]
+fn a_crash_that_is_due_to_lapse_wakes_no_driver_while_its_pod_is_unready() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    restart(&mut shop, Exit::new(1, "Error"));
+    shop.drive(5);
+    shop.report(CANARY, |pod| pod.ready = false);
+    shop.wait(3600);
+    assert_eq!(shop.canary().state, State::Failing);
+    assert!(shop.status().due.is_none_or(|due| due > shop.world.now));
+}
+
+#[test]
+fn a_store_that_is_edited_before_it_comes_up_is_still_reverted_at_its_deadline() {
+    let mut shop = Shop::installed(Strategy::KillFirst);
+    shop.release("pos:2-unready", "--deadline 1m");
+    shop.drive(30);
+    shop.world.edit_by_hand(ROLLOUT, CANARY);
+    shop.drive(120);
+    assert_eq!((shop.releases().as_str(), shop.failed()), ("1 1 1", 1));
+}
+
+#[test]
+fn a_store_that_was_scaled_to_zero_has_its_whole_deadline_once_it_is_scaled_up() {
+    let scale_to = |shop: &mut Shop, replicas| {
+        let mut deployment = shop.world.fleet.deployments.iter().next().unwrap().clone();
+        deployment.replicas = replicas;
+        deployment.generation += 1;
+        shop.world.fleet.deployments.apply(Change::Put(deployment));
+    };
+    let mut shop = Shop::installed(Strategy::Surge);
+    let pod = shop.newest_pod(CANARY);
+    scale_to(&mut shop, 0);
+    shop.world.fleet.pods.apply(Change::Gone(pod));
+    shop.drive(3600);
+    assert_eq!((shop.canary().state, shop.failed()), (State::Drifted, 0));
+
+    scale_to(&mut shop, 1);
+    shop.drive(590);
+    assert_eq!(shop.failed(), 0, "{}", shop.reason());
+    shop.drive(20);
+    assert_says(&shop.reason(), "not updated within 10m");
 }

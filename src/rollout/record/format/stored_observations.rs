@@ -19,6 +19,8 @@ pub struct StoredObservations {
     pod: Option<Fingerprint>,
     #[serde(skip_serializing_if = "Option::is_none")]
     readiness: Option<Fingerprint>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    readiness_version: Option<u64>,
     #[serde(with = "StoredExits", skip_serializing_if = "is_default")]
     exits: Exits,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -50,6 +52,7 @@ impl From<Observations> for StoredObservations {
             link: seen.link,
             pod: seen.pod,
             readiness: seen.readiness,
+            readiness_version: seen.readiness_version,
             exits: seen.exits,
             written: seen.written.map(StoredWritten),
             up_since: seen.up_since,
@@ -72,6 +75,7 @@ impl From<StoredObservations> for Observations {
             link: stored.link,
             pod: stored.pod,
             readiness: stored.readiness,
+            readiness_version: stored.readiness_version,
             exits: stored.exits,
             written: stored.written.map(|stored| stored.0),
             up_since: stored.up_since,
