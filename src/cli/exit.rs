@@ -43,7 +43,7 @@ fn code_of(error: &anyhow::Error) -> u8 {
     match error.downcast_ref::<Error>() {
         Some(Error::Rejected(rejection)) => code_of_rejection(rejection),
         Some(Error::Input(_) | Error::NoRollout { .. }) => USAGE,
-        Some(Error::Stale(_)) => NOT_YET,
+        Some(Error::Stale(_) | Error::Outdated) => NOT_YET,
         Some(Error::Port(_)) | None => ERROR,
     }
 }

@@ -15,6 +15,8 @@ pub enum Error {
     Port(#[from] PortError),
     #[error("the view of the cluster is not live: {0}")]
     Stale(String),
+    #[error("the record has changed since this was planned")]
+    Outdated,
     #[error("there is no rollout {name} in the namespace {namespace}")]
     NoRollout { name: String, namespace: String },
 }

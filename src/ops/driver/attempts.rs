@@ -83,6 +83,11 @@ impl Attempts {
         attempt.failures
     }
 
+    /// For a write that was never sent.
+    pub fn forget(&mut self, key: &WriteKey) {
+        self.0.remove(key);
+    }
+
     pub fn forget_old(&mut self) {
         self.0.retain(|_, attempt| {
             attempt

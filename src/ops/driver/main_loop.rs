@@ -51,6 +51,8 @@ pub struct Driver {
     rollout: String,
     /// The writes of the last step that are yet to be sent.
     backlog: VecDeque<Task>,
+    /// The record from which they were planned.
+    planned_from: Option<Rollout>,
     writing: FuturesUnordered<BoxFuture<'static, Finished>>,
     attempts: Attempts,
     write_errors: WriteErrors,
@@ -69,6 +71,7 @@ impl Driver {
             session: session.clone(),
             rollout: rollout.to_owned(),
             backlog: VecDeque::new(),
+            planned_from: None,
             writing: FuturesUnordered::new(),
             attempts: Attempts::default(),
             write_errors: WriteErrors::default(),
@@ -144,6 +147,7 @@ impl Driver {
             });
         }
         self.backlog = step.writes.into();
+        self.planned_from = Some(found.clone());
         if let Some(next) = step.next {
             self.start_storing(next, found, step.logs_to_keep);
         }
@@ -189,6 +193,7 @@ impl Driver {
 
     fn send_backlog(&mut self) {
         while self.writing.len() < WRITES_AT_ONCE
+            && let Some(planned_from) = self.planned_from.clone()
             && let Some(task) = self.backlog.pop_front()
         {
             let key = WriteKey::of_task(&task);
@@ -196,10 +201,9 @@ impl Driver {
                 continue;
             }
             let session = self.session.clone();
-            let rollout = self.rollout.clone();
             let can_hand_back = Arc::clone(&self.can_hand_back);
             let write = async move {
-                let result = send(&session, &rollout, &task.write, &can_hand_back).await;
+                let result = send(&session, &planned_from, &task.write, &can_hand_back).await;
                 Finished {
                     key,
                     task: Some(task),
@@ -213,6 +217,10 @@ impl Driver {
     /// Notes how a write went, and returns whether that changes the next step. An error ends the driver.
     fn note_result(&mut self, finished: Finished) -> Result<bool, PortError> {
         let Finished { key, task, result } = finished;
+        if matches!(result, Err(Error::Outdated)) {
+            self.attempts.forget(&key);
+            return Ok(true);
+        }
         let remarks = &self.session.remarks;
         if let Some(text) = self.write_errors.note(key.kind, &key.name, &result) {
             remarks.add(&self.rollout, &text);
@@ -257,7 +265,7 @@ impl Driver {
 
 async fn send(
     session: &Session,
-    rollout: &str,
+    planned_from: &Rollout,
     write: &Write,
     can_hand_back: &OnceCell<()>,
 ) -> Result<(), Error> {
@@ -269,8 +277,12 @@ async fn send(
             ..
         }
     ) {
-        let check = || adopt::check_can_hand_back(writer, &session.view, rollout);
+        let check = || adopt::check_can_hand_back(writer, &session.view, &planned_from.stored.name);
         can_hand_back.get_or_try_init(check).await?;
+    }
+    // An adopted workload bears no serial, so its version alone does not stop a plan from an old record.
+    if matches!(write, Write::PlainWorkload(_)) {
+        session.view.check_is_newest(planned_from).await?;
     }
     Ok(writer.write(write).await?)
 }

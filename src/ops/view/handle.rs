@@ -158,6 +158,17 @@ impl View {
         }
     }
 
+    /// Asks the cluster for a later version of this record. If it has one, this fails once the watch has caught up.
+    pub async fn check_is_newest(&self, rollout: &Rollout) -> Result<(), Error> {
+        let heads = self.read_heads().await?;
+        if heads.iter().any(|head| head.meta.seen() == rollout.head) {
+            return Ok(());
+        }
+        self.wait_up_to(CATCH_UP, |later| later.has_replaced(rollout))
+            .await;
+        Err(Error::Outdated)
+    }
+
     async fn read_heads(&self) -> Result<Vec<Blob>, Error> {
         let is_head: Labels = [(labels::RECORD, format::HEAD)].into_iter().collect();
         // A watch begins with a fresh list.

@@ -83,6 +83,11 @@ impl Admission {
         self.progress == Progress::Done
     }
 
+    /// Whether it was called off or refused.
+    pub fn was_never_written(&self) -> bool {
+        self.progress == Progress::CalledOff || self.progress.is_refused()
+    }
+
     pub fn is_retry_asked(&self) -> bool {
         self.progress == Progress::RetryAsked
     }

@@ -7,7 +7,7 @@ use super::shop::{
 };
 use crate::demo::ROLLOUT;
 use crate::fleet::write::Kind;
-use crate::fleet::{Change, Event, PlainWorkload, Pod};
+use crate::fleet::{Change, Event, PlainWorkload, Pod, Write};
 use crate::rollout::engine::{Phase, State};
 use crate::rollout::intent::{Intent, Start};
 use crate::rollout::record::CLAIM;
@@ -288,4 +288,18 @@ fn the_first_store_that_fails_stops_an_eject() {
         (shop.status().count(State::Queued), shop.releases().as_str()),
         (2, "1 1 1")
     );
+}
+
+#[test]
+fn a_store_whose_deployment_is_refused_is_handed_back_only_once_that_is_stored() {
+    let mut shop = Shop::adopted("pos:1", false);
+    shop.refuses = |write| matches!(write, Write::Deployment { .. });
+    shop.promote(1);
+    assert!(shop.drive_until(60, |shop| !shop.evidence.refusals.is_empty()));
+    let hands_back = |write: &Write| matches!(write, Write::PlainWorkload(_));
+    assert!(!shop.writes().iter().any(hands_back));
+    shop.step();
+    assert!(shop.writes().iter().any(hands_back));
+    shop.drive(30);
+    assert_eq!(shop.releases(), "0 0 0");
 }

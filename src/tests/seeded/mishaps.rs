@@ -231,7 +231,10 @@ impl Trial {
         self.scene.with(|state, world| {
             // A DaemonSet gives a new node its pod without being asked.
             if state.daemon_set.is_some() {
-                state.oracle.ledger(&store).starts.insert(0, 1);
+                let ledger = state.oracle.ledger(&store);
+                ledger.starts.insert(0, 1);
+                // A driver that has yet to see that pod keeps the DaemonSet off the new store.
+                ledger.may_be_down = true;
             }
             world.open_store(number);
         });

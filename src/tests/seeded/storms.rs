@@ -272,6 +272,14 @@ fn four_days_of_mishaps_break_no_promise_and_leave_no_store_down() {
     run_seeds(Storm::FourDays, 0..20, &[&waits[..], &progress].concat());
 }
 
+/// In these runs a second driver sees the DaemonSet change before it sees the record that led to that.
+#[test]
+fn a_driver_with_an_old_record_undoes_no_handover() {
+    for (storm, seed) in [(Storm::Minutes, 580), (Storm::FourDays, 783)] {
+        assert_eq!(run(storm, seed).verdict, Ok(()), "seed {seed}");
+    }
+}
+
 #[test]
 fn a_seed_tells_the_same_story_each_time() {
     for storm in [Storm::Minutes, Storm::FourDays] {

@@ -4,15 +4,15 @@ use super::handover::{self, Handover};
 use super::{cleanup, upkeep};
 use crate::fleet::Write;
 use crate::rollout::health::FleetHealth;
-use crate::rollout::record::{Entry, Record};
+use crate::rollout::record::{Admission, Entry, Record};
 
 #[derive(Default)]
 pub struct Chores {
     pub(super) urgent: Vec<Write>,
     /// There can be hundreds of these deletes, and nothing waits for them.
     pub(super) dead_pods: Vec<Write>,
-    /// Whether an adopted workload's controller has to act before the next of them.
-    awaits_controller: bool,
+    /// Whether the next write to an adopted workload waits, for its controller or for the record.
+    is_waiting: bool,
 }
 
 impl Chores {
@@ -22,7 +22,10 @@ impl Chores {
         let mut chores = Self::default();
         match handover::next(record, health) {
             Handover::InLine => {}
-            Handover::AwaitsController => chores.awaits_controller = true,
+            Handover::Writes(_) if has_an_unstored_withdrawal(stored, record) => {
+                chores.is_waiting = true;
+            }
+            Handover::AwaitsController => chores.is_waiting = true,
             Handover::Writes(writes) => chores.urgent = writes,
         }
         chores
@@ -55,7 +58,7 @@ impl Chores {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.urgent.is_empty() && self.dead_pods.is_empty() && !self.awaits_controller
+        self.urgent.is_empty() && self.dead_pods.is_empty() && !self.is_waiting
     }
 }
 
@@ -70,4 +73,13 @@ fn has_an_unstored_crash(stored: &Record, entry: &Entry) -> bool {
         })
     };
     has_crashed(entry) && !stored.stores.find(&entry.name).is_some_and(has_crashed)
+}
+
+/// A store whose admission has come to nothing goes back to the adopted workload. Until that is stored, the next
+/// driver would take it again, and so restart its pod.
+fn has_an_unstored_withdrawal(stored: &Record, record: &Record) -> bool {
+    let is_withdrawn = |entry: &Entry| entry.has_admission(Admission::was_never_written);
+    let is_stored = |entry: &Entry| stored.stores.find(&entry.name).is_some_and(is_withdrawn);
+    let mut entries = record.stores.iter();
+    entries.any(|entry| is_withdrawn(entry) && !is_stored(entry))
 }

@@ -2,7 +2,7 @@
 
 use crate::fleet::{Pod, ReleaseNumber};
 use crate::rollout::health::{Adopted, FleetHealth, Judged};
-use crate::rollout::record::{Admission, Entry, Progress, Record};
+use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::spec::Method;
 
 #[derive(Default)]
@@ -60,11 +60,7 @@ fn side_of(entry: &Entry, judged: &Judged) -> Option<Side> {
             Side::Kept
         });
     }
-    let was_never_written = matches!(
-        admission.progress(),
-        Progress::CalledOff | Progress::Refused { .. }
-    );
-    if was_never_written && !has_own {
+    if admission.was_never_written() && !has_own {
         return (admission.previous == Some(ReleaseNumber::ADOPTED)).then_some(Side::Kept);
     }
     let stays = stays_during_an_update(entry, admission, adopted, judged.verdict.up);
