@@ -126,3 +126,17 @@ fn the_pod_that_pulled_stays_until_the_store_has_started_the_release_or_is_not_t
     shop.drive(10);
     assert_eq!(shop.pull_pods().len(), 0);
 }
+
+#[test]
+fn a_retry_that_waits_for_its_window_pulls_only_once() {
+    let mut shop = Shop::installed(Strategy::Surge);
+    shop.release("pos:2-crash", "--window 09:00-10:00 --pre-pull always");
+    shop.until(CANARY, State::Failing);
+    shop.drive(3600);
+    shop.ask(Intent::Retry(None));
+    shop.drive(30);
+    let pulling = shop.pull_pods();
+    assert!(pulling.iter().any(|pod| pod.meta.name.contains(CANARY)));
+    shop.drive(60);
+    assert_eq!(shop.pull_pods(), pulling);
+}

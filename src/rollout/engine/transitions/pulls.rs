@@ -121,7 +121,9 @@ fn is_spent(record: &Record, entry: &Entry, pull: &Pull, observed: &Observed) ->
         |pod: &&Pod| pod.has_its_images() && observed.release_of(pod, record) == release;
     let has_failed = entry.is_admitted_to(release)
         && entry.has_admission(|admission| *admission.progress() == Progress::Failed);
-    record.target(entry) != release
-        || observed.pods.iter().any(has_started)
-        || (has_failed && !entry.awaits_retry())
+    if record.target(entry) != release {
+        return true;
+    }
+    // A store that still queues, as for a retry, would only pull again.
+    !record.needs_an_admission(entry) && (has_failed || observed.pods.iter().any(has_started))
 }
