@@ -303,3 +303,18 @@ fn a_store_whose_deployment_is_refused_is_handed_back_only_once_that_is_stored()
     shop.drive(30);
     assert_eq!(shop.releases(), "0 0 0");
 }
+
+#[test]
+fn a_late_report_of_its_own_pod_does_not_take_a_store_that_was_handed_back() {
+    let mut shop = Shop::adopted("pos:1", false);
+    shop.promote(1);
+    shop.until_updated();
+    let own = shop.newest_pod(CANARY);
+    shop.ask(Intent::RollBackRelease);
+    let is_back = |shop: &Shop| shop.daemon_set.as_ref().unwrap().pods.contains_key(CANARY);
+    assert!(shop.drive_until(60, is_back));
+    shop.world.fleet.pods.apply(Change::Put(own));
+    let adopted_pod = shop.daemon_set().pods[CANARY].meta.uid.clone();
+    shop.drive(10);
+    assert_eq!(shop.daemon_set().pods[CANARY].meta.uid, adopted_pod);
+}

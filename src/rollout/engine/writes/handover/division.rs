@@ -54,7 +54,8 @@ fn side_of(entry: &Entry, judged: &Judged) -> Option<Side> {
     if admission.release? == ReleaseNumber::ADOPTED {
         let own_must_stop_first =
             admission.method == Method::KillFirst && !admission.is_done() && has_own;
-        return Some(if own_must_stop_first {
+        // Once it is handed back, a late report of its own pod must not take it again.
+        return Some(if own_must_stop_first && !adopted.is_allowed {
             Side::Taken
         } else {
             Side::Kept
