@@ -139,6 +139,9 @@ impl Oracle {
         }
         if let Some(release) = admission.release {
             *ledger.starts.entry(release).or_default() += 1;
+        } else if let Some(starts) = ledger.starts.get_mut(&ADOPTED) {
+            // A DaemonSet takes a store that is emptied, though it joined too late to be recorded as its.
+            *starts += 1;
         }
     }
 
@@ -165,7 +168,7 @@ impl Oracle {
             (Progress::Failed, Some(release)) if release == head.release.number => {
                 let is_over = head.release.outcome == Outcome::RolledBack;
                 promise!(
-                    store.failure.is_some() || ledger.is_edited || is_over,
+                    store.failure.is_some() || store.retried || ledger.is_edited || is_over,
                     "{name} failed, and is not counted"
                 );
             }
@@ -184,7 +187,9 @@ impl Oracle {
             return Ok(());
         };
         let is_flawed = self.tags[&head.release.number].contains('-');
-        let has_added_up = failure.reason.starts_with("down for");
+        let has_added_up = ["down for", "went offline"]
+            .iter()
+            .any(|words| failure.reason.starts_with(words));
         promise!(
             is_flawed || has_added_up || self.ledger(&store.name).crashes,
             "{} is blamed for: {}",
