@@ -399,14 +399,20 @@ fn a_rollback_does_not_advise_emptying_a_store_that_the_release_never_reached() 
 #[test]
 fn a_rollback_leaves_the_withdrawn_pod_to_the_controller_while_the_old_one_seems_ready() {
     let mut shop = Shop::installed(Strategy::Surge);
+    let mut old = shop.newest_pod(CANARY);
     shop.release("pos:2-unready", "");
     shop.drive(10);
+    // The controller stops nothing while the old pod is not ready.
+    old.ready = false;
+    shop.world.fleet.pods.apply(Change::Put(old.clone()));
     shop.ask(Intent::RollBackRelease);
-    shop.refuses = |write| {
-        assert!(!matches!(write, Write::ScaleToZero { .. }));
-        false
-    };
-    shop.drive(30);
-    assert_eq!(shop.pods_on(CANARY).len(), 1);
-    assert_eq!(shop.releases(), "1 1 1");
+    shop.step();
+    shop.step();
+    shop.wait(1);
+    let scales = |write: &Write| matches!(write, Write::ScaleToZero { .. });
+    assert!(shop.writes().iter().any(scales));
+
+    old.ready = true;
+    shop.world.fleet.pods.apply(Change::Put(old));
+    assert!(!shop.writes().iter().any(scales));
 }
