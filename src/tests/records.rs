@@ -7,7 +7,7 @@ use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Blob, Change, ReleaseNumber, Serial};
 use crate::rollout::intent::{Intent, Start, Target};
 use crate::rollout::record::format::Unreadable;
-use crate::rollout::record::{ByStore, format};
+use crate::rollout::record::{ByStore, Readiness, format};
 use crate::rollout::spec::{Stage, names};
 use crate::sim::World;
 
@@ -98,14 +98,13 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
             .unwrap();
         let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
         seen.written.as_mut().unwrap().spec = unique();
-        for fingerprint in [
-            &mut seen.boot,
-            &mut seen.link,
-            &mut seen.pod,
-            &mut seen.readiness,
-        ] {
+        for fingerprint in [&mut seen.boot, &mut seen.link, &mut seen.pod] {
             *fingerprint = Some(unique());
         }
+        seen.readiness = Some(Readiness {
+            changed: unique(),
+            version: None,
+        });
         seen.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
     }
     let head = format::encode(&record, world.now).unwrap().head;

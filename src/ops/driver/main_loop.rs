@@ -193,7 +193,7 @@ impl Driver {
 
     fn send_backlog(&mut self) {
         while self.writing.len() < WRITES_AT_ONCE
-            && let Some(planned_from) = self.planned_from.clone()
+            && let Some(planned_from) = &self.planned_from
             && let Some(task) = self.backlog.pop_front()
         {
             let key = WriteKey::of_task(&task);
@@ -201,6 +201,7 @@ impl Driver {
                 continue;
             }
             let session = self.session.clone();
+            let planned_from = planned_from.clone();
             let can_hand_back = Arc::clone(&self.can_hand_back);
             let write = async move {
                 let result = send(&session, &planned_from, &task.write, &can_hand_back).await;

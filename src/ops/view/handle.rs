@@ -142,9 +142,7 @@ impl View {
             }
             // These are read after the stamps were seen, so they hold every admission that led to one.
             let heads = self.read_heads().await?;
-            let is_newest =
-                |rollout: &&Rollout| heads.iter().any(|head| head.meta.seen() == rollout.head);
-            if in_doubt.iter().all(is_newest) {
+            if in_doubt.iter().all(|rollout| is_newest(rollout, &heads)) {
                 let mut certain = Snapshot::clone(&snapshot);
                 for rollout in certain.rollouts.values_mut().flatten() {
                     rollout.status = Arc::new(rollout.status.without_lag());
@@ -161,7 +159,7 @@ impl View {
     /// Asks the cluster for a later version of this record. If it has one, this fails once the watch has caught up.
     pub async fn check_is_newest(&self, rollout: &Rollout) -> Result<(), Error> {
         let heads = self.read_heads().await?;
-        if heads.iter().any(|head| head.meta.seen() == rollout.head) {
+        if is_newest(rollout, &heads) {
             return Ok(());
         }
         self.wait_up_to(CATCH_UP, |later| later.has_replaced(rollout))
@@ -180,6 +178,10 @@ impl View {
             )),
         }
     }
+}
+
+fn is_newest(rollout: &Rollout, heads: &[Blob]) -> bool {
+    heads.iter().any(|head| head.meta.seen() == rollout.head)
 }
 
 fn is_in_doubt(rollout: &Rollout) -> bool {

@@ -9,7 +9,7 @@ use super::interruptions;
 use super::verdict::{Health, Verdict};
 use crate::fleet::Pod;
 use crate::fleet::objects::Fingerprint;
-use crate::rollout::record::{Crash, Exits, InterruptionKind, Observations};
+use crate::rollout::record::{Crash, Exits, InterruptionKind, Observations, Readiness};
 use crate::rollout::spec::later;
 
 /// The pods of one admission.
@@ -66,11 +66,11 @@ impl Look<'_> {
 
     /// Whether somebody has already seen this pod ready, in a later version than this view has.
     fn lags_behind_the_record(&self) -> bool {
-        let Some(pod) = self.pods.live.filter(|_| self.seen.readiness.is_some()) else {
+        let (Some(pod), Some(known)) = (self.pods.live, self.seen.readiness) else {
             return false;
         };
         let is_the_same_pod = self.seen.pod == Some(Fingerprint::of(&pod.meta.uid));
-        let versions = pod.meta.version_number().zip(self.seen.readiness_version);
+        let versions = pod.meta.version_number().zip(known.version);
         is_the_same_pod && versions.is_some_and(|(in_view, noted)| in_view < noted)
     }
 
@@ -172,7 +172,7 @@ impl Look<'_> {
         let has_flapped = self
             .seen
             .readiness
-            .is_some_and(|known| known != Fingerprint::of_time(pod.since));
+            .is_some_and(|known| known.changed != Fingerprint::of_time(pod.since));
         // A pod that is unready while its containers are not has only lost its link.
         let has_lost_readiness = if pod.ready {
             has_flapped
@@ -217,18 +217,21 @@ impl Look<'_> {
         let Some(pod) = self.ready_pod() else {
             return self.note_unready();
         };
-        let readiness = Fingerprint::of_time(pod.since);
-        let version = pod.meta.version_number();
+        let found = Readiness {
+            changed: Fingerprint::of_time(pod.since),
+            version: pod.meta.version_number(),
+        };
         if news != News::Nothing || self.seen.interruption.is_some() {
             self.note_down(now);
         }
         interruptions::end(self.seen, now);
         self.seen.up_since.get_or_insert(now);
-        let readiness = self.terms.must_stay_ready.then_some(readiness);
-        if self.seen.readiness != readiness {
-            self.seen.readiness = readiness;
-            self.seen.readiness_version = readiness.and(version);
-        }
+        // The first version is kept, or every change to the pod would rewrite the record.
+        let known = self
+            .seen
+            .readiness
+            .filter(|known| known.changed == found.changed);
+        self.seen.readiness = self.terms.must_stay_ready.then_some(known.unwrap_or(found));
         self.seen.waiting_since = None;
         self.seen.error_since = None;
         self.seen.drained = false;

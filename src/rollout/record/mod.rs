@@ -23,7 +23,9 @@ pub use by_store::{ByStore, OfStore};
 pub use entry::{Course, Entry};
 pub use failure::{Cause, Failure};
 pub use history::{Action, Event, History, ITSELF};
-pub use observations::{Crash, Exits, Interruption, InterruptionKind, Observations, Written};
+pub use observations::{
+    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Written,
+};
 pub use progress::{Progress, Transition};
 pub use pull::{Pull, PullState};
 pub use release::{Outcome, Release, ShortWaves};

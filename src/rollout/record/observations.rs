@@ -15,10 +15,8 @@ pub struct Observations {
     pub link: Option<Fingerprint>,
     /// It stands for the pod's uid.
     pub pod: Option<Fingerprint>,
-    /// It stands for the last change of the pod's readiness, while a loss of that would count.
-    pub readiness: Option<Fingerprint>,
-    /// The pod's resource version when `readiness` was noted. A view that has an earlier one lags.
-    pub readiness_version: Option<u64>,
+    /// It is set while a loss of the pod's readiness would count.
+    pub readiness: Option<Readiness>,
     pub exits: Exits,
     /// The Deployment as it was written, before anybody could edit it.
     pub written: Option<Written>,
@@ -38,6 +36,15 @@ pub struct Observations {
     pub interrupted_seconds: i64,
     /// It stands although the pod is ready again.
     pub crash: Option<Crash>,
+}
+
+/// A pod as it was found ready.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Readiness {
+    /// It stands for the last change of its readiness.
+    pub changed: Fingerprint,
+    /// Its resource version. A view that has an earlier one lags.
+    pub version: Option<u64>,
 }
 
 /// How often the containers of one pod have ended.

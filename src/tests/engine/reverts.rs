@@ -4,7 +4,7 @@ use super::shop::{
     CANARY, SECOND, Shop, THIRD, WAVES, assert_says, by_name, only, plain, start_of, to_stage,
 };
 use crate::demo;
-use crate::fleet::{Change, Event, Write};
+use crate::fleet::{Change, Event, Pod, Write};
 use crate::rollout::engine::{self, Phase, State};
 use crate::rollout::intent::Intent;
 use crate::rollout::record::Transition;
@@ -245,6 +245,22 @@ fn a_store_that_was_away_catches_up_with_the_last_release_that_was_not_rolled_ba
     }
 }
 
+/// The canary has its earlier template back, and both pods. Also returns the old one, which is not ready.
+fn withdrawing_a_surge() -> (Shop, Pod) {
+    let mut shop = Shop::installed(Strategy::Surge);
+    let mut old = shop.newest_pod(CANARY);
+    shop.release("pos:2-unready", "");
+    shop.drive(10);
+    // The controller stops nothing while the old pod is not ready.
+    old.ready = false;
+    shop.world.fleet.pods.apply(Change::Put(old.clone()));
+    shop.ask(Intent::RollBackRelease);
+    shop.step();
+    shop.step();
+    shop.wait(1);
+    (shop, old)
+}
+
 #[test]
 fn a_rollback_stops_the_withdrawn_pod_only_if_it_does_not_work_or_its_offline_store_has_another() {
     for (is_online, old_works, is_stopped) in [
@@ -253,17 +269,7 @@ fn a_rollback_stops_the_withdrawn_pod_only_if_it_does_not_work_or_its_offline_st
         (false, true, true),
         (false, false, false),
     ] {
-        let mut shop = Shop::installed(Strategy::Surge);
-        let mut old = shop.newest_pod(CANARY);
-        shop.release("pos:2-unready", "");
-        shop.drive(10);
-        // The controller stops nothing while the old pod is not ready.
-        old.ready = false;
-        shop.world.fleet.pods.apply(Change::Put(old.clone()));
-        shop.ask(Intent::RollBackRelease);
-        shop.step();
-        shop.step();
-        shop.wait(1);
+        let (mut shop, mut old) = withdrawing_a_surge();
         shop.set_ready(CANARY, true);
         old.worked = old_works;
         shop.world.fleet.pods.apply(Change::Put(old));
@@ -398,17 +404,7 @@ fn a_rollback_does_not_advise_emptying_a_store_that_the_release_never_reached() 
 
 #[test]
 fn a_rollback_leaves_the_withdrawn_pod_to_the_controller_while_the_old_one_seems_ready() {
-    let mut shop = Shop::installed(Strategy::Surge);
-    let mut old = shop.newest_pod(CANARY);
-    shop.release("pos:2-unready", "");
-    shop.drive(10);
-    // The controller stops nothing while the old pod is not ready.
-    old.ready = false;
-    shop.world.fleet.pods.apply(Change::Put(old.clone()));
-    shop.ask(Intent::RollBackRelease);
-    shop.step();
-    shop.step();
-    shop.wait(1);
+    let (mut shop, mut old) = withdrawing_a_surge();
     let scales = |write: &Write| matches!(write, Write::ScaleToZero { .. });
     assert!(shop.writes().iter().any(scales));
 

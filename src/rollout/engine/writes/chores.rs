@@ -64,22 +64,21 @@ impl Chores {
 
 /// A dead pod may be all that shows a crash, so it stays until the stored record knows.
 fn has_an_unstored_crash(stored: &Record, entry: &Entry) -> bool {
-    let has_crashed = |entry: &Entry| {
-        entry.has_admission(|admission| {
-            admission
-                .observations
-                .as_ref()
-                .is_some_and(|seen| seen.crash.is_some())
-        })
-    };
-    has_crashed(entry) && !stored.stores.find(&entry.name).is_some_and(has_crashed)
+    is_unstored(stored, entry, |admission| {
+        let seen = admission.observations.as_ref();
+        seen.is_some_and(|seen| seen.crash.is_some())
+    })
 }
 
 /// A store whose admission has come to nothing goes back to the adopted workload. Until that is stored, the next
 /// driver would take it again, and so restart its pod.
 fn has_an_unstored_withdrawal(stored: &Record, record: &Record) -> bool {
-    let is_withdrawn = |entry: &Entry| entry.has_admission(Admission::was_never_written);
-    let is_stored = |entry: &Entry| stored.stores.find(&entry.name).is_some_and(is_withdrawn);
     let mut entries = record.stores.iter();
-    entries.any(|entry| is_withdrawn(entry) && !is_stored(entry))
+    entries.any(|entry| is_unstored(stored, entry, Admission::was_never_written))
+}
+
+/// Whether `fact` holds of the store's admission, but not yet in the stored record.
+fn is_unstored(stored: &Record, entry: &Entry, fact: fn(&Admission) -> bool) -> bool {
+    let holds = |entry: &Entry| entry.has_admission(fact);
+    holds(entry) && !stored.stores.find(&entry.name).is_some_and(holds)
 }

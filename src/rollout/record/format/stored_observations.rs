@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fleet::objects::Fingerprint;
 use crate::rollout::record::observations::{
-    Crash, Exits, Interruption, InterruptionKind, Observations, Written,
+    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Written,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -51,8 +51,8 @@ impl From<Observations> for StoredObservations {
             boot: seen.boot,
             link: seen.link,
             pod: seen.pod,
-            readiness: seen.readiness,
-            readiness_version: seen.readiness_version,
+            readiness: seen.readiness.map(|readiness| readiness.changed),
+            readiness_version: seen.readiness.and_then(|readiness| readiness.version),
             exits: seen.exits,
             written: seen.written.map(StoredWritten),
             up_since: seen.up_since,
@@ -74,8 +74,10 @@ impl From<StoredObservations> for Observations {
             boot: stored.boot,
             link: stored.link,
             pod: stored.pod,
-            readiness: stored.readiness,
-            readiness_version: stored.readiness_version,
+            readiness: stored.readiness.map(|changed| Readiness {
+                changed,
+                version: stored.readiness_version,
+            }),
             exits: stored.exits,
             written: stored.written.map(|stored| stored.0),
             up_since: stored.up_since,
