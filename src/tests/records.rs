@@ -75,6 +75,7 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
 #[test]
 fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     const STORES: usize = 20_000;
+    const JUST_UP: usize = 2000;
     let mut world = started(50);
     demo::request(
         &mut world,
@@ -88,7 +89,7 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     let mut record = demo::record(&world).unwrap().unwrap();
     record.stores = ByStore::in_order(record.stores.iter().cycle().take(STORES).cloned().collect());
     let mut random = fastrand::Rng::with_seed(1);
-    for entry in &mut record.stores {
+    for (position, entry) in record.stores.iter_mut().enumerate() {
         let seen = entry
             .admission
             .as_mut()
@@ -103,7 +104,7 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
         }
         seen.readiness = Some(Readiness {
             changed: unique(),
-            version: None,
+            version: (position < JUST_UP).then(|| random.u64(..10_000_000_000)),
         });
         seen.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
     }

@@ -5,18 +5,16 @@
 
 use std::fmt;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Serialize;
 
 use super::judge::Judged;
-use super::observed::Observed;
+use super::observed::{LONGEST_LAG, Observed};
 use super::tampering;
 use crate::fleet::{Fleet, Pod, ReleaseNumber, Stamp, text};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{StoreId, later, names};
 
-/// A watch that lags for longer than this has made the view stale.
-const LONGEST_LAG: SignedDuration = SignedDuration::from_secs(30);
 const NAMES_SHOWN: usize = 4;
 
 /// What the cluster has that the record lacks.

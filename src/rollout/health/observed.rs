@@ -2,10 +2,15 @@
 
 use std::collections::HashMap;
 
+use jiff::SignedDuration;
+
 use super::adopted::{Adopted, AdoptedIndex};
 use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReleaseNumber, ReplicaSet, Stamp};
 use crate::rollout::record::{Admission, Record};
 use crate::rollout::spec::{Method, Site, Sites, names};
+
+/// A watch that lags for longer than this has made the view stale.
+pub(super) const LONGEST_LAG: SignedDuration = SignedDuration::from_secs(30);
 
 /// A rollout's objects, arranged so that each store's are quick to find.
 pub struct Index<'a> {

@@ -6,6 +6,7 @@ use super::case::{Case, Terms};
 use super::errors::{self, Ending, Error};
 use super::exits::{self, News};
 use super::interruptions;
+use super::observed::LONGEST_LAG;
 use super::verdict::{Health, Verdict};
 use crate::fleet::Pod;
 use crate::fleet::objects::Fingerprint;
@@ -225,19 +226,28 @@ impl Look<'_> {
             self.note_down(now);
         }
         interruptions::end(self.seen, now);
-        self.seen.up_since.get_or_insert(now);
-        // The first version is kept, or every change to the pod would rewrite the record.
-        let known = self
-            .seen
-            .readiness
-            .filter(|known| known.changed == found.changed);
-        self.seen.readiness = self.terms.must_stay_ready.then_some(known.unwrap_or(found));
+        let up_since = *self.seen.up_since.get_or_insert(now);
+        self.note_readiness(found, up_since);
         self.seen.waiting_since = None;
         self.seen.error_since = None;
         self.seen.drained = false;
         if self.crash_lapses().is_some_and(|lapses| lapses <= now) {
             self.seen.crash = None;
         }
+    }
+
+    fn note_readiness(&mut self, found: Readiness, up_since: Timestamp) {
+        // The first version is kept, or every change to the pod would rewrite the record.
+        let known = self
+            .seen
+            .readiness
+            .filter(|known| known.changed == found.changed);
+        let mut readiness = known.unwrap_or(found);
+        // The head has no room for a version of every store, and by now no live view needs it.
+        if later(up_since, LONGEST_LAG) <= self.case.now {
+            readiness.version = None;
+        }
+        self.seen.readiness = self.terms.must_stay_ready.then_some(readiness);
     }
 
     fn note_unready(&mut self) {

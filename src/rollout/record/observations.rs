@@ -43,7 +43,7 @@ pub struct Observations {
 pub struct Readiness {
     /// It stands for the last change of its readiness.
     pub changed: Fingerprint,
-    /// Its resource version. A view that has an earlier one lags.
+    /// Its resource version, while it has only just come up. A view that has an earlier one lags.
     pub version: Option<u64>,
 }
 

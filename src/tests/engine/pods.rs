@@ -391,3 +391,16 @@ fn a_store_that_was_scaled_to_zero_has_its_whole_deadline_once_it_is_scaled_up()
     shop.drive(20);
     assert_says(&shop.reason(), "not updated within 10m");
 }
+
+#[test]
+fn a_pods_version_leaves_the_record_once_no_view_can_lag_that_far() {
+    let mut shop = soaking();
+    let readiness = |shop: &Shop| {
+        let admission = shop.stored().stores[0].admission.clone().unwrap();
+        admission.observations.unwrap().readiness.unwrap()
+    };
+    assert!(readiness(&shop).version.is_some());
+    shop.wait(30);
+    shop.step();
+    assert_eq!(readiness(&shop).version, None);
+}
