@@ -10,7 +10,7 @@ use super::select::Selection;
 use super::shell::Shell;
 use super::wait::{Wait, waiter};
 use super::{advice, out};
-use crate::fleet::ReleaseNumber;
+use crate::fleet::{Fleet, ReleaseNumber};
 use crate::ops::{Committed, Error, Proposal, Session, recheck};
 use crate::rollout::intent::{Intent, Rejection, Request};
 use crate::rollout::status::next_step::Command;
@@ -47,8 +47,8 @@ impl<'a> Following<'a> {
         let Request {
             rollout, intent, ..
         } = &proposal.request;
-        let by_zone = self.stores.is_some_and(Selection::has_zones);
-        let after = if by_zone {
+        let is_a_group = self.stores.is_some_and(Selection::is_a_group);
+        let after = if is_a_group {
             Awaited::after_zones
         } else {
             Awaited::after
@@ -79,13 +79,13 @@ impl Change {
         &self,
         shell: &Shell<impl Backend>,
         following: Option<Following<'_>>,
-        intent: impl FnOnce(&Status) -> Result<Intent>,
+        intent: impl FnOnce(&Status, &Fleet) -> Result<Intent>,
     ) -> Result<()> {
         let name = &self.rollout.name;
         let session = shell.open_rollout(name).await?;
         let snapshot = session.view.ready_without_lag().await?;
         let status = &snapshot.rollout(name)?.status;
-        let intent = intent(status);
+        let intent = intent(status, &snapshot.fleet);
         if !matches!(intent, Ok(Intent::Recover)) {
             advice::stop_if_ahead(&shell.globals, &snapshot, name)?;
         }

@@ -7,7 +7,7 @@ use clap::Args;
 use crate::fleet::labels;
 use crate::port::Impersonation;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Cluster")]
 pub struct Globals {
     /// The kubeconfig file, instead of $KUBECONFIG or ~/.kube/config

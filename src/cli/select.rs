@@ -1,4 +1,4 @@
-//! `--nodes` and `--zones`.
+//! `--nodes`, `--zones` and `--where`.
 
 use std::path::Path;
 
@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::exit::usage;
+use crate::fleet::Fleet;
 use crate::input::{self, InputError, Source};
-use crate::rollout::spec::StoreId;
+use crate::rollout::spec::{Condition, StoreId, Traits};
 use crate::rollout::status::Status;
 
 #[derive(Args)]
@@ -18,6 +19,9 @@ pub struct Selection {
     /// Zones, as a comma list or @FILE
     #[arg(long, value_name = "LIST")]
     zones: Vec<String>,
+    /// Only the stores with this node label or inventory column, or with != those without. Repeat it to narrow further
+    #[arg(long = "where", value_name = "KEY=VALUE")]
+    conditions: Vec<Condition>,
 }
 
 /// A name, and the file and line that it came from.
@@ -66,11 +70,17 @@ pub fn read_list(flag: &str, values: &[String]) -> Result<Vec<Listed>> {
 
 impl Selection {
     pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty() && self.zones.is_empty()
+        !self.has_lists() && self.conditions.is_empty()
     }
 
-    pub fn has_zones(&self) -> bool {
-        !self.zones.is_empty()
+    /// Whether it has `--nodes` or `--zones`, which `--where` then narrows.
+    pub fn has_lists(&self) -> bool {
+        !self.nodes.is_empty() || !self.zones.is_empty()
+    }
+
+    /// Whether it picks stores by what they share, and not each by its name.
+    pub fn is_a_group(&self) -> bool {
+        !self.zones.is_empty() || (self.nodes.is_empty() && !self.conditions.is_empty())
     }
 
     /// The nodes, in lower case, and the zones.
@@ -82,10 +92,38 @@ impl Selection {
         Ok((nodes, read_list("--zones", &self.zones)?))
     }
 
-    /// `None` when neither flag was given.
-    pub fn resolve(&self, status: &Status) -> Result<Option<Vec<StoreId>>> {
+    /// `None` when none of the flags was given.
+    pub fn resolve(&self, status: &Status, fleet: &Fleet) -> Result<Option<Vec<StoreId>>> {
         if self.is_empty() {
             return Ok(None);
+        }
+        let mut stores = self.listed(status)?;
+        self.narrow(&mut stores, &status.record.traits(fleet), |store| store)?;
+        Ok(Some(stores))
+    }
+
+    /// Keeps the items that meet `--where`. It is an error if none does.
+    pub fn narrow<T>(
+        &self,
+        items: &mut Vec<T>,
+        traits: &Traits,
+        store_of: impl Fn(&T) -> &str,
+    ) -> Result<()> {
+        for condition in &self.conditions {
+            let refuse = |cause: String| usage(format!("--where {condition}: {cause}"));
+            traits.check_known(&condition.key).map_err(refuse)?;
+            items.retain(|item| traits.meets(store_of(item), condition));
+            if items.is_empty() {
+                return Err(refuse("it leaves no store".to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    /// With no list, it is every store.
+    fn listed(&self, status: &Status) -> Result<Vec<StoreId>> {
+        if !self.has_lists() {
+            return Ok(status.names(|_| true));
         }
         let (nodes, zones) = self.read()?;
         let mut stores = Vec::new();
@@ -103,11 +141,11 @@ impl Selection {
                     .map_err(|cause| zone.error(cause))?,
             );
         }
-        Ok(Some(stores))
+        Ok(stores)
     }
 
-    pub fn required(&self, status: &Status) -> Result<Vec<StoreId>> {
-        self.resolve(status)?
-            .ok_or_else(|| usage("say which stores, with --nodes or --zones"))
+    pub fn required(&self, status: &Status, fleet: &Fleet) -> Result<Vec<StoreId>> {
+        self.resolve(status, fleet)?
+            .ok_or_else(|| usage("say which stores, with --nodes or --zones, or with --where"))
     }
 }

@@ -150,11 +150,15 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        labels.includes(&self.match_labels)
-            && self
-                .match_expressions
-                .iter()
-                .all(|r| r.accepts(labels.get(&r.key)))
+        self.matches_by(|key| labels.get(key))
+    }
+
+    /// `value_of` stands in for the labels.
+    pub fn matches_by<'a>(&self, value_of: impl Fn(&str) -> Option<&'a str>) -> bool {
+        let mut pairs = self.match_labels.iter();
+        let mut requirements = self.match_expressions.iter();
+        pairs.all(|(key, value)| value_of(key) == Some(value))
+            && requirements.all(|r| r.accepts(value_of(&r.key)))
     }
 }
 

@@ -23,6 +23,6 @@ impl Enroll {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let inventory = read_inventory(&Source::read(&self.inventory)?)?;
         let intent = Intent::Enroll(inventory);
-        self.change.make(shell, None, |_| Ok(intent)).await
+        self.change.make(shell, None, |_, _| Ok(intent)).await
     }
 }

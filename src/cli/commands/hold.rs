@@ -7,6 +7,7 @@ use crate::cli::backend::Backend;
 use crate::cli::change::Change;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
+use crate::fleet::Fleet;
 use crate::rollout::intent::Intent;
 use crate::rollout::status::Status;
 
@@ -20,7 +21,8 @@ pub struct Hold {
 
 impl Hold {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let intent = |status: &Status| self.stores.required(status).map(Intent::Hold);
+        let intent =
+            |status: &Status, fleet: &Fleet| self.stores.required(status, fleet).map(Intent::Hold);
         self.change.make(shell, None, intent).await
     }
 }

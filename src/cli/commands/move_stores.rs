@@ -7,6 +7,7 @@ use crate::cli::backend::Backend;
 use crate::cli::change::Change;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
+use crate::fleet::Fleet;
 use crate::rollout::intent::Intent;
 use crate::rollout::spec::Stage;
 use crate::rollout::status::Status;
@@ -24,9 +25,9 @@ pub struct Move {
 
 impl Move {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let intent = |status: &Status| {
+        let intent = |status: &Status, fleet: &Fleet| {
             Ok(Intent::Move {
-                stores: self.stores.required(status)?,
+                stores: self.stores.required(status, fleet)?,
                 wave: self.wave,
             })
         };

@@ -16,6 +16,8 @@ pub struct Pause {
 
 impl Pause {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        self.change.make(shell, None, |_| Ok(Intent::Pause)).await
+        self.change
+            .make(shell, None, |_, _| Ok(Intent::Pause))
+            .await
     }
 }

@@ -19,7 +19,7 @@ use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
 use crate::rollout::engine;
-use crate::rollout::spec::names;
+use crate::rollout::spec::{Inventory, Sites, Traits, names};
 
 #[derive(Args)]
 pub struct Preview {
@@ -52,7 +52,21 @@ impl Preview {
         let mut recipe = self.placement.recipe(&shell.config)?;
         let (session, mut preview) = self.judge(shell, &mut recipe).await?;
         let snapshot = session.view.snapshot();
-        self.keep_marked(&mut preview)?;
+        self.keep_listed(&mut preview)?;
+        let rollout = self
+            .subject
+            .as_ref()
+            .and_then(|name| snapshot.rollout(name).ok());
+        let no_inventory = Inventory::default();
+        let traits = match rollout {
+            Some(rollout) => rollout.status.record.traits(&snapshot.fleet),
+            None => Traits::new(
+                &no_inventory,
+                Sites::new(&snapshot.fleet, &snapshot.namespace),
+            ),
+        };
+        self.marked
+            .narrow(&mut preview.nodes, &traits, |verdict| &verdict.name)?;
         if self.output.is_json() {
             return out::json(&preview);
         }
@@ -70,8 +84,8 @@ impl Preview {
     }
 
     /// Narrows the preview to `--nodes` and `--zones`, if either is given.
-    fn keep_marked(&self, preview: &mut Verdicts) -> Result<()> {
-        if self.marked.is_empty() {
+    fn keep_listed(&self, preview: &mut Verdicts) -> Result<()> {
+        if !self.marked.has_lists() {
             return Ok(());
         }
         let (nodes, zones) = self.marked.read()?;

@@ -10,6 +10,7 @@ use crate::cli::exit::usage;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
+use crate::fleet::Fleet;
 use crate::rollout::intent::{Intent, Rejection, Target};
 use crate::rollout::spec::Stage;
 use crate::rollout::status::Status;
@@ -17,7 +18,7 @@ use crate::rollout::status::Status;
 #[derive(Args)]
 pub struct Promote {
     /// The stage to reach, gate by gate: its ordinal, or `all`
-    #[arg(long, value_name = "STAGE", value_parser = stage, conflicts_with_all = ["nodes", "zones"])]
+    #[arg(long, value_name = "STAGE", value_parser = stage, conflicts_with_all = ["nodes", "zones", "conditions"])]
     to: Option<To>,
     #[command(flatten)]
     stores: Selection,
@@ -54,17 +55,17 @@ impl Promote {
             ));
         }
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |status: &Status| {
+        let intent = |status: &Status, fleet: &Fleet| {
             Ok(Intent::Promote {
-                target: self.target(status)?,
+                target: self.target(status, fleet)?,
                 force: self.force,
             })
         };
         self.change.make(shell, Some(following), intent).await
     }
 
-    fn target(&self, status: &Status) -> Result<Target> {
-        if let Some(stores) = self.stores.resolve(status)? {
+    fn target(&self, status: &Status, fleet: &Fleet) -> Result<Target> {
+        if let Some(stores) = self.stores.resolve(status, fleet)? {
             return Ok(Target::Stores(stores));
         }
         let stage = match self.to {

@@ -18,7 +18,10 @@ pub struct Recover {
 
 impl Recover {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
-        let recovered = self.change.make(shell, None, |_| Ok(Intent::Recover)).await;
+        let recovered = self
+            .change
+            .make(shell, None, |_, _| Ok(Intent::Recover))
+            .await;
         let Some(Error::Rejected(Rejection::Unreadable(cause))) =
             recovered.as_ref().err().and_then(|it| it.downcast_ref())
         else {

@@ -25,7 +25,7 @@ impl Resume {
         let following = Following::new(&self.wait, None);
         let intent = Intent::Resume { force: self.force };
         self.change
-            .make(shell, Some(following), |_| Ok(intent))
+            .make(shell, Some(following), |_, _| Ok(intent))
             .await
     }
 }

@@ -8,6 +8,7 @@ use crate::cli::change::{Change, Following};
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
+use crate::fleet::Fleet;
 use crate::rollout::intent::Intent;
 use crate::rollout::status::Status;
 
@@ -24,7 +25,8 @@ pub struct Retry {
 impl Retry {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |status: &Status| self.stores.resolve(status).map(Intent::Retry);
+        let intent =
+            |status: &Status, fleet: &Fleet| self.stores.resolve(status, fleet).map(Intent::Retry);
         self.change.make(shell, Some(following), intent).await
     }
 }

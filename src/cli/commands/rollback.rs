@@ -8,6 +8,7 @@ use crate::cli::change::{Change, Following};
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
 use crate::cli::wait::Wait;
+use crate::fleet::Fleet;
 use crate::rollout::intent::Intent;
 use crate::rollout::status::Status;
 
@@ -24,7 +25,7 @@ pub struct Rollback {
 impl Rollback {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let following = Following::new(&self.wait, Some(&self.stores));
-        let intent = |status: &Status| match self.stores.resolve(status)? {
+        let intent = |status: &Status, fleet: &Fleet| match self.stores.resolve(status, fleet)? {
             Some(stores) => Ok(Intent::RollBack(stores)),
             None => Ok(Intent::RollBackRelease),
         };

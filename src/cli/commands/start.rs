@@ -58,7 +58,8 @@ pub struct Start {
     output: Output,
     #[command(flatten)]
     settings: SettingsFlags,
-    /// Name a wave's stores: K=NODE,NODE or K=@FILE or K=zone:ZONE or K=label:SELECTOR or K=state:failing
+    /// Name a wave's stores: K=NODE,NODE or K=@FILE or K=zone:ZONE or K=label:SELECTOR or K=data:COLUMN=VALUE
+    /// or K=state:failing
     #[arg(long, value_name = "K=STORES", help_heading = SETTINGS_HEADING)]
     wave: Vec<String>,
     /// Promote the first stage at this time: 02:00, 2027-03-01T02:00, or one with an offset. Not kept

@@ -3,6 +3,7 @@
 use super::edit::Edit;
 use super::effect::{Effect, NAMES_SHOWN, naming};
 use super::rejection::Rejection;
+use crate::rollout::record::Record;
 use crate::rollout::spec::{Stage, StoreId};
 
 pub fn move_stores(edit: &mut Edit, names: &[StoreId], wave: Stage) -> Result<Effect, Rejection> {
@@ -39,5 +40,18 @@ pub fn move_stores(edit: &mut Edit, names: &[StoreId], wave: Stage) -> Result<Ef
             "that would leave wave {emptied} empty; move another store into it first"
         )));
     }
-    Ok(Effect::on("Move", &stores, &format!(" to wave {wave}")))
+    let mut effect = Effect::on("Move", &stores, &format!(" to wave {wave}"));
+    effect.notes.push(format!(
+        "the stages will have {} stores; now they have {}",
+        stage_sizes(&edit.next),
+        stage_sizes(record)
+    ));
+    Ok(effect)
+}
+
+/// Such as `1, 10, 100, 1000`.
+fn stage_sizes(record: &Record) -> String {
+    let size = |stage| record.stores_up_to(stage).to_string();
+    let sizes: Vec<String> = record.stages().map(size).collect();
+    sizes.join(", ")
 }

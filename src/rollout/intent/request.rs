@@ -52,6 +52,16 @@ pub enum Intent {
     Recover,
 }
 
+impl Intent {
+    /// Whether it passes a safeguard, which takes a reason for the record.
+    pub fn needs_reason(&self) -> bool {
+        match self {
+            Self::Promote { force, .. } | Self::Resume { force } => *force,
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Target {
     Stage(Stage),

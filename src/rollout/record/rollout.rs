@@ -15,7 +15,7 @@ use super::release::Release;
 use super::stage::{Checked, Goal, Soak};
 use super::storage::Storage;
 use crate::fleet::{Fleet, ReleaseNumber};
-use crate::rollout::spec::{MinUptime, Period, Policy, Settings, Sites, Stage, names};
+use crate::rollout::spec::{MinUptime, Period, Policy, Settings, Sites, Stage, Traits, names};
 
 const DEFAULT_UPTIME: Period = Period::seconds(30);
 const EARLIER_RELEASES_KEPT: usize = 10;
@@ -87,6 +87,12 @@ impl Record {
 
     pub fn sites<'a>(&self, fleet: &'a Fleet) -> Sites<'a> {
         Sites::new(fleet, &self.namespace)
+    }
+
+    /// The stores' labels, and their columns in the release that is in force.
+    pub fn traits<'a>(&'a self, fleet: &'a Fleet) -> Traits<'a> {
+        let release = self.release_in_force().unwrap_or(&self.release);
+        Traits::new(&release.spec.inventory, self.sites(fleet))
     }
 
     pub fn is_ejecting(&self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! The tables themselves are in `settings.rs` and `policy.rs`.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::str::FromStr;
 
 /// The word that clears a setting.
@@ -18,6 +18,23 @@ pub struct Flag<P> {
     pub shape: Shape,
     /// Reads one value into a patch, or says why it is bad.
     pub read: fn(&mut P, &str) -> Result<(), String>,
+}
+
+/// What one setting is set to, as its flag takes it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SettingValue {
+    pub flag: &'static str,
+    /// There are none for a setting that is off.
+    pub words: Vec<String>,
+}
+
+impl Display for SettingValue {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.words.is_empty() {
+            return f.write_str(OFF);
+        }
+        f.write_str(&self.words.join(", "))
+    }
 }
 
 /// How a flag takes its values.
@@ -71,6 +88,8 @@ pub trait Setting {
 
     fn note(change: &mut Self::Change, given: Self::Given);
     fn changed_by(self, change: Self::Change) -> Self;
+    /// The values that its flag would be given to set it to this.
+    fn words(&self) -> Vec<String>;
 }
 
 /// A type of setting that always has exactly one value.
@@ -78,7 +97,7 @@ pub trait Single {}
 
 impl Single for bool {}
 
-impl<T: Single> Setting for T {
+impl<T: Single + Display> Setting for T {
     type Given = T;
     type Change = Option<T>;
 
@@ -89,9 +108,18 @@ impl<T: Single> Setting for T {
     fn changed_by(self, change: Option<T>) -> T {
         change.unwrap_or(self)
     }
+
+    fn words(&self) -> Vec<String> {
+        let word = self.to_string();
+        if word.is_empty() {
+            Vec::new()
+        } else {
+            vec![word]
+        }
+    }
 }
 
-impl<T> Setting for Option<T> {
+impl<T: Display> Setting for Option<T> {
     type Given = Off<T>;
     type Change = Option<Off<T>>;
 
@@ -105,10 +133,14 @@ impl<T> Setting for Option<T> {
             None => self,
         }
     }
+
+    fn words(&self) -> Vec<String> {
+        self.iter().map(T::to_string).collect()
+    }
 }
 
 /// The values that are given replace the whole list.
-impl<T> Setting for Vec<T> {
+impl<T: Display> Setting for Vec<T> {
     type Given = Off<T>;
     type Change = Vec<Off<T>>;
 
@@ -121,6 +153,10 @@ impl<T> Setting for Vec<T> {
             return self;
         }
         change.into_iter().filter_map(|Off(value)| value).collect()
+    }
+
+    fn words(&self) -> Vec<String> {
+        self.iter().map(T::to_string).collect()
     }
 }
 
@@ -175,6 +211,12 @@ macro_rules! settings_table {
                 let rows = [$($(($feature, self.$field != default.$field),)?)*];
                 let used = rows.into_iter().filter(|(_, is_used)| *is_used);
                 used.map(|(feature, _)| feature).collect()
+            }
+
+            /// Every setting, in the order of the table.
+            pub fn values(&self) -> Vec<SettingValue> {
+                let own = [$(SettingValue { flag: $flag, words: self.$field.words() },)*];
+                own.into_iter()$(.chain(self.$part.values()))?.collect()
             }
         }
 

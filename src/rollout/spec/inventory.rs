@@ -11,6 +11,13 @@ pub struct Inventory {
 }
 
 impl Inventory {
+    /// The column of this name, in whichever case it is typed.
+    pub fn column(&self, name: &str) -> Option<&str> {
+        let name = name.trim().to_lowercase();
+        let found = self.columns.iter().find(|column| **column == name);
+        found.map(String::as_str)
+    }
+
     /// An empty cell is a missing value.
     pub fn cell(&self, store: &str, column: &str) -> Option<&str> {
         let position = self.columns.iter().position(|known| known == column)?;

@@ -4,10 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ids::Stage;
+use super::traits::Condition;
 use crate::fleet::Selector;
 
-const USAGE: &str =
-    "expected K=NODE,NODE or K=zone:ZONE or K=label:SELECTOR or K=state:failing, with K from 1";
+const USAGE: &str = "expected K=NODE,NODE or K=zone:ZONE or K=label:SELECTOR or K=data:COLUMN=VALUE or \
+    K=state:failing, with K from 1";
 
 /// `--wave K=…`
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +21,9 @@ pub struct NamedWave {
 pub enum Members {
     Stores(Vec<String>),
     Zones(Vec<String>),
+    /// Its keys are of labels or of columns.
     Label(Selector),
+    Data(Condition),
     Failing,
 }
 
@@ -35,6 +38,7 @@ impl FromStr for NamedWave {
             Some(("label", selector)) if !selector.trim().is_empty() => {
                 Members::Label(selector.parse()?)
             }
+            Some(("data", condition)) => Members::Data(condition.parse()?),
             Some(("state", "failing")) => Members::Failing,
             Some(_) => return Err(USAGE.to_owned()),
         };
@@ -64,6 +68,7 @@ impl fmt::Display for NamedWave {
             Members::Stores(names) => write!(f, "{}={}", self.wave, names.join(",")),
             Members::Zones(zones) => write!(f, "{}=zone:{}", self.wave, zones.join(",")),
             Members::Label(selector) => write!(f, "{}=label:{selector}", self.wave),
+            Members::Data(condition) => write!(f, "{}=data:{condition}", self.wave),
             Members::Failing => write!(f, "{}=state:failing", self.wave),
         }
     }

@@ -4,7 +4,7 @@ use jiff::tz::TimeZone;
 
 use super::calendar::{self, Freeze, Window};
 use super::choices::{MinUptime, OnFailure, PrePull};
-use super::flags::{Flag, Setting, Shape, parse, settings_table};
+use super::flags::{Flag, Setting, SettingValue, Shape, parse, settings_table};
 use super::ids::Stage;
 use super::period::Period;
 use super::placeholder::{self, Piece};

@@ -3,7 +3,9 @@
 use std::ops::Not;
 
 use super::choices::Strategy;
-use super::flags::{Flag, OFF, Off, Setting, Shape, Single, parse, settings_table, switch};
+use super::flags::{
+    Flag, OFF, Off, Setting, SettingValue, Shape, Single, parse, settings_table, switch,
+};
 use super::period::Period;
 use super::policy::{Policy, PolicyPatch};
 use super::share::{Share, Slots, Stages};
@@ -29,9 +31,9 @@ settings_table! {
         stages: Stages = Stages::default(),
             flag("stages", "LIST", Shape::Once, parse);
 
-        /// Have every value of this node label appear in the waves as early as it can
+        /// Have every value of this node label or inventory column appear in the waves as early as it can
         cover: Vec<String> = Vec::new(),
-            flag("cover", "LABEL", Shape::Repeated, label_key);
+            flag("cover", "KEY", Shape::Repeated, trait_key);
 
         /// auto, surge or kill-first [default: auto]
         strategy: Strategy = Strategy::Auto,
@@ -71,6 +73,14 @@ pub fn label_key(text: &str) -> Result<Off<String>, String> {
         return Err(format!("`{text}` is not a label key"));
     }
     Ok(Off(Some(text.to_owned())))
+}
+
+/// A label's key or a column's name, which may be any text.
+fn trait_key(text: &str) -> Result<Off<String>, String> {
+    match text.trim() {
+        "" | OFF => Ok(Off(None)),
+        key => Ok(Off(Some(key.to_owned()))),
+    }
 }
 
 /// A selector of nodes. `off` selects them all again.

@@ -1,12 +1,11 @@
 //! A store, as far as its wave goes.
 
-use crate::fleet::{Labels, labels};
-use crate::rollout::spec::{Site, Spec, Stage};
+use crate::fleet::labels;
+use crate::rollout::spec::{Site, Spec, Stage, Traits};
 
 pub struct Candidate<'a> {
     pub name: &'a str,
-    pub labels: &'a Labels,
-    /// Its zone, its architecture and its value of each label to cover.
+    /// Its zone, its architecture and its value of each label or column to cover.
     pub traits: Vec<&'a str>,
     /// Whether it could prove anything now: it is online, and neither blocked nor held.
     pub fit: bool,
@@ -19,13 +18,12 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     /// It is not fit until the caller says so.
-    pub fn new(spec: &Spec, site: &Site<'a>) -> Self {
-        let value = |key: &str| site.labels().get(key).unwrap_or_default();
+    pub fn new(spec: &Spec, site: &Site<'a>, known: &Traits<'a>) -> Self {
+        let value = |key: &str| known.value(site.store(), key).unwrap_or_default();
         let mut traits = vec![spec.zone(site), value(labels::ARCH)];
         traits.extend(spec.settings.cover.iter().map(|key| value(key)));
         Self {
             name: site.store(),
-            labels: site.labels(),
             traits,
             fit: false,
             failing: false,

@@ -155,8 +155,9 @@ fn without_gaps(waves: &[Stage], short: &ShortWaves) -> Assignment {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fleet::Labels;
+    use crate::fleet::Fleet;
     use crate::rollout::engine::waves::named::resolve;
+    use crate::rollout::spec::{Inventory, Sites, Traits};
 
     const ZONES: [&str; 5] = ["central", "east", "north", "south", "west"];
 
@@ -171,14 +172,14 @@ mod tests {
         fit: fn(usize) -> bool,
     ) -> Result<Vec<usize>, String> {
         let names: Vec<_> = (0..count).map(|n| format!("s{n}")).collect();
-        let labels = Labels::default();
+        let (fleet, inventory) = (Fleet::default(), Inventory::default());
+        let known = Traits::new(&inventory, Sites::new(&fleet, "retail"));
         let traits = |n: usize| vec![ZONES[n % 5], if is_arm(n) { "arm64" } else { "amd64" }];
         let candidates: Vec<_> = names
             .iter()
             .enumerate()
             .map(|(n, name)| Candidate {
                 name,
-                labels: &labels,
                 traits: traits(n),
                 fit: fit(n),
                 failing: n == 3,
@@ -190,8 +191,12 @@ mod tests {
             named.iter().map(|flag| flag.parse().unwrap()).collect(),
             stages.parse().unwrap(),
         );
-        assign(&candidates, resolve(&named, &candidates, &stages)?, &stages)
-            .map(|assignment| assignment.waves.iter().map(|wave| wave.0).collect())
+        assign(
+            &candidates,
+            resolve(&named, &candidates, &stages, &known)?,
+            &stages,
+        )
+        .map(|assignment| assignment.waves.iter().map(|wave| wave.0).collect())
     }
 
     fn sizes(waves: &[usize]) -> Vec<usize> {

@@ -1,6 +1,7 @@
 //! Filling the waves that were left short, as stores become fit for them.
 
 use std::iter;
+use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::draw::missing_stages;
@@ -9,7 +10,7 @@ use crate::fleet::{Fleet, text};
 use crate::rollout::engine::fit::Fitter;
 use crate::rollout::health::Index;
 use crate::rollout::record::{Course, Entry, Record, ShortWaves};
-use crate::rollout::spec::Stage;
+use crate::rollout::spec::{Stage, Traits};
 
 /// Moves fit stores into the short waves, and no stage grows past its size by that.
 pub fn fill_short_waves(record: &mut Record, fleet: &Fleet) {
@@ -98,7 +99,9 @@ fn empty_places(record: &Record) -> Vec<Stage> {
 
 fn draw_fit_stores(record: &mut Record, fleet: &Fleet) {
     let draw_from = record.release.short_waves.draw_from;
-    let candidates = candidates(record, fleet);
+    let inventory = Arc::clone(&record.release.spec.inventory);
+    let traits = Traits::new(&inventory, record.sites(fleet));
+    let candidates = candidates(record, &traits, fleet);
     let mut sampler = Sampler::new(&candidates, |_| false);
     for (index, candidate) in candidates.iter().enumerate() {
         if record
@@ -129,7 +132,7 @@ fn draw_fit_stores(record: &mut Record, fleet: &Fleet) {
 }
 
 /// The stores that are not gone. Only those that may be drawn are fit.
-fn candidates<'a>(record: &Record, fleet: &'a Fleet) -> Vec<Candidate<'a>> {
+fn candidates<'a>(record: &Record, traits: &Traits<'a>, fleet: &'a Fleet) -> Vec<Candidate<'a>> {
     let spec = &record.release.spec;
     let index = Index::new(record, fleet);
     let fitter = Fitter::new(fleet);
@@ -138,7 +141,7 @@ fn candidates<'a>(record: &Record, fleet: &'a Fleet) -> Vec<Candidate<'a>> {
         let Some(site) = index.sites.of(&entry.name) else {
             continue;
         };
-        let mut candidate = Candidate::new(spec, &site);
+        let mut candidate = Candidate::new(spec, &site, traits);
         if may_be_drawn(record, entry, fleet) && site.is_online() && spec.covers(&site) {
             let fit = fitter.fit(spec, &site, &index.observe(&entry.name));
             candidate.fit = fit.obstacle().is_none();

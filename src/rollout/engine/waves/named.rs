@@ -2,20 +2,21 @@
 
 use super::candidate::Candidate;
 use crate::fleet::text;
-use crate::rollout::spec::{Members, NamedWave, Stage, Stages};
+use crate::rollout::spec::{Members, NamedWave, Stage, Stages, Traits};
 
-/// For each candidate, the wave that an operator named for it. A name beats a zone, a label or a state; between
+/// For each candidate, the wave that an operator named for it. A name beats a zone, a trait or a state; between
 /// two of those the earlier wave wins.
 pub fn resolve(
     named: &[NamedWave],
     candidates: &[Candidate],
     stages: &Stages,
+    traits: &Traits,
 ) -> Result<Vec<Option<Stage>>, String> {
     let mut waves = vec![None; candidates.len()];
     let mut named: Vec<_> = named.iter().collect();
     named.sort_by_key(|flag| (!is_by_name(flag), flag.wave));
     for flag in named {
-        if let Err(cause) = place(flag, candidates, stages, &mut waves) {
+        if let Err(cause) = place(flag, candidates, stages, traits, &mut waves) {
             return Err(format!(
                 "--wave {}: {cause}",
                 text::shorten(&flag.to_string(), 60)
@@ -29,6 +30,7 @@ fn place(
     flag: &NamedWave,
     candidates: &[Candidate],
     stages: &Stages,
+    traits: &Traits,
     waves: &mut [Option<Stage>],
 ) -> Result<(), String> {
     let count = stages.sizes().len();
@@ -49,10 +51,11 @@ fn place(
             zones,
             candidates.iter().map(Candidate::zone).collect(),
         )?,
+        Members::Data(condition) => traits.check_known(&condition.on_a_column().key)?,
         Members::Label(_) | Members::Failing => {}
     }
     for (candidate, wave) in candidates.iter().zip(&mut *waves) {
-        if !is_member(candidate, &flag.members) {
+        if !is_member(candidate, &flag.members, traits) {
             continue;
         }
         let first = *wave.get_or_insert(flag.wave);
@@ -80,11 +83,12 @@ fn is_by_name(flag: &NamedWave) -> bool {
     matches!(flag.members, Members::Stores(_))
 }
 
-fn is_member(candidate: &Candidate, members: &Members) -> bool {
+fn is_member(candidate: &Candidate, members: &Members, traits: &Traits) -> bool {
     match members {
         Members::Stores(names) => names.iter().any(|name| name == candidate.name),
         Members::Zones(zones) => zones.iter().any(|zone| zone == candidate.zone()),
-        Members::Label(selector) => selector.matches(candidate.labels),
+        Members::Label(selector) => traits.matches(candidate.name, selector),
+        Members::Data(condition) => traits.meets(candidate.name, &condition.on_a_column()),
         Members::Failing => candidate.failing,
     }
 }

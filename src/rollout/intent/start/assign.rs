@@ -1,6 +1,7 @@
 //! Giving a new release its waves.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::fleet::{Fleet, text};
 use crate::rollout::engine::waves::{self, Candidate};
@@ -9,7 +10,7 @@ use crate::rollout::health::Index;
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::Start;
 use crate::rollout::record::Record;
-use crate::rollout::spec::{NamedWave, Settings, Site, Stage};
+use crate::rollout::spec::{NamedWave, Settings, Site, Stage, Traits};
 
 /// The stores that the release cannot go onto, each with the cause unless every view can see that for itself.
 type Obstacles<'a> = HashMap<&'a str, Option<String>>;
@@ -22,7 +23,12 @@ pub fn assign_waves(
     fleet: &Fleet,
     start: &Start,
 ) -> Result<(), Rejection> {
-    check_labels(record.settings(), sites)?;
+    let inventory = Arc::clone(&record.release.spec.inventory);
+    let traits = Traits::new(&inventory, record.sites(fleet));
+    check_zone_label(record.settings(), sites)?;
+    for key in &record.settings().cover {
+        traits.check_known(key).map_err(Rejection::Invalid)?;
+    }
     let obstacles = find_obstacles(record, sites, fleet);
     let last = before
         .filter(|_| !start.fresh_waves)
@@ -33,7 +39,7 @@ pub fn assign_waves(
         let state = before
             .and_then(|before| before.store(store))
             .map(|store| store.state);
-        let mut candidate = Candidate::new(&record.release.spec, site);
+        let mut candidate = Candidate::new(&record.release.spec, site, &traits);
         candidate.fit =
             site.is_online() && state != Some(State::Held) && !obstacles.contains_key(store);
         candidate.failing = state == Some(State::Failing);
@@ -42,7 +48,8 @@ pub fn assign_waves(
     }
 
     let stages = &record.settings().stages;
-    let named = waves::resolve(&start.waves, &candidates, stages).map_err(Rejection::Invalid)?;
+    let named =
+        waves::resolve(&start.waves, &candidates, stages, &traits).map_err(Rejection::Invalid)?;
     let kept = last.filter(|last| {
         are_drawn_alike(last.settings(), record.settings())
             && names_agree(&candidates, &named, last.last_stage, &start.waves)
@@ -106,14 +113,9 @@ fn find_obstacles<'a>(record: &Record, sites: &[Site<'a>], fleet: &Fleet) -> Obs
     obstacles
 }
 
-fn check_labels(settings: &Settings, sites: &[Site]) -> Result<(), Rejection> {
+fn check_zone_label(settings: &Settings, sites: &[Site]) -> Result<(), Rejection> {
     let is_unknown = |key: &&String| sites.iter().all(|site| site.labels().get(key).is_none());
-    let Some(unknown) = settings
-        .cover
-        .iter()
-        .chain(&settings.zone_label)
-        .find(is_unknown)
-    else {
+    let Some(unknown) = settings.zone_label.as_ref().filter(is_unknown) else {
         return Ok(());
     };
     let known = sites
