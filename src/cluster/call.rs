@@ -13,6 +13,9 @@ use crate::fleet::write::Notice;
 use crate::fleet::{Blob, Lease, Write, labels};
 use crate::port::Right;
 
+const JSON: &str = "application/json";
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
     ForReal,
@@ -26,6 +29,8 @@ pub struct Call {
     namespace: Option<String>,
     path: String,
     body: Value,
+    /// The form of answer that it asks for.
+    accept: &'static str,
 }
 
 impl Call {
@@ -47,6 +52,7 @@ impl Call {
             resource: resource.plural,
             namespace: namespace.map(str::to_owned),
             body,
+            accept: JSON,
         }
     }
 
@@ -72,6 +78,18 @@ impl Call {
         }
     }
 
+    /// Lists only the metadata of the objects with these labels, in every namespace.
+    pub fn metadata_everywhere(resource: &'static Resource, labels: &str) -> Self {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .append_pair("labelSelector", labels)
+            .finish();
+        Self {
+            path: format!("{}?{query}", resource.path(None)),
+            accept: METADATA_LIST,
+            ..Self::new(Method::GET, resource, None, "", Value::Null)
+        }
+    }
+
     pub fn who_am_i() -> Self {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
         Self::new(Method::POST, &resource::SELF_REVIEWS, None, "", review)
@@ -84,6 +102,7 @@ impl Call {
             namespace: None,
             path: "/version".to_owned(),
             body: Value::Null,
+            accept: JSON,
         }
     }
 
@@ -184,7 +203,7 @@ impl Call {
         let media = if self.method == Method::PATCH {
             "application/merge-patch+json"
         } else {
-            "application/json"
+            JSON
         };
         let body = if self.body.is_null() {
             Body::empty()
@@ -195,6 +214,7 @@ impl Call {
             .method(&self.method)
             .uri(&self.path)
             .header(http::header::CONTENT_TYPE, media)
+            .header(http::header::ACCEPT, self.accept)
             .body(body)
     }
 
@@ -208,8 +228,7 @@ impl Call {
     }
 
     fn verb(&self) -> &'static str {
-        let is_collection =
-            self.path.ends_with(self.resource) || self.path.contains("?fieldSelector=");
+        let is_collection = self.path.ends_with(self.resource) || self.path.contains("Selector=");
         match self.method {
             Method::POST => "create",
             Method::PUT => "update",

@@ -1,12 +1,17 @@
-//! Single looks: a node's conditions, an object's Events, the names of the namespaces.
+//! Single looks: a node's conditions, an object and its Events, the names of the namespaces.
+
+use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::{Event, Namespace, Node};
+use kube::core::PartialObjectMeta;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::call::Call;
 use super::handle::Cluster;
 use super::resource;
+use crate::fleet::labels;
 use crate::port::PortError;
 use crate::port::inspect::{About, ClusterEvent, Condition};
 
@@ -76,6 +81,40 @@ impl Cluster {
             }
         };
         Ok(events.into_iter().map(convert).collect())
+    }
+
+    /// This too is a list of one, since the roles give no right to get a pod or a node.
+    pub(super) async fn read_object(&self, about: &About) -> Result<Option<Value>, PortError> {
+        let namespace = Some(self.place.namespace.as_str());
+        let (resource, namespace) = match about.kind {
+            "Deployment" => (&resource::DEPLOYMENTS, namespace),
+            "DaemonSet" => (&resource::DAEMON_SETS, namespace),
+            "Pod" => (&resource::PODS, namespace),
+            "Node" => (&resource::NODES, None),
+            other => return Err(PortError::Failed(format!("a {other} cannot be read"))),
+        };
+        let fields = format!("metadata.name={}", about.name);
+        let found: Vec<serde_json::Map<String, Value>> = self
+            .items(Call::select(resource, namespace, &fields))
+            .await?;
+        Ok(found.into_iter().next().map(|mut object| {
+            // The items of a list come without these two fields.
+            object.insert("apiVersion".to_owned(), resource.api_version().into());
+            object.insert("kind".to_owned(), about.kind.into());
+            Value::Object(object)
+        }))
+    }
+
+    pub(super) async fn read_namespaces_with_rollouts(&self) -> Result<Vec<String>, PortError> {
+        let heads = format!("{}=head", labels::RECORD);
+        let all: Vec<PartialObjectMeta> = self
+            .items(Call::metadata_everywhere(&resource::CONFIG_MAPS, &heads))
+            .await?;
+        let namespaces: BTreeSet<_> = all
+            .into_iter()
+            .filter_map(|head| head.metadata.namespace)
+            .collect();
+        Ok(namespaces.into_iter().collect())
     }
 
     pub(super) async fn read_namespaces(&self) -> Result<Vec<String>, PortError> {

@@ -116,8 +116,16 @@ impl Inspector for Cluster {
         self.read_events(about).await
     }
 
+    async fn object(&self, about: &About) -> Result<Option<serde_json::Value>, PortError> {
+        self.read_object(about).await
+    }
+
     async fn namespaces(&self) -> Result<Vec<String>, PortError> {
         self.read_namespaces().await
+    }
+
+    async fn namespaces_with_rollouts(&self) -> Result<Vec<String>, PortError> {
+        self.read_namespaces_with_rollouts().await
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::commands::Commands;
 use super::console::{Console, Warning};
 use super::contexts::Contexts;
 use super::defaults::Defaults;
@@ -17,6 +18,7 @@ use crate::rollout::spec::Settings;
 pub struct Config {
     pub console: Console,
     pub keys: Keymap,
+    pub commands: Commands,
     pub notify: notify::Notify,
     pub prometheus: prometheus::Servers,
     pub(super) defaults: Defaults,
@@ -37,9 +39,11 @@ impl Config {
     }
 
     pub fn parse(source: &Source) -> Result<Self, InputError> {
-        let config: Self =
+        let mut config: Self =
             toml::from_str(&source.text).map_err(|error| explain::explain(source, &error))?;
-        match config.keys.clash() {
+        config.keys.give_way(config.commands.keys());
+        let clash = config.keys.clash();
+        match clash.or_else(|| config.commands.clash(&config.keys)) {
             Some(clash) => Err(explain::at(source, clash.offset, &clash.cause)),
             None => Ok(config),
         }

@@ -1,5 +1,6 @@
 //! The optional config file. Its keys are promised to users; `config.example.toml` lists them all.
 
+pub mod commands;
 pub mod console;
 mod contexts;
 mod defaults;

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use futures::future::{join, join_all};
 
+use crate::fleet::text;
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Inspector, PortError};
 
-const EVENTS_KEPT: usize = 20;
+const EVENTS_KEPT: usize = 200;
 
 pub struct Inspection {
     pub conditions: Result<Vec<Condition>, PortError>,
@@ -19,10 +20,7 @@ pub struct Inspection {
 
 /// A node's conditions, and the Events of the node and of these objects.
 pub async fn inspect(inspector: &dyn Inspector, node: &str, mut objects: Vec<About>) -> Inspection {
-    objects.push(About {
-        kind: "Node",
-        name: node.to_owned(),
-    });
+    objects.push(About::new("Node", node));
     let asked = join_all(objects.iter().map(|about| inspector.events(about)));
     let (conditions, answers) = join(inspector.conditions(node), asked).await;
     let mut events = Vec::new();
@@ -41,4 +39,15 @@ pub async fn inspect(inspector: &dyn Inspector, node: &str, mut objects: Vec<Abo
         events,
         gaps,
     }
+}
+
+/// An object as `kubectl get -o yaml` shows it, or `None` if it is gone.
+pub async fn yaml(inspector: &dyn Inspector, about: &About) -> Result<Option<String>, PortError> {
+    let Some(mut object) = inspector.object(about).await? else {
+        return Ok(None);
+    };
+    if let Some(metadata) = object["metadata"].as_object_mut() {
+        metadata.remove("managedFields");
+    }
+    Ok(Some(text::yaml(&object)))
 }

@@ -9,7 +9,7 @@ use crate::fleet::{Pod, text};
 use crate::port::{Inspector, LogRequest, PortError};
 
 /// One container of one pod.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Source {
     pub pod: String,
     pub container: String,

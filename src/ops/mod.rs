@@ -26,6 +26,7 @@ mod record_store;
 mod remarks;
 pub mod removal;
 pub mod remove;
+pub mod report;
 mod session;
 mod snapshot;
 pub mod start;

@@ -3,6 +3,7 @@
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::error::PortError;
 
@@ -27,12 +28,21 @@ impl Condition {
     }
 }
 
-/// The object that an Event is about.
+/// An object of the namespace, or a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
     /// As the API spells it.
     pub kind: &'static str,
     pub name: String,
+}
+
+impl About {
+    pub fn new(kind: &'static str, name: &str) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+        }
+    }
 }
 
 /// A Kubernetes Event.
@@ -65,5 +75,11 @@ pub trait Inspector: Send + Sync {
 
     async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError>;
 
+    /// The whole object, unless it is gone. It is a Deployment, a DaemonSet, a Pod or a Node.
+    async fn object(&self, about: &About) -> Result<Option<Value>, PortError>;
+
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;
+
+    /// The namespaces that hold a rollout, in order.
+    async fn namespaces_with_rollouts(&self) -> Result<Vec<String>, PortError>;
 }

@@ -1,6 +1,7 @@
 //! The conditions, Events and logs that a kubelet would report, worked out from the simulated state.
 
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use crate::fleet::{Fleet, Node, Pod};
 use crate::port::inspect::{About, ClusterEvent, Condition};
@@ -80,6 +81,37 @@ fn event(about: &About, at: Timestamp, reason: &str, message: String) -> Cluster
         message,
         count: 1,
     }
+}
+
+/// The simulator keeps only a part of each object, and so shows only that.
+pub fn object(fleet: &Fleet, about: &About) -> Option<Value> {
+    let name = &about.name;
+    let (labels, spec) = match about.kind {
+        "Node" => {
+            let node = fleet.nodes.get(name)?;
+            (&node.labels, json!({"unschedulable": node.cordoned}))
+        }
+        "Deployment" => {
+            let deployment = fleet.deployments.get(name)?;
+            (
+                &deployment.meta.labels,
+                json!({"replicas": deployment.replicas}),
+            )
+        }
+        "Pod" => {
+            let pod = find_pod(fleet, name)?;
+            let containers = pod.containers.iter();
+            let containers: Vec<_> = containers
+                .map(|container| json!({"name": container.name, "image": container.image}))
+                .collect();
+            (
+                &pod.meta.labels,
+                json!({"nodeName": pod.node, "containers": containers}),
+            )
+        }
+        _ => return None,
+    };
+    Some(json!({"kind": about.kind, "metadata": {"name": name, "labels": labels}, "spec": spec}))
 }
 
 /// It is `None` for a pod that has not started.

@@ -173,8 +173,19 @@ impl Inspector for Sim {
         Ok(self.step(|state| inspect::events(&state.world.fleet, about)))
     }
 
+    async fn object(&self, about: &About) -> Result<Option<serde_json::Value>, PortError> {
+        Ok(self.step(|state| inspect::object(&state.world.fleet, about)))
+    }
+
     async fn namespaces(&self) -> Result<Vec<String>, PortError> {
         Ok(vec![self.place.namespace.clone()])
+    }
+
+    async fn namespaces_with_rollouts(&self) -> Result<Vec<String>, PortError> {
+        let has_one = self.step(|state| state.world.fleet.records.iter().next().is_some());
+        Ok(Vec::from_iter(
+            has_one.then(|| self.place.namespace.clone()),
+        ))
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn new(size: Size, shows_affinity: bool) -> Self {
+    pub fn new(size: Size) -> Self {
         let screen = Rect::from((Position::ORIGIN, size));
         let row_from_height = |least: u16| u16::from(screen.height >= least);
         let mut rest = screen.inner(Margin::new(u16::from(screen.width > 2), 0));
@@ -58,8 +58,7 @@ impl Areas {
         }
 
         let summary = cut_bottom(&mut rest, row_from_height(6) + row_from_height(12));
-        let has_affinity = shows_affinity && !has_side && screen.height >= 22;
-        let affinity = cut_bottom(&mut rest, if has_affinity { AFFINITY_ROWS } else { 0 });
+        let affinity = cut_bottom(&mut rest, 0);
         Self {
             header,
             stages,
@@ -72,6 +71,20 @@ impl Areas {
             legend,
             footer,
         }
+    }
+
+    /// Gives the affinity a panel or else a line, but only from the rows that the fleet can spare.
+    pub fn make_room_for_affinity(&mut self, fleet_rows: usize) {
+        if !self.side.is_empty() {
+            return;
+        }
+        let spare = usize::from(self.grid.height).saturating_sub(fleet_rows);
+        let rows = if spare >= AFFINITY_ROWS.into() {
+            AFFINITY_ROWS
+        } else {
+            u16::from(spare > 0)
+        };
+        self.affinity = cut_bottom(&mut self.grid, rows);
     }
 
     /// What a page or a dialog covers. The lines above it stay, as they say which cluster this is and how it is.

@@ -6,16 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
-use crossterm::event::Event;
 use ratatui::layout::Size;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep_until};
 
-use super::app::{App, Command};
-use super::fetch::{Contexts, Fetched};
+use super::app::{App, Command, Mode};
+use super::fetch::Fetched;
 use super::focus::Focus;
+use super::host::Host;
 use super::jobs::{Jobs, Reply};
-use super::terminal::{self, Signal, Signals, Stop, Terminal, Throttle};
+use super::program::Program;
+use super::terminal::{self, Keyboard, Loan, Outcome, Signal, Signals, Stop, Terminal, Throttle};
 use super::theme::Colour;
 use super::tour::Tour;
 use super::view;
@@ -36,23 +37,27 @@ enum Redraw {
     Now,
 }
 
-/// Without `contexts`, as in the demo, there is no other context to go to.
 pub async fn run(
     session: Session,
     config: Config,
     focus: Option<Focus>,
     tour: Option<Tour>,
-    contexts: Option<Contexts>,
+    host: Host,
 ) -> Result<()> {
     let theme = terminal::detect(config.console);
     let watches_everything = focus.is_none();
     let place = session.place().clone();
-    let mut app = App::new(place, config, theme, session.view.snapshot(), focus, tour);
-    let mut jobs = Jobs::new(session, watches_everything, None);
-    if let Some(contexts) = contexts {
-        app.contexts = contexts.contexts;
-        jobs.connect = Some(contexts.connect);
-    }
+    let connect = host.connect.clone();
+    let app = App::new(
+        place,
+        config,
+        host,
+        theme,
+        session.view.snapshot(),
+        focus,
+        tour,
+    );
+    let mut jobs = Jobs::new(session, watches_everything, connect);
     // The terminal is restored when the loop ends, before the jobs take their time to finish.
     let ended = match EventLoop::open(app, &mut jobs) {
         Ok(event_loop) => event_loop.run().await,
@@ -67,7 +72,7 @@ struct EventLoop<'a> {
     jobs: &'a mut Jobs,
     signals: Signals,
     terminal: Terminal,
-    events: mpsc::UnboundedReceiver<Event>,
+    keyboard: Keyboard,
     snapshots: watch::Receiver<Arc<Snapshot>>,
     size_poll: Interval,
     redraw: Redraw,
@@ -77,7 +82,7 @@ struct EventLoop<'a> {
 impl<'a> EventLoop<'a> {
     fn open(app: App, jobs: &'a mut Jobs) -> Result<Self> {
         let signals = Signals::listen()?;
-        let (terminal, events) = Terminal::open(app.config.console.mouse)?;
+        let terminal = Terminal::open(app.config.console.mouse)?;
         let mut size_poll = interval(SIZE_POLL);
         size_poll.set_missed_tick_behavior(MissedTickBehavior::Skip);
         Ok(Self {
@@ -86,7 +91,7 @@ impl<'a> EventLoop<'a> {
             jobs,
             signals,
             terminal,
-            events,
+            keyboard: Keyboard::open(),
             size_poll,
             redraw: Redraw::Now,
             throttle: Throttle::new(),
@@ -97,7 +102,9 @@ impl<'a> EventLoop<'a> {
         while let Some(size) = self.terminal.size() {
             self.catch_up(size);
             let held_until = self.draw_if_due();
-            if self.wait(held_until).await?.is_break() || self.carry_out_commands().is_break() {
+            if self.wait(held_until).await?.is_break()
+                || self.carry_out_commands().await?.is_break()
+            {
                 break;
             }
         }
@@ -132,7 +139,7 @@ impl<'a> EventLoop<'a> {
         }
         let is_due = draws_news || self.redraw == Redraw::Now;
         // A frame waits for the last one to be written, so a slow terminal skips to the newest.
-        let can_draw = self.terminal.is_ready() && self.events.is_empty();
+        let can_draw = self.terminal.is_ready() && self.keyboard.is_idle();
         if !is_due || !can_draw {
             return held_until;
         }
@@ -151,7 +158,7 @@ impl<'a> EventLoop<'a> {
         tokio::select! {
             biased;
             signal = self.signals.next() => return self.on_signal(signal),
-            event = self.events.recv() => {
+            event = self.keyboard.next() => {
                 let Some(event) = event else {
                     return Ok(ControlFlow::Break(()));
                 };
@@ -169,7 +176,7 @@ impl<'a> EventLoop<'a> {
 
     fn on_signal(&mut self, signal: Signal) -> Result<ControlFlow<()>> {
         match signal {
-            Signal::End => return Ok(ControlFlow::Break(())),
+            Signal::End | Signal::Interrupt => return Ok(ControlFlow::Break(())),
             Signal::Suspend => self.terminal.suspend(Stop::Process),
             Signal::Resume => {
                 self.terminal.resume()?;
@@ -212,25 +219,29 @@ impl<'a> EventLoop<'a> {
     fn switch_to(&mut self, session: Session) {
         let place = session.place().clone();
         let config = self.app.config.clone();
-        let mut app = App::new(
+        self.app = App::new(
             place,
             config,
+            self.app.host.clone(),
             self.app.theme,
             session.view.snapshot(),
             None,
             None,
         );
-        app.contexts = std::mem::take(&mut self.app.contexts);
-        self.app = app;
-        let jobs = Jobs::new(session, true, self.jobs.connect.take());
+        let jobs = Jobs::new(session, true, self.app.host.connect.clone());
         tokio::spawn(std::mem::replace(self.jobs, jobs).finish());
         self.snapshots = subscribe(self.jobs);
     }
 
-    fn carry_out_commands(&mut self) -> ControlFlow<()> {
+    async fn carry_out_commands(&mut self) -> Result<ControlFlow<()>> {
         for command in self.app.take_commands() {
             match command {
-                Command::Quit => return ControlFlow::Break(()),
+                Command::Quit => return Ok(ControlFlow::Break(())),
+                Command::Lend(program) => {
+                    if self.lend_terminal(&program).await?.is_break() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
                 Command::Suspend => self.terminal.suspend(Stop::Job),
                 Command::Repaint => self.terminal.repaint(),
                 Command::Ring => self.terminal.ring(),
@@ -238,7 +249,24 @@ impl<'a> EventLoop<'a> {
                 Command::Run(job) => self.jobs.start(job),
             }
         }
-        ControlFlow::Continue(())
+        Ok(ControlFlow::Continue(()))
+    }
+
+    async fn lend_terminal(&mut self, program: &Program) -> Result<ControlFlow<()>> {
+        let loan = Loan {
+            terminal: &mut self.terminal,
+            keyboard: &mut self.keyboard,
+            signals: &mut self.signals,
+        };
+        match loan.run(program).await? {
+            Outcome::End => return Ok(ControlFlow::Break(())),
+            Outcome::NotStarted(cause) => self.app.mode = Mode::Failure(cause),
+            Outcome::Returned => {}
+        }
+        // The first frame must not show the fleet as it was before.
+        self.on_snapshot();
+        self.ask_for(Redraw::Now);
+        Ok(ControlFlow::Continue(()))
     }
 }
 

@@ -1,14 +1,16 @@
-//! The jobs that only read: a store's Events, a log, and the way to another context.
+//! The jobs that only read: a store's Events and YAML, logs, and the way to another context.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::stream::{BoxStream, select_all};
 use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
+use super::host::{Connect, Destination};
+use crate::fleet::text;
 use crate::ops::inspect::{self, Inspection};
 use crate::ops::{Session, logs};
 use crate::port::inspect::About;
@@ -20,30 +22,23 @@ const GATHER: Duration = Duration::from_millis(50);
 /// A fetch waits this long, so that a key held down on a store's page asks about the last store only.
 const DEBOUNCE: Duration = Duration::from_millis(150);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Destination {
-    pub context: String,
-    /// With `None`, the context's own namespace is used.
-    pub namespace: Option<String>,
-}
-
-/// Opens a session. It may block, as a credential helper does.
-pub type Connect = Arc<dyn Fn(&Destination) -> anyhow::Result<Session> + Send + Sync>;
-
-/// Where else the console can go.
-#[derive(Clone)]
-pub struct Contexts {
-    pub contexts: Vec<String>,
-    pub connect: Connect,
-}
-
 /// What a job that only reads has found.
 pub enum Fetched {
     Store(String, Inspection),
+    /// The text is `None` for an object that is gone.
+    Yaml(About, Result<Option<String>, PortError>),
     /// A piece of the log that was asked for under this ticket.
     Log(u64, LogChunk),
     Namespaces(Result<Vec<String>, PortError>),
     ConnectFailed(u64, String),
+}
+
+/// One container's log, which may be read together with others.
+#[derive(Debug)]
+pub struct LogFeed {
+    pub request: LogRequest,
+    /// What each of its lines begins with, if there are others.
+    pub label: Option<String>,
 }
 
 pub enum LogChunk {
@@ -61,14 +56,33 @@ pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Fet
     Fetched::Store(node, found)
 }
 
+pub async fn yaml(session: Session, about: About) -> Fetched {
+    let found = inspect::yaml(&*session.ports.inspector, &about).await;
+    Fetched::Yaml(about, found)
+}
+
+/// Among several logs a failure is one more line, so that a store that is offline does not end the rest.
+fn lines_of(session: &Session, feed: LogFeed) -> BoxStream<'static, Result<String, PortError>> {
+    let lines = logs::read(&*session.ports.inspector, &feed.request);
+    let Some(label) = feed.label else {
+        return lines;
+    };
+    let labelled = lines.map(move |line| {
+        let line =
+            line.unwrap_or_else(|cause| format!("(no log: {})", text::plain(&cause.to_string())));
+        Ok(format!("{label}  {line}"))
+    });
+    labelled.boxed()
+}
+
 /// The channel is bounded and so is each chunk, so a flood takes no more memory than a trickle.
 pub async fn follow(
     session: Session,
     ticket: u64,
-    request: LogRequest,
+    feeds: Vec<LogFeed>,
     sender: mpsc::Sender<Fetched>,
 ) {
-    let mut log = logs::read(&*session.ports.inspector, &request).fuse();
+    let mut log = select_all(feeds.into_iter().map(|feed| lines_of(&session, feed))).fuse();
     let mut error = None;
     while error.is_none()
         && let Some(first) = log.next().await

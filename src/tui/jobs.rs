@@ -1,28 +1,25 @@
 //! All that is slow or talks to the cluster, run beside the keys so that they never wait.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
-use super::fetch::{self, Connect, Destination, Fetched};
+use super::change::{PreparedChange, Request, propose};
+use super::fetch::{self, Fetched, LogFeed};
 use super::focus::Focus;
-use crate::fleet::ReleaseNumber;
-use crate::fleet::text::count;
+use super::handover;
+use super::host::{Connect, Destination};
 use crate::ops::commit::commit;
-use crate::ops::files::Files;
 use crate::ops::preview::of_workload;
 use crate::ops::workload::Reference;
-use crate::ops::{
-    Committed, Duty, Error, Leaseholder, Proposal, Role, Session, place, start, supervisor,
-};
+use crate::ops::{Committed, Duty, Error, Leaseholder, Proposal, Role, Session, place, supervisor};
 use crate::placement::preview::Preview;
-use crate::placement::recipes::{self, Plan, Recipe};
-use crate::port::LogRequest;
+use crate::placement::recipes::{Plan, Recipe};
 use crate::port::inspect::About;
 use crate::rollout::engine::preview;
-use crate::rollout::intent::{Effect, Intent, Start};
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
 const STOP_TIMEOUT: Duration = Duration::from_secs(1);
@@ -44,67 +41,14 @@ pub enum Job {
     Drive(Option<Duty>),
     /// A node, and the objects on it whose Events are wanted.
     Inspect(String, Vec<About>),
-    /// This log from now on, under a ticket, or none.
-    Log(Option<(u64, LogRequest)>),
+    Yaml(About),
+    /// These logs from now on, under a ticket, or none.
+    Log(Option<(u64, Vec<LogFeed>)>),
+    /// Writes this text to a new file.
+    Handover(PathBuf, String),
     /// Loads all that the picker offers.
     Browse,
     Connect(u64, Destination),
-}
-
-#[derive(Debug)]
-pub enum Request {
-    Change {
-        release: ReleaseNumber,
-        intent: Intent,
-    },
-    Start(Box<Start>, Files),
-    Place(Reference, recipes::Request),
-}
-
-/// What a request comes to, worked out and not yet done.
-pub enum PreparedChange {
-    Rollout(Box<Proposal>),
-    Place(Box<Plan>),
-}
-
-impl PreparedChange {
-    pub fn changes_nothing(&self) -> bool {
-        match self {
-            Self::Rollout(proposal) => proposal.next.is_none(),
-            Self::Place(plan) => plan.changes_nothing(),
-        }
-    }
-
-    pub fn effect(&self) -> Effect {
-        let plan = match self {
-            Self::Rollout(proposal) => return proposal.effect.clone(),
-            Self::Place(plan) => plan,
-        };
-        let mut effect = Effect::new(plan.title.clone(), Vec::new());
-        let nodes = &plan.preview.nodes;
-        let fitting = nodes.iter().filter(|verdict| verdict.fits).count();
-        let restarts = count(plan.restarts, "pod");
-        let all = count(nodes.len(), "node");
-        effect.notes.push(format!(
-            "it restarts {restarts}; the pod then fits {fitting} of {all}"
-        ));
-        for (is_warning, words) in plan.preview.findings() {
-            if is_warning {
-                effect.warnings.push(words);
-            } else {
-                effect.notes.push(words);
-            }
-        }
-        effect.notes.extend(plan.notes.iter().cloned());
-        for what in &plan.preview.unchecked {
-            effect.notes.push(format!("unchecked: {what}"));
-        }
-        effect.warnings.extend(plan.warnings.iter().cloned());
-        Effect {
-            diff: plan.before.diff(&plan.after),
-            ..effect
-        }
-    }
 }
 
 pub enum Reply {
@@ -113,6 +57,8 @@ pub enum Reply {
     Committed(Box<Proposal>, Result<Committed, Error>),
     Previewed(Preview),
     Role(Role),
+    /// Where the handover was written, or why it was not.
+    HandedOver(Result<PathBuf, String>),
     Fetched(Fetched),
     /// A session on all rollouts and workloads of the same place.
     Widened(Session),
@@ -134,11 +80,11 @@ pub struct Jobs {
     chunks: (mpsc::Sender<Fetched>, mpsc::Receiver<Fetched>),
     /// Whether the session already watches every rollout.
     wide: bool,
-    pub connect: Option<Connect>,
+    connect: Connect,
 }
 
 impl Jobs {
-    pub fn new(session: Session, wide: bool, connect: Option<Connect>) -> Self {
+    pub fn new(session: Session, wide: bool, connect: Connect) -> Self {
         let (sender, replies) = mpsc::unbounded_channel();
         Self {
             session,
@@ -216,22 +162,27 @@ impl Jobs {
                     let _ = sender.send(Reply::Fetched(fetched));
                 });
             }
+            Job::Yaml(about) => {
+                self.inspecting = spawn_replaceable(async move {
+                    let _ = sender.send(Reply::Fetched(fetch::yaml(session, about).await));
+                });
+            }
+            Job::Handover(path, report) => {
+                spawn_blocking(move || {
+                    sender
+                        .send(Reply::HandedOver(handover::save(&path, &report)))
+                        .is_ok()
+                });
+            }
             Job::Log(wanted) => {
-                let follow = |(ticket, request)| {
-                    spawn_replaceable(fetch::follow(
-                        session,
-                        ticket,
-                        request,
-                        self.chunks.0.clone(),
-                    ))
+                let follow = |(ticket, feeds)| {
+                    spawn_replaceable(fetch::follow(session, ticket, feeds, self.chunks.0.clone()))
                 };
                 self.reading = wanted.map(follow).unwrap_or_default();
             }
             Job::Browse => self.browsing = spawn_replaceable(browse(session, self.wide, sender)),
             Job::Connect(ticket, to) => {
-                let Some(connect) = self.connect.clone() else {
-                    return;
-                };
+                let connect = self.connect.clone();
                 self.connecting = spawn_replaceable(async move {
                     let reply = match fetch::connect(connect, to).await {
                         Ok(session) => Reply::Connected(ticket, session),
@@ -280,29 +231,6 @@ async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Repl
     if session.view.ready_with_workloads().await.is_ok() {
         let _ = sender.send(Reply::Widened(session));
     }
-}
-
-async fn propose(
-    session: Session,
-    rollout: String,
-    request: Request,
-) -> Result<PreparedChange, Error> {
-    let lost = |error: tokio::task::JoinError| Error::invalid(error.to_string());
-    let proposal = match request {
-        Request::Place(reference, request) => {
-            return Ok(PreparedChange::Place(Box::new(
-                place::propose(&session, &reference, &request).await?,
-            )));
-        }
-        Request::Change { release, intent } => {
-            Proposal::prepare(&session, &rollout, release, intent, None).await
-        }
-        Request::Start(start, files) => {
-            let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
-            start::propose(&session, &rollout, *start, files, None).await
-        }
-    };
-    Ok(PreparedChange::Rollout(Box::new(proposal?)))
 }
 
 /// Keeps a preview as fresh as the cluster, skipping whatever changed while the last was being worked out.

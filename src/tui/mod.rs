@@ -5,12 +5,16 @@
 
 mod app;
 mod areas;
+mod change;
 mod checkup;
 mod event_loop;
 mod fetch;
 mod focus;
 mod grid;
+mod handover;
+mod host;
 mod jobs;
+mod program;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -21,7 +25,7 @@ mod view;
 
 pub use self::checkup::examine as examine_terminal;
 pub use self::event_loop::run;
-pub use self::fetch::{Contexts, Destination};
 pub use self::focus::Focus;
+pub use self::host::{Destination, Host};
 pub use self::terminal::check as check_terminal;
 pub use self::tour::Tour;

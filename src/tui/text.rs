@@ -175,7 +175,7 @@ pub fn heading(theme: &Theme, words: &str) -> [StyledLine; 2] {
 pub fn diff_line(theme: &Theme, line: &str) -> StyledLine {
     let colour = match line.chars().next() {
         Some('+') => Colour::Good,
-        Some('-') => Colour::Series(1),
+        Some('-') => Colour::Notice,
         _ => Colour::Soft,
     };
     theme.span(colour, line).into()

@@ -15,8 +15,8 @@ pub type Rgb = [u8; 3];
 pub const DARK: Rgb = [0x14, 0x16, 0x1c];
 pub const LIGHT: Rgb = [0xff, 0xff, 0xff];
 
-const GLYPHS: &str = "●◐◔✗○■≠▲◁•·✓▸━╌→…▎↑↓─│╭╮╰╯▁▂▃▄▅▆▇█";
-const ASCII: &str = "#%:XoH~!<+.*>=->~|^v-|++++__..::##";
+const GLYPHS: &str = "●◐»✗○■≠▲◁·✓▸━╌→…▎↑↓─│╭╮╰╯▁▂▃▄▅▆▇█";
+const ASCII: &str = "#%>XoH~!<.*>=->~|^v-|++++__..::##";
 
 /// How many colours the terminal has: millions, 256, 16 or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,16 +37,17 @@ pub enum Colour {
     Good,
     Warn,
     Bad,
-    /// One of a run of things to tell apart, such as waves.
+    /// What somebody chose, and is neither good nor bad: a hold, or the demo.
+    Notice,
+    /// One of a run of things to tell apart. A screen has one such run: its waves, its zones or its versions.
     Series(usize),
-    Zone(usize),
 }
 
 /// One colour, as it looks on each kind of terminal.
 struct Hue {
     on_dark: u32,
     on_light: u32,
-    /// Its nearest among the 16 basic colours.
+    /// What stands in for it among the 16 basic colours.
     basic: u8,
 }
 
@@ -67,11 +68,11 @@ const TEAL: Hue = Hue::new(0x3fd0a8, 0x00805e, 2);
 const AMBER: Hue = Hue::new(0xf2c14e, 0x9a6700, 3);
 const SKY: Hue = Hue::new(0x62b8ff, 0x0a66c2, 6);
 const PINK: Hue = Hue::new(0xe79be0, 0xa93a9f, 5);
-const VIOLET: Hue = Hue::new(0x9a8cff, 0x5b45d6, 4);
-const SAND: Hue = Hue::new(0xd8cfb4, 0x6b5d3a, 3);
+const VIOLET: Hue = Hue::new(0x9a8cff, 0x5b45d6, 12);
+const LIME: Hue = Hue::new(0xcfe88a, 0x5c7a00, 4);
 const RED: Hue = Hue::new(0xff5a52, 0xd1180b, 1);
-const SERIES: [Hue; 5] = [AMBER, PINK, SKY, SAND, VIOLET];
-const ZONES: [Hue; 5] = [SKY, AMBER, VIOLET, TEAL, PINK];
+/// Amber and red are left out, as they mean trouble.
+const SERIES: [Hue; 4] = [PINK, LIME, SKY, VIOLET];
 
 impl Colour {
     /// The last wave is the bulk of the fleet, and has the colour of a job well done.
@@ -81,6 +82,10 @@ impl Colour {
         } else {
             Self::Series(wave.previous().0)
         }
+    }
+
+    pub fn zone(index: usize) -> Self {
+        Self::version(index % (SERIES.len() + 1))
     }
 
     /// The colour of a version that is so many behind the newest.
@@ -96,7 +101,7 @@ impl Colour {
             Warning::None => None,
             Warning::Green => Some(Self::Good),
             Warning::Blue => Some(Self::Accent),
-            Warning::Magenta => Some(Self::Series(1)),
+            Warning::Magenta => Some(Self::Notice),
             Warning::Yellow => Some(Self::Warn),
             Warning::Red => Some(Self::Bad),
         }
@@ -111,8 +116,8 @@ impl Colour {
             Self::Good => &TEAL,
             Self::Warn => &AMBER,
             Self::Bad => &RED,
+            Self::Notice => &PINK,
             Self::Series(index) => &SERIES[index % SERIES.len()],
-            Self::Zone(index) => &ZONES[index % ZONES.len()],
         }
     }
 }
@@ -166,17 +171,19 @@ impl Theme {
         }
     }
 
-    /// The background of a zone's rows.
-    pub fn band(&self, zone: usize) -> Style {
-        match self.depth {
-            Depth::True => Style::new().bg(self.mix(Colour::Zone(zone), 9)),
-            // The 256 colours have no hue this faint, so zones take turns at two greys.
-            Depth::Indexed => {
-                let percent = if zone.is_multiple_of(2) { 4 } else { 9 };
-                Style::new().bg(self.mix(Colour::Text, percent))
-            }
-            Depth::Basic | Depth::None => Style::new(),
+    /// The background of a zone's rows. Zones without a colour take turns at two greys, as do all with only 256
+    /// colours, which have no hue this faint.
+    pub fn band(&self, zone: usize, colour: Option<Colour>) -> Style {
+        if !self.blends() {
+            return Style::new();
         }
+        if let Some(colour) = colour
+            && self.depth == Depth::True
+        {
+            return Style::new().bg(self.mix(colour, 9));
+        }
+        let percent = if zone.is_multiple_of(2) { 3 } else { 8 };
+        Style::new().bg(self.mix(Colour::Text, percent))
     }
 
     /// A tinted background, or with no colour a grey one.
@@ -312,7 +319,7 @@ mod tests {
     }
 
     #[test]
-    fn only_failure_is_red_at_any_depth() {
+    fn no_wave_or_zone_has_a_colour_of_trouble_at_any_depth() {
         for (depth, background) in [
             (Depth::True, DARK),
             (Depth::Indexed, DARK),
@@ -324,10 +331,11 @@ mod tests {
                 background,
                 unicode: true,
             };
+            let trouble = [Colour::Bad, Colour::Warn].map(|colour| theme.style(colour).fg);
             let mut colours = (1..=8)
-                .flat_map(|index| [Colour::wave(Stage(index), Stage(8)), Colour::Zone(index)]);
+                .flat_map(|index| [Colour::wave(Stage(index), Stage(8)), Colour::zone(index)]);
             assert!(
-                colours.all(|colour| theme.style(colour).fg != theme.style(Colour::Bad).fg),
+                colours.all(|colour| !trouble.contains(&theme.style(colour).fg)),
                 "{theme:?}"
             );
         }

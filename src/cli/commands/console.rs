@@ -6,14 +6,17 @@ use anyhow::Result;
 use clap::Args;
 use tokio::runtime::Handle;
 
+use crate::cli::advice;
 use crate::cli::backend::Backend;
 use crate::cli::exit::usage;
+use crate::cli::globals::Globals;
 use crate::cli::shell::Shell;
-use crate::ops::{Session, Subject, workload};
-use crate::port::Access;
+use crate::ops::{Session, Snapshot, Subject, workload};
+use crate::port::{Access, Place};
 use crate::rollout::spec::names;
+use crate::rollout::status::Status;
 use crate::tui;
-use crate::tui::{Contexts, Destination, Focus};
+use crate::tui::{Destination, Focus, Host};
 
 #[derive(Args, Default)]
 pub struct Console {
@@ -46,14 +49,18 @@ impl Console {
 }
 
 /// Each context is read-only or not by its own setting, and all are under `--read-only` and `--as`.
-fn contexts(shell: &Shell<impl Backend>) -> Contexts {
+fn host(shell: &Shell<impl Backend>, first: &Place) -> Host {
     let backend = shell.backend.clone();
     let config = shell.config.clone();
     let runtime = Handle::current();
     let kubeconfig = shell.globals.kubeconfig.clone();
     let read_only = shell.globals.read_only;
     let impersonation = shell.globals.impersonation();
-    let contexts = backend.contexts(kubeconfig.as_deref());
+    let contexts = if first.simulated {
+        Vec::new()
+    } else {
+        backend.contexts(kubeconfig.as_deref())
+    };
     let connect = move |to: &Destination| {
         let access = Access {
             kubeconfig: kubeconfig.as_deref(),
@@ -66,10 +73,28 @@ fn contexts(shell: &Shell<impl Backend>) -> Contexts {
         let ports = runtime.block_on(backend.connect(&access))?;
         Ok(Session::with_config(ports, &Subject::All, &config))
     };
-    Contexts {
+    let globals = shell.globals.clone();
+    let first = first.clone();
+    let advise = move |place: &Place, snapshot: &Snapshot, status: &Status| {
+        let globals = aimed_at(place, &first, globals.clone());
+        advice::advise(&globals, snapshot, status).command
+    };
+    Host {
         contexts,
         connect: Arc::new(connect),
+        advise: Arc::new(advise),
+        kubeconfig: shell.globals.kubeconfig.clone(),
+        impersonation: shell.globals.impersonation(),
     }
+}
+
+/// The flags that lead to where the console is now, which it may have left the `first` place for.
+fn aimed_at(place: &Place, first: &Place, mut globals: Globals) -> Globals {
+    if place != first {
+        globals.context = Some(place.context.clone());
+        globals.namespace = Some(place.namespace.clone());
+    }
+    globals
 }
 
 pub async fn show(
@@ -86,10 +111,6 @@ pub async fn show(
     }
     let mut config = shell.config.clone();
     config.console.mouse &= !shell.globals.no_mouse;
-    let contexts = if session.place().simulated {
-        None
-    } else {
-        Some(contexts(shell))
-    };
-    tui::run(session, config, name, tour, contexts).await
+    let host = host(shell, session.place());
+    tui::run(session, config, name, tour, host).await
 }

@@ -32,11 +32,16 @@ pub enum Action {
     Retry,
     Move,
     Start,
+    Hotfix,
     Drive,
     Affinity,
     Causes,
     Details,
     Logs,
+    Yaml,
+    Events,
+    Shell,
+    Handover,
     Trend,
     Table,
     Sort,
@@ -55,6 +60,8 @@ pub struct Binding {
     /// For the footer.
     pub label: &'static str,
     pub help: &'static str,
+    /// Whether its default key goes to a config that uses that key for something else.
+    pub(super) gives_way: bool,
 }
 
 const fn bind(
@@ -68,6 +75,20 @@ const fn bind(
         keys,
         label,
         help,
+        gives_way: false,
+    }
+}
+
+/// For an action that came after the first release, whose key a user's config may already have taken.
+const fn bind_if_free(
+    action: Action,
+    keys: &'static str,
+    label: &'static str,
+    help: &'static str,
+) -> Binding {
+    Binding {
+        gives_way: true,
+        ..bind(action, keys, label, help)
     }
 }
 
@@ -113,6 +134,12 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
                 "move the marked stores or this one to a wave",
             ),
             bind(Action::Start, "s", "start", "start a release"),
+            bind_if_free(
+                Action::Hotfix,
+                "F",
+                "hotfix",
+                "start a hotfix, first on the marked or else the failed stores",
+            ),
             bind(Action::Drive, "D", "drive", "become the driver"),
         ],
     ),
@@ -144,7 +171,7 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
                 Action::Clear,
                 "esc",
                 "clear",
-                "clear the marks, then the filter",
+                "back one level; on the plain grid, clear the marks",
             ),
         ],
     ),
@@ -164,7 +191,26 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
                 "what the failures have in common",
             ),
             bind(Action::Details, "enter", "details", "this store's details"),
-            bind(Action::Logs, "L", "logs", "this store's logs"),
+            bind(
+                Action::Logs,
+                "L",
+                "logs",
+                "the logs of the marked stores, or else this one's",
+            ),
+            bind_if_free(
+                Action::Yaml,
+                "y",
+                "YAML",
+                "this store's Deployment, pods and node as YAML",
+            ),
+            bind_if_free(Action::Events, "e", "events", "this store's Events"),
+            bind_if_free(Action::Shell, "!", "shell", "a shell in this store's pod"),
+            bind_if_free(
+                Action::Handover,
+                "W",
+                "handover",
+                "write the handover to a file and the clipboard",
+            ),
             bind(
                 Action::Trend,
                 "T",

@@ -15,7 +15,7 @@ pub struct Key {
 type Chord = (KeyCode, KeyModifiers);
 
 /// Terminals disagree on whether a capital or a back-tab comes with shift.
-pub fn chord(event: KeyEvent) -> Chord {
+fn chord(event: KeyEvent) -> Chord {
     let KeyEvent {
         code, modifiers, ..
     } = event;
@@ -25,6 +25,19 @@ pub fn chord(event: KeyEvent) -> Chord {
         }
         KeyCode::Char(_) | KeyCode::BackTab => (code, modifiers - KeyModifiers::SHIFT),
         _ => (code, modifiers),
+    }
+}
+
+impl Key {
+    pub fn is(&self, event: KeyEvent) -> bool {
+        self.chord == chord(event)
+    }
+}
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(deserializer)?;
+        name.parse().map_err(D::Error::custom)
     }
 }
 

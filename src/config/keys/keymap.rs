@@ -7,7 +7,10 @@ use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 use super::bindings::{Action, Binding, bindings};
-use super::key::{Key, Keys, chord};
+use super::key::{Key, Keys};
+
+/// The place in the file of a key that the file does not set.
+const DEFAULT: usize = 0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Keymap(BTreeMap<Action, Spanned<Keys>>);
@@ -17,7 +20,12 @@ impl Default for Keymap {
         let keys = |binding: &Binding| Keys(binding.keys.split(' ').flat_map(str::parse).collect());
         Self(
             bindings()
-                .map(|binding| (binding.action, Spanned::new(0..0, keys(binding))))
+                .map(|binding| {
+                    (
+                        binding.action,
+                        Spanned::new(DEFAULT..DEFAULT, keys(binding)),
+                    )
+                })
                 .collect(),
         )
     }
@@ -36,7 +44,7 @@ impl<'de> Deserialize<'de> for Keymap {
 struct Bound<'a> {
     action: Action,
     key: &'a Key,
-    /// Where the file sets it, or 0 for a default.
+    /// Where the file sets it.
     offset: usize,
 }
 
@@ -49,7 +57,7 @@ pub struct Clash {
 
 impl Keymap {
     pub fn action(&self, event: KeyEvent) -> Option<Action> {
-        let bound = self.all().find(|bound| bound.key.chord == chord(event))?;
+        let bound = self.all().find(|bound| bound.key.is(event))?;
         Some(bound.action)
     }
 
@@ -59,9 +67,32 @@ impl Keymap {
             .map(|bound| bound.key.name.as_str())
     }
 
+    pub fn is_bound(&self, action: Action) -> bool {
+        self.names(action).next().is_some()
+    }
+
     /// The key to show for an action.
     pub fn name(&self, action: Action) -> &str {
         self.names(action).next().unwrap_or("(no key)")
+    }
+
+    /// Takes from the newer actions each default key that the file uses, here or among `others`.
+    pub(in crate::config) fn give_way<'a>(&mut self, others: impl Iterator<Item = &'a Key>) {
+        let mut taken: Vec<_> = others.map(|key| key.chord).collect();
+        let chosen = self.all().filter(|bound| bound.offset != DEFAULT);
+        taken.extend(chosen.map(|bound| bound.key.chord));
+        for binding in bindings().filter(|binding| binding.gives_way) {
+            if let Some(keys) = self.0.get_mut(&binding.action)
+                && keys.span().start == DEFAULT
+            {
+                keys.get_mut().0.retain(|key| !taken.contains(&key.chord));
+            }
+        }
+    }
+
+    pub(in crate::config) fn action_of(&self, key: &Key) -> Option<Action> {
+        let (code, modifiers) = key.chord;
+        self.action(KeyEvent::new(code, modifiers))
     }
 
     pub(in crate::config) fn clash(&self) -> Option<Clash> {

@@ -7,4 +7,5 @@ mod keymap;
 #[cfg(test)]
 pub use bindings::Binding;
 pub use bindings::{Action, GROUPS};
-pub use keymap::Keymap;
+pub use key::Key;
+pub use keymap::{Clash, Keymap};

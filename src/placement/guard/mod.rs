@@ -3,6 +3,8 @@
 mod decide;
 mod node_history;
 mod room;
+mod standing;
 
 pub use decide::{Decision, decide};
 pub use node_history::NodeHistory;
+pub use standing::Standing;

@@ -1,5 +1,7 @@
 //! A key, a paste or a turn of the wheel, as a mode receives it.
 
+use std::path::PathBuf;
+
 use crossterm::event::{Event, KeyCode};
 use tui_input::backend::crossterm::EventHandler;
 use tui_input::{Input, InputRequest};
@@ -38,6 +40,11 @@ impl Press<'_> {
         self.is_escape() || self.action == Some(Action::Quit)
     }
 
+    /// Whether it declines a question.
+    pub fn is_no(self) -> bool {
+        matches!(self.char(), Some('n' | 'N')) || self.is_back()
+    }
+
     /// Types it into a text field. tui-input ignores a paste, so that is typed a character at a time.
     pub fn edit(self, input: &mut Input) {
         let Event::Paste(pasted) = self.event else {
@@ -48,5 +55,13 @@ impl Press<'_> {
             let harmless = if text::is_hazard(c) { ' ' } else { c };
             input.handle(InputRequest::InsertChar(harmless));
         }
+    }
+}
+
+/// No shell reads what is typed here, so `~/` is expanded as a shell would.
+pub fn expand_home(path: &str) -> PathBuf {
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
     }
 }

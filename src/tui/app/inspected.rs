@@ -31,21 +31,16 @@ struct PodState {
 impl StoreState {
     pub fn new(
         node: &StoreId,
+        owner: Option<About>,
         pods: &[&Pod],
         replica_set: Option<&ReplicaSet>,
         fleet: &Fleet,
     ) -> Self {
-        let about = |kind, name: &str| About {
-            kind,
-            name: name.to_owned(),
-        };
-        let mut objects: Vec<_> = pods
-            .iter()
-            .map(|pod| about("Pod", &pod.meta.name))
-            .collect();
+        let mut objects = Vec::from_iter(owner);
+        objects.extend(pods.iter().map(|pod| About::new("Pod", &pod.meta.name)));
         // A pod that a quota or a policy refuses never exists, and only its ReplicaSet says why.
         if let Some(replica_set) = replica_set {
-            objects.push(about("ReplicaSet", &replica_set.meta.name));
+            objects.push(About::new("ReplicaSet", &replica_set.meta.name));
         }
         Self {
             node: node.clone(),

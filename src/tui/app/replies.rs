@@ -1,17 +1,19 @@
 //! What the app does with the replies of its jobs, and which fetches it keeps running.
 
 use super::inspected::{Inspected, StoreState};
+use super::modes::back::Back;
 use super::modes::confirm::Confirm;
-use super::modes::form::Form;
+use super::modes::forced::Forced;
 use super::modes::picker::Connection;
 use super::modes::{Mode, Page};
 use super::state::{App, GridView};
 use crate::ops::{Committed, Error, Proposal};
 use crate::rollout::health::Observed;
 use crate::rollout::intent::{Intent, Target};
+use crate::tui::change::PreparedChange;
 use crate::tui::fetch::Fetched;
 use crate::tui::focus::Focus;
-use crate::tui::jobs::{Job, PreparedChange, Reply};
+use crate::tui::jobs::{Job, Reply};
 use crate::tui::theme::Colour;
 
 impl App {
@@ -24,6 +26,13 @@ impl App {
                 self.grid_view = GridView::Affinity(Some(preview));
             }
             Reply::Role(role) if self.role.is_some() => self.role = Some(role),
+            Reply::HandedOver(Ok(path)) => {
+                self.say(
+                    Colour::Accent,
+                    format!("Copied, and wrote {}", path.display()),
+                );
+            }
+            Reply::HandedOver(Err(cause)) => self.mode = Mode::Failure(cause),
             Reply::Fetched(fetched) => self.on_fetched(fetched),
             // Nothing waits for these any more, or they are the event loop's.
             Reply::Previewed(_) | Reply::Role(_) | Reply::Widened(_) | Reply::Connected(..) => {}
@@ -33,35 +42,41 @@ impl App {
     }
 
     fn on_proposed(&mut self, ticket: u64, proposed: Result<PreparedChange, Error>) {
-        let form = match &mut self.mode {
-            Mode::Proposing(awaited, form) if *awaited == ticket => form.take(),
+        let (back, forced) = match &mut self.mode {
+            Mode::Proposing(awaited) if awaited.ticket == ticket => {
+                (std::mem::take(&mut awaited.back), awaited.forced.take())
+            }
             _ => return,
         };
         self.mode = Mode::Grid;
-        match proposed {
-            Ok(change) => self.ask_to_confirm(change),
-            Err(error) => self.show_refusal(error.to_string(), form),
-        }
-    }
-
-    fn ask_to_confirm(&mut self, change: PreparedChange) {
-        if change.changes_nothing() {
-            return self.say(Colour::Warn, format!("{}.", change.effect().title));
-        }
-        let hidden = match &change {
-            PreparedChange::Rollout(proposal) if names_stores(&proposal.request.intent) => {
-                self.hidden_marks()
+        match (proposed, forced) {
+            (Ok(change), forced) => self.ask_to_confirm(change, back, forced),
+            (Err(error), Some(forced)) if forced.answers(&error) => {
+                self.mode = Mode::Refusal(error.to_string(), Some(forced));
             }
-            _ => 0,
-        };
-        self.mode = Mode::Confirm(Box::new(Confirm::new(change, hidden)));
+            (Err(error), _) => self.refuse_at(back, error.to_string()),
+        }
     }
 
-    /// A form comes back with what was typed into it.
-    fn show_refusal(&mut self, cause: String, form: Option<Box<Form>>) {
-        match form {
-            Some(form) => self.return_to_form(form, cause),
-            None => self.refuse(cause),
+    fn ask_to_confirm(&mut self, change: PreparedChange, back: Back, forced: Option<Box<Forced>>) {
+        let mut hidden = 0;
+        let mut offer = None;
+        if let (PreparedChange::Rollout(proposal), Some(status)) = (&change, self.status()) {
+            offer = forced.filter(|forced| forced.goes_beyond(proposal.next.as_ref(), status));
+            if names_stores(&proposal.request.intent) {
+                hidden = self.hidden_marks();
+            }
+        }
+        if !change.changes_nothing() {
+            let mut confirm = Confirm::new(change, hidden, back);
+            confirm.forced = offer;
+            self.mode = Mode::Confirm(Box::new(confirm));
+        } else if offer.is_some() {
+            let gate = self.status().and_then(|status| status.gate());
+            let cause = gate.map_or(change.effect().title, |gate| gate.to_string());
+            self.mode = Mode::Refusal(format!("the gate is closed: {cause}"), offer);
+        } else {
+            self.say(Colour::Warn, format!("{}.", change.effect().title));
         }
     }
 
@@ -104,6 +119,13 @@ impl App {
                     && *inspected.fetched_for.node == node
                 {
                     inspected.found = Some(found);
+                }
+            }
+            Fetched::Yaml(about, found) => {
+                if let Mode::Yaml(yaml) = &mut self.mode
+                    && yaml.objects.first() == Some(&about)
+                {
+                    yaml.found = Some(found);
                 }
             }
             Fetched::Log(ticket, chunk) => {
@@ -152,7 +174,7 @@ impl App {
     }
 
     fn state_of_open_store(&self) -> Option<StoreState> {
-        if !matches!(self.mode, Mode::Page(Page::Store, _)) {
+        if !matches!(self.mode, Mode::Page(Page::Store | Page::Events, _)) {
             return None;
         }
         let node = &self.board.current()?.name;
@@ -160,7 +182,13 @@ impl App {
         let replica_set = self
             .status()
             .and_then(|status| Observed::of(&status.record, fleet, node).current_set);
-        Some(StoreState::new(node, &self.pods(), replica_set, fleet))
+        Some(StoreState::new(
+            node,
+            self.owner_of_pods(),
+            &self.pods(),
+            replica_set,
+            fleet,
+        ))
     }
 }
 

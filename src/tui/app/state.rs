@@ -14,22 +14,24 @@ use super::table::Table;
 use super::trend::Trend;
 use crate::config::Config;
 use crate::config::keys::Action;
-use crate::fleet::{PlainWorkload, Pod, text};
+use crate::fleet::{PlainWorkload, text};
 use crate::ops::workload::Reference;
 use crate::ops::{Duty, Role, Snapshot};
+use crate::placement::guard::Standing;
 use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
 use crate::port::{Place, PortError};
 use crate::rollout::analysis;
 use crate::rollout::analysis::Group;
-use crate::rollout::engine::Store;
-use crate::rollout::health::Observed;
+use crate::rollout::engine::{State, Store};
 use crate::rollout::spec::{StoreId, Zone};
 use crate::rollout::status::Status;
 use crate::tui::areas::Areas;
 use crate::tui::focus::Focus;
 use crate::tui::grid;
+use crate::tui::host::Host;
 use crate::tui::jobs::Job;
+use crate::tui::program::Program;
 use crate::tui::theme::{Colour, Theme};
 use crate::tui::tour::Tour;
 
@@ -60,12 +62,22 @@ pub enum GridView {
     Affinity(Option<Preview>),
 }
 
+/// Something that is laid over the plain grid, and that `esc` takes away.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Filter,
+    Table,
+    Preview,
+}
+
 /// What the app asks the event loop to do.
 #[derive(Debug)]
 pub enum Command {
     Run(Job),
     Ring,
     Copy(String),
+    /// Gives the terminal to a program until that ends.
+    Lend(Box<Program>),
     Repaint,
     Suspend,
     Quit,
@@ -75,6 +87,8 @@ pub enum Command {
 pub struct OpenWorkload {
     pub reference: Reference,
     pub occupancy: Occupancy,
+    /// `None` unless it is kept in one zone.
+    pub standing: Option<Standing>,
 }
 
 pub struct App {
@@ -104,9 +118,13 @@ pub struct App {
     pub table: Option<Table>,
     pub trend: Trend,
     pub inspected: Option<Inspected>,
-    pub contexts: Vec<String>,
+    pub host: Host,
     /// `None` until the picker has asked for them.
     pub namespaces: Option<Result<Vec<String>, PortError>>,
+    /// In the order in which they were opened. Some may have been closed since by their own keys.
+    pub(super) levels: Vec<Level>,
+    /// The place on the store's page, while something that was opened from there is in front of it.
+    pub(super) store_page: Option<Scroll>,
     pub(super) is_fetching_log: bool,
     /// How many tickets have been given out. A reply carries the ticket of its job.
     tickets: u64,
@@ -117,6 +135,7 @@ impl App {
     pub fn new(
         place: Place,
         config: Config,
+        host: Host,
         theme: Theme,
         snapshot: Arc<Snapshot>,
         focus: Option<Focus>,
@@ -145,8 +164,10 @@ impl App {
             table: None,
             trend: Trend::default(),
             inspected: None,
-            contexts: Vec::new(),
+            host,
             namespaces: None,
+            levels: Vec::new(),
+            store_page: None,
             is_fetching_log: false,
             tickets: 0,
             commands: Vec::new(),
@@ -155,6 +176,7 @@ impl App {
             app.set_focus(focus);
         }
         app.fill_board();
+        app.go_to_first_failure();
         if app.focus().is_none() && !app.snapshot.rollouts.is_empty() {
             app.open_picker();
         }
@@ -227,6 +249,7 @@ impl App {
                 self.workload = Some(OpenWorkload {
                     reference,
                     occupancy: Occupancy::default(),
+                    standing: None,
                 });
             }
         }
@@ -250,23 +273,17 @@ impl App {
             .is_some_and(|status| status.record.brake.is_some())
     }
 
+    pub fn are_all_held(&self, stores: &[StoreId]) -> bool {
+        let is_held = |name: &StoreId| {
+            let store = self.status().and_then(|status| status.store(name));
+            store.is_some_and(|store| store.state == State::Held)
+        };
+        stores.iter().all(is_held)
+    }
+
     pub fn causes(&self) -> Vec<Group> {
         match self.status() {
             Some(status) => analysis::find_causes(status, &self.snapshot.fleet),
-            None => Vec::new(),
-        }
-    }
-
-    /// The pods of what is shown, on the node under the cursor.
-    pub fn pods(&self) -> Vec<&Pod> {
-        let Some(item) = self.board.current() else {
-            return Vec::new();
-        };
-        if let Some(status) = self.status() {
-            return Observed::of(&status.record, &self.snapshot.fleet, &item.name).pods;
-        }
-        match &self.workload {
-            Some(workload) => workload.occupancy.on(&item.name).iter().collect(),
             None => Vec::new(),
         }
     }
@@ -300,15 +317,32 @@ impl App {
 
     /// Puts every store on the board, or every node where no rollout is open.
     pub(super) fn fill_board(&mut self) {
-        let occupancy = self
-            .plain_workload()
-            .map(|workload| Occupancy::of(workload, &self.snapshot.fleet));
-        if let Some(workload) = &mut self.workload {
-            workload.occupancy = occupancy.unwrap_or_default();
-        }
+        self.update_workload();
         self.update_trend();
         self.board.fill(self.names_and_zones());
         self.arrange();
+    }
+
+    fn update_workload(&mut self) {
+        let Snapshot { fleet, at, .. } = &*self.snapshot;
+        let workload = self.plain_workload();
+        let occupancy = workload.map(|workload| Occupancy::of(workload, fleet));
+        let standing = workload.and_then(|workload| Standing::of(workload, fleet, *at));
+        let Some(open) = &mut self.workload else {
+            return;
+        };
+        if let (Some(before), Some(now)) = (&open.standing, &standing)
+            && now.is_news_after(before)
+        {
+            self.commands.push(Command::Ring);
+        }
+        open.occupancy = occupancy.unwrap_or_default();
+        open.standing = standing;
+    }
+
+    /// How the open workload stands, if it is kept in one zone.
+    pub fn standing(&self) -> Option<&Standing> {
+        self.workload.as_ref()?.standing.as_ref()
     }
 
     fn names_and_zones(&self) -> Vec<(StoreId, Zone)> {
@@ -340,8 +374,12 @@ impl App {
     }
 
     pub fn areas(&self) -> Areas {
-        let shows_affinity = self.is_previewing() && !self.board.marks.is_empty();
-        Areas::new(self.size, shows_affinity)
+        let mut areas = Areas::new(self.size);
+        if self.is_previewing() && !self.board.marks.is_empty() {
+            let fleet_rows = grid::Layout::fewest_rows(areas.grid.width, &self.board.shape);
+            areas.make_room_for_affinity(fleet_rows);
+        }
+        areas
     }
 
     pub(super) fn arrange(&mut self) {
@@ -358,7 +396,7 @@ impl App {
     }
 
     pub(super) fn refuse(&mut self, cause: impl Into<String>) {
-        self.mode = Mode::Refusal(cause.into());
+        self.mode = Mode::Refusal(cause.into(), None);
     }
 
     pub(super) fn new_ticket(&mut self) -> u64 {

@@ -6,6 +6,11 @@ use crate::rollout::engine::Phase;
 impl App {
     pub fn title(&self) -> String {
         let context = &self.place.context;
+        if let Some(standing) = self.standing()
+            && !standing.zone_can_serve
+        {
+            return format!("ZONE DOWN {} ({context}) - rollwave", standing.zone);
+        }
         let Some(status) = self.status() else {
             return format!("{context} - rollwave");
         };

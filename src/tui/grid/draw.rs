@@ -34,6 +34,10 @@ pub enum Tone {
 pub struct Band<'a> {
     pub label: &'a str,
     pub note: String,
+    /// With none, it is grey.
+    pub colour: Option<Colour>,
+    /// Whether a pointer stands before its label.
+    pub is_pointed_at: bool,
 }
 
 pub struct Grid<'a> {
@@ -69,15 +73,20 @@ impl Grid<'_> {
 
     fn draw_row(&self, row: &Row, area: Rect, layout: &Layout, theme: &Theme, buffer: &mut Buffer) {
         let Some(band) = row.band else { return };
-        buffer.set_style(area, theme.band(band));
-        let colour = Colour::Zone(band);
+        buffer.set_style(area, self.background(band, theme));
+        let colour = self.bands[band].colour.unwrap_or(Colour::Text);
         let room = layout.gutter.saturating_sub(2);
         let caption = match row.caption {
             Caption::Label => theme.bold(colour, tail(self.bands[band].label, room)),
             Caption::Note => theme.span(Colour::Soft, &self.bands[band].note),
             Caption::None => theme.span(colour, ""),
         };
-        let gutter = Line::from(vec![theme.span(colour, "▎"), caption]);
+        let edge = if self.bands[band].is_pointed_at && row.caption == Caption::Label {
+            theme.bold(Colour::Accent, "▸")
+        } else {
+            theme.span(self.bands[band].colour.unwrap_or(Colour::Faint), "▎")
+        };
+        let gutter = Line::from(vec![edge, caption]);
         clip(gutter, layout.gutter).render(area, buffer);
 
         let shows_names = layout.cell_width > WIDEST_GLYPH;
@@ -99,6 +108,7 @@ impl Grid<'_> {
             if index == self.cursor {
                 buffer.set_style(place, cell.style_under_cursor(theme));
             } else {
+                buffer.set_style(place, self.background(cell.band, theme));
                 buffer.set_style(place, cell.style(theme, has_margin));
             }
             cell.draw_glyph(place, has_margin, buffer);
@@ -107,6 +117,10 @@ impl Grid<'_> {
                 buffer.set_span(place.x + 3, place.y, &name, place.width.saturating_sub(3));
             }
         }
+    }
+
+    fn background(&self, band: usize, theme: &Theme) -> Style {
+        theme.band(band, self.bands[band].colour)
     }
 
     /// The line that says what is out of sight on one side.
@@ -130,14 +144,13 @@ impl Grid<'_> {
 impl Cell<'_> {
     fn style(&self, theme: &Theme, has_margin: bool) -> Style {
         let plain = theme.style(self.colour);
-        let toned = match self.tone {
+        let style = match self.tone {
             Tone::Filled if has_margin => plain.patch(theme.tile(self.colour)),
             Tone::Muted if !self.marked => theme.muted(self.colour),
             Tone::Plain | Tone::Filled | Tone::Muted => plain,
             Tone::Found => plain.bold().patch(theme.bar(Some(self.colour))),
             Tone::Alarm => theme.alarm(),
         };
-        let style = theme.band(self.band).patch(toned);
         if self.marked {
             style.patch(theme.mark())
         } else {

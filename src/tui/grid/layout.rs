@@ -67,14 +67,16 @@ const GLYPH_CELLS: [(usize, Spacing); 8] = [
 ];
 
 impl Layout {
+    /// How many rows it takes to show every cell, with each band on rows of its own.
+    pub fn fewest_rows(width: u16, shape: &Shape) -> usize {
+        let columns = usize::from(width) - gutter(width, shape);
+        in_bands(shape, columns.max(1), Spacing::Tight).len()
+    }
+
     /// Lays the cells out afresh, and scrolls no further than it takes to show the cursor.
     pub fn arrange(&mut self, area: Rect, shape: &Shape, cursor: usize) {
-        let width = usize::from(area.width);
         self.area = area;
-        self.gutter = (shape.longest_label + 2)
-            .min(width / 8)
-            .max(10)
-            .min(width / 2);
+        self.gutter = gutter(area.width, shape);
         let (cell_width, rows) = self.roomiest(shape);
         self.cell_width = cell_width;
         self.rows = rows;
@@ -164,6 +166,15 @@ impl Layout {
     fn row_of(&self, cell: usize) -> Option<usize> {
         self.rows.iter().position(|row| row.cells.contains(&cell))
     }
+}
+
+/// The width of the labels, in a grid that is this wide.
+fn gutter(width: u16, shape: &Shape) -> usize {
+    let width = usize::from(width);
+    (shape.longest_label + 2)
+        .min(width / 8)
+        .max(10)
+        .min(width / 2)
 }
 
 fn in_bands(shape: &Shape, most_columns: usize, spacing: Spacing) -> Vec<Row> {

@@ -1,4 +1,4 @@
-//! The device: raw mode, a thread each for reading and writing, and putting it all back.
+//! The device: raw mode, a thread for writing, and putting it all back.
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
@@ -6,7 +6,6 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::{Arc, mpsc as blocking};
 use std::time::Duration;
 
-use crossterm::event::Event;
 use crossterm::terminal::{disable_raw_mode, enable_raw_mode};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Size;
@@ -14,6 +13,7 @@ use rustix::process::{self, Signal};
 use tokio::sync::mpsc;
 
 use super::{codes, paint};
+use crate::fleet::text;
 
 /// A terminal that takes no output must not keep the process from ending.
 const DRAIN: Duration = Duration::from_millis(500);
@@ -67,8 +67,7 @@ pub struct Terminal {
 }
 
 impl Terminal {
-    /// The events end when the terminal does.
-    pub fn open(mouse: bool) -> io::Result<(Self, mpsc::UnboundedReceiver<Event>)> {
+    pub fn open(mouse: bool) -> io::Result<Self> {
         let device = File::from(io::stdout().as_fd().try_clone_to_owned()?);
         let stderr = Arc::new(io::stderr().as_fd().try_clone_to_owned()?);
         let (output, queue) = blocking::channel();
@@ -87,16 +86,7 @@ impl Terminal {
             stderr,
         };
         terminal.resume()?;
-        let (typed, events) = mpsc::unbounded_channel();
-        // On a dead terminal this read can spin for ever, so nothing may wait for its thread.
-        std::thread::spawn(move || {
-            while let Ok(event) = crossterm::event::read() {
-                if typed.send(event).is_err() {
-                    break;
-                }
-            }
-        });
-        Ok((terminal, events))
+        Ok(terminal)
     }
 
     /// Returns `None` once the terminal has hung up.
@@ -174,7 +164,12 @@ impl Terminal {
         Ok(())
     }
 
-    fn leave(&mut self) {
+    /// Writes a line of its own on the shell's screen.
+    pub(super) fn print(&self, words: &str) {
+        set_modes(&self.output, format!("\r\n{}\r\n", text::plain(words)));
+    }
+
+    pub(super) fn leave(&mut self) {
         if std::mem::take(&mut self.entered) {
             restore(&self.output, &self.stderr);
         }

@@ -7,6 +7,8 @@ use tokio::signal::unix::{self, SignalKind};
 
 pub enum Signal {
     End,
+    /// What a terminal sends for ctrl-c or ctrl-\, when it is not in raw mode.
+    Interrupt,
     Suspend,
     Resume,
     Resize,
@@ -41,8 +43,8 @@ impl Signals {
             biased;
             _ = self.terminate.recv() => Signal::End,
             _ = self.hang_up.recv() => Signal::End,
-            _ = self.interrupt.recv() => Signal::End,
-            _ = self.quit.recv() => Signal::End,
+            _ = self.interrupt.recv() => Signal::Interrupt,
+            _ = self.quit.recv() => Signal::Interrupt,
             _ = self.suspend.recv() => Signal::Suspend,
             _ = self.resume.recv() => Signal::Resume,
             _ = self.resize.recv() => Signal::Resize,

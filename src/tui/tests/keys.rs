@@ -43,6 +43,7 @@ async fn a_rebound_key_works_and_shows_in_the_footer() {
 #[tokio::test(start_paused = true)]
 async fn marks_cover_a_range_a_zone_a_wave_or_the_matches() {
     let mut rig = Rig::new(FLEET.clone()).await;
+    rig.press("g").await;
     for (keys, marked) in [
         ("Vl\x1b", 0),
         ("VlllV", 4),
@@ -84,7 +85,7 @@ async fn a_filter_that_does_not_parse_is_not_kept() {
 async fn trouble_is_visited_worst_first_and_round_again() {
     let mut rig = Rig::new(FLEET.clone()).await;
     let mut seen = Vec::new();
-    for key in ["n", "n", "N", "N", "n"] {
+    for key in ["gn", "n", "N", "N", "n"] {
         seen.push(rig.press(key).await.app.store().unwrap().state);
     }
     assert_eq!(

@@ -14,6 +14,7 @@ use jiff::Timestamp;
 use ratatui::layout::Size;
 
 use super::app::{App, Command, GridView, Mode};
+use super::host::Host;
 use super::jobs::{Job, Jobs};
 use super::theme::{self, Depth, Theme};
 use super::view;
@@ -84,9 +85,17 @@ impl Rig {
                 unicode: true,
             },
         );
+        let host = Host {
+            contexts: Vec::new(),
+            connect: Arc::new(|_| anyhow::bail!("there is no other context")),
+            advise: Arc::new(|_, _, _| "rollwave console pos".to_owned()),
+            kubeconfig: None,
+            impersonation: Default::default(),
+        };
         let mut app = App::new(
             session.place().clone(),
             Config::default(),
+            host.clone(),
             theme,
             snapshot,
             None,
@@ -95,7 +104,7 @@ impl Rig {
         app.resize(Size::new(80, 24));
         Self {
             app,
-            jobs: Jobs::new(session.clone(), true, None),
+            jobs: Jobs::new(session.clone(), true, host.connect),
             session,
             asked: Vec::new(),
         }
@@ -135,6 +144,8 @@ impl Rig {
                     | Job::Preview(_)
                     | Job::Inspect(..)
                     | Job::Log(_)
+                    | Job::Yaml(_)
+                    | Job::Handover(..)
                     | Job::Browse),
                 ) => self.jobs.start(job),
                 other => self.asked.push(other),

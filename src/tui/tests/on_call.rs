@@ -21,7 +21,7 @@ fn write_log(rig: &mut Rig, numbers: std::ops::Range<usize>) {
 async fn a_failing_store_shows_both_pods_its_events_and_its_logs() {
     let mut rig = Rig::new(FLEET.clone()).await;
     rig.app.resize(Size::new(80, 50));
-    rig.press("n\n")
+    rig.press("\n")
         .await
         .until_it_shows("Node conditions")
         .await;
@@ -42,7 +42,7 @@ async fn a_failing_store_shows_both_pods_its_events_and_its_logs() {
 #[tokio::test(start_paused = true)]
 async fn a_flood_keeps_the_newest_lines_and_a_search_holds_its_place() {
     let mut rig = Rig::new(FLEET.clone()).await;
-    write_log(rig.press("nL").await, 0..20_000);
+    write_log(rig.press("L").await, 0..20_000);
     rig.shows("sale 19999 done");
     rig.shows("15000 lines dropped");
     rig.press("/SALE 17000\n").await.shows("in 1 line");
@@ -101,7 +101,7 @@ async fn a_halt_rings_once_and_stays_in_the_title() {
 #[tokio::test(start_paused = true)]
 async fn the_picker_finds_a_context_by_a_few_letters_and_esc_calls_the_move_off() {
     let mut rig = Rig::new(planned(12)).await;
-    rig.app.contexts = vec!["qa".to_owned(), "prod-eu".to_owned(), "prod-us".to_owned()];
+    rig.app.host.contexts = vec!["qa".to_owned(), "prod-eu".to_owned(), "prod-us".to_owned()];
     rig.press("o").await.until_it_shows("namespace").await;
     assert_snapshot!("picker", rig.screen());
     rig.press("/pdus\n").await.shows("Connecting to prod-us");

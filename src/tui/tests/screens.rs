@@ -7,7 +7,7 @@ use crate::tui::theme::Colour;
 #[tokio::test(start_paused = true)]
 async fn a_thousand_stores_fit_on_80_by_24_and_a_larger_terminal_gets_a_panel() {
     let mut rig = Rig::new(FLEET.clone()).await;
-    assert_snapshot!("grid_80x24", rig.press("n").await.screen());
+    assert_snapshot!("grid_80x24", rig.screen());
     rig.app.resize(Size::new(200, 50));
     assert_snapshot!("grid_200x50", rig.screen());
     assert_snapshot!("affinity_200x50", rig.press("za").await.screen());
@@ -28,7 +28,7 @@ async fn pages_and_dialogs_fit_on_80_by_24() {
         assert_snapshot!(name, rig.press(keys).await.screen());
         rig.press("\x1b").await;
     }
-    rig.press("n\n")
+    rig.press("\n")
         .await
         .shows("CrashLoopBackOff, exit 1, 3 restarts");
 }
@@ -78,7 +78,7 @@ async fn failing_is_red_whatever_the_colouring_and_the_filter() {
 async fn a_failure_out_of_sight_is_counted_and_one_key_away() {
     let mut rig = Rig::new(FLEET.clone()).await;
     rig.app.resize(Size::new(40, 14));
-    rig.shows("1 failing below");
+    rig.press("g").await.shows("1 failing below");
     rig.press("n").await.shows("·✗");
     assert!(!rig.screen().contains("failing below"));
 }
@@ -97,7 +97,7 @@ async fn a_thousand_stores_in_fifty_zones_still_fit_on_80_by_24() {
         screen
             .lines()
             .filter(|line| line.contains('▎'))
-            .map(|line| line.matches('•').count())
+            .map(|line| line.matches('·').count())
             .sum::<usize>(),
         1000
     );

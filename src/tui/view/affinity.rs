@@ -9,6 +9,7 @@ use ratatui::layout::Rect;
 use super::{frame, store};
 use crate::config::keys::Action;
 use crate::fleet::Node;
+use crate::fleet::selector::NodeTerms;
 use crate::fleet::text::{count, some_of};
 use crate::placement::affinity;
 use crate::placement::preview::Preview;
@@ -56,7 +57,9 @@ pub fn summary(app: &App, preview: &Preview) -> [(Colour, String); 2] {
     if let Some((verdict, why)) = words.split_once(": ") {
         return [(colour, verdict.to_owned()), (colour, why.to_owned())];
     }
-    let subject = if app.workload.is_some() {
+    let subject = if !app.board.marks.is_empty() {
+        "the marks' affinity as YAML"
+    } else if app.workload.is_some() {
         "what becomes of its replicas"
     } else {
         "the change to it"
@@ -66,23 +69,34 @@ pub fn summary(app: &App, preview: &Preview) -> [(Colour, String); 2] {
     [(colour, words), (Colour::Soft, more)]
 }
 
-/// No more than `most_terms` are written out, as a panel has room for few.
-fn yaml(app: &App, most_terms: usize) -> Vec<StyledLine> {
+fn terms_of_the_marks(app: &App) -> NodeTerms {
     let nodes: Vec<&Node> = app.snapshot.fleet.nodes.iter().collect();
     let zone_label = app
         .status()
         .and_then(|status| status.record.settings().zone_label.as_deref());
     let is_marked = |node: &Node| app.board.marks.contains(node.name.as_str());
-    let mut terms = affinity::terms_for(&nodes, is_marked, zone_label);
+    affinity::terms_for(&nodes, is_marked, zone_label)
+}
+
+/// The affinity of the marks, written as selectors.
+fn in_one_line(app: &App) -> StyledLine {
+    let terms = terms_of_the_marks(app).node_selector_terms;
+    let requirements = terms
+        .iter()
+        .flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
+    let selectors: Vec<_> = requirements.map(ToString::to_string).collect();
+    field(&app.theme, "affinity", Colour::Text, selectors.join(" or "))
+}
+
+/// No more than `most_terms` are written out, as a panel has room for few.
+fn yaml(app: &App, most_terms: usize) -> Vec<StyledLine> {
+    let mut terms = terms_of_the_marks(app);
     terms.node_selector_terms.truncate(most_terms);
-    let highlight = |line: &str| {
-        let (key, value) = line.split_at(line.find(':').map_or(0, |colon| colon + 1));
-        StyledLine::from(vec![
-            app.theme.span(Colour::Soft, key),
-            app.theme.bold(Colour::Text, value),
-        ])
-    };
-    affinity::yaml(&terms).lines().map(highlight).collect()
+    let written = affinity::yaml(&terms);
+    let lines = written.lines();
+    lines
+        .map(|line| super::yaml::line(&app.theme, line))
+        .collect()
 }
 
 fn marks_title(app: &App) -> String {
@@ -96,6 +110,9 @@ fn marks_title(app: &App) -> String {
 pub fn draw_panel(app: &App, area: Rect, buffer: &mut Buffer) {
     if area.is_empty() {
         return;
+    }
+    if area.height == 1 {
+        return text::put([in_one_line(app)], area, buffer);
     }
     let mut lines = yaml(app, area.height.into());
     let mut title = marks_title(app);

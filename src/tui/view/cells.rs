@@ -1,6 +1,7 @@
 //! What each cell of the grid shows: its shape is the store's state, and its colour the operator's choice.
 
 use super::cell_kind::CellKind;
+use super::palette;
 use crate::fleet::ReleaseNumber;
 use crate::rollout::status::Status;
 use crate::tui::app::{App, Colouring, Item, Mode};
@@ -39,6 +40,10 @@ pub fn grid(app: &App) -> Grid<'_> {
     let band = |zone: usize| Band {
         label: &board.zones[zone],
         note: format!("{}/{}", good_by_zone[zone], board.shape.bands[zone].len()),
+        colour: palette::zone(app, zone),
+        is_pointed_at: app
+            .standing()
+            .is_some_and(|it| it.zone == *board.zones[zone]),
     };
     let alarm = if app.preview().is_some() {
         CellKind::Unfit
@@ -82,13 +87,14 @@ fn tone(app: &App, item: &Item, kind: CellKind) -> Tone {
     }
 }
 
-/// The colour by the operator's colouring, or by health where that one does not apply.
+/// The colour by the operator's colouring, or by health where that one does not apply. Trouble is always amber.
 fn chosen_colour(app: &App, status: Option<&Status>, item: &Item, kind: CellKind) -> Colour {
-    if app.preview().is_some() || app.colouring == Colouring::Health {
+    let is_trouble = kind.look().health == Colour::Warn;
+    if is_trouble || app.preview().is_some() || app.colouring == Colouring::Health {
         return kind.look().health;
     }
     if app.colouring == Colouring::Zone {
-        return Colour::Zone(item.zone);
+        return Colour::zone(item.zone);
     }
     if let Some(status) = status {
         let store = &status.stores[item.source];

@@ -6,23 +6,18 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use tui_input::Input;
 
-use super::dialog::{acts_on, wave_sizes};
+use super::dialog::{self, acts_on, force_hint, wave_sizes};
 use super::frame::Dialog;
 use super::store::image;
 use crate::fleet::text::{count, some_of};
 use crate::rollout::intent::Intent;
 use crate::rollout::spec::{Stage, StoreId};
 use crate::tui::app::App;
-use crate::tui::app::modes::confirm::Confirm;
+use crate::tui::app::modes::confirm::{Confirm, Focus};
 use crate::tui::app::modes::form::promotes_every;
-use crate::tui::areas::cut_bottom;
-use crate::tui::jobs::PreparedChange;
+use crate::tui::change::PreparedChange;
 use crate::tui::text::{self, StyledLine, field};
 use crate::tui::theme::{Colour, Theme};
-
-/// The least room in which the verb, the context and the stores can be read.
-const LEGIBLE_WIDTH: usize = 30;
-const LEGIBLE_LINES: u16 = 3;
 
 pub fn draw(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     let title = &confirm.effect.title;
@@ -31,24 +26,14 @@ pub fn draw(app: &App, confirm: &Confirm, over: Rect, buffer: &mut Buffer) {
     if is_title_cut {
         body.insert(0, app.theme.bold(Colour::Text, title).into());
     }
-    let lines_needed = LEGIBLE_LINES.min(body.len() as u16);
     let dialog = Dialog {
         title,
         colour: border_colour(confirm),
         body,
-        prompt: vec![prompt(&app.theme, confirm)],
+        prompt: prompt(&app.theme, confirm, Dialog::room(over)),
     };
-    let lines_shown = dialog.draw(app, &confirm.scroll, over, buffer);
-
-    let is_legible = lines_shown >= lines_needed && Dialog::room(over) >= LEGIBLE_WIDTH;
+    let is_legible = dialog.draw_question(app, &confirm.scroll, over, buffer);
     confirm.legible.set(is_legible);
-    if !is_legible {
-        let warning = app
-            .theme
-            .badge(Colour::Warn, "Too small to confirm; esc cancels");
-        let mut screen = buffer.area;
-        text::put([warning.into()], cut_bottom(&mut screen, 1), buffer);
-    }
 }
 
 fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
@@ -85,22 +70,11 @@ fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
 }
 
 fn context(app: &App, change: &PreparedChange) -> StyledLine {
-    let theme = &app.theme;
-    let place = &app.place;
     let name = match change {
         PreparedChange::Rollout(proposal) => &proposal.request.rollout,
         PreparedChange::Place(plan) => &plan.before.meta.name,
     };
-    let mut line = field(theme, "context", Colour::Text, "");
-    line.push_span(match Colour::warning(app.config.warning(&place.context)) {
-        Some(colour) => theme.badge(colour, &place.context),
-        None => theme.bold(Colour::Text, &place.context),
-    });
-    line.push_span(theme.span(Colour::Text, format!("  {}/{name}", place.namespace)));
-    if place.simulated {
-        line.push_span(theme.span(Colour::Series(1), "  simulated"));
-    }
-    line
+    dialog::context(app, name)
 }
 
 /// How many of the stores are in each zone.
@@ -165,9 +139,39 @@ fn image_or_waves(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> 
     Some(field(theme, label, Colour::Text, value))
 }
 
-fn prompt(theme: &Theme, confirm: &Confirm) -> StyledLine {
+fn prompt(theme: &Theme, confirm: &Confirm, width: usize) -> Vec<StyledLine> {
+    let mut reason = field(theme, "reason", Colour::Text, "");
+    let room = width.saturating_sub(reason.width());
+    if confirm.focus == Focus::Reason {
+        reason.extend(text::typing(theme, &confirm.reason, room));
+        let hints = if confirm.lacks_reason() {
+            let required = theme.line(Colour::Warn, "Say why, for the record.");
+            text::joined([required, text::hints(theme, [("esc", "cancel")])], "  ")
+        } else {
+            text::hints(theme, [("enter", "done")])
+        };
+        return vec![reason, hints];
+    }
+    let mut lines = Vec::new();
+    if !confirm.reason.value().is_empty() {
+        reason.push_span(theme.span(Colour::Text, confirm.reason.value()));
+        lines.push(text::clip(reason, width));
+    }
+    let mut others = vec![("esc", "cancel")];
+    if confirm.takes_reason() {
+        others.insert(0, ("tab", "reason"));
+    }
+    let keys = [question(theme, confirm), text::hints(theme, others)];
+    lines.push(text::joined(keys, "  "));
+    if confirm.forced.is_some() {
+        lines.push(force_hint(theme, confirm.forced.as_deref()));
+    }
+    lines
+}
+
+fn question(theme: &Theme, confirm: &Confirm) -> StyledLine {
     let Some(number) = confirm.number() else {
-        return text::hints(theme, [("y", "confirm"), ("esc", "cancel")]);
+        return text::hints(theme, [("y", "confirm")]);
     };
     let colour = if confirm.mistyped {
         Colour::Warn
@@ -177,7 +181,7 @@ fn prompt(theme: &Theme, confirm: &Confirm) -> StyledLine {
     let question = format!("Type {number} and enter to confirm: ");
     let mut prompt = StyledLine::from(theme.bold(colour, question));
     prompt.extend(text::typing(theme, &Input::new(confirm.typed.clone()), 8));
-    text::joined([prompt, text::hints(theme, [("esc", "cancel")])], "   ")
+    prompt
 }
 
 fn border_colour(confirm: &Confirm) -> Colour {

@@ -1,16 +1,16 @@
-//! The small dialogs: the wave to move to, a notice, and quitting.
+//! The small dialogs: a refusal, a failure, and quitting.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use tui_input::Input;
 
 use super::frame::Dialog;
 use crate::fleet::text::{count, some_of};
 use crate::rollout::record::Record;
 use crate::rollout::spec::StoreId;
+use crate::tui::app::modes::forced::{self, Forced};
 use crate::tui::app::{App, Scroll};
 use crate::tui::text::{self, StyledLine, field};
-use crate::tui::theme::Colour;
+use crate::tui::theme::{Colour, Theme};
 
 const NAMES_SHOWN: usize = 10;
 
@@ -31,57 +31,48 @@ pub fn wave_sizes(record: &Record) -> Vec<String> {
         .collect()
 }
 
-pub fn ask_wave(app: &App, stores: &[StoreId], wave: &Input, over: Rect, buffer: &mut Buffer) {
-    let Some(status) = app.status() else { return };
+/// The context and what is changed in it, in the context's warning colour.
+pub fn context(app: &App, name: &str) -> StyledLine {
     let theme = &app.theme;
-    let record = &status.record;
-    let mut body = vec![acts_on(app, stores)];
-    for (wave, size) in record.stages().zip(wave_sizes(record)) {
-        let label = format!("wave {wave}");
-        if wave <= record.stage {
-            body.push(field(
-                theme,
-                &label,
-                Colour::Soft,
-                format!("{size}, released"),
-            ));
-        } else {
-            body.push(field(
-                theme,
-                &label,
-                Colour::wave(wave, record.last_stage),
-                size,
-            ));
-        }
+    let place = &app.place;
+    let mut line = field(theme, "context", Colour::Text, "");
+    line.push_span(match Colour::warning(app.config.warning(&place.context)) {
+        Some(colour) => theme.badge(colour, &place.context),
+        None => theme.bold(Colour::Text, &place.context),
+    });
+    line.push_span(theme.span(Colour::Text, format!("  {}/{name}", place.namespace)));
+    if place.simulated {
+        line.push_span(theme.span(Colour::Notice, "  simulated"));
     }
-    let mut typed = StyledLine::from(theme.bold(Colour::Text, "To wave: "));
-    typed.extend(text::typing(theme, wave, 6));
-    let hints = text::hints(theme, [("enter", "review"), ("esc", "cancel")]);
-    let prompt = vec![text::joined([typed, hints], "   ")];
+    line
+}
+
+pub fn force_hint(theme: &Theme, offer: Option<&Forced>) -> StyledLine {
+    let key = forced::KEY.to_string();
+    text::hints(theme, offer.map(|forced| (key.as_str(), forced.does())))
+}
+
+pub fn refusal(app: &App, cause: &str, offer: Option<&Forced>, over: Rect, buffer: &mut Buffer) {
+    let theme = &app.theme;
+    let hints = [
+        force_hint(theme, offer),
+        text::hints(theme, [("esc", "close")]),
+    ];
     Dialog {
-        title: "Move to a wave",
-        colour: Colour::Accent,
-        body,
-        prompt,
+        title: "Refused",
+        colour: Colour::Warn,
+        body: vec![theme.line(Colour::Text, cause)],
+        prompt: vec![text::joined(hints, "  ")],
     }
     .draw(app, &Scroll::new(0), over, buffer);
 }
 
-pub fn notice(
-    app: &App,
-    title: &str,
-    colour: Colour,
-    cause: &str,
-    over: Rect,
-    buffer: &mut Buffer,
-) {
-    let body = vec![app.theme.span(Colour::Text, cause).into()];
-    let prompt = vec![text::hints(&app.theme, [("esc", "close")])];
+pub fn failure(app: &App, cause: &str, over: Rect, buffer: &mut Buffer) {
     Dialog {
-        title,
-        colour,
-        body,
-        prompt,
+        title: "Failed",
+        colour: Colour::Bad,
+        body: vec![app.theme.line(Colour::Text, cause)],
+        prompt: vec![text::hints(&app.theme, [("esc", "close")])],
     }
     .draw(app, &Scroll::new(0), over, buffer);
 }

@@ -4,11 +4,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use tui_input::Input;
 
-use super::{causes, logs};
+use super::{causes, logs, yaml};
 use crate::config::keys::Action;
 use crate::rollout::engine::{Phase, State};
 use crate::rollout::status::Status;
-use crate::tui::app::{App, Mode, Page};
+use crate::tui::app::{App, Level, Mode, Page};
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
 
@@ -23,6 +23,7 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
             text::hints(theme, [(key, "mark the range"), ("esc", "cancel")])
         }
         Mode::Logs(open) => logs::footer(app, open, width),
+        Mode::Yaml(open) => yaml::hints(app, open),
         Mode::Page(page, _) => page_hints(app, *page),
         Mode::Proposing(..) => text::hints(theme, [("esc", "cancel")]),
         _ => StyledLine::default(),
@@ -48,8 +49,14 @@ fn page_hints(app: &App, page: Page) -> StyledLine {
     }
     let own: &[Action] = match page {
         Page::Causes(_) => return causes::hints(app),
-        Page::Store => &[Action::Logs, Action::NextTrouble],
-        Page::Affinity => &[Action::NextTrouble],
+        Page::Store => &[
+            Action::Logs,
+            Action::Yaml,
+            Action::Events,
+            Action::Shell,
+            Action::NextTrouble,
+        ],
+        Page::Affinity | Page::Events => &[Action::NextTrouble],
         Page::Help | Page::Trend | Page::History => &[],
     };
     let keys = &app.config.keys;
@@ -57,6 +64,7 @@ fn page_hints(app: &App, page: Page) -> StyledLine {
     let mut hints = vec![(down_and_up.as_str(), "scroll")];
     hints.extend(
         own.iter()
+            .filter(|action| keys.is_bound(**action))
             .map(|action| (keys.name(*action), action.label())),
     );
     hints.push(("esc", "back"));
@@ -67,7 +75,7 @@ fn page_hints(app: &App, page: Page) -> StyledLine {
 fn grid_hints(app: &App, width: usize) -> StyledLine {
     let keys = &app.config.keys;
     let mut actions = useful_actions(app);
-    actions.retain(|action| keys.names(*action).next().is_some());
+    actions.retain(|action| keys.is_bound(*action));
     let first = |count: usize| {
         let shown = actions[..count].iter().chain(&[Action::Help]);
         text::hints(
@@ -80,6 +88,11 @@ fn grid_hints(app: &App, width: usize) -> StyledLine {
 
 fn label(app: &App, action: Action) -> &'static str {
     match action {
+        Action::Clear => match app.top_level() {
+            Some(Level::Filter) => "clear filter",
+            Some(Level::Table | Level::Preview) => "back",
+            None => "unmark",
+        },
         Action::Table if app.table.is_some() => "grid",
         Action::Pause if app.is_braked() => "resume",
         Action::Promote if app.workload.is_some() => "place",
@@ -134,7 +147,7 @@ fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
     use Action::*;
     let has_marks = !app.board.marks.is_empty();
     if app.is_previewing() {
-        return &[Mark, MarkZone, Details, NextTrouble, Promote, Clear];
+        return &[Clear, Mark, MarkZone, Details, NextTrouble, Promote];
     }
     if app.table.is_some() && !has_marks {
         return &[Sort, Reverse, Table, Mark, Filter, Details, Logs];
@@ -152,7 +165,9 @@ fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
         ];
     }
     if has_marks {
-        return &[Promote, RollBack, Hold, Move, Retry, Affinity, Clear, Copy];
+        return &[
+            Clear, Promote, RollBack, Hold, Move, Retry, Logs, Affinity, Copy,
+        ];
     }
     if app.filter.is_on() {
         return &[MarkMatches, Mark, Details, Filter, Clear];
@@ -162,10 +177,10 @@ fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
             NextTrouble,
             Causes,
             Details,
-            RollBackRelease,
             Logs,
+            RollBackRelease,
+            Handover,
             Retry,
-            Pause,
         ],
         Phase::Paused => &[Pause, RollBackRelease, NextTrouble, Details],
         Phase::Complete | Phase::RolledBack | Phase::RollingBack => {

@@ -98,7 +98,7 @@ fn advice(app: &App, form: &Form) -> Vec<StyledLine> {
         lines.push(theme.line(Colour::Warn, promotes));
     } else if app.tour.is_some() {
         let words = "In the demo, a tag with `crash` in it crashes. Just press enter.";
-        lines.push(theme.line(Colour::Series(1), words));
+        lines.push(theme.line(Colour::Notice, words));
     } else {
         lines.push(theme.line(
             Colour::Soft,

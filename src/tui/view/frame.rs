@@ -10,6 +10,9 @@ use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 const DIALOG_WIDTH: u16 = 78;
+/// The least room in which the verb, the context and the stores can be read.
+const LEGIBLE_WIDTH: usize = 30;
+const LEGIBLE_LINES: usize = 3;
 
 /// Draws a titled border, and returns the room inside it.
 pub fn border(app: &App, title: &str, colour: Colour, area: Rect, buffer: &mut Buffer) -> Rect {
@@ -77,6 +80,27 @@ impl Dialog<'_> {
     /// The width of the text in a dialog over this area.
     pub fn room(over: Rect) -> usize {
         over.width.min(DIALOG_WIDTH).saturating_sub(4).into()
+    }
+
+    /// Returns whether enough of it can be read for a yes to count, and says so if not.
+    pub fn draw_question(
+        self,
+        app: &App,
+        scroll: &Scroll,
+        over: Rect,
+        buffer: &mut Buffer,
+    ) -> bool {
+        let lines_needed = LEGIBLE_LINES.min(self.body.len());
+        let lines_shown = usize::from(self.draw(app, scroll, over, buffer));
+        let is_legible = lines_shown >= lines_needed && Self::room(over) >= LEGIBLE_WIDTH;
+        if !is_legible {
+            let warning = app
+                .theme
+                .badge(Colour::Warn, "Too small to confirm; esc cancels");
+            let mut screen = buffer.area;
+            text::put([warning.into()], cut_bottom(&mut screen, 1), buffer);
+        }
+        is_legible
     }
 
     /// Returns how many lines of the body there is room for.

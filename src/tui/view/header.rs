@@ -88,7 +88,7 @@ fn tag(image: &str) -> &str {
 fn link(app: &App) -> StyledLine {
     let theme = &app.theme;
     StyledLine::from(match &app.snapshot.link {
-        Link::Live if app.place.simulated => theme.bold(Colour::Series(1), "simulated"),
+        Link::Live if app.place.simulated => theme.bold(Colour::Notice, "simulated"),
         Link::Live => theme.bold(Colour::Good, "live"),
         Link::Stale { since, .. } => {
             theme.badge(Colour::Bad, &format!("stale {}", app.clock.age(*since)))

@@ -6,7 +6,7 @@ use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine, heading};
 use crate::tui::theme::{Colour, Theme};
 
-const COLUMN: usize = 72;
+const COLUMN: usize = 76;
 
 /// On a wide screen, the sections from this one on stand in a second column.
 const SECOND_COLUMN_FROM: usize = 3;
@@ -20,7 +20,9 @@ pub fn lines(app: &App, width: u16) -> Vec<StyledLine> {
         Vec::new()
     };
     let mut lines = left.concat();
-    for (line, beside) in lines.iter_mut().zip(right.concat()) {
+    let right = right.concat();
+    lines.resize(lines.len().max(right.len()), StyledLine::default());
+    for (line, beside) in lines.iter_mut().zip(right) {
         line.push_span(" ".repeat(COLUMN.saturating_sub(line.width())));
         line.extend(beside.spans);
     }
@@ -39,6 +41,14 @@ fn sections(app: &App) -> Vec<Vec<StyledLine>> {
             section.push(entry(theme, &keys.join(" "), binding.help));
         }
         sections.push(section);
+    }
+
+    let commands = app.config.commands.iter();
+    let own: Vec<_> = commands
+        .map(|(name, command)| entry(theme, &command.key().name, name))
+        .collect();
+    if !own.is_empty() {
+        sections.push([heading(theme, "Your commands").to_vec(), own].concat());
     }
 
     let mut always = heading(theme, "Always").to_vec();

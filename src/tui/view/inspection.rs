@@ -1,9 +1,13 @@
 //! The part of a store's page that is fetched when it opens: its Events and its node's conditions.
 
+use super::store;
 use crate::port::inspect::{ClusterEvent, Condition};
 use crate::tui::app::App;
 use crate::tui::text::{StyledLine, heading};
 use crate::tui::theme::Colour;
+
+/// The store's page has room for this many, and the page of Events shows the rest.
+const EVENTS_SHOWN: usize = 20;
 
 pub fn lines(app: &App) -> Vec<StyledLine> {
     let Some(inspected) = &app.inspected else {
@@ -11,11 +15,31 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
     };
     let theme = &app.theme;
     let mut lines = heading(theme, "Events").to_vec();
+    lines.extend(events(app, EVENTS_SHOWN));
     let Some(found) = &inspected.found else {
-        lines.push(theme.line(Colour::Soft, "Loading…"));
         return lines;
     };
-    lines.extend(found.events.iter().map(|it| event(app, it)));
+    lines.extend(heading(theme, "Node conditions"));
+    match &found.conditions {
+        Ok(all) => lines.extend(all.iter().map(|it| condition(app, it))),
+        Err(cause) => lines.push(theme.line(Colour::Warn, cause.to_string())),
+    }
+    lines
+}
+
+pub fn events_page(app: &App) -> Vec<StyledLine> {
+    let mut lines = vec![store::title(app)];
+    lines.extend(events(app, usize::MAX));
+    lines
+}
+
+fn events(app: &App, most: usize) -> Vec<StyledLine> {
+    let theme = &app.theme;
+    let Some(found) = app.inspected.as_ref().and_then(|it| it.found.as_ref()) else {
+        return vec![theme.line(Colour::Soft, "Loading…")];
+    };
+    let mut lines = Vec::new();
+    lines.extend(found.events.iter().take(most).map(|it| event(app, it)));
     for gap in &found.gaps {
         lines.push(theme.line(Colour::Warn, format!("Some are missing: {gap}")));
     }
@@ -24,11 +48,6 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
             Colour::Soft,
             "None. A cluster usually keeps them for an hour.",
         ));
-    }
-    lines.extend(heading(theme, "Node conditions"));
-    match &found.conditions {
-        Ok(all) => lines.extend(all.iter().map(|it| condition(app, it))),
-        Err(cause) => lines.push(theme.line(Colour::Warn, cause.to_string())),
     }
     lines
 }

@@ -51,7 +51,7 @@ fn shape(app: &App, kind: CellKind, count: usize) -> StyledLine {
     let is_bad = look.health == Colour::Bad;
     let is_by_health =
         app.colouring == Colouring::Health || app.status().is_none() || app.is_previewing();
-    let glyph_colour = if is_by_health || is_bad {
+    let glyph_colour = if is_by_health || is_bad || look.health == Colour::Warn {
         look.health
     } else {
         Colour::Text

@@ -1,21 +1,22 @@
 //! A container's log. Only the lines in view are laid out.
 
+use std::collections::BTreeSet;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
 use super::frame;
 use crate::config::keys::Action;
-use crate::fleet::text::count;
+use crate::fleet::text::{count, some_of};
 use crate::tui::app::App;
-use crate::tui::app::modes::logs::{Flow, Logs, Search};
+use crate::tui::app::modes::logs::{Flow, Logs, MOST_STORES, Search};
 use crate::tui::areas::{cut_bottom, cut_top};
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::Colour;
 
 pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
-    let title = format!("Log of {}", logs.store);
-    let mut inside = frame::border(app, &title, Colour::Faint, area, buffer);
+    let mut inside = frame::border(app, &title(logs), Colour::Faint, area, buffer);
     text::sides(
         source(app, logs),
         status(app, logs),
@@ -30,6 +31,19 @@ pub fn draw(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
     };
     text::put(notice, notice_area, buffer);
     draw_lines(app, logs, inside, buffer);
+}
+
+fn title(logs: &Logs) -> String {
+    let read = logs.sources.len();
+    match logs.sources.as_slice() {
+        [(store, _)] if logs.wanted == 1 => format!("Log of {store}"),
+        _ if read == logs.wanted => format!("Logs of {read} stores"),
+        _ if read == MOST_STORES => format!("Logs of the first {read} of {} stores", logs.wanted),
+        _ => format!(
+            "Logs of {read} of {} stores; the rest have no container",
+            logs.wanted
+        ),
+    }
 }
 
 fn draw_lines(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
@@ -62,11 +76,19 @@ fn draw_lines(app: &App, logs: &Logs, area: Rect, buffer: &mut Buffer) {
 fn source(app: &App, logs: &Logs) -> StyledLine {
     let theme = &app.theme;
     let run = if logs.previous { ", previous run" } else { "" };
-    let age = if logs.source.old { "old " } else { "" };
+    let sources = logs.sources.iter().map(|(_, source)| source);
+    let containers: BTreeSet<_> = sources.clone().map(|source| &source.container).collect();
+    let old = sources.filter(|source| source.old).count();
+    let pods = match logs.sources.as_slice() {
+        [(_, source)] if source.old => format!("  old pod {}", source.pod),
+        [(_, source)] => format!("  pod {}", source.pod),
+        _ if old > 0 => format!("  {}", count(old, "old pod")),
+        _ => String::new(),
+    };
     StyledLine::from(vec![
-        theme.bold(Colour::Accent, &logs.source.container),
+        theme.bold(Colour::Accent, some_of(&Vec::from_iter(containers), 3)),
         theme.span(Colour::Warn, run),
-        theme.span(Colour::Soft, format!("  {age}pod {}", logs.source.pod)),
+        theme.span(Colour::Soft, pods),
     ])
 }
 

@@ -1,6 +1,6 @@
 //! The line under the grid: what came of the last key, or what the next one acts on.
 
-use super::tour;
+use super::{next_key, tour};
 use crate::fleet::text::count;
 use crate::tui::app::{App, Mode};
 use crate::tui::text::{self, StyledLine};
@@ -19,9 +19,13 @@ pub fn line(app: &App) -> Option<StyledLine> {
     // In the demo, what to do next says more than that the last step was recorded.
     let shows_hint = app.tour.is_some() && !has_selection;
     match &app.message {
-        None if has_selection => Some(selection),
         None | Some((Colour::Good, _)) if shows_hint => tour::hint(app),
-        None => None,
+        None if matches!(app.mode, Mode::Grid) => {
+            let with_keys = text::joined([selection.clone(), next_key::line(app)], "  ");
+            let width = usize::from(app.areas().message.width);
+            Some(text::fitting([with_keys, selection], width))
+        }
+        None => Some(selection),
         Some((colour, words)) => Some(theme.line(*colour, words)),
     }
 }

@@ -1,6 +1,7 @@
 //! Draws the console. `screen` puts it together from a file for each part.
 
 mod affinity;
+mod ask;
 mod banner;
 mod causes;
 mod cell_kind;
@@ -17,9 +18,12 @@ mod inspection;
 mod legend;
 mod logs;
 mod message;
+mod next_key;
+mod palette;
 mod picker;
 mod pod;
 mod recipes;
+mod run;
 mod screen;
 mod side;
 mod stages;
@@ -30,5 +34,6 @@ mod table;
 mod tour;
 mod trend;
 mod workload;
+mod yaml;
 
 pub use self::screen::draw;

@@ -6,7 +6,10 @@ use ratatui::text::Span;
 
 use super::frame::Dialog;
 use super::stages::phase_colour;
+use super::workload::whereabouts;
 use crate::config::keys::Action;
+use crate::ops::workload::Reference;
+use crate::placement::placed::Placed;
 use crate::rollout::engine::State;
 use crate::tui::app::modes::picker::{Choice, Connection, Picker};
 use crate::tui::app::{App, Scroll};
@@ -91,7 +94,15 @@ fn status(app: &App, choice: &Choice) -> Vec<Span<'static>> {
         Choice::Namespace(name) if *name == app.place.namespace => {
             spans.push(theme.span(Colour::Soft, "current"))
         }
-        Choice::Namespace(_) | Choice::Workload(_) => {}
+        Choice::Workload(Reference { kind, name }) => {
+            let workload = app.snapshot.fleet.workload(*kind, name);
+            if let Some(Ok(Some(placed))) = workload.map(Placed::read)
+                && let Some(zone) = &placed.pin
+            {
+                spans.extend(whereabouts(app, zone, placed.moved));
+            }
+        }
+        Choice::Namespace(_) => {}
     }
     spans
 }

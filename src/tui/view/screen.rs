@@ -4,13 +4,14 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 
 use super::{
-    affinity, banner, causes, cells, confirm, dialog, footer, form, frame, header, help, history,
-    legend, logs, message, picker, recipes, side, stages, store_page, summary, table, trend,
+    affinity, ask, banner, causes, cells, confirm, dialog, footer, form, frame, header, help,
+    history, inspection, legend, logs, message, picker, recipes, run, side, stages, store_page,
+    summary, table, trend, yaml,
 };
+use crate::tui::app::modes::back::Back;
 use crate::tui::app::{App, Mode, Page, Scroll};
 use crate::tui::areas::Areas;
 use crate::tui::text;
-use crate::tui::theme::Colour;
 
 pub fn draw(app: &App) -> Buffer {
     let mut screen = Buffer::empty(Rect::from((Position::ORIGIN, app.size)));
@@ -22,6 +23,7 @@ pub fn draw(app: &App) -> Buffer {
     match &app.mode {
         Mode::Page(page, scroll) => draw_page(app, *page, scroll, areas.body(), buffer),
         Mode::Logs(open) => logs::draw(app, open, areas.body(), buffer),
+        Mode::Yaml(open) => yaml::draw(app, open, areas.body(), buffer),
         _ => draw_stores(app, &areas, buffer),
     }
     footer::draw(app, areas.footer, buffer);
@@ -51,6 +53,7 @@ fn draw_page(app: &App, page: Page, scroll: &Scroll, area: Rect, buffer: &mut Bu
         ),
         Page::Help => ("Keys", help::lines(app, area.width)),
         Page::Store => ("Store", store_page::lines(app)),
+        Page::Events => ("Events", inspection::events_page(app)),
         Page::Trend => (
             "Over time",
             trend::page(app, text_width, area.height.into()),
@@ -64,18 +67,23 @@ fn draw_page(app: &App, page: Page, scroll: &Scroll, area: Rect, buffer: &mut Bu
 fn draw_dialog(app: &App, over: Rect, buffer: &mut Buffer) {
     match &app.mode {
         Mode::Picker(open) => picker::draw(app, open, over, buffer),
-        Mode::Form(open) | Mode::Proposing(_, Some(open)) => form::draw(app, open, over, buffer),
+        Mode::Form(open) => form::draw(app, open, over, buffer),
+        Mode::Proposing(proposing) => match &proposing.back {
+            Back::Form(open) => form::draw(app, open, over, buffer),
+            Back::Grid | Back::Ask(_) => {}
+        },
         Mode::Recipes(open) => recipes::draw(app, open, over, buffer),
-        Mode::Move(stores, wave) => dialog::ask_wave(app, stores, wave, over, buffer),
+        Mode::Ask(open) => ask::draw(app, open, over, buffer),
         Mode::Confirm(open) => confirm::draw(app, open, over, buffer),
-        Mode::Refusal(cause) => dialog::notice(app, "Refused", Colour::Warn, cause, over, buffer),
-        Mode::Failure(cause) => dialog::notice(app, "Failed", Colour::Bad, cause, over, buffer),
+        Mode::Refusal(cause, offer) => dialog::refusal(app, cause, offer.as_deref(), over, buffer),
+        Mode::Failure(cause) => dialog::failure(app, cause, over, buffer),
+        Mode::Run(open) => run::draw(app, open, over, buffer),
         Mode::Quit => dialog::quit(app, over, buffer),
         Mode::Grid
         | Mode::Range(_)
         | Mode::Filter(_)
         | Mode::Page(..)
         | Mode::Logs(_)
-        | Mode::Proposing(_, None) => {}
+        | Mode::Yaml(_) => {}
     }
 }

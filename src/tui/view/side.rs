@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::cell_kind::CellKind;
-use super::{affinity, frame, history, stages, store, store_page, trend};
+use super::{affinity, frame, history, palette, stages, store, store_page, trend};
 use crate::rollout::engine::State;
 use crate::rollout::status::Status;
 use crate::tui::app::{App, Scroll};
@@ -86,11 +86,11 @@ fn stage_meters(app: &App, status: &Status, width: usize) -> Vec<StyledLine> {
     let digits = status.stores.len().to_string().len();
     let mut lines = Vec::new();
     for tally in status.tallies() {
-        let (colour, sign) = stages::sign(status, &tally);
+        let (colour, sign) = stages::sign(app, status, &tally);
         let mut line = StyledLine::from(theme.bold(colour, format!("{sign} {:<3}", tally.stage)));
         let figures = format!(" {:>digits$}/{:<digits$}", tally.updated, tally.stores);
         let room = width.saturating_sub(line.width() + figures.len());
-        let wave_colour = Colour::wave(tally.stage, status.record.last_stage);
+        let wave_colour = palette::wave(app, tally.stage);
         line.extend(text::meter(
             theme,
             wave_colour,

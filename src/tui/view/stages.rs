@@ -3,7 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::workload;
+use super::{palette, workload};
 use crate::fleet::text::count;
 use crate::rollout::engine::{Phase, Store};
 use crate::rollout::spec::Stage;
@@ -11,6 +11,17 @@ use crate::rollout::status::{Failures, Status, Tally};
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
+
+/// How much a stage's label spells out.
+#[derive(Clone, Copy)]
+enum Label {
+    /// `stage 3 (48/100 stores)`, with a meter of this width while it is under way.
+    Long(usize),
+    /// `stage 3 (48/100)`
+    Named,
+    /// `3 (48/100)`
+    Short,
+}
 
 pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
@@ -25,36 +36,40 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         );
         return text::put([theme.span(Colour::Soft, fleet).into()], area, buffer);
     };
-    let right = phase(theme, status);
     let tallies = status.tallies();
     let current = status.record.stage.max(Stage::FIRST);
     // Shows the stages within `reach` of the current one.
-    let strip = |reach: usize, meter_width: usize| {
+    let strip = |reach: usize, label: Label| {
         let near = tallies
             .iter()
             .filter(|tally| tally.stage.0.abs_diff(current.0) <= reach);
-        let gap = if meter_width > 6 { "   " } else { "  " };
-        text::joined(
-            near.map(|tally| stage(theme, status, tally, meter_width)),
-            gap,
-        )
+        text::joined(near.map(|tally| stage(app, status, tally, label)), "  ")
     };
+    let room_beside =
+        |right: &StyledLine| usize::from(area.width).saturating_sub(right.width() + 2);
+    let mut right = phase(theme, status);
+    let with_behind = text::joined([right.clone(), behind(theme, status)], "  ");
+    if strip(usize::MAX, Label::Short).width() <= room_beside(&with_behind) {
+        right = with_behind;
+    }
     let fullest_first = [
-        strip(usize::MAX, usize::from(area.width / 7)),
-        strip(usize::MAX, 6),
-        strip(usize::MAX, 0),
-        strip(2, 0),
-        strip(1, 0),
-        strip(0, 0),
+        strip(usize::MAX, Label::Long(usize::from(area.width / 7))),
+        strip(usize::MAX, Label::Long(0)),
+        strip(usize::MAX, Label::Named),
+        strip(usize::MAX, Label::Short),
+        strip(2, Label::Short),
+        strip(1, Label::Short),
+        strip(0, Label::Named),
+        strip(0, Label::Short),
     ];
-    let room = usize::from(area.width).saturating_sub(right.width() + 2);
-    text::sides(text::fitting(fullest_first, room), right, area, buffer);
+    let left = text::fitting(fullest_first, room_beside(&right));
+    text::sides(left, right, area, buffer);
 }
 
 /// A stage is ticked only once nothing in it is under way or failing.
-pub fn sign(status: &Status, tally: &Tally) -> (Colour, &'static str) {
+pub fn sign(app: &App, status: &Status, tally: &Tally) -> (Colour, &'static str) {
     let record = &status.record;
-    let colour = Colour::wave(tally.stage, record.last_stage);
+    let colour = palette::wave(app, tally.stage);
     let is_current = tally.stage == record.stage;
     if tally.stage > record.stage {
         (colour, "·")
@@ -69,37 +84,46 @@ pub fn sign(status: &Status, tally: &Tally) -> (Colour, &'static str) {
     }
 }
 
-fn stage(theme: &Theme, status: &Status, tally: &Tally, meter_width: usize) -> StyledLine {
+fn stage(app: &App, status: &Status, tally: &Tally, label: Label) -> StyledLine {
+    let theme = &app.theme;
     let record = &status.record;
-    let (colour, sign) = sign(status, tally);
-    let words = format!("{sign} {}", tally.stores);
-    if tally.stage > record.stage {
-        let mut line = theme.line(colour, words);
-        if meter_width > 0
-            && let Some(when) = when_due(status, tally.stage)
-        {
-            line.push_span(theme.span(Colour::Soft, when));
-        }
-        return line;
+    let is_under_way = tally.stage == record.stage
+        && tally.updated < tally.stores
+        && !record.release.is_rolled_back();
+    let mut size = match label {
+        Label::Long(_) => count(tally.stores, "store"),
+        Label::Named | Label::Short => tally.stores.to_string(),
+    };
+    if is_under_way {
+        size = format!("{}/{size}", tally.updated);
     }
-    let mut line = StyledLine::from(theme.bold(colour, words));
-    let is_unfinished = tally.stage == record.stage && tally.updated < tally.stores;
-    if !is_unfinished || record.release.is_rolled_back() {
+    let (colour, sign) = sign(app, status, tally);
+    let name = match label {
+        Label::Long(_) | Label::Named => format!("{sign} stage {}", tally.stage),
+        Label::Short => format!("{sign} {}", tally.stage),
+    };
+    let is_to_come = tally.stage > record.stage;
+    let name = if is_to_come {
+        theme.span(colour, name)
+    } else {
+        theme.bold(colour, name)
+    };
+    let mut line = StyledLine::from(vec![name, theme.span(Colour::Soft, format!(" ({size})"))]);
+    let Label::Long(meter_width) = label else {
         return line;
+    };
+    if is_to_come && let Some(when) = when_due(status, tally.stage) {
+        line.push_span(theme.span(Colour::Soft, when));
     }
-    if meter_width > 0 {
-        let wave_colour = Colour::wave(tally.stage, record.last_stage);
+    if is_under_way && meter_width > 0 {
         line.push_span(" ");
         line.extend(text::meter(
             theme,
-            wave_colour,
+            palette::wave(app, tally.stage),
             tally.updated,
             tally.stores,
             meter_width,
         ));
-        line.push_span(theme.span(Colour::Text, format!(" {}", tally.updated)));
-    } else {
-        line.push_span(theme.span(Colour::Text, format!(" ({})", tally.updated)));
     }
     line
 }
@@ -161,8 +185,12 @@ fn phase(theme: &Theme, status: &Status) -> StyledLine {
         };
         words.push_span(theme.span(colour, format!("  {} not serving", status.not_serving())));
     }
-    if status.behind() > 0 {
-        words.push_span(theme.span(Colour::Soft, format!("  {} behind", status.behind())));
-    }
     words
+}
+
+fn behind(theme: &Theme, status: &Status) -> StyledLine {
+    match status.behind() {
+        0 => StyledLine::default(),
+        stores => theme.line(Colour::Soft, format!("{stores} behind")),
+    }
 }

@@ -1,6 +1,7 @@
 //! What every view says of the store under the cursor: its name, its state and its releases.
 
 use super::cell_kind::CellKind;
+use super::palette;
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod, ReleaseNumber};
 use crate::rollout::engine::{State, Store};
@@ -41,10 +42,13 @@ pub fn title(app: &App) -> StyledLine {
     let theme = &app.theme;
     let mut parts = vec![
         theme.bold(Colour::Text, &item.name).into(),
-        theme.line(Colour::Zone(item.zone), &app.board.zones[item.zone]),
+        theme.line(
+            palette::zone_name(app, item.zone),
+            &app.board.zones[item.zone],
+        ),
     ];
-    if let (Some(status), Some(store)) = (app.status(), app.store()) {
-        let colour = Colour::wave(store.wave, status.record.last_stage);
+    if let Some(store) = app.store() {
+        let colour = palette::wave(app, store.wave);
         parts.push(theme.line(colour, format!("wave {}", store.wave)));
     }
     text::joined(parts, "  ")

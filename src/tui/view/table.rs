@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
 use super::cell_kind::CellKind;
+use super::palette;
 use super::store::image;
 use crate::tui::app::table::{Column, Table};
 use crate::tui::app::{App, Item, Mode};
@@ -112,16 +113,13 @@ fn cell(app: &App, item: &Item, column: Column) -> (Colour, String) {
     match (column, status) {
         (Column::Name, _) => (Colour::Text, item.name.to_string()),
         (Column::Zone, _) => (
-            Colour::Zone(item.zone),
+            palette::zone_name(app, item.zone),
             app.board.zones[item.zone].to_string(),
         ),
         (Column::State, _) => (look.health, format!("{} {}", look.glyph, look.name)),
         (Column::Wave, Some(status)) => {
             let wave = status.stores[item.source].wave;
-            (
-                Colour::wave(wave, status.record.last_stage),
-                wave.to_string(),
-            )
+            (palette::wave(app, wave), wave.to_string())
         }
         (Column::Running, Some(status)) => match status.stores[item.source].running {
             Some(number) => (Colour::Text, image(&status.record, number)),

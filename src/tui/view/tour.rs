@@ -66,8 +66,8 @@ pub fn hint(app: &App) -> Option<StyledLine> {
     };
     Some(
         vec![
-            app.theme.badge(Colour::Series(1), "demo"),
-            app.theme.span(Colour::Series(1), format!(" {words}")),
+            app.theme.badge(Colour::Notice, "demo"),
+            app.theme.span(Colour::Notice, format!(" {words}")),
         ]
         .into(),
     )

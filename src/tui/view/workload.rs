@@ -1,17 +1,20 @@
 //! A Deployment or DaemonSet that is no rollout: its pods by node, and those that are Pending.
 
+use jiff::{SignedDuration, Timestamp};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::pod;
 use crate::config::keys::Action;
 use crate::fleet::Pod;
-use crate::fleet::text::{count, some_of};
+use crate::fleet::text::{age, count, some_of};
 use crate::placement::occupancy::Occupancy;
 use crate::placement::placed::Placed;
 use crate::tui::app::{App, OpenWorkload};
 use crate::tui::text::{self, StyledLine, heading};
 use crate::tui::theme::Colour;
+
+const FAILOVER_IS_NEWS_FOR: SignedDuration = SignedDuration::from_hours(12);
 
 /// The second line: the pods by version, and how many are ready and Pending.
 pub fn strip(app: &App, occupancy: &Occupancy, area: Rect, buffer: &mut Buffer) {
@@ -26,6 +29,12 @@ pub fn strip(app: &App, occupancy: &Occupancy, area: Rect, buffer: &mut Buffer) 
     let pending = occupancy.pending.len();
     if pending > 0 {
         right.push_span(theme.bold(Colour::Bad, format!("  {pending} Pending")));
+    }
+    if let Some(standing) = app.standing() {
+        right = text::joined(
+            [whereabouts(app, &standing.zone, standing.moved), right],
+            "  ",
+        );
     }
     text::sides(text::joined(versions, "   "), right, area, buffer);
 }
@@ -44,7 +53,11 @@ pub fn news(app: &App, open: &OpenWorkload) -> Option<(Colour, String)> {
         );
         return Some((Colour::Warn, words));
     }
-    if app.snapshot.unguarded(workload).is_some() {
+    let is_unguarded = app.snapshot.unguarded(workload).is_some();
+    if let Some(news) = failover(app, is_unguarded) {
+        return Some(news);
+    }
+    if is_unguarded {
         let key = app.config.keys.name(Action::Drive);
         let words =
             format!("No driver is guarding its zone: `rollwave run` would, or {key} from here.");
@@ -59,6 +72,40 @@ pub fn news(app: &App, open: &OpenWorkload) -> Option<(Colour, String)> {
         words += &format!(", guarded in {zone}");
     }
     Some((Colour::Soft, words))
+}
+
+/// A failover that is coming, or that was made lately.
+fn failover(app: &App, is_unguarded: bool) -> Option<(Colour, String)> {
+    let standing = app.standing()?;
+    let zone = &standing.zone;
+    let key = |action| app.config.keys.name(action);
+    if !standing.zone_can_serve {
+        let outlook = if is_unguarded {
+            format!("nothing moves it until {} drives", key(Action::Drive))
+        } else {
+            let wait = age(standing.failover_after);
+            format!("it fails over after {wait}, if a zone has room")
+        };
+        return Some((Colour::Bad, format!("Zone {zone} cannot serve: {outlook}.")));
+    }
+    let moved = standing.moved?;
+    if is_unguarded || app.clock.now().duration_since(moved) > FAILOVER_IS_NEWS_FOR {
+        return None;
+    }
+    let ago = app.clock.age(moved);
+    let events = key(Action::Events);
+    let words = format!("Failed over {ago} ago, and is now in {zone}; {events} shows why.");
+    Some((Colour::Warn, words))
+}
+
+/// Where a guarded Deployment is, and when it last failed over.
+pub fn whereabouts(app: &App, zone: &str, moved: Option<Timestamp>) -> StyledLine {
+    let mut line = app.theme.line(Colour::Text, format!("▸ in {zone}"));
+    if let Some(moved) = moved {
+        let words = format!(", failed over {} ago", app.clock.age(moved));
+        line.push_span(app.theme.span(Colour::Warn, words));
+    }
+    line
 }
 
 /// The scheduler's words, without what it goes on to say of claims and preemption.

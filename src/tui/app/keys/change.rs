@@ -1,18 +1,18 @@
 //! The keys that lead to a change: each makes the intent of its command-line twin, to be shown and confirmed.
 
-use tui_input::Input;
-
 use crate::config::keys::Action;
+use crate::fleet::ReleaseNumber;
 use crate::ops::Role;
 use crate::placement::placed::Placed;
-use crate::rollout::engine::State;
 use crate::rollout::intent::{Intent, Target};
-use crate::rollout::spec::StoreId;
-use crate::rollout::status::Status;
-use crate::tui::app::modes::Mode;
+use crate::tui::app::modes::ask::{Ask, Question};
+use crate::tui::app::modes::back::Back;
+use crate::tui::app::modes::forced::Forced;
 use crate::tui::app::modes::form::Form;
+use crate::tui::app::modes::{Mode, Proposing};
 use crate::tui::app::state::App;
-use crate::tui::jobs::{Job, PreparedChange, Request};
+use crate::tui::change::{PreparedChange, Request};
+use crate::tui::jobs::Job;
 
 impl App {
     pub(super) fn change(&mut self, action: Action) {
@@ -22,17 +22,12 @@ impl App {
     }
 
     fn try_change(&mut self, action: Action) -> Result<(), String> {
-        if self.place.read_only && action != Action::Affinity {
-            return Err(format!(
-                "the context {} is read-only, so this console only watches",
-                self.place.context
-            ));
+        if action != Action::Affinity {
+            self.check_writable()?;
         }
         // The engine lets a pause through a stale view, and a driver waits for a live one by itself.
         if !matches!(action, Action::Pause | Action::Drive) {
-            self.snapshot
-                .check_live()
-                .map_err(|cause| format!("stale: {cause}"))?;
+            self.check_live()?;
         }
         if self.workload.is_some() {
             return self.change_workload(action);
@@ -42,6 +37,21 @@ impl App {
             _ => self.change_rollout(action)?,
         }
         Ok(())
+    }
+
+    pub(super) fn check_writable(&self) -> Result<(), String> {
+        if self.place.read_only {
+            return Err(format!(
+                "the context {} is read-only, so this console only watches",
+                self.place.context
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_live(&self) -> Result<(), String> {
+        let live = self.snapshot.check_live();
+        live.map_err(|cause| format!("stale: {cause}"))
     }
 
     fn open_form(&mut self) {
@@ -56,31 +66,28 @@ impl App {
     }
 
     fn change_rollout(&mut self, action: Action) -> Result<(), String> {
-        let status = self.status().ok_or("no rollout is open")?;
+        self.status().ok_or("no rollout is open")?;
         let has_marks = !self.board.marks.is_empty();
         let stores = self.board.marked_or_current();
         let intent = match action {
+            Action::Promote if has_marks => Intent::Promote {
+                target: Target::Stores(stores),
+                force: false,
+            },
             Action::Promote => {
-                let target = if has_marks {
-                    Target::Stores(stores)
-                } else {
-                    next_stage(status)?
-                };
-                Intent::Promote {
-                    target,
-                    force: false,
-                }
+                self.promote_next_stage();
+                return Ok(());
             }
             Action::RollBack => Intent::RollBack(stores),
             Action::RollBackRelease => Intent::RollBackRelease,
             Action::Pause if self.is_braked() => Intent::Resume { force: false },
             Action::Pause => Intent::Pause,
-            Action::Hold if are_all_held(status, &stores) => Intent::Unhold(Some(stores)),
+            Action::Hold if self.are_all_held(&stores) => Intent::Unhold(Some(stores)),
             Action::Hold => Intent::Hold(stores),
             Action::Retry if has_marks => Intent::Retry(Some(stores)),
             Action::Retry => Intent::Retry(None),
             Action::Move => {
-                self.mode = Mode::Move(stores, Input::default());
+                self.mode = Mode::Ask(Ask::new(Question::Wave(stores), ""));
                 return Ok(());
             }
             Action::Drive => {
@@ -89,33 +96,74 @@ impl App {
             }
             _ => return Ok(()),
         };
-        self.propose(intent);
+        self.propose(intent, Back::Grid);
         Ok(())
     }
 
-    pub(super) fn propose(&mut self, intent: Intent) {
+    /// A closed gate is a refusal, which offers to pass it.
+    fn promote_next_stage(&mut self) {
         let Some(status) = self.status() else { return };
-        let release = status.record.release.number;
-        let rollout = status.record.name.clone();
-        self.prepare(rollout, Request::Change { release, intent }, None);
+        let promote = |stage| Intent::Promote {
+            target: Target::Stage(stage),
+            force: false,
+        };
+        match status.next_stage(false) {
+            Ok(stage) => self.propose(promote(stage), Back::Grid),
+            Err(gate) => {
+                let cause = format!("the gate is closed: {}", status.explain(&gate));
+                let release = status.record.release.number;
+                let stage = status.next_stage(true).ok();
+                let forced = stage.and_then(|stage| Forced::of(release, &promote(stage)));
+                self.mode = Mode::Refusal(cause, forced.map(Box::new));
+            }
+        }
+    }
+
+    pub(super) fn propose(&mut self, intent: Intent, back: Back) {
+        if let Some(status) = self.status() {
+            self.propose_for(status.record.release.number, intent, back);
+        }
+    }
+
+    pub(super) fn propose_forced(&mut self, forced: Forced) {
+        self.propose_for(forced.release, forced.intent, Back::Grid);
+    }
+
+    fn propose_for(&mut self, release: ReleaseNumber, intent: Intent, back: Back) {
+        if let Some(rollout) = self.rollout.clone() {
+            self.prepare(rollout, Request::Change { release, intent }, back);
+        }
     }
 
     pub(super) fn submit_form(&mut self, form: Box<Form>) {
         match form.request() {
-            Ok((rollout, request)) => self.prepare(rollout, request, Some(form)),
-            Err(cause) => self.return_to_form(form, cause),
+            Ok((rollout, request)) => self.prepare(rollout, request, Back::Form(form)),
+            Err(cause) => self.refuse_at(Back::Form(form), cause),
         }
     }
 
-    pub fn return_to_form(&mut self, mut form: Box<Form>, error: String) {
-        form.error = Some(error);
-        self.mode = Mode::Form(form);
+    /// A form or a question comes back with what was typed into it.
+    pub fn refuse_at(&mut self, mut back: Back, cause: String) {
+        match &mut back {
+            Back::Grid => return self.refuse(cause),
+            Back::Form(form) => form.error = Some(cause),
+            Back::Ask(ask) => ask.error = Some(cause),
+        }
+        self.mode = back.into();
     }
 
     /// Has a job work out what the request would do. Its reply opens the dialog.
-    pub(super) fn prepare(&mut self, rollout: String, request: Request, form: Option<Box<Form>>) {
+    pub(super) fn prepare(&mut self, rollout: String, request: Request, back: Back) {
         let ticket = self.new_ticket();
-        self.mode = Mode::Proposing(ticket, form);
+        let forced = match &request {
+            Request::Change { release, intent } => Forced::of(*release, intent).map(Box::new),
+            _ => None,
+        };
+        self.mode = Mode::Proposing(Box::new(Proposing {
+            ticket,
+            back,
+            forced,
+        }));
         self.start_job(Job::Propose {
             ticket,
             rollout,
@@ -158,19 +206,4 @@ impl App {
             _ => false,
         }
     }
-}
-
-fn next_stage(status: &Status) -> Result<Target, String> {
-    status
-        .next_stage(false)
-        .map(Target::Stage)
-        .map_err(|gate| format!("the gate is closed: {}", status.explain(&gate)))
-}
-
-fn are_all_held(status: &Status, stores: &[StoreId]) -> bool {
-    stores.iter().all(|name| {
-        status
-            .store(name)
-            .is_some_and(|store| store.state == State::Held)
-    })
 }

@@ -98,6 +98,14 @@ impl App {
         }
     }
 
+    /// Whoever opens a rollout has most likely been paged for this store.
+    pub(in crate::tui::app) fn go_to_first_failure(&mut self) {
+        let is_failing = |item| self.trouble(item) == Some(Trouble::Failing);
+        if let Some(first) = self.board.items.iter().position(is_failing) {
+            self.board.go_to(first);
+        }
+    }
+
     fn go_to_trouble(&mut self, forward: bool) {
         self.message = None;
         match self.find_trouble(forward) {

@@ -1,12 +1,9 @@
-//! The keys of the small dialogs: the start form, the wave to move to, a confirmation, and quitting.
+//! The keys of the small dialogs: the start form, a confirmation, a refusal, and quitting.
 
-use tui_input::Input;
-
-use crate::rollout::intent::Intent;
-use crate::rollout::spec::StoreId;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
-use crate::tui::app::modes::confirm::{Answer, Confirm};
+use crate::tui::app::modes::confirm::{Answer, Confirm, Focus};
+use crate::tui::app::modes::forced::{self, Forced};
 use crate::tui::app::modes::form::Form;
 use crate::tui::app::state::{App, Command};
 use crate::tui::theme::Colour;
@@ -21,42 +18,52 @@ impl App {
         }
     }
 
-    pub(super) fn press_in_move(&mut self, stores: Vec<StoreId>, mut typed: Input, press: Press) {
-        if press.is_back() {
-            return;
-        }
-        if press.is_enter()
-            && let Ok(wave) = typed.value().parse()
-        {
-            return self.propose(Intent::Move { stores, wave });
-        }
-        if press.char().is_none_or(|c| c.is_ascii_digit()) {
-            press.edit(&mut typed);
-        }
-        self.mode = Mode::Move(stores, typed);
-    }
-
     pub(super) fn press_in_confirm(&mut self, mut confirm: Box<Confirm>, press: Press) {
-        match press
-            .event
-            .as_key_event()
-            .and_then(|key| confirm.answer(key))
-        {
-            Some(Answer::Yes) => self.commit(confirm.change),
-            Some(Answer::No) => self.say(Colour::Soft, "Cancelled: nothing was changed."),
+        let is_text = confirm.focus == Focus::Reason && press.char().is_some();
+        match confirm.press(press) {
+            Some(Answer::Yes) => self.commit(confirm.into_change()),
+            Some(Answer::No) => {
+                self.say(Colour::Soft, "Cancelled: nothing was changed.");
+                self.mode = confirm.back.into();
+            }
+            Some(Answer::ByForce) => {
+                if let Some(forced) = confirm.forced {
+                    self.propose_forced(*forced);
+                }
+            }
             None => {
-                self.scroll(&confirm.scroll, press.action);
+                if !is_text {
+                    self.scroll(&confirm.scroll, press.action);
+                }
                 self.mode = Mode::Confirm(confirm);
             }
         }
     }
 
+    /// Any key but its own closes a refusal too, and then does what it does on the grid.
+    pub(super) fn press_in_refusal(
+        &mut self,
+        cause: String,
+        offer: Option<Box<Forced>>,
+        press: Press,
+    ) {
+        if press.is_back() || press.is_enter() {
+            return;
+        }
+        match offer {
+            Some(forced) if press.char() == Some(forced::KEY) => self.propose_forced(*forced),
+            // Over a store's page it only closes the refusal, as the grid is out of sight.
+            _ if self.store_page.is_some() => {}
+            _ if press.code().is_some() => self.dispatch(press.event),
+            _ => self.mode = Mode::Refusal(cause, offer),
+        }
+    }
+
     pub(super) fn press_in_quit(&mut self, press: Press) {
         let is_yes = matches!(press.char(), Some('y' | 'Y'));
-        let is_no = matches!(press.char(), Some('n' | 'N')) || press.is_back();
         if is_yes {
             self.commands.push(Command::Quit);
-        } else if !is_no {
+        } else if !press.is_no() {
             self.mode = Mode::Quit;
         }
     }

@@ -21,7 +21,8 @@ impl App {
     }
 
     fn on_key(&mut self, key: KeyEvent) {
-        let is_bound = self.config.keys.action(key).is_some();
+        let is_bound =
+            self.config.keys.action(key).is_some() || self.config.commands.find(key).is_some();
         if key.modifiers == KeyModifiers::CONTROL {
             match key.code {
                 KeyCode::Char('c') => return self.interrupt(),
@@ -33,8 +34,7 @@ impl App {
         // A terminal sends alt-x as esc and x, so over a slow link a quick esc and x arrive as alt-x.
         let is_alt_letter =
             key.modifiers.contains(KeyModifiers::ALT) && matches!(key.code, KeyCode::Char(_));
-        let is_typing = matches!(self.mode, Mode::Filter(_) | Mode::Form(_));
-        if is_alt_letter && !is_bound && !is_typing {
+        if is_alt_letter && !is_bound && !self.mode.is_typing() {
             let without_alt = KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT);
             self.dispatch(&Event::Key(KeyCode::Esc.into()));
             self.dispatch(&Event::Key(without_alt));
@@ -69,11 +69,12 @@ impl App {
         };
         self.message = None;
         match std::mem::replace(&mut self.mode, Mode::Grid) {
-            Mode::Grid => {
-                if let Some(action) = press.action {
-                    self.act(action);
-                }
-            }
+            Mode::Grid => match press.action {
+                Some(action) => self.act(action),
+                None => self.run_user_command(press),
+            },
+            Mode::Yaml(yaml) => self.press_in_yaml(yaml, press),
+            Mode::Run(run) => self.press_in_run(run, press),
             Mode::Range(anchor) => self.press_in_range(anchor, press),
             Mode::Filter(input) => self.press_in_filter(input, press),
             Mode::Page(page, scroll) => self.press_on_page(page, scroll, press),
@@ -81,17 +82,33 @@ impl App {
             Mode::Logs(logs) => self.press_in_logs(logs, press),
             Mode::Form(form) => self.press_in_form(form, press),
             Mode::Recipes(recipes) => self.press_in_recipes(recipes, press),
-            Mode::Move(stores, wave) => self.press_in_move(stores, wave, press),
+            Mode::Ask(ask) => self.press_in_ask(ask, press),
             Mode::Confirm(confirm) => self.press_in_confirm(confirm, press),
             Mode::Quit => self.press_in_quit(press),
-            Mode::Proposing(..) if press.is_back() => {}
-            Mode::Refusal(_) | Mode::Failure(_) if press.is_back() || press.is_enter() => {}
-            // Any other key closes a refusal too, and then does what it does on the grid.
-            Mode::Refusal(_) if press.code().is_some() => self.dispatch(event),
-            unchanged @ (Mode::Proposing(..) | Mode::Refusal(_) | Mode::Failure(_)) => {
-                self.mode = unchanged
-            }
+            Mode::Refusal(cause, offer) => self.press_in_refusal(cause, offer, press),
+            Mode::Proposing(proposing) if press.is_back() => self.mode = proposing.back.into(),
+            Mode::Failure(_) if press.is_back() || press.is_enter() => {}
+            unchanged @ (Mode::Proposing(_) | Mode::Failure(_)) => self.mode = unchanged,
         }
+        if matches!(self.mode, Mode::Grid)
+            && let Some(scroll) = self.store_page.take()
+        {
+            self.mode = Mode::Page(Page::Store, scroll);
+        }
+    }
+
+    /// Returns whether the key may be one that opens something for this store.
+    fn open_from_store_page(&mut self, press: Press) -> bool {
+        match press.action {
+            Some(Action::Logs) => {
+                let this_store = self.board.current().map(|item| item.name.clone());
+                self.open_logs(Vec::from_iter(this_store));
+            }
+            Some(action @ (Action::Yaml | Action::Events | Action::Shell)) => self.act(action),
+            None => self.run_user_command(press),
+            Some(_) => return false,
+        }
+        true
     }
 
     fn press_on_page(&mut self, page: Page, scroll: Scroll, press: Press) {
@@ -101,8 +118,11 @@ impl App {
         if let Page::Causes(chosen) = page {
             return self.act_on_causes(chosen, scroll, press.action);
         }
+        if page == Page::Store && self.open_from_store_page(press) {
+            self.store_page = Some(scroll);
+            return;
+        }
         match press.action {
-            Some(Action::Logs) if page == Page::Store => return self.open_logs(Some(scroll)),
             Some(
                 step @ (Action::NextTrouble
                 | Action::PreviousTrouble

@@ -8,7 +8,7 @@ use crate::rollout::spec::StoreId;
 use crate::tui::app::filter::Filter;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::{Mode, Page};
-use crate::tui::app::state::{App, Command, GridView};
+use crate::tui::app::state::{App, Command, GridView, Level};
 use crate::tui::app::table::Table;
 use crate::tui::app::trend::Trend;
 use crate::tui::focus::Focus;
@@ -32,6 +32,7 @@ impl App {
             Action::Filter => {
                 self.filter = Filter::default();
                 self.mode = Mode::Filter(Input::default());
+                self.enter(Level::Filter);
             }
             Action::Clear => self.clear(),
             Action::Affinity if self.is_previewing() => self.stop_preview(),
@@ -45,9 +46,13 @@ impl App {
             Action::Color => self.colouring = self.colouring.next(),
             Action::Open if self.has_unfinished_work() => self.refuse_to_leave(),
             Action::Open => self.open_picker(),
-            Action::Logs => self.open_logs(None),
+            Action::Logs => self.open_logs(self.board.marked_or_current()),
+            Action::Yaml => self.open_yaml(),
+            Action::Events => self.mode = Mode::top_of(Page::Events),
+            Action::Shell => self.open_shell(),
+            Action::Handover => self.ask_where_to_hand_over(),
             Action::Table if self.table.is_some() => self.table = None,
-            Action::Table => self.table = Some(Table::default()),
+            Action::Table => self.open_table(),
             Action::Sort | Action::Reverse => self.sort(action),
             Action::Copy => self.copy_names(),
             Action::Quit => self.go_back(),
@@ -70,15 +75,40 @@ impl App {
         }
     }
 
-    /// Clears one thing at each press: the marks, then the filter, then the preview.
-    fn clear(&mut self) {
-        if !self.board.marks.is_empty() {
-            self.board.marks.clear();
-        } else if self.filter.is_on() {
-            self.filter = Filter::default();
-        } else if self.is_previewing() {
-            self.stop_preview();
+    fn enter(&mut self, level: Level) {
+        self.levels.retain(|other| *other != level);
+        self.levels.push(level);
+    }
+
+    fn is_open(&self, level: Level) -> bool {
+        match level {
+            Level::Filter => self.filter.is_on(),
+            Level::Table => self.table.is_some(),
+            Level::Preview => self.is_previewing(),
         }
+    }
+
+    /// The level that was opened last, or none on the plain grid.
+    pub fn top_level(&self) -> Option<Level> {
+        self.levels
+            .iter()
+            .copied()
+            .rfind(|level| self.is_open(*level))
+    }
+
+    /// Goes back one level. The marks go only on the plain grid, or the next key would act on a whole stage.
+    fn clear(&mut self) {
+        match self.top_level() {
+            Some(Level::Filter) => self.filter = Filter::default(),
+            Some(Level::Table) => self.table = None,
+            Some(Level::Preview) => self.stop_preview(),
+            None => self.board.marks.clear(),
+        }
+    }
+
+    pub(super) fn open_table(&mut self) {
+        self.table = Some(Table::default());
+        self.enter(Level::Table);
     }
 
     fn go_back(&mut self) {
@@ -141,7 +171,7 @@ impl App {
     /// Opens the table if it is closed, and goes to its first row.
     fn sort(&mut self, action: Action) {
         match &mut self.table {
-            None => self.table = Some(Table::default()),
+            None => self.open_table(),
             Some(table) if action == Action::Reverse => table.reversed = !table.reversed,
             Some(table) => {
                 table.column = table.column.next();
@@ -176,11 +206,13 @@ impl App {
         self.stop_preview();
         self.board.marks.clear();
         self.fill_board();
+        self.go_to_first_failure();
     }
 
     fn start_preview(&mut self) {
         self.start_job(Job::Preview(self.focus()));
         self.grid_view = GridView::Affinity(None);
+        self.enter(Level::Preview);
     }
 
     fn stop_preview(&mut self) {

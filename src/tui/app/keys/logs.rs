@@ -4,49 +4,49 @@ use tui_input::Input;
 
 use crate::config::keys::Action;
 use crate::ops::logs::sources;
+use crate::rollout::spec::StoreId;
 use crate::tui::app::input::Press;
-use crate::tui::app::modes::logs::{Flow, Logs, Search};
-use crate::tui::app::modes::{Mode, Page};
-use crate::tui::app::scroll::Scroll;
+use crate::tui::app::modes::Mode;
+use crate::tui::app::modes::logs::{Flow, Logs, MOST_STORES, Search};
 use crate::tui::app::state::App;
 use crate::tui::jobs::Job;
 use crate::tui::theme::Colour;
 
 impl App {
-    /// `store_page` is the place on the store's page, if that is where the key was pressed.
-    pub(super) fn open_logs(&mut self, store_page: Option<Scroll>) {
-        let source = sources(&self.pods()).into_iter().next();
-        let (Some(item), Some(source)) = (self.board.current(), source) else {
-            self.close_logs(store_page);
-            return self.say(
-                Colour::Warn,
-                "No container has started here, so there is no log.",
-            );
-        };
-        let mut logs = Box::new(Logs::new(item.name.clone(), source, store_page));
+    pub(super) fn open_logs(&mut self, stores: Vec<StoreId>) {
+        let wanted = stores.len();
+        let pods = self.pods_on(&stores);
+        let first_sources = pods.iter().map(|pods| sources(pods).into_iter().next());
+        let found: Vec<_> = stores
+            .into_iter()
+            .zip(first_sources)
+            .filter_map(|(store, source)| Some((store, source?)))
+            .take(MOST_STORES)
+            .collect();
+        if found.is_empty() {
+            let place = if wanted > 1 {
+                "on those stores"
+            } else {
+                "here"
+            };
+            let words = format!("No container has started {place}, so there is no log.");
+            return self.say(Colour::Warn, words);
+        }
+        let mut logs = Box::new(Logs::new(found, wanted));
         self.fetch_log(&mut logs);
         self.mode = Mode::Logs(logs);
     }
 
-    fn close_logs(&mut self, store_page: Option<Scroll>) {
-        self.mode = match store_page {
-            Some(scroll) => Mode::Page(Page::Store, scroll),
-            None => Mode::Grid,
-        };
-    }
-
     fn fetch_log(&mut self, logs: &mut Logs) {
         let ticket = self.new_ticket();
-        let request = logs.restart(ticket);
+        let feeds = logs.restart(ticket);
         self.is_fetching_log = true;
-        self.start_job(Job::Log(Some((ticket, request))));
+        self.start_job(Job::Log(Some((ticket, feeds))));
     }
 
     pub(super) fn press_in_logs(&mut self, mut logs: Box<Logs>, press: Press) {
         match &mut logs.search {
-            Search::Kept(words) if words.is_empty() && press.is_escape() => {
-                return self.close_logs(logs.store_page);
-            }
+            Search::Kept(words) if words.is_empty() && press.is_escape() => return,
             Search::Kept(_) | Search::Typing(_) if press.is_escape() => {
                 logs.search_for(String::new())
             }
@@ -68,7 +68,7 @@ impl App {
 
     fn act_in_logs(&mut self, mut logs: Box<Logs>, action: Option<Action>) {
         match action {
-            Some(Action::Quit | Action::Logs) => return self.close_logs(logs.store_page),
+            Some(Action::Quit | Action::Logs) => return,
             Some(Action::Filter) => logs.search = Search::Typing(Input::default()),
             Some(Action::NextTrouble) => logs.find(true),
             Some(Action::PreviousTrouble) => logs.find(false),
@@ -88,16 +88,23 @@ impl App {
     }
 
     fn go_to_next_container(&mut self, logs: &mut Logs) {
-        let all = sources(&self.pods());
-        let here = all.iter().position(|source| {
-            source.pod == logs.source.pod && source.container == logs.source.container
-        });
-        let after = here.and_then(|at| all.get(at + 1));
-        if let Some(next) = after.or(all.first()) {
-            logs.source = next.clone();
-            logs.previous = false;
-            self.fetch_log(logs);
+        let stores: Vec<_> = logs
+            .sources
+            .iter()
+            .map(|(store, _)| store.clone())
+            .collect();
+        for ((_, shown), pods) in logs.sources.iter_mut().zip(self.pods_on(&stores)) {
+            let all = sources(&pods);
+            let here = all
+                .iter()
+                .position(|source| source.pod == shown.pod && source.container == shown.container);
+            let after = here.and_then(|at| all.get(at + 1));
+            if let Some(next) = after.or(all.first()) {
+                *shown = next.clone();
+            }
         }
+        logs.previous = false;
+        self.fetch_log(logs);
     }
 
     fn follow_or_reload(&mut self, logs: &mut Logs) {

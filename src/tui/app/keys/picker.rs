@@ -10,8 +10,8 @@ use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::picker::{Choice, Connection, Picker};
 use crate::tui::app::scroll;
 use crate::tui::app::state::App;
-use crate::tui::fetch::Destination;
 use crate::tui::focus::Focus;
+use crate::tui::host::Destination;
 use crate::tui::jobs::Job;
 
 impl App {
@@ -30,7 +30,7 @@ impl App {
             .iter()
             .chain(fleet.daemon_sets.iter());
         all.extend(workloads.map(Reference::from).map(Choice::Workload));
-        all.extend(self.contexts.iter().cloned().map(Choice::Context));
+        all.extend(self.host.contexts.iter().cloned().map(Choice::Context));
         if let Some(Ok(namespaces)) = &self.namespaces {
             all.extend(namespaces.iter().cloned().map(Choice::Namespace));
         }

@@ -4,9 +4,10 @@ use crate::config::keys::Action;
 use crate::placement::recipes;
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
+use crate::tui::app::modes::back::Back;
 use crate::tui::app::modes::recipes::Recipes;
 use crate::tui::app::state::App;
-use crate::tui::jobs::Request;
+use crate::tui::change::Request;
 
 impl App {
     pub(super) fn change_workload(&mut self, action: Action) -> Result<(), String> {
@@ -54,7 +55,7 @@ impl App {
     fn prepare_placement(&mut self, request: recipes::Request) {
         if let Some(workload) = &self.workload {
             let request = Request::Place(workload.reference.clone(), request);
-            self.prepare(String::new(), request, None);
+            self.prepare(String::new(), request, Back::Grid);
         }
     }
 }

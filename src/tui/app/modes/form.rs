@@ -10,8 +10,8 @@ use crate::ops::files::Files;
 use crate::rollout::intent::Start;
 use crate::rollout::record::Release;
 use crate::rollout::spec::{Period, Settings, SettingsPatch, Stage, names};
-use crate::tui::app::input::Press;
-use crate::tui::jobs::Request;
+use crate::tui::app::input::{Press, expand_home};
+use crate::tui::change::Request;
 use crate::tui::tour::Tour;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -161,12 +161,4 @@ pub fn promotes_every(settings: &Settings) -> Option<Period> {
         return None;
     }
     settings.policy.every
-}
-
-/// No shell reads what is typed here, so `~/` is expanded as a shell would.
-fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/"), std::env::home_dir()) {
-        (Some(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
-    }
 }

@@ -1,4 +1,4 @@
-//! A container's log: the newest lines, the place in them, and the search.
+//! The log of a container, or of one on each of several stores: the newest lines, the place in them, and the search.
 
 use std::cell::Cell;
 use std::collections::VecDeque;
@@ -8,15 +8,19 @@ use tui_input::Input;
 use crate::ops::logs::Source;
 use crate::port::{LogRequest, PortError};
 use crate::rollout::spec::StoreId;
-use crate::tui::app::scroll::Scroll;
-use crate::tui::fetch::{LOG_LINES_KEPT, LogChunk};
+use crate::tui::fetch::{LOG_LINES_KEPT, LogChunk, LogFeed};
 
+/// How many lines are fetched at first, of all stores together.
 const FIRST_LINES: usize = 1000;
+/// Each log takes a connection to the API server, and one from there to its store.
+pub const MOST_STORES: usize = 50;
 
 pub struct Logs {
     pub ticket: u64,
-    pub store: StoreId,
-    pub source: Source,
+    /// The container that is read on each store.
+    pub sources: Vec<(StoreId, Source)>,
+    /// How many stores were asked for. Those with no container, and those beyond the most, are not read.
+    pub wanted: usize,
     /// Whether it is the log of the run before the container's last restart.
     pub previous: bool,
     pub flow: Flow,
@@ -29,8 +33,6 @@ pub struct Logs {
     pub search: Search,
     /// The match last gone to.
     pub found: Option<usize>,
-    /// The place on the store's page to return to, if the log was opened from there.
-    pub store_page: Option<Scroll>,
 }
 
 pub enum Flow {
@@ -45,11 +47,11 @@ pub enum Search {
 }
 
 impl Logs {
-    pub fn new(store: StoreId, source: Source, store_page: Option<Scroll>) -> Self {
+    pub fn new(sources: Vec<(StoreId, Source)>, wanted: usize) -> Self {
         Self {
             ticket: 0,
-            store,
-            source,
+            sources,
+            wanted,
             previous: false,
             flow: Flow::Open,
             lines: VecDeque::new(),
@@ -58,25 +60,28 @@ impl Logs {
             top: Cell::new(0),
             search: Search::Kept(String::new()),
             found: None,
-            store_page,
         }
     }
 
-    /// Forgets the lines, and returns the request that fetches them afresh under this ticket.
-    pub fn restart(&mut self, ticket: u64) -> LogRequest {
+    /// Forgets the lines, and returns what fetches them afresh under this ticket.
+    pub fn restart(&mut self, ticket: u64) -> Vec<LogFeed> {
         self.ticket = ticket;
         self.flow = Flow::Open;
         self.lines.clear();
         self.dropped = 0;
         self.following = true;
         self.found = None;
-        LogRequest {
-            pod: self.source.pod.clone(),
-            container: self.source.container.clone(),
-            previous: self.previous,
-            follow: !self.previous,
-            tail: Some(FIRST_LINES),
-        }
+        let feed = |(store, source): &(StoreId, Source)| LogFeed {
+            request: LogRequest {
+                pod: source.pod.clone(),
+                container: source.container.clone(),
+                previous: self.previous,
+                follow: !self.previous,
+                tail: Some(FIRST_LINES / self.sources.len()),
+            },
+            label: (self.wanted > 1).then(|| store.to_string()),
+        };
+        self.sources.iter().map(feed).collect()
     }
 
     pub fn search_for(&mut self, words: String) {

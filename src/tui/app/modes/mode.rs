@@ -2,11 +2,16 @@
 
 use tui_input::Input;
 
-use super::confirm::Confirm;
+use super::ask::Ask;
+use super::back::Back;
+use super::confirm::{Confirm, Focus};
+use super::forced::Forced;
 use super::form::Form;
 use super::logs::Logs;
 use super::picker::Picker;
 use super::recipes::Recipes;
+use super::run::Run;
+use super::yaml::Yaml;
 use crate::config::keys::Action;
 use crate::rollout::spec::StoreId;
 use crate::tui::app::scroll::Scroll;
@@ -19,18 +24,25 @@ pub enum Mode {
     Page(Page, Scroll),
     Picker(Box<Picker>),
     Logs(Box<Logs>),
+    Yaml(Box<Yaml>),
+    Run(Run),
     Form(Box<Form>),
     Recipes(Recipes),
-    /// Asking for the wave to move these stores to.
-    Move(Vec<StoreId>, Input),
-    /// Waiting for the proposal with this ticket. The form is returned to if it is refused.
-    Proposing(u64, Option<Box<Form>>),
+    Ask(Box<Ask>),
+    Proposing(Box<Proposing>),
     Confirm(Box<Confirm>),
-    /// Why something was not done.
-    Refusal(String),
+    /// Why something was not done, and the way to do it anyway if there is one.
+    Refusal(String, Option<Box<Forced>>),
     /// Why a confirmed change failed. Unlike a refusal, a stray key does not close it.
     Failure(String),
     Quit,
+}
+
+/// Waiting to hear what a change would do.
+pub struct Proposing {
+    pub ticket: u64,
+    pub back: Back,
+    pub forced: Option<Box<Forced>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,6 +51,7 @@ pub enum Page {
     /// The number is the group that the keys act on.
     Causes(usize),
     Store,
+    Events,
     Trend,
     History,
     Affinity,
@@ -47,6 +60,25 @@ pub enum Page {
 impl Mode {
     pub fn top_of(page: Page) -> Self {
         Self::Page(page, Scroll::new(0))
+    }
+
+    /// Whether letters are text here.
+    pub fn is_typing(&self) -> bool {
+        match self {
+            Self::Filter(_) | Self::Form(_) | Self::Ask(_) => true,
+            Self::Confirm(confirm) => confirm.focus == Focus::Reason,
+            _ => false,
+        }
+    }
+}
+
+impl From<Back> for Mode {
+    fn from(back: Back) -> Self {
+        match back {
+            Back::Grid => Self::Grid,
+            Back::Form(form) => Self::Form(form),
+            Back::Ask(ask) => Self::Ask(ask),
+        }
     }
 }
 
@@ -57,6 +89,7 @@ impl Page {
             Self::Help => Action::Help,
             Self::Causes(_) => Action::Causes,
             Self::Store => Action::Details,
+            Self::Events => Action::Events,
             Self::Trend => Action::Trend,
             Self::History => Action::History,
             Self::Affinity => return false,

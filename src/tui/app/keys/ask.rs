@@ -1,0 +1,43 @@
+//! The keys of a question, and what its answer leads to.
+
+use crate::rollout::intent::Intent;
+use crate::tui::app::input::Press;
+use crate::tui::app::modes::Mode;
+use crate::tui::app::modes::ask::{Ask, Question};
+use crate::tui::app::modes::back::Back;
+use crate::tui::app::state::App;
+
+impl App {
+    pub(super) fn press_in_ask(&mut self, mut ask: Box<Ask>, press: Press) {
+        let takes_digits = matches!(ask.question, Question::Wave(_));
+        if press.is_escape() || (takes_digits && press.is_back()) {
+            return;
+        }
+        if press.is_enter() {
+            return self.take_answer(ask);
+        }
+        if !takes_digits || press.char().is_none_or(|c| c.is_ascii_digit()) {
+            press.edit(&mut ask.typed);
+            ask.error = None;
+        }
+        self.mode = Mode::Ask(ask);
+    }
+
+    fn take_answer(&mut self, ask: Box<Ask>) {
+        let answer = ask.answer();
+        let intent = match &ask.question {
+            Question::Handover => return self.write_handover(answer),
+            Question::Wave(stores) => match answer.parse() {
+                Ok(wave) => Ok(Intent::Move {
+                    stores: stores.clone(),
+                    wave,
+                }),
+                Err(_) => Err("type the number of a wave".to_owned()),
+            },
+        };
+        match intent {
+            Ok(intent) => self.propose(intent, Back::Ask(ask)),
+            Err(cause) => self.refuse_at(Back::Ask(ask), cause),
+        }
+    }
+}

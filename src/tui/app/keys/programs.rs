@@ -1,0 +1,128 @@
+//! The keys that run another program: the shell, and the user's own commands.
+
+use std::ffi::OsString;
+
+use crate::config::commands::UserCommand;
+use crate::fleet::pod::ContainerState;
+use crate::ops::logs::{Source, sources};
+use crate::tui::app::board::Item;
+use crate::tui::app::input::Press;
+use crate::tui::app::modes::Mode;
+use crate::tui::app::modes::run::Run;
+use crate::tui::app::state::{App, Command};
+use crate::tui::program::Program;
+
+impl App {
+    pub(super) fn open_shell(&mut self) {
+        match self.shell() {
+            Ok(shell) => self.commands.push(Command::Lend(Box::new(shell))),
+            Err(cause) => self.refuse(cause),
+        }
+    }
+
+    fn shell(&self) -> Result<Program, String> {
+        self.check_writable()?;
+        let store = &self.real_store()?.name;
+        let source = self
+            .running_container()
+            .ok_or_else(|| format!("no container is running on {store}"))?;
+        Ok(Program::shell(&self.host, &self.place, store, &source))
+    }
+
+    /// A real store may have the name of a simulated one.
+    fn real_store(&self) -> Result<&Item, &'static str> {
+        if self.place.simulated {
+            return Err("this fleet is simulated, so no program is run for its stores");
+        }
+        self.board.current().ok_or("there is no store")
+    }
+
+    /// It is in the newest pod that has one.
+    fn running_container(&self) -> Option<Source> {
+        let pods = self.pods();
+        let is_running = |source: &Source| {
+            let its_pod = pods.iter().filter(|pod| pod.meta.name == source.pod);
+            its_pod.flat_map(|pod| &pod.containers).any(|container| {
+                container.name == source.container && container.state == ContainerState::Running
+            })
+        };
+        sources(&pods).into_iter().find(is_running)
+    }
+
+    /// Does nothing for a key that is no command's.
+    pub(super) fn run_user_command(&mut self, press: Press) {
+        let key = press.event.as_key_event();
+        let Some((name, command)) = key.and_then(|key| self.config.commands.find(key)) else {
+            return;
+        };
+        match self.prepare_run(name, command) {
+            Ok(run) if command.read_only => self.commands.push(Command::Lend(run.program)),
+            Ok(run) => self.mode = Mode::Run(run),
+            Err(cause) => self.refuse(cause),
+        }
+    }
+
+    fn prepare_run(&self, name: &str, command: &UserCommand) -> Result<Run, String> {
+        if !command.read_only {
+            self.check_writable()?;
+        }
+        let item = self.real_store()?;
+        let program = Program {
+            heading: format!("{name}, for {} in {}", item.name, self.place.context),
+            name: command.run.program.clone(),
+            arguments: command.run.arguments.iter().map(OsString::from).collect(),
+            variables: self.variables(item),
+            waits: command.wait,
+        };
+        Ok(Run::new(
+            name,
+            item.name.clone(),
+            self.board.marked(),
+            program,
+        ))
+    }
+
+    /// Each is set even if it is empty, so that none is inherited from another console.
+    fn variables(&self, item: &Item) -> Vec<(String, OsString)> {
+        let source = self.running_container();
+        let source = source.or_else(|| sources(&self.pods()).into_iter().next());
+        let Source { pod, container, .. } = source.unwrap_or_default();
+        let acting_as = &self.host.impersonation;
+        let mut values = vec![
+            ("CONTEXT".to_owned(), self.place.context.clone()),
+            ("NAMESPACE".to_owned(), self.place.namespace.clone()),
+            ("AS".to_owned(), acting_as.user.clone().unwrap_or_default()),
+            ("AS_GROUPS".to_owned(), acting_as.groups.join(",")),
+            (
+                "ROLLOUT".to_owned(),
+                self.rollout.clone().unwrap_or_default(),
+            ),
+            ("STORE".to_owned(), item.name.to_string()),
+            ("ZONE".to_owned(), self.board.zones[item.zone].to_string()),
+            ("POD".to_owned(), pod),
+            ("CONTAINER".to_owned(), container),
+            ("MARKED".to_owned(), self.board.marked().join(",")),
+        ];
+        for (column, cell) in self.inventory_row(&item.name) {
+            let name = column.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+            values.push((format!("DATA_{}", name.to_uppercase()), cell.to_owned()));
+        }
+        let mut variables: Vec<_> = values
+            .into_iter()
+            .map(|(name, value)| (format!("ROLLWAVE_{name}"), value.into()))
+            .collect();
+        if let Some(file) = &self.host.kubeconfig {
+            variables.push(("KUBECONFIG".to_owned(), file.into()));
+        }
+        variables
+    }
+
+    pub(super) fn press_in_run(&mut self, run: Run, press: Press) {
+        let is_yes = matches!(press.char(), Some('y' | 'Y')) && run.legible.get();
+        if is_yes {
+            self.commands.push(Command::Lend(run.program));
+        } else if !press.is_no() {
+            self.mode = Mode::Run(run);
+        }
+    }
+}

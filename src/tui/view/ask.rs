@@ -1,0 +1,79 @@
+//! The dialog of a question that takes one line for an answer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::dialog::{acts_on, wave_sizes};
+use super::frame::Dialog;
+use super::palette;
+use crate::rollout::spec::StoreId;
+use crate::tui::app::modes::ask::{Ask, Question};
+use crate::tui::app::{App, Scroll};
+use crate::tui::text::{self, StyledLine, field};
+use crate::tui::theme::Colour;
+
+struct Wording {
+    title: &'static str,
+    body: Vec<StyledLine>,
+    /// What stands before the answer.
+    label: &'static str,
+    /// What `enter` does.
+    next: &'static str,
+}
+
+pub fn draw(app: &App, ask: &Ask, over: Rect, buffer: &mut Buffer) {
+    let theme = &app.theme;
+    let wording = wording(app, &ask.question);
+    let mut typed = StyledLine::from(theme.bold(Colour::Text, wording.label));
+    let room = Dialog::room(over).saturating_sub(typed.width());
+    typed.extend(text::typing(theme, &ask.typed, room));
+    let mut prompt = vec![typed];
+    prompt.extend(ask.error.iter().map(|cause| theme.line(Colour::Bad, cause)));
+    prompt.push(text::hints(
+        theme,
+        [("enter", wording.next), ("esc", "cancel")],
+    ));
+    Dialog {
+        title: wording.title,
+        colour: Colour::Accent,
+        body: wording.body,
+        prompt,
+    }
+    .draw(app, &Scroll::new(0), over, buffer);
+}
+
+fn wording(app: &App, question: &Question) -> Wording {
+    let note = |words: &str| app.theme.line(Colour::Soft, words);
+    match question {
+        Question::Wave(stores) => Wording {
+            title: "Move to a wave",
+            body: waves(app, stores),
+            label: "To wave: ",
+            next: "review",
+        },
+        Question::Handover => Wording {
+            title: "Write the handover",
+            body: vec![note(
+                "The report goes to a new file, and to your terminal's clipboard. With no name, it goes to the clipboard alone.",
+            )],
+            label: "File: ",
+            next: "write",
+        },
+    }
+}
+
+fn waves(app: &App, stores: &[StoreId]) -> Vec<StyledLine> {
+    let mut lines = vec![acts_on(app, stores)];
+    let Some(record) = app.status().map(|status| &status.record) else {
+        return lines;
+    };
+    for (wave, size) in record.stages().zip(wave_sizes(record)) {
+        let (colour, words) = if wave <= record.stage {
+            (Colour::Soft, format!("{size}, released"))
+        } else {
+            (palette::wave(app, wave), size)
+        };
+        lines.push(field(&app.theme, &format!("wave {wave}"), colour, words));
+    }
+    lines
+}
