@@ -1,9 +1,12 @@
 use std::fs;
 use std::path::Path;
 
+use crossterm::event::KeyCode;
+
 use super::console::Warning;
 use super::defaults::Defaults;
 use super::file::Config;
+use super::keys::Action;
 use crate::input::Source;
 use crate::rollout::spec::Settings;
 
@@ -205,5 +208,52 @@ fn a_mistake_in_a_login_is_named_and_its_token_is_not() {
             error.contains(cause) && !error.contains("7357"),
             "{text}: {error}"
         );
+    }
+}
+
+#[test]
+fn a_key_that_a_config_already_uses_stays_its_own_when_a_newer_action_has_it_by_default() {
+    let config = parse(
+        "keys.copy = 'y'\nkeys.history = ['H', 'F']\ncommands.ssh = {key = '!', run = ['ssh-it']}",
+    )
+    .unwrap();
+    let action = |key| config.keys.action(KeyCode::Char(key).into());
+    assert_eq!(
+        ['y', 'F', '!', 'W'].map(action),
+        [
+            Some(Action::Copy),
+            Some(Action::History),
+            None,
+            Some(Action::Handover)
+        ]
+    );
+    assert!(!config.keys.is_bound(Action::Yaml));
+    assert!(parse("keys.copy = 'y'\nkeys.yaml = 'y'").is_err());
+}
+
+#[test]
+fn a_mistake_in_a_command_is_explained() {
+    for (lines, error) in [
+        (
+            "key = 'f2'\nrun = 'ssh $ROLLWAVE_STORE'",
+            ":3: run: write a program and its arguments as a list",
+        ),
+        ("key = 'f2'\nrun = []", ":3: run: write a program"),
+        ("key = 'f2'", "missing field `run`"),
+        (
+            "key = 'f2'\nrun = ['a']\nreadonly = true",
+            ":4: unknown key `readonly`; did you mean read-only?",
+        ),
+        (
+            "key = 'p'\nrun = ['a']",
+            ":2: `p` is the key of both the command ssh and promote",
+        ),
+        (
+            "key = 'f2'\nrun = ['a']\n[commands.top]\nkey = 'f2'\nrun = ['b']",
+            "both the command ssh and the command top",
+        ),
+    ] {
+        let found = parse(&format!("[commands.ssh]\n{lines}")).unwrap_err();
+        assert!(found.contains(error), "{found}");
     }
 }

@@ -34,12 +34,9 @@ impl PreparedChange {
         }
     }
 
+    /// Whether it passes a safeguard, as `--force` does.
     pub fn needs_reason(&self) -> bool {
-        matches!(self, Self::Rollout(proposal) if needs_reason(&proposal.request.intent))
-    }
-
-    pub fn passes_a_safeguard(&self) -> bool {
-        self.needs_reason()
+        matches!(self, Self::Rollout(proposal) if proposal.request.intent.needs_reason())
     }
 
     pub fn effect(&self) -> Effect {
@@ -74,13 +71,6 @@ impl PreparedChange {
     }
 }
 
-fn needs_reason(intent: &Intent) -> bool {
-    matches!(
-        intent,
-        Intent::Promote { force: true, .. } | Intent::Resume { force: true }
-    )
-}
-
 pub async fn propose(
     session: Session,
     rollout: String,
@@ -95,7 +85,7 @@ pub async fn propose(
         }
         Request::Change { release, intent } => {
             // The dialog asks for the real one, and always puts that in its place.
-            let reason = needs_reason(&intent).then(|| "yet to be given".to_owned());
+            let reason = intent.needs_reason().then(|| "yet to be given".to_owned());
             Proposal::prepare(&session, &rollout, release, intent, reason).await
         }
         Request::Start(start, files) => {

@@ -8,6 +8,7 @@ use ratatui::widgets::Widget;
 use tui_input::Input;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use crate::fleet::text::plain;
 use crate::tui::theme::{Colour, Theme};
 
 /// A line of text with its colours.
@@ -102,6 +103,13 @@ pub fn tail(text: &str, width: usize) -> String {
     std::iter::once('…')
         .chain(head(&reversed, width.saturating_sub(1)).chars().rev())
         .collect()
+}
+
+/// A cell of a table, which is exactly this wide whatever its script or its control characters.
+pub fn padded(text: &str, width: usize) -> String {
+    let kept = tail(&plain(text), width);
+    let gap = " ".repeat(width.saturating_sub(kept.width()));
+    kept + &gap
 }
 
 /// Breaks lines at spaces, or within a word that is wider than a line. What runs on is indented.

@@ -1,7 +1,7 @@
 //! Finding out why a store fails, and moving between clusters, without a second terminal.
 
-use harness::support::{App, NAMESPACE, deployment};
-use harness::{Cluster, Program, User, keys, store};
+use harness::support::{App, NAMESPACE, Placed, deployment};
+use harness::{Cluster, Program, Signal, Terminal, User, keys, store};
 use serde_json::{Value, json};
 
 #[test]
@@ -35,7 +35,22 @@ fn a_stores_events_conditions_and_logs_are_shown_and_cannot_drive_the_terminal()
     for words in ["Node Rebooted", "Pod Scheduled", "Ready              True"] {
         console.wait_for_text(words);
     }
-    console.send("L");
+    console.send("y");
+    for words in [
+        "Deployment pos-store-0001",
+        "apiVersion: apps/v1",
+        "kind: Deployment",
+    ] {
+        console.wait_for_text(words);
+    }
+    assert!(!console.text().contains("managedFields"));
+    for kind in ["Pod", "Node"] {
+        console.send(keys::TAB);
+        console.wait_for_text(&format!("kind: {kind}"));
+    }
+    console.send("qe");
+    console.wait_for_text("Deployment ScalingReplicaSet");
+    console.send("qL");
     console.wait_for_text("till 3 timed out");
     cluster.log(
         &store(1),
@@ -104,4 +119,99 @@ fn the_picker_reaches_workloads_and_contexts_and_a_read_only_context_stays_so() 
         ["\x1b[22;2t", "\x1b[23;2t"].map(|code| written.matches(code).count()),
         [1, 1]
     );
+}
+
+/// The console on one store, whose city would do harm in a shell line, with these commands in its config.
+fn with_commands(cluster: &Cluster, commands: &str) -> Terminal {
+    let app = App::new(cluster, "pos");
+    app.write(
+        "stores.csv",
+        "node,city name\nstore-0001,$(touch spliced); `touch spliced`\n",
+    );
+    App::installed(cluster, "pos", "--stages all --inventory stores.csv");
+    app.write("config.toml", commands);
+    let console = Program::new(env!("CARGO_BIN_EXE_rollwave"))
+        .args(["console", "pos", "-n", NAMESPACE, "--config", "config.toml"])
+        .env("KUBECONFIG", cluster.kubeconfig(User::Admin))
+        .cwd(cluster.dir())
+        .spawn();
+    console.wait_for_text("? help");
+    console
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_users_command_gets_the_store_in_its_environment_and_every_key_until_it_ends() {
+    let cluster = Cluster::start(1);
+    let console = with_commands(
+        &cluster,
+        r#"[commands.ask]
+        key = "1"
+        run = ["sh", "-c", 'echo "$ROLLWAVE_STORE in $ROLLWAVE_DATA_CITY_NAME?"; read word; echo "heard $word"']
+        [commands.missing]
+        key = "2"
+        run = ["no-such-program"]
+        read-only = true"#,
+    );
+    console.send("1");
+    console.wait_for_text("y run");
+    console.send("y");
+    console.wait_for_text("store-0001 in $(touch spliced); `touch spliced`?");
+    assert!(console.is_restored());
+    console.send(format!("quit Up{}", keys::ENTER));
+    console.wait_for_text("heard quit Up");
+    console.wait_for_text("Press any key to return");
+    console.send("q");
+    console.wait_for_text("? help");
+    assert!(!cluster.dir().join("spliced").exists());
+
+    console.send("2");
+    console.wait_for_text("no-such-program was not found");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn ctrl_c_ends_only_a_users_command_and_sigterm_ends_both_and_restores_the_terminal() {
+    let cluster = Cluster::start(1);
+    let mut console = with_commands(
+        &cluster,
+        r#"commands.stay = {key = "1", run = ["sh", "-c", "stty -echo; echo staying; exec cat"], read-only = true}"#,
+    );
+    console.send("1");
+    console.wait_for_text("staying");
+    console.send(keys::CTRL_C);
+    console.wait_for_text("SIGINT");
+    console.send(" ");
+    console.wait_for_text("? help");
+
+    console.send("1");
+    console.wait_for("a second run", |screen| {
+        screen.matches("staying").count() == 2
+    });
+    console.signal(Signal::TERM);
+    assert!(console.wait_for_exit().success());
+    assert!(console.is_restored());
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_zone_failover_shows_before_and_after_to_a_console_that_is_not_the_guard() {
+    let cluster = Cluster::start(10);
+    let web = Placed::new(&cluster, "web", 2, "");
+    web.place("--only-zones east");
+    web.place("--one-zone --only-zones east,west --failover-after 3s");
+    let console = Program::new(env!("CARGO_BIN_EXE_rollwave"))
+        .args(["console", "deployment/web", "-n", NAMESPACE])
+        .env("KUBECONFIG", cluster.kubeconfig(User::Admin))
+        .spawn();
+    console.wait_for_text("▸east");
+    cluster.offline(&["east"]);
+    console.wait_for_text("Zone east cannot serve: nothing moves it until D drives.");
+    assert!(String::from_utf8_lossy(&console.raw()).contains("ZONE DOWN east"));
+
+    let _driver = web.app.bare("run").spawn();
+    console.wait_for_text("and is now in west");
+    console.wait_for_text("▸west");
+    console.send("e");
+    console.wait_for_text("ZoneFailover: the zone east has not served");
 }

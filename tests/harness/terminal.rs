@@ -29,6 +29,7 @@ pub mod keys {
     pub const RIGHT: &str = "\x1b[C";
     pub const LEFT: &str = "\x1b[D";
     pub const CTRL_C: &str = "\x03";
+    pub const CTRL_U: &str = "\x15";
     pub const CTRL_Z: &str = "\x1a";
 }
 

@@ -46,6 +46,7 @@ pub enum Action {
     Table,
     Sort,
     Reverse,
+    Columns,
     Copy,
     History,
     Color,
@@ -165,7 +166,7 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
                 Action::Filter,
                 "/",
                 "filter",
-                "filter by name, regex, state:STATE or -l SELECTOR",
+                "filter by name, regex, state:STATE, KEY=VALUE or -l SELECTOR",
             ),
             bind(
                 Action::Clear,
@@ -230,6 +231,12 @@ pub const GROUPS: [(&str, &[Binding]); 4] = [
                 "sort the table by its next column",
             ),
             bind(Action::Reverse, "I", "reverse", "reverse the table's order"),
+            bind_if_free(
+                Action::Columns,
+                "|",
+                "columns",
+                "add labels or inventory columns to the table",
+            ),
             bind(
                 Action::Copy,
                 "Y",

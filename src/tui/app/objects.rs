@@ -41,12 +41,14 @@ impl App {
         Some(About::new("Deployment", &observed.deployment?.meta.name))
     }
 
-    /// Each column of the release's inventory, with the store's cell.
+    /// Each column of the inventory that is in force, with the store's cell.
     pub fn inventory_row(&self, store: &str) -> Vec<(&str, &str)> {
         let Some(status) = self.status() else {
             return Vec::new();
         };
-        let inventory = &status.record.release.spec.inventory;
+        let record = &status.record;
+        let release = record.release_in_force().unwrap_or(&record.release);
+        let inventory = &release.spec.inventory;
         let columns = inventory.columns.iter().map(String::as_str);
         columns
             .map(|column| (column, inventory.cell(store, column).unwrap_or_default()))

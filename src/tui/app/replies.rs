@@ -86,7 +86,9 @@ impl App {
             Ok(committed) => committed,
             Err(error) => return self.fail(&proposal.effect.title, &error),
         };
-        if names_stores(&proposal.request.intent) {
+        // After a hotfix for the marked stores, the next promotion is of its first stage.
+        let intent = &proposal.request.intent;
+        if names_stores(intent) || matches!(intent, Intent::Start(_)) {
             self.board.marks.clear();
         }
         self.open(Focus::Rollout(proposal.request.rollout.clone()));

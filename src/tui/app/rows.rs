@@ -7,9 +7,34 @@ use ratatui::layout::Position;
 use super::board::Item;
 use super::state::App;
 use super::table::{Column, Table};
+use crate::fleet::text;
 use crate::rollout::status::Status;
 
 impl App {
+    /// What the filter asks about has a column too.
+    pub fn table_columns(&self) -> Vec<Column> {
+        let mut columns = vec![
+            Column::Name,
+            Column::Zone,
+            Column::Wave,
+            Column::State,
+            Column::Running,
+        ];
+        for key in self
+            .columns
+            .iter()
+            .map(String::as_str)
+            .chain(self.filter.key())
+        {
+            let column = Column::Trait(key.to_owned());
+            if !columns.contains(&column) {
+                columns.push(column);
+            }
+        }
+        columns.push(Column::Reason);
+        columns
+    }
+
     /// Positions on the board, in the table's order. The cursor's is always there, as keys act on it.
     pub fn rows(&self, table: &Table) -> Vec<usize> {
         let items = &self.board.items;
@@ -17,7 +42,13 @@ impl App {
         let mut rows: Vec<_> = (0..items.len())
             .filter(|at| *at == self.board.cursor || self.matches(&items[*at]))
             .collect();
-        rows.sort_by(|a, b| compare(table.column, status, &items[*a], &items[*b]));
+        rows.sort_by(|a, b| compare(&table.column, status, &items[*a], &items[*b]));
+        if let Column::Trait(key) = &table.column {
+            let traits = self.traits();
+            let value = |item: &Item| traits.value(&item.name, key).unwrap_or_default();
+            let values: Vec<_> = items.iter().map(value).collect();
+            rows.sort_by(|a, b| text::natural(values[*a], values[*b]));
+        }
         if table.reversed {
             rows.reverse();
         }
@@ -50,13 +81,13 @@ impl App {
     }
 }
 
-fn compare(column: Column, status: Option<&Status>, a: &Item, b: &Item) -> Ordering {
+fn compare(column: &Column, status: Option<&Status>, a: &Item, b: &Item) -> Ordering {
     let by_column = match status {
         Some(status) => column.compare(&status.stores[a.source], &status.stores[b.source]),
         None => Ordering::Equal,
     };
     let by_name = a.source.cmp(&b.source);
-    if column == Column::Zone {
+    if *column == Column::Zone {
         a.zone.cmp(&b.zone).then(by_name)
     } else {
         by_column.then(by_name)

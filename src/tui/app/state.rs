@@ -1,6 +1,7 @@
 //! The console's state, and how it follows the cluster.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, LazyLock};
 
 use ratatui::layout::Size;
 
@@ -24,7 +25,7 @@ use crate::port::{Place, PortError};
 use crate::rollout::analysis;
 use crate::rollout::analysis::Group;
 use crate::rollout::engine::{State, Store};
-use crate::rollout::spec::{StoreId, Zone};
+use crate::rollout::spec::{Inventory, Sites, StoreId, Traits, Zone};
 use crate::rollout::status::Status;
 use crate::tui::areas::Areas;
 use crate::tui::focus::Focus;
@@ -105,6 +106,8 @@ pub struct App {
     pub board: Board,
     pub layout: grid::Layout,
     pub filter: Filter,
+    /// The stores that the filter lets through, while it is on.
+    matching: HashSet<StoreId>,
     pub mode: Mode,
     pub grid_view: GridView,
     pub colouring: Colouring,
@@ -116,6 +119,8 @@ pub struct App {
     pub saving: usize,
     /// `None` while the grid is shown.
     pub table: Option<Table>,
+    /// The labels and inventory columns that the table shows.
+    pub columns: Vec<String>,
     pub trend: Trend,
     pub inspected: Option<Inspected>,
     pub host: Host,
@@ -156,12 +161,14 @@ impl App {
             board: Board::default(),
             layout: grid::Layout::default(),
             filter: Filter::default(),
+            matching: HashSet::new(),
             grid_view: GridView::Progress,
             colouring: Colouring::Wave,
             message: None,
             role: None,
             saving: 0,
             table: None,
+            columns: Vec::new(),
             trend: Trend::default(),
             inspected: None,
             host,
@@ -273,12 +280,21 @@ impl App {
             .is_some_and(|status| status.record.brake.is_some())
     }
 
+    pub fn is_held(&self, store: &str) -> bool {
+        let store = self.status().and_then(|status| status.store(store));
+        store.is_some_and(|store| store.state == State::Held)
+    }
+
     pub fn are_all_held(&self, stores: &[StoreId]) -> bool {
-        let is_held = |name: &StoreId| {
-            let store = self.status().and_then(|status| status.store(name));
-            store.is_some_and(|store| store.state == State::Held)
-        };
-        stores.iter().all(is_held)
+        stores.iter().all(|store| self.is_held(store))
+    }
+
+    /// The stores that have failed, though they may have been held or rolled back since.
+    pub fn failed_stores(&self) -> Vec<StoreId> {
+        let has_failed = |store: &Store| store.counted || store.state == State::Failing;
+        self.status()
+            .map(|status| status.names(has_failed))
+            .unwrap_or_default()
     }
 
     pub fn causes(&self) -> Vec<Group> {
@@ -301,10 +317,33 @@ impl App {
         self.status()?.stores.get(self.board.current()?.source)
     }
 
+    /// The stores' labels and columns. Where no rollout is open, there are only labels.
+    pub fn traits(&self) -> Traits<'_> {
+        static NO_INVENTORY: LazyLock<Inventory> = LazyLock::new(Inventory::default);
+        let fleet = &self.snapshot.fleet;
+        match self.status() {
+            Some(status) => status.record.traits(fleet),
+            None => Traits::new(&NO_INVENTORY, Sites::new(fleet, &self.place.namespace)),
+        }
+    }
+
     /// Whether the filter lets an item through.
     pub fn matches(&self, item: &Item) -> bool {
-        let state = self.status().map(|status| status.stores[item.source].state);
-        self.filter.accepts(&item.name, state, &self.snapshot.fleet)
+        !self.filter.is_on() || self.matching.contains(&item.name)
+    }
+
+    /// Works out once what every frame asks about each cell.
+    pub(super) fn apply_filter(&mut self) {
+        if !self.filter.is_on() {
+            return;
+        }
+        let traits = self.traits();
+        let status = self.status();
+        let matching = self.board.names(|item| {
+            let state = status.map(|status| status.stores[item.source].state);
+            self.filter.accepts(&item.name, state, &traits)
+        });
+        self.matching = matching.into_iter().collect();
     }
 
     pub fn hidden_marks(&self) -> usize {
@@ -320,6 +359,7 @@ impl App {
         self.update_workload();
         self.update_trend();
         self.board.fill(self.names_and_zones());
+        self.apply_filter();
         self.arrange();
     }
 

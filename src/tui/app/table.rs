@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::scroll::Scroll;
 use crate::rollout::engine::{State, Store};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub enum Column {
     #[default]
     State,
@@ -13,29 +13,20 @@ pub enum Column {
     Zone,
     Wave,
     Running,
+    /// A label, or a column of the inventory.
+    Trait(String),
     Reason,
 }
 
 impl Column {
-    pub const ALL: [Self; 6] = [
-        Self::Name,
-        Self::Zone,
-        Self::Wave,
-        Self::State,
-        Self::Running,
-        Self::Reason,
-    ];
-
-    pub fn next(self) -> Self {
-        let at = Self::ALL
-            .iter()
-            .position(|column| *column == self)
-            .unwrap_or(0);
-        Self::ALL[(at + 1) % Self::ALL.len()]
+    /// The first follows the last.
+    pub fn next_among(&self, all: &[Self]) -> Self {
+        let after = all.iter().skip_while(|column| *column != self).nth(1);
+        after.or(all.first()).cloned().unwrap_or_default()
     }
 
-    /// Names and zones are equal here, as the board orders those.
-    pub fn compare(self, a: &Store, b: &Store) -> Ordering {
+    /// Names, zones and traits are equal here, as a store does not say how they sort.
+    pub fn compare(&self, a: &Store, b: &Store) -> Ordering {
         // As `false` sorts first, failing stores lead, and then come those in trouble and those at work.
         let urgency = |it: &Store| {
             (
@@ -50,7 +41,7 @@ impl Column {
             Self::Wave => a.wave.cmp(&b.wave),
             Self::Running => a.running.cmp(&b.running),
             Self::Reason => (a.reason.is_none(), &a.reason).cmp(&(b.reason.is_none(), &b.reason)),
-            Self::Name | Self::Zone => Ordering::Equal,
+            Self::Name | Self::Zone | Self::Trait(_) => Ordering::Equal,
         }
     }
 }

@@ -1,25 +1,9 @@
 use super::*;
 use crate::rollout::engine::State;
-use crate::rollout::intent::Start;
-use crate::rollout::spec::SettingsPatch;
 
 #[tokio::test(start_paused = true)]
 async fn the_demos_hardware_fault_is_named_and_one_key_marks_its_stores_or_those_waiting() {
-    let mut world = planned(200);
-    let start = Start {
-        namespace: world.namespace.clone(),
-        images: vec![demo::HARDWARE_IMAGE.to_owned()],
-        settings: SettingsPatch {
-            stages: demo::HARDWARE_STAGES.parse().ok(),
-            ..SettingsPatch::default()
-        },
-        replace: true,
-        ..Start::default()
-    };
-    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
-    promote(&mut world, Stage(1));
-    demo::drive(&mut world).unwrap();
-    let mut rig = Rig::new(world).await;
+    let mut rig = Rig::new(HALTED.clone()).await;
     rig.press("c")
         .await
         .shows("have example.com/hardware=mk2, and none of");

@@ -1,11 +1,8 @@
 use super::*;
-use crate::ops::commit::commit;
 use crate::ops::{Error, Role};
 use crate::rollout::engine;
-use crate::rollout::intent::Start;
 use crate::rollout::record::Record;
-use crate::rollout::spec::{PolicyPatch, SettingsPatch};
-use crate::tui::jobs::Reply;
+use crate::rollout::spec::PolicyPatch;
 
 #[tokio::test(start_paused = true)]
 async fn no_single_key_changes_the_cluster() {
@@ -166,11 +163,8 @@ async fn promotion_is_refused_at_a_closed_gate_on_a_stale_view_and_when_read_onl
 #[tokio::test(start_paused = true)]
 async fn it_drives_only_once_a_change_is_saved_and_then_asks_before_quitting() {
     let mut rig = Rig::new(planned(20)).await;
-    let proposal = Box::new(rig.press("py").await.committed()[0].clone());
-    assert_eq!(rig.app.role, None);
-    let committed = commit(&rig.session, &proposal, true).await;
-    rig.app.observe(rig.session.view.snapshot());
-    rig.app.receive(Reply::Committed(proposal, committed));
+    assert_eq!(rig.press("py").await.app.role, None);
+    rig.save().await;
     rig.app.receive(Reply::Role(Role::Driving));
     rig.press("q").await.shows("driving unfinished work");
     assert!(matches!(
@@ -201,7 +195,7 @@ async fn a_refused_form_keeps_what_was_typed() {
     rig.press("spos:2\tnowhere.yaml\n")
         .await
         .shows("nowhere.yaml: no such file");
-    rig.shows("image     pos:2");
+    rig.shows("image         pos:2");
 }
 
 /// A rollout whose current release was started with these amendments to its policy.

@@ -2,7 +2,6 @@ use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
 
 use super::*;
 use crate::config::keys::{GROUPS, Keymap};
-use crate::input::Source;
 use crate::rollout::engine::State;
 
 #[test]
@@ -34,8 +33,7 @@ fn the_docs_list_every_key_as_the_help_does() {
 #[tokio::test(start_paused = true)]
 async fn a_rebound_key_works_and_shows_in_the_footer() {
     let mut rig = Rig::new(planned(20)).await;
-    rig.app.config =
-        Config::parse(&Source::decode("config.toml", b"keys.promote = 'P'").unwrap()).unwrap();
+    rig.app.config = config("keys.promote = 'P'");
     rig.press("p").await.shows("P promote");
     rig.press("P").await.shows("Promote release 2");
 }

@@ -2,7 +2,12 @@
 
 mod causes;
 mod changes;
+mod closer;
+mod columns;
 mod device;
+mod force;
+mod form;
+mod glance;
 mod keys;
 mod on_call;
 mod screens;
@@ -15,15 +20,17 @@ use ratatui::layout::Size;
 
 use super::app::{App, Command, GridView, Mode};
 use super::host::Host;
-use super::jobs::{Job, Jobs};
+use super::jobs::{Job, Jobs, Reply};
 use super::theme::{self, Depth, Theme};
 use super::view;
 use crate::config::Config;
 use crate::demo;
+use crate::input::Source;
+use crate::ops::commit::commit;
 use crate::ops::{Link, Proposal, Session, Snapshot, Subject};
 use crate::port::PortError;
-use crate::rollout::intent::{Intent, Target};
-use crate::rollout::spec::{Stage, StoreId};
+use crate::rollout::intent::{Intent, Start, Target};
+use crate::rollout::spec::{SettingsPatch, Stage, StoreId};
 use crate::sim::{Sim, World};
 
 const NOON: Timestamp = Timestamp::constant(1_780_315_200, 0);
@@ -46,6 +53,29 @@ static FLEET: LazyLock<World> = LazyLock::new(|| {
     demo::drive(&mut world).unwrap();
     world
 });
+
+/// 200 stores, halted at stage 1 of release 3, which crashes on one kind of hardware.
+static HALTED: LazyLock<World> = LazyLock::new(|| {
+    let mut world = planned(200);
+    let start = Start {
+        namespace: world.namespace.clone(),
+        images: vec![demo::HARDWARE_IMAGE.to_owned()],
+        settings: SettingsPatch {
+            stages: demo::HARDWARE_STAGES.parse().ok(),
+            ..SettingsPatch::default()
+        },
+        replace: true,
+        ..Start::default()
+    };
+    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    promote(&mut world, Stage(1));
+    demo::drive(&mut world).unwrap();
+    world
+});
+
+fn config(text: &str) -> Config {
+    Config::parse(&Source::decode("config.toml", text.as_bytes()).unwrap()).unwrap()
+}
 
 fn planned(stores: usize) -> World {
     demo::scene(stores, 1, NOON).unwrap()
@@ -188,6 +218,22 @@ impl Rig {
                 }
             })
             .collect()
+    }
+
+    /// Carries out the last change that was confirmed, and shows its result.
+    async fn save(&mut self) -> &mut Self {
+        let proposal = Box::new((*self.committed().last().unwrap()).clone());
+        let committed = commit(&self.session, &proposal, true).await;
+        assert!(committed.is_ok(), "{committed:?}");
+        self.app.observe(self.session.view.snapshot());
+        self.app.receive(Reply::Committed(proposal, committed));
+        self
+    }
+
+    #[track_caller]
+    fn lacks(&self, words: &str) {
+        let screen = self.screen();
+        assert!(!screen.contains(words), "{words:?} is in\n{screen}");
     }
 
     fn lose_the_link(&mut self) {

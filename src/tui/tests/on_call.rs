@@ -2,7 +2,6 @@ use insta::assert_snapshot;
 
 use super::*;
 use crate::tui::fetch::{Fetched, LOG_LINES_KEPT, LogChunk};
-use crate::tui::jobs::Reply;
 
 fn write_log(rig: &mut Rig, numbers: std::ops::Range<usize>) {
     let Mode::Logs(logs) = &rig.app.mode else {

@@ -51,6 +51,15 @@ fn wording(app: &App, question: &Question) -> Wording {
             label: "To wave: ",
             next: "review",
         },
+        Question::Columns => Wording {
+            title: "Columns of the table",
+            body: vec![
+                note("Name labels or columns of the inventory, with commas between them."),
+                inventory_columns(app),
+            ],
+            label: "Columns: ",
+            next: "show",
+        },
         Question::Handover => Wording {
             title: "Write the handover",
             body: vec![note(
@@ -60,6 +69,17 @@ fn wording(app: &App, question: &Question) -> Wording {
             next: "write",
         },
     }
+}
+
+fn inventory_columns(app: &App) -> StyledLine {
+    let row = app.inventory_row("");
+    let columns: Vec<_> = row.into_iter().map(|(column, _)| column).collect();
+    let words = if columns.is_empty() {
+        "none".to_owned()
+    } else {
+        columns.join(", ")
+    };
+    field(&app.theme, "inventory", Colour::Text, words)
 }
 
 fn waves(app: &App, stores: &[StoreId]) -> Vec<StyledLine> {

@@ -11,6 +11,7 @@ use super::frame::Dialog;
 use super::store::image;
 use crate::fleet::text::{count, some_of};
 use crate::rollout::intent::Intent;
+use crate::rollout::record::Record;
 use crate::rollout::spec::{Stage, StoreId};
 use crate::tui::app::App;
 use crate::tui::app::modes::confirm::{Confirm, Focus};
@@ -53,6 +54,7 @@ fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
             format!("{hidden} that the filter hides"),
         ));
     }
+    body.extend(what_a_start_changes(app, &confirm.change));
     for warning in &effect.warnings {
         let label = theme.bold(Colour::Bad, "warning   ");
         body.push(vec![label, theme.span(Colour::Bad, warning)].into());
@@ -62,10 +64,7 @@ fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
     for note in &effect.notes {
         body.push(field(theme, "note", Colour::Text, note));
     }
-    if !effect.diff.is_empty() {
-        body.push(StyledLine::default());
-        body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
-    }
+    body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
     body
 }
 
@@ -103,6 +102,42 @@ fn zones(app: &App, stores: &[StoreId]) -> Option<StyledLine> {
     ))
 }
 
+/// The images and the settings that differ from the current release's, as they were and as they will be.
+fn what_a_start_changes(app: &App, change: &PreparedChange) -> Vec<StyledLine> {
+    let (PreparedChange::Rollout(proposal), Some(status)) = (change, app.status()) else {
+        return Vec::new();
+    };
+    let is_new = |next: &&Record| next.release.number != status.record.release.number;
+    let Some(next) = proposal.next.as_ref().filter(is_new) else {
+        return Vec::new();
+    };
+    let (old, new) = (&status.record.release, &next.release);
+    let theme = &app.theme;
+    let from_to = |label: &str, from: String, to: String| {
+        let mut line = field(theme, label, Colour::Soft, format!("{from} → "));
+        line.push_span(theme.bold(Colour::Text, to));
+        line
+    };
+    let (from, to) = (old.image_against(Some(new)), new.image_against(Some(old)));
+    let mut lines = Vec::from_iter((from != to).then(|| from_to("image", from, to)));
+    for (from, to) in old
+        .spec
+        .settings
+        .values()
+        .iter()
+        .zip(new.spec.settings.values())
+    {
+        if *from != to {
+            lines.push(from_to(
+                "setting",
+                format!("{} {from}", from.flag),
+                to.to_string(),
+            ));
+        }
+    }
+    lines
+}
+
 /// A start says what promotes its first stage, by the record that a yes would write.
 fn first_stage(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
     let PreparedChange::Rollout(proposal) = change else {
@@ -114,6 +149,8 @@ fn first_stage(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
     let next = proposal.next.as_ref()?;
     let (colour, words) = if next.stage > Stage::NONE {
         (Colour::Warn, "is promoted as soon as you confirm")
+    } else if next.release.spec.at.is_some() {
+        (Colour::Warn, "is promoted at the time that you gave")
     } else if promotes_every(next.settings()).is_some() {
         (
             Colour::Warn,

@@ -36,7 +36,7 @@ fn filter(theme: &Theme, input: &Input, width: usize) -> StyledLine {
     if input.value().is_empty() {
         line.push_span(theme.span(
             Colour::Faint,
-            "a name, a regex, state:failing or -l SELECTOR",
+            "a name, a regex, state:failing, LABEL=VALUE, COLUMN=VALUE or -l SELECTOR",
         ));
     }
     line
@@ -150,7 +150,7 @@ fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
         return &[Clear, Mark, MarkZone, Details, NextTrouble, Promote];
     }
     if app.table.is_some() && !has_marks {
-        return &[Sort, Reverse, Table, Mark, Filter, Details, Logs];
+        return &[Sort, Reverse, Columns, Table, Mark, Filter, Details, Logs];
     }
     if app.place.read_only {
         return &[

@@ -4,110 +4,183 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::frame::Dialog;
-use crate::tui::app::modes::form::{Field, Form};
+use crate::config::keys::Action;
+use crate::fleet::text::count;
+use crate::rollout::spec::Settings;
+use crate::tui::app::modes::form::{Field, Form, Row, promotes_every};
 use crate::tui::app::{App, Mode, Scroll};
 use crate::tui::text::{self, StyledLine};
 use crate::tui::theme::{Colour, Theme};
 
-const LABEL_WIDTH: usize = 12;
+const LABEL_WIDTH: usize = 16;
+/// The help keeps its height, so that the fields hold still as the focus moves.
+const HELP_LINES: usize = 2;
+/// The border, and the gap above the prompt.
+const FRAME_LINES: usize = 3;
 
 pub fn draw(app: &App, form: &Form, over: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
-    let room = Dialog::room(over).saturating_sub(LABEL_WIDTH);
-    let mut body = Vec::new();
-    for (at, (field, input)) in form.fields.iter().enumerate() {
-        let (name, example) = describe(*field);
-        let mut line = label(theme, name, at == form.focus);
-        if at == form.focus {
-            line.extend(text::typing(theme, input, room));
-        } else {
-            line.push_span(theme.span(Colour::Text, text::tail(input.value(), room)));
-        }
-        if input.value().is_empty() {
-            line.push_span(theme.span(Colour::Faint, example));
-        }
-        body.push(text::clip(line, LABEL_WIDTH + room));
-    }
-    if let Some(replace) = &form.replace {
-        let tick = if replace.is_ticked { 'x' } else { ' ' };
-        let words = format!(
-            "[{tick}] supersede the unfinished release {}",
-            replace.release
-        );
-        let mut line = label(theme, "replace", form.focus == form.fields.len());
-        line.push_span(theme.span(Colour::Text, words));
-        line.push_span(theme.span(Colour::Faint, " (space)"));
-        body.push(line);
-    }
-    body.push(StyledLine::default());
-    body.extend(advice(app, form));
-    let prompt = if matches!(app.mode, Mode::Form(_)) {
-        text::hints(
-            theme,
-            [
-                ("enter", "review"),
-                ("tab", "next field"),
-                ("esc", "cancel"),
-            ],
-        )
-    } else {
-        theme.line(Colour::Soft, "Checking it…")
+    let width = Dialog::room(over);
+    let rows = form.rows.iter().enumerate();
+    let body =
+        rows.map(|(at, it)| text::clip(row(theme, form, it, at == form.focus, width), width));
+
+    let mut prompt = text::wrap([help(theme, form)], width);
+    prompt.resize(HELP_LINES, StyledLine::default());
+    prompt.extend(text::wrap(advice(app, form, width), width));
+    prompt.push(hints(app, form));
+    let rows_shown = usize::from(over.height).saturating_sub(prompt.len() + FRAME_LINES);
+    // The first fields stay in sight for as long as the focus does.
+    let top = (form.focus + 2).saturating_sub(rows_shown).min(form.focus);
+
+    let title = match form.hotfix_for.len() {
+        0 => "Start a release".to_owned(),
+        stores => format!("Start a hotfix for {}", count(stores, "store")),
     };
     let dialog = Dialog {
-        title: "Start a release",
+        title: &title,
         colour: Colour::Accent,
-        body,
-        prompt: vec![prompt],
+        body: body.collect(),
+        prompt,
     };
-    dialog.draw(app, &Scroll::new(0), over, buffer);
+    dialog.draw(app, &Scroll::new(top), over, buffer);
 }
 
-/// Returns a field's name, and what it shows while it is empty.
-fn describe(field: Field) -> (&'static str, &'static str) {
-    match field {
-        Field::Name => ("name", "of the new rollout"),
-        Field::Image => ("image", "[CONTAINER=]IMAGE"),
-        Field::File => ("file", "a manifest; or none, to change only the image"),
-        Field::Inventory => (
-            "inventory",
-            "a CSV of store details; or none, to keep the last",
-        ),
-        Field::Stages => ("stages", "such as 1,10,10%,all"),
-    }
-}
-
-fn label(theme: &Theme, name: &str, has_focus: bool) -> StyledLine {
-    if has_focus {
-        theme.bold(Colour::Accent, format!("▸ {name:<10}")).into()
+fn row(theme: &Theme, form: &Form, row: &Row, has_focus: bool, width: usize) -> StyledLine {
+    let room = width.saturating_sub(LABEL_WIDTH);
+    let name = format!("{:<1$}", row.field.about().name, LABEL_WIDTH - 2);
+    let mut line = if has_focus {
+        theme.bold(Colour::Accent, format!("▸ {name}")).into()
     } else {
-        theme.line(Colour::Soft, format!("  {name:<10}"))
+        theme.line(Colour::Soft, format!("  {name}"))
+    };
+    if let (Field::Replace, Some(release)) = (row.field, form.unfinished) {
+        let tick = if form.replaces { 'x' } else { ' ' };
+        let words = format!("[{tick}] supersede the unfinished release {release}");
+        line.push_span(theme.span(Colour::Text, words));
+        return line;
     }
+    if has_focus {
+        line.extend(text::typing(theme, &row.input, room));
+    } else {
+        line.push_span(theme.bold(Colour::Text, row.input.value()));
+    }
+    if row.input.value().is_empty() {
+        line.extend(placeholder(theme, form, row.field, room));
+    }
+    line
+}
+
+/// What an empty row stands for.
+fn placeholder(theme: &Theme, form: &Form, field: Field, room: usize) -> StyledLine {
+    let example = field.about().example;
+    if form.is_given(field) {
+        return theme.line(Colour::Faint, format!("another {example}"));
+    }
+    let inherited = form.inherits(field);
+    if inherited.is_empty() {
+        return theme.line(Colour::Faint, example);
+    }
+    let is_default = Settings::default()
+        .values()
+        .iter()
+        .any(|value| field.is_setting(value.flag) && value.words == inherited);
+    let origin = if is_default {
+        "  default"
+    } else {
+        "  inherited"
+    };
+    let value = text::tail(&inherited.join(", "), room.saturating_sub(origin.len() + 1));
+    vec![
+        theme.span(Colour::Soft, value),
+        theme.span(Colour::Faint, origin),
+    ]
+    .into()
+}
+
+/// What the focused field is for, or what its value replaces.
+fn help(theme: &Theme, form: &Form) -> StyledLine {
+    let field = form.focused();
+    let inherited = form.inherits(field);
+    if form.is_given(field) && !inherited.is_empty() {
+        theme.line(
+            Colour::Soft,
+            format!("In place of {}", inherited.join(", ")),
+        )
+    } else {
+        theme.line(Colour::Soft, field.about().help)
+    }
+}
+
+fn hints(app: &App, form: &Form) -> StyledLine {
+    if !matches!(app.mode, Mode::Form(_)) {
+        return app.theme.line(Colour::Soft, "Checking it…");
+    }
+    let mut hints = vec![("enter", "review"), ("tab", "next field")];
+    if form.can_take_over() {
+        hints.push(("right", "edit this value"));
+    }
+    hints.push(("esc", "cancel"));
+    text::hints(&app.theme, hints)
 }
 
 /// Says what went wrong, or else what starting will do.
-fn advice(app: &App, form: &Form) -> Vec<StyledLine> {
+fn advice(app: &App, form: &Form, width: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
     if let Some(error) = &form.error {
         return vec![theme.line(Colour::Bad, error)];
     }
-    let mut lines = Vec::new();
-    if let Some(every) = form.promotes_every {
-        let inherits = format!("This release inherits --every {every}.");
-        let promotes = "Starting it promotes stage 1 at once, or as soon as its gate opens.";
-        lines.push(theme.line(Colour::Warn, inherits));
-        lines.push(theme.line(Colour::Warn, promotes));
+    let settings = form.settings();
+    let mut lines =
+        Vec::from_iter(kept(theme, form, &settings).map(|line| text::clip(line, width)));
+    lines.push(if form.is_given(Field::At) {
+        theme.line(
+            Colour::Warn,
+            "Stage 1 is promoted at the time that you gave.",
+        )
+    } else if let Some(every) = promotes_every(&settings) {
+        let words =
+            format!("Starting it promotes stage 1 at once, or when its gate opens: every {every}.");
+        theme.line(Colour::Warn, words)
     } else if app.tour.is_some() {
         let words = "In the demo, a tag with `crash` in it crashes. Just press enter.";
-        lines.push(theme.line(Colour::Notice, words));
+        theme.line(Colour::Notice, words)
     } else {
-        lines.push(theme.line(
+        theme.line(
             Colour::Soft,
             "No store gets the release until you promote it.",
-        ));
-    }
-    if form.supersedes() {
+        )
+    });
+    if form.replaces {
         let words = "Stores that are still updating may go back to what they ran before.";
         lines.push(theme.line(Colour::Soft, words));
     }
+    let held = form
+        .hotfix_for
+        .iter()
+        .filter(|store| app.is_held(store))
+        .count();
+    if held > 0 {
+        let stores = count(held, "held store");
+        let key = app.config.keys.name(Action::Hold);
+        let words = format!("It reaches {stores} only once {key} has lifted the hold.");
+        lines.push(theme.line(Colour::Warn, words));
+    }
     lines
+}
+
+/// The inherited settings that are not the default, as most of their rows are out of sight.
+fn kept(theme: &Theme, form: &Form, settings: &Settings) -> Option<StyledLine> {
+    let inherited = form.inherited.values();
+    let defaults = Settings::default().values();
+    let mut values = settings.values();
+    values.retain(|value| inherited.contains(value) && !defaults.contains(value));
+    if values.is_empty() {
+        return None;
+    }
+    let named: Vec<_> = values
+        .iter()
+        .map(|value| format!("{} {value}", value.flag))
+        .collect();
+    Some(theme.line(Colour::Text, format!("It inherits {}", named.join("; "))))
 }

@@ -14,7 +14,7 @@ pub fn line(app: &App) -> StyledLine {
         return StyledLine::default();
     };
     let offers = if app.board.marks.is_empty() {
-        for_the_release(status)
+        for_the_release(app, status)
     } else {
         for_the_marks(app)
     };
@@ -49,13 +49,13 @@ fn for_the_marks(app: &App) -> Vec<(Action, String)> {
     ]
 }
 
-fn for_the_release(status: &Status) -> Vec<(Action, String)> {
+fn for_the_release(app: &App, status: &Status) -> Vec<(Action, String)> {
     let record = &status.record;
     let resume = (
         Action::Pause,
         format!("resumes release {}", record.release.number),
     );
-    let failed = status.failures().counted;
+    let failed = app.failed_stores().len();
     match status.phase {
         Phase::Halted if record.is_over_budget() => vec![
             (Action::Causes, "shows why".to_owned()),

@@ -2,6 +2,7 @@
 //! their names, so here they start late. An earlier one would keep a thread from the small clusters while it waited.
 
 mod harness_check;
+mod incident;
 mod releases;
 
 #[cfg(target_os = "linux")]

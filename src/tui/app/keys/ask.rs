@@ -23,10 +23,25 @@ impl App {
         self.mode = Mode::Ask(ask);
     }
 
+    fn choose_columns(&mut self, ask: Box<Ask>) {
+        let named = ask.answer().split(',').map(str::trim);
+        let keys: Vec<_> = named
+            .filter(|key| !key.is_empty())
+            .map(str::to_owned)
+            .collect();
+        let traits = self.traits();
+        if let Err(cause) = keys.iter().try_for_each(|key| traits.check_known(key)) {
+            return self.refuse_at(Back::Ask(ask), cause);
+        }
+        self.columns = keys;
+        self.open_table();
+    }
+
     fn take_answer(&mut self, ask: Box<Ask>) {
         let answer = ask.answer();
         let intent = match &ask.question {
             Question::Handover => return self.write_handover(answer),
+            Question::Columns => return self.choose_columns(ask),
             Question::Wave(stores) => match answer.parse() {
                 Ok(wave) => Ok(Intent::Move {
                     stores: stores.clone(),

@@ -8,7 +8,6 @@ use crate::rollout::intent::{Intent, Target};
 use crate::tui::app::modes::ask::{Ask, Question};
 use crate::tui::app::modes::back::Back;
 use crate::tui::app::modes::forced::Forced;
-use crate::tui::app::modes::form::Form;
 use crate::tui::app::modes::{Mode, Proposing};
 use crate::tui::app::state::App;
 use crate::tui::change::{PreparedChange, Request};
@@ -34,6 +33,7 @@ impl App {
         }
         match action {
             Action::Start => self.open_form(),
+            Action::Hotfix => self.open_hotfix()?,
             _ => self.change_rollout(action)?,
         }
         Ok(())
@@ -52,17 +52,6 @@ impl App {
     pub(super) fn check_live(&self) -> Result<(), String> {
         let live = self.snapshot.check_live();
         live.map_err(|cause| format!("stale: {cause}"))
-    }
-
-    fn open_form(&mut self) {
-        let release = self.status().map(|status| &status.record.release);
-        let form = Form::new(
-            self.rollout.clone(),
-            release,
-            self.config.defaults(),
-            self.tour,
-        );
-        self.mode = Mode::Form(Box::new(form));
     }
 
     fn change_rollout(&mut self, action: Action) -> Result<(), String> {
@@ -132,13 +121,6 @@ impl App {
     fn propose_for(&mut self, release: ReleaseNumber, intent: Intent, back: Back) {
         if let Some(rollout) = self.rollout.clone() {
             self.prepare(rollout, Request::Change { release, intent }, back);
-        }
-    }
-
-    pub(super) fn submit_form(&mut self, form: Box<Form>) {
-        match form.request() {
-            Ok((rollout, request)) => self.prepare(rollout, request, Back::Form(form)),
-            Err(cause) => self.refuse_at(Back::Form(form), cause),
         }
     }
 

@@ -1,23 +1,13 @@
-//! The keys of the small dialogs: the start form, a confirmation, a refusal, and quitting.
+//! The keys of the small dialogs: a confirmation, a refusal, and quitting.
 
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::confirm::{Answer, Confirm, Focus};
 use crate::tui::app::modes::forced::{self, Forced};
-use crate::tui::app::modes::form::Form;
 use crate::tui::app::state::{App, Command};
 use crate::tui::theme::Colour;
 
 impl App {
-    pub(super) fn press_in_form(&mut self, mut form: Box<Form>, press: Press) {
-        if press.is_enter() {
-            self.submit_form(form);
-        } else if !press.is_escape() {
-            form.edit(press);
-            self.mode = Mode::Form(form);
-        }
-    }
-
     pub(super) fn press_in_confirm(&mut self, mut confirm: Box<Confirm>, press: Press) {
         let is_text = confirm.focus == Focus::Reason && press.char().is_some();
         match confirm.press(press) {

@@ -7,6 +7,7 @@ use crate::fleet::text::count;
 use crate::rollout::spec::StoreId;
 use crate::tui::app::filter::Filter;
 use crate::tui::app::input::Press;
+use crate::tui::app::modes::ask::{Ask, Question};
 use crate::tui::app::modes::{Mode, Page};
 use crate::tui::app::state::{App, Command, GridView, Level};
 use crate::tui::app::table::Table;
@@ -54,6 +55,9 @@ impl App {
             Action::Table if self.table.is_some() => self.table = None,
             Action::Table => self.open_table(),
             Action::Sort | Action::Reverse => self.sort(action),
+            Action::Columns => {
+                self.mode = Mode::Ask(Ask::new(Question::Columns, self.columns.join(",")));
+            }
             Action::Copy => self.copy_names(),
             Action::Quit => self.go_back(),
             _ => self.change(action),
@@ -163,18 +167,20 @@ impl App {
             self.go_to_first_match();
         } else {
             press.edit(&mut input);
-            self.filter = Filter::new(input.value());
+            self.filter = Filter::new(input.value(), &self.traits());
+            self.apply_filter();
             self.mode = Mode::Filter(input);
         }
     }
 
     /// Opens the table if it is closed, and goes to its first row.
     fn sort(&mut self, action: Action) {
+        let columns = self.table_columns();
         match &mut self.table {
             None => self.open_table(),
             Some(table) if action == Action::Reverse => table.reversed = !table.reversed,
             Some(table) => {
-                table.column = table.column.next();
+                table.column = table.column.next_among(&columns);
                 table.reversed = false;
             }
         }

@@ -6,6 +6,7 @@ mod change;
 mod cursor;
 mod dialogs;
 mod dispatch;
+mod form;
 mod grid;
 mod handover;
 mod logs;

@@ -9,6 +9,8 @@ pub enum Question {
     Wave(Vec<StoreId>),
     /// The file to write the handover to.
     Handover,
+    /// The labels and inventory columns for the table.
+    Columns,
 }
 
 pub struct Ask {

@@ -69,13 +69,13 @@ impl Confirm {
         }
     }
 
-    /// The number that has to be typed, where `y` will not do.
+    /// The number that has to be typed, where `y` will not do: for many stores, and to pass a safeguard.
     pub fn number(&self) -> Option<usize> {
         let reach = match &self.change {
             PreparedChange::Place(plan) => plan.pods_touched(),
             PreparedChange::Rollout(_) => self.effect.stores.len(),
         };
-        if reach > MOST_FOR_A_YES || self.change.passes_a_safeguard() {
+        if reach > MOST_FOR_A_YES || self.change.needs_reason() {
             Some(reach)
         } else {
             None
