@@ -9,6 +9,7 @@ use crate::fleet::ReleaseNumber;
 use crate::rollout::intent;
 use crate::rollout::intent::{Applied, Effect, Intent, Request};
 use crate::rollout::record::Record;
+use crate::rollout::spec::Approver;
 
 /// Above this many stores, `y` is too easy: the operator types their number.
 pub const MOST_FOR_A_YES: usize = 100;
@@ -55,7 +56,7 @@ impl Proposal {
         reason: Option<String>,
     ) -> Result<Self, Error> {
         // Which stores are blocked, and which will have a gap, depends on other teams' pods.
-        let promotes = matches!(intent, Intent::Promote { .. });
+        let promotes = matches!(intent, Intent::Promote { .. } | Intent::IgnoreWindow { .. });
         let snapshot = if promotes {
             session.view.ready_with_neighbours().await?
         } else {
@@ -67,12 +68,17 @@ impl Proposal {
         } else {
             None
         };
+        // A commit asks who the user is. Before that it matters only for a refusal to approve one's own release.
+        let by = match status.record.policy().approver {
+            Approver::Anyone => "",
+            Approver::Other => session.user().await,
+        };
         let request = Request {
             rollout: name.to_owned(),
             release: Some(release),
             intent,
             reason,
-            by: String::new(),
+            by: by.to_owned(),
             check_results,
         };
         Self::of_request(&session.view.snapshot(), request, session.now())

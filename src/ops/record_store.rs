@@ -24,7 +24,10 @@ pub struct RecordStore<'a> {
 
 impl RecordStore<'_> {
     /// Writes the chunks and then the head, over the head that `next` was made from.
-    pub async fn store(&self, next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+    pub async fn store(&self, mut next: Record, over: Option<&Rollout>) -> Result<(), Error> {
+        if let Some(found) = over {
+            next.keep_steps_since(&found.stored, self.clock.now());
+        }
         let added = NewEvents::new(&next, over);
         let encoded = format::encode(&next, self.clock.now())?;
         let chunks = encoded

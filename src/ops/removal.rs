@@ -44,7 +44,7 @@ impl Removal {
                 .record
                 .stores
                 .find(store)
-                .is_some_and(|entry| entry.held)
+                .is_some_and(|entry| entry.is_held())
         };
         let forget = status.names(|store| store.state == State::Gone && !is_held(&store.name));
         let kept = status.names(|store| store.state == State::Gone && is_held(&store.name));

@@ -25,6 +25,12 @@ pub struct Promote {
     /// Pass closed gates, on the record
     #[arg(long, requires = "reason")]
     force: bool,
+    /// Update the named stores once outside their windows and freezes, on the record
+    #[arg(long, requires = "reason", conflicts_with = "to")]
+    ignore_window: bool,
+    /// Withdraw a --to goal that has not been reached
+    #[arg(long, conflicts_with_all = ["to", "nodes", "zones", "conditions", "force", "ignore_window"])]
+    cancel: bool,
     #[command(flatten)]
     change: Change,
     #[command(flatten)]
@@ -49,6 +55,12 @@ fn stage(text: &str) -> Result<To, &'static str> {
 
 impl Promote {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
+        if self.cancel {
+            return self
+                .change
+                .make(shell, None, |_, _| Ok(Intent::CancelGoal))
+                .await;
+        }
         if self.to.is_none() && self.stores.is_empty() && !on_terminal() {
             return Err(usage(
                 "without a terminal, promote needs --to, --nodes or --zones, so that a retried job cannot advance twice",
@@ -56,10 +68,13 @@ impl Promote {
         }
         let following = Following::new(&self.wait, Some(&self.stores));
         let intent = |status: &Status, fleet: &Fleet| {
-            Ok(Intent::Promote {
-                target: self.target(status, fleet)?,
-                force: self.force,
-            })
+            let force = self.force;
+            if self.ignore_window {
+                let stores = self.stores.required(status, fleet)?;
+                return Ok(Intent::IgnoreWindow { stores, force });
+            }
+            let target = self.target(status, fleet)?;
+            Ok(Intent::Promote { target, force })
         };
         self.change.make(shell, Some(following), intent).await
     }

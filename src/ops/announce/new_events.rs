@@ -102,13 +102,9 @@ mod tests {
 
     #[test]
     fn a_write_has_not_landed_just_because_a_rival_stored_its_first_event() {
-        let event = |action| Event {
-            at: jiff::Timestamp::UNIX_EPOCH,
-            by: "ann".to_owned(),
-            release: ReleaseNumber(1),
-            action,
-            text: String::new(),
-            reason: None,
+        let event = |action| {
+            let at = jiff::Timestamp::UNIX_EPOCH;
+            Event::new(at, "ann", ReleaseNumber(1), action, String::new())
         };
         let events = vec![(0, event(Action::Halt)), (1, event(Action::Rollback))];
         let added = NewEvents {

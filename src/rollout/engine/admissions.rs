@@ -177,6 +177,7 @@ fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Timestamp
     entry.admission = Some(admission);
     entry.rollback_due = false;
     entry.retry_due = false;
+    entry.ignores_window_until = None;
     entry.blocked = None;
 }
 
@@ -192,6 +193,7 @@ fn next_admission(
     let mut admission = Admission::new(release, next_serial(entry, observed), record.stage, method);
     admission.previous = entry.ran();
     admission.is_rollback = store.returning;
+    admission.ignores_window = record.ignores_window(entry);
     admission.observations = Some(health::fresh_observations(record, observed, release));
     if entry.is_admitted_to(release) && entry.has_admission(Admission::is_retry_asked) {
         admission.replaces_pod = unready_pod(observed);

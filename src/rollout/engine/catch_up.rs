@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::evidence::Evidence;
 use super::survey::Survey;
-use super::transitions::{self, checks, halt, refusals, roster};
+use super::transitions::{self, checks, expiry, halt, refusals, roster};
 use super::writes::Chores;
 use super::{fit, waves};
 use crate::fleet::Fleet;
@@ -28,6 +28,7 @@ pub(super) fn judge_and_catch_up<'a>(
     let results = results.filter(|results| results.are_current(stored, now));
 
     // What the judge must know first.
+    let next_expiry = expiry::end_what_is_over(&mut record, now);
     refusals::note(&mut record, &evidence.refusals, now);
     checks::clear_passing_stores(&mut record, results);
     roster::update(&mut record, fleet);
@@ -56,7 +57,7 @@ pub(super) fn judge_and_catch_up<'a>(
     checks::note_run(&mut survey.record, results);
     survey.complete_if_done();
     survey.phase = survey.find_phase();
-    survey.due = survey.find_due(changes.due);
+    survey.due = survey.find_due(changes.due.into_iter().chain(next_expiry));
     survey.compare_with_stamps(&health);
     (survey, health)
 }

@@ -23,6 +23,7 @@ pub use catch_up::catch_up;
 pub use check_results::CheckResults;
 pub use evidence::{Evidence, Refusal};
 pub use fit::Fitter;
+pub use hours::Hours;
 pub use promotion::promote_next_stage;
 pub use step::{LogToKeep, step};
 pub use survey::{Freshness, Gate, Phase, Selection, State, Store, Survey, Work};

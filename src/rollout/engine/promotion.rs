@@ -15,11 +15,7 @@ pub fn promote_next_stage(record: &mut Record, now: Timestamp) {
         None => (ITSELF.to_owned(), "on schedule".to_owned()),
     };
     record.reach_stage(stage, now);
-    record.log(
-        now,
-        &by,
-        Action::Promote,
-        format!("Promote stage {stage}, {why}"),
-        None,
-    );
+    let text = format!("Promote stage {stage}, {why}");
+    let wave = record.stores.names(|entry| entry.wave == stage);
+    record.log(record.event(now, &by, Action::Promote, text).on(&wave));
 }

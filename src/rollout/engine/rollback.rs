@@ -9,9 +9,11 @@ use crate::rollout::spec::StoreId;
 /// The rollback that `--on-failure rollback` asks for.
 pub(super) fn by_itself(record: &mut Record, fleet: &Fleet, now: Timestamp) {
     let reason = record.brake.as_ref().map(ToString::to_string);
+    let admitted = record.stores.names(|entry| entry.admitted);
     release(record, fleet);
     let text = format!("Roll back release {}", record.release.number);
-    record.log(now, ITSELF, Action::Rollback, text, reason.as_deref());
+    let event = record.event(now, ITSELF, Action::Rollback, text);
+    record.log(event.because(reason.as_deref()).on(&admitted));
 }
 
 /// Ends the current release. A held store goes back once its hold is lifted.

@@ -62,6 +62,7 @@ fn survey_for(
 /// Applies any intent but a start.
 fn change(survey: &Survey, fleet: &Fleet, request: &Request) -> Result<Applied, Rejection> {
     request.check_release(&survey.record)?;
+    request.check_reason()?;
     let mut edit = Edit::new(survey, fleet, request);
     let (action, effect) = carry_out(&mut edit)?;
     let Edit { mut next, now, .. } = edit;
@@ -72,7 +73,12 @@ fn change(survey: &Survey, fleet: &Fleet, request: &Request) -> Result<Applied, 
     if !effect.stores.is_empty() {
         text += &format!(": {}", effect::list(&effect.stores));
     }
-    next.log(now, &request.by, action, text, request.reason.as_deref());
+    let event = next
+        .event(now, &request.by, action, text)
+        .because(request.reason.as_deref())
+        .on(&effect.stores)
+        .changing(effect.changes.clone());
+    next.log(event);
     // A retry or a prune can change the budget.
     engine::halt_if_over_budget(&mut next, now);
     Ok(Applied {
@@ -88,10 +94,18 @@ fn carry_out(edit: &mut Edit) -> Result<(Action, Effect), Rejection> {
             Target::Stage(stage) => (Action::Promote, promote::stage(edit, *stage, *force)?),
             Target::Stores(names) => (Action::Promote, promote::stores(edit, names, *force)?),
         },
+        Intent::IgnoreWindow { stores, force } => (
+            Action::Promote,
+            promote::outside_the_window(edit, stores, *force)?,
+        ),
+        Intent::CancelGoal => (Action::Cancel, promote::cancel(edit)),
         Intent::RollBackRelease => (Action::Rollback, rollback::release(edit)?),
         Intent::RollBack(names) => (Action::Rollback, rollback::stores(edit, names)?),
         Intent::Retry(names) => (Action::Retry, retry::retry(edit, names.as_deref())?),
-        Intent::Hold(names) => (Action::Hold, hold::hold(edit, names)?),
+        Intent::Hold(names) => (Action::Hold, hold::hold(edit, names, None)?),
+        Intent::HoldUntil { stores, until } => {
+            (Action::Hold, hold::hold(edit, stores, Some(until))?)
+        }
         Intent::Unhold(names) => (Action::Unhold, hold::unhold(edit, names.as_deref())?),
         Intent::Pause => (Action::Pause, pause::pause(edit)),
         Intent::Resume { force } => (Action::Resume, resume::resume(edit, *force)?),

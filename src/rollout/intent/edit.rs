@@ -6,7 +6,7 @@ use super::effect::Effect;
 use super::rejection::Rejection;
 use super::request::Request;
 use crate::fleet::Fleet;
-use crate::rollout::engine::{Selection, State, Store, Survey};
+use crate::rollout::engine::{Hours, Selection, State, Store, Survey};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{StoreId, names};
 
@@ -60,16 +60,6 @@ impl<'a> Edit<'a> {
         }
     }
 
-    pub fn check_reason(&self, force: bool) -> Result<(), Rejection> {
-        let reason = self.request.reason.as_deref().unwrap_or_default();
-        if force && reason.trim().is_empty() {
-            return Err(Rejection::Invalid(
-                "--force needs a --reason, for the record".to_owned(),
-            ));
-        }
-        Ok(())
-    }
-
     pub fn check_not_ejecting(&self) -> Result<(), Rejection> {
         if self.next.is_ejecting() {
             return Err(Rejection::Stopped(format!(
@@ -78,6 +68,20 @@ impl<'a> Edit<'a> {
             )));
         }
         Ok(())
+    }
+
+    /// Those of the stores whose window is closed, or that are under a freeze.
+    pub fn outside_their_window(&self, stores: &Selection<'a>) -> Selection<'a> {
+        let sites = self.before.sites(self.fleet);
+        let mut hours = Hours::new(&self.before.release.spec, self.now);
+        let mut is_closed = |store: &Store| {
+            let site = sites.of(&store.name);
+            site.is_some_and(|site| hours.closed(&site).is_some())
+        };
+        stores
+            .iter()
+            .filter(|(_, store)| is_closed(store))
+            .collect()
     }
 
     pub fn has_a_deployment(&self, store: &Store) -> bool {

@@ -4,7 +4,7 @@ use super::rejection::Rejection;
 use crate::fleet::text;
 use crate::rollout::engine::Selection;
 use crate::rollout::record::Record;
-use crate::rollout::spec::StoreId;
+use crate::rollout::spec::{Change, StoreId};
 
 pub(super) const NAMES_SHOWN: usize = 6;
 
@@ -26,6 +26,8 @@ pub struct Effect {
     pub warnings: Vec<String>,
     /// For a new release, how its workload differs from the last.
     pub diff: Vec<String>,
+    /// The settings or details that it changes, for the history. The notes tell of them too.
+    pub changes: Vec<Change>,
     /// The part of the request that cannot be done, though the rest is recorded. A command ends with this.
     pub shortfall: Option<Rejection>,
 }
@@ -57,6 +59,11 @@ impl Effect {
 
     pub fn warn(&mut self, stores: &[StoreId], what: &str) {
         self.warnings.extend(naming(stores, what, NAMES_SHOWN));
+    }
+
+    pub(super) fn tell_of_changes(&mut self, changes: Vec<Change>) {
+        self.notes.extend(changes.iter().map(Change::to_string));
+        self.changes = changes;
     }
 
     pub(super) fn fall_short(&mut self, why: Rejection) {

@@ -1,6 +1,7 @@
 //! What an operator can ask for, and the record that results. [`apply`] hands each verb to its file.
 
 mod apply;
+mod approval;
 mod edit;
 mod effect;
 mod eject;

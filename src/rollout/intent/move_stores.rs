@@ -1,5 +1,6 @@
 //! `move`: puts stores into another wave.
 
+use super::approval::check_second_person;
 use super::edit::Edit;
 use super::effect::{Effect, NAMES_SHOWN, naming};
 use super::rejection::Rejection;
@@ -29,6 +30,9 @@ pub fn move_stores(edit: &mut Edit, names: &[StoreId], wave: Stage) -> Result<Ef
     if let Some(released) = naming(&released, "already released", NAMES_SHOWN) {
         return Err(Rejection::Invalid(released));
     }
+    check_second_person(edit, |stage| {
+        wave < stage && stores.iter().any(|(entry, _)| entry.wave >= stage)
+    })?;
 
     edit.change(&stores, |entry| {
         entry.wave = wave;

@@ -158,7 +158,7 @@ fn blank(entry: &Entry) -> Entry {
         zone: entry.zone.clone(),
         wave: entry.wave,
         moved: entry.moved,
-        held: entry.held,
+        hold: entry.hold.clone(),
         ..Entry::default()
     }
 }

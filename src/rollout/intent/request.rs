@@ -28,11 +28,23 @@ pub enum Intent {
         target: Target,
         force: bool,
     },
+    /// Promotes stores by name, and lets each be updated once outside its window.
+    IgnoreWindow {
+        stores: Vec<StoreId>,
+        force: bool,
+    },
+    /// Withdraws the goal of an earlier promotion.
+    CancelGoal,
     RollBackRelease,
     RollBack(Vec<StoreId>),
     /// With no names, it is for every failing store.
     Retry(Option<Vec<StoreId>>),
     Hold(Vec<StoreId>),
+    HoldUntil {
+        stores: Vec<StoreId>,
+        /// It is as it was typed.
+        until: String,
+    },
     /// With no names, it is for every held store.
     Unhold(Option<Vec<StoreId>>),
     Pause,
@@ -57,6 +69,7 @@ impl Intent {
     pub fn needs_reason(&self) -> bool {
         match self {
             Self::Promote { force, .. } | Self::Resume { force } => *force,
+            Self::IgnoreWindow { .. } => true,
             _ => false,
         }
     }
@@ -103,6 +116,20 @@ pub enum Origin {
 }
 
 impl Request {
+    pub(super) fn check_reason(&self) -> Result<(), Rejection> {
+        let reason = self.reason.as_deref().unwrap_or_default();
+        if !self.intent.needs_reason() || !reason.trim().is_empty() {
+            return Ok(());
+        }
+        let flag = match self.intent {
+            Intent::IgnoreWindow { .. } => "--ignore-window",
+            _ => "--force",
+        };
+        Err(Rejection::Invalid(format!(
+            "{flag} needs a --reason, for the record"
+        )))
+    }
+
     /// Refuses a request that was made for another release than the current one.
     pub(super) fn check_release(&self, record: &Record) -> Result<(), Rejection> {
         let name = &record.name;

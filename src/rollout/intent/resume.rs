@@ -11,7 +11,6 @@ use crate::rollout::spec::Stage;
 
 /// `force` waives the failures so far, and accepts a change to the adopted workload.
 pub fn resume(edit: &mut Edit, force: bool) -> Result<Effect, Rejection> {
-    edit.check_reason(force)?;
     let Some(brake) = &edit.before.brake else {
         return Ok(Effect::titled(format!(
             "{} is neither paused nor halted",
@@ -62,7 +61,8 @@ fn describe(edit: &Edit, waived: &Selection, most_names: usize) -> Effect {
         .survey
         .select(|_, store| store.work == Work::Queued && !store.returning);
     let on_the_way = edit.survey.select(|entry, store| {
-        let awaits_its_wave = entry.course == Course::WithWave && !store.released && !entry.held;
+        let awaits_its_wave =
+            entry.course == Course::WithWave && !store.released && !entry.is_held();
         awaits_its_wave && store.wave <= goal
     });
 

@@ -42,7 +42,10 @@ pub fn stores(edit: &mut Edit, names: &[StoreId]) -> Result<Effect, Rejection> {
             "nothing was rolled back: {why}"
         )));
     }
-    rollback::stores(&mut edit.next, &chosen.only(|entry, _| !entry.held).names());
+    rollback::stores(
+        &mut edit.next,
+        &chosen.only(|entry, _| !entry.is_held()).names(),
+    );
 
     let mut effect = describe(edit, &chosen, "held, and so skipped");
     effect.title = format!("Roll back {}", text::count(effect.stores.len(), "store"));
@@ -139,7 +142,7 @@ fn finish_rollback(edit: &mut Edit) -> Effect {
 
 fn why_none_can_go_back(record: &Record, chosen: &Selection) -> Option<String> {
     let names = list(&chosen.names());
-    if chosen.iter().all(|(entry, _)| entry.held) {
+    if chosen.iter().all(|(entry, _)| entry.is_held()) {
         return Some(format!(
             "{names} must first be let go with `unhold {}`",
             record.name
@@ -147,7 +150,7 @@ fn why_none_can_go_back(record: &Record, chosen: &Selection) -> Option<String> {
     }
     if chosen
         .iter()
-        .all(|(entry, store)| entry.held || store.state == State::Gone)
+        .all(|(entry, store)| entry.is_held() || store.state == State::Gone)
     {
         return Some(format!("each of {names} is gone or held"));
     }
@@ -189,7 +192,7 @@ fn tell_of_unknown_pasts(record: &Record, chosen: &Selection, effect: &mut Effec
 fn describe(edit: &Edit, chosen: &Selection, of_held_stores: &str) -> Effect {
     let record = edit.before;
     let known = chosen.only(|entry, _| !has_unknown_past(record, entry));
-    let sent = known.only(|entry, _| !entry.held);
+    let sent = known.only(|entry, _| !entry.is_held());
     let mut going_to: BTreeMap<ReleaseNumber, usize> = BTreeMap::new();
     let mut emptied = Vec::new();
     let mut with_a_gap = Vec::new();
@@ -224,7 +227,10 @@ fn describe(edit: &Edit, chosen: &Selection, of_held_stores: &str) -> Effect {
             ));
         }
     }
-    effect.note(&known.only(|entry, _| entry.held).names(), of_held_stores);
+    effect.note(
+        &known.only(|entry, _| entry.is_held()).names(),
+        of_held_stores,
+    );
     effect.note(
         &sent.names_of(|store| !store.online),
         "offline, to finish on return",

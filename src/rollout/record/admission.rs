@@ -20,6 +20,8 @@ pub struct Admission {
     pub stage: Stage,
     pub method: Method,
     pub is_rollback: bool,
+    /// Whether it is written although the store's window is closed.
+    pub ignores_window: bool,
     /// The uid of the failed pod that a retry replaces.
     pub replaces_pod: Option<String>,
     /// Only `advance` changes it.

@@ -1,8 +1,13 @@
 //! What the record holds about one store.
 
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
 use super::admission::Admission;
 use super::by_store::OfStore;
 use super::failure::{Cause, Failure};
+use super::hold::Hold;
 use super::progress::Transition;
 use super::pull::Pull;
 use crate::fleet::ReleaseNumber;
@@ -17,7 +22,7 @@ pub struct Entry {
     pub wave: Stage,
     /// An operator put it in its wave with `move`, so it is never drawn into another.
     pub moved: bool,
-    pub held: bool,
+    pub hold: Option<Arc<Hold>>,
 
     pub course: Course,
     /// What it is to run while the current release is not for it.
@@ -28,6 +33,8 @@ pub struct Entry {
     pub rollback_due: bool,
     /// An operator asked for another try after a revert or a failed pull. A halt does not stop this.
     pub retry_due: bool,
+    /// An operator has let its next admission ignore the windows and freezes, if it comes before then.
+    pub ignores_window_until: Option<Timestamp>,
 
     /// Whether it has ever been admitted to the current release.
     pub admitted: bool,
@@ -78,6 +85,15 @@ impl Entry {
     /// Whether its latest admission is to this release.
     pub fn is_admitted_to(&self, release: Option<ReleaseNumber>) -> bool {
         self.has_admission(|admission| admission.release == release)
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.hold.is_some()
+    }
+
+    /// When its hold ends by itself.
+    pub fn held_until(&self) -> Option<Timestamp> {
+        self.hold.as_ref()?.until
     }
 
     pub fn is_in_flight(&self) -> bool {

@@ -1,63 +1,18 @@
-//! Who did what, and when.
+//! Events in their order, of which the oldest are dropped.
 
-use std::fmt;
+use std::mem;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-use serde::Serialize;
-
+use super::event::Event;
 use crate::fleet::ReleaseNumber;
 
-/// The author of what nobody asked for, such as a halt or a completion.
-pub const ITSELF: &str = "rollwave";
 const EVENTS_IN_A_PAGE: usize = 32;
+/// The head has no room for the names of thousands of stores.
+const BYTES_IN_A_PAGE: usize = 16 << 10;
 const MOST_PAGES: usize = 64;
+const MOST_BYTES: usize = 4 << 20;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    Start,
-    Promote,
-    Rollback,
-    Retry,
-    Hold,
-    Unhold,
-    Pause,
-    Resume,
-    Move,
-    Prune,
-    Enroll,
-    Eject,
-    Recover,
-    Halt,
-    Repair,
-    Complete,
-    /// Written by a newer version, and kept as it is.
-    #[serde(untagged)]
-    Other(String),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Event {
-    pub at: Timestamp,
-    pub by: String,
-    pub release: ReleaseNumber,
-    pub action: Action,
-    pub text: String,
-    pub reason: Option<String>,
-}
-
-/// What happened, with the reason given for it.
-impl fmt::Display for Event {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.reason {
-            Some(reason) => write!(f, "{} ({reason})", self.text),
-            None => f.write_str(&self.text),
-        }
-    }
-}
-
-/// The newest events are in the head, and older ones in pages, of which the oldest are dropped.
+/// The newest events are in the head, and older ones in pages.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct History {
     pub(super) pages: Vec<Arc<Vec<Event>>>,
@@ -71,13 +26,34 @@ pub struct History {
 impl History {
     pub fn push(&mut self, event: Event) {
         if self.recent.len() >= EVENTS_IN_A_PAGE {
-            let page = std::mem::take(&mut self.recent);
-            self.pages.push(Arc::new(page));
-            let excess = self.pages.len().saturating_sub(MOST_PAGES);
-            self.pages.drain(..excess);
+            self.turn_page();
         }
-        self.recent.push(event);
-        self.total += 1;
+        self.extend(vec![event]);
+    }
+
+    /// However many they are, they end at most one page.
+    pub(super) fn extend(&mut self, events: Vec<Event>) {
+        self.total += events.len() as u64;
+        self.recent.extend(events);
+        if size(&self.recent) > BYTES_IN_A_PAGE {
+            self.turn_page();
+        }
+    }
+
+    fn turn_page(&mut self) {
+        self.pages.push(Arc::new(mem::take(&mut self.recent)));
+        let mut bytes = 0;
+        let newest_first = self.pages.iter().rev().take(MOST_PAGES);
+        let fitting = newest_first.take_while(|page| {
+            bytes += size(page);
+            bytes <= MOST_BYTES
+        });
+        let kept = fitting.count().max(1);
+        self.pages.drain(..self.pages.len() - kept);
+    }
+
+    pub fn has_dropped_some(&self) -> bool {
+        (self.iter().count() as u64) < self.total
     }
 
     /// The events after the first `known`, each with its number.
@@ -93,4 +69,8 @@ impl History {
         let older = self.pages.iter().flat_map(|page| page.iter());
         older.chain(&self.recent)
     }
+}
+
+fn size(events: &[Event]) -> usize {
+    events.iter().map(Event::size).sum()
 }

@@ -5,15 +5,18 @@ mod adoption;
 mod brake;
 mod by_store;
 mod entry;
+mod event;
 mod failure;
 pub mod format;
 mod history;
+mod hold;
 mod observations;
 mod progress;
 mod pull;
 mod release;
 mod rollout;
 mod stage;
+mod steps;
 mod storage;
 
 pub use admission::Admission;
@@ -21,8 +24,10 @@ pub use adoption::{Adoption, CLAIM, RESTRICTED};
 pub use brake::{Brake, BrakeKind};
 pub use by_store::{ByStore, OfStore};
 pub use entry::{Course, Entry};
+pub use event::{Action, Event, ITSELF};
 pub use failure::{Cause, Failure};
-pub use history::{Action, Event, History, ITSELF};
+pub use history::History;
+pub use hold::Hold;
 pub use observations::{
     Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Written,
 };

@@ -10,7 +10,8 @@ use super::adoption::Adoption;
 use super::brake::{Brake, BrakeKind};
 use super::by_store::ByStore;
 use super::entry::{Course, Entry};
-use super::history::{Action, Event, History};
+use super::event::{Action, Event};
+use super::history::History;
 use super::release::Release;
 use super::stage::{Checked, Goal, Soak};
 use super::storage::Storage;
@@ -48,6 +49,8 @@ pub struct Record {
 
     pub adoption: Option<Adoption>,
     pub history: History,
+    /// What happened to single stores, such as an admission or a failure.
+    pub steps: History,
     pub storage: Storage,
 }
 
@@ -74,6 +77,7 @@ impl Record {
             retries_paused: false,
             adoption: None,
             history: History::default(),
+            steps: History::default(),
         }
     }
 
@@ -106,22 +110,13 @@ impl Record {
         self.adoption.is_some() && Adoption::why_unseen(fleet).is_some()
     }
 
-    pub fn log(
-        &mut self,
-        at: Timestamp,
-        by: &str,
-        action: Action,
-        text: String,
-        reason: Option<&str>,
-    ) {
-        self.history.push(Event {
-            at,
-            by: by.to_owned(),
-            release: self.release.number,
-            action,
-            text,
-            reason: reason.map(str::to_owned),
-        });
+    /// An event of the current release, for `log`.
+    pub fn event(&self, at: Timestamp, by: &str, action: Action, text: String) -> Event {
+        Event::new(at, by, self.release.number, action, text)
+    }
+
+    pub fn log(&mut self, event: Event) {
+        self.history.push(event);
     }
 }
 
@@ -204,6 +199,12 @@ impl Record {
 
     pub fn is_at_last_stage(&self) -> bool {
         self.stage >= self.last_stage
+    }
+
+    /// Whether the stage is promoted, or a goal leads to it.
+    pub fn is_heading_for(&self, stage: Stage) -> bool {
+        let furthest = self.goal.as_ref().map_or(self.stage, |goal| goal.stage);
+        stage <= furthest
     }
 
     pub fn stores_in(&self, wave: Stage) -> usize {
@@ -301,6 +302,11 @@ impl Record {
             }
             None => target.is_some(),
         }
+    }
+
+    /// Whether a store's next admission need not wait for its window.
+    pub fn ignores_window(&self, entry: &Entry) -> bool {
+        entry.ignores_window_until.is_some()
     }
 
     /// Only then is there anything to retry.

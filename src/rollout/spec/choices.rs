@@ -7,7 +7,7 @@ use super::flags::Single;
 use super::period::Period;
 use super::text_form::stored_as_text;
 
-stored_as_text!(Strategy, OnFailure, MinUptime, PrePull);
+stored_as_text!(Approver, Strategy, OnFailure, MinUptime, PrePull);
 
 /// Whether a store's new pod starts beside the old one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +159,43 @@ impl fmt::Display for PrePull {
             Self::Auto => "auto",
             Self::Always => "always",
             Self::Never => "never",
+        })
+    }
+}
+
+/// Who may pass a stage that waits for approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Approver {
+    Anyone,
+    /// Anyone but the user who started the release.
+    Other,
+}
+
+impl Single for Approver {}
+
+impl Approver {
+    pub fn is_anyone(&self) -> bool {
+        *self == Self::Anyone
+    }
+}
+
+impl FromStr for Approver {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "anyone" | "any" | "off" => Ok(Self::Anyone),
+            "other" => Ok(Self::Other),
+            _ => Err(format!("`{text}` is not anyone or other")),
+        }
+    }
+}
+
+impl fmt::Display for Approver {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Anyone => "anyone",
+            Self::Other => "other",
         })
     }
 }

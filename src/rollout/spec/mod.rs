@@ -1,6 +1,7 @@
 //! What was asked for, complete: the components, the store details and every setting. See [`Spec`].
 
 pub mod calendar;
+mod change;
 mod choices;
 mod components;
 mod details;
@@ -25,13 +26,14 @@ mod text_form;
 mod traits;
 mod workload;
 
-pub use choices::{Method, MinUptime, OnFailure, PrePull, Strategy};
+pub use change::Change;
+pub use choices::{Approver, Method, MinUptime, OnFailure, PrePull, Strategy};
 pub use components::{Components, ConfigMap};
 pub use details::Unfit;
 pub use flags::{Flag, OFF, Off, SettingValue, Shape};
 pub use ids::{Stage, StoreId, Zone};
 pub use inventory::Inventory;
-pub use moment::Moment;
+pub use moment::{Moment, read_end};
 pub use named_wave::{Members, NamedWave};
 pub use period::{Period, later};
 pub use policy::{Policy, PolicyPatch};

@@ -1,9 +1,10 @@
-//! When a release's first stage is due.
+//! A time that an operator types: when a release's first stage is due, or when a hold ends.
 
 use jiff::civil::{DateTime, Time};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 
+use super::period::{Period, later};
 use super::policy::Policy;
 
 /// `--at`, as it was typed and as it was then understood.
@@ -16,22 +17,39 @@ pub struct Moment {
 impl Moment {
     /// Reads an instant, a date and time in the policy's time zone, or the next time that its clocks show `HH:MM`.
     pub fn read(given: &str, policy: &Policy, now: Timestamp) -> Result<Self, String> {
-        let zone = policy.shared_time_zone()?;
-        let time = match (given.parse(), zone) {
-            (Ok(instant), _) => instant,
-            (Err(_), Some(zone)) => local_time(given, &zone, now).ok_or_else(|| {
-                format!("--at: `{given}` is not a time such as 02:00, 2027-03-01T02:00 or 2027-03-01T02:00:00Z")
-            })?,
-            (Err(_), None) => {
-                let cause = "--at: as the time zone differs by store, give an instant such as 2027-03-01T02:00:00Z";
-                return Err(cause.to_owned());
-            }
-        };
+        let time = read_time(given, policy, now).map_err(|cause| format!("--at: {cause}"))?;
         Ok(Self {
             given: given.to_owned(),
             time,
         })
     }
+}
+
+/// Reads a time as `Moment` does, or how long it is until then. It must be in the future.
+pub fn read_end(given: &str, policy: &Policy, now: Timestamp) -> Result<Timestamp, String> {
+    let end = match (read_time(given, policy, now), given.parse::<Period>()) {
+        (Ok(time), _) => time,
+        (Err(_), Ok(length)) => later(now, length.get()),
+        (Err(cause), Err(_)) => return Err(format!("{cause}, or a length such as 2h")),
+    };
+    if end <= now {
+        return Err(format!("{end:.0} has passed"));
+    }
+    Ok(end)
+}
+
+fn read_time(given: &str, policy: &Policy, now: Timestamp) -> Result<Timestamp, String> {
+    if let Ok(instant) = given.parse() {
+        return Ok(instant);
+    }
+    let Some(zone) = policy.shared_time_zone()? else {
+        let cause =
+            "as the time zone differs by store, give an instant such as 2027-03-01T02:00:00Z";
+        return Err(cause.to_owned());
+    };
+    local_time(given, &zone, now).ok_or_else(|| {
+        format!("`{given}` is not a time such as 02:00, 2027-03-01T02:00 or 2027-03-01T02:00:00Z")
+    })
 }
 
 fn local_time(given: &str, zone: &TimeZone, now: Timestamp) -> Option<Timestamp> {

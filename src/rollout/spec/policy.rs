@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 
 use super::calendar::{self, Freeze, Window};
-use super::choices::{MinUptime, OnFailure, PrePull};
+use super::choices::{Approver, MinUptime, OnFailure, PrePull};
 use super::flags::{Flag, Setting, SettingValue, Shape, parse, settings_table};
 use super::ids::Stage;
 use super::period::Period;
@@ -25,6 +25,11 @@ settings_table! {
         /// This stage waits for a person's `promote --to STAGE`
         approve: Vec<Stage> = Vec::new(),
             flag("approve", "STAGE", Shape::Commas, parse);
+
+        /// With other, whoever started a release cannot pass its --approve stages [default: anyone]
+        #[serde(skip_serializing_if = "Approver::is_anyone")]
+        approver: Approver = Approver::Anyone,
+            flag("approver", "WHO", Shape::Once, parse), requires("approver");
 
         /// A stage must stay healthy this long after it settles
         soak: Option<Period> = None,
@@ -120,7 +125,11 @@ impl Policy {
             ));
         }
         if let Some(stages) = list(&self.approve) {
-            lines.push(format!("a person approves stage {stages}"));
+            let who = match self.approver {
+                Approver::Anyone => "a person",
+                Approver::Other => "a person who did not start the release",
+            };
+            lines.push(format!("{who} approves stage {stages}"));
         }
         if let Some(soak) = self.soak {
             lines.push(format!("each stage soaks for {soak}"));

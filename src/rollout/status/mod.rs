@@ -6,9 +6,11 @@ mod failures;
 pub mod next_step;
 mod rollout;
 mod stages;
+mod store_history;
 mod summary;
 
 pub use awaited::{Awaited, Headway};
 pub use failures::Failures;
 pub use rollout::Status;
 pub use stages::Tally;
+pub use store_history::StoreHistory;

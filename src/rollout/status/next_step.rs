@@ -210,7 +210,7 @@ fn after_the_release(status: &Status) -> NextStep {
             Command::Unhold(names_of(&held)),
         );
     }
-    if stores().any(|(entry, store)| store.state == State::Gone && !entry.held) {
+    if stores().any(|(entry, store)| store.state == State::Gone && !entry.is_held()) {
         return step("to forget the stores that are gone", Command::Prune);
     }
     step("for another release", Command::StartImage)

@@ -91,7 +91,7 @@ fn no_store_is_drawn_that_is_offline_held_moved_named_or_released() {
     );
     cordon(&mut world, 1..=6, false);
     world.set_online(&store(2), false);
-    record.stores.find_mut(&store(3)).unwrap().held = true;
+    record.stores.find_mut(&store(3)).unwrap().hold = Some(Default::default());
     record.stores.find_mut(&store(4)).unwrap().moved = true;
     record.stores.find_mut(&store(5)).unwrap().course = Course::ByName;
     assert_eq!(fill(&mut record, &world), [1, 0, 10, 1]);

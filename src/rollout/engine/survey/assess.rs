@@ -26,7 +26,7 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         .node()
         .filter(|_| !observed.is_online())
         .and_then(|node| node.since);
-    let target = if entry.held {
+    let target = if entry.is_held() {
         entry
             .admission
             .as_ref()
@@ -40,6 +40,7 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         wave: entry.wave,
         state,
         reason: reason.map(str::to_owned),
+        hold: entry.hold.clone(),
         fault: fault(&situation, state),
         counted: entry.counts_as_failed(),
         online: observed.is_online(),
@@ -94,7 +95,7 @@ fn state_and_reason<'a>(
     if !situation.is_in_fleet && work == Work::Idle {
         return (State::Gone, Some("its node is no longer in the fleet"));
     }
-    if entry.held {
+    if entry.is_held() {
         return (State::Held, failure);
     }
     if failure.is_some() {

@@ -38,8 +38,8 @@ impl Survey {
             text::count(self.stores.len(), "store")
         );
         self.record.release.outcome = Outcome::Complete;
-        self.record
-            .log(self.at, ITSELF, Action::Complete, text, None);
+        let event = self.record.event(self.at, ITSELF, Action::Complete, text);
+        self.record.log(event);
     }
 
     pub(in crate::rollout::engine) fn find_phase(&self) -> Phase {

@@ -43,6 +43,7 @@ impl<'a> Queue<'a> {
                 wait_for_images(store, entry, site);
             }
             if is_queued_forward(store)
+                && !self.record.ignores_window(entry)
                 && let Some(closed) = self.hours.closed(site)
             {
                 wait_for_window(store, closed);
@@ -120,7 +121,7 @@ fn block(store: &mut Store, reason: String) {
 /// A pod that serves is not stopped unless the way back is open.
 fn keep_own_pod_if_no_way_back(store: &mut Store, entry: &Entry, observed: &Observed) {
     let is_being_handed_back =
-        store.is_busy() && store.target == Some(ReleaseNumber::ADOPTED) && !entry.held;
+        store.is_busy() && store.target == Some(ReleaseNumber::ADOPTED) && !entry.is_held();
     if is_being_handed_back && observed.cannot_be_handed_back() {
         store.admissible = None;
         store.cannot_be_handed_back = true;

@@ -46,7 +46,10 @@ impl Survey {
     }
 
     /// The earliest time at which a store or a gate changes by itself. `others` are known already.
-    pub(in crate::rollout::engine) fn find_due(&self, others: Vec<Timestamp>) -> Option<Timestamp> {
+    pub(in crate::rollout::engine) fn find_due(
+        &self,
+        others: impl Iterator<Item = Timestamp>,
+    ) -> Option<Timestamp> {
         let of_stores = self
             .stores
             .iter()

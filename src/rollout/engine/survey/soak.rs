@@ -84,7 +84,7 @@ impl Survey {
     fn proving_stores(&self) -> impl Iterator<Item = &Store> {
         self.entries().filter_map(|(entry, store)| {
             let is_proving = entry.has_admission(|admission| self.record.is_proving(admission));
-            (is_proving && entry.failure.is_none() && !entry.held).then_some(store)
+            (is_proving && entry.failure.is_none() && !entry.is_held()).then_some(store)
         })
     }
 }

@@ -1,13 +1,14 @@
 //! How one store stands. Its serialised form is a store in the JSON of `status`.
 
 use std::fmt;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
 use crate::rollout::health::{Fault, Verdict};
-use crate::rollout::record::OfStore;
+use crate::rollout::record::{Hold, OfStore};
 use crate::rollout::spec::{Method, Stage, StoreId, Zone};
 
 /// Where several would be true of a store, it shows the first.
@@ -66,6 +67,7 @@ pub struct Store {
     pub wave: Stage,
     pub state: State,
     pub reason: Option<String>,
+    pub hold: Option<Arc<Hold>>,
     /// Whose fault it is, if it does not run its target.
     pub fault: Option<Fault>,
     /// Whether it counts against the release's failure budget.
@@ -143,7 +145,8 @@ impl Store {
 
     /// Its reason, and whatever else an operator should know of it.
     pub fn remarks(&self) -> String {
-        let mut remarks = Vec::from_iter(self.reason.clone());
+        let mut remarks = Vec::from_iter(self.hold.as_ref().map(ToString::to_string));
+        remarks.extend(self.reason.clone());
         if self.reverted {
             remarks.push("reverted".to_owned());
         }

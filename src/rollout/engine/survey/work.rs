@@ -108,7 +108,7 @@ impl<'a> Situation<'a> {
     fn is_due(&self) -> bool {
         self.record.needs_an_admission(self.entry)
             && self.is_in_fleet
-            && !self.entry.held
+            && !self.entry.is_held()
             && self.failed_pull().is_none()
     }
 
@@ -139,7 +139,10 @@ impl<'a> Situation<'a> {
     /// Whether a store that had come up is on its way up again.
     fn has_relapsed(&self) -> bool {
         let entry = self.entry;
-        if !self.verdict.is_undecided() || entry.held || !entry.has_admission(Admission::is_done) {
+        if !self.verdict.is_undecided()
+            || entry.is_held()
+            || !entry.has_admission(Admission::is_done)
+        {
             return false;
         }
         let is_watched = self.record.is_released(entry)

@@ -70,7 +70,8 @@ impl Changes {
             text::count(self.reverted.len(), "store"),
             text::some_of(&self.reverted, 5)
         );
-        record.log(now, ITSELF, Action::Repair, text, cause.as_deref());
+        let event = record.event(now, ITSELF, Action::Repair, text);
+        record.log(event.because(cause.as_deref()).on(&self.reverted));
     }
 }
 

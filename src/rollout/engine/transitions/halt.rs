@@ -26,7 +26,8 @@ pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
         "Halt: {failed} failed, {allowed} allowed: {}",
         text::some_of(&stores, 5)
     );
-    record.log(now, ITSELF, Action::Halt, text, cause.as_deref());
+    let event = record.event(now, ITSELF, Action::Halt, text);
+    record.log(event.because(cause.as_deref()).on(&stores));
 
     let reason = format!(
         "{} failed, {allowed} allowed: {} ({})",
@@ -48,7 +49,7 @@ pub fn halt_if_tampered_with(record: &mut Record, fleet: &Fleet, now: Timestamp)
         return false;
     };
     if !record.is_halted() {
-        record.log(now, ITSELF, Action::Halt, format!("Halt: {reason}"), None);
+        record.log(record.event(now, ITSELF, Action::Halt, format!("Halt: {reason}")));
         record.brake = Some(Brake::new(BrakeKind::Halted, now, ITSELF, Some(reason)));
     }
     true

@@ -2,6 +2,7 @@
 
 pub mod checks;
 mod each_store;
+pub mod expiry;
 pub mod halt;
 mod pulls;
 pub mod refusals;

@@ -97,7 +97,7 @@ fn examine(pull: &mut Pull, pod: &Pod, deadline: Period, now: Timestamp) -> Find
 
 fn is_wanted(record: &Record, entry: &Entry, pull: &Pull, observed: &Observed) -> bool {
     record.target(entry) == Some(pull.release)
-        && !entry.held
+        && !entry.is_held()
         && record.lets_through(entry)
         && observed.is_online()
 }

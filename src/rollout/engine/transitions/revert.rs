@@ -21,7 +21,9 @@ pub fn is_needed(record: &Record, entry: &Entry, judged: &Judged, is_closed: boo
     }
     // A retry comes first only if it can be made now.
     let awaits_images = entry.pull.as_ref().is_some_and(|pull| !pull.is_done());
-    if admission.is_retry_asked() && record.lets_through(entry) && !awaits_images && !is_closed {
+    let awaits_window = is_closed && !record.ignores_window(entry);
+    if admission.is_retry_asked() && record.lets_through(entry) && !awaits_images && !awaits_window
+    {
         return false;
     }
     let baseline = record.baseline(entry);
@@ -81,7 +83,7 @@ fn cannot_stay_as_it_is(judged: &Judged) -> bool {
 }
 
 fn may_be_sent_back(entry: &Entry, observed: &Observed) -> bool {
-    observed.is_online() && !entry.held && !entry.rollback_due
+    observed.is_online() && !entry.is_held() && !entry.rollback_due
 }
 
 /// A store that has run a completed release, and fails on it weeks later, has some other trouble.

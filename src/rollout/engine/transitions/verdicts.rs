@@ -5,6 +5,7 @@ use crate::rollout::record::{Admission, Cause, Entry, Failure, Record, Transitio
 
 /// `is_closed` tells whether the store is outside its window.
 pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bool) {
+    let is_held = entry.is_held();
     let Some(admission) = &mut entry.admission else {
         return;
     };
@@ -12,7 +13,7 @@ pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bo
         admission.observations.clone_from(&verdict.observations);
         admission.vitals = None;
     }
-    if is_overtaken(admission, entry.held, verdict, is_closed) {
+    if is_overtaken(admission, is_held, verdict, is_closed) {
         admission.advance(Transition::Overtaken);
         return;
     }
@@ -33,7 +34,8 @@ fn is_overtaken(admission: &Admission, is_held: bool, verdict: &Verdict, is_clos
     if !admission.is_in_flight() || verdict.delivery != Delivery::Unwritten {
         return false;
     }
-    let is_out_of_reach = verdict.health == Health::Offline || is_closed;
+    let must_wait = is_closed && !admission.ignores_window;
+    let is_out_of_reach = verdict.health == Health::Offline || must_wait;
     is_held || (is_out_of_reach && !admission.is_rollback)
 }
 

@@ -156,5 +156,5 @@ fn may_be_drawn(record: &Record, entry: &Entry, fleet: &Fleet) -> bool {
         entry.wave == record.release.short_waves.draw_from && entry.course == Course::WithWave;
     // Without other teams' pods, the last word on what they block is the driver's.
     let is_known_blocked = entry.blocked.is_some() && !fleet.knows_surroundings();
-    waits_with_the_rest && !entry.held && !entry.moved && !is_known_blocked
+    waits_with_the_rest && !entry.is_held() && !entry.moved && !is_known_blocked
 }

@@ -25,7 +25,7 @@ pub fn writes(
         Progress::Refused { .. } | Progress::RetryAsked => return Ok(Vec::new()),
         Progress::InFlight | Progress::Done | Progress::Failed => {}
     }
-    if entry.held || entry.rollback_due {
+    if entry.is_held() || entry.rollback_due {
         return Ok(Vec::new());
     }
     match judged.verdict.delivery {

@@ -40,7 +40,7 @@ impl Chores {
                 .urgent
                 .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
             if entry.admission.is_none()
-                || entry.held
+                || entry.is_held()
                 || judged.observed.pods.iter().all(|pod| !pod.ended)
             {
                 continue;

@@ -2,6 +2,7 @@
 
 use super::{gates, outlook};
 use crate::rollout::engine::{Gate, Selection, State};
+use crate::rollout::intent::approval::check_second_person;
 use crate::rollout::intent::edit::Edit;
 use crate::rollout::intent::effect::Effect;
 use crate::rollout::intent::rejection::Rejection;
@@ -10,10 +11,24 @@ use crate::rollout::record::Course;
 use crate::rollout::spec::StoreId;
 
 pub fn stores(edit: &mut Edit, names: &[StoreId], force: bool) -> Result<Effect, Rejection> {
+    let mut effect = promote(edit, names, force)?;
+    outlook::tell_of_windows(edit, &mut effect);
+    Ok(effect)
+}
+
+/// It says nothing of the windows.
+pub(super) fn promote(
+    edit: &mut Edit,
+    names: &[StoreId],
+    force: bool,
+) -> Result<Effect, Rejection> {
     edit.check_not_ejecting()?;
     let named = edit.named(names)?;
-    gates::check_may_promote(edit, force)?;
+    gates::check_may_promote(edit)?;
     let added = named.only(|_, store| !store.released);
+    check_second_person(edit, |stage| {
+        added.iter().any(|(entry, _)| entry.wave >= stage)
+    })?;
     if added.is_empty() && force && !edit.survey.moved_tags.is_empty() {
         return Ok(gates::go_on_despite_moved_tags(edit));
     }

@@ -2,6 +2,7 @@
 
 use super::{gates, outlook};
 use crate::rollout::engine::{Gate, waves};
+use crate::rollout::intent::approval::check_second_person;
 use crate::rollout::intent::edit::Edit;
 use crate::rollout::intent::effect::Effect;
 use crate::rollout::intent::rejection::Rejection;
@@ -25,7 +26,7 @@ pub fn stage(edit: &mut Edit, to: Stage, force: bool) -> Result<Effect, Rejectio
             record.last_stage
         )));
     }
-    gates::check_may_promote(edit, force)?;
+    gates::check_may_promote(edit)?;
     let goal_beyond = record.goal.as_ref().filter(|goal| goal.stage > to);
     if to <= record.stage {
         if force && !edit.survey.moved_tags.is_empty() {
@@ -38,6 +39,9 @@ pub fn stage(edit: &mut Edit, to: Stage, force: bool) -> Result<Effect, Rejectio
         effect.warnings.extend(goal_beyond.map(Goal::warning));
         return Ok(effect);
     }
+
+    // Without force, a stage on the way waits for its approval.
+    check_second_person(edit, |stage| stage == to || (force && stage < to))?;
 
     let last = goal_beyond.map_or(to, |goal| goal.stage);
     let added = edit.survey.select(|entry, store| {
@@ -62,6 +66,7 @@ pub fn stage(edit: &mut Edit, to: Stage, force: bool) -> Result<Effect, Rejectio
         go_gate_by_gate(edit, to, &mut effect)?;
     }
     outlook::describe(edit, &added, &mut effect);
+    outlook::tell_of_windows(edit, &mut effect);
     Ok(effect)
 }
 

@@ -6,8 +6,7 @@ use crate::rollout::intent::effect::Effect;
 use crate::rollout::intent::rejection::Rejection;
 
 /// Not even force passes a brake or a rollback.
-pub fn check_may_promote(edit: &Edit, force: bool) -> Result<(), Rejection> {
-    edit.check_reason(force)?;
+pub fn check_may_promote(edit: &Edit) -> Result<(), Rejection> {
     let record = edit.before;
     if record.release.is_rolled_back() {
         return Err(Rejection::Stopped(format!(

@@ -12,11 +12,6 @@ pub fn describe(edit: &Edit, added: &Selection, effect: &mut Effect) {
     effect.note(&in_state(State::Offline), "offline, to catch up on return");
     effect.note(&in_state(State::Blocked), "blocked");
     effect.note(&in_state(State::Held), "held, to be left alone");
-    if edit.before.policy().has_calendar() && !added.is_empty() {
-        effect
-            .notes
-            .push("each store waits for its window".to_owned());
-    }
     edit.tell_of_drift(added, effect);
 
     let preview = preview::of(edit.before, edit.fleet);
@@ -33,4 +28,11 @@ pub fn describe(edit: &Edit, added: &Selection, effect: &mut Effect) {
         &added.names_of(has_a_gap),
         "with a gap, as the old pod must stop first",
     );
+}
+
+pub fn tell_of_windows(edit: &Edit, effect: &mut Effect) {
+    if edit.before.policy().has_calendar() && !effect.stores.is_empty() {
+        let note = "each store waits for its window";
+        effect.notes.push(note.to_owned());
+    }
 }

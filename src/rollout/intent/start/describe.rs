@@ -129,7 +129,7 @@ fn tell_of_changes(record: &Record, previous: &Release, sites: &[Site], effect: 
 fn tell_of_leftovers(record: &Record, fleet: &Fleet, effect: &mut Effect) {
     let returning = record
         .stores
-        .names(|entry| entry.rollback_due && !entry.held);
+        .names(|entry| entry.rollback_due && !entry.is_held());
     effect.note(&returning, "still to be taken back from an earlier release");
     let index = Index::new(record, fleet);
     let inherited = record.stores.names(|entry| {

@@ -11,7 +11,7 @@ use crate::rollout::intent::effect::{Applied, Effect, list};
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::{Origin, Request, Start};
 use crate::rollout::record::{Action, Record, Release};
-use crate::rollout::spec::{Sites, Stage};
+use crate::rollout::spec::{Change, Sites, Stage};
 
 /// `before` is how the last release stands, if there is one.
 pub fn apply(
@@ -59,17 +59,19 @@ pub fn apply(
     assign::assign_waves(&mut record, before, &sites, fleet, start)?;
     validate::check_approvals(&record)?;
     record.drop_old_releases();
-    record.log(
-        now,
-        &request.by,
-        Action::Start,
-        describe::title(&record),
-        request.reason.as_deref(),
-    );
+    let changes = old.map_or(Vec::new(), |old| {
+        Change::between(old.settings(), record.settings())
+    });
+    let event = record
+        .event(now, &request.by, Action::Start, describe::title(&record))
+        .because(request.reason.as_deref())
+        .changing(changes.clone());
+    record.log(event);
 
     let after = engine::catch_up(&record, fleet, &Evidence::default(), now);
     let mut effect = describe::describe(&record, before, &after, &sites, fleet);
     let spec = &record.release.spec;
+    effect.tell_of_changes(changes);
     effect.notes.extend(pressure_note);
     effect.warnings.extend(warnings);
     effect.warnings.extend(mentions::config_warnings(

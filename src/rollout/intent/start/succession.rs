@@ -71,6 +71,7 @@ fn begin_afresh(entry: &mut Entry) {
     entry.course = Course::WithWave;
     entry.admitted = false;
     entry.retry_due = false;
+    entry.ignores_window_until = None;
     entry.failure = None;
     entry.pull = None;
     entry.blocked = None;

@@ -1,7 +1,8 @@
 //! What a record may use that an older rollwave would lose or misread. It then `requires` the feature, and a rollwave
 //! that does not know it reads the record and refuses to write.
 //!
-//! What drivers have merely observed needs no feature: the next driver that knows it observes it again.
+//! What drivers have merely observed needs no feature: the next driver that knows it observes it again. Nor does
+//! what is only told and never acted on, such as who holds a store, or each store's own history.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,8 @@ const LOST_RELEASES: &str = "lost-releases";
 const PRESSURE_BY_STORE: &str = "pressure-tolerations-by-store";
 const PROMETHEUS_PATH: &str = "prometheus-path";
 const SHORT_WAVES: &str = "short-waves";
+const TIMED_HOLDS: &str = "timed-holds";
+const WINDOW_EXCEPTIONS: &str = "window-exceptions";
 
 /// Every feature that this binary knows. The settings bring their own.
 pub fn known() -> BTreeSet<&'static str> {
@@ -22,6 +25,8 @@ pub fn known() -> BTreeSet<&'static str> {
         PRESSURE_BY_STORE,
         PROMETHEUS_PATH,
         SHORT_WAVES,
+        TIMED_HOLDS,
+        WINDOW_EXCEPTIONS,
     ]);
     known.extend(Settings::FEATURES);
     known.extend(Policy::FEATURES);
@@ -49,5 +54,19 @@ pub fn used_by(record: &Record) -> BTreeSet<&'static str> {
     if record.release.is_open() && !record.release.short_waves.is_empty() {
         used.insert(SHORT_WAVES);
     }
+    for entry in &record.stores {
+        used.extend(used_by_store(entry));
+    }
     used
+}
+
+fn used_by_store(entry: &Entry) -> impl Iterator<Item = &'static str> {
+    let has_an_exception = entry.ignores_window_until.is_some()
+        || entry.has_admission(|admission| admission.ignores_window && admission.is_in_flight());
+    let features = [
+        (TIMED_HOLDS, entry.held_until().is_some()),
+        (WINDOW_EXCEPTIONS, has_an_exception),
+    ];
+    let used = features.into_iter().filter(|(_, is_used)| *is_used);
+    used.map(|(feature, _)| feature)
 }

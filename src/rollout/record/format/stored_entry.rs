@@ -1,6 +1,7 @@
 //! One store in the head's `data.json.gz`. Its name and zone are in the roster.
 
 use std::ops::Not;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,8 @@ use crate::fleet::{ReleaseNumber, Serial};
 use crate::rollout::record::admission::{Admission, Vitals};
 use crate::rollout::record::entry::{Course, Entry};
 use crate::rollout::record::failure::{Cause, Failure};
+use crate::rollout::record::history::History;
+use crate::rollout::record::hold::Hold;
 use crate::rollout::record::progress::Progress;
 use crate::rollout::record::pull::{Pull, PullState};
 use crate::rollout::spec::{Method, Stage, StoreId, Zone};
@@ -22,6 +25,8 @@ pub struct StoredEntry {
     course: Course,
     #[serde(skip_serializing_if = "Not::not")]
     held: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hold: Option<StoredHold>,
     #[serde(skip_serializing_if = "Not::not")]
     moved: bool,
     standing: Option<ReleaseNumber>,
@@ -44,6 +49,8 @@ pub struct StoredEntry {
     pull: Option<StoredPull>,
     #[serde(skip_serializing_if = "Not::not")]
     retried: bool,
+    #[serde(rename = "anyHourUntil", skip_serializing_if = "Option::is_none")]
+    any_hour_until: Option<Timestamp>,
 }
 
 impl From<&Entry> for StoredEntry {
@@ -51,7 +58,8 @@ impl From<&Entry> for StoredEntry {
         Self {
             wave: entry.wave,
             course: entry.course,
-            held: entry.held,
+            held: entry.is_held(),
+            hold: entry.hold.as_deref().cloned().map(StoredHold),
             moved: entry.moved,
             standing: entry.fallback,
             recalled: entry.rollback_due,
@@ -64,23 +72,29 @@ impl From<&Entry> for StoredEntry {
             blocked: entry.blocked.clone(),
             pull: entry.pull.clone().map(StoredPull),
             retried: entry.retry_due,
+            any_hour_until: entry.ignores_window_until,
         }
     }
 }
 
 impl StoredEntry {
-    pub fn read(self, name: StoreId, zone: Zone) -> Entry {
+    pub fn read(self, name: StoreId, zone: Zone, history: &History) -> Entry {
+        let hold = match self.hold {
+            Some(stored) => Some(stored.0),
+            None => self.held.then(|| Hold::recalled(history, &name)),
+        };
         Entry {
             name,
             zone,
             wave: self.wave,
             moved: self.moved,
-            held: self.held,
+            hold: hold.map(Arc::new),
             course: self.course,
             fallback: self.standing,
             baseline: self.baseline,
             rollback_due: self.recalled,
             retry_due: self.retried,
+            ignores_window_until: self.any_hour_until,
             admitted: self.admitted,
             inherited: self.inherited,
             late: self.late,
@@ -90,6 +104,18 @@ impl StoredEntry {
             blocked: self.blocked,
         }
     }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredHold(#[serde(with = "HoldFields")] Hold);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Hold")]
+struct HoldFields {
+    by: Option<String>,
+    since: Option<Timestamp>,
+    reason: Option<String>,
+    until: Option<Timestamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,6 +148,8 @@ struct StoredAdmission {
     at: Option<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     refused: Option<Timestamp>,
+    #[serde(default, rename = "anyHour", skip_serializing_if = "Not::not")]
+    any_hour: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,6 +190,7 @@ impl From<&Admission> for StoredAdmission {
             vitals: admission.vitals.map(StoredVitals),
             at: admission.at,
             refused,
+            any_hour: admission.ignores_window,
         }
     }
 }
@@ -191,6 +220,7 @@ impl From<StoredAdmission> for Admission {
             observations: stored.watch.map(Into::into),
             vitals: stored.vitals.map(|stored| stored.0),
             at: stored.at,
+            ignores_window: stored.any_hour,
         }
     }
 }

@@ -18,6 +18,7 @@ use crate::rollout::record::adoption::Adoption;
 use crate::rollout::record::brake::{Brake, BrakeKind};
 use crate::rollout::record::by_store::ByStore;
 use crate::rollout::record::entry::Entry;
+use crate::rollout::record::history::History;
 use crate::rollout::record::rollout::Record;
 use crate::rollout::record::stage::{Checked, Goal, Soak};
 use crate::rollout::record::storage::Storage;
@@ -47,6 +48,8 @@ pub struct StoredHead {
     checked: Option<StoredChecked>,
     adoption: Option<StoredAdoption>,
     history: StoredHistory,
+    #[serde(default, skip_serializing_if = "StoredHistory::is_empty")]
+    steps: StoredHistory,
     roster: ChunkNames,
 }
 
@@ -88,6 +91,7 @@ impl StoredHead {
             checked: record.checked.clone().map(StoredChecked),
             adoption,
             history: StoredHistory::write(&record.history, chunks)?,
+            steps: StoredHistory::write(&record.steps, chunks)?,
             roster: chunks.write(&Arc::new(Roster::of(&record.stores)))?,
         })
     }
@@ -107,13 +111,15 @@ impl StoredHead {
             Some(adoption) => Some(adoption.read(&mut chunks)?),
             None => None,
         };
+        let history = self.history.read(&mut chunks)?;
+        let stores = roster.name(entries, &history)?;
         Ok(Record {
             name: self.name,
             namespace: namespace.to_owned(),
             id: self.id,
             release: self.release.read(&mut chunks)?,
             earlier,
-            stores: roster.name(entries)?,
+            stores,
             stage: self.stage,
             last_stage: self.waves,
             goal: self.goal.map(|stored| stored.0),
@@ -124,7 +130,8 @@ impl StoredHead {
             brake: self.brake.map(|stored| stored.0),
             retries_paused: self.retries_paused,
             adoption,
-            history: self.history.read(&mut chunks)?,
+            history,
+            steps: self.steps.read(&mut chunks)?,
             storage: Storage {
                 format: self.format,
                 requires: self.requires,
@@ -146,13 +153,17 @@ impl Roster {
         Self(stores.iter().map(place).collect())
     }
 
-    fn name(&self, entries: Vec<StoredEntry>) -> Result<ByStore<Entry>, Unreadable> {
+    fn name(
+        &self,
+        entries: Vec<StoredEntry>,
+        history: &History,
+    ) -> Result<ByStore<Entry>, Unreadable> {
         if entries.len() != self.0.len() {
             return Err(damaged("its list of stores does not match their states"));
         }
         let mut stores = Vec::with_capacity(entries.len());
         for (entry, (name, zone)) in entries.into_iter().zip(&self.0) {
-            stores.push(entry.read(name.clone(), zone.clone()));
+            stores.push(entry.read(name.clone(), zone.clone(), history));
         }
         Ok(ByStore::in_order(stores))
     }

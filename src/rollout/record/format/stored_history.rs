@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part};
 use super::error::Unreadable;
 use crate::fleet::ReleaseNumber;
-use crate::rollout::record::history::{Action, Event, History};
+use crate::rollout::record::event::{Action, Event, StoreList};
+use crate::rollout::record::history::History;
+use crate::rollout::spec::Change;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct StoredHistory {
     pages: Vec<ChunkNames>,
     recent: Vec<StoredEvent>,
@@ -18,6 +20,10 @@ pub struct StoredHistory {
 }
 
 impl StoredHistory {
+    pub fn is_empty(&self) -> bool {
+        self.total == 0
+    }
+
     pub fn write(history: &History, chunks: &mut ChunkWriter) -> Result<Self, Unreadable> {
         let mut pages = Vec::new();
         for page in &history.pages {
@@ -49,20 +55,16 @@ impl Part for Vec<Event> {
     type Stored = Vec<StoredEvent>;
 
     fn to_stored(&self) -> Self::Stored {
-        self.iter().cloned().map(StoredEvent).collect()
+        self.iter().cloned().map(StoredEvent::from).collect()
     }
 
     fn from_stored(stored: Self::Stored) -> Self {
-        stored.into_iter().map(|stored| stored.0).collect()
+        stored.into_iter().map(Event::from).collect()
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct StoredEvent(#[serde(with = "EventFields")] Event);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Event")]
-struct EventFields {
+pub struct StoredEvent {
     at: Timestamp,
     by: String,
     release: ReleaseNumber,
@@ -71,6 +73,51 @@ struct EventFields {
     text: String,
     #[serde(default)]
     reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<StoredChange>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stores: Option<StoreList>,
+}
+
+impl From<Event> for StoredEvent {
+    fn from(event: Event) -> Self {
+        Self {
+            at: event.at,
+            by: event.by,
+            release: event.release,
+            action: event.action,
+            text: event.text,
+            reason: event.reason,
+            changes: event.changes.into_iter().map(StoredChange).collect(),
+            stores: event.stores,
+        }
+    }
+}
+
+impl From<StoredEvent> for Event {
+    fn from(stored: StoredEvent) -> Self {
+        Self {
+            at: stored.at,
+            by: stored.by,
+            release: stored.release,
+            action: stored.action,
+            text: stored.text,
+            reason: stored.reason,
+            changes: stored.changes.into_iter().map(|change| change.0).collect(),
+            stores: stored.stores,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredChange(#[serde(with = "ChangeFields")] Change);
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Change")]
+struct ChangeFields {
+    key: String,
+    before: String,
+    after: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,9 +136,14 @@ enum StoredAction {
     Enroll,
     Eject,
     Recover,
+    Cancel,
+    Set,
+    Restart,
+    Policy,
     Halt,
     Repair,
     Complete,
+    Step,
     /// Written by a newer version, and kept as it is.
     #[serde(untagged)]
     Other(String),

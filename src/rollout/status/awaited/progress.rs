@@ -58,6 +58,9 @@ impl Awaited {
             return stopped(format!("{} is {brake}", record.name));
         }
         match self {
+            Self::Stage(stage) if !record.is_heading_for(*stage) => {
+                stopped(format!("the goal of stage {stage} was withdrawn"))
+            }
             Self::Stage(stage) => towards_stage(*stage, status, is_busy),
             Self::Everything if record.brake.is_some() => Progress::UnderWay,
             Self::Everything => towards_stage(due_stage(status, is_busy), status, is_busy),

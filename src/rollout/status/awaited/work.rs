@@ -59,7 +59,10 @@ impl Awaited {
             Intent::Promote {
                 target: Target::Stores(names),
                 ..
-            } => Self::Stores(Chosen::new(names, Picked::ByName)),
+            }
+            | Intent::IgnoreWindow { stores: names, .. } => {
+                Self::Stores(Chosen::new(names, Picked::ByName))
+            }
             Intent::RollBackRelease => Self::Rollback(None),
             Intent::RollBack(names) => Self::Rollback(Some(Chosen::new(names, Picked::ByName))),
             Intent::Retry(names) => {

@@ -81,7 +81,7 @@ fn stays_during_an_update(
     if admission.is_done() || never_had_it || !adopted.is_allowed {
         return false;
     }
-    if entry.held || entry.rollback_due {
+    if entry.is_held() || entry.rollback_due {
         return true;
     }
     admission.method == Method::Surge && !own_pod_is_up
@@ -121,7 +121,7 @@ mod tests {
         assert!(!stays(|case| case.own_pod_is_up = true));
         assert!(!stays(|case| case.admission.method = Method::KillFirst));
         assert!(stays(
-            |case| (case.own_pod_is_up, case.entry.held) = (true, true)
+            |case| (case.own_pod_is_up, case.entry.hold) = (true, Some(Default::default()))
         ));
         assert!(stays(|case| (
             case.own_pod_is_up,

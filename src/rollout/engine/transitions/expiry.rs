@@ -1,0 +1,31 @@
+//! What ends by time alone: a hold with an end, and an exception to the window that was not used.
+
+use jiff::Timestamp;
+
+use crate::fleet::text;
+use crate::rollout::record::{Action, ITSELF, Record};
+
+const NAMES_SHOWN: usize = 6;
+
+/// Returns when the next of them ends.
+pub fn end_what_is_over(record: &mut Record, now: Timestamp) -> Option<Timestamp> {
+    let mut let_go = Vec::new();
+    for entry in &mut record.stores {
+        if entry.held_until().is_some_and(|end| end <= now) {
+            entry.hold = None;
+            let_go.push(entry.name.clone());
+        }
+        entry.ignores_window_until.take_if(|end| *end <= now);
+    }
+    if !let_go.is_empty() {
+        let text = format!(
+            "The hold on {} has ended: {}",
+            text::count(let_go.len(), "store"),
+            text::some_of(&let_go, NAMES_SHOWN)
+        );
+        record.log(record.event(now, ITSELF, Action::Unhold, text).on(&let_go));
+    }
+    let ends = record.stores.iter();
+    let ends = ends.flat_map(|entry| [entry.held_until(), entry.ignores_window_until]);
+    ends.flatten().min()
+}
