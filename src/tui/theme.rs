@@ -68,8 +68,8 @@ const TEAL: Hue = Hue::new(0x3fd0a8, 0x00805e, 2);
 const AMBER: Hue = Hue::new(0xf2c14e, 0x9a6700, 3);
 const SKY: Hue = Hue::new(0x62b8ff, 0x0a66c2, 6);
 const PINK: Hue = Hue::new(0xe79be0, 0xa93a9f, 5);
-const VIOLET: Hue = Hue::new(0x9a8cff, 0x5b45d6, 12);
-const LIME: Hue = Hue::new(0xcfe88a, 0x5c7a00, 4);
+const VIOLET: Hue = Hue::new(0x9a8cff, 0x5b45d6, 4);
+const LIME: Hue = Hue::new(0xa8e05f, 0x4d7c0f, 12);
 const RED: Hue = Hue::new(0xff5a52, 0xd1180b, 1);
 /// Amber and red are left out, as they mean trouble.
 const SERIES: [Hue; 4] = [PINK, LIME, SKY, VIOLET];
@@ -167,7 +167,7 @@ impl Theme {
         if self.blends() {
             Style::new().fg(self.mix(colour, 62))
         } else {
-            self.style(colour)
+            self.style(colour).dim()
         }
     }
 
@@ -206,10 +206,23 @@ impl Theme {
         }
     }
 
+    /// A solid red cell. Without colour it is only bold, as a solid cell is then the cursor.
     pub fn alarm(&self) -> Style {
-        self.style(Colour::Bad)
-            .bold()
-            .patch(self.bar(Some(Colour::Bad)))
+        let style = self.style(Colour::Bad).bold();
+        if self.depth == Depth::None {
+            style
+        } else {
+            style.reversed()
+        }
+    }
+
+    /// A solid cell in the colour of text, whose glyph is red if it is an alarm's.
+    pub fn cursor(&self, is_on_an_alarm: bool) -> Style {
+        let solid = Style::reset().reversed();
+        match self.style(Colour::Bad).fg {
+            Some(red) if is_on_an_alarm => solid.bg(red).bold(),
+            _ => solid,
+        }
     }
 
     pub fn mark(&self) -> Style {
@@ -229,14 +242,14 @@ impl Theme {
         }
     }
 
-    /// Replaces what the locale cannot show.
+    /// Replaces what the locale cannot show. Without its red, `✗` is too thin to be found, and is replaced too.
     pub fn transliterate(&self, buffer: &mut Buffer) {
-        if self.unicode {
-            return;
-        }
         for cell in &mut buffer.content {
-            if !cell.symbol().is_ascii() {
-                cell.set_char(ascii_for(cell.symbol()));
+            let symbol = cell.symbol();
+            let is_unshowable = !self.unicode && !symbol.is_ascii();
+            let is_too_thin = self.depth == Depth::None && symbol == "✗";
+            if is_unshowable || is_too_thin {
+                cell.set_char(ascii_for(symbol));
             }
         }
     }

@@ -151,7 +151,10 @@ impl Cell<'_> {
             Tone::Found => plain.bold().patch(theme.bar(Some(self.colour))),
             Tone::Alarm => theme.alarm(),
         };
-        if self.marked {
+        if self.marked && self.tone == Tone::Alarm {
+            // A mark's background would not show on a solid cell.
+            theme.style(Colour::Bad).bold().patch(theme.mark())
+        } else if self.marked {
             style.patch(theme.mark())
         } else {
             style
@@ -159,12 +162,7 @@ impl Cell<'_> {
     }
 
     fn style_under_cursor(&self, theme: &Theme) -> Style {
-        let colour = if self.tone == Tone::Alarm {
-            Colour::Bad
-        } else {
-            Colour::Text
-        };
-        let style = Style::reset().patch(theme.style(colour)).reversed();
+        let style = theme.cursor(self.tone == Tone::Alarm);
         if self.marked {
             style.underlined()
         } else {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use ratatui::buffer::Buffer;
-use ratatui::style::Color;
+use ratatui::style::{Color, Modifier};
 
 use super::*;
 use crate::rollout::engine::State;
@@ -137,4 +137,20 @@ async fn moving_stores_shows_the_new_stage_sizes_first() {
     rig.press("2\n")
         .await
         .shows("the stages will have 1, 11, 20 stores");
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_colour_a_failure_is_a_bold_x_among_dim_dots() {
+    let mut rig = Rig::new(FLEET.clone()).await;
+    rig.app.theme.depth = Depth::None;
+    let screen = view::draw(&rig.press("g").await.app);
+    let grid = &screen.content[4 * 80..];
+    let style_of = |glyph| {
+        grid.iter()
+            .find(|cell| cell.symbol() == glyph)
+            .unwrap()
+            .modifier
+    };
+    let styles = ["X", "●", "·"].map(style_of);
+    assert_eq!(styles, [Modifier::BOLD, Modifier::empty(), Modifier::DIM]);
 }

@@ -64,7 +64,7 @@ async fn without_unicode_every_screen_is_ascii_and_loses_no_glyph() {
 #[tokio::test(start_paused = true)]
 async fn failing_is_red_whatever_the_colouring_and_the_filter() {
     let mut rig = Rig::new(FLEET.clone()).await;
-    for keys in ["", "v", "v", "v", "/nothing\n"] {
+    for keys in ["g", "v", "v", "v", "/nothing\n"] {
         let buffer = view::draw(&rig.press(keys).await.app);
         let cell = buffer.content[3 * 80..]
             .iter()

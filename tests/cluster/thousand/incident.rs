@@ -18,6 +18,13 @@ struct OnCall(Terminal);
 impl OnCall {
     #[track_caller]
     fn sees(&self, words: &str) -> &Self {
+        self.0.wait_for_text(words);
+        self
+    }
+
+    /// For what takes hundreds of updates.
+    #[track_caller]
+    fn waits_for(&self, words: &str) -> &Self {
         self.0
             .wait_within(PATIENCE, words, |screen| screen.contains(words));
         self
@@ -118,9 +125,9 @@ fn an_incident_on_a_thousand_stores_goes_from_the_page_to_the_handover_by_keys_a
         .confirms_for(1);
     sre.looks_up().sees("p promotes stage 2: 194 more stores");
     sre.types("p").confirms_for(194);
-    sre.looks_up().sees("p promotes stage 3");
+    sre.looks_up().waits_for("p promotes stage 3");
     sre.types("p").confirms_for(800);
-    sre.sees("complete").sees("985 updated");
+    sre.waits_for("complete").sees("985 updated");
 
     sre.types("W").sees("File: handover-pos-");
     sre.types(&format!("{}night.md{}", keys::CTRL_U, keys::ENTER))
