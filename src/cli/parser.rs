@@ -8,8 +8,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use super::backend::Backend;
 use super::commands::{
     completions, console, delete, demo, doctor, eject, enroll, history, hold, list, logs, man,
-    move_stores, pause, place, preview, promote, prune, recover, render, report, resume, retry,
-    rollback, run, start, status, unhold,
+    move_stores, pause, place, preview, promote, prune, recover, render, report, restart, resume,
+    retry, rollback, run, set, start, status, unhold,
 };
 use super::globals::Globals;
 use super::shell::Shell;
@@ -49,7 +49,7 @@ enum Verb {
     Rollback(rollback::Rollback),
     /// Admit failed stores again
     Retry(retry::Retry),
-    /// Leave stores alone until they are unheld
+    /// Leave stores alone until they are unheld, or until a time
     Hold(hold::Hold),
     /// Lift the hold on some stores, or on all
     Unhold(unhold::Unhold),
@@ -59,6 +59,10 @@ enum Verb {
     Resume(resume::Resume),
     /// Move unreleased stores to an unreleased wave
     Move(move_stores::Move),
+    /// Change some stores' details now, without a release
+    Set(set::Set),
+    /// Replace the pods of some stores, or of all, through the slots, the windows and the budget
+    Restart(restart::Restart),
     /// Add the details of new stores, without a new release
     Enroll(enroll::Enroll),
     /// Bring a record that was restored from a backup up to what the stores run. No store restarts
@@ -154,6 +158,8 @@ impl Verb {
             Self::Pause(verb) => verb.run(shell).await,
             Self::Resume(verb) => verb.run(shell).await,
             Self::Move(verb) => verb.run(shell).await,
+            Self::Set(verb) => verb.run(shell).await,
+            Self::Restart(verb) => verb.run(shell).await,
             Self::Enroll(verb) => verb.run(shell).await,
             Self::Recover(verb) => verb.run(shell).await,
             Self::Status(verb) => verb.run(shell).await,

@@ -36,7 +36,8 @@ impl FromStr for ReleaseNumber {
 }
 
 /// Counts one store's admissions, so that a late write can be told from a current one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
 pub struct Serial(pub u32);
 
 impl Serial {

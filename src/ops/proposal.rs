@@ -57,7 +57,8 @@ impl Proposal {
     ) -> Result<Self, Error> {
         // Which stores are blocked, and which will have a gap, depends on other teams' pods.
         let promotes = matches!(intent, Intent::Promote { .. } | Intent::IgnoreWindow { .. });
-        let snapshot = if promotes {
+        let replaces_pods = matches!(intent, Intent::Set { .. } | Intent::Restart(_));
+        let snapshot = if promotes || replaces_pods {
             session.view.ready_with_neighbours().await?
         } else {
             session.view.snapshot()

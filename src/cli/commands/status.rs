@@ -173,8 +173,10 @@ impl ShowStatus {
 
     fn print_stores(&self, status: &Status) {
         let needs_a_look = |store: &&Store| {
-            let is_noted =
-                store.fault.is_some() || store.until.is_some() || store.missing_config.is_some();
+            let is_noted = store.fault.is_some()
+                || store.until.is_some()
+                || store.awaits.is_some()
+                || store.missing_config.is_some();
             self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
         let mut stores: Vec<_> = status.stores.iter().filter(needs_a_look).collect();

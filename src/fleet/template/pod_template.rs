@@ -60,6 +60,11 @@ impl Template {
         self.0["metadata"]["labels"] = json!(labels);
     }
 
+    pub fn annotate(&mut self, key: &str, value: &str) {
+        let annotations = descend(&mut self.0, &["metadata", "annotations"]);
+        object(annotations).insert(key.to_owned(), value.into());
+    }
+
     pub fn needs(&self, namespace: &str) -> Result<Needs, FieldError> {
         let spec: PodSpec =
             serde_path_to_error::deserialize(&self.0["spec"]).map_err(|error| FieldError {

@@ -1,12 +1,11 @@
 //! Which stores are admitted, or begin to pull their images, in this step.
 
-use jiff::Timestamp;
-
+use super::admit::{admit, begin_pull};
 use super::survey::{Images, State, Store, Survey, Work};
-use crate::fleet::{Fleet, ReleaseNumber, Serial};
-use crate::rollout::health::{self, FleetHealth, Health, Observed};
-use crate::rollout::record::{Admission, Entry, Pull, PullState, Record};
-use crate::rollout::spec::{Method, StoreId};
+use crate::fleet::Fleet;
+use crate::rollout::health::{FleetHealth, Health};
+use crate::rollout::record::{Entry, Pull, Record};
+use crate::rollout::spec::StoreId;
 
 /// A batch is worth a write at once when it fills this part of the slots.
 const BATCHES_PER_ROUND: usize = 5;
@@ -135,86 +134,4 @@ fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
         .take(free)
         .map(|store| store.name.clone())
         .collect()
-}
-
-fn begin_pull(record: &mut Record, store: &Store, now: Timestamp) {
-    let sequence = record.storage.sequence;
-    if let Some(entry) = record.stores.find_mut(&store.name) {
-        entry.pull = store.target.map(|release| Pull {
-            release,
-            sequence,
-            since: now,
-            error_since: None,
-            state: PullState::Running,
-        });
-    }
-}
-
-fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Timestamp) {
-    let Some(entry) = record.stores.find(&store.name) else {
-        return;
-    };
-    let admission = next_admission(record, entry, store, observed, now);
-    let baseline = record.baseline(entry);
-    let is_to_the_current_release = admission.release == Some(record.release.number);
-    if let Some(release) = admission
-        .release
-        .and_then(|number| record.find_release_mut(number))
-        && let Some(site) = &observed.site
-    {
-        release.spec.fix_facts(site);
-    }
-
-    let Some(entry) = record.stores.find_mut(&store.name) else {
-        return;
-    };
-    entry.inherited |= entry.admission.is_none() && observed.deployment.is_some();
-    if !admission.is_rollback {
-        entry.baseline = baseline;
-        entry.admitted |= is_to_the_current_release;
-        entry.fallback = admission.release;
-    }
-    entry.admission = Some(admission);
-    entry.rollback_due = false;
-    entry.retry_due = false;
-    entry.ignores_window_until = None;
-    entry.blocked = None;
-}
-
-fn next_admission(
-    record: &Record,
-    entry: &Entry,
-    store: &Store,
-    observed: &Observed,
-    now: Timestamp,
-) -> Admission {
-    let release = entry.detour().or(record.target(entry));
-    let method = store.admissible.unwrap_or(Method::Surge);
-    let mut admission = Admission::new(release, next_serial(entry, observed), record.stage, method);
-    admission.previous = entry.ran();
-    admission.is_rollback = store.returning;
-    admission.ignores_window = record.ignores_window(entry);
-    admission.observations = Some(health::fresh_observations(record, observed, release));
-    if entry.is_admitted_to(release) && entry.has_admission(Admission::is_retry_asked) {
-        admission.replaces_pod = unready_pod(observed);
-    }
-    if release == Some(ReleaseNumber::ADOPTED) {
-        admission.at = Some(now);
-    }
-    admission
-}
-
-/// After a recovery a store's stamp can be ahead of its entry.
-fn next_serial(entry: &Entry, observed: &Observed) -> Serial {
-    let recorded = entry.admission.as_ref().map(|admission| admission.serial);
-    let stamped = observed.stamp.map(|stamp| stamp.serial);
-    recorded.max(stamped).unwrap_or_default().next()
-}
-
-/// The uid of the current template's pod, if that is not ready.
-fn unready_pod(observed: &Observed) -> Option<String> {
-    let pod = observed
-        .live_pods_of(observed.current_set?)
-        .find(|pod| !pod.ready)?;
-    Some(pod.meta.uid.clone())
 }

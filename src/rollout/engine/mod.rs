@@ -5,6 +5,7 @@
 //! 3. `writes` carry out the admissions that are stored already.
 
 mod admissions;
+mod admit;
 mod catch_up;
 mod check_results;
 mod evidence;

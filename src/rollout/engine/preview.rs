@@ -6,7 +6,7 @@ use crate::placement::preview::{Preview, Verdict};
 use crate::rollout::health::Index;
 use crate::rollout::record::{Record, Release};
 use crate::rollout::render::{self, Objects};
-use crate::rollout::spec::{Site, Spec, Unfit};
+use crate::rollout::spec::{Site, Spec, Unfit, Variant};
 
 pub struct Previewer<'a> {
     record: &'a Record,
@@ -49,14 +49,19 @@ impl<'a> Previewer<'a> {
     /// The objects that a release would give a store now.
     pub fn objects(&self, release: &Release, site: &Site) -> Result<Objects, Unfit> {
         let entry = self.record.stores.find(site.store());
-        let method = match entry.and_then(|entry| entry.admission.as_ref()) {
+        let admission = entry.and_then(|entry| entry.admission.as_ref());
+        let variant = Variant {
+            restart: admission.and_then(|admission| admission.variant.restart),
+            ..Variant::default()
+        };
+        let method = match admission {
             Some(admission) if admission.release == Some(release.number) => admission.method,
             _ => self
                 .fitter
                 .fit(&release.spec, site, &self.index.observe(site.store()))
                 .method(),
         };
-        render::objects(&self.record.name, &release.spec, site, method)
+        render::objects_of_variant(&self.record.name, &release.spec, site, method, &variant)
     }
 
     fn verdict(&self, site: &Site, is_a_store: bool) -> Verdict {

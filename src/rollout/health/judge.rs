@@ -41,8 +41,10 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
         let verdict = store::judge(record, entry, &observed, fleet, now);
         let mut deleted_config_maps = Vec::new();
         // An admission's own write makes its ConfigMaps first.
-        if entry.admission.is_some() && verdict.delivery != Delivery::Unwritten {
-            deleted_config_maps = config_map::deleted(record, &observed, fleet);
+        if let Some(admission) = &entry.admission
+            && verdict.delivery != Delivery::Unwritten
+        {
+            deleted_config_maps = config_map::deleted(record, admission, &observed, fleet);
         }
         stores.push(Judged {
             name: entry.name.clone(),

@@ -7,8 +7,8 @@ use super::effect::{self, Applied, Effect};
 use super::rejection::Rejection;
 use super::request::{Intent, Request, Target};
 use super::{
-    eject, enroll, hold, move_stores, older_driver, pause, promote, prune, recover, resume, retry,
-    rollback, start,
+    eject, enroll, hold, move_stores, older_driver, pause, promote, prune, recover, restart,
+    resume, retry, rollback, set, start,
 };
 use crate::fleet::Fleet;
 use crate::rollout::engine::{self, Evidence, Survey};
@@ -107,6 +107,9 @@ fn carry_out(edit: &mut Edit) -> Result<(Action, Effect), Rejection> {
             (Action::Hold, hold::hold(edit, stores, Some(until))?)
         }
         Intent::Unhold(names) => (Action::Unhold, hold::unhold(edit, names.as_deref())?),
+        Intent::Set { stores, details } => (Action::Set, set::set(edit, stores, details)?),
+        Intent::Restart(names) => (Action::Restart, restart::restart(edit, names.as_deref())?),
+        Intent::CancelRestart(names) => (Action::Cancel, restart::cancel(edit, names.as_deref())?),
         Intent::Pause => (Action::Pause, pause::pause(edit)),
         Intent::Resume { force } => (Action::Resume, resume::resume(edit, *force)?),
         Intent::Move { stores, wave } => {

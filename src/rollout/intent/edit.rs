@@ -6,9 +6,10 @@ use super::effect::Effect;
 use super::rejection::Rejection;
 use super::request::Request;
 use crate::fleet::Fleet;
-use crate::rollout::engine::{Hours, Selection, State, Store, Survey};
+use crate::rollout::engine::{Fitter, Hours, Selection, State, Store, Survey};
+use crate::rollout::health::Index;
 use crate::rollout::record::{Entry, Record};
-use crate::rollout::spec::{StoreId, names};
+use crate::rollout::spec::{Method, StoreId, names};
 
 /// A verb reads how things stand from the survey, and changes `next`.
 pub struct Edit<'a> {
@@ -90,6 +91,31 @@ impl<'a> Edit<'a> {
             .deployments
             .get(&name)
             .is_some_and(|deployment| !deployment.meta.deleting)
+    }
+
+    /// Says what awaits stores whose pods are to be replaced on the release that they run.
+    pub fn tell_of_new_pods(&self, stores: &Selection, effect: &mut Effect) {
+        let offline = stores.names_of(|store| !store.online);
+        effect.note(&offline, "offline, to catch up on return");
+        self.tell_of_drift(stores, effect);
+
+        let index = Index::new(&self.next, self.fleet);
+        let fitter = Fitter::new(self.fleet);
+        let method_on = |entry: &Entry| {
+            let spec = &self.next.find_release(entry.ran()?)?.spec;
+            let observed = index.observe(&entry.name);
+            Some(
+                fitter
+                    .fit(spec, observed.site.as_ref()?, &observed)
+                    .method(),
+            )
+        };
+        let with_a_gap = stores
+            .only(|entry, store| store.serving && method_on(entry) == Some(Method::KillFirst));
+        effect.warn(
+            &with_a_gap.names(),
+            "with a gap, as the old pod must stop first",
+        );
     }
 
     /// Says which of the stores that are about to be written somebody has changed by hand.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::edit::Edit;
 use super::effect::{Effect, list};
 use super::rejection::Rejection;
+use super::start::secret_warnings;
 use crate::fleet::text;
 use crate::rollout::record::{Record, Release};
 use crate::rollout::spec::{Inventory, StoreId};
@@ -15,6 +16,11 @@ const MOST_WARNINGS: usize = 5;
 
 pub fn enroll(edit: &mut Edit, given: &Inventory) -> Effect {
     let record = edit.before;
+    let mut given = given.clone();
+    for column in &record.settings().drop_columns {
+        given.drop_column(column);
+    }
+    let given = &given;
     let added = add_rows(edit, given);
     let mut effect = if added.is_empty() {
         Effect::titled("Every store there is enrolled already")
@@ -24,6 +30,9 @@ pub fn enroll(edit: &mut Edit, given: &Inventory) -> Effect {
             added.clone(),
         )
     };
+    if !added.is_empty() {
+        effect.warnings = secret_warnings(given, &record.release.spec);
+    }
     let sites = record.sites(edit.fleet);
     let absent: Vec<StoreId> = added
         .iter()

@@ -15,9 +15,11 @@ mod prune;
 mod recover;
 mod rejection;
 mod request;
+mod restart;
 mod resume;
 mod retry;
 mod rollback;
+mod set;
 mod start;
 
 pub use apply::apply;

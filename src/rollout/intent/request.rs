@@ -6,7 +6,7 @@ use crate::fleet::write::Kind;
 use crate::rollout::engine::CheckResults;
 use crate::rollout::record::Record;
 use crate::rollout::spec::{
-    Components, Inventory, NamedWave, Settings, SettingsPatch, Stage, StoreId,
+    Assignment, Components, Inventory, NamedWave, Settings, SettingsPatch, Stage, StoreId,
 };
 
 /// An intent with the release that its author saw, so that it cannot land on another.
@@ -47,6 +47,14 @@ pub enum Intent {
     },
     /// With no names, it is for every held store.
     Unhold(Option<Vec<StoreId>>),
+    /// Changes the stores' details now.
+    Set {
+        stores: Vec<StoreId>,
+        details: Vec<Assignment>,
+    },
+    /// With no names, it is for every store.
+    Restart(Option<Vec<StoreId>>),
+    CancelRestart(Option<Vec<StoreId>>),
     Pause,
     Resume {
         force: bool,

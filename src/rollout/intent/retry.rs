@@ -65,8 +65,10 @@ fn ask_for_a_retry(entry: &mut Entry, stage: Stage) {
             Course::ByName
         };
     }
-    // Only a new failure counts against a store that was waived.
-    entry.failure.take_if(|failure| failure.waived);
+    // Only a new failure counts against a store that was waived, or that is back on its earlier details.
+    if entry.is_waived() || entry.has_reverted_details() {
+        entry.failure = None;
+    }
 }
 
 fn nothing_to_retry(edit: &Edit, asked_for: &Selection) -> Result<Effect, Rejection> {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::observations::Observations;
 use super::progress::{Progress, Transition};
 use crate::fleet::{ReleaseNumber, Serial};
-use crate::rollout::spec::{Method, Stage};
+use crate::rollout::spec::{Method, Stage, Variant};
 
 /// It is stored before anything is written to the store, so that the next driver can finish it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +14,11 @@ pub struct Admission {
     pub release: Option<ReleaseNumber>,
     /// What the store ran before.
     pub previous: Option<ReleaseNumber>,
+    pub variant: Variant,
+    pub previous_variant: Variant,
+    /// Whether it is a restart or a change of details, on the release that the store ran. Its failure then counts,
+    /// whichever release that is.
+    pub amends: bool,
     /// The write stamps it on the store's objects.
     pub serial: Serial,
     /// The record's stage at the time.
@@ -70,6 +75,7 @@ impl Admission {
             Progress::Done => self.replaces_pod = None,
             Progress::RetryAsked => {
                 self.previous = self.ran();
+                self.previous_variant = self.ran_variant().clone();
                 self.vitals = None;
             }
             _ => {}
@@ -90,6 +96,12 @@ impl Admission {
         self.progress == Progress::CalledOff || self.progress.is_refused()
     }
 
+    /// Whether all that it does is replace the pod.
+    pub fn is_restart(&self) -> bool {
+        let before = &self.previous_variant;
+        self.amends && self.variant.restart != before.restart && !before.has_old_details()
+    }
+
     pub fn is_retry_asked(&self) -> bool {
         self.progress == Progress::RetryAsked
     }
@@ -103,18 +115,28 @@ impl Admission {
         }
     }
 
+    /// The variant of that release.
+    pub fn ran_variant(&self) -> &Variant {
+        if self.is_done() {
+            &self.variant
+        } else {
+            &self.previous_variant
+        }
+    }
+
     /// Whether the store may have the pods of two templates.
     pub fn is_unfinished_surge(&self) -> bool {
         if self.is_done() || self.method != Method::Surge {
             return false;
         }
-        let stays_on_its_release = self.previous == self.release;
+        let keeps_its_template =
+            self.previous == self.release && self.previous_variant == self.variant;
         if self.is_rollback {
             // It withdraws a surge that never came up.
-            stays_on_its_release
+            keeps_its_template
         } else {
             // A retry of what already ran has no second template.
-            !stays_on_its_release
+            !keeps_its_template
         }
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::by_store::OfStore;
-use super::failure::{Cause, Failure};
+use super::failure::{Cause, Failure, FailureOf};
 use super::hold::Hold;
 use super::progress::Transition;
 use super::pull::Pull;
@@ -33,6 +33,8 @@ pub struct Entry {
     pub rollback_due: bool,
     /// An operator asked for another try after a revert or a failed pull. A halt does not stop this.
     pub retry_due: bool,
+    /// An operator asked for its pod to be replaced, and it has not been admitted for that yet.
+    pub restart_due: bool,
     /// An operator has let its next admission ignore the windows and freezes, if it comes before then.
     pub ignores_window_until: Option<Timestamp>,
 
@@ -140,9 +142,39 @@ impl Entry {
         self.failure.as_ref().is_some_and(|failure| failure.waived)
     }
 
-    /// Whether the current release has had its chance here. A budget in percent is of these stores.
+    /// Whether the current release, a restart or new details have had their chance here. A budget in percent is of
+    /// these stores.
     pub fn was_tried(&self) -> bool {
-        self.admitted || self.has_failure(Cause::Pull)
+        self.admitted
+            || self.has_failure(Cause::Pull)
+            || self.has_admission(|admission| admission.amends)
+            || self.has_reverted_details()
+    }
+
+    pub fn has_failure_of(&self, of: FailureOf) -> bool {
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.of == of)
+    }
+
+    pub fn has_reverted_details(&self) -> bool {
+        self.has_failure_of(FailureOf::RevertedDetails)
+    }
+
+    /// Whether it was given details that a `set` has since changed.
+    pub fn has_old_details(&self) -> bool {
+        self.has_admission(|admission| admission.variant.has_old_details())
+    }
+
+    /// Whether it has yet to be admitted for a restart or for new details.
+    pub fn awaits_amendment(&self) -> bool {
+        self.restart_due || self.has_old_details()
+    }
+
+    /// The same, or it was admitted for one and has not come up with it.
+    pub fn has_yet_to_be_amended(&self) -> bool {
+        self.awaits_amendment()
+            || self.has_admission(|admission| admission.amends && !admission.is_done())
     }
 
     pub fn counts_as_failed(&self) -> bool {

@@ -1,4 +1,4 @@
-//! A store's failure in the current release.
+//! A store's failure since the current release was started.
 
 use jiff::Timestamp;
 
@@ -10,6 +10,7 @@ pub struct Failure {
     /// An operator has said that it no longer counts against the budget.
     pub waived: bool,
     pub cause: Cause,
+    pub of: FailureOf,
     /// The last lines of the pod that a revert removed.
     pub log: Vec<String>,
 }
@@ -27,6 +28,17 @@ pub enum Cause {
     Check,
 }
 
+/// What it was that failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FailureOf {
+    #[default]
+    Release,
+    /// A restart or new details, on a store that runs another release than the current one.
+    Amendment,
+    /// New details, which rollwave has since taken back. Being ready on the old ones does not clear this.
+    RevertedDetails,
+}
+
 impl Failure {
     pub fn new(cause: Cause, reason: &str, since: Timestamp) -> Self {
         Self {
@@ -34,6 +46,7 @@ impl Failure {
             since,
             waived: false,
             cause,
+            of: FailureOf::Release,
             log: Vec::new(),
         }
     }

@@ -2,7 +2,9 @@
 
 mod admission;
 mod adoption;
+mod amendment;
 mod brake;
+mod budget;
 mod by_store;
 mod entry;
 mod event;
@@ -21,11 +23,12 @@ mod storage;
 
 pub use admission::Admission;
 pub use adoption::{Adoption, CLAIM, RESTRICTED};
+pub use amendment::Amendment;
 pub use brake::{Brake, BrakeKind};
 pub use by_store::{ByStore, OfStore};
 pub use entry::{Course, Entry};
 pub use event::{Action, Event, ITSELF};
-pub use failure::{Cause, Failure};
+pub use failure::{Cause, Failure, FailureOf};
 pub use history::History;
 pub use hold::Hold;
 pub use observations::{

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::admission::Admission;
 use super::adoption::Adoption;
-use super::brake::{Brake, BrakeKind};
+use super::brake::Brake;
 use super::by_store::ByStore;
 use super::entry::{Course, Entry};
 use super::event::{Action, Event};
@@ -290,8 +290,11 @@ impl Record {
         completed.or(entry.baseline)
     }
 
-    /// Whether a store needs an admission to reach its target.
     pub fn needs_an_admission(&self, entry: &Entry) -> bool {
+        self.is_short_of_its_target(entry) || entry.awaits_amendment()
+    }
+
+    fn is_short_of_its_target(&self, entry: &Entry) -> bool {
         if entry.rollback_due {
             return true;
         }
@@ -302,11 +305,6 @@ impl Record {
             }
             None => target.is_some(),
         }
-    }
-
-    /// Whether a store's next admission need not wait for its window.
-    pub fn ignores_window(&self, entry: &Entry) -> bool {
-        entry.ignores_window_until.is_some()
     }
 
     /// Only then is there anything to retry.
@@ -321,44 +319,8 @@ impl Record {
         // A store that was rolled back and has since missed a whole release goes forward, like any that catches up.
         let goes_back =
             |admission: &Admission| admission.is_rollback && entry.fallback <= admission.release;
-        entry.rollback_due || (entry.has_admission(goes_back) && !self.is_released(entry))
-    }
-}
-
-/// The brakes and the failure budget.
-impl Record {
-    pub fn is_halted(&self) -> bool {
-        self.brake
-            .as_ref()
-            .is_some_and(|brake| brake.kind == BrakeKind::Halted)
-    }
-
-    /// A retry is an operator's answer to a halt, so only a pause stops it.
-    pub fn lets_retries_through(&self) -> bool {
-        self.brake.is_none() || (self.is_halted() && !self.retries_paused)
-    }
-
-    /// Whether the brakes let a store be admitted.
-    pub fn lets_through(&self, entry: &Entry) -> bool {
-        if self.brake.is_none() || self.is_returning(entry) {
-            return true;
-        }
-        let retries_its_target = entry.has_admission(Admission::is_retry_asked)
-            && entry.is_admitted_to(self.target(entry));
-        (entry.retry_due || retries_its_target) && self.lets_retries_through()
-    }
-
-    pub fn failed(&self) -> usize {
-        self.stores.count(Entry::counts_as_failed)
-    }
-
-    pub fn failures_allowed(&self) -> usize {
-        let tried = self.stores.count(Entry::was_tried);
-        self.settings().max_failed.rounded_down(tried)
-    }
-
-    /// A release that is rolled back has no budget left to break.
-    pub fn is_over_budget(&self) -> bool {
-        !self.release.is_rolled_back() && self.failed() > self.failures_allowed()
+        let is_only_amended = entry.awaits_amendment() && !self.is_short_of_its_target(entry);
+        let is_on_its_way_back = entry.has_admission(goes_back) && !self.is_released(entry);
+        entry.rollback_due || (is_on_its_way_back && !is_only_amended)
     }
 }

@@ -91,6 +91,8 @@ fn of_new_admission(entry: &Entry, admission: &Admission) -> String {
     let verb = match (admission.is_rollback, entry.course) {
         (true, Course::Reverted) => "reverting to",
         (true, _) => "rolling back to",
+        (false, _) if admission.is_restart() => "restarting on",
+        (false, _) if admission.amends => "getting its new details on",
         (false, _) => "admitted to",
     };
     let method = match admission.method {
@@ -104,6 +106,9 @@ fn of_progress(admission: &Admission) -> Option<String> {
     Some(match (admission.progress(), admission.release) {
         (Progress::Done, Some(release)) if admission.is_rollback => {
             format!("returned to release {release}")
+        }
+        (Progress::Done, Some(release)) if admission.amends => {
+            format!("up again on release {release}")
         }
         (Progress::Done, Some(release)) => format!("updated to release {release}"),
         (Progress::Done, None) => "its workload is removed".to_owned(),

@@ -5,5 +5,5 @@ mod deployment;
 mod objects;
 mod pull_pod;
 
-pub use objects::{Objects, objects, template};
+pub use objects::{Objects, objects_of_variant, template};
 pub use pull_pod::pull_pod;

@@ -3,7 +3,10 @@
 use super::{config_map, deployment};
 use crate::fleet::Template;
 use crate::fleet::write::{ConfigBody, DeploymentBody};
-use crate::rollout::spec::{Method, Site, Spec, Unfit};
+use crate::rollout::spec::{Method, Site, Spec, Unfit, Variant};
+
+/// An annotation on a pod template. A new value makes the controller replace the pod.
+const RESTART: &str = "rollwave.dev/restart";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Objects {
@@ -13,7 +16,7 @@ pub struct Objects {
     pub deployment: DeploymentBody,
 }
 
-pub fn objects(rollout: &str, spec: &Spec, site: &Site, method: Method) -> Result<Objects, Unfit> {
+fn objects(rollout: &str, spec: &Spec, site: &Site, method: Method) -> Result<Objects, Unfit> {
     let components = spec.components_for(site)?;
     let deadline = spec.settings.deadline;
     let mut deployment = deployment::render(rollout, components.workload, site, method, deadline)?;
@@ -28,6 +31,23 @@ pub fn objects(rollout: &str, spec: &Spec, site: &Site, method: Method) -> Resul
         config_maps,
         deployment,
     })
+}
+
+/// The objects as one admission has them, after a restart or from before a `set`.
+pub fn objects_of_variant(
+    rollout: &str,
+    spec: &Spec,
+    site: &Site,
+    method: Method,
+    variant: &Variant,
+) -> Result<Objects, Unfit> {
+    let spec = spec.of_variant(site.store(), variant);
+    let mut objects = objects(rollout, &spec, site, method)?;
+    if let Some(serial) = variant.restart {
+        let template = &mut objects.deployment.spec.template;
+        template.annotate(RESTART, &serial.to_string());
+    }
+    Ok(objects)
 }
 
 /// The pod template that a store gets. The store restarts exactly when this changes.

@@ -2,6 +2,35 @@
 
 use std::collections::BTreeMap;
 
+/// The column of a file that holds the stores' names. Without it, that is the first.
+pub const NAME_COLUMN: &str = "node";
+
+/// A column's name looks secret if it holds one of these.
+const SECRET_STEMS: [&str; 12] = [
+    "password",
+    "passwd",
+    "passwort",
+    "passphrase",
+    "passcode",
+    "secret",
+    "token",
+    "credential",
+    "apikey",
+    "privatekey",
+    "accesskey",
+    "licensekey",
+];
+/// These count only as whole words, or `shipping` and `keyboard` would look secret too.
+const SECRET_WORDS: [&str; 7] = ["pass", "pw", "pwd", "pin", "psk", "key", "creds"];
+
+/// It judges by the name alone.
+pub fn looks_secret(column: &str) -> bool {
+    let words: Vec<&str> = column.split(|c: char| !c.is_alphabetic()).collect();
+    let letters = words.concat();
+    SECRET_STEMS.iter().any(|stem| letters.contains(stem))
+        || SECRET_WORDS.iter().any(|word| words.contains(word))
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Inventory {
     /// They are in lower case.
@@ -31,6 +60,62 @@ impl Inventory {
         self.rows.contains_key(store) && other.columns.iter().all(is_same)
     }
 
+    /// Whether they have the same columns, stores and cells, in whatever order.
+    pub fn has_same_cells(&self, other: &Self) -> bool {
+        let has_same_columns = self.columns.len() == other.columns.len()
+            && other
+                .columns
+                .iter()
+                .all(|column| self.columns.contains(column));
+        has_same_columns
+            && self.rows.len() == other.rows.len()
+            && other.rows.keys().all(|store| self.agrees(store, other))
+    }
+
+    /// It adds the column and the row, if they are not there.
+    pub fn set(&mut self, store: &str, column: &str, cell: &str) {
+        let known = self.columns.iter().position(|known| known == column);
+        let position = known.unwrap_or(self.columns.len());
+        if known.is_none() {
+            self.columns.push(column.to_owned());
+        }
+        let row = self.rows.entry(store.to_owned()).or_default();
+        row.resize(self.columns.len(), String::new());
+        row[position] = cell.to_owned();
+    }
+
+    pub fn drop_column(&mut self, column: &str) {
+        let Some(position) = self.columns.iter().position(|known| known == column) else {
+            return;
+        };
+        self.columns.remove(position);
+        for row in self.rows.values_mut().filter(|row| position < row.len()) {
+            row.remove(position);
+        }
+    }
+
+    /// The column that holds the stores' names, if the inventory still has it.
+    pub fn name_column(&self) -> Option<&str> {
+        let names_each_store = |column: &&String| {
+            let mut cells = self
+                .rows
+                .keys()
+                .filter_map(|store| Some(self.cell(store, column)?.eq_ignore_ascii_case(store)));
+            cells.next() == Some(true) && cells.all(|is_its_name| is_its_name)
+        };
+        let named = self.columns.iter().find(|column| *column == NAME_COLUMN);
+        let first = self.columns.first().filter(names_each_store);
+        named.or(first).map(String::as_str)
+    }
+
+    pub(super) fn of_one_store(&self, store: &str) -> Self {
+        let row = self.rows.get_key_value(store);
+        Self {
+            columns: self.columns.clone(),
+            rows: BTreeMap::from_iter(row.map(|(store, row)| (store.clone(), row.clone()))),
+        }
+    }
+
     /// Copies a store's row from `other`. A cell that `other` leaves empty stays as it is.
     pub fn take_row(&mut self, store: &str, other: &Self) {
         for column in &other.columns {
@@ -44,5 +129,36 @@ impl Inventory {
             row.push(cell.unwrap_or_default().to_owned());
         }
         self.rows.insert(store.to_owned(), row);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_looks_secret_however_it_is_spelt_and_a_longer_word_does_not() {
+        for column in [
+            "password",
+            "wifi pass",
+            "db_pwd",
+            "apikey",
+            "api-key",
+            "admin_pin2",
+            "authtoken",
+        ] {
+            assert!(looks_secret(column), "{column}");
+        }
+        for column in [
+            "node",
+            "shipping",
+            "keyboard",
+            "bypass",
+            "passengers",
+            "pinpad",
+            "city",
+        ] {
+            assert!(!looks_secret(column), "{column}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! What was asked for, complete: the components, the store details and every setting. See [`Spec`].
 
+mod assignment;
 pub mod calendar;
 mod change;
 mod choices;
@@ -24,22 +25,25 @@ mod share;
 mod site;
 mod text_form;
 mod traits;
+mod variant;
 mod workload;
 
+pub use assignment::Assignment;
 pub use change::Change;
 pub use choices::{Approver, Method, MinUptime, OnFailure, PrePull, Strategy};
 pub use components::{Components, ConfigMap};
 pub use details::Unfit;
 pub use flags::{Flag, OFF, Off, SettingValue, Shape};
 pub use ids::{Stage, StoreId, Zone};
-pub use inventory::Inventory;
+pub use inventory::{Inventory, looks_secret};
 pub use moment::{Moment, read_end};
 pub use named_wave::{Members, NamedWave};
 pub use period::{Period, later};
 pub use policy::{Policy, PolicyPatch};
-pub use release::{Facts, Spec};
+pub use release::{Facts, SetCells, Spec};
 pub use settings::{Settings, SettingsPatch, label_key};
 pub use share::{Share, Slots, Stages};
 pub use site::{Site, Sites};
 pub use traits::{Condition, Traits};
+pub use variant::Variant;
 pub use workload::{Kind as WorkloadKind, PRESSURE_TAINTS, Workload, is_the_users};

@@ -1,19 +1,22 @@
 //! All that a release asks for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::components::Components;
 use super::inventory::Inventory;
 use super::memo::{Analysis, Memo};
 use super::moment::Moment;
-use super::placeholder::Holes;
+use super::placeholder::{Detail, Holes};
 use super::settings::Settings;
 use super::site::Site;
 use super::workload::Workload;
 
 /// By store, the details that came from its site, as they were when the release first met the store.
 pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
+
+/// The cells that an operator gave with `set`, each as its store and its column.
+pub type SetCells = BTreeSet<(String, String)>;
 
 /// A release as it was asked for. It is complete: nothing in it refers to an earlier release or to a default.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +25,8 @@ pub struct Spec {
     /// It is private, because the memo must be dropped when it changes.
     components: Arc<Components>,
     pub inventory: Arc<Inventory>,
+    /// Later releases keep these, unless their inventory has a value there.
+    pub set_cells: Arc<SetCells>,
     pub facts: Arc<Facts>,
     /// The digests of its `--wave` flags, to know the same input again.
     pub named_waves: Vec<String>,
@@ -40,6 +45,7 @@ impl Spec {
             settings,
             components,
             inventory: Arc::default(),
+            set_cells: Arc::default(),
             facts: Arc::default(),
             named_waves: Vec::new(),
             at: None,
@@ -69,6 +75,10 @@ impl Spec {
     /// The store details that the components and the time zone ask for.
     pub fn holes(&self) -> &Holes {
         &self.analysis().holes
+    }
+
+    pub fn uses_column(&self, column: &str) -> bool {
+        self.holes().used.contains(&Detail::Data(column.to_owned()))
     }
 
     /// Saves working out again what an earlier copy of this spec has worked out.

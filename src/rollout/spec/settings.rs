@@ -35,6 +35,11 @@ settings_table! {
         cover: Vec<String> = Vec::new(),
             flag("cover", "KEY", Shape::Repeated, trait_key);
 
+        /// Leave this column of the inventory out of the record, such as one that holds passwords
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        drop_columns: Vec<String> = Vec::new(),
+            flag("drop-column", "COLUMN", Shape::Repeated, column), requires("drop-column");
+
         /// auto, surge or kill-first [default: auto]
         strategy: Strategy = Strategy::Auto,
             flag("strategy", "STRATEGY", Shape::Once, parse);
@@ -81,6 +86,14 @@ fn trait_key(text: &str) -> Result<Off<String>, String> {
         "" | OFF => Ok(Off(None)),
         key => Ok(Off(Some(key.to_owned()))),
     }
+}
+
+/// A column's name, in lower case as an inventory has it.
+fn column(text: &str) -> Result<Off<String>, String> {
+    if text.trim().is_empty() {
+        return Err("the column's name is empty".to_owned());
+    }
+    trait_key(&text.to_lowercase())
 }
 
 /// A selector of nodes. `off` selects them all again.

@@ -21,7 +21,7 @@ pub fn prospects(record: &Record, health: &FleetHealth) -> Vec<Option<Fit>> {
 
 fn next_release(record: &Record, entry: &Entry) -> Option<ReleaseNumber> {
     if record.needs_an_admission(entry) {
-        return record.target(entry);
+        return record.next_release(entry);
     }
     let awaits_its_wave =
         record.release.is_open() && entry.course == Course::WithWave && !entry.admitted;

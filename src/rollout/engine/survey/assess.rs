@@ -6,7 +6,7 @@ use super::store::{Images, State, Store, Work};
 use super::work::Situation;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::{Fault, Health, Judged};
-use crate::rollout::record::{Cause, Course, Entry, Failure, Record};
+use crate::rollout::record::{Amendment, Cause, Course, Entry, Failure, FailureOf, Record};
 use crate::rollout::spec::Zone;
 
 /// The failure that a store shows, which may be one that the verdict no longer sees.
@@ -53,7 +53,8 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         released: record.is_released(entry),
         since: failure.map(|failure| failure.since).or(offline_since),
         until: None,
-        reverted: entry.course == Course::Reverted,
+        reverted: entry.course == Course::Reverted || entry.has_reverted_details(),
+        awaits: Amendment::awaited_by(entry),
         log: entry
             .failure
             .as_ref()
@@ -166,6 +167,9 @@ fn still_shows(situation: &Situation, failure: &Failure) -> bool {
         verdict,
         ..
     } = situation;
+    if failure.of != FailureOf::Release {
+        return !failure.waived;
+    }
     if entry.course == Course::RolledBack {
         return false;
     }

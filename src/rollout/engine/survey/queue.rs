@@ -35,6 +35,10 @@ impl<'a> Queue<'a> {
         observed: &Observed,
         fit: Option<&Fit>,
     ) {
+        // These details come ahead of the release that the store waits for, and wait for nothing of that.
+        if self.record.next_release(entry) != self.record.target(entry) {
+            return;
+        }
         if let Some(site) = &observed.site
             && is_queued_forward(store)
         {

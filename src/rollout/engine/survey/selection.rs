@@ -52,6 +52,17 @@ impl<'a> Selection<'a> {
         self.only(|_, store| wanted(store)).names()
     }
 
+    pub fn without(&self, other: &Self) -> Self {
+        self.only(|entry, _| !other.has(&entry.name))
+    }
+
+    fn has(&self, store: &str) -> bool {
+        let found = self
+            .0
+            .binary_search_by(|(entry, _)| text::natural(&entry.name, store));
+        found.is_ok()
+    }
+
     pub fn and(&self, other: &Self) -> Self {
         self.iter().chain(other.iter()).collect()
     }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
 use crate::rollout::health::{Fault, Verdict};
-use crate::rollout::record::{Hold, OfStore};
+use crate::rollout::record::{Amendment, Hold, OfStore};
 use crate::rollout::spec::{Method, Stage, StoreId, Zone};
 
 /// Where several would be true of a store, it shows the first.
@@ -83,8 +83,10 @@ pub struct Store {
     pub since: Option<Timestamp>,
     /// When its window opens, if it is queued for that.
     pub until: Option<Timestamp>,
-    /// Whether rollwave itself sent it back to its baseline.
+    /// Whether rollwave itself sent it back to its baseline, or to its earlier details.
     pub reverted: bool,
+    /// The restart or the new details that it is yet to be admitted for.
+    pub awaits: Option<Amendment>,
     /// The last lines of the pod that failed there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
@@ -149,6 +151,11 @@ impl Store {
         remarks.extend(self.reason.clone());
         if self.reverted {
             remarks.push("reverted".to_owned());
+        }
+        match self.awaits {
+            Some(Amendment::Details) => remarks.push("has new details to get".to_owned()),
+            Some(Amendment::Restart) => remarks.push("is to be restarted".to_owned()),
+            None => {}
         }
         if let Some(name) = &self.missing_config {
             remarks.push(format!(

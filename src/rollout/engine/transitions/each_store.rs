@@ -4,7 +4,7 @@ use std::mem;
 
 use jiff::Timestamp;
 
-use super::{pulls, revert, verdicts};
+use super::{details, pulls, revert, verdicts};
 use crate::fleet::{Fleet, text};
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::Hours;
@@ -27,6 +27,7 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
     let mut entries = mem::take(&mut record.stores);
     let mut hours = Hours::new(&record.release.spec, now);
     let mut changes = Changes::default();
+    let mut with_bad_details = Vec::new();
     for (entry, judged) in entries.iter_mut().zip(&health.stores) {
         let Judged {
             observed, verdict, ..
@@ -40,7 +41,10 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
         changes.begins_a_wait |= verdicts::begins_a_wait(record, entry, verdict);
         verdicts::note(record, entry, verdict, is_closed);
         verdicts::note_lateness(record, entry, observed);
-        if revert::is_needed(record, entry, judged, is_closed) {
+        details::forget_proven(record, entry, observed, now);
+        if details::must_be_taken_back(record, entry, judged) {
+            with_bad_details.push(entry.name.clone());
+        } else if revert::is_needed(record, entry, judged, is_closed) {
             revert::begin(record, entry);
             changes.reverted.push(entry.name.clone());
         }
@@ -52,6 +56,7 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
             .extend(pulls::follow(record, entry, observed, &health.index, now));
     }
     record.stores = entries;
+    details::take_back(record, &with_bad_details, now);
     changes
 }
 

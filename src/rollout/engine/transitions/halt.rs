@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::fleet::{Fleet, text};
 use crate::rollout::health::tampering;
-use crate::rollout::record::{Action, Brake, BrakeKind, Entry, ITSELF, Record};
+use crate::rollout::record::{Action, Brake, BrakeKind, ITSELF, Record};
 
 /// A halt remembers this many of its stores, since they stand in the head.
 const MOST_REMEMBERED: usize = 50;
@@ -14,10 +14,12 @@ pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
     if !record.is_over_budget() || record.is_halted() {
         return;
     }
-    let mut stores = record.stores.names(Entry::counts_as_failed);
+    let mut stores = record
+        .stores
+        .names(|entry| record.counts_towards_a_halt(entry));
     let failed = stores.len();
     let allowed = record.failures_allowed();
-    let first = record.stores.iter().find(|entry| entry.counts_as_failed());
+    let first = stores.first().and_then(|store| record.stores.find(store));
     let cause = first
         .and_then(|entry| entry.failure.as_ref())
         .map(|failure| failure.reason.clone());

@@ -1,6 +1,7 @@
 //! What the record learns from the verdicts and from a driver's evidence.
 
 pub mod checks;
+mod details;
 mod each_store;
 pub mod expiry;
 pub mod halt;

@@ -19,11 +19,11 @@ pub fn is_needed(record: &Record, entry: &Entry, judged: &Judged, is_closed: boo
     if admission.is_rollback || record.policy().on_failure == OnFailure::Keep {
         return false;
     }
-    // A retry comes first only if it can be made now.
+    // A retry or new details come first only if that can be done now.
     let awaits_images = entry.pull.as_ref().is_some_and(|pull| !pull.is_done());
     let awaits_window = is_closed && !record.ignores_window(entry);
-    if admission.is_retry_asked() && record.lets_through(entry) && !awaits_images && !awaits_window
-    {
+    let has_another_try = admission.is_retry_asked() || entry.has_old_details();
+    if has_another_try && record.lets_through(entry) && !awaits_images && !awaits_window {
         return false;
     }
     let baseline = record.baseline(entry);
@@ -68,7 +68,7 @@ pub fn retry_if_refused(
 }
 
 /// Whether the store is failing, and either serves nothing or has a kubelet that rejects pod after pod.
-fn cannot_stay_as_it_is(judged: &Judged) -> bool {
+pub fn cannot_stay_as_it_is(judged: &Judged) -> bool {
     let verdict = &judged.verdict;
     let is_written = matches!(verdict.delivery, Delivery::Written | Delivery::Edited);
     if !verdict.is_failing() || !is_written {
@@ -82,7 +82,7 @@ fn cannot_stay_as_it_is(judged: &Judged) -> bool {
     (!verdict.serving && !is_stopped) || verdict.rejection.is_some()
 }
 
-fn may_be_sent_back(entry: &Entry, observed: &Observed) -> bool {
+pub fn may_be_sent_back(entry: &Entry, observed: &Observed) -> bool {
     observed.is_online() && !entry.is_held() && !entry.rollback_due
 }
 

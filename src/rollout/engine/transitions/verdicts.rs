@@ -1,7 +1,7 @@
 //! Takes the verdict on a store into its entry.
 
 use crate::rollout::health::{Delivery, Health, Observed, Verdict};
-use crate::rollout::record::{Admission, Cause, Entry, Failure, Record, Transition};
+use crate::rollout::record::{Admission, Cause, Entry, Failure, FailureOf, Record, Transition};
 
 /// `is_closed` tells whether the store is outside its window.
 pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bool) {
@@ -23,9 +23,30 @@ pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bo
     }
     let is_counted =
         admission.release == Some(record.release.number) && !record.release.is_rolled_back();
+    let has_just_arrived = admission.is_done() && !was_done;
+    let amends = admission.amends;
+    if entry.has_reverted_details() {
+        return;
+    }
     if is_counted {
-        let has_just_arrived = admission.is_done() && !was_done;
         note_failure(&mut entry.failure, verdict, has_just_arrived);
+    } else if amends {
+        note_failure_of_amendment(entry, verdict, has_just_arrived);
+    }
+}
+
+/// For a store on another release than the current one.
+fn note_failure_of_amendment(entry: &mut Entry, verdict: &Verdict, has_just_arrived: bool) {
+    if entry.has_failure_of(FailureOf::Release) {
+        // Coming up on its baseline does not clear what the current release did there.
+        if !verdict.is_failing() {
+            return;
+        }
+        entry.failure = None;
+    }
+    note_failure(&mut entry.failure, verdict, has_just_arrived);
+    if let Some(failure) = &mut entry.failure {
+        failure.of = FailureOf::Amendment;
     }
 }
 

@@ -66,8 +66,14 @@ fn deliver(
     let Some(release) = record.find_release(number) else {
         return Err(format!("release {number} is not in the record"));
     };
-    let objects = render::objects(&record.name, &release.spec, site, admission.method)
-        .map_err(|unfit| unfit.to_string())?;
+    let objects = render::objects_of_variant(
+        &record.name,
+        &release.spec,
+        site,
+        admission.method,
+        &admission.variant,
+    )
+    .map_err(|unfit| unfit.to_string())?;
 
     let mut missing = objects.config_maps;
     missing.retain(|copy| !config_map::exists(&copy.metadata.name, fleet));

@@ -10,7 +10,7 @@ use crate::fleet::write::Kind;
 use crate::fleet::{Pod, ReplicaSet, Template, Write};
 use crate::rollout::health::errors::{self, Ending};
 use crate::rollout::health::{Delivery, Judged, Observed};
-use crate::rollout::record::{Entry, Record};
+use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::render;
 
 /// This many dead pods, and none that has started, make a loop.
@@ -71,8 +71,11 @@ fn restrain(record: &Record, entry: &Entry, judged: &Judged) -> Option<Write> {
         return None;
     }
     let spec = &record.find_release(stamp.release)?.spec;
-    let method = entry.admission.as_ref()?.method;
-    let mut body = render::objects(&record.name, spec, observed.site.as_ref()?, method)
+    let Admission {
+        method, variant, ..
+    } = entry.admission.as_ref()?;
+    let site = observed.site.as_ref()?;
+    let mut body = render::objects_of_variant(&record.name, spec, site, *method, variant)
         .ok()?
         .deployment;
     let restraint = match &judged.verdict.rejection {

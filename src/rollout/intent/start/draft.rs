@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::images;
 use super::validate::in_manifest;
+use super::{images, inventory};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::{Origin, Start};
@@ -14,7 +14,7 @@ use crate::rollout::spec::{Components, Moment, NamedWave, OFF, Spec, Workload, n
 
 pub struct Draft {
     pub spec: Spec,
-    /// They are about the flags.
+    /// They are about the flags and the inventory.
     pub warnings: Vec<String>,
 }
 
@@ -33,7 +33,7 @@ pub fn draft(
         (_, None, None) => workload_of_one_image(rollout, &start.images)?.into(),
     };
     let workload = &mut components.workload;
-    let warnings =
+    let mut warnings =
         images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
     for (name, value) in &start.env {
         workload.template.set_env(name, value);
@@ -48,11 +48,15 @@ pub fn draft(
     settings.policy.validate().map_err(Rejection::Invalid)?;
 
     let mut spec = Spec::new(shared(base.map(Spec::components), components), settings);
-    let last_inventory = base.map(|base| &base.inventory);
-    spec.inventory = match &start.inventory {
-        Some(given) => shared(last_inventory, given.clone()),
-        None => last_inventory.cloned().unwrap_or_default(),
-    };
+    let mut details = inventory::details(start.inventory.as_ref(), base);
+    inventory::check_none_is_used(&spec).map_err(Rejection::Invalid)?;
+    details
+        .drop_columns(&spec.settings, last_settings)
+        .map_err(Rejection::Invalid)?;
+    warnings.extend(details.warnings);
+    warnings.extend(inventory::secret_warnings(&details.inventory, &spec));
+    spec.inventory = shared(base.map(|base| &base.inventory), details.inventory);
+    spec.set_cells = Arc::new(details.set_cells);
     // Going back to a release gives each store the details that it had then.
     if let (Origin::Release(_), Some(base)) = (&start.origin, base)
         && base.components().holes().used == spec.components().holes().used
@@ -84,7 +88,7 @@ pub fn is_same_input(current: &Release, new: &Spec, origin: &Origin) -> bool {
     let ignores_facts = current.is_open() && !matches!(origin, Origin::Release(_));
     !current.is_rolled_back()
         && has_same_components
-        && old.inventory == new.inventory
+        && old.inventory.has_same_cells(&new.inventory)
         && old.settings == new.settings
         && has_same_start_time
         && has_same_waves

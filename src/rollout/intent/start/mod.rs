@@ -4,10 +4,12 @@ mod assign;
 mod describe;
 mod draft;
 mod images;
+mod inventory;
 mod mentions;
 mod pressure;
 mod record_release;
 mod succession;
 mod validate;
 
+pub(super) use inventory::secret_warnings;
 pub use record_release::apply;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::draft::{self, Draft};
-use super::{assign, describe, mentions, pressure, succession, validate};
+use super::{assign, describe, inventory, mentions, pressure, succession, validate};
 use crate::fleet::{Fleet, ReleaseNumber};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::engine::{self, Evidence, Survey};
@@ -23,8 +23,10 @@ pub fn apply(
 ) -> Result<Applied, Rejection> {
     let old = before.map(|survey| &survey.record);
     let adoptee = find_adoptee(old, start, fleet)?;
-    let Draft { mut spec, warnings } =
-        draft::draft(old, adoptee.as_ref(), start, &request.rollout, now)?;
+    let Draft {
+        mut spec,
+        mut warnings,
+    } = draft::draft(old, adoptee.as_ref(), start, &request.rollout, now)?;
     let all_sites = Sites::new(fleet, &start.namespace);
     let sites = all_sites.sorted(|site| spec.covers(site));
     for site in &sites {
@@ -59,6 +61,7 @@ pub fn apply(
     assign::assign_waves(&mut record, before, &sites, fleet, start)?;
     validate::check_approvals(&record)?;
     record.drop_old_releases();
+    warnings.extend(inventory::drop_from_earlier_releases(&mut record));
     let changes = old.map_or(Vec::new(), |old| {
         Change::between(old.settings(), record.settings())
     });

@@ -67,6 +67,7 @@ fn begin_afresh(entry: &mut Entry) {
             admission.advance(Transition::NewRelease);
         }
         admission.vitals = None;
+        admission.amends = false;
     }
     entry.course = Course::WithWave;
     entry.admitted = false;

@@ -38,6 +38,25 @@ pub trait Part: PartialEq + Send + Sync + 'static {
     fn from_stored(stored: Self::Stored) -> Self;
 }
 
+/// Makes parts of types whose own JSON is the stored one.
+macro_rules! stored_as_it_is {
+    ($($kind:ty),*) => {$(
+        impl Part for $kind {
+            type Stored = Self;
+
+            fn to_stored(&self) -> Self {
+                self.clone()
+            }
+
+            fn from_stored(stored: Self) -> Self {
+                stored
+            }
+        }
+    )*};
+}
+
+pub(super) use stored_as_it_is;
+
 /// Makes the chunks that the next head needs and the last one did not have.
 pub struct ChunkWriter<'a> {
     rollout: &'a str,
@@ -77,6 +96,17 @@ impl<'a> ChunkWriter<'a> {
         Ok(chunks)
     }
 
+    /// For a value that most records lack, and that then takes no chunk.
+    pub fn write_unless_empty<T: Part + Default>(
+        &mut self,
+        value: &Arc<T>,
+    ) -> Result<Option<ChunkNames>, Unreadable> {
+        if **value == T::default() {
+            return Ok(None);
+        }
+        self.write(value).map(Some)
+    }
+
     fn find<T: Part>(&self, value: &Arc<T>) -> Option<&StoredPart> {
         let is_this_one =
             |part: &&StoredPart| std::ptr::addr_eq(Arc::as_ptr(&part.value), Arc::as_ptr(value));
@@ -113,6 +143,13 @@ impl<'a> ChunkReader<'a> {
             value: value.clone(),
         });
         Ok(value)
+    }
+
+    pub fn read_or_empty<T: Part + Default>(
+        &mut self,
+        chunks: Option<ChunkNames>,
+    ) -> Result<Arc<T>, Unreadable> {
+        chunks.map_or_else(|| Ok(Arc::default()), |chunks| self.read(chunks))
     }
 
     fn find<T: Part>(&self, chunks: &ChunkNames) -> Option<Arc<T>> {

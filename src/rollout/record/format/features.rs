@@ -11,6 +11,7 @@ use crate::rollout::record::entry::Entry;
 use crate::rollout::record::rollout::Record;
 use crate::rollout::spec::{Policy, Settings};
 
+const AMENDMENTS: &str = "set-and-restart";
 const LOST_RELEASES: &str = "lost-releases";
 const PRESSURE_BY_STORE: &str = "pressure-tolerations-by-store";
 const PROMETHEUS_PATH: &str = "prometheus-path";
@@ -21,6 +22,7 @@ const WINDOW_EXCEPTIONS: &str = "window-exceptions";
 /// Every feature that this binary knows. The settings bring their own.
 pub fn known() -> BTreeSet<&'static str> {
     let mut known = BTreeSet::from([
+        AMENDMENTS,
         LOST_RELEASES,
         PRESSURE_BY_STORE,
         PROMETHEUS_PATH,
@@ -47,6 +49,9 @@ pub fn used_by(record: &Record) -> BTreeSet<&'static str> {
             used.insert(PROMETHEUS_PATH);
         }
     }
+    if !record.release.spec.set_cells.is_empty() {
+        used.insert(AMENDMENTS);
+    }
     let has_lost_numbers = record.highest_release() > record.release.number;
     if has_lost_numbers || record.stores.iter().any(Entry::is_on_a_lost_release) {
         used.insert(LOST_RELEASES);
@@ -63,7 +68,15 @@ pub fn used_by(record: &Record) -> BTreeSet<&'static str> {
 fn used_by_store(entry: &Entry) -> impl Iterator<Item = &'static str> {
     let has_an_exception = entry.ignores_window_until.is_some()
         || entry.has_admission(|admission| admission.ignores_window && admission.is_in_flight());
+    let is_amended = entry.restart_due
+        || entry.has_reverted_details()
+        || entry.has_admission(|admission| {
+            admission.amends
+                || !admission.variant.is_plain()
+                || !admission.previous_variant.is_plain()
+        });
     let features = [
+        (AMENDMENTS, is_amended),
         (TIMED_HOLDS, entry.held_until().is_some()),
         (WINDOW_EXCEPTIONS, has_an_exception),
     ];

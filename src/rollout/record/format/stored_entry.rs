@@ -6,16 +6,16 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::stored_observations::StoredObservations;
-use crate::fleet::{ReleaseNumber, Serial};
-use crate::rollout::record::admission::{Admission, Vitals};
+use super::stored_admission::StoredAdmission;
+use super::stored_observations::is_default;
+use crate::fleet::ReleaseNumber;
+use crate::rollout::record::admission::Admission;
 use crate::rollout::record::entry::{Course, Entry};
-use crate::rollout::record::failure::{Cause, Failure};
+use crate::rollout::record::failure::{Cause, Failure, FailureOf};
 use crate::rollout::record::history::History;
 use crate::rollout::record::hold::Hold;
-use crate::rollout::record::progress::Progress;
 use crate::rollout::record::pull::{Pull, PullState};
-use crate::rollout::spec::{Method, Stage, StoreId, Zone};
+use crate::rollout::spec::{Stage, StoreId, Zone};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -49,6 +49,8 @@ pub struct StoredEntry {
     pull: Option<StoredPull>,
     #[serde(skip_serializing_if = "Not::not")]
     retried: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    restart: bool,
     #[serde(rename = "anyHourUntil", skip_serializing_if = "Option::is_none")]
     any_hour_until: Option<Timestamp>,
 }
@@ -72,6 +74,7 @@ impl From<&Entry> for StoredEntry {
             blocked: entry.blocked.clone(),
             pull: entry.pull.clone().map(StoredPull),
             retried: entry.retry_due,
+            restart: entry.restart_due,
             any_hour_until: entry.ignores_window_until,
         }
     }
@@ -94,6 +97,7 @@ impl StoredEntry {
             baseline: self.baseline,
             rollback_due: self.recalled,
             retry_due: self.retried,
+            restart_due: self.restart,
             ignores_window_until: self.any_hour_until,
             admitted: self.admitted,
             inherited: self.inherited,
@@ -128,122 +132,6 @@ enum StoredCourse {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredAdmission {
-    aim: Option<ReleaseNumber>,
-    previous: Option<ReleaseNumber>,
-    serial: u32,
-    stage: Stage,
-    #[serde(with = "StoredMethod")]
-    method: Method,
-    #[serde(default, skip_serializing_if = "Not::not")]
-    recall: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    evicts: Option<String>,
-    progress: StoredProgress,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    watch: Option<StoredObservations>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    vitals: Option<StoredVitals>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    at: Option<Timestamp>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    refused: Option<Timestamp>,
-    #[serde(default, rename = "anyHour", skip_serializing_if = "Not::not")]
-    any_hour: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum StoredProgress {
-    Open,
-    Done,
-    Failed,
-    Refused(String),
-    Void,
-    Retry,
-}
-
-impl From<&Admission> for StoredAdmission {
-    fn from(admission: &Admission) -> Self {
-        let mut refused = None;
-        let progress = match &admission.progress {
-            Progress::InFlight => StoredProgress::Open,
-            Progress::Done => StoredProgress::Done,
-            Progress::Failed => StoredProgress::Failed,
-            Progress::Refused { reason, at } => {
-                refused = *at;
-                StoredProgress::Refused(reason.clone())
-            }
-            Progress::CalledOff => StoredProgress::Void,
-            Progress::RetryAsked => StoredProgress::Retry,
-        };
-        Self {
-            aim: admission.release,
-            previous: admission.previous,
-            serial: admission.serial.0,
-            stage: admission.stage,
-            method: admission.method,
-            recall: admission.is_rollback,
-            evicts: admission.replaces_pod.clone(),
-            progress,
-            watch: admission.observations.clone().map(StoredObservations::from),
-            vitals: admission.vitals.map(StoredVitals),
-            at: admission.at,
-            refused,
-            any_hour: admission.ignores_window,
-        }
-    }
-}
-
-impl From<StoredAdmission> for Admission {
-    fn from(stored: StoredAdmission) -> Self {
-        let progress = match stored.progress {
-            StoredProgress::Open => Progress::InFlight,
-            StoredProgress::Done => Progress::Done,
-            StoredProgress::Failed => Progress::Failed,
-            StoredProgress::Refused(reason) => Progress::Refused {
-                reason,
-                at: stored.refused,
-            },
-            StoredProgress::Void => Progress::CalledOff,
-            StoredProgress::Retry => Progress::RetryAsked,
-        };
-        Self {
-            release: stored.aim,
-            previous: stored.previous,
-            serial: Serial(stored.serial),
-            stage: stored.stage,
-            method: stored.method,
-            is_rollback: stored.recall,
-            replaces_pod: stored.evicts,
-            progress,
-            observations: stored.watch.map(Into::into),
-            vitals: stored.vitals.map(|stored| stored.0),
-            at: stored.at,
-            ignores_window: stored.any_hour,
-        }
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Method", rename_all = "kebab-case")]
-enum StoredMethod {
-    Surge,
-    KillFirst,
-}
-
-#[derive(Serialize, Deserialize)]
-struct StoredVitals(#[serde(with = "VitalsFields")] Vitals);
-
-#[derive(Serialize, Deserialize)]
-#[serde(remote = "Vitals")]
-struct VitalsFields {
-    since: Timestamp,
-    restarts: u32,
-    works: bool,
-}
-
-#[derive(Serialize, Deserialize)]
 struct StoredFailure(#[serde(with = "FailureFields")] Failure);
 
 #[derive(Serialize, Deserialize)]
@@ -255,6 +143,8 @@ struct FailureFields {
     waived: bool,
     #[serde(default, with = "StoredCause")]
     cause: Cause,
+    #[serde(default, with = "StoredFailureOf", skip_serializing_if = "is_default")]
+    of: FailureOf,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     log: Vec<String>,
 }
@@ -267,6 +157,14 @@ enum StoredCause {
     #[serde(rename = "soak")]
     Crash,
     Check,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "FailureOf", rename_all = "kebab-case")]
+enum StoredFailureOf {
+    Release,
+    Amendment,
+    RevertedDetails,
 }
 
 #[derive(Serialize, Deserialize)]

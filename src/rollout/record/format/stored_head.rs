@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part};
+use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part, stored_as_it_is};
 use super::error::{Unreadable, damaged};
 use super::features;
 use super::stored_entry::StoredEntry;
@@ -275,15 +275,5 @@ impl StoredAdoption {
     }
 }
 
-/// It is a part of a Kubernetes object, and is stored as the API has it.
-impl Part for Fragment {
-    type Stored = Self;
-
-    fn to_stored(&self) -> Self {
-        self.clone()
-    }
-
-    fn from_stored(stored: Self) -> Self {
-        stored
-    }
-}
+// It is a part of a Kubernetes object, and is stored as the API has it.
+stored_as_it_is!(Fragment);

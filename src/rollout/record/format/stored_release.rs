@@ -6,12 +6,13 @@ use std::ops::Not;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part};
+use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part, stored_as_it_is};
 use super::error::Unreadable;
 use crate::fleet::{Labels, ReleaseNumber, Template};
 use crate::rollout::record::release::{Outcome, Release, ShortWaves};
 use crate::rollout::spec::{
-    Components, ConfigMap, Facts, Inventory, Moment, Settings, Spec, Stage, Workload, WorkloadKind,
+    Components, ConfigMap, Facts, Inventory, Moment, SetCells, Settings, Spec, Stage, Workload,
+    WorkloadKind,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +38,8 @@ pub struct StoredRelease {
     at: Option<StoredMoment>,
     workload: ChunkNames,
     inventory: ChunkNames,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    set_cells: Option<ChunkNames>,
     facts: ChunkNames,
     #[serde(default, skip_serializing_if = "Not::not")]
     pressure_tolerations_by_store: bool,
@@ -59,6 +62,7 @@ impl StoredRelease {
             at: spec.at.clone().map(StoredMoment),
             workload: chunks.write(spec.components())?,
             inventory: chunks.write(&spec.inventory)?,
+            set_cells: chunks.write_unless_empty(&spec.set_cells)?,
             facts: chunks.write(&spec.facts)?,
             pressure_tolerations_by_store: spec.pressure_tolerations_by_store,
             may_preempt: spec.may_preempt,
@@ -68,6 +72,7 @@ impl StoredRelease {
     pub fn read(self, chunks: &mut ChunkReader) -> Result<Release, Unreadable> {
         let mut spec = Spec::new(chunks.read(self.workload)?, self.settings);
         spec.inventory = chunks.read(self.inventory)?;
+        spec.set_cells = chunks.read_or_empty(self.set_cells)?;
         spec.facts = chunks.read(self.facts)?;
         spec.named_waves = self.named_waves;
         spec.at = self.at.map(|stored| stored.0);
@@ -204,14 +209,4 @@ impl Part for Inventory {
     }
 }
 
-impl Part for Facts {
-    type Stored = BTreeMap<String, BTreeMap<String, String>>;
-
-    fn to_stored(&self) -> Self::Stored {
-        self.clone()
-    }
-
-    fn from_stored(stored: Self::Stored) -> Self {
-        stored
-    }
-}
+stored_as_it_is!(Facts, SetCells);

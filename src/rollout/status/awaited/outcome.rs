@@ -4,12 +4,16 @@ use super::work::{Awaited, Chosen, Picked};
 use crate::fleet::text;
 use crate::rollout::engine::{State, Store};
 use crate::rollout::intent::Rejection;
+use crate::rollout::record::Entry;
 use crate::rollout::spec::Stage;
 use crate::rollout::status::rollout::Status;
 
 impl Awaited {
     pub(super) fn outcome(&self, status: &Status) -> Result<(), Rejection> {
-        let goes_forward = !matches!(self, Self::Rollback(_) | Self::Retry(_));
+        let goes_forward = !matches!(
+            self,
+            Self::Rollback(_) | Self::Retry(_) | Self::Amendment(_)
+        );
         if let Some(moved) = status.moved_tags.first().filter(|_| goes_forward) {
             return Err(Rejection::NotYet(moved.to_string()));
         }
@@ -24,6 +28,7 @@ impl Awaited {
                 of_rollback(picked, &own, status)
             }
             Self::Retry(_) => of_retry(&own, status),
+            Self::Amendment(chosen) => of_amendment(chosen.picked, &own, status),
             Self::Everything => of_all_that_is_due(status),
         }
     }
@@ -34,6 +39,7 @@ impl Awaited {
         left.retain(|store| match self {
             Self::Rollback(_) => has_yet_to_go_back(store, status),
             Self::Retry(_) => false,
+            Self::Amendment(_) => has_yet_to_be_amended(store, status),
             Self::Stage(_) | Self::Stores(_) | Self::Everything => {
                 !store.is_busy() && !has_release(store, status)
             }
@@ -162,6 +168,45 @@ fn of_retry(own: &[&Store], status: &Status) -> Result<(), Rejection> {
     } else {
         Err(not_done("the retry did not reach every store", &unwell))
     }
+}
+
+fn of_amendment(picked: Picked, own: &[&Store], status: &Status) -> Result<(), Rejection> {
+    let record = &status.record;
+    let (mut left, reached): (Vec<&Store>, Vec<&Store>) = own
+        .iter()
+        .partition(|store| has_yet_to_be_amended(store, status));
+    let has_failed = |store: &&Store| {
+        let entry = record.stores.find(&store.name);
+        let was_amended = entry.is_some_and(|entry| {
+            entry.has_reverted_details() || entry.has_admission(|admission| admission.amends)
+        });
+        was_amended && store.state == State::Failing
+    };
+    let failed: Vec<&Store> = own.iter().copied().filter(has_failed).collect();
+    let halted = record
+        .brake
+        .as_ref()
+        .map(|brake| format!("{} is {brake}", record.name));
+    if !failed.is_empty() && (left.len() == failed.len() || halted.is_none()) {
+        return Err(not_done("it failed", &failed));
+    }
+    // A fleet always has some stores that are offline or held.
+    if picked == Picked::ByZone && !reached.is_empty() {
+        left.retain(|store| store.online && store.state != State::Held);
+    }
+    if left.is_empty() && failed.is_empty() {
+        return Ok(());
+    }
+    let what = format!("{} yet to get it", text::count(left.len(), "store"));
+    match halted {
+        Some(halted) => Err(Rejection::Stopped(format!("{halted}; {what}"))),
+        None => Err(not_done(&what, &left)),
+    }
+}
+
+fn has_yet_to_be_amended(store: &Store, status: &Status) -> bool {
+    let entry = status.record.stores.find(&store.name);
+    entry.is_some_and(Entry::has_yet_to_be_amended)
 }
 
 /// A driver's visit has fallen short if a rollback is stuck, or if the promoted wave cannot be reached at all.

@@ -64,7 +64,7 @@ impl Awaited {
             Self::Stage(stage) => towards_stage(*stage, status, is_busy),
             Self::Everything if record.brake.is_some() => Progress::UnderWay,
             Self::Everything => towards_stage(due_stage(status, is_busy), status, is_busy),
-            Self::Stores(_) | Self::Rollback(_) | Self::Retry(_) => {
+            Self::Stores(_) | Self::Rollback(_) | Self::Retry(_) | Self::Amendment(_) => {
                 if is_busy {
                     Progress::UnderWay
                 } else {
@@ -80,7 +80,7 @@ impl Awaited {
         }
         match self {
             Self::Stage(_) | Self::Stores(_) => true,
-            Self::Rollback(_) => false,
+            Self::Rollback(_) | Self::Amendment(_) => false,
             Self::Retry(_) => is_busy && !status.record.lets_retries_through(),
             Self::Everything => !status.stores.iter().any(|store| store.returning),
         }

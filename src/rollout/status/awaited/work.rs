@@ -1,6 +1,6 @@
 //! What a command waits for.
 
-use crate::rollout::engine::Store;
+use crate::rollout::engine::{Store, Work};
 use crate::rollout::intent::{Intent, Target};
 use crate::rollout::spec::{Stage, StoreId};
 use crate::rollout::status::rollout::Status;
@@ -13,6 +13,8 @@ pub enum Awaited {
     /// With no stores, of the whole release.
     Rollback(Option<Chosen>),
     Retry(Chosen),
+    /// A restart, or new details.
+    Amendment(Chosen),
     /// Whatever is due.
     Everything,
 }
@@ -69,6 +71,10 @@ impl Awaited {
                 let both = [stores, names.as_deref().unwrap_or_default()].concat();
                 Self::Retry(Chosen::new(&both, Picked::ByName))
             }
+            Intent::Set { stores: names, .. } | Intent::Restart(Some(names)) => {
+                Self::Amendment(Chosen::new(names, Picked::ByName))
+            }
+            Intent::Restart(None) => Self::Amendment(Chosen::new(stores, Picked::ByZone)),
             Intent::Resume { .. } => Self::Everything,
             _ => return None,
         })
@@ -84,6 +90,7 @@ impl Awaited {
             Self::Stores(chosen) => Self::Stores(by_zone(chosen)),
             Self::Rollback(chosen) => Self::Rollback(chosen.map(by_zone)),
             Self::Retry(_) => Self::Retry(Chosen::new(stores, Picked::ByZone)),
+            Self::Amendment(chosen) => Self::Amendment(by_zone(chosen)),
             other => other,
         })
     }
@@ -91,9 +98,10 @@ impl Awaited {
     pub fn concerns(&self, store: &Store) -> bool {
         match self {
             Self::Stage(stage) => store.wave <= *stage,
-            Self::Stores(chosen) | Self::Retry(chosen) | Self::Rollback(Some(chosen)) => {
-                chosen.stores.binary_search(&store.name).is_ok()
-            }
+            Self::Stores(chosen)
+            | Self::Retry(chosen)
+            | Self::Amendment(chosen)
+            | Self::Rollback(Some(chosen)) => chosen.stores.binary_search(&store.name).is_ok(),
             Self::Rollback(None) => store.returning || store.taken_back,
             Self::Everything => store.released || store.is_busy(),
         }
@@ -112,11 +120,28 @@ impl Awaited {
                     store.is_busy() && (store.until.is_none() || store.awaits_images())
                 }
                 Self::Stores(_) | Self::Retry(_) => store.is_busy(),
+                Self::Amendment(_) => status.is_being_amended(store),
             };
             headway.stores += 1;
             headway.busy += usize::from(busy);
             headway.failing += usize::from(store.counted);
         }
         headway
+    }
+}
+
+impl Status {
+    /// Whether a driver is, or would be, at work on a store's restart or new details. A release that it also queues
+    /// for is not the command's to wait for.
+    fn is_being_amended(&self, store: &Store) -> bool {
+        let entry = self.record.stores.find(&store.name);
+        entry.is_some_and(|entry| match store.work {
+            Work::Idle => false,
+            Work::Updating => true,
+            Work::Queued => {
+                let is_ours = store.returning || entry.has_yet_to_be_amended();
+                is_ours && self.record.lets_through(entry)
+            }
+        })
     }
 }
