@@ -145,7 +145,10 @@ pub fn drive(world: &mut World) -> Result<()> {
     Ok(())
 }
 
-pub fn store(world: &mut World, next: Record) -> Result<()> {
+pub fn store(world: &mut World, mut next: Record) -> Result<()> {
+    if let Some(stored) = record(world)? {
+        next.keep_steps_since(&stored, world.now);
+    }
     let over = world
         .fleet
         .records

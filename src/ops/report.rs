@@ -130,7 +130,7 @@ fn timeline(status: &Status) -> String {
         [
             time(event.at),
             literal(&event.by),
-            literal(&event.text),
+            literal(&event.clone().because(None).in_full()),
             literal(event.reason.as_deref().unwrap_or("")),
         ]
     });
@@ -164,7 +164,7 @@ fn behind(status: &Status) -> String {
             number(store.running),
             number(store.target),
             store.since.map(time).unwrap_or_default(),
-            literal(store.reason.as_deref().unwrap_or("")),
+            literal(&store.remarks()),
         ]
     });
     section(

@@ -10,6 +10,7 @@ use ratatui::layout::Size;
 use tokio::sync::watch;
 use tokio::time::{Instant, Interval, MissedTickBehavior, interval, sleep_until};
 
+use super::app::modes::stores::Watched;
 use super::app::{App, Command, Mode};
 use super::fetch::Fetched;
 use super::focus::Focus;
@@ -196,9 +197,11 @@ impl<'a> EventLoop<'a> {
             _ => self.ask_for(Redraw::Now),
         }
         match reply {
-            Reply::Widened(session) => {
+            Reply::Widened(Ok(session)) => {
                 self.jobs.widen(session);
                 self.snapshots = subscribe(self.jobs);
+                self.on_snapshot();
+                self.app.watched = Watched::All;
             }
             Reply::Connected(ticket, session) if self.app.awaits(ticket) => self.switch_to(session),
             reply => self.app.receive(reply),

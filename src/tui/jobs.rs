@@ -48,6 +48,8 @@ pub enum Job {
     Handover(PathBuf, String),
     /// Loads all that the picker offers.
     Browse,
+    /// Watches every rollout of the namespace from now on.
+    Widen,
     Connect(u64, Destination),
 }
 
@@ -61,7 +63,7 @@ pub enum Reply {
     HandedOver(Result<PathBuf, String>),
     Fetched(Fetched),
     /// A session on all rollouts and workloads of the same place.
-    Widened(Session),
+    Widened(Result<Session, Error>),
     Connected(u64, Session),
 }
 
@@ -181,6 +183,7 @@ impl Jobs {
                 self.reading = wanted.map(follow).unwrap_or_default();
             }
             Job::Browse => self.browsing = spawn_replaceable(browse(session, self.wide, sender)),
+            Job::Widen => self.browsing = spawn_replaceable(widen(session, sender)),
             Job::Connect(ticket, to) => {
                 let connect = self.connect.clone();
                 self.connecting = spawn_replaceable(async move {
@@ -227,10 +230,13 @@ async fn browse(session: Session, wide: bool, sender: mpsc::UnboundedSender<Repl
     if wide {
         return session.view.load_workloads();
     }
+    widen(session, sender).await;
+}
+
+async fn widen(session: Session, sender: mpsc::UnboundedSender<Reply>) {
     let session = session.widened();
-    if session.view.ready_with_workloads().await.is_ok() {
-        let _ = sender.send(Reply::Widened(session));
-    }
+    let loaded = session.view.ready_with_workloads().await;
+    let _ = sender.send(Reply::Widened(loaded.map(|_| session)));
 }
 
 /// Keeps a preview as fresh as the cluster, skipping whatever changed while the last was being worked out.

@@ -215,3 +215,16 @@ fn a_zone_failover_shows_before_and_after_to_a_console_that_is_not_the_guard() {
     console.send("e");
     console.wait_for_text("ZoneFailover: the zone east has not served");
 }
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_console_on_one_rollout_loads_the_others_to_show_every_store_against_each() {
+    let cluster = Cluster::start(2);
+    let pos = App::installed(&cluster, "pos", "--stages all");
+    App::new(&cluster, "scale").ok("start --image scale:7 --stages all");
+    let console = pos.on_terminal("console");
+    console.wait_for_text("? help");
+    console.send("A");
+    console.wait_for_text("2 stores in 2 rollouts");
+    console.wait_for_text("store-0002   ● updated 1   · waiting not serving");
+}

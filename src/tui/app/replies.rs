@@ -5,6 +5,7 @@ use super::modes::back::Back;
 use super::modes::confirm::Confirm;
 use super::modes::forced::Forced;
 use super::modes::picker::Connection;
+use super::modes::stores::Watched;
 use super::modes::{Mode, Page};
 use super::state::{App, GridView};
 use crate::ops::{Committed, Error, Proposal};
@@ -29,11 +30,12 @@ impl App {
             Reply::HandedOver(Ok(path)) => {
                 self.say(
                     Colour::Accent,
-                    format!("Copied, and wrote {}", path.display()),
+                    format!("Wrote {}, and sent it to the clipboard.", path.display()),
                 );
             }
             Reply::HandedOver(Err(cause)) => self.mode = Mode::Failure(cause),
             Reply::Fetched(fetched) => self.on_fetched(fetched),
+            Reply::Widened(Err(cause)) => self.watched = Watched::Failed(cause.to_string()),
             // Nothing waits for these any more, or they are the event loop's.
             Reply::Previewed(_) | Reply::Role(_) | Reply::Widened(_) | Reply::Connected(..) => {}
         }
@@ -206,5 +208,10 @@ fn names_stores(intent: &Intent) -> bool {
             | Intent::Hold(_)
             | Intent::Unhold(_)
             | Intent::Move { .. }
+            | Intent::IgnoreWindow { .. }
+            | Intent::HoldUntil { .. }
+            | Intent::Set { .. }
+            | Intent::Restart(Some(_))
+            | Intent::CancelRestart(Some(_))
     )
 }

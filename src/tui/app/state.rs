@@ -10,6 +10,7 @@ use super::clock::Clock;
 use super::filter::Filter;
 use super::inspected::Inspected;
 use super::modes::Mode;
+use super::modes::stores::Watched;
 use super::scroll::{self, Scroll};
 use super::table::Table;
 use super::trend::Trend;
@@ -17,7 +18,7 @@ use crate::config::Config;
 use crate::config::keys::Action;
 use crate::fleet::{PlainWorkload, text};
 use crate::ops::workload::Reference;
-use crate::ops::{Duty, Role, Snapshot};
+use crate::ops::{Duty, Role, Rollout, Snapshot};
 use crate::placement::guard::Standing;
 use crate::placement::occupancy::Occupancy;
 use crate::placement::preview::Preview;
@@ -124,6 +125,7 @@ pub struct App {
     pub trend: Trend,
     pub inspected: Option<Inspected>,
     pub host: Host,
+    pub watched: Watched,
     /// `None` until the picker has asked for them.
     pub namespaces: Option<Result<Vec<String>, PortError>>,
     /// In the order in which they were opened. Some may have been closed since by their own keys.
@@ -146,6 +148,11 @@ impl App {
         focus: Option<Focus>,
         tour: Option<Tour>,
     ) -> Self {
+        let watched = if focus.is_some() {
+            Watched::Some
+        } else {
+            Watched::All
+        };
         let focus = focus.or_else(|| only_rollout(&snapshot));
         let mut app = Self {
             place,
@@ -172,6 +179,7 @@ impl App {
             trend: Trend::default(),
             inspected: None,
             host,
+            watched,
             namespaces: None,
             levels: Vec::new(),
             store_page: None,
@@ -231,8 +239,12 @@ impl App {
         std::mem::take(&mut self.commands)
     }
 
+    pub fn open_rollout(&self) -> Option<&Rollout> {
+        self.snapshot.rollout(self.rollout.as_ref()?).ok()
+    }
+
     pub fn status(&self) -> Option<&Status> {
-        Some(&self.snapshot.rollout(self.rollout.as_ref()?).ok()?.status)
+        Some(&self.open_rollout()?.status)
     }
 
     pub fn plain_workload(&self) -> Option<&PlainWorkload> {
@@ -291,7 +303,11 @@ impl App {
 
     /// The stores that have failed, though they may have been held or rolled back since.
     pub fn failed_stores(&self) -> Vec<StoreId> {
-        let has_failed = |store: &Store| store.counted || store.state == State::Failing;
+        let has_failed = |store: &Store| match store.state {
+            State::Failing => true,
+            State::Gone => false,
+            _ => store.counted,
+        };
         self.status()
             .map(|status| status.names(has_failed))
             .unwrap_or_default()
@@ -329,7 +345,11 @@ impl App {
 
     /// Whether the filter lets an item through.
     pub fn matches(&self, item: &Item) -> bool {
-        !self.filter.is_on() || self.matching.contains(&item.name)
+        self.matches_name(&item.name)
+    }
+
+    pub fn matches_name(&self, store: &StoreId) -> bool {
+        !self.filter.is_on() || self.matching.contains(store)
     }
 
     /// Works out once what every frame asks about each cell.

@@ -2,7 +2,6 @@ use super::*;
 use crate::ops::{Error, Role};
 use crate::rollout::engine;
 use crate::rollout::record::Record;
-use crate::rollout::spec::PolicyPatch;
 
 #[tokio::test(start_paused = true)]
 async fn no_single_key_changes_the_cluster() {
@@ -196,23 +195,6 @@ async fn a_refused_form_keeps_what_was_typed() {
         .await
         .shows("nowhere.yaml: no such file");
     rig.shows("image         pos:2");
-}
-
-/// A rollout whose current release was started with these amendments to its policy.
-fn started_with(policy: PolicyPatch) -> World {
-    let mut world = planned(20);
-    let start = Start {
-        namespace: world.namespace.clone(),
-        images: vec!["pos:2".to_owned()],
-        settings: SettingsPatch {
-            policy,
-            ..SettingsPatch::default()
-        },
-        replace: true,
-        ..Start::default()
-    };
-    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
-    world
 }
 
 fn hourly() -> PolicyPatch {

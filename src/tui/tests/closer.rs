@@ -133,7 +133,7 @@ async fn the_handover_goes_to_the_clipboard_and_to_a_file_that_overwrites_nothin
         app.status().unwrap(),
         "rollwave console pos",
     );
-    for (outcome, on_disk) in [("Copied, and wrote", &*report), ("exists", "edited")] {
+    for (outcome, on_disk) in [("Wrote /", &*report), ("exists", "edited")] {
         rig.press("W").await.shows("handover-pos-20260601T12");
         let erase = crossterm::event::KeyEvent::new(
             KeyCode::Char('u'),

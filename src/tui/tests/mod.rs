@@ -1,5 +1,6 @@
 //! The console on the simulator, with no terminal and on a clock that stands still.
 
+mod between_releases;
 mod causes;
 mod changes;
 mod closer;
@@ -30,7 +31,7 @@ use crate::ops::commit::commit;
 use crate::ops::{Link, Proposal, Session, Snapshot, Subject};
 use crate::port::PortError;
 use crate::rollout::intent::{Intent, Start, Target};
-use crate::rollout::spec::{SettingsPatch, Stage, StoreId};
+use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage, StoreId};
 use crate::sim::{Sim, World};
 
 const NOON: Timestamp = Timestamp::constant(1_780_315_200, 0);
@@ -79,6 +80,23 @@ fn config(text: &str) -> Config {
 
 fn planned(stores: usize) -> World {
     demo::scene(stores, 1, NOON).unwrap()
+}
+
+/// A rollout whose current release was started with these amendments to its policy.
+fn started_with(policy: PolicyPatch) -> World {
+    let mut world = planned(20);
+    let start = Start {
+        namespace: world.namespace.clone(),
+        images: vec!["pos:2".to_owned()],
+        settings: SettingsPatch {
+            policy,
+            ..SettingsPatch::default()
+        },
+        replace: true,
+        ..Start::default()
+    };
+    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    world
 }
 
 fn promote(world: &mut World, stage: Stage) {

@@ -24,7 +24,13 @@ async fn a_failing_store_shows_both_pods_its_events_and_its_logs() {
         .await
         .until_it_shows("Node conditions")
         .await;
-    assert_snapshot!("store", rig.screen());
+    // The simulator names a pod by how many objects came before it.
+    let serials = regex_lite::Regex::new(r"\d{4,}-\d{4,}-\d{4,}").unwrap();
+    let screen = rig.screen();
+    let masked = serials.replace_all(&screen, |found: &regex_lite::Captures| {
+        found[0].replace(|c: char| c.is_ascii_digit(), "0")
+    });
+    assert_snapshot!("store", masked);
     rig.press("L")
         .await
         .until_it_shows("fatal: cannot open")

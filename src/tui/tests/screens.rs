@@ -120,7 +120,7 @@ async fn every_mode_is_drawn_at_every_size() {
     let mut rig = Rig::new(planned(40)).await;
     for keys in [
         "", "zaV", "\n", "?", "H", "/(", "s", "m", "p", "o", "o/zz", "m9\n", "L", "L/x", "T", "tV",
-        "y", "e", "W", "|", "zF", "zL", "x\twhy",
+        "y", "e", "A", "Al", "i", "X", "=a=b\t", "W", "|", "zF", "zL", "x\twhy",
     ] {
         rig.press(keys).await;
         for width in [1, 2, 3, 4, 5, 7, 11, 13, 24, 41, 80, 120, 250] {

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use super::dialog::{acts_on, wave_sizes};
 use super::frame::Dialog;
 use super::palette;
-use crate::rollout::spec::StoreId;
+use crate::rollout::spec::{StoreId, looks_secret};
 use crate::tui::app::modes::ask::{Ask, Question};
 use crate::tui::app::{App, Scroll};
 use crate::tui::text::{self, StyledLine, field};
@@ -27,12 +27,16 @@ pub fn draw(app: &App, ask: &Ask, over: Rect, buffer: &mut Buffer) {
     let mut typed = StyledLine::from(theme.bold(Colour::Text, wording.label));
     let room = Dialog::room(over).saturating_sub(typed.width());
     typed.extend(text::typing(theme, &ask.typed, room));
-    let mut prompt = vec![typed];
+    let label = |answer| format!("{}{answer}", wording.label);
+    let earlier = ask.earlier.iter().map(label);
+    let mut prompt: Vec<_> = earlier.map(|line| theme.line(Colour::Text, line)).collect();
+    prompt.push(typed);
     prompt.extend(ask.error.iter().map(|cause| theme.line(Colour::Bad, cause)));
-    prompt.push(text::hints(
-        theme,
-        [("enter", wording.next), ("esc", "cancel")],
-    ));
+    let mut hints = vec![("enter", wording.next), ("esc", "cancel")];
+    if matches!(ask.question, Question::Details(_)) {
+        hints.insert(1, ("tab", "another"));
+    }
+    prompt.push(text::hints(theme, hints));
     Dialog {
         title: wording.title,
         colour: Colour::Accent,
@@ -49,6 +53,21 @@ fn wording(app: &App, question: &Question) -> Wording {
             title: "Move to a wave",
             body: waves(app, stores),
             label: "To wave: ",
+            next: "review",
+        },
+        Question::HoldUntil(stores) => Wording {
+            title: "Hold for a time",
+            body: vec![
+                acts_on(app, stores),
+                note("Give a length such as 2h, or a time such as 06:00 or 2027-03-01T06:00."),
+            ],
+            label: "Until: ",
+            next: "review",
+        },
+        Question::Details(stores) => Wording {
+            title: "Change store details now",
+            body: details(app, stores),
+            label: "COLUMN=VALUE: ",
             next: "review",
         },
         Question::Columns => Wording {
@@ -80,6 +99,24 @@ fn inventory_columns(app: &App) -> StyledLine {
         columns.join(", ")
     };
     field(&app.theme, "inventory", Colour::Text, words)
+}
+
+/// One store's cells are shown, but for those that look secret.
+fn details(app: &App, stores: &[StoreId]) -> Vec<StyledLine> {
+    let mut lines = vec![acts_on(app, stores)];
+    let [store] = stores else {
+        lines.push(inventory_columns(app));
+        return lines;
+    };
+    for (column, cell) in app.inventory_row(store) {
+        let cell = if looks_secret(column) {
+            "(hidden)"
+        } else {
+            cell
+        };
+        lines.push(field(&app.theme, column, Colour::Text, cell));
+    }
+    lines
 }
 
 fn waves(app: &App, stores: &[StoreId]) -> Vec<StyledLine> {

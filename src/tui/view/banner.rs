@@ -124,7 +124,11 @@ fn closed_gate(app: &App, status: &Status) -> Option<News> {
 /// Says what will promote the next stage, if anything will.
 fn next_stage(app: &App, status: &Status, has_driver: bool) -> Option<News> {
     if let Some(goal) = &status.record.goal {
-        let words = format!("Going on to stage {}, as {} asked.", goal.stage, goal.by);
+        let key = app.config.keys.name(Action::CancelGoal);
+        let words = format!(
+            "Going on to stage {}, as {} asked; {key} withdraws that.",
+            goal.stage, goal.by
+        );
         return Some((Colour::Soft, words));
     }
     let due = status.scheduled()?;

@@ -11,7 +11,6 @@ use super::frame::Dialog;
 use super::store::image;
 use crate::fleet::text::{count, some_of};
 use crate::rollout::intent::Intent;
-use crate::rollout::record::Record;
 use crate::rollout::spec::{Stage, StoreId};
 use crate::tui::app::App;
 use crate::tui::app::modes::confirm::{Confirm, Focus};
@@ -54,14 +53,19 @@ fn body(app: &App, confirm: &Confirm) -> Vec<StyledLine> {
             format!("{hidden} that the filter hides"),
         ));
     }
-    body.extend(what_a_start_changes(app, &confirm.change));
+    body.extend(new_image(app, &confirm.change));
+    for change in &effect.changes {
+        let before = format!("{} {}", change.key, change.before);
+        body.push(from_to(theme, "changes", &before, &change.after));
+    }
     for warning in &effect.warnings {
         let label = theme.bold(Colour::Bad, "warning   ");
         body.push(vec![label, theme.span(Colour::Bad, warning)].into());
     }
     body.extend(first_stage(theme, &confirm.change));
     body.extend(image_or_waves(theme, &confirm.change));
-    for note in &effect.notes {
+    let told: Vec<_> = effect.changes.iter().map(ToString::to_string).collect();
+    for note in effect.notes.iter().filter(|note| !told.contains(note)) {
         body.push(field(theme, "note", Colour::Text, note));
     }
     body.extend(effect.diff.iter().map(|line| text::diff_line(theme, line)));
@@ -102,40 +106,22 @@ fn zones(app: &App, stores: &[StoreId]) -> Option<StyledLine> {
     ))
 }
 
-/// The images and the settings that differ from the current release's, as they were and as they will be.
-fn what_a_start_changes(app: &App, change: &PreparedChange) -> Vec<StyledLine> {
-    let (PreparedChange::Rollout(proposal), Some(status)) = (change, app.status()) else {
-        return Vec::new();
+fn from_to(theme: &Theme, label: &str, from: &str, to: &str) -> StyledLine {
+    let mut line = field(theme, label, Colour::Soft, format!("{from} → "));
+    line.push_span(theme.bold(Colour::Text, to));
+    line
+}
+
+/// The image of a new release, beside that of the current one.
+fn new_image(app: &App, change: &PreparedChange) -> Option<StyledLine> {
+    let PreparedChange::Rollout(proposal) = change else {
+        return None;
     };
-    let is_new = |next: &&Record| next.release.number != status.record.release.number;
-    let Some(next) = proposal.next.as_ref().filter(is_new) else {
-        return Vec::new();
-    };
-    let (old, new) = (&status.record.release, &next.release);
-    let theme = &app.theme;
-    let from_to = |label: &str, from: String, to: String| {
-        let mut line = field(theme, label, Colour::Soft, format!("{from} → "));
-        line.push_span(theme.bold(Colour::Text, to));
-        line
-    };
-    let (from, to) = (old.image_against(Some(new)), new.image_against(Some(old)));
-    let mut lines = Vec::from_iter((from != to).then(|| from_to("image", from, to)));
-    for (from, to) in old
-        .spec
-        .settings
-        .values()
-        .iter()
-        .zip(new.spec.settings.values())
-    {
-        if *from != to {
-            lines.push(from_to(
-                "setting",
-                format!("{} {from}", from.flag),
-                to.to_string(),
-            ));
-        }
-    }
-    lines
+    let old = &app.status()?.record.release;
+    let new = &proposal.next.as_ref()?.release;
+    let from = old.image_against(Some(new));
+    let to = new.image_against(Some(old));
+    (from != to).then(|| from_to(&app.theme, "image", &from, &to))
 }
 
 /// A start says what promotes its first stage, by the record that a yes would write.
@@ -169,7 +155,9 @@ fn image_or_waves(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> 
     };
     let next = proposal.next.as_ref()?;
     let (label, value) = match proposal.request.intent {
-        Intent::Promote { .. } => ("image", image(next, next.release.number)),
+        Intent::Promote { .. } | Intent::IgnoreWindow { .. } => {
+            ("image", image(next, next.release.number))
+        }
         Intent::Start(_) => ("waves", wave_sizes(next).join(", ")),
         _ => return None,
     };

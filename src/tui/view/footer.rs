@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use tui_input::Input;
 
-use super::{causes, logs, yaml};
+use super::{causes, logs, stores, yaml};
 use crate::config::keys::Action;
 use crate::rollout::engine::{Phase, State};
 use crate::rollout::status::Status;
@@ -24,7 +24,8 @@ pub fn draw(app: &App, area: Rect, buffer: &mut Buffer) {
         }
         Mode::Logs(open) => logs::footer(app, open, width),
         Mode::Yaml(open) => yaml::hints(app, open),
-        Mode::Page(page, _) => page_hints(app, *page),
+        Mode::Stores(_) => stores::hints(app),
+        Mode::Page(page, _) => page_hints(app, *page, width),
         Mode::Proposing(..) => text::hints(theme, [("esc", "cancel")]),
         _ => StyledLine::default(),
     };
@@ -43,7 +44,7 @@ fn filter(theme: &Theme, input: &Input, width: usize) -> StyledLine {
 }
 
 /// A page covers the line for messages, so a message takes the place of the hints.
-fn page_hints(app: &App, page: Page) -> StyledLine {
+fn page_hints(app: &App, page: Page, width: usize) -> StyledLine {
     if let Some((colour, words)) = &app.message {
         return app.theme.line(*colour, words);
     }
@@ -53,22 +54,23 @@ fn page_hints(app: &App, page: Page) -> StyledLine {
             Action::Logs,
             Action::Yaml,
             Action::Events,
+            Action::StoreHistory,
             Action::Shell,
             Action::NextTrouble,
         ],
-        Page::Affinity | Page::Events => &[Action::NextTrouble],
+        Page::Affinity | Page::Events | Page::StoreHistory => &[Action::NextTrouble],
         Page::Help | Page::Trend | Page::History => &[],
     };
     let keys = &app.config.keys;
     let down_and_up = format!("{}/{}", keys.name(Action::Down), keys.name(Action::Up));
-    let mut hints = vec![(down_and_up.as_str(), "scroll")];
+    let mut hints = vec![("esc", "back"), (down_and_up.as_str(), "scroll")];
     hints.extend(
         own.iter()
             .filter(|action| keys.is_bound(**action))
             .map(|action| (keys.name(*action), action.label())),
     );
-    hints.push(("esc", "back"));
-    text::hints(&app.theme, hints)
+    let first = |count: usize| text::hints(&app.theme, hints[..count].iter().copied());
+    text::fitting((1..=hints.len()).rev().map(first), width)
 }
 
 /// Shows as many hints as fit, and always the one for help.

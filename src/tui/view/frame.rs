@@ -51,12 +51,16 @@ pub fn page(
     );
 }
 
-/// Draws the lines that are in view, and says on the row below the area how many more there are.
+/// Draws the lines that are in view.
 fn scrolled(app: &App, lines: Vec<StyledLine>, scroll: &Scroll, area: Rect, buffer: &mut Buffer) {
     let furthest = lines.len().saturating_sub(area.height.into());
     scroll.set(scroll.get().min(furthest));
     text::put(lines.into_iter().skip(scroll.get()), area, buffer);
-    let below = furthest - scroll.get();
+    count_below(app, furthest - scroll.get(), area, buffer);
+}
+
+/// Says on the row below the area how many lines are out of sight.
+pub fn count_below(app: &App, below: usize, area: Rect, buffer: &mut Buffer) {
     if below > 0 && !area.is_empty() {
         let more = app.theme.line(Colour::Accent, format!(" ↓ {below} more "));
         let row_below = Rect {

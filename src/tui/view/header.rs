@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use super::store::tag;
 use crate::ops::{Link, Role};
 use crate::placement::placed::Placed;
 use crate::tui::app::App;
@@ -79,10 +80,6 @@ fn releases(app: &App) -> Vec<StyledLine> {
         with(None, tag(&new)),
         number.clone().into(),
     ]
-}
-
-fn tag(image: &str) -> &str {
-    image.rsplit(':').next().unwrap_or(image)
 }
 
 fn link(app: &App) -> StyledLine {

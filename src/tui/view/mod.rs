@@ -29,6 +29,7 @@ mod side;
 mod stages;
 mod store;
 mod store_page;
+mod stores;
 mod summary;
 mod table;
 mod tour;

@@ -6,7 +6,7 @@ use ratatui::layout::{Position, Rect};
 use super::{
     affinity, ask, banner, causes, cells, confirm, dialog, footer, form, frame, header, help,
     history, inspection, legend, logs, message, picker, recipes, run, side, stages, store_page,
-    summary, table, trend, yaml,
+    stores, summary, table, trend, yaml,
 };
 use crate::tui::app::modes::back::Back;
 use crate::tui::app::{App, Mode, Page, Scroll};
@@ -24,6 +24,7 @@ pub fn draw(app: &App) -> Buffer {
         Mode::Page(page, scroll) => draw_page(app, *page, scroll, areas.body(), buffer),
         Mode::Logs(open) => logs::draw(app, open, areas.body(), buffer),
         Mode::Yaml(open) => yaml::draw(app, open, areas.body(), buffer),
+        Mode::Stores(open) => stores::draw(app, open, areas.body(), buffer),
         _ => draw_stores(app, &areas, buffer),
     }
     footer::draw(app, areas.footer, buffer);
@@ -59,6 +60,7 @@ fn draw_page(app: &App, page: Page, scroll: &Scroll, area: Rect, buffer: &mut Bu
             trend::page(app, text_width, area.height.into()),
         ),
         Page::History => ("History", history::page(app)),
+        Page::StoreHistory => ("History of one store", history::store_page(app)),
         Page::Affinity => ("Affinity preview", affinity::lines(app, usize::MAX)),
     };
     frame::page(app, title, lines, scroll, area, buffer);
@@ -84,6 +86,7 @@ fn draw_dialog(app: &App, over: Rect, buffer: &mut Buffer) {
         | Mode::Filter(_)
         | Mode::Page(..)
         | Mode::Logs(_)
+        | Mode::Stores(_)
         | Mode::Yaml(_) => {}
     }
 }

@@ -5,7 +5,7 @@ use super::palette;
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod, ReleaseNumber};
 use crate::rollout::engine::{State, Store};
-use crate::rollout::record::Record;
+use crate::rollout::record::{Hold, Record};
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine, field};
 use crate::tui::theme::Colour;
@@ -21,6 +21,10 @@ pub fn image(record: &Record, number: ReleaseNumber) -> String {
         || format!("release {number}"),
         |release| release.image_against(other),
     )
+}
+
+pub fn tag(image: &str) -> &str {
+    image.rsplit(':').next().unwrap_or(image)
 }
 
 fn release(record: &Record, number: Option<ReleaseNumber>) -> String {
@@ -60,7 +64,10 @@ pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
     if let Some(since) = store.since {
         words += &format!(" {}", app.clock.age(since));
     }
-    let remarks = store.remarks();
+    // A hold has a line of its own.
+    let mut unheld = store.clone();
+    unheld.hold = None;
+    let remarks = unheld.remarks();
     if !remarks.is_empty() {
         words += &format!(": {remarks}");
     }
@@ -81,6 +88,18 @@ pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
     (colour, words)
 }
 
+/// Such as `by ann 2h ago, until Tue 2 Mar 06:00Z: stocktaking`.
+pub fn hold(app: &App, hold: &Hold) -> String {
+    let mut words = format!("by {}", hold.by.as_deref().unwrap_or("somebody"));
+    if let Some(since) = hold.since {
+        words += &format!(" {} ago", app.clock.age(since));
+    }
+    if let Some(until) = hold.until {
+        words += &until.strftime(", until %a %-d %b %H:%MZ").to_string();
+    }
+    words + ": " + hold.reason.as_deref().unwrap_or("no reason was given")
+}
+
 pub fn readiness(node: &Node) -> (Colour, String) {
     let cordon = if node.cordoned { ", cordoned" } else { "" };
     if node.ready {
@@ -98,6 +117,9 @@ pub fn brief(app: &App) -> Vec<StyledLine> {
         let record = &status.record;
         let (colour, words) = condition(app, store, &app.pods());
         lines.push(field(theme, "state", colour, words));
+        if let Some(held) = &store.hold {
+            lines.push(field(theme, "held", Colour::Notice, hold(app, held)));
+        }
         for (label, number) in [
             ("running", store.running),
             ("target", store.target),

@@ -23,10 +23,13 @@ fn describe(app: &App) -> [(Colour, String); 2] {
         } else {
             Vec::new()
         };
-        return [
-            store::condition(app, store, &pods),
-            serving(&status.record, store),
-        ];
+        let second = match &store.hold {
+            Some(hold) if !store.is_down() => {
+                (Colour::Notice, format!("held {}", store::hold(app, hold)))
+            }
+            _ => serving(&status.record, store),
+        };
+        return [store::condition(app, store, &pods), second];
     }
     let nothing = || (Colour::Soft, String::new());
     let Some(node) = store::node(app) else {

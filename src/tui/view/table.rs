@@ -149,10 +149,7 @@ fn cell(app: &App, traits: &Traits, item: &Item, column: &Column) -> (Colour, St
             Some(number) => (Colour::Text, image(&status.record, number)),
             None => (Colour::Text, "-".to_owned()),
         },
-        (Column::Reason, Some(status)) => {
-            let reason = status.stores[item.source].reason.clone();
-            (look.health, reason.unwrap_or_default())
-        }
+        (Column::Reason, Some(status)) => (look.health, status.stores[item.source].remarks()),
         (_, None) => (Colour::Soft, String::new()),
     }
 }

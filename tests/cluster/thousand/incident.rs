@@ -131,7 +131,7 @@ fn an_incident_on_a_thousand_stores_goes_from_the_page_to_the_handover_by_keys_a
 
     sre.types("W").sees("File: handover-pos-");
     sre.types(&format!("{}night.md{}", keys::CTRL_U, keys::ENTER))
-        .sees("Copied, and wrote");
+        .sees("Wrote /");
     let handover = std::fs::read_to_string(cluster.dir().join("night.md")).unwrap();
     let printed = app.ok("report").stdout;
     let sections = |report: &str| report.split_once("## Versions").unwrap().1.to_owned();

@@ -1,6 +1,9 @@
 //! The keys of a question, and what its answer leads to.
 
+use crossterm::event::KeyCode;
+
 use crate::rollout::intent::Intent;
+use crate::rollout::spec::{Assignment, StoreId};
 use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::ask::{Ask, Question};
@@ -16,10 +19,14 @@ impl App {
         if press.is_enter() {
             return self.take_answer(ask);
         }
-        if !takes_digits || press.char().is_none_or(|c| c.is_ascii_digit()) {
-            press.edit(&mut ask.typed);
-            ask.error = None;
+        let takes_several = matches!(ask.question, Question::Details(_));
+        match press.code() {
+            Some(KeyCode::Tab) if takes_several => ask.begin_another(),
+            Some(KeyCode::Backspace) if ask.step_back() => {}
+            Some(KeyCode::Char(other)) if takes_digits && !other.is_ascii_digit() => {}
+            _ => press.edit(&mut ask.typed),
         }
+        ask.error = None;
         self.mode = Mode::Ask(ask);
     }
 
@@ -42,6 +49,11 @@ impl App {
         let intent = match &ask.question {
             Question::Handover => return self.write_handover(answer),
             Question::Columns => return self.choose_columns(ask),
+            Question::HoldUntil(stores) => Ok(Intent::HoldUntil {
+                stores: stores.clone(),
+                until: answer.to_owned(),
+            }),
+            Question::Details(stores) => set_details(stores, &ask),
             Question::Wave(stores) => match answer.parse() {
                 Ok(wave) => Ok(Intent::Move {
                     stores: stores.clone(),
@@ -55,4 +67,15 @@ impl App {
             Err(cause) => self.refuse_at(Back::Ask(ask), cause),
         }
     }
+}
+
+fn set_details(stores: &[StoreId], ask: &Ask) -> Result<Intent, String> {
+    let details: Vec<Assignment> = ask.answers().map(str::parse).collect::<Result<_, _>>()?;
+    if details.is_empty() {
+        return Err("type COLUMN=VALUE".to_owned());
+    }
+    Ok(Intent::Set {
+        stores: stores.to_vec(),
+        details,
+    })
 }

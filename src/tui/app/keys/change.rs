@@ -5,6 +5,8 @@ use crate::fleet::ReleaseNumber;
 use crate::ops::Role;
 use crate::placement::placed::Placed;
 use crate::rollout::intent::{Intent, Target};
+use crate::rollout::spec::StoreId;
+use crate::rollout::status::Status;
 use crate::tui::app::modes::ask::{Ask, Question};
 use crate::tui::app::modes::back::Back;
 use crate::tui::app::modes::forced::Forced;
@@ -34,7 +36,7 @@ impl App {
         match action {
             Action::Start => self.open_form(),
             Action::Hotfix => self.open_hotfix()?,
-            _ => self.change_rollout(action)?,
+            _ => self.change_rollout(action),
         }
         Ok(())
     }
@@ -54,8 +56,10 @@ impl App {
         live.map_err(|cause| format!("stale: {cause}"))
     }
 
-    fn change_rollout(&mut self, action: Action) -> Result<(), String> {
-        self.status().ok_or("no rollout is open")?;
+    fn change_rollout(&mut self, action: Action) {
+        let Some(status) = self.status() else {
+            return self.refuse("no rollout is open");
+        };
         let has_marks = !self.board.marks.is_empty();
         let stores = self.board.marked_or_current();
         let intent = match action {
@@ -63,10 +67,7 @@ impl App {
                 target: Target::Stores(stores),
                 force: false,
             },
-            Action::Promote => {
-                self.promote_next_stage();
-                return Ok(());
-            }
+            Action::Promote => return self.promote_next_stage(),
             Action::RollBack => Intent::RollBack(stores),
             Action::RollBackRelease => Intent::RollBackRelease,
             Action::Pause if self.is_braked() => Intent::Resume { force: false },
@@ -75,18 +76,26 @@ impl App {
             Action::Hold => Intent::Hold(stores),
             Action::Retry if has_marks => Intent::Retry(Some(stores)),
             Action::Retry => Intent::Retry(None),
-            Action::Move => {
-                self.mode = Mode::Ask(Ask::new(Question::Wave(stores), ""));
-                return Ok(());
+            Action::IgnoreWindow => Intent::IgnoreWindow {
+                stores,
+                force: false,
+            },
+            Action::CancelGoal => Intent::CancelGoal,
+            Action::Restart if all_await_a_restart(status, &stores) => {
+                Intent::CancelRestart(Some(stores))
             }
-            Action::Drive => {
-                self.drive();
-                return Ok(());
-            }
-            _ => return Ok(()),
+            Action::Restart => Intent::Restart(Some(stores)),
+            Action::Move => return self.ask(Question::Wave(stores)),
+            Action::HoldUntil => return self.ask(Question::HoldUntil(stores)),
+            Action::Set => return self.ask(Question::Details(stores)),
+            Action::Drive => return self.drive(),
+            _ => return,
         };
         self.propose(intent, Back::Grid);
-        Ok(())
+    }
+
+    fn ask(&mut self, question: Question) {
+        self.mode = Mode::Ask(Ask::new(question, ""));
     }
 
     /// A closed gate is a refusal, which offers to pass it.
@@ -188,4 +197,11 @@ impl App {
             _ => false,
         }
     }
+}
+
+fn all_await_a_restart(status: &Status, stores: &[StoreId]) -> bool {
+    let entries = &status.record.stores;
+    stores
+        .iter()
+        .all(|store| entries.find(store).is_some_and(|entry| entry.restart_due))
 }

@@ -74,6 +74,7 @@ impl App {
                 None => self.run_user_command(press),
             },
             Mode::Yaml(yaml) => self.press_in_yaml(yaml, press),
+            Mode::Stores(stores) => self.press_in_stores(stores, press),
             Mode::Run(run) => self.press_in_run(run, press),
             Mode::Range(anchor) => self.press_in_range(anchor, press),
             Mode::Filter(input) => self.press_in_filter(input, press),
@@ -104,7 +105,9 @@ impl App {
                 let this_store = self.board.current().map(|item| item.name.clone());
                 self.open_logs(Vec::from_iter(this_store));
             }
-            Some(action @ (Action::Yaml | Action::Events | Action::Shell)) => self.act(action),
+            Some(
+                action @ (Action::Yaml | Action::Events | Action::Shell | Action::StoreHistory),
+            ) => self.act(action),
             None => self.run_user_command(press),
             Some(_) => return false,
         }

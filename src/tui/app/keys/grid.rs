@@ -43,6 +43,8 @@ impl App {
             Action::Causes => self.mode = Mode::top_of(Page::Causes(0)),
             Action::Trend => self.mode = Mode::top_of(Page::Trend),
             Action::History => self.mode = Mode::top_of(Page::History),
+            Action::StoreHistory => self.mode = Mode::top_of(Page::StoreHistory),
+            Action::Stores => self.open_stores(),
             Action::Help => self.mode = Mode::top_of(Page::Help),
             Action::Color => self.colouring = self.colouring.next(),
             Action::Open if self.has_unfinished_work() => self.refuse_to_leave(),

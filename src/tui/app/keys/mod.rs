@@ -14,4 +14,5 @@ mod mouse;
 mod picker;
 mod programs;
 mod recipes;
+mod stores;
 mod yaml;

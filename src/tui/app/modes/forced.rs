@@ -22,7 +22,13 @@ impl Forced {
     pub fn of(release: ReleaseNumber, intent: &Intent) -> Option<Self> {
         let mut intent = intent.clone();
         match &mut intent {
-            Intent::Promote { force, .. } | Intent::Resume { force } if !*force => *force = true,
+            Intent::Promote { force, .. }
+            | Intent::IgnoreWindow { force, .. }
+            | Intent::Resume { force }
+                if !*force =>
+            {
+                *force = true
+            }
             _ => return None,
         }
         Some(Self { release, intent })
@@ -41,7 +47,7 @@ impl Forced {
         matches!(
             (&self.intent, refusal),
             (
-                Intent::Promote { .. },
+                Intent::Promote { .. } | Intent::IgnoreWindow { .. },
                 Error::Rejected(Rejection::NotYet(_))
             ) | (
                 Intent::Resume { .. },

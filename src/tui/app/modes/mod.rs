@@ -10,6 +10,7 @@ mod mode;
 pub mod picker;
 pub mod recipes;
 pub mod run;
+pub mod stores;
 pub mod yaml;
 
 pub use self::mode::{Mode, Page, Proposing};

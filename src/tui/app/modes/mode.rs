@@ -11,6 +11,7 @@ use super::logs::Logs;
 use super::picker::Picker;
 use super::recipes::Recipes;
 use super::run::Run;
+use super::stores::Stores;
 use super::yaml::Yaml;
 use crate::config::keys::Action;
 use crate::rollout::spec::StoreId;
@@ -25,6 +26,7 @@ pub enum Mode {
     Picker(Box<Picker>),
     Logs(Box<Logs>),
     Yaml(Box<Yaml>),
+    Stores(Stores),
     Run(Run),
     Form(Box<Form>),
     Recipes(Recipes),
@@ -54,6 +56,7 @@ pub enum Page {
     Events,
     Trend,
     History,
+    StoreHistory,
     Affinity,
 }
 
@@ -92,6 +95,7 @@ impl Page {
             Self::Events => Action::Events,
             Self::Trend => Action::Trend,
             Self::History => Action::History,
+            Self::StoreHistory => Action::StoreHistory,
             Self::Affinity => return false,
         };
         action == Some(own)
