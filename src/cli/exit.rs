@@ -11,6 +11,12 @@ const ERROR: u8 = 1;
 const USAGE: u8 = 2;
 const STOPPED: u8 = 3;
 const NOT_YET: u8 = 4;
+const DIFFERS: u8 = 5;
+
+/// How `diff` ends when the file and the record differ.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Differs(pub &'static str);
 
 pub fn usage(cause: impl Into<String>) -> anyhow::Error {
     Rejection::Invalid(cause.into()).into()
@@ -27,6 +33,7 @@ pub fn code(result: anyhow::Result<()>) -> ExitCode {
     let label = match code {
         STOPPED => "stopped",
         NOT_YET => "not yet",
+        DIFFERS => "differs",
         _ => "error",
     };
     out::aside(format!("{label}: {error:#}"));
@@ -36,6 +43,9 @@ pub fn code(result: anyhow::Result<()>) -> ExitCode {
 fn code_of(error: &anyhow::Error) -> u8 {
     if let Some(rejection) = error.downcast_ref::<Rejection>() {
         return code_of_rejection(rejection);
+    }
+    if error.is::<Differs>() {
+        return DIFFERS;
     }
     if error.is::<InputError>() {
         return USAGE;

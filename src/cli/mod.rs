@@ -10,6 +10,7 @@ mod consent;
 mod exit;
 mod globals;
 mod log_file;
+mod new_release;
 mod out;
 mod overview;
 mod parser;

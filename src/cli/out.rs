@@ -77,18 +77,56 @@ pub fn effect(effect: &Effect) {
 }
 
 pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    wide_table(&header.map(str::to_owned), rows.into_iter().map(Vec::from));
+}
+
+/// A table whose columns are known only at run time.
+pub fn wide_table(header: &[String], rows: impl Iterator<Item = Vec<String>>) {
+    let plain = |cells: &[String]| -> Vec<String> {
+        cells
+            .iter()
+            .map(|cell| text::plain(cell).into_owned())
+            .collect()
+    };
     let mut table = Table::new();
-    table.load_preset(presets::NOTHING).set_header(header);
-    table.add_rows(
-        rows.into_iter()
-            .map(|row| row.map(|cell| text::plain(&cell).into_owned())),
-    );
+    table
+        .load_preset(presets::NOTHING)
+        .set_header(plain(header));
+    table.add_rows(rows.map(|row| plain(&row)));
     for column in table.column_iter_mut() {
         column.set_padding((0, 2));
     }
     for row in table.lines() {
         put(row.trim_end());
     }
+}
+
+pub fn csv<const N: usize>(
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> anyhow::Result<()> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
+    sheet.write_record(header)?;
+    for row in rows {
+        sheet.write_record(row.map(|cell| never_a_formula(&cell)))?;
+    }
+    let _ = std::io::stdout().write_all(&sheet.into_inner()?);
+    Ok(())
+}
+
+/// A spreadsheet runs a cell that begins with one of these signs, quoted or not, but not behind an apostrophe. Where
+/// its separator is a semicolon, a cell also begins after each of those.
+fn never_a_formula(cell: &str) -> String {
+    let defuse = |part: &str| {
+        let start = part.trim_start_matches(|c: char| c.is_whitespace() || c == '"');
+        let apostrophe = if start.starts_with(['=', '+', '-', '@']) {
+            "'"
+        } else {
+            ""
+        };
+        format!("{apostrophe}{part}")
+    };
+    text::plain(cell).split_inclusive(';').map(defuse).collect()
 }
 
 /// Prints `{"format": 1, …}`.
@@ -99,38 +137,11 @@ pub fn json(body: &impl Serialize) -> anyhow::Result<()> {
         #[serde(flatten)]
         body: T,
     }
-    put(&harmless_json(&Versioned { format: 1, body })?);
+    put(&text::harmless_json(&Versioned { format: 1, body })?);
     Ok(())
 }
 
-fn harmless_json(value: &impl Serialize) -> serde_json::Result<String> {
-    // JSON itself escapes only the lowest control characters. The rest can stand in strings alone.
-    let escape = |c: char| {
-        if c != '\n' && text::is_hazard(c) {
-            format!("\\u{:04x}", u32::from(c))
-        } else {
-            c.to_string()
-        }
-    };
-    Ok(serde_json::to_string_pretty(value)?
-        .chars()
-        .map(escape)
-        .collect())
-}
-
-/// YAML that reads back as `value` and cannot drive a terminal. A block of text has no escapes, so a document that
-/// needs them is written as JSON, which is YAML too.
-pub fn document(value: &impl Serialize) -> serde_json::Result<String> {
-    let yaml = text::yaml(value);
-    let is_harmless = !yaml.contains(|c| text::is_hazard(c) && !matches!(c, '\n' | '\t'));
-    Ok(if is_harmless {
-        yaml
-    } else {
-        harmless_json(value)? + "\n"
-    })
-}
-
-/// Prints what [`document`] made.
+/// Prints what [`text::document`] made.
 pub fn documents(all: &[String]) {
     let _ = write!(std::io::stdout(), "{}", all.join("---\n"));
 }
@@ -141,28 +152,21 @@ pub fn number(release: Option<ReleaseNumber>) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use super::never_a_formula;
 
     #[test]
-    fn a_document_reads_back_as_it_was_and_holds_no_escape_code() {
-        for text in [
-            "server {\n\tlisten 80;\n}\n",
-            "a\r\nb\r\n",
-            "a\n\x1b[2J\n",
-            "a\u{202e}b",
-            "a\n\n\n",
-            "\tb\n c",
+    fn a_cell_never_becomes_a_formula() {
+        for (cell, safe) in [
+            ("=1+1", "'=1+1"),
+            ("+49 30", "'+49 30"),
+            (" -2", "' -2"),
+            ("@SUM(A1)", "'@SUM(A1)"),
+            ("held;=1+1", "held;'=1+1"),
+            ("store-1 a=b", "store-1 a=b"),
         ] {
-            let document = super::document(&json!({"data": text})).unwrap();
-            assert_eq!(
-                serde_saphyr::from_str::<Value>(&document).unwrap()["data"],
-                text,
-                "{document}"
-            );
-            assert!(
-                !document.contains(['\x1b', '\r', '\u{202e}']),
-                "{document:?}"
-            );
+            assert_eq!(never_a_formula(cell), safe);
         }
+        assert!(!never_a_formula("\t=1").starts_with(['\t', '=']));
+        assert!(!never_a_formula("a\r\n=1").contains(['\r', '\n']));
     }
 }

@@ -7,9 +7,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::backend::Backend;
 use super::commands::{
-    completions, console, delete, demo, doctor, eject, enroll, history, hold, list, logs, man,
-    move_stores, pause, place, preview, promote, prune, recover, render, report, restart, resume,
-    retry, rollback, run, set, start, status, unhold,
+    apply, completions, console, delete, demo, diff, doctor, eject, enroll, export, history, hold,
+    list, logs, man, move_stores, pause, place, preview, promote, prune, recover, render, report,
+    restart, resume, retry, rollback, run, set, start, status, stores, unhold,
 };
 use super::globals::Globals;
 use super::shell::Shell;
@@ -17,7 +17,7 @@ use super::{exit, log_file, program};
 
 const EXIT_CODES: &str = "Exit codes: 0 done; 1 error; 2 wrong usage or input; 3 stopped (halted, paused, rolled back, \
     replaced, or the stores are held or failing); 4 not yet (a gate is closed, the stores are offline or blocked, or the \
-    wait timed out).";
+    wait timed out); 5 `diff` found a difference.";
 
 /// Staged rollouts over a fleet of Kubernetes nodes, one node a store
 #[derive(Parser)]
@@ -43,6 +43,12 @@ enum Verb {
     /// was given, stage 1 is promoted at once, and its stores update as soon as a driver runs. --at puts that off,
     /// --approve 1 leaves it to a person, and `--every off` ends the schedule. --dry-run shows which it will be.
     Start(Box<start::Start>),
+    /// Start what a rollout file asks for or, if only its policy is new, change the current release's
+    Apply(apply::Apply),
+    /// Show what `apply` would change, and exit 5 if that is anything
+    Diff(diff::Diff),
+    /// Write a rollout file, and the files that it names, from the record
+    Export(export::Export),
     /// Release the next stage, a later one, or named stores
     Promote(promote::Promote),
     /// Return the release, or some stores, to their baselines
@@ -71,6 +77,8 @@ enum Verb {
     Status(status::ShowStatus),
     /// List the namespace's rollouts
     List(list::List),
+    /// Show every store against every rollout: its version, its state and whether it serves
+    Stores(stores::Stores),
     /// Print the log of one store's pod
     Logs(logs::Logs),
     /// Show who did what
@@ -150,6 +158,9 @@ impl Verb {
             Self::Console(verb) => verb.run(shell).await,
             Self::Demo(verb) => verb.run(shell).await,
             Self::Start(verb) => verb.run(shell).await,
+            Self::Apply(verb) => verb.run(shell).await,
+            Self::Diff(verb) => verb.run(shell).await,
+            Self::Export(verb) => verb.run(shell).await,
             Self::Promote(verb) => verb.run(shell).await,
             Self::Rollback(verb) => verb.run(shell).await,
             Self::Retry(verb) => verb.run(shell).await,
@@ -164,6 +175,7 @@ impl Verb {
             Self::Recover(verb) => verb.run(shell).await,
             Self::Status(verb) => verb.run(shell).await,
             Self::List(verb) => verb.run(shell).await,
+            Self::Stores(verb) => verb.run(shell).await,
             Self::Logs(verb) => verb.run(shell).await,
             Self::History(verb) => verb.run(shell).await,
             Self::Report(verb) => verb.run(shell).await,

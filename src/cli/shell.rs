@@ -9,7 +9,7 @@ use super::globals::Globals;
 use super::out;
 use crate::config::Config;
 use crate::ops::{Session, Subject};
-use crate::port::Access;
+use crate::port::{Access, Ports};
 
 pub struct Shell<B> {
     pub globals: Globals,
@@ -29,7 +29,7 @@ impl<B: Backend> Shell<B> {
         })
     }
 
-    pub async fn open(&self, subject: Subject) -> Result<Session> {
+    pub async fn connect(&self) -> Result<Ports> {
         let globals = &self.globals;
         let access = Access {
             kubeconfig: globals.kubeconfig.as_deref(),
@@ -39,7 +39,11 @@ impl<B: Backend> Shell<B> {
             read_only: &|context| globals.read_only || self.config.is_read_only(context),
             may_prompt: true,
         };
-        let ports = self.backend.connect(&access).await?;
+        self.backend.connect(&access).await
+    }
+
+    pub async fn open(&self, subject: Subject) -> Result<Session> {
+        let ports = self.connect().await?;
         let session = Session::with_config(ports, &subject, &self.config);
         let _ = self.session.set(session.clone());
         Ok(session)

@@ -110,6 +110,34 @@ pub fn yaml(value: &impl Serialize) -> String {
         .unwrap_or_else(|error| format!("# cannot be shown as YAML: {error}\n"))
 }
 
+/// JSON that cannot drive a terminal.
+pub fn harmless_json(value: &impl Serialize) -> serde_json::Result<String> {
+    // JSON itself escapes only the lowest control characters. The rest can stand in strings alone.
+    let escape = |c: char| {
+        if c != '\n' && is_hazard(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
+    Ok(serde_json::to_string_pretty(value)?
+        .chars()
+        .map(escape)
+        .collect())
+}
+
+/// YAML that reads back as `value` and cannot drive a terminal. A block of text has no escapes, so a document that
+/// needs them is written as JSON, which is YAML too.
+pub fn document(value: &impl Serialize) -> serde_json::Result<String> {
+    let yaml = yaml(value);
+    let is_harmless = !yaml.contains(|c| is_hazard(c) && !matches!(c, '\n' | '\t'));
+    Ok(if is_harmless {
+        yaml
+    } else {
+        harmless_json(value)? + "\n"
+    })
+}
+
 /// The changed lines with two of context, each led by `+`, `-` or a space. Empty when nothing differs.
 pub fn diff(old: &str, new: &str) -> Vec<String> {
     let diff = similar::TextDiff::from_lines(old, new);
@@ -173,6 +201,29 @@ mod tests {
             assert!(
                 yaml(&[text]).starts_with("- \"") || yaml(&[text]).starts_with("- '"),
                 "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_document_reads_back_as_it_was_and_holds_no_escape_code() {
+        for text in [
+            "server {\n\tlisten 80;\n}\n",
+            "a\r\nb\r\n",
+            "a\n\x1b[2J\n",
+            "a\u{202e}b",
+            "a\n\n\n",
+            "\tb\n c",
+        ] {
+            let document = document(&serde_json::json!({"data": text})).unwrap();
+            assert_eq!(
+                serde_saphyr::from_str::<serde_json::Value>(&document).unwrap()["data"],
+                text,
+                "{document}"
+            );
+            assert!(
+                !document.contains(['\x1b', '\r', '\u{202e}']),
+                "{document:?}"
             );
         }
     }

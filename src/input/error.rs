@@ -11,7 +11,7 @@ pub struct InputError {
 }
 
 impl InputError {
-    pub(super) fn new(file: &str, line: Option<usize>, cause: impl Into<String>) -> Self {
+    pub fn new(file: &str, line: Option<usize>, cause: impl Into<String>) -> Self {
         // A cause may name a key or a column, and must stay one line whatever those hold.
         Self {
             file: file.to_owned(),

@@ -1,4 +1,4 @@
-//! Reads users' files as people and their tools save them: manifests, inventories and lists of names.
+//! Reads users' files as people and their tools save them: manifests, inventories, rollout files and lists of names.
 
 #[cfg(test)]
 mod bench;
@@ -7,6 +7,7 @@ mod error;
 mod inventory;
 mod manifest;
 mod names;
+pub mod rollout_file;
 #[cfg(test)]
 mod samples;
 mod schema;

@@ -82,6 +82,7 @@ impl Checker {
         }
         Some(CheckResults {
             release: record.release.number,
+            queries: policy.checks.clone(),
             checked: Checked {
                 stage: record.stage,
                 at,

@@ -1,7 +1,7 @@
 //! Reads an operator's manifest and inventory into what a release is made of.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -9,8 +9,9 @@ use super::error::Error;
 use crate::fleet::template::FieldError;
 use crate::fleet::text;
 use crate::input::{self, Document, InputError, Source};
+use crate::rollout::intent::Rejection;
 use crate::rollout::render::config_map;
-use crate::rollout::spec::{Components, ConfigMap, Inventory, Workload};
+use crate::rollout::spec::{Components, ConfigMap, Inventory, NamedWave, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct Files {
@@ -21,12 +22,13 @@ pub struct Files {
 }
 
 /// What the files hold.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Loaded {
     pub manifest: Option<Manifest>,
     pub inventory: Option<Inventory>,
 }
 
+#[derive(Clone)]
 pub struct Manifest {
     pub components: Components,
     pub replicas: Option<usize>,
@@ -161,8 +163,45 @@ impl Manifest {
 }
 
 impl Loaded {
+    /// Gives an error in the manifest its line.
+    pub(super) fn locate(&self, error: Error) -> Error {
+        match (error, &self.manifest) {
+            (Error::Rejected(Rejection::Manifest(error)), Some(manifest)) => {
+                manifest.locate(&error)
+            }
+            (error, _) => error,
+        }
+    }
+
     /// The namespace that the manifest names.
     pub fn namespace(&self) -> Option<&str> {
         self.manifest.as_ref()?.document.namespace.as_deref()
     }
+}
+
+/// `--env KEY=VALUE`
+pub fn read_variable(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .map(|(key, value)| (key.to_owned(), value.to_owned()))
+        .ok_or("expected KEY=VALUE")
+}
+
+/// `--wave K=STORES`, where `@FILE` is a list of names in a file whose path is relative to `folder`.
+pub fn read_wave(text: &str, folder: &Path) -> Result<NamedWave, String> {
+    let Some((wave, file)) = text
+        .split_once("=@")
+        .filter(|(wave, _)| !wave.contains('='))
+    else {
+        return text.parse();
+    };
+    let source = Source::read(&folder.join(file)).map_err(|error| error.to_string())?;
+    let names: Vec<String> = input::read_names(&source)
+        .into_iter()
+        .map(|(_, name)| name)
+        .collect();
+    if names.is_empty() {
+        return Err(format!("{} names nothing", source.name));
+    }
+    format!("{wave}={}", names.join(",")).parse()
 }

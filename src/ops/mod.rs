@@ -27,6 +27,7 @@ mod remarks;
 pub mod removal;
 pub mod remove;
 pub mod report;
+pub mod rollout_file;
 mod session;
 mod snapshot;
 pub mod start;

@@ -85,6 +85,12 @@ impl Proposal {
         Self::of_request(&session.view.snapshot(), request, session.now())
     }
 
+    /// The record as it would be, if that has a new release.
+    pub fn new_release(&self) -> Option<&Record> {
+        let next = self.next.as_ref()?;
+        (Some(next.release.number) != self.request.release).then_some(next)
+    }
+
     fn of_request(snapshot: &Snapshot, request: Request, now: Timestamp) -> Result<Self, Error> {
         let Applied { next, effect } = evaluate(snapshot, &request, now)?;
         Ok(Self {

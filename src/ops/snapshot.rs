@@ -68,6 +68,14 @@ impl Snapshot {
         self.rollouts.values().flatten()
     }
 
+    /// A line for each rollout whose record cannot be read, which must not pass for one that is not there.
+    pub fn unreadable_rollouts(&self) -> Vec<String> {
+        let rollouts = self.rollouts.iter();
+        rollouts
+            .filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)))
+            .collect()
+    }
+
     /// The version of a rollout's head, if that can be read.
     pub(super) fn head(&self, name: &str) -> Option<&Seen> {
         let found = self.rollouts.get(name)?.as_ref().ok()?;

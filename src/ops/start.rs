@@ -16,48 +16,56 @@ use crate::rollout::intent::{Intent, Origin, Rejection, Start};
 use crate::rollout::record::Record;
 use crate::rollout::spec::Site;
 
-/// Works out a new release from `start` and the files, and has the API server check one store's Deployment.
-pub async fn propose(
+/// Works out a new release from `start` and the files. It only reads.
+pub(super) async fn plan(
     session: &Session,
     name: &str,
     mut start: Start,
-    files: Loaded,
+    files: &Loaded,
     reason: Option<String>,
 ) -> Result<Proposal, Error> {
     let view = &session.view;
-    let adopted = start
-        .adopt
-        .clone()
-        .map(|(kind, name)| Reference { kind, name });
-    if adopted.is_some() {
+    if start.adopt.is_some() {
         view.ready_with_workloads().await?;
     }
     let snapshot = view.ready_with_neighbours().await?;
     let snapshot = view.rule_out_lag(snapshot).await?;
     snapshot.check_not_ahead(name)?;
 
-    let Loaded {
-        manifest,
-        inventory,
-    } = files;
     start.namespace.clone_from(&snapshot.namespace);
-    start.inventory = inventory;
-    if let Some(manifest) = &manifest {
+    start.inventory.clone_from(&files.inventory);
+    if let Some(manifest) = &files.manifest {
         take_manifest(&mut start, manifest)?;
     }
-    let locate = |error: Error| match (error, &manifest) {
-        (Error::Rejected(Rejection::Manifest(error)), Some(manifest)) => manifest.locate(&error),
-        (error, _) => error,
-    };
     let intent = Intent::Start(Box::new(start));
-    let mut proposal = Proposal::new(&snapshot, name, intent, reason).map_err(locate)?;
+    Proposal::new(&snapshot, name, intent, reason).map_err(|error| files.locate(error))
+}
+
+/// The same, and has Prometheus check its queries and the API server one store's Deployment.
+pub async fn propose(
+    session: &Session,
+    name: &str,
+    start: Start,
+    files: Loaded,
+    reason: Option<String>,
+) -> Result<Proposal, Error> {
+    let adopted = start
+        .adopt
+        .clone()
+        .map(|(kind, name)| Reference { kind, name });
+    let mut proposal = plan(session, name, start, &files, reason).await?;
+    let makes_a_release = proposal.new_release().is_some();
     let Some(next) = &proposal.next else {
         return Ok(proposal);
     };
 
+    let snapshot = session.view.snapshot();
     let notes = &mut proposal.effect.notes;
     let warnings = &mut proposal.effect.warnings;
     warnings.extend(session.checker.validate(next).await?);
+    if !makes_a_release {
+        return Ok(proposal);
+    }
     if let Some(adopted) = &adopted {
         let labels = next.release.spec.workload().template.labels();
         let reader = &*session.ports.workloads;
@@ -71,10 +79,10 @@ pub async fn propose(
     } else {
         let writer = &*session.ports.writer;
         let checked = dry_run_store(writer, next, &snapshot.fleet).await;
-        warnings.extend(checked.map_err(locate)?);
+        warnings.extend(checked.map_err(|error| files.locate(error))?);
         warnings.extend(dry_run_pull(writer, next, &snapshot.fleet).await);
     }
-    if let Some(manifest) = &manifest {
+    if let Some(manifest) = &files.manifest {
         note_what_is_ignored(manifest, notes);
     }
     Ok(proposal)

@@ -76,12 +76,7 @@ impl List {
                 out::aside(format!("warning: {}: {ahead}", status.record.name));
             }
         }
-        // A rollout that cannot be read must not pass for one that is not there.
-        let unreadable = snapshot
-            .rollouts
-            .iter()
-            .filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)));
-        let unreadable: Vec<_> = unreadable.collect();
+        let unreadable = snapshot.unreadable_rollouts();
         anyhow::ensure!(unreadable.is_empty(), unreadable.join("; "));
         Ok(())
     }

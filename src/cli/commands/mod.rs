@@ -1,12 +1,15 @@
 //! A file for each verb: its flags, and what it prints.
 
+pub mod apply;
 pub mod completions;
 pub mod console;
 pub mod delete;
 pub mod demo;
+pub mod diff;
 pub mod doctor;
 pub mod eject;
 pub mod enroll;
+pub mod export;
 pub mod history;
 pub mod hold;
 pub mod list;
@@ -29,4 +32,5 @@ pub mod run;
 pub mod set;
 pub mod start;
 pub mod status;
+pub mod stores;
 pub mod unhold;

@@ -69,10 +69,10 @@ impl Render {
             for config in &objects.config_maps {
                 let is_new = shared.insert(config.metadata.name.clone());
                 if is_new {
-                    documents.push(out::document(config)?);
+                    documents.push(text::document(config)?);
                 }
             }
-            documents.push(out::document(&objects.deployment)?);
+            documents.push(text::document(&objects.deployment)?);
         }
         if !left_out.is_empty() {
             out::aside(format!(

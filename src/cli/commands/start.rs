@@ -1,28 +1,24 @@
 //! `rollwave start`
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
 
 use crate::cli::args::{Named, Output};
 use crate::cli::backend::Backend;
-use crate::cli::consent::{Consent, on_terminal};
+use crate::cli::consent::Consent;
 use crate::cli::exit::usage;
-use crate::cli::select::read_list;
+use crate::cli::new_release;
 use crate::cli::settings_flags::{POLICY_HEADING, SETTINGS_HEADING, SettingsFlags};
 use crate::cli::shell::Shell;
-use crate::cli::{advice, out};
-use crate::fleet::{ReleaseNumber, text};
+use crate::fleet::ReleaseNumber;
 use crate::ops;
-use crate::ops::files::Files;
+use crate::ops::files::{Files, read_variable, read_wave};
 use crate::ops::workload::Reference;
 use crate::rollout::intent;
-use crate::rollout::intent::{Effect, Origin};
-use crate::rollout::record::Record;
-use crate::rollout::spec::{NamedWave, OFF, Stage, StoreId};
+use crate::rollout::intent::Origin;
+use crate::rollout::spec::{NamedWave, OFF};
 
 #[derive(Args)]
 pub struct Start {
@@ -41,7 +37,7 @@ pub struct Start {
     #[arg(long, value_name = "[CONTAINER=]IMAGE")]
     image: Vec<String>,
     /// Set a variable in every container
-    #[arg(long, value_name = "KEY=VALUE", value_parser = variable)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = read_variable)]
     env: Vec<(String, String)>,
     /// Store details, for ${store.data.COLUMN}
     #[arg(long, value_name = "CSV")]
@@ -67,44 +63,8 @@ pub struct Start {
     at: Option<String>,
 }
 
-fn variable(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=')
-        .filter(|(key, _)| !key.is_empty())
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .ok_or("expected KEY=VALUE")
-}
-
 fn named_wave(flag: &String) -> Result<NamedWave> {
-    let text = match flag.split_once("=@") {
-        Some((wave, file)) => {
-            let names: Vec<_> = read_list("--wave", &[format!("@{file}")])?
-                .into_iter()
-                .map(|listed| listed.name)
-                .collect();
-            format!("{wave}={}", names.join(","))
-        }
-        None => flag.clone(),
-    };
-    text.parse()
-        .map_err(|cause| usage(format!("--wave {flag}: {cause}")))
-}
-
-#[derive(Serialize)]
-struct Report<'a> {
-    name: &'a str,
-    namespace: &'a str,
-    release: ReleaseNumber,
-    /// False for a dry run, and for the same input again.
-    created: bool,
-    waves: Vec<Wave>,
-    notes: &'a [String],
-    warnings: &'a [String],
-}
-
-#[derive(Serialize)]
-struct Wave {
-    wave: Stage,
-    stores: Vec<StoreId>,
+    read_wave(flag, Path::new("")).map_err(|cause| usage(format!("--wave {flag}: {cause}")))
 }
 
 impl Start {
@@ -138,84 +98,13 @@ impl Start {
         let session = shell.open_rollout(name).await?;
         let reason = self.consent.reason.clone();
         let proposal = ops::start::propose(&session, name, start, files, reason).await?;
-        if !self.output.is_json() {
-            out::effect(&proposal.effect);
-            if let Some(next) = &proposal.next {
-                print_waves(next);
-            }
-        } else if on_terminal() {
-            for warning in &proposal.effect.warnings {
-                out::aside(format!("warning: {warning}"));
-            }
-        }
-        let committed = self.consent.commit(&session, &proposal).await?;
-        let snapshot = session.view.snapshot();
-        if self.output.is_json() {
-            let planned = proposal.next.as_ref().filter(|_| committed.is_none());
-            let record = if let Some(planned) = planned {
-                planned
-            } else {
-                &*snapshot.rollout(name)?.stored
-            };
-            return out::json(&report(
-                record,
-                &proposal.effect,
-                committed.is_some_and(|committed| committed.changed),
-            ));
-        }
-        if committed.is_some() {
-            advice::sum_up(&shell.globals, &snapshot, name);
-        }
-        Ok(())
+        new_release::commit(
+            &shell.globals,
+            &session,
+            &proposal,
+            &self.consent,
+            &self.output,
+        )
+        .await
     }
-}
-
-fn report<'a>(record: &'a Record, effect: &'a Effect, created: bool) -> Report<'a> {
-    let members = |wave| record.stores.names(|entry| entry.wave == wave);
-    let waves = record
-        .stages()
-        .map(|wave| Wave {
-            wave,
-            stores: members(wave),
-        })
-        .collect();
-    Report {
-        name: &record.name,
-        namespace: &record.namespace,
-        release: record.release.number,
-        created,
-        waves,
-        notes: &effect.notes,
-        warnings: &effect.warnings,
-    }
-}
-
-fn print_waves(record: &Record) {
-    let row = |wave: Stage| {
-        let members: Vec<_> = record
-            .stores
-            .iter()
-            .filter(|entry| entry.wave == wave)
-            .collect();
-        let zones: BTreeSet<_> = members.iter().map(|entry| &entry.zone).collect();
-        let names: Vec<_> = members.iter().map(|entry| &entry.name).collect();
-        let total = record.stores_up_to(wave);
-        [
-            wave.to_string(),
-            members.len().to_string(),
-            total.to_string(),
-            zones.len().to_string(),
-            if names.is_empty() {
-                "(none yet)".to_owned()
-            } else {
-                text::some_of(&names, 3)
-            },
-        ]
-    };
-    out::line("");
-    out::table(
-        ["WAVE", "ADDS", "TOTAL", "ZONES", "STORES"],
-        record.stages().map(row),
-    );
-    out::line("");
 }

@@ -75,6 +75,10 @@ impl<'a> Node<'a> {
         self.kind() == Kind::Map
     }
 
+    pub fn is_list(self) -> bool {
+        self.kind() == Kind::List
+    }
+
     pub fn is_null(self) -> bool {
         self.kind() == Kind::Null
     }
@@ -84,6 +88,17 @@ impl<'a> Node<'a> {
             Kind::Text => Some(self.text()),
             _ => None,
         }
+    }
+
+    /// A number or a boolean, as JSON writes it.
+    pub fn as_literal(self) -> Option<&'a str> {
+        (self.kind() == Kind::Literal).then(|| self.text())
+    }
+
+    /// Each key of a mapping, with its line and its value. Of two with one key, the later wins.
+    pub fn fields(self) -> impl Iterator<Item = (&'a str, usize, Node<'a>)> {
+        self.entries()
+            .map(|entry| (entry.key.text(), entry.key.line(), entry.value))
     }
 
     pub fn items(self) -> impl Iterator<Item = Node<'a>> {

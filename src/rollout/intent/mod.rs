@@ -27,5 +27,5 @@ pub use effect::{Applied, Effect};
 pub use promote::stage_title;
 pub use recover::check_not_ahead;
 pub use rejection::Rejection;
-pub use request::{Intent, Origin, Request, Start, Target};
+pub use request::{AskedBy, Intent, Origin, Request, Start, Target};
 pub use rollback::hidden_release;

@@ -93,6 +93,7 @@ pub enum Target {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Start {
     pub namespace: String,
+    pub asked_by: AskedBy,
     pub origin: Origin,
     /// The names of the manifest's ConfigMaps that no volume and no variable refers to.
     pub unstaged_configs: Vec<String>,
@@ -111,6 +112,18 @@ pub struct Start {
     pub adopt: Option<(Kind, String)>,
     /// When the first stage is due, as it was typed.
     pub at: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum AskedBy {
+    /// What they leave out is inherited.
+    #[default]
+    Flags,
+    /// What it leaves out has its default. If only its policy is new, it makes no release.
+    File {
+        /// Whether it may bring back what was rolled back.
+        again: bool,
+    },
 }
 
 /// Where a new release's components come from.

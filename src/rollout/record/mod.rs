@@ -3,6 +3,7 @@
 mod admission;
 mod adoption;
 mod amendment;
+mod as_asked;
 mod brake;
 mod budget;
 mod by_store;

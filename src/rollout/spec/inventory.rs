@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::fleet::text;
+
 /// The column of a file that holds the stores' names. Without it, that is the first.
-pub const NAME_COLUMN: &str = "node";
+const NAME_COLUMN: &str = "node";
 
 /// A column's name looks secret if it holds one of these.
 const SECRET_STEMS: [&str; 12] = [
@@ -74,6 +76,14 @@ impl Inventory {
 
     /// It adds the column and the row, if they are not there.
     pub fn set(&mut self, store: &str, column: &str, cell: &str) {
+        if !self.rows.contains_key(store) {
+            let name_column = self.name_column().unwrap_or(NAME_COLUMN).to_owned();
+            self.put(store, &name_column, store);
+        }
+        self.put(store, column, cell);
+    }
+
+    fn put(&mut self, store: &str, column: &str, cell: &str) {
         let known = self.columns.iter().position(|known| known == column);
         let position = known.unwrap_or(self.columns.len());
         if known.is_none() {
@@ -82,6 +92,26 @@ impl Inventory {
         let row = self.rows.entry(store.to_owned()).or_default();
         row.resize(self.columns.len(), String::new());
         row[position] = cell.to_owned();
+    }
+
+    /// The header and the rows, as a file would have them. Each row has its store's name.
+    pub fn to_sheet(&self) -> Vec<Vec<&str>> {
+        let name_column = self.name_column();
+        let mut header: Vec<&str> = self.columns.iter().map(String::as_str).collect();
+        if name_column.is_none() {
+            header.insert(0, NAME_COLUMN);
+        }
+        let mut sheet = vec![header.clone()];
+        let mut stores: Vec<&String> = self.rows.keys().collect();
+        stores.sort_by(|a, b| text::natural(a, b));
+        for store in stores {
+            let cell = |column: &&str| match self.cell(store, column) {
+                None if *column == name_column.unwrap_or(NAME_COLUMN) => store,
+                cell => cell.unwrap_or_default(),
+            };
+            sheet.push(header.iter().map(cell).collect());
+        }
+        sheet
     }
 
     pub fn drop_column(&mut self, column: &str) {

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::ids::Stage;
+use super::names;
 use super::traits::Condition;
 use crate::fleet::Selector;
 
@@ -25,6 +26,13 @@ pub enum Members {
     Label(Selector),
     Data(Condition),
     Failing,
+}
+
+impl NamedWave {
+    /// What a record keeps of a `--wave` flag, to know it again.
+    pub fn digest(flag: &str) -> String {
+        names::digest(flag.as_bytes(), 16)
+    }
 }
 
 impl FromStr for NamedWave {

@@ -30,6 +30,8 @@ pub struct Spec {
     pub facts: Arc<Facts>,
     /// The digests of its `--wave` flags, to know the same input again.
     pub named_waves: Vec<String>,
+    /// The waves that an operator named, for it or for a release whose waves it kept. Each is as `--wave` takes it.
+    pub wave_flags: Arc<Vec<String>>,
     /// When its first stage is due.
     pub at: Option<Moment>,
     /// Whether the workload's tolerations of pressure are only for the stores whose facts say so.
@@ -48,6 +50,7 @@ impl Spec {
             set_cells: Arc::default(),
             facts: Arc::default(),
             named_waves: Vec::new(),
+            wave_flags: Arc::default(),
             at: None,
             pressure_tolerations_by_store: false,
             may_preempt: false,
@@ -61,6 +64,20 @@ impl Spec {
 
     pub fn set_components(&mut self, components: Components) {
         self.components = Arc::new(components);
+        self.memo = Memo::default();
+    }
+
+    /// Takes the policy of `other`, with the facts that its time zone needs. No store's template changes by that.
+    pub fn take_policy(&mut self, other: &Self) {
+        let newly_used = other.holes().used.difference(&self.holes().used);
+        let newly_used: Vec<String> = newly_used.map(Detail::to_string).collect();
+        for detail in newly_used {
+            for (store, facts) in Arc::make_mut(&mut self.facts) {
+                let value = other.facts.get(store).and_then(|known| known.get(&detail));
+                facts.extend(value.map(|value| (detail.clone(), value.clone())));
+            }
+        }
+        self.settings = self.settings.with_policy_of(&other.settings);
         self.memo = Memo::default();
     }
 

@@ -67,6 +67,34 @@ settings_table! {
     includes policy: Policy, PolicyPatch;
 }
 
+impl Settings {
+    /// These settings with the pace, the budgets, the schedule and the gates of `other`. Those can change in the
+    /// middle of a release, as they decide neither what a store gets nor in which wave.
+    pub fn with_policy_of(&self, other: &Self) -> Self {
+        Self {
+            max_in_flight: other.max_in_flight,
+            max_failed: other.max_failed,
+            deadline: other.deadline,
+            offline_grace: other.offline_grace,
+            policy: other.policy.clone(),
+            ..self.clone()
+        }
+    }
+}
+
+impl SettingsPatch {
+    /// Reads one value of the setting that has this flag.
+    pub fn read(&mut self, flag: &str, word: &str) -> Result<(), String> {
+        if let Some(row) = Self::FLAGS.iter().find(|row| row.name == flag) {
+            return (row.read)(self, word);
+        }
+        match PolicyPatch::FLAGS.iter().find(|row| row.name == flag) {
+            Some(row) => (row.read)(&mut self.policy, word),
+            None => Err(format!("there is no setting {flag}")),
+        }
+    }
+}
+
 impl Single for Selector {}
 
 /// A label's key. The empty text clears the setting, as `off` does.

@@ -7,6 +7,7 @@ pub mod next_step;
 mod rollout;
 mod stages;
 mod store_history;
+mod store_table;
 mod summary;
 
 pub use awaited::{Awaited, Headway};
@@ -14,3 +15,4 @@ pub use failures::Failures;
 pub use rollout::Status;
 pub use stages::Tally;
 pub use store_history::StoreHistory;
+pub use store_table::{Standing, StoreRow, StoreTable};

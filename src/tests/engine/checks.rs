@@ -39,6 +39,7 @@ impl Shop {
         };
         self.evidence.check_results = Some(CheckResults {
             release: record.release.number,
+            queries: record.policy().checks.clone(),
             checked,
             stores,
         });

@@ -24,6 +24,7 @@ fn ask(world: &World, intent: Intent, checks: Checks) -> Result<Effect, Rejectio
     };
     let findings = CheckResults {
         release: ReleaseNumber(2),
+        queries: record.policy().checks.clone(),
         checked,
         stores: Some(Vec::new()),
     };

@@ -32,7 +32,7 @@ impl Survey {
         self.is_tampered_with && !self.stores.iter().any(can_go_on)
     }
 
-    pub(in crate::rollout::engine) fn must_roll_back(&self) -> bool {
+    pub(in crate::rollout) fn must_roll_back(&self) -> bool {
         self.phase == Phase::Halted
             && !self.is_tampered_with
             && self.record.policy().on_failure == OnFailure::Rollback

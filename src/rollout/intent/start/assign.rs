@@ -8,9 +8,9 @@ use crate::rollout::engine::waves::{self, Candidate};
 use crate::rollout::engine::{Fitter, State, Survey};
 use crate::rollout::health::Index;
 use crate::rollout::intent::rejection::Rejection;
-use crate::rollout::intent::request::Start;
+use crate::rollout::intent::request::{AskedBy, Start};
 use crate::rollout::record::Record;
-use crate::rollout::spec::{NamedWave, Settings, Site, Stage, Traits};
+use crate::rollout::spec::{Members, NamedWave, Settings, Site, Stage, Traits};
 
 /// The stores that the release cannot go onto, each with the cause unless every view can see that for itself.
 type Obstacles<'a> = HashMap<&'a str, Option<String>>;
@@ -27,11 +27,12 @@ pub fn assign_waves(
     let traits = Traits::new(&inventory, record.sites(fleet));
     check_zone_label(record.settings(), sites)?;
     for key in &record.settings().cover {
-        traits.check_known(key).map_err(Rejection::Invalid)?;
+        let known = traits.check_known(key);
+        known.map_err(|cause| Rejection::Invalid(format!("--cover: {cause}")))?;
     }
     let obstacles = find_obstacles(record, sites, fleet);
     let last = before
-        .filter(|_| !start.fresh_waves)
+        .filter(|before| !draws_afresh(start, &before.record))
         .map(|before| &before.record);
     let mut candidates = Vec::new();
     for site in sites {
@@ -50,6 +51,7 @@ pub fn assign_waves(
     let stages = &record.settings().stages;
     let named =
         waves::resolve(&start.waves, &candidates, stages, &traits).map_err(Rejection::Invalid)?;
+    let named_stores: Vec<_> = sites.iter().map(Site::store).zip(named.clone()).collect();
     let kept = last.filter(|last| {
         are_drawn_alike(last.settings(), record.settings())
             && names_agree(&candidates, &named, last.last_stage, &start.waves)
@@ -92,7 +94,39 @@ pub fn assign_waves(
             entry.blocked = obstacles.get(&*entry.name).cloned().flatten();
         }
     }
+    record.release.spec.wave_flags = Arc::new(match kept {
+        Some(last) if start.waves.is_empty() => last.wave_flags(&last.release),
+        _ => start
+            .waves
+            .iter()
+            .map(|flag| lasting_form(flag, &named_stores))
+            .collect(),
+    });
     Ok(())
+}
+
+/// A file inherits no wave that was named, but its canaries stay the same from one release to the next.
+fn draws_afresh(start: &Start, last: &Record) -> bool {
+    let drops_named_waves = start.asked_by != AskedBy::Flags
+        && start.waves.is_empty()
+        && !last.wave_flags(&last.release).is_empty();
+    start.fresh_waves || drops_named_waves
+}
+
+/// The stores that fail today will not tomorrow, so those are kept by name.
+fn lasting_form(flag: &NamedWave, named_stores: &[(&str, Option<Stage>)]) -> String {
+    if flag.members != Members::Failing {
+        return flag.to_string();
+    }
+    let members = named_stores
+        .iter()
+        .filter(|(_, wave)| *wave == Some(flag.wave));
+    let members = Members::Stores(members.map(|(store, _)| (*store).to_owned()).collect());
+    NamedWave {
+        wave: flag.wave,
+        members,
+    }
+    .to_string()
 }
 
 fn early_wave(record: &Record, store: &str) -> Option<Stage> {
@@ -124,7 +158,7 @@ fn check_zone_label(settings: &Settings, sites: &[Site]) -> Result<(), Rejection
         .flat_map(|site| site.labels().iter())
         .map(|(key, _)| key);
     Err(Rejection::Invalid(format!(
-        "no store has the label {unknown}{}",
+        "--zone-label: no store has the label {unknown}{}",
         text::suggest(unknown, known)
     )))
 }

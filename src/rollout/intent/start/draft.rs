@@ -1,5 +1,6 @@
 //! A complete spec, from what the operator gave and what the last release had.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -8,9 +9,11 @@ use super::validate::in_manifest;
 use super::{images, inventory};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::intent::rejection::Rejection;
-use crate::rollout::intent::request::{Origin, Start};
+use crate::rollout::intent::request::{AskedBy, Origin, Start};
 use crate::rollout::record::{Record, Release};
-use crate::rollout::spec::{Components, Moment, NamedWave, OFF, Spec, Workload, names};
+use crate::rollout::spec::{
+    Components, Inventory, Moment, NamedWave, OFF, Settings, Spec, Workload,
+};
 
 pub struct Draft {
     pub spec: Spec,
@@ -44,11 +47,16 @@ pub fn draft(
 
     // The settings come from the last release even when the components come from an older one.
     let last_settings = old.map_or(&start.defaults, Record::settings);
-    let settings = start.settings.clone().over(last_settings.clone());
+    let no_inventory = Inventory::default();
+    let (unnamed_settings, unnamed_inventory) = match start.asked_by {
+        AskedBy::Flags => (last_settings.clone(), None),
+        AskedBy::File { .. } => (Settings::default(), Some(&no_inventory)),
+    };
+    let settings = start.settings.clone().over(unnamed_settings);
     settings.policy.validate().map_err(Rejection::Invalid)?;
 
     let mut spec = Spec::new(shared(base.map(Spec::components), components), settings);
-    let mut details = inventory::details(start.inventory.as_ref(), base);
+    let mut details = inventory::details(start.inventory.as_ref().or(unnamed_inventory), base);
     inventory::check_none_is_used(&spec).map_err(Rejection::Invalid)?;
     details
         .drop_columns(&spec.settings, last_settings)
@@ -81,25 +89,42 @@ pub fn is_same_input(current: &Release, new: &Spec, origin: &Origin) -> bool {
         (None, Some(_)) => false,
     };
     let has_same_waves = new.named_waves.is_empty() || new.named_waves == old.named_waves;
-    let has_same_components = old.components().without_pressure_tolerations()
-        == new.components().without_pressure_tolerations();
-    // A node's changed label makes a new release of the same files only once the last one is finished, or when an
-    // earlier release is asked for with the details that it had.
-    let ignores_facts = current.is_open() && !matches!(origin, Origin::Release(_));
     !current.is_rolled_back()
-        && has_same_components
-        && old.inventory.has_same_cells(&new.inventory)
         && old.settings == new.settings
         && has_same_start_time
         && has_same_waves
+        && gives_stores_the_same(current, new, origin)
+}
+
+/// Whether the components and the details are those of the release.
+pub fn gives_stores_the_same(release: &Release, new: &Spec, origin: &Origin) -> bool {
+    let old = &release.spec;
+    // A node's changed label makes a new release of the same files only once the last one is finished, or when an
+    // earlier release is asked for with the details that it had.
+    let ignores_facts = release.is_open() && !matches!(origin, Origin::Release(_));
+    have_same_components(old, new)
+        && old.inventory.has_same_cells(&new.inventory)
         && (ignores_facts || have_same_facts(old, new))
+}
+
+pub fn have_same_components(old: &Spec, new: &Spec) -> bool {
+    old.components().without_pressure_tolerations()
+        == new.components().without_pressure_tolerations()
 }
 
 fn have_same_facts(old: &Spec, new: &Spec) -> bool {
     let known = old.facts_of_the_sites();
-    new.facts
-        .iter()
-        .all(|(store, facts)| known.get(store).is_none_or(|known| known == facts))
+    // With the same components, only a change of the time zone makes them use different details.
+    let used_by_both = old.holes().used.intersection(&new.holes().used);
+    let details: Vec<String> = used_by_both.map(ToString::to_string).collect();
+    new.facts.iter().all(|(store, facts)| {
+        let agrees = |known: &BTreeMap<String, String>| {
+            details
+                .iter()
+                .all(|detail| known.get(detail) == facts.get(detail))
+        };
+        known.get(store).is_none_or(agrees)
+    })
 }
 
 /// The release that the new one takes whatever is not given from.
@@ -152,8 +177,5 @@ fn digests_of_wave_flags(start: &Start) -> Vec<String> {
     if start.fresh_waves {
         flags.push(OFF.to_owned());
     }
-    flags
-        .iter()
-        .map(|flag| names::digest(flag.as_bytes(), 16))
-        .collect()
+    flags.iter().map(|flag| NamedWave::digest(flag)).collect()
 }

@@ -50,6 +50,11 @@ impl Details {
     /// A column that is newly named must be there, or a slip would leave the passwords in.
     pub fn drop_columns(&mut self, settings: &Settings, last: &Settings) -> Result<(), String> {
         for column in &settings.drop_columns {
+            if self.inventory.name_column() == Some(column) {
+                return Err(format!(
+                    "--drop-column {column}: it holds the stores' names"
+                ));
+            }
             if self.inventory.column(column).is_none() && !last.drop_columns.contains(column) {
                 let columns = self.inventory.columns.iter().map(String::as_str);
                 let suggestion = text::suggest(column, columns);

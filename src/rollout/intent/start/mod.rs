@@ -3,9 +3,11 @@
 mod assign;
 mod describe;
 mod draft;
+mod from_file;
 mod images;
 mod inventory;
 mod mentions;
+mod policy_change;
 mod pressure;
 mod record_release;
 mod succession;

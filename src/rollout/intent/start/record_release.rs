@@ -3,13 +3,15 @@
 use jiff::Timestamp;
 
 use super::draft::{self, Draft};
-use super::{assign, describe, inventory, mentions, pressure, succession, validate};
+use super::{
+    assign, describe, from_file, inventory, mentions, policy_change, pressure, succession, validate,
+};
 use crate::fleet::{Fleet, ReleaseNumber};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::engine::{self, Evidence, Survey};
 use crate::rollout::intent::effect::{Applied, Effect, list};
 use crate::rollout::intent::rejection::Rejection;
-use crate::rollout::intent::request::{Origin, Request, Start};
+use crate::rollout::intent::request::{AskedBy, Origin, Request, Start};
 use crate::rollout::record::{Action, Record, Release};
 use crate::rollout::spec::{Change, Sites, Stage};
 
@@ -34,8 +36,22 @@ pub fn apply(
     }
 
     if let Some(before) = before {
-        if draft::is_same_input(&before.record.release, &spec, &start.origin) {
-            return already_started(before);
+        match start.asked_by {
+            AskedBy::Flags
+                if draft::is_same_input(&before.record.release, &spec, &start.origin) =>
+            {
+                return already_started(before);
+            }
+            AskedBy::File { .. }
+                if from_file::is_the_standing_release(&before.record, &spec, start) =>
+            {
+                let applied = policy_change::apply(before, &spec, &sites, fleet, request)?;
+                return applied.map_or_else(|| already_started(before), Ok);
+            }
+            AskedBy::File { again: false } => {
+                from_file::check_not_rolled_back(&before.record, &spec)?
+            }
+            AskedBy::Flags | AskedBy::File { again: true } => {}
         }
         request.check_release(&before.record)?;
         validate::check_may_follow(&before.record, start)?;
@@ -124,7 +140,8 @@ fn find_adoptee<'a>(
 }
 
 fn already_started(before: &Survey) -> Result<Applied, Rejection> {
-    let number = before.record.release.number;
+    let record = &before.record;
+    let number = record.standing_release().unwrap_or(&record.release).number;
     if before.lost_release_in_use().is_some() {
         let stores = list(&before.on_lost_releases());
         return Err(Rejection::Stopped(format!(

@@ -113,6 +113,18 @@ pub fn check_details(rollout: &str, spec: &Spec, sites: &[Site]) -> Result<(), R
     })
 }
 
+pub fn check_time_zones(spec: &Spec, sites: &[Site]) -> Result<(), Rejection> {
+    for site in sites {
+        if let Err(fault) = spec.time_zone(site) {
+            let store = site.store();
+            return Err(Rejection::Invalid(format!(
+                "--time-zone: {fault}, on {store}"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// What may be why a detail is missing.
 fn hint(detail: &str, inventory: &Inventory) -> String {
     let Some(column) = detail.strip_prefix("data.") else {

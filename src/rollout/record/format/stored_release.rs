@@ -26,6 +26,8 @@ pub struct StoredRelease {
     settings: Settings,
     #[serde(default)]
     named_waves: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    wave_flags: Option<ChunkNames>,
     #[serde(
         default,
         with = "StoredShortWaves",
@@ -57,6 +59,7 @@ impl StoredRelease {
             outcome: release.outcome,
             settings: spec.settings.clone(),
             named_waves: spec.named_waves.clone(),
+            wave_flags: chunks.write_unless_empty(&spec.wave_flags)?,
             short_waves: release.short_waves.clone(),
             accepted_digests: release.accepted_digests.clone(),
             at: spec.at.clone().map(StoredMoment),
@@ -75,6 +78,7 @@ impl StoredRelease {
         spec.set_cells = chunks.read_or_empty(self.set_cells)?;
         spec.facts = chunks.read(self.facts)?;
         spec.named_waves = self.named_waves;
+        spec.wave_flags = chunks.read_or_empty(self.wave_flags)?;
         spec.at = self.at.map(|stored| stored.0);
         spec.pressure_tolerations_by_store = self.pressure_tolerations_by_store;
         spec.may_preempt = self.may_preempt;
@@ -209,4 +213,4 @@ impl Part for Inventory {
     }
 }
 
-stored_as_it_is!(Facts, SetCells);
+stored_as_it_is!(Facts, SetCells, Vec<String>);
