@@ -34,7 +34,11 @@ pub fn restart(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rej
     });
 
     let mut effect = Effect::on("Restart", &stores, "");
-    effect.notes.extend(skipped);
+    if names.is_some() && !skipped.is_empty() {
+        effect.fall_short(Rejection::Stopped(skipped.join("; ")));
+    } else {
+        effect.notes.extend(skipped);
+    }
     let closed = edit.outside_their_window(&stores).names();
     effect.note(&closed, "to wait for the window");
     edit.tell_of_new_pods(&stores, &mut effect);

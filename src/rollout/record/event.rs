@@ -58,6 +58,9 @@ pub struct Event {
     /// It is `None` for an event that version 0.1.0 stored, whose text alone names some of its stores.
     #[serde(skip)]
     pub(super) stores: Option<StoreList>,
+    /// For a step, how many events the history had then. Two writers' clocks are too coarse to tell the order.
+    #[serde(skip)]
+    pub follows: Option<u64>,
 }
 
 /// Names with commas between them. A history holds so many that a string for each would take megabytes.
@@ -80,6 +83,7 @@ impl Event {
             reason: None,
             changes: Vec::new(),
             stores: Some(StoreList::default()),
+            follows: None,
         }
     }
 

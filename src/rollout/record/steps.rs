@@ -26,10 +26,6 @@ impl Record {
 
     /// Adds the steps since `stored` to the stores' histories. Stores that took the same step share an event.
     pub fn keep_steps_since(&mut self, stored: &Self, now: Timestamp) {
-        // A halt or a repair in the same write follows from these steps, so they must not seem to come after it.
-        let first_event = self.history.since(stored.history.total).into_iter().next();
-        let at = first_event.map_or(now, |(_, event)| event.at);
-
         let mut order = Vec::new();
         let mut stores_by_step: HashMap<String, Vec<StoreId>> = HashMap::new();
         for (store, step) in self.steps_since(stored) {
@@ -41,7 +37,10 @@ impl Record {
         }
         let event_of = |step: String| {
             let stores = &stores_by_step[&step];
-            self.event(at, ITSELF, Action::Step, step).on(stores)
+            let mut event = self.event(now, ITSELF, Action::Step, step).on(stores);
+            // A halt or a repair in the same write comes of these steps, and so after them.
+            event.follows = Some(stored.history.total);
+            event
         };
         let events = order.into_iter().map(event_of).collect();
         self.steps.extend(events);

@@ -11,11 +11,14 @@ pub struct StoreHistory<'a> {
 
 impl<'a> StoreHistory<'a> {
     pub fn of(record: &'a Record, store: &str) -> Self {
-        let all = record.steps.iter().chain(record.history.iter());
-        let mut events: Vec<&Event> = all
-            .filter(|event| event.action == Action::Start || event.is_about(store))
-            .collect();
-        events.sort_by_key(|event| event.at);
+        let steps = record
+            .steps
+            .iter()
+            .map(|step| (step.follows.unwrap_or(0), step));
+        let mut numbered: Vec<(u64, &Event)> = steps.chain(record.history.since(0)).collect();
+        numbered.retain(|(_, event)| event.action == Action::Start || event.is_about(store));
+        numbered.sort_by_key(|(number, _)| *number);
+        let events = numbered.into_iter().map(|(_, event)| event).collect();
         Self {
             events,
             gap: gap(record),

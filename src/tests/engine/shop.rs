@@ -8,8 +8,8 @@ use crate::fleet::{Change, Event, OnDemand, Pod, Table, Template, Write};
 use crate::rollout::engine::{self, Evidence, Phase, Refusal, State, Store};
 use crate::rollout::intent::{self, Applied, Intent, Origin, Rejection, Request, Start, Target};
 use crate::rollout::record::Record;
-use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage, StoreId, Strategy, Workload};
-use crate::rollout::status::Status;
+use crate::rollout::spec::{Inventory, Stage, StoreId, Strategy, Workload};
+use crate::rollout::status::{Awaited, Status};
 use crate::sim::World;
 use crate::tests::daemon_set::DaemonSet;
 
@@ -23,6 +23,8 @@ pub const WAVES: &str = "--stages 1,2,all --wave 1=store-0001 --wave 2=store-000
 pub struct Shop {
     pub world: World,
     pub daemon_set: Option<DaemonSet>,
+    /// Who the operator is.
+    pub user: &'static str,
     /// What the driver and the operator know beyond their watches.
     pub evidence: Evidence,
     /// The writes that the cluster turns down.
@@ -52,11 +54,8 @@ pub fn start_with(flags: &str) -> Start {
         let (name, value) = (pair[0].trim_start_matches('-'), pair[1]);
         if name == "wave" {
             start.waves.push(value.parse().unwrap());
-        } else if let Some(flag) = PolicyPatch::FLAGS.iter().find(|flag| flag.name == name) {
-            (flag.read)(&mut start.settings.policy, value).unwrap();
         } else {
-            let flag = SettingsPatch::FLAGS.iter().find(|flag| flag.name == name);
-            (flag.unwrap().read)(&mut start.settings, value).unwrap();
+            start.settings.read(name, value).unwrap();
         }
     }
     start
@@ -95,6 +94,17 @@ pub fn only(store: &str) -> Vec<StoreId> {
     vec![store.into()]
 }
 
+/// An inventory with the column `node` and these, and a row for each of the first stores.
+pub fn sheet(columns: &str, rows: &[&str]) -> Inventory {
+    let mut inventory = Inventory::default();
+    for (row, number) in rows.iter().zip(1..) {
+        for (column, cell) in columns.split(',').zip(row.split(',')) {
+            inventory.set(&World::store_name(number), column, cell);
+        }
+    }
+    inventory
+}
+
 #[track_caller]
 pub fn assert_says(text: &str, words: &str) {
     assert!(text.contains(words), "`{words}` is not in:\n{text}");
@@ -112,6 +122,7 @@ impl Shop {
         Self {
             world,
             daemon_set: None,
+            user: "sre",
             evidence: Evidence::default(),
             refuses: |_| false,
         }
@@ -139,7 +150,7 @@ impl Shop {
             release: stored.map(|record| record.release.number),
             intent: intent.into(),
             reason: Some("why".to_owned()),
-            by: "sre".to_owned(),
+            by: self.user.to_owned(),
             check_results: self.evidence.check_results.clone(),
         }
     }
@@ -159,6 +170,18 @@ impl Shop {
         [vec![effect.title], effect.notes, effect.warnings]
             .concat()
             .join("\n")
+    }
+
+    /// Asks, and drives until the command would end. Returns how it ends.
+    #[track_caller]
+    pub fn command(&mut self, intent: Intent) -> Result<(), Rejection> {
+        let effect = self.dry_run(&self.request(intent.clone()))?.effect;
+        let awaited = Awaited::after(&intent, &effect.stores).unwrap();
+        self.ask(intent);
+        let release = self.stored().release.number;
+        let verdict = |shop: &Self| awaited.verdict(&shop.status(), release);
+        self.drive_until(900, |shop| verdict(shop).is_some());
+        verdict(self).expect("the command ends")
     }
 
     #[track_caller]
@@ -360,6 +383,29 @@ impl Shop {
     pub fn newest_pod(&self, store: &str) -> Pod {
         let pods = self.pods_on(store).into_iter();
         pods.max_by_key(|pod| pod.meta.created).unwrap()
+    }
+
+    /// The uid of each store's newest pod.
+    pub fn pod_uids(&self) -> Vec<String> {
+        let stores = self.stored().stores.names(|_| true);
+        stores
+            .iter()
+            .map(|store| self.newest_pod(store).meta.uid)
+            .collect()
+    }
+
+    /// For each store, whether its newest pod is another than in `before`.
+    pub fn replaced_since(&self, before: &[String]) -> Vec<bool> {
+        let now = self.pod_uids();
+        now.iter()
+            .zip(before)
+            .map(|(now, before)| now != before)
+            .collect()
+    }
+
+    /// The features that the stored record requires.
+    pub fn requires(&self) -> Vec<String> {
+        self.stored().storage.requires.into_iter().collect()
     }
 
     pub fn pull_pods(&self) -> Vec<Pod> {

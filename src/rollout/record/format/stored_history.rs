@@ -77,6 +77,8 @@ pub struct StoredEvent {
     changes: Vec<StoredChange>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     stores: Option<StoreList>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    follows: Option<u64>,
 }
 
 impl From<Event> for StoredEvent {
@@ -90,6 +92,7 @@ impl From<Event> for StoredEvent {
             reason: event.reason,
             changes: event.changes.into_iter().map(StoredChange).collect(),
             stores: event.stores,
+            follows: event.follows,
         }
     }
 }
@@ -105,6 +108,7 @@ impl From<StoredEvent> for Event {
             reason: stored.reason,
             changes: stored.changes.into_iter().map(|change| change.0).collect(),
             stores: stored.stores,
+            follows: stored.follows,
         }
     }
 }

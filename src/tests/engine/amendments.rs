@@ -1,0 +1,438 @@
+//! `set` and `restart`. A store's detail `tag` is a part of its image, so that a value can make its pod crash.
+
+use serde_json::json;
+
+use super::shop::*;
+use crate::fleet::ReleaseNumber;
+use crate::rollout::engine::{Phase, State};
+use crate::rollout::intent::{Intent, Origin, Rejection, Start};
+use crate::rollout::spec::{Inventory, StoreId};
+use crate::sim::World;
+
+const AT_NIGHT: &str = "--window 01:00-05:00";
+
+fn with_tags(version: &str, flags: &str) -> Start {
+    start_of(plain(&format!("pos:{version}-${{store.data.tag}}")), flags)
+}
+
+fn tags(stores: usize) -> Inventory {
+    sheet("tag,city", &vec!["a,Ulm"; stores])
+}
+
+fn running(stores: usize, flags: &str) -> Shop {
+    let mut shop = Shop::empty(stores);
+    let inventory = Some(tags(stores));
+    shop.ask(Start {
+        inventory,
+        ..with_tags("1", &format!("{WAVES} --min-uptime off {flags}"))
+    });
+    shop.promote(3);
+    shop.complete();
+    shop
+}
+
+fn set_on(stores: Vec<StoreId>, detail: &str) -> Intent {
+    Intent::Set {
+        stores,
+        details: vec![detail.parse().unwrap()],
+    }
+}
+
+fn set(store: &str, detail: &str) -> Intent {
+    set_on(only(store), detail)
+}
+
+fn restart(store: &str) -> Intent {
+    Intent::Restart(Some(only(store)))
+}
+
+fn all(stores: usize) -> Vec<StoreId> {
+    (1..=stores)
+        .map(|number| World::store_name(number).into())
+        .collect()
+}
+
+impl Shop {
+    /// The images of a store's pods that serve.
+    fn serves(&self, store: &str) -> String {
+        let serving = self
+            .pods_on(store)
+            .into_iter()
+            .filter(|pod| pod.is_serving());
+        let images: Vec<String> = serving
+            .map(|pod| pod.containers[0].image.to_string())
+            .collect();
+        images.join(" ")
+    }
+
+    fn in_flight(&self) -> usize {
+        self.stored().stores.count(|entry| entry.is_in_flight())
+    }
+}
+
+#[track_caller]
+fn assert_stopped(ending: Result<(), Rejection>, words: &str) {
+    match ending {
+        Err(Rejection::Stopped(why)) => assert_says(&why, words),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn set_replaces_the_named_stores_pod_and_no_other_and_makes_no_release() {
+    let mut shop = running(3, "");
+    let pods = shop.pod_uids();
+    assert!(
+        shop.requires()
+            .iter()
+            .all(|feature| feature != "set-and-restart")
+    );
+
+    shop.command(set(SECOND, "TAG=b")).unwrap();
+    assert_eq!(shop.serves(SECOND), "pos:1-b");
+    assert_eq!(shop.replaced_since(&pods), [false, true, false]);
+    assert_eq!(shop.releases(), "1 1 1");
+    assert_eq!(shop.status().phase, Phase::Complete);
+    assert!(shop.requires().contains(&"set-and-restart".to_owned()));
+    let stored = shop.stored();
+    let event = stored.history.iter().next_back().unwrap();
+    assert_eq!(
+        event.in_full(),
+        "Set tag on 1 store: store-0002 (why); tag: a -> b"
+    );
+    assert_says(
+        &shop.ask(set(SECOND, "tag=b")),
+        "already have those details",
+    );
+}
+
+#[test]
+fn a_column_that_nothing_uses_changes_without_a_restart() {
+    let mut shop = running(3, "");
+    let pods = shop.pod_uids();
+    assert_says(
+        &shop.ask(set(CANARY, "city=New York")),
+        "1 store with no pod to replace",
+    );
+    shop.drive(60);
+    assert_eq!(shop.replaced_since(&pods), [false; 3]);
+    assert_eq!(
+        shop.stored().release.spec.inventory.cell(CANARY, "city"),
+        Some("New York")
+    );
+}
+
+#[test]
+fn later_releases_and_rollbacks_keep_a_detail_until_an_inventory_has_another() {
+    let mut shop = running(3, "");
+    shop.ask(with_tags("2", ""));
+    shop.command(to_stage(3, false)).unwrap();
+    shop.command(set(CANARY, "tag=b")).unwrap();
+    shop.command(Intent::RollBackRelease).unwrap();
+    assert_eq!(shop.serves(CANARY), "pos:1-b");
+
+    let release = |shop: &mut Shop, start: Start| {
+        let said = shop.ask(start);
+        shop.command(to_stage(3, false)).unwrap();
+        shop.complete();
+        said
+    };
+    release(&mut shop, with_tags("3", ""));
+    assert_eq!(shop.serves(CANARY), "pos:3-b");
+    release(
+        &mut shop,
+        Start {
+            origin: Origin::Release(ReleaseNumber(1)),
+            ..start_with("")
+        },
+    );
+    assert_eq!(shop.serves(CANARY), "pos:1-b");
+
+    let silent = Some(sheet("tag", &["", "a", "a"]));
+    release(
+        &mut shop,
+        Start {
+            inventory: silent,
+            ..with_tags("5", "")
+        },
+    );
+    assert_eq!(shop.serves(CANARY), "pos:5-b");
+    let said = release(
+        &mut shop,
+        Start {
+            inventory: Some(tags(3)),
+            ..with_tags("6", "")
+        },
+    );
+    assert_says(
+        &said,
+        "OVERWRITES 1 detail that `set` gave: tag of store-0001",
+    );
+    assert_eq!(shop.serves(CANARY), "pos:6-a");
+    assert!(
+        shop.requires()
+            .iter()
+            .all(|feature| feature != "set-and-restart")
+    );
+}
+
+#[test]
+fn set_goes_now_but_brings_no_release_past_the_window() {
+    let mut shop = running(3, "");
+    shop.ask(with_tags("2", AT_NIGHT));
+    shop.promote(1);
+    assert_says(
+        &shop.ask(set(CANARY, "tag=b")),
+        "outside the window or under a freeze, to be restarted NOW",
+    );
+    shop.drive(120);
+    assert_eq!(shop.serves(CANARY), "pos:1-b");
+    assert_says(&shop.reason(), "outside its window");
+    shop.drive(17 * 3600);
+    assert_eq!(shop.serves(CANARY), "pos:2-b");
+}
+
+#[test]
+fn details_that_leave_a_store_with_no_pod_are_taken_back_and_count() {
+    for value in ["crash", "late"] {
+        let mut shop = running(3, "--strategy kill-first --pre-pull never");
+        shop.ask(set(CANARY, &format!("tag={value}")));
+        shop.drive(120);
+        assert_eq!(shop.serves(CANARY), "pos:1-a", "{value}");
+        assert_eq!(
+            shop.stored().release.spec.inventory.cell(CANARY, "tag"),
+            Some("a")
+        );
+        assert_says(&shop.reason(), "its new details were taken back");
+        assert_eq!(shop.status().phase, Phase::Halted);
+
+        shop.command(set(CANARY, "tag=b")).unwrap();
+        assert_eq!(shop.serves(CANARY), "pos:1-b");
+        assert_eq!(shop.failed(), 0);
+    }
+}
+
+#[test]
+fn the_command_waits_for_the_details_to_be_taken_back_and_a_retry_clears_the_failure() {
+    let mut shop = running(3, "--strategy kill-first --pre-pull never");
+    assert_stopped(
+        shop.command(set(CANARY, "tag=crash")),
+        "its new details were taken back",
+    );
+    assert_eq!(shop.serves(CANARY), "pos:1-a");
+    shop.command(Intent::Retry(None)).unwrap();
+    assert_eq!(shop.failed(), 0);
+}
+
+#[test]
+fn a_surge_that_fails_on_its_details_leaves_the_old_pod_and_is_undone_by_setting_them_back() {
+    let mut shop = running(3, "");
+    let pod = shop.newest_pod(CANARY).meta.uid;
+    assert_stopped(
+        shop.command(set(CANARY, "tag=crash")),
+        "it failed: store-0001",
+    );
+    assert_eq!(shop.serves(CANARY), "pos:1-a");
+
+    shop.command(set(CANARY, "tag=a")).unwrap();
+    shop.drive(60);
+    assert_eq!(shop.pods_on(CANARY).len(), 1);
+    assert_eq!(shop.newest_pod(CANARY).meta.uid, pod);
+    assert_eq!(shop.failed(), 0);
+}
+
+#[test]
+fn a_rollback_withdraws_a_surge_with_the_details_that_the_old_pod_has() {
+    let mut shop = running(3, "");
+    let pod = shop.newest_pod(CANARY).meta.uid;
+    shop.ask(with_tags("2-crash", ""));
+    shop.command(to_stage(1, false)).unwrap_err();
+    shop.world.edit_node(CANARY, |node| node.ready = false);
+    shop.ask(set(CANARY, "tag=b"));
+    shop.ask(Intent::RollBackRelease);
+    shop.drive(30);
+    let live: Vec<_> = shop
+        .pods_on(CANARY)
+        .into_iter()
+        .filter(|pod| pod.is_live())
+        .collect();
+    assert_eq!(live.len(), 1);
+    assert_eq!(live[0].meta.uid, pod);
+
+    shop.world.edit_node(CANARY, |node| node.ready = true);
+    shop.drive(120);
+    assert_eq!(shop.serves(CANARY), "pos:1-b");
+}
+
+#[test]
+fn under_a_halt_new_details_reach_only_the_stores_that_failed() {
+    let mut shop = running(3, "");
+    let inventory = Some(sheet("tag", &["crash", "a", "a"]));
+    shop.ask(Start {
+        inventory,
+        ..with_tags("2", "")
+    });
+    shop.command(to_stage(1, false)).unwrap_err();
+
+    assert_stopped(shop.command(set_on(all(2), "tag=b")), "pos is halted");
+    assert_eq!(
+        [shop.serves(CANARY), shop.serves(SECOND)],
+        ["pos:2-b", "pos:1-a"]
+    );
+    shop.command(Intent::Resume { force: false }).unwrap();
+    assert_eq!(shop.serves(SECOND), "pos:1-b");
+}
+
+#[test]
+fn a_store_that_is_offline_or_held_gets_its_details_later_and_the_command_says_so() {
+    let mut shop = running(3, "");
+    shop.world.edit_node(CANARY, |node| node.ready = false);
+    shop.ask(Intent::Hold(only(SECOND)));
+    assert!(matches!(
+        shop.command(set(CANARY, "tag=b")),
+        Err(Rejection::NotYet(_))
+    ));
+    assert_stopped(shop.command(set(SECOND, "tag=b")), "store-0002 (held)");
+    assert_says(&shop.store(SECOND).remarks(), "has new details to get");
+
+    shop.world.edit_node(CANARY, |node| node.ready = true);
+    shop.ask(Intent::Unhold(None));
+    shop.drive(120);
+    assert_eq!(
+        [shop.serves(CANARY), shop.serves(SECOND)],
+        ["pos:1-b", "pos:1-b"]
+    );
+}
+
+#[test]
+fn details_that_cannot_work_are_refused() {
+    let mut shop = Shop::empty(3);
+    let template = json!({"metadata": {"labels": {"till": "${store.data.tag}"}}, "spec": {"containers": [{"name": "pos", "image": "pos:1"}]}});
+    shop.ask(Start {
+        inventory: Some(tags(3)),
+        ..start_of(template.into(), WAVES)
+    });
+    shop.is_refused(
+        set(CANARY, "tga=b"),
+        "the inventory has no column tga; did you mean tag?",
+    );
+    shop.is_refused(set(CANARY, "node=b"), "node holds the stores' names");
+    shop.is_refused(set(CANARY, "tag=a b"), "`a b` is not a label value");
+    shop.is_refused(set("store-0009", "tag=b"), "pos has no store store-0009");
+}
+
+#[test]
+fn a_value_that_looks_secret_stays_out_of_the_history() {
+    let mut shop = Shop::empty(3);
+    let inventory = Some(sheet("wifi_password", &["hunter1"; 3]));
+    shop.ask(Start {
+        inventory,
+        ..start_of(plain("pos:1"), "")
+    });
+    let said = shop.ask(set(CANARY, "wifi_password=hunter2"));
+    let history: Vec<String> = shop
+        .stored()
+        .history
+        .iter()
+        .map(|event| event.in_full())
+        .collect();
+    assert!(
+        !format!("{said}{history:?}").contains("hunter"),
+        "{said} {history:?}"
+    );
+}
+
+#[test]
+fn a_restart_replaces_each_pod_once_through_the_slots_with_no_gap() {
+    let mut shop = running(8, "--max-in-flight 2");
+    let pods = shop.pod_uids();
+    shop.ask(Intent::Restart(None));
+    let mut most = 0;
+    for _ in 0..200 {
+        shop.drive(1);
+        most = most.max(shop.in_flight());
+        assert_eq!(shop.status().not_serving(), 0);
+    }
+    assert_eq!(most, 2);
+    assert_eq!(shop.replaced_since(&pods), [true; 8]);
+
+    // Neither time nor a release with the same template restarts them again.
+    let pods = shop.pod_uids();
+    shop.ask(start_with("--max-in-flight 3"));
+    shop.command(to_stage(3, false)).unwrap();
+    assert_eq!(shop.replaced_since(&pods), [false; 8]);
+    shop.command(restart(SECOND)).unwrap();
+    assert_eq!(
+        shop.replaced_since(&pods).iter().filter(|it| **it).count(),
+        1
+    );
+}
+
+#[test]
+fn a_restart_waits_for_the_window_also_on_a_store_that_was_rolled_back() {
+    let mut shop = running(3, "");
+    shop.ask(with_tags("2", ""));
+    shop.command(to_stage(1, false)).unwrap();
+    shop.command(Intent::RollBackRelease).unwrap();
+    shop.ask(with_tags("3", AT_NIGHT));
+    let pods = shop.pod_uids();
+    assert_says(
+        &shop.ask(Intent::Restart(None)),
+        "3 stores to wait for the window",
+    );
+    shop.drive(3600);
+    assert_eq!(shop.replaced_since(&pods), [false; 3]);
+    shop.drive(16 * 3600);
+    assert_eq!(shop.replaced_since(&pods), [true; 3]);
+    assert_eq!(shop.releases(), "1 1 1");
+}
+
+#[test]
+fn restarts_that_fail_halt_the_rest_whatever_became_of_the_current_release() {
+    let plan = |shop: &mut Shop| drop(shop.ask(with_tags("2", "")));
+    let roll_back = |shop: &mut Shop| {
+        shop.ask(with_tags("2", ""));
+        shop.command(to_stage(1, false)).unwrap();
+        shop.command(Intent::RollBackRelease).unwrap();
+    };
+    let turns: [fn(&mut Shop); 3] = [|_| (), plan, roll_back];
+    for turn in turns {
+        let mut shop = running(8, "--max-in-flight 2");
+        turn(&mut shop);
+        let pods = shop.pod_uids();
+        shop.refuses = |write| matches!(write, crate::fleet::Write::Deployment { .. });
+        assert_stopped(shop.command(Intent::Restart(None)), "pos is halted");
+        assert!(shop.stored().stores.count(|entry| entry.restart_due) >= 4);
+        shop.is_refused(restart(THIRD), "pos is halted");
+
+        shop.refuses = |_| false;
+        assert_says(
+            &shop.ask(Intent::CancelRestart(None)),
+            "Call off the restart of",
+        );
+        shop.command(Intent::Retry(None)).unwrap();
+        shop.command(Intent::Resume { force: false }).unwrap();
+        let replaced = shop.replaced_since(&pods);
+        assert_eq!((replaced[0], replaced[7]), (true, false));
+    }
+}
+
+#[test]
+fn a_restart_leaves_held_and_edited_stores_alone_and_fails_if_it_named_one() {
+    let mut shop = running(3, "");
+    shop.ask(Intent::Hold(only(CANARY)));
+    shop.world.edit_by_hand("pos", SECOND);
+    shop.drive(60);
+    assert_eq!(shop.store(SECOND).state, State::Drifted);
+    let pods = shop.pod_uids();
+    shop.command(Intent::Restart(None)).unwrap();
+    assert_eq!(shop.replaced_since(&pods), [false, false, true]);
+
+    assert_stopped(
+        shop.command(restart(CANARY)),
+        "nothing was restarted: 1 store held",
+    );
+    let both = Intent::Restart(Some(vec![CANARY.into(), THIRD.into()]));
+    let effect = shop.dry_run(&shop.request(both)).unwrap().effect;
+    assert_says(&effect.shortfall.unwrap().to_string(), "1 store held");
+}
