@@ -61,7 +61,8 @@ pub fn title(app: &App) -> StyledLine {
 /// Such as `failing 2m: CrashLoopBackOff, exit 1, 3 restarts`.
 pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
     let mut words = store.state.to_string();
-    if let Some(since) = store.since {
+    // It is the age of the store's trouble, and not of its hold.
+    if let Some(since) = store.since.filter(|_| store.state != State::Held) {
         words += &format!(" {}", app.clock.age(since));
     }
     // A hold has a line of its own.

@@ -31,13 +31,10 @@ pub fn draw(app: &App, table: &Table, mut area: Rect, buffer: &mut Buffer) {
     let columns: Vec<SizedColumn> = app.table_columns().into_iter().map(sized).collect();
 
     let place = format!("{}/{}", (here + 1).min(rows.len()), rows.len());
-    let place = theme.line(Colour::Soft, place);
-    text::sides(
-        headings(app, table, &columns),
-        place,
-        cut_top(&mut area, 1),
-        buffer,
-    );
+    let headings = headings(app, table, &columns);
+    let has_room_for_place = headings.width() + place.len() < area.width.into();
+    let place = theme.line(Colour::Soft, if has_room_for_place { &place } else { "" });
+    text::sides(headings, place, cut_top(&mut area, 1), buffer);
 
     // The table scrolls no further than it takes to show the cursor.
     let room = usize::from(area.height);
