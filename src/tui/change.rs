@@ -1,10 +1,13 @@
 //! A change on its way from a key to its dialog.
 
+use std::path::{Path, PathBuf};
+
 use tokio::task::spawn_blocking;
 
 use crate::fleet::ReleaseNumber;
 use crate::fleet::text::count;
-use crate::ops::files::Files;
+use crate::ops::files::{Files, Loaded, read_wave};
+use crate::ops::rollout_file::{self, Permits, RolloutFile};
 use crate::ops::workload::Reference;
 use crate::ops::{Error, Proposal, Session, place, start};
 use crate::placement::recipes::{self, Plan};
@@ -16,8 +19,30 @@ pub enum Request {
         release: ReleaseNumber,
         intent: Intent,
     },
-    Start(Box<Start>, Files),
+    Start(Box<NewRelease>),
+    /// A rollout file.
+    Apply(PathBuf, Permits),
     Place(Reference, recipes::Request),
+}
+
+/// A start whose files have yet to be read.
+#[derive(Debug, Default)]
+pub struct NewRelease {
+    pub start: Start,
+    pub files: Files,
+    /// They are as typed, since one may name a file.
+    pub waves: Vec<String>,
+}
+
+impl NewRelease {
+    fn load(mut self) -> Result<(Start, Loaded), Error> {
+        for words in &self.waves {
+            let wave = read_wave(words, Path::new(""));
+            let wave = wave.map_err(|cause| Error::invalid(format!("wave: {cause}")))?;
+            self.start.waves.push(wave);
+        }
+        Ok((self.start, self.files.load()?))
+    }
 }
 
 /// What a request comes to, worked out and not yet done.
@@ -88,9 +113,22 @@ pub async fn propose(
             let reason = intent.needs_reason().then(|| "yet to be given".to_owned());
             Proposal::prepare(&session, &rollout, release, intent, reason).await
         }
-        Request::Start(start, files) => {
-            let files = spawn_blocking(move || files.load()).await.map_err(lost)??;
-            start::propose(&session, &rollout, *start, files, None).await
+        Request::Start(release) => {
+            let (start, files) = spawn_blocking(|| release.load()).await.map_err(lost)??;
+            start::propose(&session, &rollout, start, files, None).await
+        }
+        Request::Apply(path, permits) => {
+            let file = spawn_blocking(move || RolloutFile::read(&path))
+                .await
+                .map_err(lost)??;
+            if !rollout.is_empty() && file.name != rollout {
+                let cause = format!(
+                    "that file is for the rollout {}, and not for {rollout}",
+                    file.name
+                );
+                return Err(Error::invalid(cause));
+            }
+            rollout_file::propose(&session, &file, permits, None).await
         }
     };
     Ok(PreparedChange::Rollout(Box::new(proposal?)))

@@ -89,8 +89,7 @@ impl App {
             Err(error) => return self.fail(&proposal.effect.title, &error),
         };
         // After a hotfix for the marked stores, the next promotion is of its first stage.
-        let intent = &proposal.request.intent;
-        if names_stores(intent) || matches!(intent, Intent::Start(_)) {
+        if names_stores(&proposal.request.intent) || proposal.new_release().is_some() {
             self.board.marks.clear();
         }
         self.open(Focus::Rollout(proposal.request.rollout.clone()));

@@ -200,6 +200,9 @@ impl App {
 
     pub fn observe(&mut self, snapshot: Arc<Snapshot>) {
         let before = std::mem::replace(&mut self.snapshot, snapshot);
+        if let Mode::Stores(stores) = &mut self.mode {
+            stores.fill(&self.snapshot);
+        }
         if !self.shows_the_same_as(&before) {
             self.fill_board();
             self.update_fetches();

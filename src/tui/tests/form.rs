@@ -1,6 +1,9 @@
+use std::path::Path;
+
 use insta::assert_snapshot;
 
 use super::*;
+use crate::ops::rollout_file;
 use crate::rollout::spec::Settings;
 
 /// Goes on to a field with tab, as a person would.
@@ -136,4 +139,107 @@ async fn a_hotfix_begins_with_the_failed_stores_even_if_they_were_held_or_else_w
     assert_eq!(first_wave(&rig), marked);
     let mut rig = Rig::new(planned(20)).await;
     rig.press("F").await.shows("no store has failed");
+}
+
+/// Writes the current release as a rollout file with one more line, and returns its path.
+fn export(rig: &Rig, folder: &Path, line: &str) -> String {
+    let (_, files) = rollout_file::export(&rig.app.status().unwrap().record).unwrap();
+    for file in files {
+        std::fs::write(folder.join(file.name), file.text).unwrap();
+    }
+    let path = folder.join("rollout.yaml");
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(
+        &path,
+        text.replace("spec:\n", &format!("spec:\n  {line}\n")),
+    )
+    .unwrap();
+    path.display().to_string()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_rollout_file_is_applied_from_the_form_and_a_new_policy_makes_no_release() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = Rig::new(planned(20)).await;
+    let path = export(&rig, folder.path(), "soak: 2h");
+    go_to(rig.press("sx").await, "apply")
+        .await
+        .press(&path)
+        .await
+        .lacks("inherited");
+    rig.press("\n")
+        .await
+        .shows("image: it cannot go with a rollout file");
+    rig.send(&Event::Key(KeyCode::Backspace.into()));
+    rig.press("\n").await.shows("soak off → 2h");
+    rig.lacks("waits until you promote it");
+    rig.press("y").await.save().await;
+    assert_eq!(rig.app.status().unwrap().record.release.number.0, 2);
+    assert_eq!(settings(&rig).policy.soak, "2h".parse().ok());
+
+    let text = std::fs::read_to_string(&path).unwrap();
+    std::fs::write(&path, text.replace("name: pos", "name: scale")).unwrap();
+    go_to(rig.press("s").await, "apply")
+        .await
+        .press(&format!("{path}\n"))
+        .await;
+    rig.shows("that file is for the rollout scale, and not for pos");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_file_that_was_rolled_back_is_applied_only_with_the_tick_for_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut rig = Rig::new(FLEET.clone()).await;
+    let path = export(&rig, folder.path(), "");
+    rig.press("Uy").await.save().await;
+    go_to(rig.press("s").await, "apply")
+        .await
+        .press(&format!("{path}\n"))
+        .await;
+    assert!(matches!(&rig.app.mode, Mode::Form(form) if form.error.is_some()));
+    go_to(&mut rig, "again")
+        .await
+        .press(" \n")
+        .await
+        .shows("Start release 3 of pos");
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_form_drops_a_column_and_reads_a_wave_from_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        path.display().to_string()
+    };
+    let inventory = file("stores.csv", "node,password\nstore-0001,hunter2\n");
+    let wave = file("first", "store-0002\n");
+    let mut rig = Rig::new(World::new(3, 1, NOON)).await;
+    rig.press(&format!("still\ttill:1\t\t{inventory}\n"))
+        .await
+        .shows("password");
+    go_to(rig.press("\x1b").await, "wave")
+        .await
+        .press(&format!("1=@{wave}"))
+        .await;
+    go_to(&mut rig, "drop-column")
+        .await
+        .press("password\ny")
+        .await
+        .save()
+        .await;
+    let status = rig.app.status().unwrap();
+    assert_eq!(
+        status
+            .record
+            .release
+            .spec
+            .inventory
+            .cell("store-0001", "password"),
+        None
+    );
+    assert_eq!(
+        status.names(|store| store.wave == Stage(1)),
+        names(&["store-0002"])
+    );
 }

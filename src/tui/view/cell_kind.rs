@@ -107,7 +107,14 @@ impl CellKind {
     }
 
     pub fn of_store(status: &Status, store: &Store) -> Self {
-        match store.state {
+        if store.state == State::Waiting && is_in_next_early_wave(status, store) {
+            return Self::Next;
+        }
+        Self::of_state(store.state)
+    }
+
+    pub fn of_state(state: State) -> Self {
+        match state {
             State::Gone => Self::Gone,
             State::Held => Self::Held,
             State::Failing => Self::Failing,
@@ -118,7 +125,6 @@ impl CellKind {
             State::Queued => Self::Queued,
             State::Updating => Self::Updating,
             State::Updated => Self::Updated,
-            State::Waiting if is_in_next_early_wave(status, store) => Self::Next,
             State::Waiting => Self::Waiting,
         }
     }

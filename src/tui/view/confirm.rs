@@ -118,7 +118,7 @@ fn new_image(app: &App, change: &PreparedChange) -> Option<StyledLine> {
         return None;
     };
     let old = &app.status()?.record.release;
-    let new = &proposal.next.as_ref()?.release;
+    let new = &proposal.new_release()?.release;
     let from = old.image_against(Some(new));
     let to = new.image_against(Some(old));
     (from != to).then(|| from_to(&app.theme, "image", &from, &to))
@@ -129,10 +129,7 @@ fn first_stage(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> {
     let PreparedChange::Rollout(proposal) = change else {
         return None;
     };
-    if !matches!(proposal.request.intent, Intent::Start(_)) {
-        return None;
-    }
-    let next = proposal.next.as_ref()?;
+    let next = proposal.new_release()?;
     let (colour, words) = if next.stage > Stage::NONE {
         (Colour::Warn, "is promoted as soon as you confirm")
     } else if next.release.spec.at.is_some() {
@@ -158,7 +155,7 @@ fn image_or_waves(theme: &Theme, change: &PreparedChange) -> Option<StyledLine> 
         Intent::Promote { .. } | Intent::IgnoreWindow { .. } => {
             ("image", image(next, next.release.number))
         }
-        Intent::Start(_) => ("waves", wave_sizes(next).join(", ")),
+        Intent::Start(_) => ("waves", wave_sizes(proposal.new_release()?).join(", ")),
         _ => return None,
     };
     Some(field(theme, label, Colour::Text, value))

@@ -54,10 +54,9 @@ fn row(theme: &Theme, form: &Form, row: &Row, has_focus: bool, width: usize) -> 
     } else {
         theme.line(Colour::Soft, format!("  {name}"))
     };
-    if let (Field::Replace, Some(release)) = (row.field, form.unfinished) {
-        let tick = if form.replaces { 'x' } else { ' ' };
-        let words = format!("[{tick}] supersede the unfinished release {release}");
-        line.push_span(theme.span(Colour::Text, words));
+    if let Some((is_ticked, words)) = tick_box(form, row.field) {
+        let tick = if is_ticked { 'x' } else { ' ' };
+        line.push_span(theme.span(Colour::Text, format!("[{tick}] {words}")));
         return line;
     }
     if has_focus {
@@ -69,6 +68,21 @@ fn row(theme: &Theme, form: &Form, row: &Row, has_focus: bool, width: usize) -> 
         line.extend(placeholder(theme, form, row.field, room));
     }
     line
+}
+
+/// Whether it is ticked, and what it allows.
+fn tick_box(form: &Form, field: Field) -> Option<(bool, String)> {
+    match field {
+        Field::Replace => {
+            let words = format!("supersede the unfinished release {}", form.unfinished?);
+            Some((form.replaces, words))
+        }
+        Field::Again => Some((
+            form.again,
+            "apply the file although it was rolled back".to_owned(),
+        )),
+        _ => None,
+    }
 }
 
 /// What an empty row stands for.
@@ -129,6 +143,11 @@ fn advice(app: &App, form: &Form, width: usize) -> Vec<StyledLine> {
     let theme = &app.theme;
     if let Some(error) = &form.error {
         return vec![theme.line(Colour::Bad, error)];
+    }
+    if form.is_given(Field::Apply) {
+        let words =
+            "A rollout file inherits nothing. If only its policy is new, it makes no release.";
+        return vec![theme.line(Colour::Soft, words)];
     }
     let settings = form.settings();
     let mut lines =

@@ -1,18 +1,15 @@
 //! Every store against every rollout: a row for each store, and a column for each rollout.
 
-use std::collections::BTreeSet;
-
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::cell_kind::CellKind;
 use super::frame;
-use super::store::{image, tag};
+use super::store::tag;
 use crate::config::keys::Action;
-use crate::fleet::text::{count, natural};
-use crate::rollout::engine::{State, Store};
-use crate::rollout::spec::StoreId;
-use crate::rollout::status::Status;
+use crate::fleet::text::count;
+use crate::rollout::engine::State;
+use crate::rollout::status::{Standing, StoreRow, StoreTable};
 use crate::tui::app::App;
 use crate::tui::app::modes::stores::{Stores, Watched};
 use crate::tui::areas::cut_top;
@@ -23,9 +20,8 @@ const GAP: usize = 3;
 
 pub fn draw(app: &App, place: &Stores, area: Rect, buffer: &mut Buffer) {
     let theme = &app.theme;
-    let readable = app.snapshot.readable_rollouts();
-    let rollouts: Vec<&Status> = readable.map(|rollout| &*rollout.status).collect();
-    let stores = in_order(app, &rollouts);
+    let rollouts = &place.table.rollouts;
+    let stores = in_order(app, &place.table);
     let title = match app.watched {
         Watched::All => format!(
             "{} in {}",
@@ -48,13 +44,17 @@ pub fn draw(app: &App, place: &Stores, area: Rect, buffer: &mut Buffer) {
         .update(|left| left.min(rollouts.len().saturating_sub(1)));
     let shown: Vec<_> = stores.iter().skip(place.top.get()).take(rows).collect();
     let mut lines = vec![StyledLine::default(); shown.len() + 1];
-    let names = shown.iter().map(|store| theme.line(Colour::Text, store));
+    let names = shown
+        .iter()
+        .map(|store| theme.line(Colour::Text, &store.name));
     add_column(&mut lines, theme.bold(Colour::Soft, "store").into(), names);
-    for status in &rollouts[place.left.get()..] {
-        let cells = shown.iter().map(|store| cell(app, status, store));
+    for rollout in &rollouts[place.left.get()..] {
+        let cells = shown
+            .iter()
+            .map(|store| cell(app, store.standing_in(rollout)));
         add_column(
             &mut lines,
-            theme.bold(Colour::Accent, &status.record.name).into(),
+            theme.bold(Colour::Accent, &rollout.name).into(),
             cells,
         );
     }
@@ -80,37 +80,27 @@ fn gaps(app: &App) -> Vec<StyledLine> {
             )]
         }
     };
-    for (name, rollout) in &app.snapshot.rollouts {
-        if let Err(unreadable) = rollout {
-            lines.push(theme.line(Colour::Bad, format!("{name} is left out: {unreadable}")));
-        }
+    for unreadable in app.snapshot.unreadable_rollouts() {
+        lines.push(theme.line(Colour::Bad, format!("Left out: {unreadable}")));
     }
     lines
 }
 
 /// The store under the cursor comes first, and then those in trouble. The filter leaves out what it does not match.
-fn in_order<'a>(app: &App, rollouts: &[&'a Status]) -> Vec<&'a StoreId> {
-    let all = || rollouts.iter().flat_map(|status| status.stores.iter());
-    let those = |wanted: fn(&Store) -> bool| -> BTreeSet<&StoreId> {
-        all()
-            .filter(|store| wanted(store))
-            .map(|store| &store.name)
-            .collect()
-    };
-    let worst = those(|store| store.state == State::Failing || store.is_down());
-    let troubled = those(|store| store.state.is_trouble());
+fn in_order<'a>(app: &App, table: &'a StoreTable) -> Vec<&'a StoreRow> {
     let here = app.board.current().map(|item| &item.name);
-    let mut stores = Vec::from_iter(those(|_| true));
-    stores.retain(|store| app.matches_name(store));
-    stores.sort_by(|a, b| natural(a, b));
-    stores.sort_by_cached_key(|store| {
+    let mut rows = Vec::from_iter(&table.stores);
+    rows.retain(|row| app.matches_name(&row.name));
+    // As `false` sorts first, each of these puts its stores ahead of the rest.
+    rows.sort_by_key(|row| {
+        let states = || row.rollouts.iter().map(|standing| standing.state);
         (
-            Some(*store) != here,
-            !worst.contains(store),
-            !troubled.contains(store),
+            Some(&row.name) != here,
+            !states().any(|state| state == State::Failing),
+            !states().any(State::is_trouble),
         )
     });
-    stores
+    rows
 }
 
 fn add_column(
@@ -127,19 +117,19 @@ fn add_column(
 }
 
 /// Its state, the version that it runs, and whether it serves.
-fn cell(app: &App, status: &Status, name: &str) -> StyledLine {
+fn cell(app: &App, standing: Option<&Standing>) -> StyledLine {
     let theme = &app.theme;
-    let Some(store) = status.store(name) else {
+    let Some(standing) = standing else {
         return theme.line(Colour::Faint, "-");
     };
-    let look = CellKind::of_store(status, store).look();
-    let mut line = theme.line(look.health, format!("{} {}", look.glyph, store.state));
-    if let Some(number) = store.running {
-        let version = image(&status.record, number);
-        line.push_span(theme.span(Colour::Text, format!(" {}", tag(&version))));
+    let look = CellKind::of_state(standing.state).look();
+    let mut line = theme.line(look.health, format!("{} {}", look.glyph, look.name));
+    if let Some(version) = &standing.version {
+        line.push_span(theme.span(Colour::Text, format!(" {}", tag(version))));
     }
-    if !store.serving {
-        let colour = if store.is_down() {
+    if !standing.serving {
+        // Before a first install reaches it, a store is not expected to serve.
+        let colour = if standing.target.is_some() {
             Colour::Bad
         } else {
             Colour::Soft

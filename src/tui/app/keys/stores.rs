@@ -13,7 +13,9 @@ impl App {
             self.watched = Watched::Some;
             self.start_job(Job::Widen);
         }
-        self.mode = Mode::Stores(Stores::default());
+        let mut stores = Stores::default();
+        stores.fill(&self.snapshot);
+        self.mode = Mode::Stores(stores);
     }
 
     pub(super) fn press_in_stores(&mut self, stores: Stores, press: Press) {

@@ -1,12 +1,24 @@
-//! The place in the view of every store against every rollout.
+//! The view of every store against every rollout.
 
+use crate::ops::Snapshot;
+use crate::rollout::status::StoreTable;
 use crate::tui::app::scroll::Scroll;
 
 #[derive(Default)]
 pub struct Stores {
+    pub table: StoreTable,
     pub top: Scroll,
     /// How many rollouts are out of sight on the left.
     pub left: Scroll,
+}
+
+impl Stores {
+    pub fn fill(&mut self, snapshot: &Snapshot) {
+        self.table = StoreTable::default();
+        for rollout in snapshot.readable_rollouts() {
+            self.table.add(&rollout.status, &snapshot.fleet);
+        }
+    }
 }
 
 /// Which of the namespace's rollouts the console watches.

@@ -1,6 +1,8 @@
-//! The form's fields. Each is a flag of `start`, and takes the same words.
+//! The form's fields. Each is a flag of `start` or of `apply`, and takes the same words.
 
 use crate::rollout::spec::{Flag, PolicyPatch, SettingsPatch, Shape};
+
+const TICK_HELP: &str = "Space ticks it, or takes the tick away";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {
@@ -10,6 +12,10 @@ pub enum Field {
     Inventory,
     /// The tick box that supersedes an unfinished release.
     Replace,
+    /// A rollout file, which stands in for every field but the tick boxes.
+    Apply,
+    /// The tick box that lets a rollout file bring back what was rolled back.
+    Again,
     Wave,
     Env,
     At,
@@ -51,7 +57,13 @@ impl Field {
         [
             vec![Self::Name, Self::Image, Self::File, Self::Inventory],
             stages,
-            vec![Self::Replace, Self::Wave, Self::Env],
+            vec![
+                Self::Replace,
+                Self::Wave,
+                Self::Apply,
+                Self::Again,
+                Self::Env,
+            ],
             others,
             vec![Self::At, Self::Workload, Self::FromRelease, Self::Adopt],
         ]
@@ -82,11 +94,17 @@ impl Field {
                 "CSV",
                 "Store details; or none, to keep the last",
             ),
-            Self::Replace => ("replace", "", "Space ticks it, or takes the tick away"),
+            Self::Replace => ("replace", "", TICK_HELP),
+            Self::Apply => (
+                "apply",
+                "ROLLOUT FILE",
+                "A rollout file to apply, in place of the other fields",
+            ),
+            Self::Again => ("again", "", TICK_HELP),
             Self::Wave => (
                 "wave",
                 "K=STORES",
-                "A wave's stores: 1=NODE,NODE or 1=zone:ZONE or 1=label:SELECTOR or 1=data:COLUMN=VALUE; off draws them afresh",
+                "A wave's stores: 1=NODE,NODE, 1=@FILE, 1=zone:ZONE, 1=label:SELECTOR or 1=data:COLUMN=VALUE; off draws them afresh",
             ),
             Self::Env => ("env", "KEY=VALUE", "A variable to set in every container"),
             Self::At => (

@@ -1,15 +1,16 @@
-//! From the form to what `rollwave start` would ask for with the same words.
+//! From the form to what `rollwave start` or `apply` would ask for with the same words.
 
 use std::path::PathBuf;
 
 use super::field::{About, Field};
 use super::state::Form;
-use crate::ops::files::Files;
+use crate::ops::files::read_variable;
+use crate::ops::rollout_file::Permits;
 use crate::ops::workload::Reference;
-use crate::rollout::intent::{Origin, Start};
-use crate::rollout::spec::{Flag, OFF, PolicyPatch, Settings, SettingsPatch, Shape, names};
+use crate::rollout::intent::Origin;
+use crate::rollout::spec::{OFF, Settings, SettingsPatch, Shape, names};
 use crate::tui::app::input::expand_home;
-use crate::tui::change::Request;
+use crate::tui::change::{NewRelease, Request};
 
 /// Why the form cannot be sent.
 pub struct Mistake {
@@ -21,34 +22,44 @@ pub struct Mistake {
 #[derive(Default)]
 struct Draft {
     name: String,
-    start: Start,
-    files: Files,
+    release: NewRelease,
 }
 
 impl Form {
-    /// The rollout's name, and the request.
+    /// The rollout's name, and the request. The name is empty where only a rollout file gives it.
     pub fn request(&self) -> Result<(String, Request), Mistake> {
         let mut draft = Draft {
             name: self.rollout.clone().unwrap_or_default(),
             ..Draft::default()
         };
-        draft.start.defaults = self.defaults.clone();
-        draft.start.replace = self.replaces;
+        draft.release.start.defaults = self.defaults.clone();
+        draft.release.start.replace = self.replaces;
+        let applies_a_file = self.is_given(Field::Apply);
+        let mut rollout_file = None;
         for (at, row) in self.rows.iter().enumerate() {
-            if row.value().is_empty() && row.field != Field::Name {
-                continue;
-            }
-            draft
-                .take(row.field, row.value())
-                .map_err(|cause| Mistake {
-                    row: at,
-                    cause: format!("{}: {cause}", row.field.about().name),
-                })?;
+            let words = row.value();
+            let taken = match row.field {
+                Field::Name if !applies_a_file => draft.take(row.field, words),
+                _ if words.is_empty() => continue,
+                Field::Apply => path(words).map(|file| rollout_file = Some(file)),
+                Field::Name => draft.take(row.field, words),
+                _ if applies_a_file => Err("it cannot go with a rollout file".to_owned()),
+                field => draft.take(field, words),
+            };
+            taken.map_err(|cause| Mistake {
+                row: at,
+                cause: format!("{}: {cause}", row.field.about().name),
+            })?;
         }
-        Ok((
-            draft.name,
-            Request::Start(Box::new(draft.start), draft.files),
-        ))
+        let permits = Permits {
+            replace: self.replaces,
+            again: self.again,
+        };
+        let request = match rollout_file {
+            Some(file) => Request::Apply(file, permits),
+            None => Request::Start(Box::new(draft.release)),
+        };
+        Ok((draft.name, request))
     }
 
     /// The settings that the release would have, as far as what has been typed can be read.
@@ -64,22 +75,29 @@ impl Form {
 }
 
 impl Draft {
-    /// The file and the manifest's other fields come in the order of the form, the file first.
+    /// It relies on the form's order, in which the file comes before the fields that need it or exclude it.
     fn take(&mut self, field: Field, words: &str) -> Result<(), String> {
-        let Self { name, start, files } = self;
+        let name = &mut self.name;
+        let NewRelease {
+            start,
+            files,
+            waves,
+        } = &mut self.release;
         let has_manifest = files.manifest.is_some();
         match field {
             Field::Name => *name = names::check_rollout(words)?,
             Field::Image => start.images = words.split_whitespace().map(str::to_owned).collect(),
             Field::File => files.manifest = Some(path(words)?),
             Field::Inventory => files.inventory = Some(path(words)?),
-            Field::Replace => {}
+            Field::Replace | Field::Apply | Field::Again => {}
             Field::Wave if words == OFF => start.fresh_waves = true,
-            Field::Wave => start.waves.push(words.parse()?),
-            Field::Env => match words.split_once('=') {
-                Some((key, value)) if !key.is_empty() => start.env.push((key.into(), value.into())),
-                _ => return Err("expected KEY=VALUE".to_owned()),
-            },
+            Field::Wave => {
+                if let Some((_, file)) = words.split_once("=@") {
+                    path(file)?;
+                }
+                waves.push(words.to_owned());
+            }
+            Field::Env => start.env.push(read_variable(words)?),
             Field::At => start.at = Some(words.to_owned()),
             Field::Workload if !has_manifest => return Err("it needs a file".to_owned()),
             Field::Workload => files.workload = Some(words.to_owned()),
@@ -99,25 +117,18 @@ impl Draft {
 }
 
 fn read_setting(about: About, words: &str, patch: &mut SettingsPatch) -> Result<(), String> {
-    read_flag(SettingsPatch::FLAGS, about.name, words, patch)?;
-    read_flag(PolicyPatch::FLAGS, about.name, words, &mut patch.policy)
-}
-
-/// Does nothing if the table has no flag of this name.
-fn read_flag<P>(table: &[Flag<P>], name: &str, words: &str, patch: &mut P) -> Result<(), String> {
-    let Some(flag) = table.iter().find(|flag| flag.name == name) else {
-        return Ok(());
-    };
-    if flag.shape != Shape::Commas {
-        return (flag.read)(patch, words);
+    if about.shape != Shape::Commas {
+        return patch.read(about.name, words);
     }
     let mut values = words.split(',');
-    values.try_for_each(|value| (flag.read)(patch, value.trim()))
+    values.try_for_each(|value| patch.read(about.name, value.trim()))
 }
 
-fn path(words: &str) -> Result<PathBuf, &'static str> {
+fn path(words: &str) -> Result<PathBuf, String> {
     match words {
-        "-" | "/dev/stdin" | "/dev/tty" => Err("standard input is the keyboard here: name a file"),
+        "-" | "/dev/stdin" | "/dev/tty" => {
+            Err("standard input is the keyboard here: name a file".to_owned())
+        }
         _ => Ok(expand_home(words)),
     }
 }

@@ -5,7 +5,7 @@ use tui_input::Input;
 
 use super::field::Field;
 use crate::fleet::ReleaseNumber;
-use crate::rollout::record::Record;
+use crate::rollout::record::{Record, Release};
 use crate::rollout::spec::{Period, Settings, Stage, StoreId};
 use crate::tui::app::input::Press;
 use crate::tui::tour::Tour;
@@ -25,6 +25,7 @@ pub struct Form {
     /// The release that has to be superseded first, if there is one.
     pub unfinished: Option<ReleaseNumber>,
     pub replaces: bool,
+    pub again: bool,
     /// The stores that a hotfix begins with. It is empty for any other release.
     pub hotfix_for: Vec<StoreId>,
     /// What the release has where the form is left empty.
@@ -54,6 +55,9 @@ impl Form {
         let applies = |field: &Field| match field {
             Field::Name => rollout.is_none(),
             Field::Replace => unfinished.is_some(),
+            Field::Again => {
+                record.is_some_and(|record| record.releases().any(Release::is_rolled_back))
+            }
             Field::FromRelease => record.is_some(),
             Field::Adopt => record.is_none(),
             _ => true,
@@ -65,6 +69,7 @@ impl Form {
             error: None,
             unfinished: unfinished.map(|release| release.number),
             replaces: false,
+            again: false,
             hotfix_for: Vec::new(),
             inherited: record.map_or(&defaults, Record::settings).clone(),
             inherited_images: record.map(images_to_keep).unwrap_or_default(),
@@ -122,6 +127,9 @@ impl Form {
 
     /// What a field is if it is left empty, with an item for each row that it would take.
     pub fn inherits(&self, field: Field) -> Vec<String> {
+        if self.is_given(Field::Apply) {
+            return Vec::new();
+        }
         let (words, gap) = match field {
             Field::Image => (self.inherited_images.clone(), " "),
             Field::Setting(about) => {
@@ -155,7 +163,8 @@ impl Form {
                 self.fill(|other| other == field, &self.inherits(field));
             }
             Some(KeyCode::Char(' ')) if field == Field::Replace => self.replaces = !self.replaces,
-            _ if field == Field::Replace => {}
+            Some(KeyCode::Char(' ')) if field == Field::Again => self.again = !self.again,
+            _ if matches!(field, Field::Replace | Field::Again) => {}
             _ => {
                 press.edit(&mut self.rows[self.focus].input);
                 self.offer_another(field);
