@@ -36,3 +36,35 @@ fn the_two_take_turns_until_a_new_setting_locks_the_released_one_out() {
     app.wait_for_states("updated updated");
     assert_eq!(app.story(1), "+1 +4 -1");
 }
+
+#[test]
+#[ignore = "needs a control plane"]
+fn a_plain_hold_leaves_the_released_binary_in_and_each_new_verb_locks_it_out_while_it_is_in_use() {
+    let cluster = Cluster::start(3);
+    let app = App::new(&cluster, "pos");
+    app.released("start --image pos:1 --stages 1,all --wave 1=store-0001")
+        .ok();
+    app.released("promote --to all").ok();
+    app.released("hold --nodes store-0002 --reason old").ok();
+    app.ok("hold --nodes store-0003 --reason new");
+    app.released("pause").ok();
+    app.released("resume").ok();
+    app.ok("status")
+        .says("held by admin: old")
+        .says("held by admin: new");
+    app.ok("history --node store-0003")
+        .says("Hold 1 store")
+        .says("0.1.0 wrote some of this history");
+    app.ok("export files");
+    app.bare("diff files/rollout.yaml").ok();
+
+    app.ok("hold --nodes store-0003 --until 1h");
+    app.released("pause").exits(ERROR).says("needs timed-holds");
+    app.ok("unhold");
+    app.released("hold --nodes store-0003").ok();
+    app.ok("restart --nodes store-0001");
+    app.released("pause")
+        .exits(ERROR)
+        .says("needs set-and-restart");
+    app.released("history").ok().says("Restart 1 store");
+}

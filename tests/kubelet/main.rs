@@ -4,6 +4,7 @@
 
 mod accidents;
 mod bad_releases;
+mod between_releases;
 mod case;
 mod clocks;
 mod console;

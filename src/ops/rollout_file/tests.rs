@@ -79,6 +79,12 @@ fn every_setting_of_start_has_a_key() {
 }
 
 #[test]
+fn the_example_in_assets_is_read() {
+    let file = RolloutFile::read(Path::new("assets/examples/rollout.yaml")).unwrap();
+    assert_eq!(file.files.inventory.unwrap().rows.len(), 1000);
+}
+
+#[test]
 fn each_choice_in_the_schema_is_read() {
     for (flag, words) in CHOICES {
         let key = Key::all().into_iter().find(|key| key.flag == flag).unwrap();

@@ -178,8 +178,7 @@ impl<'a> Observed<'a> {
         let Some(current) = self.current_set.filter(|_| withdraws_a_surge) else {
             return Vec::new();
         };
-        // Here the controller does it, and it knows better than a view that may lag which pod works.
-        if self.is_online() && self.live_pods_of(current).any(|pod| pod.ready) {
+        if self.is_online() && !self.is_seen_to_be_down(current) {
             return Vec::new();
         }
         let is_covered_offline = self.has_a_working_pod(current) && !self.is_online();
@@ -187,6 +186,14 @@ impl<'a> Observed<'a> {
             set.replicas > 0 && (is_covered_offline || !self.has_a_working_pod(set))
         };
         self.old_sets().filter(is_withdrawn).collect()
+    }
+
+    /// Where it has a ready pod, the controller withdraws the other. Where it has none at all, the watch of pods may
+    /// lag behind that of ReplicaSets, and so not show either that the withdrawn pod has come up and serves alone.
+    fn is_seen_to_be_down(&self, set: &ReplicaSet) -> bool {
+        let mut pods = self.live_pods_of(set).peekable();
+        let has_tried = pods.peek().is_some() || set.refused.is_some();
+        has_tried && pods.all(|pod| !pod.ready)
     }
 
     /// The release that a pod belongs to, if this record gave it.

@@ -412,3 +412,10 @@ fn a_rollback_leaves_the_withdrawn_pod_to_the_controller_while_the_old_one_seems
     shop.world.fleet.pods.apply(Change::Put(old));
     assert!(!shop.writes().iter().any(scales));
 }
+
+#[test]
+fn a_rollback_stops_no_pod_while_the_view_lacks_the_pod_that_is_to_take_its_place() {
+    let (mut shop, old_pod) = withdrawing_a_surge();
+    shop.world.fleet.apply(Event::Pod(Change::Gone(old_pod)));
+    assert_eq!(shop.writes(), []);
+}

@@ -1,5 +1,8 @@
 //! What an operator asks for, in the tests' own words.
 
+/// The detail that `Set` changes, and the pod's label that shows it.
+pub const TILL: &str = "till";
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ask {
     /// The flags are those of `rollwave start`.
@@ -20,6 +23,11 @@ pub enum Ask {
     Retry,
     Hold(Vec<String>),
     Unhold,
+    Restart(Option<Vec<String>>),
+    Set {
+        stores: Vec<String>,
+        till: String,
+    },
     Pause,
     Resume {
         force: bool,

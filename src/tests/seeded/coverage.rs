@@ -31,6 +31,9 @@ pub enum Seen {
     Halt,
     Repair,
     Rollback,
+    Amended,
+    AmendmentFailed,
+    SurgeWithdrawnWithOldDetails,
     Crash,
     PodRejected,
     ImageNotFound,
@@ -110,6 +113,15 @@ impl Coverage {
                 self.note(Seen::Rollback);
             }
         }
+        if admission.amends {
+            self.note_if(admission.progress == Progress::Done, Seen::Amended);
+            self.note_if(store.failure.is_some(), Seen::AmendmentFailed);
+        }
+        let has_old_details = !admission.variant.old_details.is_empty();
+        self.note_if(
+            admission.is_rollback && has_old_details,
+            Seen::SurgeWithdrawnWithOldDetails,
+        );
         let is_refused = matches!(admission.progress, Progress::Refused(_));
         self.note_if(is_refused, Seen::WriteRefused);
         let watch = &admission.watch;

@@ -273,6 +273,22 @@ impl Trial {
         self.ask(ask, pause);
     }
 
+    /// A restart or new details, for a few stores or for all.
+    pub fn any_amendment(&mut self) {
+        let count = self.random.usize(1..4);
+        let stores: Vec<String> = (0..count).map(|_| self.any_store()).collect();
+        let ask = match self.random.u8(..6) {
+            0 => Ask::Restart(None),
+            1 | 2 => Ask::Restart(Some(stores)),
+            _ => Ask::Set {
+                stores,
+                till: self.random.u8(..3).to_string(),
+            },
+        };
+        let pause = Duration::from_millis(self.random.u64(..3000));
+        self.ask(ask, pause);
+    }
+
     fn any_ask(&mut self) -> Ask {
         let head = self.head();
         let count = self.random.usize(1..4);

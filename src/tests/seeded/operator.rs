@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::ask::Ask;
+use super::ask::{Ask, TILL};
 use super::oracle::time_zone_name;
 use crate::demo::ROLLOUT;
 use crate::ops::commit::commit;
@@ -14,7 +14,7 @@ use crate::ops::workload::Reference;
 use crate::ops::{self, Error, Proposal, Session, Subject};
 use crate::port::Ports;
 use crate::rollout::intent::{Intent, Start, Target};
-use crate::rollout::spec::{PolicyPatch, SettingsPatch, Stage};
+use crate::rollout::spec::Stage;
 use crate::sim::World;
 use crate::tests::daemon_set::pod_template;
 
@@ -55,6 +55,11 @@ fn intent(ask: Ask) -> Intent {
         Ask::Retry => Intent::Retry(None),
         Ask::Hold(stores) => Intent::Hold(names(stores)),
         Ask::Unhold => Intent::Unhold(None),
+        Ask::Restart(stores) => Intent::Restart(stores.map(names)),
+        Ask::Set { stores, till } => Intent::Set {
+            stores: names(stores),
+            details: vec![format!("{TILL}={till}").parse().unwrap()],
+        },
         Ask::Pause => Intent::Pause,
         Ask::Resume { force } => Intent::Resume { force },
         Ask::Move { stores, wave } => Intent::Move {
@@ -73,25 +78,24 @@ fn start(flags: &str) -> Start {
     for pair in words.chunks(2) {
         let value = pair[1];
         let name = pair[0].trim_start_matches("--");
-        if let Some(flag) = SettingsPatch::FLAGS.iter().find(|flag| flag.name == name) {
-            (flag.read)(&mut start.settings, value).unwrap();
-        } else if let Some(flag) = PolicyPatch::FLAGS.iter().find(|flag| flag.name == name) {
-            (flag.read)(&mut start.settings.policy, value).unwrap();
-        } else {
-            assert_eq!(name, "adopt");
+        if name == "adopt" {
             let Reference { kind, name } = value.parse().unwrap();
             start.adopt = Some((kind, name));
+        } else {
+            start.settings.read(name, value).unwrap();
         }
     }
     start
 }
 
 fn files(tag: &str, stores: usize) -> Loaded {
+    let mut template = pod_template(tag);
+    template["metadata"]["labels"][TILL] = format!("${{store.data.{TILL}:-0}}").into();
     let manifest = json!({
         "apiVersion": "apps/v1",
         "kind": "Deployment",
         "metadata": {"name": ROLLOUT},
-        "spec": {"selector": {"matchLabels": {"app": ROLLOUT}}, "template": pod_template(tag)},
+        "spec": {"selector": {"matchLabels": {"app": ROLLOUT}}, "template": template},
     });
     let mut inventory = "node,tz\n".to_owned();
     for number in 1..=stores + SPARE_ROWS {

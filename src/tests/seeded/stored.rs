@@ -1,5 +1,7 @@
 //! The record as it is stored, read with none of the engine's types.
 
+use std::collections::BTreeMap;
+
 use flate2::read::GzDecoder;
 use jiff::{SignedDuration, Span, SpanRelativeTo, Timestamp};
 use serde::Deserialize;
@@ -107,9 +109,20 @@ pub struct Admission {
     pub method: Method,
     #[serde(default, rename = "recall")]
     pub is_rollback: bool,
+    /// Whether it is for a restart or for new details.
+    #[serde(default)]
+    pub amends: bool,
+    #[serde(default)]
+    pub variant: Variant,
     pub progress: Progress,
     #[serde(default)]
     pub watch: Watch,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Variant {
+    pub old_details: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -151,6 +164,17 @@ pub struct Failure {
     pub cause: Cause,
     #[serde(default)]
     pub waived: bool,
+    #[serde(default)]
+    pub of: FailureOf,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FailureOf {
+    #[default]
+    Release,
+    Amendment,
+    RevertedDetails,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -227,6 +251,12 @@ impl Store {
                 ", admission {} from {:?} {way} to {:?}, {:?}, {:?}",
                 it.serial, it.previous, it.release, it.method, it.progress
             );
+            if it.amends {
+                line += ", amends";
+            }
+            if !it.variant.old_details.is_empty() {
+                line += &format!(", with the old {:?}", it.variant.old_details);
+            }
         }
         if let Some(failure) = &self.failure {
             line += &format!(", {failure:?}");
@@ -237,6 +267,18 @@ impl Store {
     pub fn is_at(&self, progress: &Progress) -> bool {
         let admission = self.admission.as_ref();
         admission.is_some_and(|it| it.progress == *progress)
+    }
+
+    pub fn has_failure_of(&self, of: FailureOf) -> bool {
+        self.failure
+            .as_ref()
+            .is_some_and(|failure| failure.of == of)
+    }
+
+    /// Whether it has failed, and has since been given new details.
+    pub fn is_mended(&self) -> bool {
+        let has_old_details = |it: &Admission| !it.variant.old_details.is_empty();
+        self.failure.is_some() && self.admission.as_ref().is_some_and(has_old_details)
     }
 
     /// The last release that came up on it.

@@ -20,6 +20,8 @@ const CHECK: &str = "--prometheus http://prometheus.invalid --check pos_errors>0
 enum Storm {
     /// A few minutes in which operators and accidents follow each other within seconds.
     Minutes,
+    /// The same, in which they also restart stores and set their details.
+    Amendments,
     /// A scheduled release, across Europe's change to summer time.
     FourDays,
 }
@@ -80,7 +82,7 @@ async fn end_storm(trial: &mut Trial) -> Verdict {
         .await
 }
 
-async fn stormy_minutes(trial: &mut Trial) -> Verdict {
+async fn stormy_minutes(trial: &mut Trial, amends: bool) -> Verdict {
     let settings = any_settings(trial) + " --deadline 60s --offline-grace 30s --min-uptime 3s";
     let adoption = prepare(trial, &settings).await?;
     let gates = some_of(trial, &["--approve 3", CHECK]);
@@ -94,6 +96,7 @@ async fn stormy_minutes(trial: &mut Trial) -> Verdict {
             7..13 => trial.any_accident(),
             13 => trial.upset_a_driver(),
             14 => trial.wake_drivers(),
+            15..20 if amends => trial.any_amendment(),
             _ => {}
         }
         let step = Duration::from_millis(trial.random.u64(..2000));
@@ -158,7 +161,8 @@ async fn run(storm: Storm, seed: u64) -> Report {
     };
     let mut trial = Trial::new(seed, stores);
     let verdict = match storm {
-        Storm::Minutes => stormy_minutes(&mut trial).await,
+        Storm::Minutes => stormy_minutes(&mut trial, false).await,
+        Storm::Amendments => stormy_minutes(&mut trial, true).await,
         Storm::FourDays => four_stormy_days(&mut trial).await,
     };
     let mut state = trial.scene.state();
@@ -251,6 +255,16 @@ fn no_kill_outage_or_race_breaks_a_promise() {
         &meddling,
     ];
     run_seeds(Storm::Minutes, 0..30, &wanted.concat());
+}
+
+#[test]
+fn restarts_and_new_details_break_no_promise_and_each_store_ends_with_its_last_details() {
+    let wanted = [
+        Seen::Amended,
+        Seen::AmendmentFailed,
+        Seen::SurgeWithdrawnWithOldDetails,
+    ];
+    run_seeds(Storm::Amendments, 0..20, &wanted);
 }
 
 #[test]

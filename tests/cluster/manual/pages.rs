@@ -90,6 +90,20 @@ fn the_page_on_rollouts_goes_as_shown() {
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn the_page_on_the_rollout_file_goes_as_shown() {
+    let cluster = Cluster::start(STORES);
+    reader_with_pos("docs/rollout-file.md", &cluster, "1,4,all").follow_to_the_end();
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn the_page_on_the_days_between_releases_goes_as_shown() {
+    let cluster = Cluster::start(STORES);
+    reader_with_pos("docs/between-releases.md", &cluster, "1,4,all").follow_to_the_end();
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
 fn the_page_on_health_goes_as_shown() {
     let cluster = Cluster::start(3);
     let reader = reader_with_pos("docs/health.md", &cluster, "all");

@@ -15,6 +15,7 @@ pub const ERROR: i32 = 1;
 pub const USAGE: i32 = 2;
 pub const STOPPED: i32 = 3;
 pub const NOT_YET: i32 = 4;
+pub const DIFFERS: i32 = 5;
 
 /// Only a command that hangs takes this long.
 const PATIENCE: Duration = Duration::from_mins(2);

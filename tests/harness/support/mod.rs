@@ -9,7 +9,7 @@ mod status;
 
 pub use self::app::{App, NAMESPACE};
 pub use self::binary::{
-    Call, ERROR, Job, NOT_YET, Outcome, STOPPED, USAGE, project_file, rollwave,
+    Call, DIFFERS, ERROR, Job, NOT_YET, Outcome, STOPPED, USAGE, project_file, rollwave,
 };
 pub use self::manifests::{deployment, squatter};
 pub use self::placed::Placed;

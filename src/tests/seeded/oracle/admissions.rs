@@ -39,7 +39,7 @@ impl Admitted<'_> {
     pub fn advances(&self) -> bool {
         let is_retry = self
             .before
-            .is_some_and(|it| it.retried || it.is_at(&Progress::Retry));
+            .is_some_and(|it| it.retried || it.is_at(&Progress::Retry) || it.is_mended());
         !self.admission.is_rollback && !is_retry
     }
 

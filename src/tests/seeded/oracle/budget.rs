@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::promise::{Verdict, promise};
 use crate::tests::seeded::ask::Ask;
-use crate::tests::seeded::stored::{Cause, Head, Outcome};
+use crate::tests::seeded::stored::{Cause, FailureOf, Head, Outcome};
 
 /// It is for one release, and takes the record's word neither for who was admitted nor for who was waived.
 #[derive(Default)]
@@ -32,7 +32,9 @@ impl Budget {
         let mut trials = Vec::new();
         for store in &head.stores {
             let cause = store.failure.as_ref().map(|failure| failure.cause);
-            if self.admitted.contains(&store.name) || cause == Some(Cause::Pull) {
+            let is_amended = store.admission.as_ref().is_some_and(|it| it.amends)
+                || store.has_failure_of(FailureOf::RevertedDetails);
+            if self.admitted.contains(&store.name) || cause == Some(Cause::Pull) || is_amended {
                 trials.push(cause.is_some() && !self.waived.contains(&store.name));
             }
         }

@@ -14,10 +14,10 @@ use crate::fleet::Pod;
 use crate::fleet::pod::ContainerState;
 use crate::sim::World;
 use crate::tests::daemon_set::{ADOPTED_TAG, DaemonSet};
-use crate::tests::seeded::ask::Ask;
+use crate::tests::seeded::ask::{Ask, TILL};
 use crate::tests::seeded::coverage::{Coverage, Seen};
 use crate::tests::seeded::stored::{
-    Cause, Course, Head, Method, Outcome, Progress, Settings, Store,
+    Cause, Course, FailureOf, Head, Method, Outcome, Progress, Settings, Store,
 };
 
 const ADOPTED: u32 = 0;
@@ -72,6 +72,7 @@ impl Oracle {
             self.budget = Budget::default();
             self.stages = Stages::default();
         }
+        self.note_details(&new, ask);
         self.coverage.note_head(&new);
         self.stages
             .check(&new, author.process, ask, &mut self.coverage)?;
@@ -89,6 +90,20 @@ impl Oracle {
             self.check_blame(&new, store)?;
         }
         self.check_admissions(&old, &new)
+    }
+
+    /// Details that were taken back may be any that the store had before.
+    fn note_details(&mut self, head: &Head, ask: Option<&Ask>) {
+        for store in &head.stores {
+            if store.has_failure_of(FailureOf::RevertedDetails) {
+                self.ledger(&store.name).till = None;
+            }
+        }
+        if let Some(Ask::Set { stores, till }) = ask {
+            for store in stores {
+                self.ledger(store).till = Some(till.clone());
+            }
+        }
     }
 
     fn check_admissions(&mut self, old: &Head, new: &Head) -> Verdict {
@@ -186,7 +201,14 @@ impl Oracle {
         let Some(failure) = store.failure.as_ref().filter(|it| it.cause == Cause::Crash) else {
             return Ok(());
         };
-        let is_flawed = self.tags[&head.release.number].contains('-');
+        let amended = store
+            .admission
+            .as_ref()
+            .filter(|_| failure.of != FailureOf::Release);
+        let release = amended
+            .and_then(|it| it.release)
+            .unwrap_or(head.release.number);
+        let is_flawed = self.tags.get(&release).is_some_and(|tag| tag.contains('-'));
         let has_added_up = ["down for", "went offline"]
             .iter()
             .any(|words| failure.reason.starts_with(words));
@@ -351,6 +373,11 @@ impl Oracle {
                 pod.meta.name
             );
             let store = pod.node.as_deref().unwrap();
+            let till = self.ledgers.get(store).and_then(|it| it.till.as_deref());
+            promise!(
+                till.is_none() || till == pod.meta.labels.get(TILL),
+                "in the end {store} lacks the detail that it was last given"
+            );
             releases
                 .entry(store)
                 .or_default()

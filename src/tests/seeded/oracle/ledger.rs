@@ -31,6 +31,8 @@ pub struct Ledger {
     /// A good image was made to crash there.
     pub crashes: bool,
     pub is_edited: bool,
+    /// The detail that an operator last set.
+    pub till: Option<String>,
     /// When each trouble ended. One that lasts ends at the end of time.
     troubles: BTreeMap<Trouble, Timestamp>,
 }

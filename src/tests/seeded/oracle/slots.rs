@@ -4,7 +4,7 @@ use super::admissions::Admitted;
 use super::ledger::{Ledger, Ledgers, Trouble};
 use super::promise::{Verdict, promise};
 use crate::tests::seeded::coverage::{Coverage, Seen};
-use crate::tests::seeded::stored::{Course, Head, Outcome, Progress, Store};
+use crate::tests::seeded::stored::{Course, FailureOf, Head, Outcome, Progress, Store};
 
 /// Counts the slots whenever a store takes one.
 pub fn check(
@@ -41,7 +41,8 @@ pub fn check(
 
 /// A repair does not wait. Nor does the withdrawal of an update that is unfinished or cut off.
 fn needs_no_slot(head: &Head, admitted: &Admitted, ledger: &Ledger) -> bool {
-    let is_repair = admitted.store.course == Course::Reverted;
+    let is_repair = admitted.store.course == Course::Reverted
+        || admitted.store.has_failure_of(FailureOf::RevertedDetails);
     let was_updating = admitted.before.is_some_and(|it| it.is_at(&Progress::Open));
     let is_offline = ledger.seemed(Trouble::Offline, head.written);
     admitted.admission.is_rollback && (is_repair || was_updating || is_offline)
