@@ -1,5 +1,7 @@
 //! Finding out why a store fails, and moving between clusters, without a second terminal.
 
+use std::net::TcpListener;
+
 use harness::support::{App, NAMESPACE, Placed, deployment};
 use harness::{Cluster, Program, Signal, Terminal, User, keys, store};
 use serde_json::{Value, json};
@@ -227,4 +229,24 @@ fn a_console_on_one_rollout_loads_the_others_to_show_every_store_against_each() 
     console.send("A");
     console.wait_for_text("2 stores in 2 rollouts");
     console.wait_for_text("store-0002   ● updated 1   · waiting not serving");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_store_whose_log_is_out_of_reach_says_so_and_the_other_marked_logs_go_on() {
+    let cluster = Cluster::start(2);
+    let app = App::installed(&cluster, "pos", "--stages all");
+    // The first store's kubelet hangs up on every caller.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    let endpoint = json!({"status": {"daemonEndpoints": {"kubeletEndpoint": {"Port": port}}}});
+    cluster.offline(&[&store(1)]);
+    cluster.patch("nodes", "", &format!("{}/status", store(1)), &endpoint);
+    let console = app.on_terminal("console");
+    console.wait_for_text("? help");
+    console.send("*L");
+    console.wait_for_text("store-0001  (no log: ");
+    cluster.log(&store(2), ["sale 7 done".to_owned()]);
+    console.wait_for_text("store-0002  sale 7 done");
 }

@@ -74,6 +74,8 @@ fn halted_at_night(cluster: &Cluster) -> App<'_> {
     .flag("--wave", format!("1={}", first_wave.join(",")))
     .ok();
     app.call("promote --to 1").patience(PATIENCE).exits(STOPPED);
+    // The halt may have ended that command before it had written to every store that it had admitted.
+    app.call("run --once").patience(PATIENCE).exits(STOPPED);
     app
 }
 
