@@ -1,5 +1,7 @@
 //! The stored record: its size, its chunks, and what a binary does with one that it cannot trust.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use crate::demo::{self, ROLLOUT};
@@ -7,7 +9,7 @@ use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Blob, Change, ReleaseNumber, Serial};
 use crate::rollout::intent::{Intent, Start, Target};
 use crate::rollout::record::format::Unreadable;
-use crate::rollout::record::{ByStore, Readiness, format};
+use crate::rollout::record::{ByStore, Hold, Readiness, format};
 use crate::rollout::spec::{Stage, names};
 use crate::sim::World;
 
@@ -76,6 +78,8 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
 fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     const STORES: usize = 20_000;
     const JUST_UP: usize = 2000;
+    const JUST_SET: usize = 1000;
+    const NEWEST_EVENTS_AND_STEPS: usize = 32 << 10;
     let mut world = started(50);
     demo::request(
         &mut world,
@@ -89,14 +93,17 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     let mut record = demo::record(&world).unwrap().unwrap();
     record.stores = ByStore::in_order(record.stores.iter().cycle().take(STORES).cloned().collect());
     let mut random = fastrand::Rng::with_seed(1);
+    let hold = Arc::new(Hold {
+        by: Some("sre@example.com".to_owned()),
+        since: Some(world.now),
+        reason: Some(
+            "the tills are being counted, and nothing may restart until that is over".to_owned(),
+        ),
+        until: Some(world.now),
+    });
     for (position, entry) in record.stores.iter_mut().enumerate() {
-        let seen = entry
-            .admission
-            .as_mut()
-            .unwrap()
-            .observations
-            .as_mut()
-            .unwrap();
+        let admission = entry.admission.as_mut().unwrap();
+        let seen = admission.observations.as_mut().unwrap();
         let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
         seen.written.as_mut().unwrap().spec = unique();
         for fingerprint in [&mut seen.boot, &mut seen.link, &mut seen.pod] {
@@ -107,10 +114,22 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
             version: (position < JUST_UP).then(|| random.u64(..10_000_000_000)),
         });
         seen.up_since = Timestamp::new(random.i64(0..86_400), random.i32(0..1_000_000_000)).ok();
+
+        // Every store has been restarted and is held, and as many have new details as one `set` may give.
+        admission.amends = true;
+        admission.variant.restart = Some(admission.serial);
+        if position < JUST_SET {
+            let old = names::digest(&position.to_be_bytes(), 32);
+            admission
+                .variant
+                .old_details
+                .insert("printer".to_owned(), old);
+        }
+        entry.hold = Some(Arc::clone(&hold));
     }
     let head = format::encode(&record, world.now).unwrap().head;
     assert!(
-        head.text.len() + head.bytes.len() < CONFIG_MAP_LIMIT,
+        head.text.len() + head.bytes.len() + NEWEST_EVENTS_AND_STEPS < CONFIG_MAP_LIMIT,
         "{}",
         head.bytes.len()
     );
@@ -151,7 +170,7 @@ fn a_chunk_for_a_head_that_is_still_on_its_way_is_not_garbage() {
     let mut world = started(3);
     let stored = demo::record(&world).unwrap().unwrap();
     let mut next = stored.clone();
-    std::sync::Arc::make_mut(&mut next.release.spec.inventory)
+    Arc::make_mut(&mut next.release.spec.inventory)
         .columns
         .push("new".into());
     let chunks = format::encode(&next, world.now).unwrap().chunks;

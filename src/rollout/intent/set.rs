@@ -13,7 +13,7 @@ use crate::rollout::spec::placeholder::Detail;
 use crate::rollout::spec::{Assignment, Change, Site, Spec, StoreId, looks_secret};
 
 /// The old cells stand in the head until their stores have come up with the new ones.
-const MOST_OLD_BYTES: usize = 64 << 10;
+const MOST_OLD_BYTES: usize = 32 << 10;
 const LONGEST_SHOWN: usize = 80;
 
 pub fn set(

@@ -12,8 +12,32 @@ use super::pull::Pull;
 use super::rollout::Record;
 use crate::rollout::spec::{Method, StoreId};
 
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub text: String,
+    /// What a driver decides comes after the events of the same write, such as the end of a hold. What it has only
+    /// seen comes before them, as a failure does before its halt.
+    is_decision: bool,
+}
+
+impl Step {
+    fn seen(text: String) -> Self {
+        Self {
+            text,
+            is_decision: false,
+        }
+    }
+
+    fn decided(text: String) -> Self {
+        Self {
+            text,
+            is_decision: true,
+        }
+    }
+}
+
 impl Record {
-    pub fn steps_since(&self, before: &Self) -> Vec<(&StoreId, String)> {
+    pub fn steps_since(&self, before: &Self) -> Vec<(&StoreId, Step)> {
         let joiner = Entry::default();
         let mut steps = Vec::new();
         for entry in &self.stores {
@@ -27,7 +51,7 @@ impl Record {
     /// Adds the steps since `stored` to the stores' histories. Stores that took the same step share an event.
     pub fn keep_steps_since(&mut self, stored: &Self, now: Timestamp) {
         let mut order = Vec::new();
-        let mut stores_by_step: HashMap<String, Vec<StoreId>> = HashMap::new();
+        let mut stores_by_step: HashMap<Step, Vec<StoreId>> = HashMap::new();
         for (store, step) in self.steps_since(stored) {
             let stores = stores_by_step.entry(step.clone()).or_default();
             if stores.is_empty() {
@@ -35,11 +59,16 @@ impl Record {
             }
             stores.push(store.clone());
         }
-        let event_of = |step: String| {
+        order.sort_by_key(|step| step.is_decision);
+        let event_of = |step: Step| {
             let stores = &stores_by_step[&step];
-            let mut event = self.event(now, ITSELF, Action::Step, step).on(stores);
-            // A halt or a repair in the same write comes of these steps, and so after them.
-            event.follows = Some(stored.history.total);
+            let history = if step.is_decision {
+                &self.history
+            } else {
+                &stored.history
+            };
+            let mut event = self.event(now, ITSELF, Action::Step, step.text).on(stores);
+            event.follows = Some(history.total);
             event
         };
         let events = order.into_iter().map(event_of).collect();
@@ -47,40 +76,51 @@ impl Record {
     }
 }
 
-fn of_store(was: &Entry, entry: &Entry) -> Vec<String> {
-    let mut lines = Vec::new();
+fn of_store(was: &Entry, entry: &Entry) -> Vec<Step> {
+    let mut steps = Vec::new();
     if let Some(pull) = &entry.pull {
         let is_the_same =
             |earlier: &&Pull| earlier.release == pull.release && earlier.sequence == pull.sequence;
         let earlier = was.pull.as_ref().filter(is_the_same);
         if earlier.is_none() {
-            lines.push(format!("pulling the images of release {}", pull.release));
+            steps.push(Step::decided(format!(
+                "pulling the images of release {}",
+                pull.release
+            )));
         }
         if pull.is_done() && !earlier.is_some_and(Pull::is_done) {
-            lines.push(format!("has the images of release {}", pull.release));
+            steps.push(Step::seen(format!(
+                "has the images of release {}",
+                pull.release
+            )));
         }
     }
     match (&was.failure, &entry.failure) {
-        (None, Some(failure)) => lines.push(format!("failed: {}", failure.reason)),
-        (Some(_), None) => lines.push("no longer counts as failed".to_owned()),
+        (None, Some(failure)) => steps.push(Step::seen(format!("failed: {}", failure.reason))),
+        (Some(_), None) => steps.push(Step::decided("no longer counts as failed".to_owned())),
         _ => {}
     }
     if let (None, Some(why)) = (&was.blocked, &entry.blocked) {
-        lines.push(format!("blocked: {why}"));
+        steps.push(Step::seen(format!("blocked: {why}")));
     }
-    if let Some(admission) = &entry.admission {
-        let earlier = was
-            .admission
-            .as_ref()
-            .filter(|earlier| earlier.serial == admission.serial);
-        if earlier.is_none() {
-            lines.push(of_new_admission(entry, admission));
+    let Some(admission) = &entry.admission else {
+        return steps;
+    };
+    match was
+        .admission
+        .as_ref()
+        .filter(|it| it.serial == admission.serial)
+    {
+        None => {
+            steps.push(Step::decided(of_new_admission(entry, admission)));
+            steps.extend(of_progress(admission).map(Step::decided));
         }
-        if earlier.is_none_or(|earlier| earlier.progress() != admission.progress()) {
-            lines.extend(of_progress(admission));
+        Some(earlier) if earlier.progress() != admission.progress() => {
+            steps.extend(of_progress(admission).map(Step::seen));
         }
+        Some(_) => {}
     }
-    lines
+    steps
 }
 
 fn of_new_admission(entry: &Entry, admission: &Admission) -> String {

@@ -13,7 +13,7 @@ pub fn between(before: &Record, after: &Record) -> Vec<String> {
         lines.push(format!("{event}, by {}", event.by));
     }
     for (store, step) in after.steps_since(before) {
-        lines.push(format!("{store}: {step}"));
+        lines.push(format!("{store}: {}", step.text));
     }
     lines.extend(of_soak(before, after));
     lines.extend(of_checks(before, after));

@@ -55,7 +55,7 @@ impl From<Observations> for StoredObservations {
             readiness_version: seen.readiness.and_then(|readiness| readiness.version),
             exits: seen.exits,
             written: seen.written.map(StoredWritten),
-            up_since: seen.up_since,
+            up_since: seen.up_since.map(in_milliseconds),
             went_down: seen.went_down,
             waiting_since: seen.waiting_since,
             offline_since: seen.offline_since,
@@ -138,6 +138,11 @@ struct StoredCrash(#[serde(with = "CrashFields")] Crash);
 struct CrashFields {
     reason: String,
     since: Timestamp,
+}
+
+/// Every store has such a time, and its last six digits would take a tenth of the head.
+fn in_milliseconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time)
 }
 
 pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
