@@ -1,9 +1,9 @@
 //! The shape of a rollout file. What its keys mean is for the caller to say.
 
 use super::error::{Fault, InputError};
+use super::schema::closest;
 use super::source::Source;
 use super::yaml::{self, Node};
-use crate::fleet::text;
 
 pub const API_VERSION: &str = "rollwave.dev/v1";
 pub const KIND: &str = "Rollout";
@@ -134,19 +134,15 @@ fn check_keys(map: Node, place: &str, known: &[&str], of_spec: &[&str]) -> Resul
     let help = if of_spec.contains(&key) {
         "; it belongs under spec".to_owned()
     } else {
-        suggest(key, known)
+        let nearest = closest(&key.replace(['-', '_'], ""), known.iter().copied());
+        nearest.map_or(String::new(), |nearest| {
+            format!("; did you mean {nearest}?")
+        })
     };
     Err(Fault::new(
         line,
         format!("{place} has no key `{key}`{help}"),
     ))
-}
-
-/// It also knows a key in another spelling, such as `max-in-flight` for `maxInFlight`.
-fn suggest(wrong: &str, known: &[&str]) -> String {
-    let letters = |key: &str| key.replace(['-', '_'], "").to_lowercase();
-    let respelt = known.iter().find(|key| letters(key) == letters(wrong));
-    text::suggest(respelt.unwrap_or(&wrong), known.iter().copied())
 }
 
 fn field(key: &str, line: usize, value: Node) -> Result<Field, Fault> {

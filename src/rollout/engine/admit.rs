@@ -48,9 +48,11 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     }
     // The failure of details that are being taken back stays, as it is what tells of that.
     if !entry.rollback_due {
+        // As after a retry, only a new failure counts against a store that was waived.
+        let is_amended = entry.awaits_amendment();
         entry
             .failure
-            .take_if(|failure| failure.of != FailureOf::Release);
+            .take_if(|failure| failure.of != FailureOf::Release || (failure.waived && is_amended));
     }
     if admission.variant.restart == Some(admission.serial) {
         entry.restart_due = false;

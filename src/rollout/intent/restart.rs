@@ -28,10 +28,7 @@ pub fn restart(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rej
         let why = skipped.join("; ");
         return Err(Rejection::Stopped(format!("nothing was restarted: {why}")));
     }
-    edit.change(&stores, |entry| {
-        entry.restart_due = true;
-        entry.failure.take_if(|failure| failure.waived);
-    });
+    edit.change(&stores, |entry| entry.restart_due = true);
 
     let mut effect = Effect::on("Restart", &stores, "");
     if names.is_some() && !skipped.is_empty() {

@@ -47,9 +47,6 @@ pub fn set(
             .find(&entry.name)
             .is_some_and(Entry::has_old_details)
     });
-    edit.change(&rewritten, |entry| {
-        entry.failure.take_if(|failure| failure.waived);
-    });
     // As after a retry, a pause that came before the halt no longer keeps the failed stores back.
     if record.is_halted() && rewritten.iter().any(|(entry, _)| entry.failure.is_some()) {
         edit.next.retries_paused = false;

@@ -145,10 +145,13 @@ impl Entry {
     /// Whether the current release, a restart or new details have had their chance here. A budget in percent is of
     /// these stores.
     pub fn was_tried(&self) -> bool {
-        self.admitted
-            || self.has_failure(Cause::Pull)
+        self.has_met_the_release()
             || self.has_admission(|admission| admission.amends)
             || self.has_reverted_details()
+    }
+
+    fn has_met_the_release(&self) -> bool {
+        self.admitted || self.has_failure(Cause::Pull)
     }
 
     pub fn has_failure_of(&self, of: FailureOf) -> bool {
@@ -178,7 +181,9 @@ impl Entry {
     }
 
     pub fn counts_as_failed(&self) -> bool {
-        self.failure.is_some() && !self.is_waived() && self.was_tried()
+        // A check can name a store that the release has not reached.
+        let is_elsewhere = self.has_failure_of(FailureOf::Release) && !self.has_met_the_release();
+        self.failure.is_some() && !self.is_waived() && !is_elsewhere
     }
 
     /// Sends it back to a release, unless that is where it is heading already.

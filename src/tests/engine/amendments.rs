@@ -436,3 +436,42 @@ fn a_restart_leaves_held_and_edited_stores_alone_and_fails_if_it_named_one() {
     let effect = shop.dry_run(&shop.request(both)).unwrap().effect;
     assert_says(&effect.shortfall.unwrap().to_string(), "1 store held");
 }
+
+#[test]
+fn a_store_that_was_waived_does_not_halt_the_release_again_by_being_given_new_details() {
+    let mut shop = running(3, "");
+    let inventory = Some(sheet("tag", &["crash", "a", "a"]));
+    shop.ask(Start {
+        inventory,
+        ..with_tags("2", "")
+    });
+    shop.command(to_stage(1, false)).unwrap_err();
+    shop.ask(Intent::Resume { force: true });
+    shop.command(set(CANARY, "tag=b")).unwrap();
+    assert_eq!(shop.status().phase, Phase::Waiting);
+}
+
+#[test]
+fn a_detail_outlasts_the_rollback_to_a_release_that_had_no_such_column() {
+    let mut shop = Shop::running(3, plain("pos:1"), "--min-uptime off");
+    shop.ask(start_of(plain("pos:2-${store.data.tag:-a}"), ""));
+    shop.command(to_stage(1, false)).unwrap();
+    shop.command(set(CANARY, "tag=b")).unwrap();
+    shop.command(Intent::RollBackRelease).unwrap();
+    shop.ask(start_of(plain("pos:3-${store.data.tag:-a}"), ""));
+    shop.command(to_stage(1, false)).unwrap();
+    assert_eq!(shop.serves(CANARY), "pos:3-b");
+}
+
+#[test]
+fn a_new_release_calls_off_the_restarts_that_have_not_begun() {
+    let mut shop = running(3, "");
+    let pods = shop.pod_uids();
+    shop.ask(Intent::Restart(None));
+    assert_says(
+        &shop.ask(with_tags("2", "")),
+        "3 stores whose restart has not begun, and is called off",
+    );
+    shop.drive(60);
+    assert_eq!(shop.replaced_since(&pods), [false; 3]);
+}

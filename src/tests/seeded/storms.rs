@@ -106,8 +106,22 @@ async fn stormy_minutes(trial: &mut Trial, amends: bool) -> Verdict {
     trial.check_none_is_down()?;
     trial.command(Ask::Unhold).await?;
     trial.settle().await?;
+    if amends {
+        finish_amendments(trial).await?;
+    }
     trial.roll_out("--approve off").await?;
     trial.check_finished()
+}
+
+/// Details that still wait would fail on the bad releases that stores are left with, and so halt the last one.
+async fn finish_amendments(trial: &mut Trial) -> Verdict {
+    while trial.head().brake.is_some() {
+        trial.command(Ask::Resume { force: true }).await?;
+        trial
+            .run_for(Duration::from_mins(5), Duration::from_mins(1))
+            .await?;
+    }
+    Ok(())
 }
 
 async fn four_stormy_days(trial: &mut Trial) -> Verdict {

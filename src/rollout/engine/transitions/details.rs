@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::revert;
 use crate::fleet::text;
 use crate::rollout::health::{Judged, Observed};
-use crate::rollout::record::{Action, Entry, FailureOf, ITSELF, Record};
+use crate::rollout::record::{Action, Cause, Entry, Failure, FailureOf, ITSELF, Record};
 use crate::rollout::spec::{OnFailure, StoreId, Variant, later};
 
 pub fn must_be_taken_back(record: &Record, entry: &Entry, judged: &Judged) -> bool {
@@ -43,11 +43,14 @@ pub fn take_back(record: &mut Record, stores: &[StoreId], now: Timestamp) {
         };
         entry.fallback = admission.release;
         entry.rollback_due = true;
-        if let Some(failure) = &mut entry.failure {
-            cause.get_or_insert_with(|| failure.reason.clone());
-            failure.of = FailureOf::RevertedDetails;
-            failure.reason = format!("its new details were taken back: {}", failure.reason);
-        }
+        // Details from before the current release was started do not count against it.
+        let failure = entry.failure.get_or_insert_with(|| Failure {
+            waived: true,
+            ..Failure::new(Cause::Pod, "no pod served", now)
+        });
+        cause.get_or_insert_with(|| failure.reason.clone());
+        failure.of = FailureOf::RevertedDetails;
+        failure.reason = format!("its new details were taken back: {}", failure.reason);
     }
     if stores.is_empty() {
         return;

@@ -47,6 +47,13 @@ pub fn describe(
             "it supersedes release {number}; stores keep what they run until their wave comes"
         ));
     }
+    if let Some(before) = before {
+        let called_off = before.record.stores.names(|entry| entry.restart_due);
+        effect.note(
+            &called_off,
+            "whose restart has not begun, and is called off",
+        );
+    }
     tell_of_leftovers(record, fleet, &mut effect);
     tell_of_the_fleet(record, after, fleet, &mut effect);
     tell_of_gaps(record, fleet, &mut effect);

@@ -56,7 +56,9 @@ pub fn draft(
     settings.policy.validate().map_err(Rejection::Invalid)?;
 
     let mut spec = Spec::new(shared(base.map(Spec::components), components), settings);
-    let mut details = inventory::details(start.inventory.as_ref().or(unnamed_inventory), base);
+    let given_inventory = start.inventory.as_ref().or(unnamed_inventory);
+    let current = old.map(|old| &old.release.spec);
+    let mut details = inventory::details(given_inventory, base, current);
     inventory::check_none_is_used(&spec).map_err(Rejection::Invalid)?;
     details
         .drop_columns(&spec.settings, last_settings)

@@ -1,5 +1,6 @@
 //! A new release's inventory: the one given or the last, with what `set` gave, and without the dropped columns.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::fleet::text;
@@ -13,20 +14,23 @@ pub struct Details {
     pub warnings: Vec<String>,
 }
 
-/// `base` is the release that the new one builds on.
-pub fn details(given: Option<&Inventory>, base: Option<&Spec>) -> Details {
+/// `base` is the release that the new one builds on. The `current` one may have cells from `set` that it lacks.
+pub fn details(given: Option<&Inventory>, base: Option<&Spec>, current: Option<&Spec>) -> Details {
     let inherited = base.map(|base| &*base.inventory);
     let mut details = Details {
         inventory: given.or(inherited).cloned().unwrap_or_default(),
         set_cells: SetCells::new(),
         warnings: Vec::new(),
     };
-    let Some(base) = base else {
-        return details;
-    };
+    let mut set_cells = BTreeMap::new();
+    for spec in base.into_iter().chain(current) {
+        for (store, column) in spec.set_cells.iter() {
+            let cell = spec.inventory.cell(store, column).unwrap_or_default();
+            set_cells.insert((store, column), cell);
+        }
+    }
     let mut overwritten = Vec::new();
-    for (store, column) in base.set_cells.iter() {
-        let set = base.inventory.cell(store, column).unwrap_or_default();
+    for ((store, column), set) in set_cells {
         match given.and_then(|given| given.cell(store, column)) {
             Some(cell) if cell == set => {}
             Some(_) => overwritten.push(format!("{column} of {store}")),

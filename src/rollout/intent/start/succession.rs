@@ -72,6 +72,8 @@ fn begin_afresh(entry: &mut Entry) {
     entry.course = Course::WithWave;
     entry.admitted = false;
     entry.retry_due = false;
+    // A start lifts the halt that failed restarts may have caused, and those must not then halt the fix.
+    entry.restart_due = false;
     entry.ignores_window_until = None;
     entry.failure = None;
     entry.pull = None;

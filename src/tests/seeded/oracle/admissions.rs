@@ -75,8 +75,11 @@ impl Admitted<'_> {
                 "{name} of wave {wave} was admitted at stage {}",
                 new.stage
             );
+            // An unfinished restart is withdrawn to the pod that served, before that goes back too.
+            let withdraws =
+                self.admission.is_rollback && self.admission.previous == self.admission.release;
             promise!(
-                new.release.outcome != Outcome::RolledBack,
+                new.release.outcome != Outcome::RolledBack || withdraws,
                 "{name} was admitted to a release that was rolled back"
             );
         }

@@ -21,7 +21,12 @@ impl Budget {
             if !store.failure.as_ref().is_some_and(|it| it.waived) {
                 self.waived.remove(name);
             } else if self.waived.insert(name.clone()) {
-                promise!(is_forced, "{name} was waived with no forced resume");
+                // Details that were set before the release began never count against it.
+                let is_from_before = store.has_failure_of(FailureOf::RevertedDetails);
+                promise!(
+                    is_forced || is_from_before,
+                    "{name} was waived with no forced resume"
+                );
             }
         }
         Ok(())
@@ -34,8 +39,11 @@ impl Budget {
             let cause = store.failure.as_ref().map(|failure| failure.cause);
             let is_amended = store.admission.as_ref().is_some_and(|it| it.amends)
                 || store.has_failure_of(FailureOf::RevertedDetails);
-            if self.admitted.contains(&store.name) || cause == Some(Cause::Pull) || is_amended {
-                trials.push(cause.is_some() && !self.waived.contains(&store.name));
+            let has_met_it = self.admitted.contains(&store.name) || cause == Some(Cause::Pull);
+            if has_met_it || is_amended {
+                let has_failed =
+                    cause.is_some() && (has_met_it || !store.has_failure_of(FailureOf::Release));
+                trials.push(has_failed && !self.waived.contains(&store.name));
             }
         }
         trials

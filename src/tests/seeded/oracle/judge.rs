@@ -201,17 +201,21 @@ impl Oracle {
         let Some(failure) = store.failure.as_ref().filter(|it| it.cause == Cause::Crash) else {
             return Ok(());
         };
-        let amended = store
+        let mut suspects = vec![head.release.number];
+        if let Some(amended) = store
             .admission
             .as_ref()
-            .filter(|_| failure.of != FailureOf::Release);
-        let release = amended
-            .and_then(|it| it.release)
-            .unwrap_or(head.release.number);
-        let is_flawed = self.tags.get(&release).is_some_and(|tag| tag.contains('-'));
+            .filter(|_| failure.of != FailureOf::Release)
+        {
+            suspects.extend(amended.release.into_iter().chain(amended.previous));
+        }
+        let is_flawed = suspects
+            .iter()
+            .filter_map(|release| self.tags.get(release))
+            .any(|tag| tag.contains('-'));
         let has_added_up = ["down for", "went offline"]
             .iter()
-            .any(|words| failure.reason.starts_with(words));
+            .any(|words| failure.reason.contains(words));
         promise!(
             is_flawed || has_added_up || self.ledger(&store.name).crashes,
             "{} is blamed for: {}",
