@@ -6,7 +6,7 @@ use super::rejection::Rejection;
 use crate::fleet::text;
 use crate::rollout::adoption;
 use crate::rollout::engine::{Selection, Work};
-use crate::rollout::record::{Brake, Course, Goal};
+use crate::rollout::record::{Brake, Budget, Course, Goal};
 use crate::rollout::spec::Stage;
 
 /// `force` waives the failures so far, and accepts a change to the adopted workload.
@@ -44,9 +44,8 @@ fn check_cause_is_gone(edit: &Edit, brake: &Brake) -> Result<(), Rejection> {
             "{name} is {brake}: roll back, or go on with --force --reason"
         )));
     }
-    if record.is_over_budget() {
-        let failed = text::count(record.failed(), "store");
-        let allowed = record.failures_allowed();
+    if let Some(Budget { failed, allowed }) = record.broken_budget() {
+        let failed = text::count(failed.len(), "store");
         return Err(Rejection::Stopped(format!(
             "{failed} failed, {allowed} allowed: retry or roll back, or waive them with --force --reason"
         )));

@@ -4,6 +4,19 @@ use super::brake::BrakeKind;
 use super::entry::Entry;
 use super::failure::FailureOf;
 use super::rollout::Record;
+use crate::rollout::spec::StoreId;
+
+/// The release has one. Restarts and new details have another, for the failures that are not the release's.
+pub struct Budget {
+    pub failed: Vec<StoreId>,
+    pub allowed: usize,
+}
+
+impl Budget {
+    fn is_broken(&self) -> bool {
+        self.failed.len() > self.allowed
+    }
+}
 
 impl Record {
     pub fn is_halted(&self) -> bool {
@@ -34,19 +47,46 @@ impl Record {
         self.stores.count(Entry::counts_as_failed)
     }
 
+    /// It is the release's budget, unless the other one is broken.
     pub fn failures_allowed(&self) -> usize {
-        let tried = self.stores.count(Entry::was_tried);
-        self.settings().max_failed.rounded_down(tried)
+        let budget = self
+            .broken_budget()
+            .unwrap_or_else(|| self.release_budget());
+        budget.allowed
     }
 
-    /// A release that is rolled back has no budget left to break, but a restart or new details still have.
-    pub fn counts_towards_a_halt(&self, entry: &Entry) -> bool {
-        let is_settled = self.release.is_rolled_back() && entry.has_failure_of(FailureOf::Release);
-        entry.counts_as_failed() && !is_settled
+    /// The budget that calls for a halt, if either does. A release that is rolled back has none left to break.
+    pub fn broken_budget(&self) -> Option<Budget> {
+        let of_the_release = self.release_budget();
+        if of_the_release.is_broken() && !self.release.is_rolled_back() {
+            return Some(of_the_release);
+        }
+        Some(self.amendment_budget()).filter(Budget::is_broken)
     }
 
-    pub fn is_over_budget(&self) -> bool {
-        let failed = self.stores.count(|entry| self.counts_towards_a_halt(entry));
-        failed > self.failures_allowed()
+    fn release_budget(&self) -> Budget {
+        self.budget(Entry::was_tried, |entry| {
+            entry.has_failure_of(FailureOf::Release)
+        })
+    }
+
+    /// It is apart, or a restart of the whole fleet would let a canary fail within the fleet's 2%.
+    fn amendment_budget(&self) -> Budget {
+        let was_amended = |entry: &Entry| {
+            entry.has_admission(|admission| admission.amends) || entry.has_reverted_details()
+        };
+        self.budget(was_amended, |entry| {
+            !entry.has_failure_of(FailureOf::Release)
+        })
+    }
+
+    fn budget(&self, was_tried: fn(&Entry) -> bool, is_its_failure: fn(&Entry) -> bool) -> Budget {
+        let tried = self.stores.count(was_tried);
+        Budget {
+            failed: self
+                .stores
+                .names(|entry| entry.counts_as_failed() && is_its_failure(entry)),
+            allowed: self.settings().max_failed.rounded_down(tried),
+        }
     }
 }

@@ -142,15 +142,8 @@ impl Entry {
         self.failure.as_ref().is_some_and(|failure| failure.waived)
     }
 
-    /// Whether the current release, a restart or new details have had their chance here. A budget in percent is of
-    /// these stores.
+    /// Whether the current release has had its chance here. A budget in percent is of these stores.
     pub fn was_tried(&self) -> bool {
-        self.has_met_the_release()
-            || self.has_admission(|admission| admission.amends)
-            || self.has_reverted_details()
-    }
-
-    fn has_met_the_release(&self) -> bool {
         self.admitted || self.has_failure(Cause::Pull)
     }
 
@@ -182,7 +175,7 @@ impl Entry {
 
     pub fn counts_as_failed(&self) -> bool {
         // A check can name a store that the release has not reached.
-        let is_elsewhere = self.has_failure_of(FailureOf::Release) && !self.has_met_the_release();
+        let is_elsewhere = self.has_failure_of(FailureOf::Release) && !self.was_tried();
         self.failure.is_some() && !self.is_waived() && !is_elsewhere
     }
 

@@ -26,6 +26,7 @@ pub use admission::Admission;
 pub use adoption::{Adoption, CLAIM, RESTRICTED};
 pub use amendment::Amendment;
 pub use brake::{Brake, BrakeKind};
+pub use budget::Budget;
 pub use by_store::{ByStore, OfStore};
 pub use entry::{Course, Entry};
 pub use event::{Action, Event, ITSELF};

@@ -2,7 +2,7 @@
 
 use crate::fleet::text;
 use crate::rollout::engine::{Gate, Phase, State, Store};
-use crate::rollout::record::BrakeKind;
+use crate::rollout::record::{BrakeKind, FailureOf};
 use crate::rollout::spec::{Stage, StoreId};
 use crate::rollout::status::rollout::Status;
 
@@ -107,14 +107,24 @@ fn emergency(status: &Status) -> Option<NextStep> {
             },
         ));
     }
-    let is_over_budget =
-        status.phase == Phase::Halted && record.failed() > record.failures_allowed();
-    is_over_budget.then(|| {
-        step(
-            "to undo the release (or mend the cause and retry)",
-            Command::Rollback,
-        )
-    })
+    let broken = record
+        .broken_budget()
+        .filter(|_| status.phase == Phase::Halted)?;
+    let is_the_releases = |store: &StoreId| {
+        let entry = record.stores.find(store);
+        entry.is_some_and(|entry| {
+            entry.has_failure_of(FailureOf::Release)
+                && !entry.has_admission(|admission| admission.amends)
+        })
+    };
+    if !broken.failed.iter().any(is_the_releases) {
+        let why = "once the cause of the failed restart or details is mended (`set` changes details back)";
+        return Some(step(why, Command::Retry));
+    }
+    Some(step(
+        "to undo the release (or mend the cause and retry)",
+        Command::Rollback,
+    ))
 }
 
 fn waiting_work(status: &Status, driven: bool) -> Option<NextStep> {

@@ -7,6 +7,7 @@ use crate::fleet::ReleaseNumber;
 use crate::rollout::engine::{Phase, State};
 use crate::rollout::intent::{Intent, Origin, Rejection, Start};
 use crate::rollout::spec::{Inventory, StoreId};
+use crate::rollout::status::next_step::{Command, NextStep};
 use crate::sim::World;
 
 const AT_NIGHT: &str = "--window 01:00-05:00";
@@ -474,4 +475,22 @@ fn a_new_release_calls_off_the_restarts_that_have_not_begun() {
     );
     shop.drive(60);
     assert_eq!(shop.replaced_since(&pods), [false; 3]);
+}
+
+#[test]
+fn a_restart_of_the_fleet_does_not_widen_the_budget_of_the_release_that_is_planned() {
+    let mut shop = running(8, "--max-failed 25%");
+    shop.ask(with_tags("2-crash", ""));
+    shop.command(Intent::Restart(None)).unwrap();
+    assert_stopped(
+        shop.command(to_stage(1, false)),
+        "1 store failed, 0 allowed",
+    );
+}
+
+#[test]
+fn after_a_halt_for_details_the_next_step_is_no_rollback_of_the_release() {
+    let mut shop = running(3, "");
+    shop.command(set(CANARY, "tag=crash")).unwrap_err();
+    assert_eq!(NextStep::find(&shop.status(), true).command, Command::Retry);
 }

@@ -117,9 +117,8 @@ impl Coverage {
             self.note_if(admission.progress == Progress::Done, Seen::Amended);
             self.note_if(store.failure.is_some(), Seen::AmendmentFailed);
         }
-        let has_old_details = !admission.variant.old_details.is_empty();
         self.note_if(
-            admission.is_rollback && has_old_details,
+            admission.is_rollback && store.has_old_details(),
             Seen::SurgeWithdrawnWithOldDetails,
         );
         let is_refused = matches!(admission.progress, Progress::Refused(_));

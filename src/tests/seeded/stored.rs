@@ -275,10 +275,9 @@ impl Store {
             .is_some_and(|failure| failure.of == of)
     }
 
-    /// Whether it has failed, and has since been given new details.
-    pub fn is_mended(&self) -> bool {
-        let has_old_details = |it: &Admission| !it.variant.old_details.is_empty();
-        self.failure.is_some() && self.admission.as_ref().is_some_and(has_old_details)
+    pub fn has_old_details(&self) -> bool {
+        let admission = self.admission.as_ref();
+        admission.is_some_and(|it| !it.variant.old_details.is_empty())
     }
 
     /// The last release that came up on it.

@@ -57,7 +57,7 @@ fn for_the_release(app: &App, status: &Status) -> Vec<(Action, String)> {
     );
     let failed = app.failed_stores().len();
     match status.phase {
-        Phase::Halted if record.is_over_budget() => vec![
+        Phase::Halted if record.broken_budget().is_some() => vec![
             (Action::Causes, "shows why".to_owned()),
             (
                 Action::Hotfix,

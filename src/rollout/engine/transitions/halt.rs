@@ -4,21 +4,24 @@ use jiff::Timestamp;
 
 use crate::fleet::{Fleet, text};
 use crate::rollout::health::tampering;
-use crate::rollout::record::{Action, Brake, BrakeKind, ITSELF, Record};
+use crate::rollout::record::{Action, Brake, BrakeKind, Budget, ITSELF, Record};
 
 /// A halt remembers this many of its stores, since they stand in the head.
 const MOST_REMEMBERED: usize = 50;
 const LONGEST_CAUSE: usize = 120;
 
 pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
-    if !record.is_over_budget() || record.is_halted() {
+    if record.is_halted() {
         return;
     }
-    let mut stores = record
-        .stores
-        .names(|entry| record.counts_towards_a_halt(entry));
+    let Some(Budget {
+        failed: mut stores,
+        allowed,
+    }) = record.broken_budget()
+    else {
+        return;
+    };
     let failed = stores.len();
-    let allowed = record.failures_allowed();
     let first = stores.first().and_then(|store| record.stores.find(store));
     let cause = first
         .and_then(|entry| entry.failure.as_ref())

@@ -35,12 +35,15 @@ pub fn find<'a>(old: &'a Head, new: &'a Head) -> Result<Vec<Admitted<'a>>, Strin
 }
 
 impl Admitted<'_> {
-    /// Whether it takes the release further, unlike a rollback or a retry.
+    /// Whether it takes the release further, unlike a rollback, a retry or new details for a failed store.
     pub fn advances(&self) -> bool {
         let is_retry = self
             .before
-            .is_some_and(|it| it.retried || it.is_at(&Progress::Retry) || it.is_mended());
-        !self.admission.is_rollback && !is_retry
+            .is_some_and(|it| it.retried || it.is_at(&Progress::Retry));
+        let mends_a_failure = self.before.is_some_and(|before| {
+            before.has_old_details() && (before.failure.is_some() || self.store.failure.is_some())
+        });
+        !self.admission.is_rollback && !is_retry && !mends_a_failure
     }
 
     pub fn check(&self, old: &Head, new: &Head, stages: &Stages) -> Verdict {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::promise::{Verdict, promise};
 use crate::tests::seeded::ask::Ask;
-use crate::tests::seeded::stored::{Cause, FailureOf, Head, Outcome};
+use crate::tests::seeded::stored::{Cause, FailureOf, Head, Outcome, Store};
 
 /// It is for one release, and takes the record's word neither for who was admitted nor for who was waived.
 #[derive(Default)]
@@ -32,18 +32,17 @@ impl Budget {
         Ok(())
     }
 
+    fn counts(&self, store: &Store) -> bool {
+        store.failure.is_some() && !self.waived.contains(&store.name)
+    }
+
     /// The stores that the release has been tried on, each with whether it counts as failed.
     fn trials(&self, head: &Head) -> Vec<bool> {
         let mut trials = Vec::new();
         for store in &head.stores {
             let cause = store.failure.as_ref().map(|failure| failure.cause);
-            let is_amended = store.admission.as_ref().is_some_and(|it| it.amends)
-                || store.has_failure_of(FailureOf::RevertedDetails);
-            let has_met_it = self.admitted.contains(&store.name) || cause == Some(Cause::Pull);
-            if has_met_it || is_amended {
-                let has_failed =
-                    cause.is_some() && (has_met_it || !store.has_failure_of(FailureOf::Release));
-                trials.push(has_failed && !self.waived.contains(&store.name));
+            if self.admitted.contains(&store.name) || cause == Some(Cause::Pull) {
+                trials.push(self.counts(store) && store.has_failure_of(FailureOf::Release));
             }
         }
         trials
@@ -54,11 +53,7 @@ impl Budget {
     }
 
     pub fn allowed(&self, head: &Head) -> usize {
-        let most = &head.release.settings.max_failed;
-        match most.strip_suffix('%') {
-            Some(percent) => self.trials(head).len() * percent.parse::<usize>().unwrap() / 100,
-            None => most.parse().unwrap(),
-        }
+        allowed_of(head, self.trials(head).len())
     }
 
     pub fn check_may_go_on(&self, head: &Head) -> Verdict {
@@ -68,6 +63,22 @@ impl Budget {
             failed <= allowed || head.release.outcome == Outcome::RolledBack,
             "the release went on over its budget: {failed} failed, {allowed} allowed"
         );
+        // Their budget is never larger than if every store had been amended.
+        let has_failed =
+            |store: &&Store| self.counts(store) && !store.has_failure_of(FailureOf::Release);
+        let failed = head.stores.iter().filter(has_failed).count();
+        promise!(
+            failed <= allowed_of(head, head.stores.len()),
+            "it went on though {failed} restarts or details had failed"
+        );
         Ok(())
+    }
+}
+
+fn allowed_of(head: &Head, tried: usize) -> usize {
+    let most = &head.release.settings.max_failed;
+    match most.strip_suffix('%') {
+        Some(percent) => tried * percent.parse::<usize>().unwrap() / 100,
+        None => most.parse().unwrap(),
     }
 }
