@@ -111,7 +111,7 @@ impl Selection {
     ) -> Result<()> {
         for condition in &self.conditions {
             let refuse = |cause: String| usage(format!("--where {condition}: {cause}"));
-            traits.check_known(&condition.key).map_err(refuse)?;
+            traits.check(condition).map_err(refuse)?;
             items.retain(|item| traits.meets(store_of(item), condition));
             if items.is_empty() {
                 return Err(refuse("it leaves no store".to_owned()));

@@ -135,6 +135,8 @@ fn where_picks_by_label_or_column_on_every_verb_that_takes_nodes() {
         .says("it leaves no store");
     app.exits(USAGE, "rollback --where cty=Ulm")
         .says("did you mean city?");
+    app.exits(USAGE, "rollback --where city!=Ulm,tier=gold")
+        .says("makes no list");
     app.exits(USAGE, "rollback --where city=")
         .says("neither KEY=VALUE");
     assert_eq!(app.ok("history").text(), history);
@@ -209,7 +211,8 @@ fn only_another_user_approves_and_a_dry_run_says_so() {
     let cluster = Cluster::start(4);
     let app = with_printers(&cluster, "");
     app.ok("start --image pos:2 --approve 2 --approver other");
-    app.ok("promote --to 1");
+    app.ok("promote --to 1")
+        .says("Next, for somebody other than admin to approve stage 2");
     for flags in [
         "--to 2 --dry-run",
         "--to 2",

@@ -5,7 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::inventory::Inventory;
-use super::site::Sites;
+use super::site::{Site, Sites};
 use crate::fleet::{Selector, text};
 
 /// It leads a key that can only be a column's, as in `${store.data.COLUMN}`.
@@ -45,6 +45,19 @@ impl<'a> Traits<'a> {
     pub fn meets(&self, store: &str, condition: &Condition) -> bool {
         let is_equal = self.value(store, &condition.key) == Some(&condition.value);
         is_equal != condition.is_negated
+    }
+
+    /// A comma is part of the value. Read so, `city!=Oslo,Ulm` would pick every store, also those in Oslo.
+    pub fn check(&self, condition: &Condition) -> Result<(), String> {
+        let Condition { key, value, .. } = condition;
+        self.check_known(key)?;
+        let has_the_value = |site: Site| self.value(site.store(), key) == Some(value);
+        if value.contains(',') && !self.sites.iter().any(has_the_value) {
+            return Err(format!(
+                "no store has the value `{value}`: a comma is part of the value, and makes no list"
+            ));
+        }
+        Ok(())
     }
 
     /// The error suggests a key that is close.

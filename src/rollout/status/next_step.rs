@@ -3,7 +3,7 @@
 use crate::fleet::text;
 use crate::rollout::engine::{Gate, Phase, State, Store};
 use crate::rollout::record::{BrakeKind, FailureOf};
-use crate::rollout::spec::{Stage, StoreId};
+use crate::rollout::spec::{Approver, Stage, StoreId};
 use crate::rollout::status::rollout::Status;
 
 /// A command stays readable with this many names. The next one has the rest.
@@ -232,10 +232,12 @@ fn onward(status: &Status, driven: bool) -> NextStep {
     let gate = status.gate();
     match &gate {
         Some(Gate::Approval { stage }) => {
-            return step(
-                format!("to approve stage {stage}"),
-                Command::Promote(*stage),
-            );
+            let who = match record.policy().approver {
+                Approver::Anyone => String::new(),
+                Approver::Other => format!("for somebody other than {} ", record.release.by),
+            };
+            let why = format!("{who}to approve stage {stage}");
+            return step(why, Command::Promote(*stage));
         }
         Some(Gate::TagMoved(_)) => {
             let why =

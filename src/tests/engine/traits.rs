@@ -58,6 +58,23 @@ fn a_wave_is_named_by_a_column_in_a_selector_or_with_any_text() {
 }
 
 #[test]
+fn a_comma_is_refused_unless_a_store_has_it_in_its_value() {
+    let mut shop = Shop::empty(2);
+    let start_with = |wave: &str| Start {
+        inventory: Some(sheet("city", &["Oslo", "Ulm"])),
+        waves: vec![wave.parse().unwrap()],
+        ..start_of(plain("pos:1"), "--stages 1,all")
+    };
+    shop.is_refused(start_with("1=data:city!=Oslo,Ulm"), "makes no list");
+
+    let mut start = start_with("1=data:city!=Washington, DC");
+    let inventory = start.inventory.as_mut().unwrap();
+    inventory.set("store-0001", "city", "Washington, DC");
+    shop.ask(start);
+    assert_eq!(wave(&shop, 1), SECOND);
+}
+
+#[test]
 fn a_column_with_a_labels_name_does_not_widen_a_selector() {
     let mut shop = Shop::empty(STORES);
     shop.world

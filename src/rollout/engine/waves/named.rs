@@ -51,7 +51,7 @@ fn place(
             zones,
             candidates.iter().map(Candidate::zone).collect(),
         )?,
-        Members::Data(condition) => traits.check_known(&condition.on_a_column().key)?,
+        Members::Data(condition) => traits.check(&condition.on_a_column())?,
         Members::Label(_) | Members::Failing => {}
     }
     for (candidate, wave) in candidates.iter().zip(&mut *waves) {

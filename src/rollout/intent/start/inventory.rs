@@ -114,7 +114,9 @@ pub fn secret_warnings(inventory: &Inventory, spec: &Spec) -> Vec<String> {
         let way_out = if spec.uses_column(column) {
             "give the pod a Secret instead".to_owned()
         } else {
-            format!("`start --drop-column '{column}'` leaves it out")
+            format!(
+                "`--drop-column '{column}'` leaves it out, as does `dropColumn` in a rollout file"
+            )
         };
         format!(
             "the column {column} looks secret, and goes into a ConfigMap that any viewer can read; {way_out}"
