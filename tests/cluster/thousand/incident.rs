@@ -79,6 +79,13 @@ fn halted_at_night(cluster: &Cluster) -> App<'_> {
     app
 }
 
+/// The console sees a release complete a moment before a driver stores the time of that.
+fn settled_lines(report: &str) -> Vec<&str> {
+    let (_, sections) = report.split_once("## Versions").unwrap();
+    let lines = sections.lines();
+    lines.filter(|line| !line.contains("`Complete: ")).collect()
+}
+
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
 fn an_incident_on_a_thousand_stores_goes_from_the_page_to_the_handover_by_keys_alone() {
@@ -136,8 +143,8 @@ fn an_incident_on_a_thousand_stores_goes_from_the_page_to_the_handover_by_keys_a
         .sees("Wrote /");
     let handover = std::fs::read_to_string(cluster.dir().join("night.md")).unwrap();
     let printed = app.ok("report").stdout;
-    let sections = |report: &str| report.split_once("## Versions").unwrap().1.to_owned();
-    assert_eq!(sections(&handover), sections(&printed));
+    assert_eq!(settled_lines(&handover), settled_lines(&printed));
+    assert!(handover.contains("`Complete: 985 of 1000 stores updated`"));
     for reason in [
         "INC-7: arm64 crashes",
         "INC-7: wait for the day shift",
