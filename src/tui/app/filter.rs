@@ -80,9 +80,9 @@ impl Filter {
     }
 }
 
-/// With a slip in its key, `KEY!=VALUE` would match the whole fleet.
+/// With a slip in its key or a list for its value, `KEY!=VALUE` would match the whole fleet.
 fn known_condition(text: &str, traits: &Traits) -> Result<Condition, String> {
     let condition: Condition = text.parse()?;
-    traits.check_known(&condition.key)?;
+    traits.check(&condition)?;
     Ok(condition)
 }

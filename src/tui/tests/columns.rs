@@ -50,6 +50,14 @@ async fn a_slip_in_a_columns_name_matches_nothing_and_gets_a_suggestion() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_list_in_the_place_of_a_value_matches_nothing() {
+    let mut rig = Rig::new(planned(20)).await;
+    rig.app.resize(Size::new(160, 24));
+    rig.press("/city!=Oslo,Ulm\n").await.shows("makes no list");
+    assert!(rig.app.board.names(|item| rig.app.matches(item)).is_empty());
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_table_shows_and_sorts_by_columns_and_labels() {
     let mut rig = Rig::new(planned(20)).await;
     rig.app.resize(Size::new(110, 30));
