@@ -19,7 +19,7 @@ use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
 use crate::rollout::engine;
-use crate::rollout::spec::{Inventory, Sites, Traits, names};
+use crate::rollout::spec::{Sites, Traits, names};
 
 #[derive(Args)]
 pub struct Preview {
@@ -57,13 +57,9 @@ impl Preview {
             .subject
             .as_ref()
             .and_then(|name| snapshot.rollout(name).ok());
-        let no_inventory = Inventory::default();
         let traits = match rollout {
             Some(rollout) => rollout.status.record.traits(&snapshot.fleet),
-            None => Traits::new(
-                &no_inventory,
-                Sites::new(&snapshot.fleet, &snapshot.namespace),
-            ),
+            None => Traits::of_labels(Sites::new(&snapshot.fleet, &snapshot.namespace)),
         };
         self.marked
             .narrow(&mut preview.nodes, &traits, |verdict| &verdict.name)?;

@@ -23,7 +23,7 @@ pub fn set(
 ) -> Result<Effect, Rejection> {
     edit.check_not_ejecting()?;
     let record = edit.before;
-    let spec = &record.release_in_force().unwrap_or(&record.release).spec;
+    let spec = record.spec_in_force();
     check_columns(spec, details).map_err(Rejection::Invalid)?;
     let differs = |store: &str, detail: &Assignment| {
         spec.inventory.cell(store, &detail.column) != Some(&detail.value)

@@ -72,10 +72,7 @@ impl Record {
 
     /// It is apart, or a restart of the whole fleet would let a canary fail within the fleet's 2%.
     fn amendment_budget(&self) -> Budget {
-        let was_amended = |entry: &Entry| {
-            entry.has_admission(|admission| admission.amends) || entry.has_reverted_details()
-        };
-        self.budget(was_amended, |entry| {
+        self.budget(Entry::was_amended, |entry| {
             !entry.has_failure_of(FailureOf::Release)
         })
     }

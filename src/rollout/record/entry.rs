@@ -162,6 +162,11 @@ impl Entry {
         self.has_admission(|admission| admission.variant.has_old_details())
     }
 
+    /// Whether it was last admitted for a restart or for new details, or had those taken back.
+    pub fn was_amended(&self) -> bool {
+        self.has_admission(|admission| admission.amends) || self.has_reverted_details()
+    }
+
     /// Whether it has yet to be admitted for a restart or for new details.
     pub fn awaits_amendment(&self) -> bool {
         self.restart_due || self.has_old_details()

@@ -16,7 +16,9 @@ use super::release::Release;
 use super::stage::{Checked, Goal, Soak};
 use super::storage::Storage;
 use crate::fleet::{Fleet, ReleaseNumber};
-use crate::rollout::spec::{MinUptime, Period, Policy, Settings, Sites, Stage, Traits, names};
+use crate::rollout::spec::{
+    MinUptime, Period, Policy, Settings, Sites, Spec, Stage, Traits, names,
+};
 
 const DEFAULT_UPTIME: Period = Period::seconds(30);
 const EARLIER_RELEASES_KEPT: usize = 10;
@@ -95,8 +97,12 @@ impl Record {
 
     /// The stores' labels, and their columns in the release that is in force.
     pub fn traits<'a>(&'a self, fleet: &'a Fleet) -> Traits<'a> {
-        let release = self.release_in_force().unwrap_or(&self.release);
-        Traits::new(&release.spec.inventory, self.sites(fleet))
+        Traits::new(&self.spec_in_force().inventory, self.sites(fleet))
+    }
+
+    /// That of the release in force or, where a rollback has left none, of the current one.
+    pub fn spec_in_force(&self) -> &Spec {
+        &self.release_in_force().unwrap_or(&self.release).spec
     }
 
     pub fn is_ejecting(&self) -> bool {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use super::inventory::Inventory;
 use super::site::{Site, Sites};
@@ -29,6 +30,12 @@ impl<'a> Traits<'a> {
             inventory,
             label_keys,
         }
+    }
+
+    /// For where there is no rollout, and so no inventory.
+    pub fn of_labels(sites: Sites<'a>) -> Self {
+        static NO_INVENTORY: LazyLock<Inventory> = LazyLock::new(Inventory::default);
+        Self::new(&NO_INVENTORY, sites)
     }
 
     pub fn value(&self, store: &str, key: &str) -> Option<&'a str> {

@@ -46,9 +46,7 @@ impl App {
         let Some(status) = self.status() else {
             return Vec::new();
         };
-        let record = &status.record;
-        let release = record.release_in_force().unwrap_or(&record.release);
-        let inventory = &release.spec.inventory;
+        let inventory = &status.record.spec_in_force().inventory;
         let columns = inventory.columns.iter().map(String::as_str);
         columns
             .map(|column| (column, inventory.cell(store, column).unwrap_or_default()))

@@ -1,7 +1,7 @@
 //! The console's state, and how it follows the cluster.
 
 use std::collections::HashSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use ratatui::layout::Size;
 
@@ -26,7 +26,7 @@ use crate::port::{Place, PortError};
 use crate::rollout::analysis;
 use crate::rollout::analysis::Group;
 use crate::rollout::engine::{State, Store};
-use crate::rollout::spec::{Inventory, Sites, StoreId, Traits, Zone};
+use crate::rollout::spec::{Sites, StoreId, Traits, Zone};
 use crate::rollout::status::Status;
 use crate::tui::areas::Areas;
 use crate::tui::focus::Focus;
@@ -338,11 +338,10 @@ impl App {
 
     /// The stores' labels and columns. Where no rollout is open, there are only labels.
     pub fn traits(&self) -> Traits<'_> {
-        static NO_INVENTORY: LazyLock<Inventory> = LazyLock::new(Inventory::default);
         let fleet = &self.snapshot.fleet;
         match self.status() {
             Some(status) => status.record.traits(fleet),
-            None => Traits::new(&NO_INVENTORY, Sites::new(fleet, &self.place.namespace)),
+            None => Traits::of_labels(Sites::new(fleet, &self.place.namespace)),
         }
     }
 

@@ -177,10 +177,7 @@ fn of_amendment(picked: Picked, own: &[&Store], status: &Status) -> Result<(), R
         .partition(|store| has_yet_to_be_amended(store, status));
     let has_failed = |store: &&Store| {
         let entry = record.stores.find(&store.name);
-        let was_amended = entry.is_some_and(|entry| {
-            entry.has_reverted_details() || entry.has_admission(|admission| admission.amends)
-        });
-        was_amended && store.state == State::Failing
+        entry.is_some_and(Entry::was_amended) && store.state == State::Failing
     };
     let failed: Vec<&Store> = own.iter().copied().filter(has_failed).collect();
     let halted = record
