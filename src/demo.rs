@@ -5,12 +5,17 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::fleet::Write;
 use crate::input::Source;
+use crate::input::read_manifest;
 use crate::ops::files::{Manifest, read_inventory};
+use crate::ops::{stack, vault};
 use crate::rollout::intent::{Intent, Origin, Request, Start, Target};
 use crate::rollout::record::{Record, format};
+use crate::rollout::spec::{Components, Vault};
 use crate::rollout::spec::{Inventory, Settings, Stage, names};
 use crate::rollout::{engine, intent};
 use crate::sim::World;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 pub const ROLLOUT: &str = "pos";
 /// What the console's start form suggests, so that a newcomer sees a halt.
@@ -21,21 +26,51 @@ pub const HARDWARE_IMAGE: &str = "registry.example.com/retail/pos:1.6.1-not-mk2"
 pub const HARDWARE_STAGES: &str = "100,all";
 const NEXT_IMAGE: &str = "registry.example.com/retail/pos:1.5.0";
 const MANIFEST: &str = include_str!("../assets/examples/pos.yaml");
+pub const STACK: &str = include_str!("../assets/examples/shop.yaml");
 const INVENTORY: &str = include_str!("../assets/examples/stores.csv");
 const ONE_OFFLINE_IN: usize = 200;
 
-pub fn scene(stores: usize, seed: u64, now: Timestamp) -> Result<World> {
-    let mut world = World::new(stores, seed, now - SignedDuration::from_hours(72));
-    roll_out_first_release(&mut world, stores)?;
-    world.advance_to(now - SignedDuration::from_mins(40));
-    take_some_offline(&mut world, stores.div_ceil(ONE_OFFLINE_IN), seed)?;
-    world.advance_to(now);
-    start_next_release(&mut world)?;
-    Ok(world)
+/// Nothing in a simulated fleet is secret.
+pub static VAULT: LazyLock<Vault> = LazyLock::new(|| Vault::new(b"simulated", BTreeMap::new()));
+
+#[derive(Clone, Copy)]
+pub struct Scene {
+    pub stores: usize,
+    pub seed: u64,
+    pub is_stack: bool,
 }
 
-fn roll_out_first_release(world: &mut World, stores: usize) -> Result<()> {
-    let mut start = first_release(stores)?;
+impl Scene {
+    #[cfg(test)]
+    pub fn of_one_workload(stores: usize) -> Self {
+        Self {
+            stores,
+            seed: 1,
+            is_stack: false,
+        }
+    }
+
+    pub fn build(self, now: Timestamp) -> Result<World> {
+        let Self {
+            stores,
+            seed,
+            is_stack,
+        } = self;
+        let mut world = World::new(stores, seed, now - SignedDuration::from_hours(72));
+        let mut start = first_release(stores)?;
+        if is_stack {
+            make_a_stack(&mut start, STACK)?;
+        }
+        roll_out_first_release(&mut world, start, stores)?;
+        world.advance_to(now - SignedDuration::from_mins(40));
+        take_some_offline(&mut world, stores.div_ceil(ONE_OFFLINE_IN), seed)?;
+        world.advance_to(now);
+        start_next_release(&mut world)?;
+        Ok(world)
+    }
+}
+
+fn roll_out_first_release(world: &mut World, mut start: Start, stores: usize) -> Result<()> {
     start.settings.max_in_flight = stores.to_string().parse().ok();
     request(world, Intent::Start(Box::new(start)))?;
     let last_stage = record(world)?.context("the demo has no record")?.last_stage;
@@ -72,18 +107,36 @@ fn start_next_release(world: &mut World) -> Result<()> {
 /// The example manifest, with the example inventory stretched to any number of stores.
 pub fn first_release(stores: usize) -> Result<Start> {
     let manifest = Manifest::read(&Source::decode("pos.yaml", MANIFEST.as_bytes())?, None)?;
-    let Inventory { columns, rows } =
-        read_inventory(&Source::decode("stores.csv", INVENTORY.as_bytes())?)?;
+    let Inventory {
+        columns,
+        rows,
+        hidden,
+    } = read_inventory(&Source::decode("stores.csv", INVENTORY.as_bytes())?)?;
     let rows = (1..=stores)
         .map(World::store_name)
         .zip(rows.values().cloned().cycle())
         .collect();
     Ok(Start {
         namespace: "retail".to_owned(),
-        origin: Origin::Manifest(manifest.components),
-        inventory: Some(Inventory { columns, rows }),
+        origin: Origin::Manifest(Components::Single(manifest.components)),
+        inventory: Some(Inventory {
+            columns,
+            rows,
+            hidden,
+        }),
         ..Start::default()
     })
+}
+
+/// Gives a start a stack in place of its one workload.
+pub fn make_a_stack(start: &mut Start, manifest: &str) -> Result<()> {
+    let manifest = read_manifest(&Source::decode("shop.yaml", manifest.as_bytes())?)?;
+    let kinds =
+        ["v1", "apps/v1", "batch/v1"].map(|version| (version.to_owned(), World::kinds(version)));
+    let read = stack::manifest::read(&manifest, &kinds.into(), Some(&VAULT))?;
+    start.origin = Origin::Manifest(Components::Stack(read.stack));
+    start.settings.stack = Some(true);
+    Ok(())
 }
 
 pub fn record(world: &World) -> Result<Option<Record>> {
@@ -98,10 +151,7 @@ pub fn record(world: &World) -> Result<Option<Record>> {
 pub fn request(world: &mut World, intent: Intent) -> Result<intent::Effect> {
     let stored = record(world)?;
     let release = stored.as_ref().map(|record| record.release.number);
-    let forced = matches!(
-        intent,
-        Intent::Promote { force: true, .. } | Intent::Resume { force: true }
-    );
+    let forced = intent.needs_reason();
     let request = Request {
         rollout: ROLLOUT.to_owned(),
         release,
@@ -113,9 +163,13 @@ pub fn request(world: &mut World, intent: Intent) -> Result<intent::Effect> {
         },
         by: "you".to_owned(),
         check_results: None,
+        vault: Some(VAULT.clone()),
     };
     let applied = intent::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
     if let Some(next) = applied.next {
+        for write in vault::missing(&VAULT, &next, &world.secrets(), &world.namespace) {
+            world.write(&write.into())?;
+        }
         store(world, next)?;
     }
     Ok(applied.effect)

@@ -37,8 +37,8 @@ impl cli::Backend for Clusters {
         cluster::Cluster::contexts(kubeconfig)
     }
 
-    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Ports> {
-        let world = demo::scene(stores, seed, jiff::Timestamp::now())?;
+    fn simulate(&self, scene: demo::Scene, read_only: bool) -> Result<Ports> {
+        let world = scene.build(jiff::Timestamp::now())?;
         Ok(sim::Sim::start(world, read_only).into())
     }
 }

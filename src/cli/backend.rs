@@ -4,11 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::demo::Scene;
 use crate::port::{Access, Ports};
 
 /// The two kinds of cluster. Only `main` knows what stands behind them.
 pub trait Backend: Clone + Send + Sync + 'static {
     async fn connect(&self, access: &Access<'_>) -> Result<Ports>;
     fn contexts(&self, kubeconfig: Option<&Path>) -> Vec<String>;
-    fn simulate(&self, stores: usize, seed: u64, read_only: bool) -> Result<Ports>;
+    fn simulate(&self, scene: Scene, read_only: bool) -> Result<Ports>;
 }

@@ -81,7 +81,12 @@ mod tests {
         let _other = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::new());
         let _logging = tracing::subscriber::set_default(subscriber(File::create(&path).unwrap()));
 
-        let sim = Sim::start(demo::scene(3, 1, Timestamp::UNIX_EPOCH).unwrap(), false);
+        let sim = Sim::start(
+            demo::Scene::of_one_workload(3)
+                .build(Timestamp::UNIX_EPOCH)
+                .unwrap(),
+            false,
+        );
         let session = Session::with_config(Arc::clone(&sim), &Subject::All, &config);
         let snapshot = session.view.ready().await.unwrap();
         let promote = Intent::Promote {

@@ -49,7 +49,7 @@ impl<'a> Overview<'a> {
         let record = &status.record;
         let in_force = record.release_in_force();
         let images = in_force
-            .map(|release| release.spec.workload().template.images())
+            .map(|release| release.spec.components().images())
             .unwrap_or_default();
         Self {
             name: &record.name,

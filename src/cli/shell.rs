@@ -54,9 +54,9 @@ impl<B: Backend> Shell<B> {
     }
 
     /// As kubectl does, takes the namespace from a manifest unless `-n` names one.
-    pub fn default_namespace(&mut self, namespace: Option<&str>) {
+    pub fn default_namespace(&mut self, namespace: Option<String>) {
         if self.globals.namespace.is_none() {
-            self.globals.namespace = namespace.map(str::to_owned);
+            self.globals.namespace = namespace;
         }
     }
 

@@ -7,8 +7,11 @@ use serde_json::{Value, json};
 
 use super::error::Attempt;
 use super::resource::{self, Resource};
+use super::stack_write::{self, Sent};
+use super::wire::MANAGER;
 use super::wire::{BYTES_KEY, TEXT_KEY};
 use crate::fleet::objects::Seen;
+use crate::fleet::stack::StackWrite;
 use crate::fleet::write::Notice;
 use crate::fleet::{Blob, Lease, Write, labels};
 use crate::port::Right;
@@ -25,18 +28,20 @@ pub enum Mode {
 pub struct Call {
     method: Method,
     /// As a role would name it.
-    resource: &'static str,
+    resource: String,
     namespace: Option<String>,
     path: String,
     body: Value,
     /// The form of answer that it asks for.
     accept: &'static str,
+    /// Whether its PATCH is a server-side apply, and not a merge.
+    is_an_apply: bool,
 }
 
 impl Call {
     fn new(
         method: Method,
-        resource: &'static Resource,
+        resource: &Resource,
         namespace: Option<&str>,
         name: &str,
         body: Value,
@@ -49,44 +54,61 @@ impl Call {
         Self {
             path: resource.path(namespace) + &tail,
             method,
-            resource: resource.plural,
+            resource: resource.plural.to_string(),
             namespace: namespace.map(str::to_owned),
             body,
             accept: JSON,
+            is_an_apply: false,
         }
     }
 
-    pub fn get(resource: &'static Resource, namespace: &str, name: &str) -> Self {
+    pub fn get(resource: &Resource, namespace: &str, name: &str) -> Self {
         Self::new(Method::GET, resource, Some(namespace), name, Value::Null)
     }
 
-    pub fn list(resource: &'static Resource, namespace: &str) -> Self {
+    pub fn list(resource: &Resource, namespace: &str) -> Self {
         Self {
             path: resource.path(Some(namespace)),
             ..Self::get(resource, namespace, "")
         }
     }
 
-    pub fn select(resource: &'static Resource, namespace: Option<&str>, fields: &str) -> Self {
+    pub fn select(resource: &Resource, namespace: Option<&str>, fields: &str) -> Self {
+        Self::query(resource, namespace, "fieldSelector", fields)
+    }
+
+    pub fn labelled(resource: &Resource, namespace: Option<&str>, labels: &str) -> Self {
+        Self::query(resource, namespace, "labelSelector", labels)
+    }
+
+    fn query(resource: &Resource, namespace: Option<&str>, key: &str, value: &str) -> Self {
         let query = form_urlencoded::Serializer::new(String::new())
-            .append_pair("fieldSelector", fields)
+            .append_pair(key, value)
             .finish();
-        let path = format!("{}?{query}", resource.path(namespace));
         Self {
-            path,
+            path: format!("{}?{query}", resource.path(namespace)),
             ..Self::new(Method::GET, resource, namespace, "", Value::Null)
         }
     }
 
-    /// Lists only the metadata of the objects with these labels, in every namespace.
-    pub fn metadata_everywhere(resource: &'static Resource, labels: &str) -> Self {
-        let query = form_urlencoded::Serializer::new(String::new())
-            .append_pair("labelSelector", labels)
-            .finish();
+    /// Has a list hold only its objects' metadata.
+    pub fn only_metadata(self) -> Self {
         Self {
-            path: format!("{}?{query}", resource.path(None)),
             accept: METADATA_LIST,
-            ..Self::new(Method::GET, resource, None, "", Value::Null)
+            ..self
+        }
+    }
+
+    pub fn discover(api_version: &str) -> Self {
+        let root = if api_version.contains('/') {
+            "apis"
+        } else {
+            "api"
+        };
+        Self {
+            resource: "kinds".to_owned(),
+            path: format!("/{root}/{api_version}"),
+            ..Self::version()
         }
     }
 
@@ -98,11 +120,12 @@ impl Call {
     pub fn version() -> Self {
         Self {
             method: Method::GET,
-            resource: "version",
+            resource: "version".to_owned(),
             namespace: None,
             path: "/version".to_owned(),
             body: Value::Null,
             accept: JSON,
+            is_an_apply: false,
         }
     }
 
@@ -137,17 +160,14 @@ impl Call {
             }
             None => call(Method::POST, body),
         };
-        // A DELETE with a body takes its options from there alone.
-        let delete = |uid: &str, version: Option<&str>, grace_seconds: Option<u32>| {
-            let options = json!({
-                "preconditions": {"uid": uid, "resourceVersion": version},
-                "gracePeriodSeconds": grace_seconds,
-                "propagationPolicy": "Background",
-                "dryRun": if mode == Mode::DryRun { &["All"][..] } else { &[] },
-            });
-            call(Method::DELETE, options)
+        let delete = |uid, version, grace_seconds| {
+            call(
+                Method::DELETE,
+                delete_options(uid, version, grace_seconds, mode),
+            )
         };
-        let mut call = match write {
+        let call = match write {
+            Write::Stack(write) => return Self::write_of_a_stack(write, mode),
             Write::Deployment { body, over } => put(json!(body), over.as_ref()),
             Write::Head { blob, over } => put(config_map(blob, false), over.as_ref()),
             Write::Chunk(blob) => put(config_map(blob, true), None),
@@ -176,31 +196,65 @@ impl Call {
                 Method::PATCH,
                 json!({"metadata": {"resourceVersion": over.version, "labels": {labels::FENCE: serial.to_string()}}}),
             ),
-            Write::ScaleToZero { over, .. } => {
-                let whole = call(
-                    Method::PATCH,
-                    json!({"metadata": {"resourceVersion": over.version}, "spec": {"replicas": 0}}),
-                );
-                Self {
-                    path: whole.path + "/scale",
-                    resource: "replicasets/scale",
-                    ..whole
-                }
-            }
+            Write::ScaleToZero { over, .. } => call(
+                Method::PATCH,
+                json!({"metadata": {"resourceVersion": over.version}, "spec": {"replicas": 0}}),
+            )
+            .of_scale(),
             Write::Delete { uid, version, .. } => return delete(uid, version.as_deref(), None),
             Write::ForceDeletePod { over, .. } => {
                 return delete(&over.uid, Some(&over.version), Some(0));
             }
         };
-        call.path += "?fieldManager=rollwave&fieldValidation=Strict";
-        if mode == Mode::DryRun {
-            call.path += "&dryRun=All";
+        call.with_options(mode)
+    }
+
+    fn write_of_a_stack(write: &StackWrite, mode: Mode) -> Self {
+        let resource = Resource::from(&*write.resource);
+        let namespace = Some(write.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+        let call = |method, body| Self::new(method, &resource, namespace, &write.name, body);
+        let call = match stack_write::request(write) {
+            Sent::Create(body) => call(Method::POST, body),
+            Sent::Apply(body) => Self {
+                is_an_apply: true,
+                ..call(Method::PATCH, body)
+            },
+            Sent::Merge(body) => call(Method::PATCH, body),
+            Sent::Scale(body) => call(Method::PATCH, body).of_scale(),
+            Sent::Delete { uid, version } => {
+                return call(Method::DELETE, delete_options(uid, version, None, mode));
+            }
+        };
+        call.with_options(mode)
+    }
+
+    pub fn merge(resource: &Resource, namespace: &str, name: &str, body: Value) -> Self {
+        Self::new(Method::PATCH, resource, Some(namespace), name, body).with_options(Mode::ForReal)
+    }
+
+    fn of_scale(self) -> Self {
+        Self {
+            path: self.path + "/scale",
+            resource: self.resource + "/scale",
+            ..self
         }
-        call
+    }
+
+    fn with_options(mut self, mode: Mode) -> Self {
+        self.path += &format!("?fieldManager={MANAGER}&fieldValidation=Strict");
+        if self.is_an_apply {
+            self.path += "&force=true";
+        }
+        if mode == Mode::DryRun {
+            self.path += "&dryRun=All";
+        }
+        self
     }
 
     pub fn to_request(&self) -> http::Result<Request<Body>> {
-        let media = if self.method == Method::PATCH {
+        let media = if self.is_an_apply {
+            "application/apply-patch+yaml"
+        } else if self.method == Method::PATCH {
             "application/merge-patch+json"
         } else {
             JSON
@@ -221,14 +275,14 @@ impl Call {
     pub fn attempt<'a>(&'a self, server: &'a str) -> Attempt<'a> {
         Attempt {
             verb: self.verb(),
-            resource: self.resource,
+            resource: &self.resource,
             namespace: self.namespace.as_deref(),
             server,
         }
     }
 
     fn verb(&self) -> &'static str {
-        let is_collection = self.path.ends_with(self.resource) || self.path.contains("Selector=");
+        let is_collection = self.path.ends_with(&self.resource) || self.path.contains("Selector=");
         match self.method {
             Method::POST => "create",
             Method::PUT => "update",
@@ -238,6 +292,21 @@ impl Call {
             _ => "get",
         }
     }
+}
+
+/// A DELETE with a body takes its options from there alone.
+fn delete_options(
+    uid: &str,
+    version: Option<&str>,
+    grace_seconds: Option<u32>,
+    mode: Mode,
+) -> Value {
+    json!({
+        "preconditions": {"uid": uid, "resourceVersion": version},
+        "gracePeriodSeconds": grace_seconds,
+        "propagationPolicy": "Background",
+        "dryRun": if mode == Mode::DryRun { &["All"][..] } else { &[] },
+    })
 }
 
 fn event(notice: &Notice, namespace: &str) -> Value {

@@ -11,7 +11,7 @@ use crate::port::PortError;
 /// What was being asked for when it went wrong.
 pub struct Attempt<'a> {
     pub verb: &'static str,
-    pub resource: &'static str,
+    pub resource: &'a str,
     pub namespace: Option<&'a str>,
     pub server: &'a str,
 }
@@ -45,6 +45,12 @@ impl Attempt<'_> {
         self.answered(&status.with_code(code.as_u16()))
     }
 
+    /// An apply that makes its object needs the right to create too.
+    fn refused_verb(&self, message: &str) -> Option<&'static str> {
+        let mut verbs = [self.verb, "create"].into_iter();
+        verbs.find(|verb| message.contains(&format!(" cannot {verb} resource ")))
+    }
+
     pub fn answered(&self, status: &Status) -> PortError {
         let message = status.message.clone();
         // A webhook chooses its own code.
@@ -58,22 +64,32 @@ impl Attempt<'_> {
             code if is_busy(code) => self.unreachable(&format!("it is busy ({code}): {message}")),
             401 => PortError::Unauthorized(message),
             // Quotas and admission policies answer 403 too, but only the authorizer words it so.
-            403 if message.contains(&format!(" cannot {} resource ", self.verb)) => {
+            403 if let Some(verb) = self.refused_verb(&message) => {
                 let scope = match self.namespace {
                     Some(namespace) => format!("in the namespace {namespace}"),
                     None => "across the cluster".to_owned(),
                 };
                 PortError::Forbidden {
-                    verb: self.verb,
-                    resource: self.resource,
+                    verb,
+                    resource: self.resource.to_owned(),
                     scope,
                 }
             }
             // A right to impersonate that lapses in mid-rollout is no fault of a store.
             403 if let Some(resource) = refused_impersonation(&message) => PortError::Forbidden {
                 verb: "impersonate",
-                resource,
+                resource: resource.to_owned(),
                 scope: "of that name".to_owned(),
+            },
+            // A namespace gets its default account a moment after it is made.
+            403 if message.contains("error looking up service account")
+                && message.contains("/default: ") =>
+            {
+                PortError::Failed(message)
+            }
+            500 if let Some(error) = unknown_field(&message) => PortError::Refused {
+                message,
+                fields: vec![error],
             },
             404 if self.verb != "create" => PortError::Conflict(message),
             409 => PortError::Conflict(message),
@@ -94,6 +110,22 @@ impl Attempt<'_> {
             }
         }
     }
+}
+
+/// An apply with a field that does not fit its schema is answered as if the server had failed.
+fn unknown_field(message: &str) -> Option<FieldError> {
+    let (_, after_the_object) = message.split_once("failed to create typed patch object")?;
+    let (_, from_the_field) = after_the_object.split_once("): ")?;
+    let first = from_the_field
+        .trim_start_matches("errors:")
+        .trim_start()
+        .lines()
+        .next()?;
+    let (field, cause) = first.split_once(": ").unwrap_or(("", first));
+    Some(FieldError {
+        field: field.trim_start_matches('.').to_owned(),
+        cause: cause.to_owned(),
+    })
 }
 
 fn refused_impersonation(message: &str) -> Option<&'static str> {

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::call::Call;
 use super::handle::Cluster;
 use super::resource;
+use super::resource::Resource;
 use crate::fleet::labels;
 use crate::port::PortError;
 use crate::port::inspect::{About, ClusterEvent, Condition};
@@ -19,13 +20,17 @@ use crate::port::inspect::{About, ClusterEvent, Condition};
 const NODE_EVENTS: &str = "default";
 
 impl Cluster {
-    async fn items<T: DeserializeOwned>(&self, call: Call) -> Result<Vec<T>, PortError> {
+    pub(super) async fn items<T: DeserializeOwned>(&self, call: Call) -> Result<Vec<T>, PortError> {
         #[derive(Deserialize)]
         struct List<T> {
             items: Option<Vec<T>>,
         }
         let list: List<T> = self.call(call).await?.parse()?;
         Ok(list.items.unwrap_or_default())
+    }
+
+    fn namespace_of<'a>(&'a self, about: &'a About) -> &'a str {
+        about.namespace.as_deref().unwrap_or(&self.place.namespace)
     }
 
     /// A list of one, which takes no right beyond the one that every view needs.
@@ -54,7 +59,7 @@ impl Cluster {
         let namespace = if about.kind == "Node" {
             NODE_EVENTS
         } else {
-            &self.place.namespace
+            self.namespace_of(about)
         };
         let fields = format!(
             "involvedObject.kind={},involvedObject.name={}",
@@ -85,8 +90,10 @@ impl Cluster {
 
     /// This too is a list of one, since the roles give no right to get a pod or a node.
     pub(super) async fn read_object(&self, about: &About) -> Result<Option<Value>, PortError> {
-        let namespace = Some(self.place.namespace.as_str());
-        let (resource, namespace) = match about.kind {
+        let namespace = Some(self.namespace_of(about));
+        let of_a_stack = about.resource.as_deref().map(Resource::from);
+        let (resource, namespace) = match about.kind.as_str() {
+            _ if let Some(resource) = &of_a_stack => (resource, namespace),
             "Deployment" => (&resource::DEPLOYMENTS, namespace),
             "DaemonSet" => (&resource::DAEMON_SETS, namespace),
             "Pod" => (&resource::PODS, namespace),
@@ -100,7 +107,7 @@ impl Cluster {
         Ok(found.into_iter().next().map(|mut object| {
             // The items of a list come without these two fields.
             object.insert("apiVersion".to_owned(), resource.api_version().into());
-            object.insert("kind".to_owned(), about.kind.into());
+            object.insert("kind".to_owned(), about.kind.as_str().into());
             Value::Object(object)
         }))
     }
@@ -108,7 +115,7 @@ impl Cluster {
     pub(super) async fn read_namespaces_with_rollouts(&self) -> Result<Vec<String>, PortError> {
         let heads = format!("{}=head", labels::RECORD);
         let all: Vec<PartialObjectMeta> = self
-            .items(Call::metadata_everywhere(&resource::CONFIG_MAPS, &heads))
+            .items(Call::labelled(&resource::CONFIG_MAPS, None, &heads).only_metadata())
             .await?;
         let namespaces: BTreeSet<_> = all
             .into_iter()

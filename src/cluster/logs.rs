@@ -17,14 +17,17 @@ pub fn lines(
     cluster: &Cluster,
     request: &LogRequest,
 ) -> BoxStream<'static, Result<String, PortError>> {
-    let path = path(request, &cluster.place.namespace);
-    stream::once(open(cluster.clone(), path))
-        .map_ok(|reader| stream::try_unfold(Box::pin(reader), next_line))
-        .try_flatten()
-        .boxed()
+    stream::once(open(
+        cluster.clone(),
+        request.namespace.clone(),
+        path(request),
+    ))
+    .map_ok(|reader| stream::try_unfold(Box::pin(reader), next_line))
+    .try_flatten()
+    .boxed()
 }
 
-fn path(request: &LogRequest, namespace: &str) -> String {
+fn path(request: &LogRequest) -> String {
     let mut query = form_urlencoded::Serializer::new(String::new());
     query.append_pair("container", &request.container);
     query.append_pair("previous", &request.previous.to_string());
@@ -32,15 +35,19 @@ fn path(request: &LogRequest, namespace: &str) -> String {
     if let Some(lines) = request.tail {
         query.append_pair("tailLines", &lines.to_string());
     }
-    let pods = resource::PODS.path(Some(namespace));
+    let pods = resource::PODS.path(Some(&request.namespace));
     format!("{pods}/{}/log?{}", request.pod, query.finish())
 }
 
-async fn open(cluster: Cluster, path: String) -> Result<impl AsyncBufRead, PortError> {
+async fn open(
+    cluster: Cluster,
+    namespace: String,
+    path: String,
+) -> Result<impl AsyncBufRead, PortError> {
     let attempt = Attempt {
         verb: "get",
         resource: "pods/log",
-        namespace: Some(&cluster.place.namespace),
+        namespace: Some(&namespace),
         server: &cluster.server,
     };
     let request = http::Request::get(path)

@@ -2,12 +2,14 @@
 
 mod busy;
 mod call;
+mod catalog;
 mod cause;
 mod clock;
 mod connect;
 mod dropped;
 mod error;
 mod exec;
+mod hand_edits;
 mod handle;
 mod inspect;
 mod kubeconfig;
@@ -19,6 +21,7 @@ mod proxy;
 mod request;
 mod resource;
 mod sign_in;
+mod stack_write;
 mod tls;
 mod transport;
 mod watch;

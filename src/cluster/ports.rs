@@ -14,6 +14,7 @@ use super::request::Answer;
 use super::resource::Resource;
 use super::{dropped, logs, outside, watch, wire};
 use crate::fleet::metrics::Prometheus;
+use crate::fleet::stack::Edit;
 use crate::fleet::write::Kind;
 use crate::fleet::{Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
@@ -44,6 +45,21 @@ impl Watcher for Cluster {
 async fn change(cluster: &Cluster, write: &Write, mode: Mode) -> Result<Answer, PortError> {
     if cluster.place.read_only {
         return Err(PortError::ReadOnly);
+    }
+    if let Write::Stack(write) = write
+        && matches!(
+            write.edit,
+            Edit::Apply {
+                undoes_edits: true,
+                ..
+            }
+        )
+        && mode == Mode::ForReal
+    {
+        let taken_over = cluster.take_over_edits(write).await?.into();
+        return cluster
+            .call(Call::write(&taken_over, &cluster.place.namespace, mode))
+            .await;
     }
     cluster
         .call(Call::write(write, &cluster.place.namespace, mode))

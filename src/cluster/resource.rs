@@ -2,82 +2,58 @@
 
 use crate::fleet::write::Kind;
 
-#[derive(Debug)]
+use std::borrow::Cow;
+
+use crate::fleet::stack::ApiResource;
+
+#[derive(Clone, Debug)]
 pub struct Resource {
-    pub group: &'static str,
-    pub plural: &'static str,
+    group: Cow<'static, str>,
+    version: Cow<'static, str>,
+    pub plural: Cow<'static, str>,
 }
 
-pub const NODES: Resource = Resource {
-    group: "",
-    plural: "nodes",
-};
-pub const PODS: Resource = Resource {
-    group: "",
-    plural: "pods",
-};
-pub const CONFIG_MAPS: Resource = Resource {
-    group: "",
-    plural: "configmaps",
-};
-pub const EVENTS: Resource = Resource {
-    group: "",
-    plural: "events",
-};
-pub const NAMESPACES: Resource = Resource {
-    group: "",
-    plural: "namespaces",
-};
-pub const LIMIT_RANGES: Resource = Resource {
-    group: "",
-    plural: "limitranges",
-};
-pub const CLAIMS: Resource = Resource {
-    group: "",
-    plural: "persistentvolumeclaims",
-};
-pub const DISKS: Resource = Resource {
-    group: "",
-    plural: "persistentvolumes",
-};
-pub const PRIORITY_CLASSES: Resource = Resource {
-    group: "scheduling.k8s.io",
-    plural: "priorityclasses",
-};
-pub const DAEMON_SETS: Resource = Resource {
-    group: "apps",
-    plural: "daemonsets",
-};
-const AUTOSCALERS: Resource = Resource {
-    group: "autoscaling",
-    plural: "horizontalpodautoscalers",
-};
-const BUDGETS: Resource = Resource {
-    group: "policy",
-    plural: "poddisruptionbudgets",
-};
-pub const DEPLOYMENTS: Resource = Resource {
-    group: "apps",
-    plural: "deployments",
-};
-pub const REPLICA_SETS: Resource = Resource {
-    group: "apps",
-    plural: "replicasets",
-};
-pub const LEASES: Resource = Resource {
-    group: "coordination.k8s.io",
-    plural: "leases",
-};
-pub const SELF_REVIEWS: Resource = Resource {
-    group: "authentication.k8s.io",
-    plural: "selfsubjectreviews",
-};
-pub const ACCESS_REVIEWS: Resource = Resource {
-    group: "authorization.k8s.io",
-    plural: "selfsubjectaccessreviews",
-};
+pub static NODES: Resource = Resource::v1("", "nodes");
+pub static PODS: Resource = Resource::v1("", "pods");
+pub static CONFIG_MAPS: Resource = Resource::v1("", "configmaps");
+pub static EVENTS: Resource = Resource::v1("", "events");
+pub static NAMESPACES: Resource = Resource::v1("", "namespaces");
+pub static LIMIT_RANGES: Resource = Resource::v1("", "limitranges");
+pub static CLAIMS: Resource = Resource::v1("", "persistentvolumeclaims");
+pub static DISKS: Resource = Resource::v1("", "persistentvolumes");
+pub static PRIORITY_CLASSES: Resource = Resource::v1("scheduling.k8s.io", "priorityclasses");
+pub static STORAGE_CLASSES: Resource = Resource::v1("storage.k8s.io", "storageclasses");
+pub static SECRETS: Resource = Resource::v1("", "secrets");
+pub static DAEMON_SETS: Resource = Resource::v1("apps", "daemonsets");
+static AUTOSCALERS: Resource = Resource::v1("autoscaling", "horizontalpodautoscalers");
+static BUDGETS: Resource = Resource::v1("policy", "poddisruptionbudgets");
+pub static DEPLOYMENTS: Resource = Resource::v1("apps", "deployments");
+pub static REPLICA_SETS: Resource = Resource::v1("apps", "replicasets");
+pub static LEASES: Resource = Resource::v1("coordination.k8s.io", "leases");
+pub static SELF_REVIEWS: Resource = Resource::v1("authentication.k8s.io", "selfsubjectreviews");
+pub static ACCESS_REVIEWS: Resource =
+    Resource::v1("authorization.k8s.io", "selfsubjectaccessreviews");
+
+impl From<&ApiResource> for Resource {
+    fn from(resource: &ApiResource) -> Self {
+        Self {
+            group: resource.group.clone().into(),
+            version: resource.version.clone().into(),
+            plural: resource.plural.clone().into(),
+        }
+    }
+}
 
 impl Resource {
+    const fn v1(group: &'static str, plural: &'static str) -> Self {
+        Self {
+            group: Cow::Borrowed(group),
+            version: Cow::Borrowed("v1"),
+            plural: Cow::Borrowed(plural),
+        }
+    }
+
+    /// The write of a stack's object brings its own resource.
     pub fn of(kind: Kind) -> &'static Self {
         match kind {
             Kind::Pod => &PODS,
@@ -88,15 +64,15 @@ impl Resource {
             Kind::DaemonSet => &DAEMON_SETS,
             Kind::Autoscaler => &AUTOSCALERS,
             Kind::Budget => &BUDGETS,
-            Kind::Event => &EVENTS,
+            Kind::Event | Kind::OfStack => &EVENTS,
         }
     }
 
     pub fn api_version(&self) -> String {
         if self.group.is_empty() {
-            "v1".to_owned()
+            self.version.to_string()
         } else {
-            format!("{}/v1", self.group)
+            format!("{}/{}", self.group, self.version)
         }
     }
 
@@ -109,6 +85,6 @@ impl Resource {
         let scope = namespace
             .map(|namespace| format!("/namespaces/{namespace}"))
             .unwrap_or_default();
-        format!("{root}/v1{scope}/{}", self.plural)
+        format!("{root}/{}{scope}/{}", self.version, self.plural)
     }
 }

@@ -6,8 +6,10 @@ use super::objects::{Blob, Deployment, Lease, ReplicaSet};
 use super::on_demand::OnDemand;
 use super::plain_workload::PlainWorkload;
 use super::pod::Pod;
+use super::stack::{ApiResource, Live, Stacks, StorageClass};
 use super::surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass};
 use super::table::{Change, Table};
+use std::sync::Arc;
 
 /// Everything that is being watched. Cloning shares the tables.
 #[derive(Clone, Debug, Default)]
@@ -30,6 +32,7 @@ pub struct Fleet {
     pub daemon_sets: OnDemand<PlainWorkload>,
     pub plain_sets: OnDemand<PlainWorkload>,
     pub plain_pods: OnDemand<Pod>,
+    pub stacks: Stacks,
 }
 
 /// What a watch reports: a change to one of the tables.
@@ -51,6 +54,9 @@ pub enum Event {
     DaemonSet(Change<PlainWorkload>),
     PlainSet(Change<PlainWorkload>),
     PlainPod(Change<Pod>),
+    StackObject(Arc<ApiResource>, Change<Live>),
+    StackPod(Change<Pod>),
+    StorageClass(Change<StorageClass>),
 }
 
 impl Fleet {
@@ -72,6 +78,9 @@ impl Fleet {
             Event::DaemonSet(change) => self.daemon_sets.apply(change),
             Event::PlainSet(change) => self.plain_sets.apply(change),
             Event::PlainPod(change) => self.plain_pods.apply(change),
+            Event::StackObject(resource, change) => self.stacks.table_mut(&resource).apply(change),
+            Event::StackPod(change) => self.stacks.pods.apply(change),
+            Event::StorageClass(change) => self.stacks.storage_classes.apply(change),
         }
     }
 
@@ -87,6 +96,18 @@ impl Fleet {
             && self.daemon_sets.answered()
             && self.plain_sets.answered()
             && self.plain_pods.answered()
+    }
+
+    /// The pods of the rollouts that are in view, stacks among them.
+    pub fn own_pods(&self) -> impl Iterator<Item = &Pod> {
+        let of_stacks = self.stacks.pods.iter();
+        self.pods
+            .iter()
+            .chain(of_stacks.filter(|pod| self.pods.get(&pod.meta.uid).is_none()))
+    }
+
+    pub fn is_own_pod(&self, pod: &Pod) -> bool {
+        self.pods.get(&pod.meta.uid).is_some() || self.stacks.pods.get(&pod.meta.uid).is_some()
     }
 
     pub fn workload(&self, kind: Kind, name: &str) -> Option<&PlainWorkload> {

@@ -11,4 +11,6 @@ pub enum Kind {
     Event,
     ConfigMap,
     Lease,
+    /// An object of a stack, whose write says what it is.
+    OfStack,
 }

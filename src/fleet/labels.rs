@@ -9,6 +9,12 @@ pub const STORE: &str = "rollwave.dev/store";
 pub const RECORD: &str = "rollwave.dev/record";
 pub const PULL: &str = "rollwave.dev/pull";
 pub const FENCE: &str = "rollwave.dev/fence";
+/// On an object of a stack: the namespace of its rollout's record.
+pub const HOME: &str = "rollwave.dev/home";
+/// On a pod of a stack: the workload or Job that it belongs to, and which of that one's templates it has.
+pub const COMPONENT: &str = "rollwave.dev/component";
+pub const TEMPLATE: &str = "rollwave.dev/template";
+pub const COPY: &str = "rollwave.dev/copy";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const LEGACY_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";
 pub const ARCH: &str = "kubernetes.io/arch";
@@ -33,6 +39,12 @@ impl Labels {
         match self.0.binary_search_by(|(k, _)| (**k).cmp(key)) {
             Ok(at) => self.0[at].1 = value.into(),
             Err(at) => self.0.insert(at, (key.into(), value.into())),
+        }
+    }
+
+    pub fn set_all(&mut self, other: &Self) {
+        for (key, value) in other.iter() {
+            self.set(key, value);
         }
     }
 

@@ -15,10 +15,12 @@ pub mod quantity;
 pub mod resources;
 pub mod selector;
 pub mod spec;
+pub mod stack;
 pub mod surroundings;
 mod table;
 pub mod template;
 pub mod text;
+mod tree;
 pub mod write;
 
 pub use cache::{Event, Fleet};

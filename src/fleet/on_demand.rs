@@ -46,6 +46,11 @@ impl<T: Keyed> OnDemand<T> {
         }
     }
 
+    /// Why the user may not see all of it, if they may not.
+    pub fn denial(&self) -> Option<&str> {
+        self.gap().filter(|_| self.answered())
+    }
+
     pub fn deny(&mut self, why: String) {
         *self = Self::Partial(Table::default(), why);
     }

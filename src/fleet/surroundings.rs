@@ -35,6 +35,18 @@ pub struct Claim {
 pub struct Disk {
     pub meta: Meta,
     pub affinity: Option<NodeTerms>,
+    /// It is set while no claim is bound to it.
+    pub offer: Option<Box<Offer>>,
+}
+
+/// What a volume that is free can be to a claim.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Offer {
+    pub class: String,
+    pub bytes: i64,
+    pub access_modes: Vec<String>,
+    /// The namespace and the name of the one claim that it waits for.
+    pub reserved_for: Option<(String, String)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -15,6 +15,15 @@ pub enum Change<T> {
     Gone(T),
 }
 
+impl<T> Change<T> {
+    pub fn items_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Listed(all) => all,
+            Self::Put(item) | Self::Gone(item) => std::slice::from_mut(item),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Table<T>(Arc<BTreeMap<Arc<str>, Arc<T>>>);
 

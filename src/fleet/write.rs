@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 pub use super::kind::Kind;
+use super::labels;
 use super::labels::Labels;
 use super::numbers::Serial;
 use super::objects::{Blob, Lease, Meta, Seen};
 use super::plain_workload::PlainWorkload;
+use super::pod::Pod;
 use super::selector::Selector;
+use super::stack::StackWrite;
 use super::template::Template;
 
 /// Without `over` a write creates its object; with it, it replaces exactly that one.
@@ -49,6 +52,7 @@ pub enum Write {
         labels: Labels,
     },
     Event(Box<Notice>),
+    Stack(Box<StackWrite>),
     /// Does not wait for the kubelet to confirm.
     ForceDeletePod {
         name: String,
@@ -60,6 +64,12 @@ pub enum Write {
         uid: String,
         version: Option<String>,
     },
+}
+
+impl From<StackWrite> for Write {
+    fn from(write: StackWrite) -> Self {
+        Self::Stack(Box::new(write))
+    }
 }
 
 impl Write {
@@ -76,8 +86,18 @@ impl Write {
             Self::Pod(body) => (Kind::Pod, &body.name),
             Self::ForceDeletePod { name, .. } => (Kind::Pod, name),
             Self::Event(notice) => (Kind::Event, &notice.name),
+            Self::Stack(write) => (Kind::OfStack, &write.name),
             Self::Delete { kind, name, .. } => (*kind, name),
         }
+    }
+
+    /// Its object's kind and name, for people.
+    pub fn title(&self) -> String {
+        if let Self::Stack(write) = self {
+            return write.to_string();
+        }
+        let (kind, name) = self.target();
+        format!("{kind:?} {name}")
     }
 
     /// The version that it replaces.
@@ -93,6 +113,7 @@ impl Write {
             Self::PlainWorkload(workload) if workload.meta.uid.is_empty() => None,
             Self::PlainWorkload(workload) => Some(workload.meta.seen()),
             Self::Relabel { pod, .. } => Some(pod.seen()),
+            Self::Stack(write) => write.over.clone(),
             Self::Config(_)
             | Self::Chunk(_)
             | Self::Pod(_)
@@ -108,6 +129,14 @@ impl Write {
             name: meta.name.clone(),
             uid: meta.uid.clone(),
             version: None,
+        }
+    }
+
+    /// A stack's pod is in its store's namespace.
+    pub fn delete_pod(pod: &Pod) -> Self {
+        match pod.meta.labels.get(labels::HOME) {
+            Some(_) => StackWrite::delete_pod(pod).into(),
+            None => Self::delete(Kind::Pod, &pod.meta),
         }
     }
 

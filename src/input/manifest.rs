@@ -15,7 +15,8 @@ const MAX_OBJECT_BYTES: usize = 3 << 20;
 #[derive(Debug, Clone)]
 pub struct Manifest {
     pub documents: Vec<Document>,
-    file: Arc<File>,
+    /// What errors about the whole call it.
+    name: String,
 }
 
 #[derive(Debug)]
@@ -47,10 +48,10 @@ pub fn read_manifest(source: &Source) -> Result<Manifest, InputError> {
     });
     let mut manifest = Manifest {
         documents: Vec::new(),
-        file: Arc::clone(&file),
+        name: source.name.clone(),
     };
     for root in Node::roots(&file.tree) {
-        manifest.add(root, None).map_err(in_file)?;
+        manifest.add(&file, root, None).map_err(in_file)?;
     }
     Ok(manifest)
 }
@@ -64,12 +65,18 @@ struct List<'a> {
 }
 
 impl Manifest {
-    /// An error about the whole file.
-    pub(super) fn error(&self, cause: String) -> InputError {
-        InputError::new(&self.file.name, None, cause)
+    /// The objects of several files, in their order.
+    pub fn join(name: String, parts: Vec<Self>) -> Self {
+        let documents = parts.into_iter().flat_map(|part| part.documents).collect();
+        Self { documents, name }
     }
 
-    fn add(&mut self, object: Node, list: Option<List>) -> Result<(), Fault> {
+    /// An error about the whole manifest.
+    pub fn error(&self, cause: String) -> InputError {
+        InputError::new(&self.name, None, cause)
+    }
+
+    fn add(&mut self, file: &Arc<File>, object: Node, list: Option<List>) -> Result<(), Fault> {
         if object.is_null() {
             return Ok(());
         }
@@ -92,7 +99,7 @@ impl Manifest {
             };
             return items
                 .items()
-                .try_for_each(|item| self.add(item, Some(list)));
+                .try_for_each(|item| self.add(file, item, Some(list)));
         }
 
         let metadata = |key| text(object.get("metadata")?, key).map(str::to_owned);
@@ -100,7 +107,7 @@ impl Manifest {
             kind: kind.to_owned(),
             name: metadata("name").unwrap_or_default(),
             namespace: metadata("namespace"),
-            file: Arc::clone(&self.file),
+            file: Arc::clone(file),
             offset: object.offset,
             list_offset: list.map(|list| list.offset),
         });
@@ -144,6 +151,26 @@ impl Document {
             path
         };
         self.error_on_line(self.node().line_of(path), cause)
+    }
+
+    /// Such as `db.yaml:12`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.file.name, self.node().line())
+    }
+
+    /// kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
+    pub(super) fn check_no_key_is_set_twice(&self) -> Result<(), InputError> {
+        let Some(conflict) = self.node().conflict() else {
+            return Ok(());
+        };
+        let mut cause = format!(
+            "`{}` is set twice, here and on line {}",
+            conflict.key, conflict.first_line
+        );
+        if ["apiVersion", "kind", "metadata"].contains(&conflict.key) {
+            cause += "; is a `---` missing?";
+        }
+        Err(self.error_on_line(conflict.second_line, cause))
     }
 
     pub(super) fn error_on_line(&self, line: usize, cause: impl Into<String>) -> InputError {

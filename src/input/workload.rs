@@ -92,7 +92,14 @@ impl Manifest {
         let found = if self.documents.is_empty() {
             "; it is empty".to_owned()
         } else {
-            format!(", only {}", list(self.documents.iter()))
+            let has_pods =
+                |it: &Document| ["StatefulSet", "Job", "CronJob"].contains(&it.kind.as_str());
+            let hint = if self.documents.iter().any(has_pods) {
+                "; --stack stages any kind"
+            } else {
+                ""
+            };
+            format!(", only {}{hint}", list(self.documents.iter()))
         };
         self.error(format!("holds no Deployment, DaemonSet or Pod{found}"))
     }
@@ -104,7 +111,7 @@ impl Manifest {
         let fix = if are_alike {
             "keep only one in the file"
         } else {
-            "pick one with --workload KIND/NAME"
+            "pick one with --workload KIND/NAME, or stage them all with --stack"
         };
         let found = list(documents());
         self.error(format!("holds {} workloads: {found}; {fix}", picked.len()))
@@ -158,28 +165,13 @@ impl<'a> Candidate<'a> {
         let mut body = self.document.body()?;
         // The server wrote `status`, and a newer one may have put more in it than these types know.
         body["status"] = Value::Null;
-        self.check_no_key_is_set_twice()?;
+        self.document.check_no_key_is_set_twice()?;
         self.check_api_version(&body)?;
         if let Err(mismatch) = (self.kind.check)(&body) {
             let line = self.document.node().line_of(&mismatch.path);
             return Err(self.document.error_on_line(line, mismatch.cause));
         }
         self.check_has_containers(&body)
-    }
-
-    /// kubectl keeps the later value. That is how a forgotten `---` or a second `env:` loses half a workload.
-    fn check_no_key_is_set_twice(&self) -> Result<(), InputError> {
-        let Some(conflict) = self.document.node().conflict() else {
-            return Ok(());
-        };
-        let mut cause = format!(
-            "`{}` is set twice, here and on line {}",
-            conflict.key, conflict.first_line
-        );
-        if ["apiVersion", "kind", "metadata"].contains(&conflict.key) {
-            cause += "; is a `---` missing?";
-        }
-        Err(self.document.error_on_line(conflict.second_line, cause))
     }
 
     fn check_api_version(&self, body: &Value) -> Result<(), InputError> {

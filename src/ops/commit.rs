@@ -11,6 +11,7 @@ use super::proposal::{Proposal, evaluate};
 use super::record_store::may_have_landed;
 use super::session::Session;
 use super::snapshot::Snapshot;
+use super::vault;
 use super::view::CATCH_UP;
 use crate::fleet::{ReleaseNumber, text};
 use crate::rollout::intent::{Applied, Effect, Intent, Rejection, Request};
@@ -35,6 +36,9 @@ pub async fn commit(
 ) -> Result<Committed, Error> {
     let result = store_until_landed(session, proposal, confirmed).await;
     let rollout = &proposal.request.rollout;
+    if result.is_ok() && proposal.request.vault.is_some() {
+        drop_unused_secrets(session, rollout).await;
+    }
     match &result {
         Ok(Committed {
             effect,
@@ -59,6 +63,19 @@ pub async fn commit(
         }
     }
     result
+}
+
+/// The change is stored by now, and the next one tries again.
+async fn drop_unused_secrets(session: &Session, rollout: &str) {
+    let snapshot = session.view.snapshot();
+    if let Ok(found) = snapshot.rollout(rollout)
+        && let Err(error) = vault::drop_unused(&session.ports, &found.stored).await
+    {
+        session.remarks.add(
+            rollout,
+            &format!("cannot delete the secret values that no release has: {error}"),
+        );
+    }
 }
 
 async fn store_until_landed(
@@ -97,6 +114,9 @@ async fn store_until_landed(
             changed: true,
             release: next.release.number,
         };
+        if let Some(vault) = &request.vault {
+            vault::store(&session.ports, vault, &next).await?;
+        }
         let added = NewEvents::new(&next, found);
         let has_new_head = |later: &Snapshot| later.head(name) != snapshot.head(name);
         match session.records().store(next, found).await {
@@ -127,7 +147,7 @@ fn check_shown(proposal: &Proposal, effect: &Effect) -> Result<(), Rejection> {
         .filter(|store| !shown.contains(store))
         .collect();
     // A rollback must also catch the stores that were admitted while its dialog was open.
-    if unseen.is_empty() || proposal.request.intent == Intent::RollBackRelease {
+    if unseen.is_empty() || proposal.request.intent.rolls_the_release_back() {
         return Ok(());
     }
     Err(Rejection::NotYet(format!(

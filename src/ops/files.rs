@@ -6,16 +6,19 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::error::Error;
+use crate::fleet::stack::Object;
 use crate::fleet::template::FieldError;
 use crate::fleet::text;
 use crate::input::{self, Document, InputError, Source};
 use crate::rollout::intent::Rejection;
 use crate::rollout::render::config_map;
-use crate::rollout::spec::{Components, ConfigMap, Inventory, NamedWave, Workload};
+use crate::rollout::spec::SingleWorkload;
+use crate::rollout::spec::{ConfigMap, Inventory, NamedWave, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct Files {
-    pub manifest: Option<PathBuf>,
+    /// Each is a file or a folder.
+    pub manifests: Vec<PathBuf>,
     /// Picks among the manifest's workloads.
     pub workload: Option<String>,
     pub inventory: Option<PathBuf>,
@@ -24,33 +27,36 @@ pub struct Files {
 /// What the files hold.
 #[derive(Clone, Default)]
 pub struct Loaded {
-    pub manifest: Option<Manifest>,
+    /// Whether it is one workload or a stack is for the rollout to say.
+    pub manifest: Option<input::Manifest>,
+    pub workload: Option<String>,
     pub inventory: Option<Inventory>,
 }
 
+/// A manifest, read as one workload.
 #[derive(Clone)]
 pub struct Manifest {
-    pub components: Components,
+    pub components: SingleWorkload,
     pub replicas: Option<usize>,
     pub document: Document,
     /// The documents that are not staged, as `Kind/name`.
     pub(super) others: Vec<String>,
     /// The names of the ConfigMaps among them.
     pub(super) unstaged_configs: Vec<String>,
+    /// The Services among them that would send one store's traffic to another's pod.
+    pub(super) spanning_services: Vec<String>,
 }
 
 impl Files {
     pub fn load(&self) -> Result<Loaded, InputError> {
-        let manifest = self
-            .manifest
-            .as_deref()
-            .map(|path| Manifest::read(&Source::read(path)?, self.workload.as_deref()));
+        let manifest = (!self.manifests.is_empty()).then(|| input::read_manifests(&self.manifests));
         let inventory = self
             .inventory
             .as_deref()
             .map(|path| read_inventory(&Source::read(path)?));
         Ok(Loaded {
             manifest: manifest.transpose()?,
+            workload: self.workload.clone(),
             inventory: inventory.transpose()?,
         })
     }
@@ -61,6 +67,7 @@ pub fn read_inventory(source: &Source) -> Result<Inventory, InputError> {
     Ok(Inventory {
         rows: sheet.rows().map(|row| (row.node, row.cells)).collect(),
         columns: sheet.columns,
+        ..Inventory::default()
     })
 }
 
@@ -113,7 +120,10 @@ fn read_entries(
 
 impl Manifest {
     pub fn read(source: &Source, wanted: Option<&str>) -> Result<Self, InputError> {
-        let manifest = input::read_manifest(source)?;
+        Self::pick(&input::read_manifest(source)?, wanted)
+    }
+
+    fn pick(manifest: &input::Manifest, wanted: Option<&str>) -> Result<Self, InputError> {
         let document = manifest.workload(wanted)?;
         let (workload, replicas) = Workload::read(&document.body()?)
             .map_err(|error| document.error_at(&error.field, error.cause))?;
@@ -143,8 +153,21 @@ impl Manifest {
                 config_maps.push(read_config(other)?);
             }
         }
+        let services = manifest
+            .documents
+            .iter()
+            .filter(|other| other.kind == "Service");
+        let spans_stores = |service: &&Document| {
+            service
+                .body()
+                .is_ok_and(|body| Object::from(body).spreads_over(&workload.template.labels()))
+        };
         Ok(Self {
-            components: Components {
+            spanning_services: services
+                .filter(spans_stores)
+                .map(|service| service.name.clone())
+                .collect(),
+            components: SingleWorkload {
                 workload,
                 config_maps,
             },
@@ -165,17 +188,55 @@ impl Manifest {
 impl Loaded {
     /// Gives an error in the manifest its line.
     pub(super) fn locate(&self, error: Error) -> Error {
-        match (error, &self.manifest) {
-            (Error::Rejected(Rejection::Manifest(error)), Some(manifest)) => {
-                manifest.locate(&error)
-            }
-            (error, _) => error,
+        let Error::Rejected(Rejection::Manifest(at_fault)) = &error else {
+            return error;
+        };
+        if let Some((document, field)) = self.object_of_a_stack(&at_fault.field) {
+            return document.error_at(field, at_fault.to_string()).into();
+        }
+        match self.single() {
+            Ok(Some(manifest)) => manifest.locate(at_fault),
+            _ => error,
         }
     }
 
-    /// The namespace that the manifest names.
-    pub fn namespace(&self) -> Option<&str> {
-        self.manifest.as_ref()?.document.namespace.as_deref()
+    /// A stack's field is named as in `Job/migrate spec.template`.
+    fn object_of_a_stack<'a>(&self, field: &'a str) -> Option<(&Document, &'a str)> {
+        let (title, field) = field.split_once(' ')?;
+        let (kind, name) = title.split_once('/')?;
+        let mut documents = self.manifest.as_ref()?.documents.iter();
+        Some((
+            documents.find(|it| it.kind == kind && it.name == name)?,
+            field,
+        ))
+    }
+
+    /// The manifest, read as one workload.
+    pub fn single(&self) -> Result<Option<Manifest>, InputError> {
+        let manifest = self.manifest.as_ref();
+        manifest
+            .map(|manifest| Manifest::pick(manifest, self.workload.as_deref()))
+            .transpose()
+    }
+
+    /// Finds what is wrong with the manifest as far as that takes no cluster.
+    pub fn check(&self, is_stack: bool) -> Result<(), InputError> {
+        match &self.manifest {
+            Some(manifest) if is_stack => manifest
+                .documents
+                .iter()
+                .try_for_each(|it| it.checked_body().map(drop)),
+            _ => self.single().map(drop),
+        }
+    }
+
+    /// The namespace that the one workload names. Those of a stack say nothing of where its record is.
+    pub fn namespace(&self, is_stack: bool) -> Option<String> {
+        self.single()
+            .ok()?
+            .filter(|_| !is_stack)?
+            .document
+            .namespace
     }
 }
 

@@ -7,6 +7,7 @@ use futures::future::{join, join_all};
 use crate::fleet::text;
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Inspector, PortError};
+use serde_json::Value;
 
 const EVENTS_KEPT: usize = 200;
 
@@ -41,13 +42,26 @@ pub async fn inspect(inspector: &dyn Inspector, node: &str, mut objects: Vec<Abo
     }
 }
 
-/// An object as `kubectl get -o yaml` shows it, or `None` if it is gone.
+/// An object as `kubectl get -o yaml` shows it, with a Secret's values hidden, or `None` if it is gone.
 pub async fn yaml(inspector: &dyn Inspector, about: &About) -> Result<Option<String>, PortError> {
     let Some(mut object) = inspector.object(about).await? else {
         return Ok(None);
     };
     if let Some(metadata) = object["metadata"].as_object_mut() {
         metadata.remove("managedFields");
+    }
+    if about.kind == "Secret" {
+        let data = object.get_mut("data").and_then(Value::as_object_mut);
+        data.into_iter()
+            .flat_map(|data| data.values_mut())
+            .for_each(|value| *value = "(hidden)".into());
+        // kubectl keeps all that it has applied there.
+        if let Some(annotations) = object
+            .pointer_mut("/metadata/annotations")
+            .and_then(Value::as_object_mut)
+        {
+            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        }
     }
     Ok(Some(text::yaml(&object)))
 }

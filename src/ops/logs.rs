@@ -5,25 +5,48 @@ use std::cmp::Reverse;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 
+use crate::fleet::labels;
+use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::{Pod, text};
 use crate::port::{Inspector, LogRequest, PortError};
 
 /// One container of one pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Source {
+    pub namespace: String,
+    /// In a stack, what its pod belongs to, such as `Job/migrate`.
+    pub component: Option<String>,
     pub pod: String,
     pub container: String,
     /// Whether a newer pod stands beside this one.
     pub old: bool,
 }
 
-/// The most telling first: the newest pod, and in it the container that fails.
+/// The most telling first: in a stack the component that fails, then the newest pod, and in it the container that fails.
 pub fn sources(pods: &[&Pod]) -> Vec<Source> {
     let mut pods = pods.to_vec();
     let mut sources = Vec::new();
     pods.sort_by_key(|pod| Reverse((pod.is_live(), pod.meta.created, !pod.ready)));
-    for (at, pod) in pods.into_iter().enumerate() {
-        let failing = pod.fault().map(|(_, container)| &container.name);
+    let is_old = |pod: &Pod| {
+        let newest = pods.iter().find(|other| component(other) == component(pod));
+        newest.is_some_and(|newest| {
+            newest.meta.uid != pod.meta.uid
+                && (component(pod).is_none() || pod.ended || template(newest) != template(pod))
+        })
+    };
+    let in_trouble: Vec<_> = pods
+        .iter()
+        .filter(|pod| !is_old(pod) && is_in_trouble(pod))
+        .map(|pod| component(pod))
+        .collect();
+    let mut in_order = pods.clone();
+    in_order.sort_by_key(|pod| !in_trouble.contains(&component(pod)));
+    for pod in in_order {
+        let failing = pod
+            .fault()
+            .map(|(_, container)| container)
+            .or_else(|| failed_container(pod))
+            .map(|container| &container.name);
         let mut names: Vec<_> = pod
             .containers
             .iter()
@@ -31,13 +54,50 @@ pub fn sources(pods: &[&Pod]) -> Vec<Source> {
             .collect();
         names.sort_by_key(|name| Some(*name) != failing);
         let source = |name: &String| Source {
+            namespace: pod.meta.namespace.clone(),
+            component: pod.component(),
             pod: pod.meta.name.clone(),
             container: name.clone(),
-            old: at > 0,
+            old: is_old(pod),
         };
         sources.extend(names.into_iter().map(source));
     }
     sources
+}
+
+fn component(pod: &Pod) -> Option<&str> {
+    pod.meta.labels.get(labels::COMPONENT)
+}
+
+fn template(pod: &Pod) -> Option<&str> {
+    pod.meta.labels.get(labels::TEMPLATE)
+}
+
+fn failed_container(pod: &Pod) -> Option<&ContainerStatus> {
+    let has_failed =
+        |it: &&ContainerStatus| matches!(it.state, ContainerState::Exited(exit) if exit.code != 0);
+    pod.containers.iter().find(has_failed)
+}
+
+fn is_in_trouble(pod: &Pod) -> bool {
+    failed_container(pod).is_some() || (pod.is_live() && !pod.ready)
+}
+
+impl Source {
+    /// `name` is `KIND/NAME`, or only the name.
+    pub fn is_of(&self, name: &str) -> bool {
+        let own = self.component.as_deref().unwrap_or_default();
+        own.eq_ignore_ascii_case(name) || own.split_once('/').is_some_and(|(_, own)| own == name)
+    }
+
+    pub fn request(&self) -> LogRequest {
+        LogRequest {
+            namespace: self.namespace.clone(),
+            pod: self.pod.clone(),
+            container: self.container.clone(),
+            ..LogRequest::default()
+        }
+    }
 }
 
 /// No line holds anything that could drive a terminal.

@@ -1,14 +1,23 @@
 //! Previews of workloads that are not rollouts: a manifest, or a live Deployment or DaemonSet.
 
 use super::error::Error;
+use super::files::Loaded;
 use super::files::Manifest;
+use super::session::Session;
 use super::snapshot::Snapshot;
+use super::stack::start::Purpose;
+use super::start;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Meta, PlainWorkload};
 use crate::placement::Scene;
 use crate::placement::preview::{Preview, Verdict};
 use crate::placement::recipes::{self, Recipe, Request};
+use crate::rollout::engine;
+use crate::rollout::intent::Start;
 use crate::rollout::spec::WorkloadKind;
+
+/// The name that a stack is previewed under.
+const UNSTARTED: &str = "preview";
 
 /// Judges the workload as it would be with the recipe, once its own pods are gone.
 pub fn of_workload(
@@ -29,6 +38,17 @@ pub fn of_workload(
         }
     };
     preview.map_err(Error::invalid)
+}
+
+/// Judges a stack that has not been started, as the first release of a rollout that does not exist.
+pub async fn of_stack(session: &Session, files: &Loaded) -> Result<Preview, Error> {
+    let mut start = Start::default();
+    start.settings.stack = Some(true);
+    let proposal = start::plan(session, UNSTARTED, start, files, None, Purpose::Preview).await?;
+    let record = proposal
+        .next
+        .ok_or_else(|| Error::invalid("the stack makes no release"))?;
+    Ok(engine::preview::of(&record, &session.view.snapshot().fleet))
 }
 
 pub fn of_manifest(

@@ -5,11 +5,13 @@ use jiff::Timestamp;
 use super::error::Error;
 use super::session::Session;
 use super::snapshot::{Link, Snapshot};
+use super::vault;
 use crate::fleet::ReleaseNumber;
 use crate::rollout::intent;
 use crate::rollout::intent::{Applied, Effect, Intent, Request};
 use crate::rollout::record::Record;
 use crate::rollout::spec::Approver;
+use crate::rollout::spec::Vault;
 
 /// Above this many stores, `y` is too easy: the operator types their number.
 pub const MOST_FOR_A_YES: usize = 100;
@@ -31,6 +33,17 @@ impl Proposal {
         intent: Intent,
         reason: Option<String>,
     ) -> Result<Self, Error> {
+        Self::with_vault(snapshot, name, intent, reason, None)
+    }
+
+    /// The same, for one that can bring secret values.
+    pub(super) fn with_vault(
+        snapshot: &Snapshot,
+        name: &str,
+        intent: Intent,
+        reason: Option<String>,
+        vault: Option<Vault>,
+    ) -> Result<Self, Error> {
         let found = if matches!(intent, Intent::Start(_)) {
             snapshot.find(name)?
         } else {
@@ -43,6 +56,7 @@ impl Proposal {
             reason,
             by: String::new(),
             check_results: None,
+            vault,
         };
         Self::of_request(snapshot, request, snapshot.at)
     }
@@ -74,7 +88,18 @@ impl Proposal {
             Approver::Anyone => "",
             Approver::Other => session.user().await,
         };
+        let brings_details = matches!(intent, Intent::Set { .. } | Intent::Enroll(_));
+        let hides_some = status
+            .record
+            .releases()
+            .any(|release| !release.spec.inventory.hidden.is_empty());
+        let vault = if brings_details && hides_some {
+            Some(vault::open(&session.ports, name).await?)
+        } else {
+            None
+        };
         let request = Request {
+            vault,
             rollout: name.to_owned(),
             release: Some(release),
             intent,

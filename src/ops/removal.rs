@@ -2,14 +2,18 @@
 
 use super::error::Error;
 use super::snapshot::Snapshot;
+use super::stack::remove::Leaving;
+use crate::fleet::stack::ApiResource;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Meta, Write, labels, text};
 use crate::rollout::adoption;
 use crate::rollout::engine::State;
 use crate::rollout::intent::{Effect, Rejection};
+use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{CLAIM, format};
 use crate::rollout::render::config_map;
 use crate::rollout::spec::{StoreId, names};
+use std::sync::Arc;
 
 pub(super) const NAMES_SHOWN: usize = 6;
 
@@ -28,6 +32,10 @@ pub struct Removal {
     pub(super) forget: Vec<StoreId>,
     /// Set when the whole rollout goes, and with it whatever a driver has made since this was worked out.
     pub(super) sweep: Option<Workloads>,
+    /// The kinds of a stack's objects. It is empty for any other rollout.
+    pub(super) kinds: Vec<Arc<ApiResource>>,
+    /// The stack's objects, if they go.
+    pub(super) leaving: Option<Leaving>,
 }
 
 impl Removal {
@@ -62,17 +70,23 @@ impl Removal {
                 .get(&names::deployment(name, store))
         });
         let deletes = deletes(name, Kind::Deployment, found.map(|it| &it.meta));
-        let title = match forget.len() {
-            0 => format!("No store of {name} is gone"),
-            count => {
-                format!(
-                    "Prune {}, deleting {}",
-                    text::count(count, "store"),
-                    text::count(deletes.len(), "Deployment")
-                )
+        let kinds = status.record.stack_resources();
+        let leaving = status.record.is_stack().then(|| Leaving {
+            rollout: name.to_owned(),
+            stores: Some(forget.clone()),
+        });
+        let mut effect = Effect::new(String::new(), forget.clone());
+        let deleted = match &leaving {
+            Some(leaving) => {
+                text::count(leaving.describe(&snapshot.fleet, &mut effect).0, "object")
             }
+            None => text::count(deletes.len(), "Deployment"),
         };
-        let mut effect = Effect::new(title, forget.clone());
+        check_all_is_seen(&kinds, &snapshot.fleet)?;
+        effect.title = match forget.len() {
+            0 => format!("No store of {name} is gone"),
+            count => format!("Prune {}, deleting {deleted}", text::count(count, "store")),
+        };
         effect.warn(
             &status.names(|store| {
                 forget.contains(&store.name) && store.online && store.running.is_some()
@@ -86,6 +100,8 @@ impl Removal {
             steps: vec![deletes],
             forget,
             sweep: None,
+            kinds,
+            leaving,
         })
     }
 
@@ -139,6 +155,9 @@ impl Removal {
         if let Some(head) = head {
             format::check_head(head)?;
         }
+        if let Some(Err(unseen @ Unreadable::Unseen(_))) = snapshot.rollouts.get(name) {
+            return Err(unseen.clone().into());
+        }
         let title = match workloads {
             Workloads::Delete => format!("Delete {name}, with its history"),
             Workloads::Keep => {
@@ -155,8 +174,19 @@ impl Removal {
         };
         let mut effect = Effect::new(title, Vec::new());
         effect.warnings.extend(warn_of_adopted(snapshot, name));
-        if !deployments.is_empty() {
-            let stores = text::count(deployments.len(), "store");
+        let kinds = snapshot.stack_kinds_of(name);
+        let deletes_a_stack = !kinds.is_empty() && workloads == Workloads::Delete;
+        let leaving = deletes_a_stack.then(|| Leaving {
+            rollout: name.to_owned(),
+            stores: None,
+        });
+        let mut stopped = deployments.len();
+        if let Some(leaving) = &leaving {
+            check_all_is_seen(&kinds, fleet)?;
+            (_, stopped) = leaving.describe(fleet, &mut effect);
+        }
+        if stopped > 0 {
+            let stores = text::count(stopped, "store");
             effect
                 .warnings
                 .push(format!("this STOPS the workload on {stores}"));
@@ -181,12 +211,22 @@ impl Removal {
             steps,
             forget: Vec::new(),
             sweep: Some(workloads),
+            kinds,
+            leaving,
         };
         if removal.is_empty() {
             // This fails if there is no such rollout.
             snapshot.rollout(name)?;
         }
         Ok(removal)
+    }
+}
+
+/// What cannot be seen would be left behind in silence.
+fn check_all_is_seen(kinds: &[Arc<ApiResource>], fleet: &Fleet) -> Result<(), Error> {
+    match kinds.iter().find_map(|kind| fleet.stacks.denial(kind)) {
+        Some(why) => Err(Unreadable::Unseen(why.to_owned()).into()),
+        None => Ok(()),
     }
 }
 

@@ -12,12 +12,16 @@ use super::proposal::Proposal;
 use super::removal::{NAMES_SHOWN, Removal};
 use super::session::Session;
 use super::snapshot::Snapshot;
+use super::stack::rights;
+use super::vault;
 use super::view::{CATCH_UP, View};
+use crate::fleet::stack::Category;
 use crate::fleet::write::Kind;
 use crate::fleet::{Write, text};
 use crate::port::{PortError, Writer};
 use crate::rollout::engine::State;
 use crate::rollout::intent::{Intent, Rejection};
+use crate::rollout::record::format;
 
 const DELETES_AT_ONCE: usize = 8;
 /// How long a driver's writes that are on their way get to land and be seen.
@@ -42,13 +46,12 @@ pub async fn remove(
         return Err(Rejection::NotYet(why).into());
     }
     let mut done = HashSet::new();
+    if !removal.kinds.is_empty() {
+        remove_stack(session, removal, &mut done).await?;
+    }
     delete_all(writer, &removal.steps, &mut done).await?;
     if let Some(workloads) = removal.sweep {
-        view.wait_up_to(CATCH_UP, |later| !later.rollouts.contains_key(name))
-            .await;
-        if snapshot.driver(name).is_some() {
-            sleep(LAST_WRITES).await;
-        }
+        wait_out_the_driver(view, &snapshot, name).await;
         let later = view.ready().await?;
         // A record that is there now is a new rollout's.
         if !later.rollouts.contains_key(name)
@@ -63,6 +66,50 @@ pub async fn remove(
         commit(session, &proposal, false).await?;
     }
     check_deployments_are_gone(view, removal).await
+}
+
+/// Once the head is gone, only a note tells which kinds to look for. That is deleted last, with the other ConfigMaps.
+async fn remove_stack(
+    session: &Session,
+    removal: &Removal,
+    done: &mut HashSet<(Kind, String)>,
+) -> Result<(), Error> {
+    let name = &removal.rollout;
+    let writer = &*session.ports.writer;
+    if removal.leaving.is_some() {
+        rights::check(&*session.ports.identity, &removal.kinds).await?;
+    }
+    if removal.sweep.is_some() {
+        let before = session.view.snapshot();
+        send(
+            writer,
+            &Write::Chunk(format::leftovers(name, &removal.kinds)),
+        )
+        .await?;
+        delete_all(writer, &removal.steps[..1], done).await?;
+        wait_out_the_driver(&session.view, &before, name).await;
+    }
+    if let Some(leaving) = &removal.leaving {
+        leaving.carry_out(session).await?;
+    }
+    if removal.sweep.is_some()
+        && removal
+            .kinds
+            .iter()
+            .any(|kind| kind.category == Category::Secret)
+    {
+        vault::delete_all(&session.ports, name).await?;
+    }
+    Ok(())
+}
+
+/// For a rollout whose head has been deleted since `before`.
+async fn wait_out_the_driver(view: &View, before: &Snapshot, name: &str) {
+    view.wait_up_to(CATCH_UP, |later| !later.rollouts.contains_key(name))
+        .await;
+    if before.driver(name).is_some() {
+        sleep(LAST_WRITES).await;
+    }
 }
 
 fn is_gone(snapshot: &Snapshot, rollout: &str, store: &str) -> bool {
@@ -84,7 +131,7 @@ async fn delete_all(
         for write in step {
             let (kind, name) = write.target();
             if done.insert((kind, name.to_owned())) {
-                deletes.push(delete(writer, write));
+                deletes.push(send(writer, write));
             }
         }
         stream::iter(deletes)
@@ -95,9 +142,9 @@ async fn delete_all(
     Ok(())
 }
 
-async fn delete(writer: &dyn Writer, write: &Write) -> Result<(), PortError> {
+async fn send(writer: &dyn Writer, write: &Write) -> Result<(), PortError> {
     match writer.write(write).await {
-        // The object is gone already.
+        // It is as wanted already.
         Err(PortError::Conflict(_)) => Ok(()),
         result => result,
     }

@@ -63,8 +63,7 @@ fn versions(status: &Status) -> String {
     let rows = status.record.releases().map(|release| {
         let images: Vec<_> = release
             .spec
-            .workload()
-            .template
+            .components()
             .images()
             .into_iter()
             .map(|(_, image)| literal(image))

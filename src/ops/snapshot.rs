@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::duty::Duty;
 use super::error::Error;
 use crate::fleet::objects::Seen;
+use crate::fleet::stack::ApiResource;
 use crate::fleet::{Blob, Fleet, Lease, PlainWorkload, labels};
 use crate::placement::placed::Placed;
 use crate::port::PortError;
@@ -73,6 +74,29 @@ impl Snapshot {
         let rollouts = self.rollouts.iter();
         rollouts
             .filter_map(|(name, found)| Some(format!("{name}: {}", found.as_ref().err()?)))
+            .collect()
+    }
+
+    /// The kinds of object of a rollout's stack, even if a delete has been interrupted after its head.
+    pub(super) fn stack_kinds_of(&self, name: &str) -> Vec<Arc<ApiResource>> {
+        if let Some(Ok(found)) = self.rollouts.get(name) {
+            return found.stored.stack_resources();
+        }
+        let own = self
+            .fleet
+            .records
+            .iter()
+            .filter(|blob| blob.meta.labels.get(labels::ROLLOUT) == Some(name));
+        own.flat_map(format::kinds_left_over).collect()
+    }
+
+    /// The same for every rollout.
+    pub(super) fn stack_kinds(&self) -> Vec<Arc<ApiResource>> {
+        let of_records = self
+            .readable_rollouts()
+            .flat_map(|found| found.stored.stack_resources());
+        of_records
+            .chain(self.fleet.records.iter().flat_map(format::kinds_left_over))
             .collect()
     }
 
@@ -161,6 +185,9 @@ impl Snapshot {
                 Arc::new(format::decode(head, &self.fleet.records, earlier)?)
             }
         };
+        if let Some(why) = stored.why_pods_are_unseen(&self.fleet) {
+            return Err(Unreadable::Unseen(why.to_owned()));
+        }
         Ok(Rollout {
             status: Arc::new(Status::of(&stored, &self.fleet, self.at)),
             stored,

@@ -5,6 +5,8 @@ use super::error::Error;
 use super::files::{Loaded, Manifest};
 use super::proposal::Proposal;
 use super::session::Session;
+use super::stack;
+use super::stack::start::{Gathered, Purpose};
 use super::workload::Reference;
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, Write, text};
@@ -14,31 +16,44 @@ use crate::rollout::engine::{self};
 use crate::rollout::health::Observed;
 use crate::rollout::intent::{Intent, Origin, Rejection, Start};
 use crate::rollout::record::Record;
+use crate::rollout::spec::Components;
 use crate::rollout::spec::Site;
 
 /// Works out a new release from `start` and the files. It only reads.
-pub(super) async fn plan(
+pub async fn plan(
     session: &Session,
     name: &str,
     mut start: Start,
     files: &Loaded,
     reason: Option<String>,
+    purpose: Purpose,
 ) -> Result<Proposal, Error> {
     let view = &session.view;
     if start.adopt.is_some() {
         view.ready_with_workloads().await?;
     }
     let snapshot = view.ready_with_neighbours().await?;
-    let snapshot = view.rule_out_lag(snapshot).await?;
-    snapshot.check_not_ahead(name)?;
-
+    let old = snapshot.find(name)?.map(|found| &*found.stored);
     start.namespace.clone_from(&snapshot.namespace);
     start.inventory.clone_from(&files.inventory);
-    if let Some(manifest) = &files.manifest {
-        take_manifest(&mut start, manifest)?;
+    let mut gathered = Gathered::default();
+    if start.checked_settings_after(old)?.stack {
+        gathered = stack::start::gather(session, name, old, &mut start, files, purpose).await?;
+    } else if let Some(manifest) = files.single()? {
+        take_manifest(&mut start, &manifest)?;
+        tell_of_what_is_ignored(&manifest, &mut gathered);
     }
+
+    let snapshot = view.rule_out_lag(view.ready().await?).await?;
+    snapshot.check_not_ahead(name)?;
     let intent = Intent::Start(Box::new(start));
-    Proposal::new(&snapshot, name, intent, reason).map_err(|error| files.locate(error))
+    let proposal = Proposal::with_vault(&snapshot, name, intent, reason, gathered.vault);
+    let mut proposal = proposal.map_err(|error| files.locate(error))?;
+    if proposal.new_release().is_some() {
+        proposal.effect.notes.extend(gathered.notes);
+        proposal.effect.warnings.extend(gathered.warnings);
+    }
+    Ok(proposal)
 }
 
 /// The same, and has Prometheus check its queries and the API server one store's Deployment.
@@ -53,7 +68,7 @@ pub async fn propose(
         .adopt
         .clone()
         .map(|(kind, name)| Reference { kind, name });
-    let mut proposal = plan(session, name, start, &files, reason).await?;
+    let mut proposal = plan(session, name, start, &files, reason, Purpose::Commit).await?;
     let makes_a_release = proposal.new_release().is_some();
     let Some(next) = &proposal.next else {
         return Ok(proposal);
@@ -66,25 +81,31 @@ pub async fn propose(
     if !makes_a_release {
         return Ok(proposal);
     }
-    if let Some(adopted) = &adopted {
-        let labels = next.release.spec.workload().template.labels();
+    let single = next.release.spec.components().single();
+    if let Some((adopted, single)) = adopted.as_ref().zip(single) {
+        let labels = single.workload.template.labels();
         let reader = &*session.ports.workloads;
         warnings.extend(adopt::check_can_take_over(reader, adopted, &labels).await?);
     }
-    for config in &next.release.spec.components().config_maps {
+    let provided = stack::provided::check(&*session.ports.catalog, next, &snapshot.fleet).await;
+    provided.map_err(|error| files.locate(error))?;
+    for config in single.iter().flat_map(|single| &single.config_maps) {
         notes.push(format!("ConfigMap/{} is staged with it", config.name));
     }
     if session.place().read_only {
         notes.push("the API server has not checked it, as this context is read-only".to_owned());
+    } else if next.is_stack() {
+        let vault = proposal.request.vault.as_ref();
+        let checked =
+            stack::dry_run::check(&*session.ports.writer, next, &snapshot.fleet, vault).await;
+        warnings.extend(checked.map_err(|error| files.locate(error))?);
     } else {
         let writer = &*session.ports.writer;
         let checked = dry_run_store(writer, next, &snapshot.fleet).await;
         warnings.extend(checked.map_err(|error| files.locate(error))?);
         warnings.extend(dry_run_pull(writer, next, &snapshot.fleet).await);
     }
-    if let Some(manifest) = &files.manifest {
-        note_what_is_ignored(manifest, notes);
-    }
+
     Ok(proposal)
 }
 
@@ -99,12 +120,17 @@ fn take_manifest(start: &mut Start, manifest: &Manifest) -> Result<(), Error> {
         );
         return Err(document.error_at("metadata.namespace", cause).into());
     }
-    start.origin = Origin::Manifest(manifest.components.clone());
+    start.origin = Origin::Manifest(Components::Single(manifest.components.clone()));
     start.unstaged_configs = manifest.unstaged_configs.clone();
     Ok(())
 }
 
-fn note_what_is_ignored(manifest: &Manifest, notes: &mut Vec<String>) {
+fn tell_of_what_is_ignored(
+    manifest: &Manifest,
+    Gathered {
+        notes, warnings, ..
+    }: &mut Gathered,
+) {
     if let Some(replicas) = manifest.replicas {
         notes.push(format!(
             "replicas: {replicas} is ignored: each store runs one pod"
@@ -113,6 +139,10 @@ fn note_what_is_ignored(manifest: &Manifest, notes: &mut Vec<String>) {
     if !manifest.others.is_empty() {
         let others = text::some_of(&manifest.others, 30);
         notes.push(format!("not staged, and left alone: {others}"));
+        notes.push("--stack stages every object, in a namespace for each store".to_owned());
+    }
+    for service in &manifest.spanning_services {
+        warnings.push(format!("Service/{service} selects the pods of every store, and would send one store's traffic to another: --stack gives each store its own"));
     }
 }
 

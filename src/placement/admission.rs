@@ -10,7 +10,7 @@ pub fn admit(needs: &Needs, fleet: &Fleet) -> Needs {
     let mut spec = needs.spec.clone();
     // The pod's own requests are settled before a LimitRange has its say.
     spec.resources.requests = pod_level_requests(&spec);
-    add_default_requests(&mut spec, fleet);
+    add_default_requests(&mut spec, &needs.namespace, fleet);
     let affinity = &mut spec.affinity;
     for rules in [&mut affinity.pod_affinity, &mut affinity.pod_anti_affinity] {
         for term in &mut rules.required {
@@ -28,10 +28,14 @@ pub fn admit(needs: &Needs, fleet: &Fleet) -> Needs {
     Needs::new(&needs.namespace, labels.clone(), spec)
 }
 
-fn add_default_requests(spec: &mut PodSpec, fleet: &Fleet) {
+fn add_default_requests(spec: &mut PodSpec, namespace: &str, fleet: &Fleet) {
+    let ranges = fleet
+        .limit_ranges
+        .iter()
+        .filter(|range| range.meta.namespace == namespace);
     for container in spec.containers.iter_mut().chain(&mut spec.init_containers) {
         let resources = &mut container.resources;
-        for (name, amount) in fleet.limit_ranges.iter().flat_map(|range| &range.requests) {
+        for (name, amount) in ranges.clone().flat_map(|range| &range.requests) {
             if !resources.limits.contains_key(name) {
                 resources.requests.entry(name.clone()).or_insert(*amount);
             }

@@ -6,8 +6,10 @@
 
 mod admission;
 pub mod affinity;
+pub mod binding;
 mod daemon_set;
 mod filters;
+pub mod group;
 pub mod guard;
 pub mod occupancy;
 pub mod overlap;

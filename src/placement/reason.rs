@@ -7,6 +7,7 @@ use crate::fleet::needs::HostPort;
 use crate::fleet::node::Taint;
 use crate::fleet::quantity::describe;
 use crate::fleet::selector::Requirement;
+use std::borrow::Cow;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reason {
@@ -29,7 +30,7 @@ pub enum Reason {
     },
     ClaimUnusable {
         claim: String,
-        why: &'static str,
+        why: Cow<'static, str>,
     },
     ClaimHeld {
         claim: String,
@@ -39,6 +40,8 @@ pub enum Reason {
         claim: String,
         unmet: Vec<Vec<Unmet>>,
     },
+    /// The workloads of a group cannot share a node.
+    Conflict(String),
     /// The node lacks a rule's topology key.
     NoTopologyLabel {
         rule: &'static str,
@@ -89,6 +92,7 @@ impl Reason {
             }
             Self::NoTopologyLabel { rule, .. } => rule,
             Self::Skew { .. } => "topology spread",
+            Self::Conflict(_) => "stack",
             Self::NoPodToJoin { .. } => "pod affinity",
             Self::OwnAntiAffinity { .. } | Self::OthersAntiAffinity { .. } => "anti-affinity",
         }
@@ -108,6 +112,7 @@ impl Reason {
                 | Self::NodeSelector(_)
                 | Self::NodeAffinity(_)
                 | Self::NoTopologyLabel { .. }
+                | Self::Conflict(_)
         )
     }
 }
@@ -125,6 +130,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Cordoned => f.write_str("the node is cordoned"),
+            Self::Conflict(why) => f.write_str(why),
             Self::Taint(taint) => write!(f, "taint {taint} is not tolerated"),
             Self::NodeSelector(unmet) => write!(f, "node selector needs {unmet}"),
             Self::NodeAffinity(terms) if terms.is_empty() => {

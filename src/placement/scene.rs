@@ -23,13 +23,10 @@ impl<'a> Scene<'a> {
 
     pub fn without(fleet: &'a Fleet, is_gone: impl Fn(&Pod) -> bool) -> Self {
         // Two watches can be a moment apart, so a pod that both hold is taken from the workload's own.
-        let others = fleet
-            .neighbours
-            .iter()
-            .filter(|pod| fleet.pods.get(&pod.meta.uid).is_none());
+        let others = fleet.neighbours.iter().filter(|pod| !fleet.is_own_pod(pod));
         let mut by_node: HashMap<&str, Vec<&Pod>> = HashMap::with_capacity(fleet.nodes.len());
         let mut with_anti_affinity = Vec::new();
-        for pod in fleet.pods.iter().chain(others) {
+        for pod in fleet.own_pods().chain(others) {
             if pod.ended || is_gone(pod) {
                 continue;
             }

@@ -12,7 +12,7 @@ pub enum PortError {
     #[error("you lack the right to {verb} {resource} {scope}")]
     Forbidden {
         verb: &'static str,
-        resource: &'static str,
+        resource: String,
         scope: String,
     },
     /// Validation, a quota or a webhook said no.

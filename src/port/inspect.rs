@@ -6,6 +6,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::error::PortError;
+use crate::fleet::Meta;
+use crate::fleet::stack::{ApiResource, Live};
+use std::sync::Arc;
 
 /// One of a node's conditions.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,19 +31,39 @@ impl Condition {
     }
 }
 
-/// An object of the namespace, or a node.
+/// An object, or a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
     /// As the API spells it.
-    pub kind: &'static str,
+    pub kind: String,
     pub name: String,
+    /// With none, it is in the place's namespace.
+    pub namespace: Option<String>,
+    /// It is set for a kind that only a stack has.
+    pub resource: Option<Arc<ApiResource>>,
 }
 
 impl About {
-    pub fn new(kind: &'static str, name: &str) -> Self {
+    pub fn new(kind: &str, name: &str) -> Self {
         Self {
-            kind,
+            kind: kind.to_owned(),
             name: name.to_owned(),
+            namespace: None,
+            resource: None,
+        }
+    }
+
+    pub fn of(kind: &str, meta: &Meta) -> Self {
+        Self {
+            namespace: Some(meta.namespace.clone()),
+            ..Self::new(kind, &meta.name)
+        }
+    }
+
+    pub fn of_stack(live: &Live) -> Self {
+        Self {
+            resource: Some(Arc::clone(&live.resource)),
+            ..Self::of(&live.resource.kind, &live.meta)
         }
     }
 }
@@ -58,6 +81,7 @@ pub struct ClusterEvent {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LogRequest {
+    pub namespace: String,
     pub pod: String,
     pub container: String,
     /// The run before this one.
@@ -75,7 +99,7 @@ pub trait Inspector: Send + Sync {
 
     async fn events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError>;
 
-    /// The whole object, unless it is gone. It is a Deployment, a DaemonSet, a Pod or a Node.
+    /// The whole object, unless it is gone. It is a Deployment, a DaemonSet, a Pod, a Node or a stack's.
     async fn object(&self, about: &About) -> Result<Option<Value>, PortError>;
 
     async fn namespaces(&self) -> Result<Vec<String>, PortError>;

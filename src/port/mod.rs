@@ -1,6 +1,7 @@
 //! The interface to a cluster: a small trait for each job, which the real cluster and the simulator both implement.
 
 mod access;
+mod catalog;
 mod clock;
 mod error;
 mod identity;
@@ -14,6 +15,7 @@ mod workloads;
 mod write;
 
 pub use access::{Access, Impersonation, Place};
+pub use catalog::{Catalog, Secrets, ServedKind, StoredSecret};
 pub use clock::Clock;
 pub use error::PortError;
 pub use identity::{Identity, Right};

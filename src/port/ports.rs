@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::access::Place;
+use super::catalog::Catalog;
 use super::clock::Clock;
 use super::identity::Identity;
 use super::inspect::Inspector;
@@ -22,6 +23,7 @@ pub struct Ports {
     pub identity: Arc<dyn Identity>,
     pub inspector: Arc<dyn Inspector>,
     pub workloads: Arc<dyn WorkloadReader>,
+    pub catalog: Arc<dyn Catalog>,
     pub metrics: Arc<dyn Metrics>,
     pub webhook: Arc<dyn Webhook>,
 }
@@ -35,6 +37,7 @@ impl Ports {
             + Identity
             + Inspector
             + WorkloadReader
+            + Catalog
             + Metrics
             + Webhook
             + 'static,
@@ -47,6 +50,7 @@ impl Ports {
             identity: cluster.clone(),
             inspector: cluster.clone(),
             workloads: cluster.clone(),
+            catalog: cluster.clone(),
             metrics: cluster.clone(),
             webhook: cluster,
         }

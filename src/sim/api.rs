@@ -22,6 +22,9 @@ impl World {
 
     /// Whether the write's preconditions hold.
     pub fn check(&self, write: &Write) -> Result<(), PortError> {
+        if let Write::Stack(write) = write {
+            return self.check_stack(write);
+        }
         let (kind, name) = write.target();
         let found = self.meta(kind, name).map(Meta::seen);
         let as_expected = match write {
@@ -45,6 +48,7 @@ impl World {
         let (kind, name) = write.target();
         match write {
             Write::Deployment { body, .. } => self.put_deployment(body),
+            Write::Stack(write) => self.write_stack(write),
             Write::Fence { serial, .. } => self.edit_deployment(name, |deployment| {
                 deployment
                     .meta

@@ -2,16 +2,19 @@
 //!
 //! Words in an image's tag say how it behaves: `crash` exits at once, `late` after 20 s, `unready` never becomes ready,
 //! `nopull` is not in the registry, and the pull of `stall` never ends. One that ends in `-not-mk2` crashes on that
-//! hardware alone.
+//! hardware alone. A Job knows only two of its own: with `fail` it exits with 1, and with `long` it takes 20 s.
 
 use jiff::SignedDuration;
 
 use super::registry::tag;
 use super::stores::HARDWARE;
+use super::world::Purpose;
 use super::world::{PodState, World};
 use crate::fleet::pod::{CRASH_LOOP, ContainerState, ContainerStatus, Exit, ExitKind};
 
 const LATE: SignedDuration = SignedDuration::from_secs(20);
+const SHORT_JOB: SignedDuration = SignedDuration::from_secs(2);
+const LONG_JOB: SignedDuration = SignedDuration::from_secs(20);
 const FIRST_BACK_OFF: SignedDuration = SignedDuration::from_secs(10);
 /// A real crash loop never ends. This one then stays in its back-off, so that the world can come to rest.
 const MOST_RESTARTS: u32 = 3;
@@ -32,6 +35,13 @@ impl World {
         let is_due = pod.due <= self.now;
         let crashes = self.crashes_on(&pod.node, &container.image);
         let crashes_late = tag(&container.image).contains("late");
+        if pod.purpose == Purpose::RunOnce && container.image_id.is_some() {
+            if is_due && container.state == ContainerState::Running {
+                let fails = tag(&container.image).contains("fail");
+                container.state = ContainerState::Exited(Exit::new(fails.into(), ""));
+            }
+            return None;
+        }
         if container.state == ContainerState::Running {
             if crashes || (crashes_late && is_due) {
                 return Some(crash(container));
@@ -65,8 +75,16 @@ impl World {
                 return None;
             }
         }
+        if pod.purpose == Purpose::RunOnce {
+            container.state = ContainerState::Running;
+            return Some(if tag(&container.image).contains("long") {
+                LONG_JOB
+            } else {
+                SHORT_JOB
+            });
+        }
         // A pod that only fetches images has a command that does not exist.
-        if pod.set.is_none() {
+        if pod.purpose == Purpose::Pull {
             container.state = ContainerState::Exited(Exit::new(128, "StartError"));
             return None;
         }

@@ -1,7 +1,9 @@
 //! What each watch of the simulated cluster shows.
 
+use crate::fleet::OnDemand;
 use crate::fleet::{Change, Event, Fleet, Meta, Selector};
 use crate::port::Feed;
+use std::sync::Arc;
 
 /// The event with which a watch begins.
 pub fn first_event(feed: &Feed, fleet: &Fleet) -> Event {
@@ -17,7 +19,19 @@ fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
         Feed::Pods(_) | Feed::Neighbours => Event::Pod(listed(fleet.pods.iter())),
         Feed::Records(_) => Event::Record(listed(fleet.records.iter())),
         Feed::Leases(_) => Event::Lease(listed(fleet.leases.iter())),
-        Feed::Namespaces => Event::Namespace(Change::Listed(Vec::new())),
+        Feed::Namespaces => Event::Namespace(listed(fleet.namespaces.iter())),
+        Feed::StackObjects(kind, _) => Event::StackObject(
+            Arc::clone(kind),
+            listed(
+                fleet
+                    .stacks
+                    .table(kind)
+                    .into_iter()
+                    .flat_map(OnDemand::iter),
+            ),
+        ),
+        Feed::StackPods(_) => Event::StackPod(listed(fleet.stacks.pods.iter())),
+        Feed::StorageClasses => Event::StorageClass(listed(fleet.stacks.storage_classes.iter())),
         Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
         Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
         Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
@@ -36,7 +50,12 @@ fn listed<'a, T: Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Change<T> {
 /// As much of an event as a feed shows.
 pub fn select(feed: &Feed, event: &Event) -> Option<Event> {
     match (feed, event) {
-        (Feed::Nodes, Event::Node(_)) => Some(event.clone()),
+        (Feed::Nodes, Event::Node(_))
+        | (Feed::Namespaces, Event::Namespace(_))
+        | (Feed::StackPods(_), Event::StackPod(_)) => Some(event.clone()),
+        (Feed::StackObjects(wanted, _), Event::StackObject(kind, _)) => {
+            wanted.is_same_kind(kind).then(|| event.clone())
+        }
         (Feed::Deployments(selector), Event::Deployment(change)) => {
             matching(selector, change, |item| &item.meta).map(Event::Deployment)
         }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
+use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::{Fleet, Node, Pod};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 
@@ -33,7 +34,7 @@ pub fn conditions(node: &Node) -> Vec<Condition> {
 }
 
 pub fn events(fleet: &Fleet, about: &About) -> Vec<ClusterEvent> {
-    let events = match about.kind {
+    let events = match about.kind.as_str() {
         "Node" => fleet
             .nodes
             .get(&about.name)
@@ -86,7 +87,7 @@ fn event(about: &About, at: Timestamp, reason: &str, message: String) -> Cluster
 /// The simulator keeps only a part of each object, and so shows only that.
 pub fn object(fleet: &Fleet, about: &About) -> Option<Value> {
     let name = &about.name;
-    let (labels, spec) = match about.kind {
+    let (labels, spec) = match about.kind.as_str() {
         "Node" => {
             let node = fleet.nodes.get(name)?;
             (&node.labels, json!({"unschedulable": node.cordoned}))
@@ -109,7 +110,10 @@ pub fn object(fleet: &Fleet, about: &About) -> Option<Value> {
                 json!({"nodeName": pod.node, "containers": containers}),
             )
         }
-        _ => return None,
+        _ => {
+            let metadata = json!({"name": name, "namespace": about.namespace.as_ref()?});
+            return Some(json!({"kind": about.resource.as_ref()?.kind, "metadata": metadata}));
+        }
     };
     Some(json!({"kind": about.kind, "metadata": {"name": name, "labels": labels}, "spec": spec}))
 }
@@ -119,7 +123,18 @@ pub fn log(fleet: &Fleet, pod: &str) -> Option<Vec<String>> {
     let pod = find_pod(fleet, pod)?;
     let image = &pod.containers.first()?.image;
     let node = pod.node.as_ref()?;
-    let last = if pod.worked {
+    let has_failed =
+        |it: &ContainerStatus| matches!(it.state, ContainerState::Exited(exit) if exit.code != 0);
+    let is_a_job = pod
+        .meta
+        .owner
+        .as_ref()
+        .is_some_and(|owner| owner.kind == "Job");
+    let last = if is_a_job && pod.containers.iter().any(has_failed) {
+        "fatal: the column price exists already"
+    } else if is_a_job {
+        "migrating the tables"
+    } else if pod.worked {
         "ready for the tills"
     } else {
         "fatal: cannot open the card reader's driver"

@@ -2,6 +2,7 @@
 
 use super::containers;
 use super::registry::tag;
+use super::world::Purpose;
 use super::world::{Job, PodState, Started, World};
 use crate::fleet::Pod;
 use crate::fleet::node::Pressure;
@@ -87,9 +88,15 @@ impl World {
         if let Some(delay) = next_change {
             state.due = self.after(Job::Tend(pod.meta.uid.clone()), delay);
         }
-        if state.set.is_none() {
+        if state.purpose == Purpose::Pull {
             pod.ended = pod.has_its_images();
             return;
+        }
+        if state.purpose == Purpose::RunOnce {
+            pod.ended = pod
+                .containers
+                .iter()
+                .all(|it| matches!(it.state, ContainerState::Exited(_)));
         }
         pod.ready = pod.containers.iter().all(containers::is_ready);
         pod.worked = pod.ready;

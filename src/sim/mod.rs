@@ -16,6 +16,8 @@ mod port;
 mod registry;
 mod replica_sets;
 mod scheduler;
+mod stack_api;
+mod stack_controllers;
 mod stores;
 mod world;
 

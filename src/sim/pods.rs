@@ -1,14 +1,53 @@
 //! How simulated pods are created, changed and deleted.
 
 use super::replica_sets::owner;
+use super::world::Purpose;
 use super::world::{Job, PodState, World};
+use crate::fleet::Meta;
+use crate::fleet::objects::Owner;
 use crate::fleet::{Change, Event, Needs, Pod, Template};
 
 impl World {
     pub(super) fn create_pod(&mut self, name: &str, set: Option<&str>, template: &Template) {
-        let needs = template.needs(&self.namespace).unwrap_or_default();
+        let mut meta = self.new_meta(name, template.labels());
+        if let Some(set) = set {
+            let object = self.fleet.replica_sets.get(set);
+            meta.owner = object.map(|object| owner("ReplicaSet", &object.meta));
+            if let Some(parent) = self.sets.get_mut(set) {
+                parent.pods.push(meta.uid.clone());
+            }
+        }
+        self.start_pod(meta, set, template);
+    }
+
+    /// `place` has its name and its namespace.
+    pub(super) fn create_stack_pod(
+        &mut self,
+        place: &Meta,
+        owner: Option<Owner>,
+        template: &Template,
+    ) {
+        let mut meta = self.new_meta(&place.name, template.labels());
+        meta.namespace.clone_from(&place.namespace);
+        if let Some(parent) = owner
+            .as_ref()
+            .and_then(|owner| self.stack_objects.get_mut(&owner.uid))
+        {
+            parent.pods.push(meta.uid.clone());
+        }
+        meta.owner = owner;
+        self.start_pod(meta, None, template);
+    }
+
+    fn start_pod(&mut self, meta: Meta, set: Option<&str>, template: &Template) {
+        let needs = template.needs(&meta.namespace).unwrap_or_default();
         let images = template.images().into_iter();
         let state = PodState {
+            purpose: match &meta.owner {
+                None => Purpose::Pull,
+                Some(owner) if owner.kind == "Job" => Purpose::RunOnce,
+                Some(_) => Purpose::Serve,
+            },
             set: set.map(str::to_owned),
             node: pinned_node(&needs).unwrap_or_default(),
             images: images
@@ -20,14 +59,7 @@ impl World {
             has_started: false,
             due: self.now,
         };
-        let mut meta = self.new_meta(name, needs.labels);
-        if let Some(set) = set {
-            let object = self.fleet.replica_sets.get(set);
-            meta.owner = object.map(|object| owner("ReplicaSet", &object.meta));
-            if let Some(parent) = self.sets.get_mut(set) {
-                parent.pods.push(meta.uid.clone());
-            }
-        }
+
         self.pods.insert(meta.uid.clone(), state);
         self.soon(Job::Tend(meta.uid.clone()), 20..100);
         self.emit(Event::Pod(Change::Put(Pod {
@@ -63,6 +95,15 @@ impl World {
                 parent.pods.retain(|other| other != uid);
             }
         }
+        if let Some(parent) = pod
+            .meta
+            .owner
+            .as_ref()
+            .and_then(|owner| self.stack_objects.get_mut(&owner.uid))
+        {
+            parent.pods.retain(|other| other != uid);
+        }
+        self.wake_stack_controller(&pod);
         self.emit(Event::Pod(Change::Gone(pod)));
     }
 
@@ -75,8 +116,20 @@ impl World {
         {
             self.wake_controller(&set);
         }
+        self.wake_stack_controller(&pod);
         pod.meta.version = self.serial();
         self.emit(Event::Pod(Change::Put(pod)));
+    }
+
+    fn wake_stack_controller(&mut self, pod: &Pod) {
+        if let Some(owner) = pod
+            .meta
+            .owner
+            .as_ref()
+            .filter(|owner| self.stack_objects.contains_key(&owner.uid))
+        {
+            self.soon(Job::Manage(owner.uid.clone()), 20..100);
+        }
     }
 }
 

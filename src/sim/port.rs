@@ -12,10 +12,13 @@ use tokio::time::{Instant, timeout};
 
 use super::world::World;
 use super::{feeds, inspect};
+use crate::fleet::Meta;
 use crate::fleet::metrics::Prometheus;
+use crate::fleet::stack::ApiResource;
 use crate::fleet::write::Kind;
 use crate::fleet::{Event, Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
+use crate::port::{Catalog, Secrets, ServedKind, StoredSecret};
 use crate::port::{
     Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place, PortError, Ports,
     Right, Watcher, Webhook, WorkloadReader, Writer,
@@ -220,5 +223,34 @@ impl WorkloadReader for Sim {
 
     async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<PlainWorkload>, PortError> {
         Ok(None)
+    }
+}
+
+#[async_trait]
+impl Catalog for Sim {
+    async fn kinds(&self, api_version: &str) -> Result<Vec<ServedKind>, PortError> {
+        Ok(World::kinds(api_version))
+    }
+
+    async fn find_everywhere(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+    ) -> Result<Vec<Meta>, PortError> {
+        Ok(self.step(|state| {
+            let all = state.world.fleet.stacks.objects();
+            let named =
+                all.filter(|live| live.resource.is_same_kind(resource) && live.meta.name == name);
+            named.map(|live| live.meta.clone()).collect()
+        }))
+    }
+
+    async fn secrets(&self, wanted: Secrets<'_>) -> Result<Vec<StoredSecret>, PortError> {
+        let mut secrets = self.step(|state| state.world.secrets());
+        secrets.retain(|secret| match &wanted {
+            Secrets::Named(name) => secret.meta.name == *name,
+            Secrets::Labelled(labels) => secret.meta.labels.includes(labels),
+        });
+        Ok(secrets)
     }
 }

@@ -6,14 +6,20 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::registry::Registry;
 use crate::fleet::node::Toleration;
+use crate::fleet::stack::{ApiResource, StorageClass};
 use crate::fleet::write::DeploymentSpec;
+use crate::fleet::{Change, labels};
 use crate::fleet::{Event, Fleet, Labels, Meta, OnDemand, Table, Template};
+use crate::port::StoredSecret;
+use std::sync::Arc;
 
 /// Something that happens a little later, as it would on a cluster.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Job {
     /// The controllers look at a Deployment.
     Reconcile(String),
+    /// A controller looks at a stack's workload or Job, which has this uid.
+    Manage(String),
     /// The scheduler and the kubelet look at a pod.
     Tend(String),
 }
@@ -35,10 +41,29 @@ pub(super) struct ReplicaSetState {
     pub pods: Vec<String>,
 }
 
+/// The same for an object of a stack.
+#[derive(Clone, Debug)]
+pub(super) struct StackState {
+    pub resource: Arc<ApiResource>,
+    pub template: Option<Template>,
+    pub surges: bool,
+    /// The uids of its pods.
+    pub pods: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Serve,
+    RunOnce,
+    /// It only fetches images, and ends.
+    Pull,
+}
+
 /// The same for a pod.
 #[derive(Clone, Debug)]
 pub(super) struct PodState {
-    /// Its ReplicaSet. A pod with none only fetches images, and ends.
+    pub purpose: Purpose,
+    /// The name of its ReplicaSet.
     pub set: Option<String>,
     /// The node that it is pinned to.
     pub node: String,
@@ -76,6 +101,10 @@ pub struct World {
     pub(super) sets: BTreeMap<String, ReplicaSetState>,
     /// By uid.
     pub(super) pods: BTreeMap<String, PodState>,
+    /// By uid, and the uids by kind, namespace and name.
+    pub(super) stack_objects: BTreeMap<String, StackState>,
+    pub(super) stack_names: BTreeMap<String, String>,
+    pub(super) secrets: BTreeMap<String, StoredSecret>,
     jobs: BTreeSet<(Timestamp, Job)>,
     counter: u64,
     random: fastrand::Rng,
@@ -103,14 +132,39 @@ impl World {
             deployments: BTreeMap::new(),
             sets: BTreeMap::new(),
             pods: BTreeMap::new(),
+            stack_objects: BTreeMap::new(),
+            stack_names: BTreeMap::new(),
+            secrets: BTreeMap::new(),
             jobs: BTreeSet::new(),
             counter: 0,
             random: fastrand::Rng::with_seed(seed),
         };
+        world.load_stack_tables();
         for number in 1..=stores {
             world.open_store(number);
         }
         world
+    }
+
+    fn load_stack_tables(&mut self) {
+        let class = StorageClass {
+            meta: Meta {
+                name: "local".to_owned(),
+                ..Meta::default()
+            },
+            is_default: true,
+            provisions: true,
+            waits_for_a_pod: true,
+            allowed_nodes: None,
+        };
+        self.fleet
+            .apply(Event::StorageClass(Change::Listed(vec![class])));
+        self.fleet
+            .apply(Event::StackPod(Change::Listed(Vec::new())));
+        for resource in ApiResource::usual() {
+            self.fleet
+                .apply(Event::StackObject(resource, Change::Listed(Vec::new())));
+        }
     }
 
     /// When the cluster next does something by itself.
@@ -125,6 +179,7 @@ impl World {
             self.now = self.now.max(at);
             match job {
                 Job::Reconcile(name) => self.reconcile(&name),
+                Job::Manage(uid) => self.manage(&uid),
                 Job::Tend(uid) => self.tend(&uid),
             }
         }
@@ -144,6 +199,11 @@ impl World {
     }
 
     pub(super) fn emit(&mut self, event: Event) {
+        if let Event::Pod(change @ (Change::Put(pod) | Change::Gone(pod))) = &event
+            && pod.meta.labels.get(labels::HOME).is_some()
+        {
+            self.emit(Event::StackPod(change.clone()));
+        }
         self.events.push(event.clone());
         self.fleet.apply(event);
     }

@@ -126,7 +126,9 @@ fn growth() {
     let mut kept = Vec::new();
     let [small, large] = [1000, 10_000].map(|stores| {
         let before = resident_megabytes();
-        let mut world = demo::scene(stores, 1, Timestamp::UNIX_EPOCH).unwrap();
+        let mut world = demo::Scene::of_one_workload(stores)
+            .build(Timestamp::UNIX_EPOCH)
+            .unwrap();
         crowd(&mut world.fleet);
         let (record, fleet, memory) = (
             demo::record(&world).unwrap().unwrap(),
@@ -167,7 +169,12 @@ fn growth() {
 #[tokio::test(start_paused = true)]
 #[ignore = "a benchmark"]
 async fn a_million_events() {
-    let sim = Sim::start(demo::scene(50, 1, Timestamp::UNIX_EPOCH).unwrap(), false);
+    let sim = Sim::start(
+        demo::Scene::of_one_workload(50)
+            .build(Timestamp::UNIX_EPOCH)
+            .unwrap(),
+        false,
+    );
     let session = Session::open(sim.clone(), &Subject::All);
     let mut memory = Vec::new();
     for batch in 0..1000 {

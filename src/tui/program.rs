@@ -42,7 +42,7 @@ impl Program {
         if !host.contexts.is_empty() {
             flag("context", place.context.clone().into());
         }
-        flag("namespace", place.namespace.clone().into());
+        flag("namespace", source.namespace.clone().into());
         if let Some(user) = &host.impersonation.user {
             flag("as", user.into());
         }

@@ -22,6 +22,6 @@ impl Tour {
 }
 
 fn uses(release: &Release, image: &str) -> bool {
-    let images = release.spec.workload().template.images();
+    let images = release.spec.components().images();
     images.iter().any(|(_, used)| *used == image)
 }

@@ -20,6 +20,9 @@ pub struct Apply {
     /// Start it although the same input was rolled back
     #[arg(long)]
     again: bool,
+    /// Change a secret value that a stack's workload with a claim uses, such as its database's password
+    #[arg(long)]
+    rotate: bool,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -34,6 +37,7 @@ impl Apply {
         let permits = Permits {
             replace: self.replace,
             again: self.again,
+            rotate: self.rotate,
         };
         let reason = self.consent.reason.clone();
         let proposal = rollout_file::propose(&session, &file, permits, reason).await?;

@@ -19,15 +19,21 @@ pub struct Demo {
     /// Decides which stores are offline, and how long each takes
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// Give each store a whole stack: a till, its database and a migration
+    #[arg(long)]
+    stack: bool,
 }
 
 impl Demo {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         tui::check_terminal().map_err(usage)?;
         let read_only = shell.globals.read_only;
-        let ports = shell
-            .backend
-            .simulate(self.stores.into(), self.seed, read_only)?;
+        let scene = demo::Scene {
+            stores: self.stores.into(),
+            seed: self.seed,
+            is_stack: self.stack,
+        };
+        let ports = shell.backend.simulate(scene, read_only)?;
         let session = Session::open(ports, &Subject::Rollout(demo::ROLLOUT.to_owned()));
         let focus = Focus::Rollout(demo::ROLLOUT.to_owned());
         let tour = tui::Tour {

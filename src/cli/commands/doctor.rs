@@ -15,6 +15,9 @@ use crate::tui;
 
 #[derive(Args)]
 pub struct Doctor {
+    /// Check the rights for a stack too, although the namespace has none yet
+    #[arg(long)]
+    stack: bool,
     #[command(flatten)]
     output: Output,
 }
@@ -27,7 +30,14 @@ struct Report<'a> {
 impl Doctor {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let mut checks = match shell.open(Subject::All).await {
-            Ok(session) => examine(&session, shell.config.defaults().zone_label.as_deref()).await,
+            Ok(session) => {
+                examine(
+                    &session,
+                    shell.config.defaults().zone_label.as_deref(),
+                    self.stack,
+                )
+                .await
+            }
             Err(error) => {
                 let mend = "pass --kubeconfig and --context; kubectl config get-contexts lists the contexts";
                 vec![Check::failed("connection", format!("{error:#}"), mend)]

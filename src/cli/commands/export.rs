@@ -11,6 +11,7 @@ use crate::cli::backend::Backend;
 use crate::cli::exit::usage;
 use crate::cli::out;
 use crate::cli::shell::Shell;
+use crate::fleet::stack::Category;
 use crate::ops::rollout_file::{self, ExportedFile};
 use crate::rollout::spec::looks_secret;
 
@@ -43,8 +44,19 @@ impl Export {
                 .with_context(|| format!("cannot write {}", path.display()))?;
             out::line(format!("  {}", path.display()));
         }
+        if release
+            .spec
+            .stack()
+            .is_some_and(|stack| stack.of(Category::Secret).next().is_some())
+        {
+            out::line(
+                "Secret values are hidden in them, and only this rollout can read those back.",
+            );
+        }
         let columns = release.spec.inventory.columns.iter();
-        for column in columns.filter(|column| looks_secret(column)) {
+        for column in columns.filter(|column| {
+            looks_secret(column) && !release.spec.inventory.hidden.contains(*column)
+        }) {
             out::warning(&format!(
                 "the column {column} looks secret: keep it out of Git"
             ));

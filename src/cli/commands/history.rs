@@ -55,8 +55,7 @@ impl<'a> From<&'a Release> for Kept<'a> {
     fn from(release: &'a Release) -> Self {
         let images = release
             .spec
-            .workload()
-            .template
+            .components()
             .images()
             .into_iter()
             .map(|(_, image)| image)

@@ -14,6 +14,7 @@ use crate::fleet::text;
 use crate::ops::logs::{self, Source, sources};
 use crate::port::LogRequest;
 use crate::rollout::health::Observed;
+use std::collections::BTreeSet;
 
 #[derive(Args)]
 pub struct Logs {
@@ -28,6 +29,9 @@ pub struct Logs {
     /// The container's run before its last restart
     #[arg(short, long)]
     previous: bool,
+    /// In a stack, the workload or Job [default: the one that fails, or else the one with the newest pod]
+    #[arg(long, value_name = "[KIND/]NAME")]
+    component: Option<String>,
     /// The container [default: the one that fails, or else the first]
     #[arg(short, long, value_name = "NAME")]
     container: Option<String>,
@@ -51,7 +55,8 @@ impl Logs {
             .find_store(&self.node.to_lowercase())
             .map_err(usage)?;
         let site = Observed::of(&status.record, &snapshot.fleet, &store);
-        let Source { pod, container, .. } = self.choose(&store, sources(&site.pods))?;
+        let source = self.choose(&store, sources(&site.pods))?;
+        let Source { pod, container, .. } = &source;
         let offline = if site.is_online() {
             ""
         } else {
@@ -59,11 +64,10 @@ impl Logs {
         };
         out::aside(format!("pod {pod}, container {container}{offline}"));
         let request = LogRequest {
-            pod,
-            container,
             previous: self.previous,
             follow: self.follow,
             tail: self.tail,
+            ..source.request()
         };
         let mut lines = logs::read(&*session.ports.inspector, &request);
         while let Some(line) = lines.try_next().await? {
@@ -79,6 +83,23 @@ impl Logs {
     }
 
     fn choose(&self, store: &str, mut sources: Vec<Source>) -> Result<Source> {
+        if let Some(wanted) = &self.component {
+            let known: BTreeSet<String> = sources
+                .iter()
+                .filter_map(|source| source.component.clone())
+                .collect();
+            sources.retain(|source| source.is_of(wanted));
+            if sources.is_empty() {
+                let known = if known.is_empty() {
+                    String::new()
+                } else {
+                    format!(", only of {}", text::some_of(&Vec::from_iter(known), 10))
+                };
+                return Err(usage(format!(
+                    "{store} has no pod of {wanted} with a container{known}"
+                )));
+            }
+        }
         sources.retain(|source| source.old == self.old);
         if sources.is_empty() {
             bail!(

@@ -30,9 +30,15 @@ pub struct Preview {
         conflicts_with = "file"
     )]
     subject: Option<String>,
-    /// A manifest; - reads standard input
+    /// A manifest: a file, a folder or - for standard input. It may be repeated
     #[arg(short, long, visible_alias = "filename", value_name = "FILE")]
-    file: Option<PathBuf>,
+    file: Vec<PathBuf>,
+    /// Judge whether all the manifest's objects fit each store at once, and its claims can be bound
+    #[arg(long, requires = "file", conflicts_with = "workload")]
+    stack: bool,
+    /// With --stack, the store details
+    #[arg(long, value_name = "CSV", requires = "stack")]
+    inventory: Option<PathBuf>,
     /// Which of the manifest's workloads
     #[arg(long, value_name = "NAME", requires = "file")]
     workload: Option<String>,
@@ -113,13 +119,24 @@ impl Preview {
     ) -> Result<(Session, Verdicts)> {
         let subject = self.subject.clone().unwrap_or_default();
         let files = Files {
-            manifest: self.file.clone(),
+            manifests: self.file.clone(),
             workload: self.workload.clone(),
-            inventory: None,
+            inventory: self.inventory.clone(),
         }
         .load()?;
-        shell.default_namespace(files.namespace());
-        let is_rollout = self.file.is_none() && !subject.contains('/');
+        files.check(self.stack)?;
+        shell.default_namespace(files.namespace(self.stack));
+        if self.stack {
+            if !recipe.to_string().is_empty() {
+                return Err(usage(
+                    "a stack's workloads have their own replicas, so --replicas and recipes do not apply",
+                ));
+            }
+            let session = shell.open(Subject::Nodes).await?;
+            let preview = preview::of_stack(&session, &files).await?;
+            return Ok((session, preview));
+        }
+        let is_rollout = self.file.is_empty() && !subject.contains('/');
         if is_rollout {
             if !recipe.to_string().is_empty() {
                 return Err(usage(
@@ -136,7 +153,7 @@ impl Preview {
         }
         let session = shell.open(Subject::Nodes).await?;
         let snapshot = session.view.ready_with_neighbours().await?;
-        let preview = match files.manifest {
+        let preview = match files.single()? {
             Some(manifest) => preview::of_manifest(&manifest, recipe, &snapshot)?,
             None => {
                 let reference = subject.parse().map_err(usage)?;

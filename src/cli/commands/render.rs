@@ -63,9 +63,14 @@ impl Render {
             let site = sites
                 .of(&store)
                 .ok_or_else(|| usage(format!("the node of {store} is gone")))?;
-            let objects = previewer
-                .objects(release, &site)
-                .map_err(|unfit| usage(format!("{store}: {unfit}")))?;
+            let unfit = |unfit| usage(format!("{store}: {unfit}"));
+            if record.is_stack() {
+                for object in previewer.stack_objects(release, &site).map_err(unfit)? {
+                    documents.push(text::document(&object.shown())?);
+                }
+                continue;
+            }
+            let objects = previewer.objects(release, &site).map_err(unfit)?;
             for config in &objects.config_maps {
                 let is_new = shared.insert(config.metadata.name.clone());
                 if is_new {

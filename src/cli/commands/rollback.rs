@@ -16,6 +16,9 @@ use crate::rollout::status::Status;
 pub struct Rollback {
     #[command(flatten)]
     stores: Selection,
+    /// Also take back the stores of a stack where a one-way Job has run. It needs --reason
+    #[arg(long, requires = "reason")]
+    force: bool,
     #[command(flatten)]
     change: Change,
     #[command(flatten)]
@@ -26,6 +29,7 @@ impl Rollback {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let following = Following::new(&self.wait, Some(&self.stores));
         let intent = |status: &Status, fleet: &Fleet| match self.stores.resolve(status, fleet)? {
+            stores if self.force => Ok(Intent::ForceRollBack(stores)),
             Some(stores) => Ok(Intent::RollBack(stores)),
             None => Ok(Intent::RollBackRelease),
         };

@@ -14,6 +14,7 @@ use crate::cli::settings_flags::{POLICY_HEADING, SETTINGS_HEADING, SettingsFlags
 use crate::cli::shell::Shell;
 use crate::fleet::ReleaseNumber;
 use crate::ops;
+use crate::ops::Session;
 use crate::ops::files::{Files, read_variable, read_wave};
 use crate::ops::workload::Reference;
 use crate::rollout::intent;
@@ -24,9 +25,10 @@ use crate::rollout::spec::{NamedWave, OFF};
 pub struct Start {
     #[command(flatten)]
     rollout: Named,
-    /// The manifest, with a Deployment, a DaemonSet or a Pod; - reads standard input
+    /// The manifest, with a Deployment, a DaemonSet or a Pod, or with --stack any objects. It is a file, a folder
+    /// or - for standard input, and may be repeated
     #[arg(short, long, visible_alias = "filename", value_name = "FILE")]
-    file: Option<PathBuf>,
+    file: Vec<PathBuf>,
     /// Which of the manifest's workloads
     #[arg(long, value_name = "NAME", requires = "file")]
     workload: Option<String>,
@@ -48,6 +50,12 @@ pub struct Start {
     /// Supersede an unfinished release
     #[arg(long)]
     replace: bool,
+    /// Change a secret value that a stack's workload with a claim uses, such as its database's password
+    #[arg(long)]
+    rotate: bool,
+    /// Bring old code to stores where a one-way Job has run since. It needs --reason
+    #[arg(long, requires = "reason")]
+    force: bool,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -67,6 +75,20 @@ fn named_wave(flag: &String) -> Result<NamedWave> {
     read_wave(flag, Path::new("")).map_err(|cause| usage(format!("--wave {flag}: {cause}")))
 }
 
+async fn open_stack(shell: &Shell<impl Backend>, name: &str) -> Option<Session> {
+    let session = shell.open_rollout(name).await.ok()?;
+    let is_stack = session
+        .view
+        .ready()
+        .await
+        .ok()?
+        .rollout(name)
+        .ok()?
+        .stored
+        .is_stack();
+    is_stack.then_some(session)
+}
+
 impl Start {
     pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
         let start = intent::Start {
@@ -84,18 +106,26 @@ impl Start {
                 .collect::<Result<_>>()?,
             fresh_waves: self.wave.iter().any(|flag| flag == OFF),
             replace: self.replace,
+            rotate: self.rotate,
+            force: self.force,
             adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
             ..intent::Start::default()
         };
         let files = Files {
-            manifest: self.file,
+            manifests: self.file,
             workload: self.workload,
             inventory: self.inventory,
         }
         .load()?;
-        shell.default_namespace(files.namespace());
+        let is_stack = start.settings.stack == Some(true);
+        shell.default_namespace(files.namespace(is_stack));
         let name = &self.rollout.name;
-        let session = shell.open_rollout(name).await?;
+        let session = match files.check(is_stack) {
+            Ok(()) => shell.open_rollout(name).await?,
+            Err(fault) if is_stack || files.check(true).is_err() => return Err(fault.into()),
+            // It is no one workload, but the rollout may have --stack from its last release.
+            Err(fault) => open_stack(shell, name).await.ok_or(fault)?,
+        };
         let reason = self.consent.reason.clone();
         let proposal = ops::start::propose(&session, name, start, files, reason).await?;
         new_release::commit(

@@ -4,10 +4,14 @@ use kube::runtime::watcher;
 
 use super::source::{Events, Source};
 use crate::cluster::handle::Cluster;
+use crate::cluster::resource::Resource;
 use crate::cluster::{resource, wire};
+use crate::fleet::Change;
 use crate::fleet::selector::{Operator, Requirement};
+use crate::fleet::stack::{ApiResource, Category, Live};
 use crate::fleet::{Event, Selector, labels};
 use crate::port::Feed;
+use std::sync::Arc;
 
 const WATCH_SECONDS: u32 = 7;
 /// A page is read item by item, so its size costs no memory here. It is kept within what a server likes to send.
@@ -18,13 +22,13 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
     let config = watcher::Config::default()
         .timeout(WATCH_SECONDS)
         .page_size(PAGE);
-    let everywhere = |resource, config| Source {
+    let everywhere = |resource: &Resource, config| Source {
         cluster: cluster.clone(),
-        resource,
+        resource: resource.clone(),
         namespace: None,
         config,
     };
-    let here = |resource, selector: Selector| Source {
+    let here = |resource: &Resource, selector: Selector| Source {
         namespace: Some(cluster.place.namespace.clone()),
         ..everywhere(resource, config.clone().labels(&selector.to_string()))
     };
@@ -72,5 +76,40 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
             here(&resource::REPLICA_SETS, plain()).events::<wire::PlainSet>(Event::PlainSet)
         }
         Feed::PlainPods => here(&resource::PODS, plain()).events::<wire::Pod>(Event::PlainPod),
+        Feed::StorageClasses => everywhere(&resource::STORAGE_CLASSES, config.clone())
+            .events::<wire::StorageClass>(Event::StorageClass),
+        Feed::StackPods(selector) => everywhere(
+            &resource::PODS,
+            config.clone().labels(&selector.to_string()),
+        )
+        .events::<wire::Pod>(Event::StackPod),
+        Feed::StackObjects(kind, selector) => {
+            let source = everywhere(
+                &Resource::from(&*kind),
+                config.clone().labels(&selector.to_string()),
+            );
+            stack_objects(source, kind)
+        }
+    }
+}
+
+fn stack_objects(source: Source, kind: Arc<ApiResource>) -> Events {
+    let category = kind.category;
+    // The items of a list do not say what they are.
+    let wrap = move |mut change: Change<Live>| {
+        for live in change.items_mut() {
+            live.resource = Arc::clone(&kind);
+        }
+        Event::StackObject(Arc::clone(&kind), change)
+    };
+    match category {
+        Category::Deployment
+        | Category::StatefulSet
+        | Category::DaemonSet
+        | Category::ReplicaSet => source.events::<wire::stack::Workload>(wrap),
+        Category::Job => source.events::<wire::stack::Job>(wrap),
+        Category::Service => source.events::<wire::stack::Service>(wrap),
+        Category::Claim => source.events::<wire::stack::Claim>(wrap),
+        _ => source.events::<wire::stack::Other>(wrap),
     }
 }

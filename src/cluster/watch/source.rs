@@ -29,7 +29,7 @@ const BUFFERED_EVENTS: usize = 1024;
 /// One collection, and which of its objects.
 pub struct Source {
     pub cluster: Cluster,
-    pub resource: &'static Resource,
+    pub resource: Resource,
     pub namespace: Option<String>,
     pub config: watcher::Config,
 }
@@ -50,13 +50,16 @@ impl Pulse {
 
 impl Source {
     /// Each feed is a task of its own, so that lists are parsed side by side. It ends with its stream.
-    pub fn events<W: Wire>(self, wrap: fn(Change<W::Slim>) -> Event) -> Events {
+    pub fn events<W: Wire>(
+        self,
+        wrap: impl Fn(Change<W::Slim>) -> Event + Send + Sync + 'static,
+    ) -> Events {
         let (mut sender, events) = mpsc::channel(BUFFERED_EVENTS);
         let task = AbortOnDrop(tokio::spawn(async move {
             let mut pause = FIRST_RETRY;
             loop {
                 let began = Instant::now();
-                let error = self.follow::<W>(&mut sender, wrap).await;
+                let error = self.follow::<W>(&mut sender, &wrap).await;
                 let _ = sender.send(Err(error)).await;
                 pause = if began.elapsed() > LOST_AFTER {
                     FIRST_RETRY
@@ -75,7 +78,7 @@ impl Source {
     async fn follow<W: Wire>(
         &self,
         sender: &mut mpsc::Sender<Result<Event, PortError>>,
-        wrap: fn(Change<W::Slim>) -> Event,
+        wrap: &impl Fn(Change<W::Slim>) -> Event,
     ) -> PortError {
         let pulse = Pulse(Arc::new(Mutex::new(Instant::now())));
         let listed = Listed::<W>::default();
@@ -132,7 +135,7 @@ impl Source {
     fn attempt(&self, verb: &'static str) -> Attempt<'_> {
         Attempt {
             verb,
-            resource: self.resource.plural,
+            resource: &self.resource.plural,
             namespace: self.namespace.as_deref(),
             server: &self.cluster.server,
         }

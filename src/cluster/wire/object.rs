@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::managers::ManagedFields;
 use crate::fleet::objects::{Owner, REVISION};
 use crate::fleet::{Labels, Meta};
 
@@ -36,6 +37,7 @@ pub struct Metadata {
     pub annotations: Labels,
     pub owner_references: Vec<OwnerReference>,
     pub finalizers: Vec<String>,
+    pub managed_fields: Vec<ManagedFields>,
     pub creation_timestamp: Option<Timestamp>,
     pub deletion_timestamp: Option<Timestamp>,
 }

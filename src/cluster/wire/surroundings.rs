@@ -5,7 +5,9 @@ use serde::Deserialize;
 use super::object::{Conditioned, Metadata, Object, Wire};
 use crate::fleet::resources::Quantities;
 use crate::fleet::selector::NodeTerms;
+use crate::fleet::selector::{NodeTerm, Operator, Requirement};
 use crate::fleet::spec::Named;
+use crate::fleet::stack;
 use crate::fleet::surroundings as slim;
 
 pub type Namespace = Object<Named, Conditioned>;
@@ -103,12 +105,29 @@ impl Wire for Claim {
     }
 }
 
-pub type Disk = Object<DiskSpec, Conditioned>;
+pub type Disk = Object<DiskSpec, DiskStatus>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DiskStatus {
+    phase: String,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DiskSpec {
     node_affinity: DiskAffinity,
+    storage_class_name: String,
+    capacity: Quantities,
+    access_modes: Vec<String>,
+    claim_ref: Option<ClaimRef>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ClaimRef {
+    namespace: String,
+    name: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -125,8 +144,16 @@ impl Wire for Disk {
     }
 
     fn slim(self) -> Self::Slim {
+        let spec = self.spec;
+        let offer = slim::Offer {
+            class: spec.storage_class_name,
+            bytes: spec.capacity.get("storage").map_or(0, |size| size.units()),
+            access_modes: spec.access_modes,
+            reserved_for: spec.claim_ref.map(|claim| (claim.namespace, claim.name)),
+        };
         slim::Disk {
-            affinity: self.spec.node_affinity.required,
+            affinity: spec.node_affinity.required,
+            offer: (self.status.phase == "Available").then(|| Box::new(offer)),
             meta: self.metadata.slim(),
         }
     }
@@ -153,6 +180,63 @@ impl Wire for PriorityClass {
             value: self.value,
             preempts: self.preemption_policy != "Never",
             is_default: self.global_default,
+            meta: self.metadata.slim(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct StorageClass {
+    metadata: Metadata,
+    provisioner: String,
+    volume_binding_mode: String,
+    allowed_topologies: Vec<Topology>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Topology {
+    match_label_expressions: Vec<AllowedValues>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct AllowedValues {
+    key: String,
+    values: Vec<String>,
+}
+
+impl Wire for StorageClass {
+    type Slim = stack::StorageClass;
+
+    fn metadata(&self) -> &Metadata {
+        &self.metadata
+    }
+
+    fn slim(self) -> Self::Slim {
+        let requirement =
+            |allowed: AllowedValues| Requirement::new(&allowed.key, Operator::In, allowed.values);
+        let term = |topology: Topology| NodeTerm {
+            match_expressions: topology
+                .match_label_expressions
+                .into_iter()
+                .map(requirement)
+                .collect(),
+            ..NodeTerm::default()
+        };
+        let terms: Vec<NodeTerm> = self.allowed_topologies.into_iter().map(term).collect();
+        stack::StorageClass {
+            is_default: self
+                .metadata
+                .annotations
+                .get("storageclass.kubernetes.io/is-default-class")
+                == Some("true"),
+            provisions: self.provisioner != "kubernetes.io/no-provisioner",
+            waits_for_a_pod: self.volume_binding_mode == "WaitForFirstConsumer",
+            allowed_nodes: (!terms.is_empty()).then_some(NodeTerms {
+                node_selector_terms: terms,
+            }),
             meta: self.metadata.slim(),
         }
     }

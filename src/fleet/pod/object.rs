@@ -39,6 +39,13 @@ impl Pod {
         !self.ended && !self.meta.deleting
     }
 
+    pub fn is_owned_by(&self, owner: &Meta) -> bool {
+        self.meta
+            .owner
+            .as_ref()
+            .is_some_and(|own| own.uid == owner.uid)
+    }
+
     pub fn is_serving(&self) -> bool {
         self.is_live() && self.ready
     }
@@ -57,6 +64,16 @@ impl Pod {
             .get(labels::TEMPLATE_HASH)
             .or(self.meta.labels.get(labels::REVISION_HASH))
             .unwrap_or_default()
+    }
+
+    /// In a stack, what it belongs to, such as `Job/migrate`.
+    pub fn component(&self) -> Option<String> {
+        Some(
+            self.meta
+                .labels
+                .get(labels::COMPONENT)?
+                .replacen('.', "/", 1),
+        )
     }
 
     pub fn has_its_images(&self) -> bool {

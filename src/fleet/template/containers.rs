@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::pod_template::Template;
-use super::tree::{array, descend, object};
+use crate::fleet::tree::{array, descend, object};
 
 const CONTAINER_LISTS: [&str; 2] = ["containers", "initContainers"];
 
@@ -59,6 +59,13 @@ impl Template {
             .iter_mut()
             .filter(|(key, _)| lists.contains(&key.as_str()));
         wanted.filter_map(|(_, list)| list.as_array_mut()).flatten()
+    }
+
+    /// Has a Job try again in a new pod, so that the one that failed stays, with its log.
+    pub fn keep_failed_pods(&mut self) {
+        if self.0["spec"]["restartPolicy"] == "OnFailure" {
+            self.0["spec"]["restartPolicy"] = "Never".into();
+        }
     }
 
     pub fn has_readiness_probe(&self) -> bool {

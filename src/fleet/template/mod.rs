@@ -3,11 +3,12 @@
 mod containers;
 mod pod_template;
 mod puller;
+mod references;
 mod restraints;
 mod rules;
 mod scheduling;
 mod strings;
-mod tree;
 
 pub use self::pod_template::{FieldError, Fragment, Template};
+pub use self::references::{Reference, Referent};
 pub use self::rules::{Addition, Rule};

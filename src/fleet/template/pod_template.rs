@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::tree::{descend, drop_nulls, object};
 use crate::fleet::labels::Labels;
 use crate::fleet::needs::Needs;
 use crate::fleet::spec::PodSpec;
+use crate::fleet::tree::{descend, drop_nulls, object};
 
 /// A piece of a user's object, kept only to be put back.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +58,10 @@ impl Template {
 
     pub fn set_labels(&mut self, labels: &Labels) {
         self.0["metadata"]["labels"] = json!(labels);
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.0["metadata"]["annotations"][key].as_str()
     }
 
     pub fn annotate(&mut self, key: &str, value: &str) {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::pod_template::Template;
 use crate::fleet::labels::Labels;
+use crate::fleet::tree::descend;
 
 /// What decides where the pod goes, and with whose credentials and runtime it pulls.
 const KEPT: [&str; 6] = [
@@ -16,6 +17,29 @@ const KEPT: [&str; 6] = [
 ];
 
 impl Template {
+    /// One template with the containers and the pull secrets of all of these, for `puller`. It goes where the first goes,
+    /// and has the namespace's default account.
+    pub fn merged(templates: &[Self], pull_secrets: &[String]) -> Self {
+        let mut merged = templates.first().cloned().unwrap_or_default();
+        let mut containers: Vec<Value> = templates
+            .iter()
+            .flat_map(Self::all_containers)
+            .cloned()
+            .collect();
+        for (index, container) in containers.iter_mut().enumerate() {
+            *descend(container, &["name"]) = format!("image-{index}").into();
+        }
+        let spec = &mut merged.0["spec"];
+        spec["containers"] = containers.into();
+        spec["initContainers"] = Value::Null;
+        spec["serviceAccountName"] = Value::Null;
+        spec["imagePullSecrets"] = pull_secrets
+            .iter()
+            .map(|name| json!({"name": name}))
+            .collect();
+        merged
+    }
+
     /// It meets the restricted Pod Security Standard, where the app does. Unless a LimitRange `has_floor` it
     /// requests nothing, to fit a full node, and takes the app's limits, which a quota may insist on.
     pub fn puller(&self, labels: &Labels, deadline_seconds: i64, has_floor: bool) -> Self {

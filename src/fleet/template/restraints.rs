@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::pod_template::Template;
-use super::tree::{array, descend};
 use crate::fleet::node::{Effect, Taint};
+use crate::fleet::tree::{array, descend};
 
 const GATE: &str = "rollwave.dev/rejected";
 const PRESSURE_TAINTS: [&str; 3] = [

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::pod_template::{Fragment, Template};
 use super::scheduling::{NODE_TERMS, REQUIRED};
-use super::tree::{array, descend, prune};
 use crate::fleet::selector::Requirement;
 use crate::fleet::spec::{NodePreference, PodPreference, PodTerm, Spread};
+use crate::fleet::tree::{array, descend, prune};
 
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 

@@ -4,9 +4,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::pod_template::Template;
-use super::tree::{array, descend, prune};
 use crate::fleet::node::Effect;
 use crate::fleet::selector::{NAME_FIELD, NodeTerms};
+use crate::fleet::tree::{array, descend, prune};
 
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub const NODE_TERMS: [&str; 5] = [

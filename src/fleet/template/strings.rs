@@ -1,63 +1,12 @@
 //! Visiting every string of a template, as filling in placeholders does.
 
-use serde_json::Value;
-
 use super::pod_template::Template;
-
-/// Where a string stands in a template.
-pub struct FieldPath<'a> {
-    /// Such as `spec.containers[0].image`.
-    pub field: &'a str,
-}
-
-impl FieldPath<'_> {
-    /// Whether the kubelet expands `$(VAR)` and `$$` here.
-    pub fn is_expanded(&self) -> bool {
-        let Some(inside) = self.within_container() else {
-            return false;
-        };
-        let is_env_value = inside.starts_with("env[") && inside.ends_with("].value");
-        let is_command = inside.starts_with("command[")
-            || inside.starts_with("args[")
-            || inside.contains("Probe.exec.command[");
-        is_env_value || is_command || inside.ends_with("].subPathExpr")
-    }
-
-    fn within_container(&self) -> Option<&str> {
-        let in_spec = self.field.strip_prefix("spec.")?;
-        // Without its first letter, the word matches `initContainers` too.
-        let (_, from_index) = in_spec.split_once("ontainers[")?;
-        let (_, inside) = from_index.split_once("].")?;
-        Some(inside)
-    }
-}
+use crate::fleet::tree::{self, FieldPath};
 
 impl Template {
     /// Visits every string value. Keys are not visited.
     pub fn edit_strings(&mut self, edit: &mut dyn FnMut(&FieldPath, &mut String)) {
-        walk(&mut self.0, &mut String::new(), edit);
-    }
-}
-
-fn walk(tree: &mut Value, field: &mut String, edit: &mut dyn FnMut(&FieldPath, &mut String)) {
-    let length = field.len();
-    match tree {
-        Value::String(text) => edit(&FieldPath { field }, text),
-        Value::Array(items) => {
-            for (index, item) in items.iter_mut().enumerate() {
-                field.extend(["[", &index.to_string(), "]"]);
-                walk(item, field, edit);
-                field.truncate(length);
-            }
-        }
-        Value::Object(entries) => {
-            for (key, item) in entries {
-                field.extend([if length == 0 { "" } else { "." }, key]);
-                walk(item, field, edit);
-                field.truncate(length);
-            }
-        }
-        _ => {}
+        tree::edit_strings(&mut self.0, edit);
     }
 }
 

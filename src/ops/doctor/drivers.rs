@@ -8,6 +8,9 @@ use crate::rollout::record::format::Unreadable;
 pub fn mend_for(cause: &Unreadable, name: &str) -> String {
     match cause {
         Unreadable::Newer(_) => "use the newest rollwave".to_owned(),
+        Unreadable::Unseen(_) => {
+            "as an admin, bind a role of assets/rbac/stack.yaml across the cluster".to_owned()
+        }
         Unreadable::Damaged(_) => format!(
             "restore every ConfigMap rollwave.{name}.* from the same backup; or drop the record with `eject {name}` and \
              `start {name} -f FILE` with what the stores run, which restarts none"

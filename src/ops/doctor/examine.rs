@@ -5,7 +5,7 @@ use super::{connection, drivers, rights, zones};
 use crate::ops::session::Session;
 
 /// `zone_label` is the one that a first release would use.
-pub async fn examine(session: &Session, zone_label: Option<&str>) -> Vec<Check> {
+pub async fn examine(session: &Session, zone_label: Option<&str>, for_a_stack: bool) -> Vec<Check> {
     let version = match session.ports.identity.server_version().await {
         Ok(version) => version,
         Err(error) => return vec![connection::unconnected(&error)],
@@ -17,6 +17,7 @@ pub async fn examine(session: &Session, zone_label: Option<&str>) -> Vec<Check> 
     checks.extend(rights::check(session).await);
     match session.view.ready_without_lag().await {
         Ok(snapshot) => {
+            checks.extend(rights::check_for_stacks(session, &snapshot, for_a_stack).await);
             checks.push(zones::check(&snapshot, zone_label));
             checks.extend(drivers::check(&snapshot));
         }

@@ -4,8 +4,12 @@ use futures::future::join_all;
 use serde::Deserialize;
 
 use super::check::Check;
+use crate::fleet::stack::ApiResource;
 use crate::ops::session::Session;
+use crate::ops::snapshot::Snapshot;
+use crate::ops::stack::rights as stack_rights;
 use crate::port::Right;
+use crate::rollout::record::format::Unreadable;
 
 /// The rights are read from the file that grants them, so the two cannot differ.
 const OPERATOR: &str = include_str!("../../../assets/rbac/operator.yaml");
@@ -65,6 +69,48 @@ pub async fn check(session: &Session) -> Vec<Check> {
             "install rollwave again",
         )],
     }
+}
+
+/// For the kinds of the namespace's stacks, and if one `is_planned` for the usual kinds too.
+pub async fn check_for_stacks(
+    session: &Session,
+    snapshot: &Snapshot,
+    is_planned: bool,
+) -> Option<Check> {
+    let mut kinds = snapshot.stack_kinds();
+    let is_unseen = |found: &Result<_, _>| matches!(found, Err(Unreadable::Unseen(_)));
+    if is_planned || snapshot.rollouts.values().any(is_unseen) {
+        kinds.extend(ApiResource::usual());
+    }
+    let kinds = ApiResource::to_watch(&kinds);
+    if kinds.is_empty() {
+        return None;
+    }
+    let role = stack_rights::ROLE;
+    let mend = format!(
+        "as an admin: kubectl apply -f assets/rbac/stack.yaml; kubectl create clusterrolebinding BINDING --clusterrole {role} --user USER"
+    );
+    Some(
+        match stack_rights::missing(&*session.ports.identity, &kinds).await {
+            Ok(None) => Check::ok(
+                "rights",
+                format!(
+                    "all {} for stacks, across the cluster",
+                    stack_rights::needed(&kinds).len()
+                ),
+            ),
+            Ok(Some(missing)) => Check::failed(
+                "rights",
+                format!("for stacks, across the cluster you lack: {missing}"),
+                mend,
+            ),
+            Err(error) => Check::failed(
+                "rights",
+                format!("those for stacks were not checked: {error}"),
+                mend,
+            ),
+        },
+    )
 }
 
 async fn check_role(session: &Session, role: &Role) -> Check {

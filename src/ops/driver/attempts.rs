@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::fleet::Write;
+use crate::fleet::stack::Edit;
 use crate::fleet::write::Kind;
 use crate::ops::snapshot::Rollout;
 use crate::rollout::engine::Task;
@@ -19,22 +20,26 @@ const FORGET_AFTER: Duration = Duration::from_secs(30);
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct WriteKey {
     pub kind: Kind,
-    pub name: String,
+    pub title: String,
     /// The version that it was planned against, and the admission that it carries out.
     basis: String,
 }
 
 impl WriteKey {
     pub fn of_task(task: &Task) -> Self {
-        let (kind, name) = task.write.target();
+        let (kind, _) = task.write.target();
         let version = match &task.write {
             Write::Delete { uid, version, .. } => Some(version.as_ref().unwrap_or(uid).clone()),
+            // Two different edits may be planned against the same version.
+            Write::Stack(write) if !matches!(write.edit, Edit::Apply { .. }) => {
+                Some(format!("{:?}/{:?}", write.edit, write.over))
+            }
             write => write.over().map(|over| over.version),
         };
         let ticket = task.ticket.as_ref().map(|(_, ticket)| ticket);
         Self {
             kind,
-            name: name.to_owned(),
+            title: task.write.title(),
             basis: format!("{}/{ticket:?}", version.unwrap_or_default()),
         }
     }
@@ -43,7 +48,7 @@ impl WriteKey {
     pub fn of_head(found: &Rollout) -> Self {
         Self {
             kind: Kind::ConfigMap,
-            name: names::head(&found.stored.name),
+            title: format!("ConfigMap {}", names::head(&found.stored.name)),
             basis: found.head.version.clone(),
         }
     }

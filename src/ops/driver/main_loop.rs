@@ -12,6 +12,7 @@ use tokio::sync::OnceCell;
 use super::attempts::{Attempts, WriteKey};
 use super::check_timer::CheckTimer;
 use super::last_logs;
+use super::secrets::SecretCache;
 use super::write_errors::WriteErrors;
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
@@ -22,9 +23,11 @@ use crate::ops::lease::{Leadership, Leaseholder};
 use crate::ops::session::Session;
 use crate::ops::snapshot::Rollout;
 use crate::ops::timer::wake_at;
+use crate::ops::vault;
 use crate::port::PortError;
 use crate::rollout::engine;
 use crate::rollout::engine::{CheckResults, Evidence, LogToKeep, Refusal, Task};
+use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{Record, format};
 use crate::rollout::status::Status;
 
@@ -62,6 +65,7 @@ pub struct Driver {
     idle: Option<Idle>,
     /// It is set once this driver is known to be able to hand a store back to an adopted workload.
     can_hand_back: Arc<OnceCell<()>>,
+    secrets: SecretCache,
 }
 
 impl Driver {
@@ -80,6 +84,7 @@ impl Driver {
             check_timer: CheckTimer::default(),
             idle: None,
             can_hand_back: Arc::default(),
+            secrets: SecretCache::default(),
         };
         let duty = Duty::Rollout(rollout.to_owned());
         Leaseholder::spawn(session, duty, |leadership| driver.run(leadership))
@@ -95,6 +100,9 @@ impl Driver {
                 wake = None;
             } else if must_step || snapshots.has_changed().unwrap_or(false) {
                 snapshots.mark_unchanged();
+                if let Some(unseen) = self.why_unseen() {
+                    return unseen;
+                }
                 wake = self.step();
             }
             self.send_backlog();
@@ -114,6 +122,25 @@ impl Driver {
                 () = wake_at(wake, self.session.now()) => true,
             };
         }
+    }
+
+    /// A driver that cannot see all of a stack would never write to it, and must not keep the Lease.
+    fn why_unseen(&self) -> Option<PortError> {
+        let snapshot = self.session.view.snapshot();
+        let unseen = match snapshot.rollouts.get(&self.rollout)? {
+            Ok(found) => Unreadable::Unseen(
+                found
+                    .stored
+                    .why_stack_is_unseen(&snapshot.fleet)?
+                    .to_owned(),
+            ),
+            Err(unseen @ Unreadable::Unseen(_)) => unseen.clone(),
+            Err(_) => return None,
+        };
+        Some(PortError::Refused {
+            message: unseen.to_string(),
+            fields: Vec::new(),
+        })
     }
 
     /// Replaces the backlog, starts to store the next record, and returns when to step again.
@@ -203,8 +230,16 @@ impl Driver {
             let session = self.session.clone();
             let planned_from = planned_from.clone();
             let can_hand_back = Arc::clone(&self.can_hand_back);
+            let secrets = self.secrets.clone();
             let write = async move {
-                let result = send(&session, &planned_from, &task.write, &can_hand_back).await;
+                let result = send(
+                    &session,
+                    &planned_from,
+                    &task.write,
+                    &can_hand_back,
+                    &secrets,
+                )
+                .await;
                 Finished {
                     key,
                     task: Some(task),
@@ -223,7 +258,7 @@ impl Driver {
             return Ok(true);
         }
         let remarks = &self.session.remarks;
-        if let Some(text) = self.write_errors.note(key.kind, &key.name, &result) {
+        if let Some(text) = self.write_errors.note(key.kind, &key.title, &result) {
             remarks.add(&self.rollout, &text);
         }
         let was_turned_down = matches!(
@@ -236,18 +271,29 @@ impl Driver {
         };
         let write = task.as_ref().map(|task| &task.write);
         let creates_deployment = matches!(write, Some(Write::Deployment { over: None, .. }));
-        let WriteKey { kind, name, .. } = &key;
+        let creates_for_a_stack =
+            matches!(write, Some(Write::Stack(write)) if write.over.is_none());
+        let title = &key.title;
         let reason = match error {
             PortError::Forbidden { .. } | PortError::ReadOnly => return Err(error),
             // No store can be blamed for a record that is refused, and nothing can go on without it.
             PortError::Refused { .. } if task.is_none() => return Err(error),
+            PortError::Refused { message, .. } if key.kind == Kind::OfStack => {
+                format!("{title}: {message}")
+            }
             PortError::Refused { message, .. } => message,
             PortError::Failed(message) if keeps_failing => message,
             PortError::Conflict(_) if keeps_failing && creates_deployment => {
+                let name = write.map_or("", |write| write.target().1);
                 format!("a Deployment named {name} exists and is not this rollout's")
             }
+            PortError::Conflict(message)
+                if keeps_failing && creates_for_a_stack && !message.contains("not found") =>
+            {
+                format!("{title} exists and is not this rollout's")
+            }
             PortError::Conflict(message) if keeps_failing => {
-                let text = format!("cannot write {kind:?} {name}: {message}");
+                let text = format!("cannot write {title}: {message}");
                 remarks.add_unless_recent(&self.rollout, &text);
                 return Ok(false);
             }
@@ -269,6 +315,7 @@ async fn send(
     planned_from: &Rollout,
     write: &Write,
     can_hand_back: &OnceCell<()>,
+    secrets: &SecretCache,
 ) -> Result<(), Error> {
     let writer = &*session.ports.writer;
     if matches!(
@@ -284,6 +331,12 @@ async fn send(
     // An adopted workload bears no serial, so its version alone does not stop a plan from an old record.
     if matches!(write, Write::PlainWorkload(_)) {
         session.view.check_is_newest(planned_from).await?;
+    }
+    if vault::has_hidden_values(write) {
+        let revealed = secrets
+            .reveal(&session.ports, &planned_from.stored.name, write)
+            .await?;
+        return Ok(writer.write(&revealed).await?);
     }
     Ok(writer.write(write).await?)
 }

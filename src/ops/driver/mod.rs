@@ -4,6 +4,7 @@ mod attempts;
 mod check_timer;
 mod last_logs;
 mod main_loop;
+mod secrets;
 mod write_errors;
 
 pub use main_loop::Driver;

@@ -16,21 +16,21 @@ const REPEAT_AFTER: Duration = Duration::from_secs(15);
 pub struct WriteErrors(HashMap<Kind, Reported>);
 
 struct Reported {
-    name: String,
+    title: String,
     at: Instant,
 }
 
 impl WriteErrors {
     /// What there is to say of a write that has ended.
-    pub fn note(&mut self, kind: Kind, name: &str, result: &Result<(), Error>) -> Option<String> {
+    pub fn note(&mut self, kind: Kind, title: &str, result: &Result<(), Error>) -> Option<String> {
         let last = self.0.get(&kind);
         match result {
             Ok(()) => {
-                if last?.name != name {
+                if last?.title != title {
                     return None;
                 }
                 self.0.remove(&kind);
-                Some(format!("{kind:?} {name} has now been written"))
+                Some(format!("{title} has now been written"))
             }
             // Another writer came first, and the next plan starts from what it wrote.
             Err(Error::Port(PortError::Conflict(_))) => None,
@@ -39,11 +39,11 @@ impl WriteErrors {
                 self.0.insert(
                     kind,
                     Reported {
-                        name: name.to_owned(),
+                        title: title.to_owned(),
                         at: Instant::now(),
                     },
                 );
-                Some(format!("cannot write {kind:?} {name}: {error}"))
+                Some(format!("cannot write {title}: {error}"))
             }
         }
     }

@@ -16,6 +16,7 @@ use crate::rollout::spec::{
     Components, ConfigMap, Inventory, SettingValue, Settings, Spec, Stage, Workload, WorkloadKind,
     is_the_users,
 };
+use crate::rollout::spec::{SingleWorkload, Stack};
 
 const ROLLOUT_FILE: &str = "rollout.yaml";
 const MANIFEST: &str = "manifest.yaml";
@@ -127,11 +128,32 @@ fn as_yaml(key: Key, words: &[String]) -> Value {
             .map_or_else(|_| first.into(), Value::from),
         Takes::One | Takes::Parts => number_or_text(first),
         Takes::SeveralWithCommas => words.iter().map(|word| number_or_text(word)).collect(),
+        Takes::Several if key.flag == "manifest" => first.into(),
         Takes::Several | Takes::Pairs => words.into(),
     }
 }
 
 fn manifest(name: &str, components: &Components) -> Result<ExportedFile, Error> {
+    match components {
+        Components::Single(single) => manifest_of_a_workload(name, single),
+        Components::Stack(stack) => manifest_of_a_stack(stack),
+    }
+}
+
+/// A Secret's values stay hidden. Only this rollout can read them back.
+fn manifest_of_a_stack(stack: &Stack) -> Result<ExportedFile, Error> {
+    let components = stack.without_copied_in();
+    let documents: Result<Vec<String>, _> = components
+        .iter()
+        .map(|it| text::document(&it.as_written()))
+        .collect();
+    Ok(ExportedFile {
+        name: MANIFEST,
+        text: documents.map_err(unwritable)?.join("---\n"),
+    })
+}
+
+fn manifest_of_a_workload(name: &str, components: &SingleWorkload) -> Result<ExportedFile, Error> {
     let workload = workload_object(name, &components.workload);
     let objects = components
         .config_maps
@@ -143,7 +165,8 @@ fn manifest(name: &str, components: &Components) -> Result<ExportedFile, Error> 
 
     let mut again = Manifest::read(&Source::decode(MANIFEST, text.as_bytes())?, None)?.components;
     again.workload.prepare(name).map_err(unwritable)?;
-    if again.without_pressure_tolerations() != components.without_pressure_tolerations() {
+    let comparable = |single| Components::Single(single).without_pressure_tolerations();
+    if comparable(again) != comparable(components.clone()) {
         return Err(unwritable(format!(
             "{MANIFEST} would not read back as it is on record"
         )));

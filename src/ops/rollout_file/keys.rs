@@ -9,8 +9,8 @@ const WITH_A_PLURAL: [&str; 6] = ["image", "wave", "drop-column", "window", "fre
 const OWN: [Key; 8] = [
     Key::new(
         "manifest",
-        Takes::One,
-        "The manifest, with a Deployment, a DaemonSet or a Pod. Its path is relative to this file",
+        Takes::Several,
+        "The manifest: a file, a folder or a list of them. Paths are relative to this file",
     ),
     Key::new("workload", Takes::One, "Which of the manifest's workloads"),
     Key::new(

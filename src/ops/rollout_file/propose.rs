@@ -4,6 +4,7 @@ use super::read::RolloutFile;
 use crate::ops::error::Error;
 use crate::ops::proposal::Proposal;
 use crate::ops::session::Session;
+use crate::ops::stack::start::Purpose;
 use crate::ops::start;
 use crate::rollout::intent::{AskedBy, Rejection, Start};
 
@@ -14,6 +15,8 @@ pub struct Permits {
     pub replace: bool,
     /// To bring back what was rolled back.
     pub again: bool,
+    /// To change a secret value that a workload with a claim uses.
+    pub rotate: bool,
 }
 
 /// A new release, a change of policy, or nothing. The API server and Prometheus have checked it.
@@ -32,12 +35,21 @@ pub async fn propose(
 pub async fn compare(session: &Session, file: &RolloutFile) -> Result<Proposal, Error> {
     let plan = async |permits| {
         let start = start_of(session, file, permits).await?;
-        let planned = start::plan(session, &file.name, start, &file.files, None).await;
+        let planned = start::plan(
+            session,
+            &file.name,
+            start,
+            &file.files,
+            None,
+            Purpose::Compare,
+        )
+        .await;
         planned.map_err(|error| file.locate(error))
     };
     let mut permits = Permits {
         replace: true,
         again: false,
+        rotate: true,
     };
     let refusal = match plan(permits).await {
         Err(Error::Rejected(Rejection::Stopped(refusal))) => refusal,
@@ -57,6 +69,7 @@ async fn start_of(session: &Session, file: &RolloutFile, permits: Permits) -> Re
             again: permits.again,
         },
         replace: permits.replace,
+        rotate: permits.rotate,
         // The line stays in Git long after the adopted workload is gone.
         adopt: file.start.adopt.clone().filter(|_| !exists),
         ..file.start.clone()

@@ -33,12 +33,19 @@ impl RolloutFile {
         let folder = path.parent().unwrap_or(Path::new(""));
         let mut file = Self::of_source(&Source::read(path)?, folder)?;
         file.files = file.paths.load()?;
+        file.files.check(file.is_stack())?;
         Ok(file)
     }
 
     /// The namespace that the file names, or else its manifest.
-    pub fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref().or(self.files.namespace())
+    pub fn namespace(&self) -> Option<String> {
+        self.namespace
+            .clone()
+            .or_else(|| self.files.namespace(self.is_stack()))
+    }
+
+    fn is_stack(&self) -> bool {
+        self.start.settings.stack == Some(true)
     }
 
     fn of_source(source: &Source, folder: &Path) -> Result<Self, InputError> {
@@ -70,7 +77,7 @@ impl RolloutFile {
                 file.take_field(key, field, folder)?;
             }
         }
-        if file.paths.manifest.is_none() {
+        if file.paths.manifests.is_empty() {
             return Err(error_on(
                 document.spec_line,
                 "spec has no `manifest`".to_owned(),
@@ -100,7 +107,7 @@ impl RolloutFile {
             return Err("the value is empty".to_owned());
         }
         match flag {
-            "manifest" => self.paths.manifest = Some(folder.join(word)),
+            "manifest" => self.paths.manifests.push(folder.join(word)),
             "inventory" => self.paths.inventory = Some(folder.join(word)),
             "workload" => self.paths.workload = Some(word),
             "image" => self.start.images.push(word),

@@ -8,6 +8,7 @@ use super::schema::CHOICES;
 use super::{RolloutFile, export};
 use crate::demo;
 use crate::rollout::intent::{self, AskedBy, Intent, Origin, Request, Start};
+use crate::rollout::spec::Components;
 use crate::rollout::spec::Settings;
 use crate::sim::World;
 
@@ -195,7 +196,9 @@ fn apply(world: &mut World, folder: &Path) -> bool {
     let start = Start {
         namespace: "retail".to_owned(),
         asked_by: AskedBy::File { again: false },
-        origin: Origin::Manifest(file.files.manifest.unwrap().components),
+        origin: Origin::Manifest(Components::Single(
+            file.files.single().unwrap().unwrap().components,
+        )),
         inventory: file.files.inventory,
         ..file.start
     };
@@ -207,6 +210,7 @@ fn apply(world: &mut World, folder: &Path) -> bool {
         reason: None,
         by: "sre".to_owned(),
         check_results: None,
+        vault: None,
     };
     let next = intent::apply(stored.as_ref(), &world.fleet, &request, world.now)
         .unwrap()

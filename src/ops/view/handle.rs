@@ -9,6 +9,7 @@ use tokio::time::timeout;
 
 use super::observer::Observer;
 use super::subject::{NEIGHBOURS, Subject, WORKLOADS};
+use crate::fleet::stack::ApiResource;
 use crate::fleet::{Blob, Change, Event, Fleet, Labels, labels};
 use crate::ops::error::Error;
 use crate::ops::snapshot::{Link, Rollout, Snapshot};
@@ -26,7 +27,8 @@ const WARM_UP: Duration = Duration::from_secs(10);
 pub struct View {
     watcher: Arc<dyn Watcher>,
     snapshots: watch::Receiver<Arc<Snapshot>>,
-    requests: mpsc::UnboundedSender<&'static [Feed]>,
+    requests: mpsc::UnboundedSender<Vec<Feed>>,
+    subject: Subject,
 }
 
 impl View {
@@ -49,6 +51,7 @@ impl View {
             watcher,
             snapshots,
             requests,
+            subject: subject.clone(),
         }
     }
 
@@ -62,12 +65,12 @@ impl View {
 
     /// Starts to watch the pods of all namespaces and all else that bears on placement, if it does not yet.
     pub fn load_neighbours(&self) {
-        let _ = self.requests.send(NEIGHBOURS);
+        let _ = self.requests.send(NEIGHBOURS.to_vec());
     }
 
     /// Starts to watch the namespace's workloads that are no rollout's, if it does not yet.
     pub fn load_workloads(&self) {
-        let _ = self.requests.send(WORKLOADS);
+        let _ = self.requests.send(WORKLOADS.to_vec());
     }
 
     /// The first snapshot of which `wanted` holds.
@@ -113,7 +116,19 @@ impl View {
         self.ready_with(Fleet::knows_workloads).await
     }
 
-    async fn ready_with(&self, known: fn(&Fleet) -> bool) -> Result<Arc<Snapshot>, Error> {
+    /// A live snapshot that holds a stack's objects of these kinds, before any record names them.
+    pub async fn ready_with_stack(
+        &self,
+        kinds: &[Arc<ApiResource>],
+    ) -> Result<Arc<Snapshot>, Error> {
+        let _ = self
+            .requests
+            .send(self.subject.stack_feeds(&self.snapshot().namespace, kinds));
+        self.ready_with(|fleet| fleet.stacks.has_answered(kinds))
+            .await
+    }
+
+    async fn ready_with(&self, known: impl Fn(&Fleet) -> bool) -> Result<Arc<Snapshot>, Error> {
         loop {
             let snapshot = self.ready().await?;
             if known(&snapshot.fleet) {

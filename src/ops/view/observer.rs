@@ -42,6 +42,7 @@ pub struct Observer {
     /// Each item comes with its watch's index in `watches`.
     streams: SelectAll<BoxStream<'static, (usize, Result<Event, PortError>)>>,
     watches: Vec<Watch>,
+    subject: Subject,
     /// Whether the surveys are out of date.
     changed: bool,
 }
@@ -59,6 +60,7 @@ impl Observer {
             snapshot,
             streams: SelectAll::new(),
             watches: Vec::new(),
+            subject: subject.clone(),
             changed: false,
         };
         for feed in subject.feeds() {
@@ -70,7 +72,7 @@ impl Observer {
     pub async fn run(
         mut self,
         publish: watch::Sender<Arc<Snapshot>>,
-        mut requests: mpsc::UnboundedReceiver<&'static [Feed]>,
+        mut requests: mpsc::UnboundedReceiver<Vec<Feed>>,
     ) {
         loop {
             let due = self.next_due();
@@ -78,7 +80,7 @@ impl Observer {
                 biased;
                 () = publish.closed() => return,
                 Some(feeds) = requests.recv() => {
-                    self.watch_optional(feeds);
+                    self.watch_optional(&feeds);
                     false
                 }
                 Some((index, item)) = self.streams.next() => self.take(index, item),
@@ -127,9 +129,9 @@ impl Observer {
 
     fn watch_optional(&mut self, feeds: &[Feed]) {
         for feed in feeds {
-            let purpose = Purpose::Optional(feed.clone());
-            if self.watches.iter().all(|known| known.purpose != purpose) {
-                self.watch(feed.clone(), purpose);
+            let is_it = |known: &Watch| matches!(&known.purpose, Purpose::Optional(known) if known.is_same_as(feed));
+            if !self.watches.iter().any(is_it) {
+                self.watch(feed.clone(), Purpose::Optional(feed.clone()));
             }
         }
     }
@@ -176,6 +178,13 @@ impl Observer {
             self.do_without(&feed, error.to_string());
             return true;
         }
+        // An old release may have a kind whose definition has since been deleted, and all its objects with it.
+        if let (Purpose::Optional(Feed::StackObjects(kind, _)), PortError::Conflict(_)) =
+            (&watch.purpose, &error)
+        {
+            let none = Event::StackObject(Arc::clone(kind), Change::Listed(Vec::new()));
+            return self.take_event(index, none);
+        }
         let is_new = watch.error.as_ref() != Some(&error);
         watch.error = Some(error);
         is_new
@@ -194,6 +203,9 @@ impl Observer {
             Feed::DaemonSets => fleet.daemon_sets.deny(why),
             Feed::PlainSets => fleet.plain_sets.deny(why),
             Feed::PlainPods => fleet.plain_pods.deny(why),
+            Feed::StackObjects(kind, _) => fleet.stacks.table_mut(kind).deny(why),
+            Feed::StackPods(_) => fleet.stacks.pods.deny(why),
+            Feed::StorageClasses => fleet.stacks.storage_classes.deny(why),
             _ => self.watch(Feed::Pods(Selector::default()), Purpose::OwnNamespace(why)),
         }
         self.changed = true;
@@ -214,11 +226,20 @@ impl Observer {
             Link::Loading | Link::Failing(_) => {}
         }
         if self.lacks_an_adopted_workload() {
-            if self.snapshot.is_live() {
-                self.snapshot.link = Link::Loading;
-            }
-            self.watch_optional(WORKLOADS);
+            self.wait_for(WORKLOADS);
         }
+        let kinds = self.snapshot.stack_kinds();
+        if !kinds.is_empty() && !self.snapshot.fleet.stacks.has_answered(&kinds) {
+            self.wait_for(&self.subject.stack_feeds(&self.snapshot.namespace, &kinds));
+        }
+    }
+
+    /// For feeds without which a rollout cannot be judged.
+    fn wait_for(&mut self, feeds: &[Feed]) {
+        if self.snapshot.is_live() {
+            self.snapshot.link = Link::Loading;
+        }
+        self.watch_optional(feeds);
     }
 
     fn link(&self, now: Timestamp) -> Link {
@@ -236,7 +257,6 @@ impl Observer {
         }
     }
 
-    /// A rollout cannot be judged without the workload that it has adopted.
     fn lacks_an_adopted_workload(&self) -> bool {
         let mut rollouts = self.snapshot.readable_rollouts();
         !self.snapshot.fleet.knows_workloads()

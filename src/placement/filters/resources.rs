@@ -8,12 +8,28 @@ pub fn check(attempt: &Attempt, reasons: &mut Vec<Reason>) {
     let Attempt {
         node, residents, ..
     } = *attempt;
-    if residents.len() as i64 >= node.max_pods {
+    reasons.extend(lack(
+        node,
+        residents,
+        1,
+        attempt.needs.footprint.requests.iter(),
+    ));
+}
+
+/// What a node lacks for so many more pods, with these requests in all.
+pub fn lack<'a>(
+    node: &Node,
+    residents: &[&Pod],
+    pods: i64,
+    requests: impl Iterator<Item = (&'a str, i64)>,
+) -> Vec<Reason> {
+    let mut reasons = Vec::new();
+    if residents.len() as i64 + pods > node.max_pods {
         reasons.push(Reason::TooManyPods {
             most: node.max_pods,
         });
     }
-    for (resource, needed) in attempt.needs.footprint.requests.iter() {
+    for (resource, needed) in requests {
         let free = free(node, residents, resource);
         if needed > free {
             reasons.push(Reason::NotEnough {
@@ -23,6 +39,7 @@ pub fn check(attempt: &Attempt, reasons: &mut Vec<Reason>) {
             });
         }
     }
+    reasons
 }
 
 /// How many of the pods a node has the resources and the host ports for.

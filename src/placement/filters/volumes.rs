@@ -37,7 +37,7 @@ pub fn check(attempt: &Attempt, reasons: &mut Vec<Reason>) {
             }
             Binding::Unusable(why) => reasons.push(Reason::ClaimUnusable {
                 claim: claim.to_owned(),
-                why,
+                why: why.into(),
             }),
             Binding::Unknown => {}
         }
@@ -67,7 +67,7 @@ fn binding<'a>(claim: &str, fleet: &'a Fleet) -> Binding<'a> {
 }
 
 /// What the node lacks, for each demand of the volume that it does not meet.
-fn unmet(disk: &Disk, node: &Node) -> impl Iterator<Item = Vec<Vec<Unmet>>> {
+pub fn unmet(disk: &Disk, node: &Node) -> impl Iterator<Item = Vec<Vec<Unmet>>> {
     let demands = affinity(disk).into_iter().chain(topology(disk, node));
     demands.filter_map(|terms| node_affinity::unmet(&terms, node))
 }

@@ -105,8 +105,14 @@ pub fn config_maps_of_other_workloads(fleet: &Fleet) -> HashSet<String> {
 
 /// The current release's template, without rollwave's labels. It goes on using the copies of the ConfigMaps.
 fn plain_template(record: &Record) -> Template {
-    let components = record.release.spec.components();
-    let mut template = components.workload.template.clone();
+    let components = record
+        .release
+        .spec
+        .components()
+        .single()
+        .cloned()
+        .unwrap_or_default();
+    let mut template = components.workload.template;
     config_map::attach(
         &components.config_maps,
         &record.name,

@@ -6,6 +6,7 @@ use super::survey::Store;
 use crate::fleet::{ReleaseNumber, Serial};
 use crate::rollout::health::{self, Observed};
 use crate::rollout::record::{Admission, Entry, FailureOf, Pull, PullState, Record};
+use crate::rollout::record::{Progress, RunState};
 use crate::rollout::spec::Method;
 
 pub fn begin_pull(record: &mut Record, store: &Store, now: Timestamp) {
@@ -28,6 +29,7 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     let admission = next_admission(record, entry, store, observed, now);
     let baseline = record.baseline(entry);
     let leaves_its_target_for_later = record.next_release(entry) != record.target(entry);
+    let passes_its_floor = record.is_below_floor(entry, admission.release);
     let is_to_the_current_release = admission.release == Some(record.release.number);
     if let Some(release) = admission
         .release
@@ -40,7 +42,14 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     let Some(entry) = record.stores.find_mut(&store.name) else {
         return;
     };
-    entry.inherited |= entry.admission.is_none() && observed.deployment.is_some();
+    entry.inherited |= entry.admission.is_none() && observed.has_a_workload();
+    if passes_its_floor {
+        // An operator has forced it, so the old code is what the store now has.
+        entry.floor = None;
+    }
+    if !admission.is_rollback {
+        forget_failed_runs(entry);
+    }
     if !admission.is_rollback {
         entry.baseline = baseline;
         entry.admitted |= is_to_the_current_release;
@@ -66,6 +75,18 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     entry.blocked = None;
 }
 
+/// A Job that failed runs again with any new try. One that vanished may have done its work, which only a person can say.
+fn forget_failed_runs(entry: &mut Entry) {
+    let is_retried = entry.awaits_retry();
+    let only_goes_on =
+        entry.has_admission(|admission| *admission.progress() == Progress::CalledOff);
+    entry.runs.retain(|run| match run.state {
+        RunState::Failed(_) => only_goes_on,
+        RunState::Vanished => !is_retried,
+        RunState::Started { .. } | RunState::Succeeded => true,
+    });
+}
+
 fn next_admission(
     record: &Record,
     entry: &Entry,
@@ -85,6 +106,13 @@ fn next_admission(
     admission.observations = Some(health::fresh_observations(record, observed, release));
     if entry.is_admitted_to(release) && entry.has_admission(Admission::is_retry_asked) {
         admission.replaces_pod = unready_pod(observed);
+    }
+    if let Some(stack) = &store.verdict.stack {
+        let is_unfinished = entry.admission.is_some() && stack.has_writes_left;
+        admission.interrupts = is_unfinished || !stack.chores.is_empty();
+        admission.at = entry
+            .has_admission(Admission::is_retry_asked)
+            .then_some(now);
     }
     if release == Some(ReleaseNumber::ADOPTED) {
         admission.at = Some(now);

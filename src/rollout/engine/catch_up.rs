@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::evidence::Evidence;
+use super::logs;
 use super::survey::Survey;
 use super::transitions::{self, checks, expiry, halt, refusals, roster};
 use super::writes::Chores;
@@ -50,7 +51,8 @@ pub(super) fn judge_and_catch_up<'a>(
     // Each store's state, and the gates that follow from those.
     let mut survey = Survey::new(record, &health, &fits, now);
     survey.is_tampered_with = is_tampered_with;
-    survey.has_chores = !Chores::find(&survey.record, &survey.record, &health).is_empty();
+    survey.has_chores = !Chores::find(&survey.record, &survey.record, &health, now).is_empty()
+        || !logs::of_failed_stacks(&survey, &health).is_empty();
     survey.note_recoveries();
     let soak_has_begun = survey.keep_soak();
     survey.has_unstored_wait = changes.begins_a_wait || soak_has_begun;

@@ -1,11 +1,14 @@
 //! How the current release fits each store, and what it changes there.
 
 use super::fit::Fitter;
+use crate::fleet::stack::Digest;
 use crate::fleet::{Fleet, ReleaseNumber, Template, text};
 use crate::placement::preview::{Preview, Verdict};
 use crate::rollout::health::Index;
 use crate::rollout::record::{Record, Release};
+use crate::rollout::render::stack::{Plan, Rendered};
 use crate::rollout::render::{self, Objects};
+use crate::rollout::spec::Method;
 use crate::rollout::spec::{Site, Spec, Unfit, Variant};
 
 pub struct Previewer<'a> {
@@ -46,8 +49,23 @@ impl<'a> Previewer<'a> {
         }
     }
 
-    /// The objects that a release would give a store now.
+    /// The objects that a release of one workload would give a store now.
     pub fn objects(&self, release: &Release, site: &Site) -> Result<Objects, Unfit> {
+        let (method, variant) = self.way_to(release, site);
+        render::objects_of_variant(&self.record.name, &release.spec, site, method, &variant)
+    }
+
+    /// The same for a stack, with its namespace first.
+    pub fn stack_objects(&self, release: &Release, site: &Site) -> Result<Vec<Rendered>, Unfit> {
+        let name = &self.record.name;
+        let (method, variant) = self.way_to(release, site);
+        let plan = Plan::new(name, &release.spec, site, &variant).ok_or(Unfit::Stack)?;
+        let mut objects = vec![render::stack::namespace(name, site, self.index.fleet)];
+        objects.extend(plan.render_all(method)?);
+        Ok(objects)
+    }
+
+    fn way_to(&self, release: &Release, site: &Site) -> (Method, Variant) {
         let entry = self.record.stores.find(site.store());
         let admission = entry.and_then(|entry| entry.admission.as_ref());
         let variant = Variant {
@@ -61,7 +79,7 @@ impl<'a> Previewer<'a> {
                 .fit(&release.spec, site, &self.index.observe(site.store()))
                 .method(),
         };
-        render::objects_of_variant(&self.record.name, &release.spec, site, method, &variant)
+        (method, variant)
     }
 
     fn verdict(&self, site: &Site, is_a_store: bool) -> Verdict {
@@ -80,7 +98,17 @@ impl<'a> Previewer<'a> {
             verdict.refuse("release", reason.clone());
         }
 
-        let written = observed.stamp.map(|stamp| stamp.release);
+        // A stack's admission need not write anything, and so may leave no stamp.
+        let admitted = self
+            .record
+            .stores
+            .find(site.store())
+            .and_then(|entry| entry.admission.as_ref()?.release);
+        let written = if observed.stack.is_some() {
+            admitted
+        } else {
+            observed.stamp.map(|stamp| stamp.release)
+        };
         if written == Some(release.number) {
             return verdict;
         }
@@ -92,12 +120,12 @@ impl<'a> Previewer<'a> {
                 verdict.preempts = victims;
             }
         }
-        if fit.kill_first.is_some()
+        if fit.why_gap().is_some()
             && verdict.fits
             && observed.serving().is_some()
             && gets_a_new_pod()
         {
-            verdict.gap = fit.kill_first;
+            verdict.gap = fit.why_gap().cloned();
         }
         verdict
     }
@@ -115,11 +143,38 @@ fn why_outside_the_fleet(spec: &Spec, site: &Site) -> Option<String> {
 
 /// Whether a store's pod template differs between the release `from` and the current one, so that it restarts.
 pub fn changes_the_template(record: &Record, site: &Site, from: Option<ReleaseNumber>) -> bool {
-    template(record, site, from) != template(record, site, Some(record.release.number))
+    let current = Some(record.release.number);
+    if record.is_stack() {
+        return workload_templates(record, site, from) != workload_templates(record, site, current);
+    }
+    template(record, site, from) != template(record, site, current)
+}
+
+fn workload_templates<'a>(
+    record: &'a Record,
+    site: &'a Site,
+    release: Option<ReleaseNumber>,
+) -> Option<Vec<(&'a str, Digest)>> {
+    let plan = Plan::new(
+        &record.name,
+        &record.find_release(release?)?.spec,
+        site,
+        &Variant::default(),
+    )?;
+    Some(plan.workload_templates())
 }
 
 /// The same difference, as the lines of a diff.
 pub fn template_diff(record: &Record, site: &Site, from: Option<ReleaseNumber>) -> Vec<String> {
+    if record.is_stack() {
+        let spec = |number| record.find_release(number).map(|release| &release.spec);
+        return render::stack::diff_on(
+            &record.name,
+            from.and_then(spec),
+            &record.release.spec,
+            site,
+        );
+    }
     let yaml = |release| {
         template(record, site, release)
             .as_ref()

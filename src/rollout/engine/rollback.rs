@@ -26,11 +26,11 @@ pub fn release(record: &mut Record, fleet: &Fleet) {
     call_off_catching_up(record, fleet);
 }
 
-/// Takes these stores off the current release, except those whose past is unknown.
+/// Takes these stores off the current release, except those that must stay.
 pub fn stores(record: &mut Record, names: &[StoreId]) {
     for name in names {
         let entry = record.stores.find(name);
-        let Some(entry) = entry.filter(|entry| !has_unknown_past(record, entry)) else {
+        let Some(entry) = entry.filter(|entry| !must_stay(record, entry)) else {
             continue;
         };
         let destination = destination(record, entry);
@@ -39,6 +39,14 @@ pub fn stores(record: &mut Record, names: &[StoreId]) {
             entry.course = Course::RolledBack;
         }
     }
+}
+
+pub fn must_stay(record: &Record, entry: &Entry) -> bool {
+    has_unknown_past(record, entry) || is_kept_by_its_floor(record, entry)
+}
+
+pub fn is_kept_by_its_floor(record: &Record, entry: &Entry) -> bool {
+    record.is_below_floor(entry, destination(record, entry))
 }
 
 /// Whether the store ran something from before the record, which no rollback can bring back.

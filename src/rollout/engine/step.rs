@@ -5,21 +5,18 @@ use jiff::{SignedDuration, Timestamp};
 use super::admissions::Batch;
 use super::catch_up::judge_and_catch_up;
 use super::evidence::Evidence;
+use super::logs::{self, LogToKeep};
 use super::promotion::promote_next_stage;
 use super::rollback;
-use super::survey::Survey;
 use super::transitions::refusals;
 use super::writes::{self, Task};
-use crate::fleet::pod::ContainerStatus;
-use crate::fleet::{Fleet, Pod};
-use crate::rollout::health::{self, FleetHealth};
+use crate::fleet::Fleet;
 use crate::rollout::record::Record;
-use crate::rollout::spec::{StoreId, later};
+use crate::rollout::record::{Run, RunState};
+use crate::rollout::spec::later;
 
 /// How long news that stops nothing may wait for more, so that the head is not written once for every store.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(3);
-/// For how many stores log lines are kept. The head must stay small, and the rest say the same.
-const MOST_LOGS: usize = 25;
 
 #[derive(Debug, Default)]
 pub struct Step {
@@ -32,16 +29,8 @@ pub struct Step {
     pub logs_to_keep: Vec<LogToKeep>,
 }
 
-/// A container whose last lines belong in `next`, because a revert is about to remove its pod.
-#[derive(Debug)]
-pub struct LogToKeep {
-    pub store: StoreId,
-    pub pod: Pod,
-    pub container: ContainerStatus,
-}
-
 pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp) -> Step {
-    if stored.is_adoption_unseen(fleet) {
+    if stored.is_adoption_unseen(fleet) || stored.why_stack_is_unseen(fleet).is_some() {
         return Step::default();
     }
     let (survey, health) = judge_and_catch_up(stored, fleet, evidence, now);
@@ -55,6 +44,7 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         rollback::by_itself(&mut next, fleet, now);
         return Step {
             next: Some(next),
+            logs_to_keep: logs::of_failed_stacks(&survey, &health),
             ..Step::default()
         };
     }
@@ -74,12 +64,15 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         wake: survey.due,
         ..Step::default()
     };
-    if next == *stored {
+    step.logs_to_keep = logs::of_failed_stacks(&survey, &health);
+    if next == *stored && step.logs_to_keep.is_empty() {
         return step;
     }
     let patience_ends = later(stored.storage.written, PATIENCE);
     let may_wait = (stored.storage.written..patience_ends).contains(&now);
-    if may_wait && !is_news(stored, &next) && !batch.is_pressing(&survey) {
+    let is_pressing =
+        is_news(stored, &next) || begins_a_run(stored, &next) || !step.logs_to_keep.is_empty();
+    if may_wait && !is_pressing && !batch.is_pressing(&survey) {
         step.wake = Some(
             survey
                 .due
@@ -88,7 +81,8 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         return step;
     }
     step.next = Some(next);
-    step.logs_to_keep = logs_to_keep(&batch, &survey, &health);
+    step.logs_to_keep
+        .extend(logs::of_reverted(&batch, &survey, &health));
     step
 }
 
@@ -97,23 +91,18 @@ fn is_news(stored: &Record, next: &Record) -> bool {
     next.history != stored.history || next.failed() != stored.failed()
 }
 
-fn logs_to_keep(batch: &Batch, survey: &Survey, health: &FleetHealth) -> Vec<LogToKeep> {
-    let reverted = batch
-        .stores()
-        .iter()
-        .filter(|name| survey.store(name).is_some_and(|store| store.reverted));
-    let log_of = |store: &StoreId| {
-        let observed = &health.stores.find(store)?.observed;
-        let pod = observed.live_pods_of(observed.current_set?).next()?;
-        Some(LogToKeep {
-            store: store.clone(),
-            pod: pod.clone(),
-            container: health::container_to_blame(pod)?.clone(),
-        })
-    };
-    let kept = survey.stores.count(|store| !store.log.is_empty());
-    reverted
-        .filter_map(log_of)
-        .take(MOST_LOGS.saturating_sub(kept))
-        .collect()
+/// Whether a Job waits for the record, to be let go.
+fn begins_a_run(stored: &Record, next: &Record) -> bool {
+    next.stores.iter().any(|entry| {
+        let is_new = |run: &Run| {
+            stored
+                .stores
+                .find(&entry.name)
+                .is_none_or(|known| !known.runs.contains(run))
+        };
+        entry
+            .runs
+            .iter()
+            .any(|run| matches!(run.state, RunState::Started { .. }) && is_new(run))
+    })
 }

@@ -111,7 +111,8 @@ impl<'a> AdoptedIndex<'a> {
             everywhere: Adopted {
                 is_observed: pod_owner.is_none_or(PlainWorkload::is_observed),
                 is_exclusive: release
-                    .is_some_and(|release| release.spec.workload().asks_kill_first),
+                    .and_then(|release| release.spec.workload())
+                    .is_some_and(|workload| workload.asks_kill_first),
                 is_tampered_with: tampering::find(record, fleet).is_some(),
                 ..Adopted::default()
             },

@@ -77,7 +77,8 @@ fn unknown_change(
     };
     let is_known = match &entry.admission {
         Some(admission) => stamp.serial <= admission.serial,
-        None => is_known_to_be_lost(record, stamp.release),
+        // A store that was pruned and has joined again still has its claims.
+        None => is_known_to_be_lost(record, stamp.release) || !observed.has_a_workload(),
     };
     (!is_known).then_some(stamp.at)
 }
@@ -112,10 +113,12 @@ fn stamps_of_later_releases<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a St
     let on_deployments = fleet.deployments.iter().map(|deployment| &deployment.stamp);
     // A release that was rolled back has left its number on ReplicaSets alone.
     let on_sets = fleet.replica_sets.iter().map(|set| &set.stamp);
+    let on_stacks = fleet.stacks.objects().map(|live| &live.stamp);
     let highest = record.highest_release();
     let is_later = |stamp: &&Stamp| stamp.release > highest && stamp.record == record.id;
     on_deployments
         .chain(on_sets)
+        .chain(on_stacks)
         .flatten()
         .filter(is_later)
         .collect()

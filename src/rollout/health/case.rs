@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 
 use super::observed::Observed;
+use crate::fleet::stack::Live;
 use crate::fleet::{Fleet, Node};
 use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::spec::Period;
+use crate::rollout::spec::stack::Occasion;
 
 #[derive(Clone, Copy)]
 pub struct Case<'a> {
@@ -41,6 +43,27 @@ impl Case<'_> {
             is_waived,
             must_stay_ready: is_on_the_open_release && record.is_soaking(),
         }
+    }
+
+    /// When this admission wrote an object of a stack, if it did.
+    pub fn written_at(&self, live: &Live) -> Option<Timestamp> {
+        let stamp = live.stamp.as_ref()?;
+        (stamp.record == self.record.id && stamp.serial == self.admission.serial)
+            .then_some(stamp.at)
+    }
+
+    pub fn occasion(&self) -> Occasion {
+        if self.admission.previous.is_some() || self.entry.inherited {
+            Occasion::Upgrade
+        } else {
+            Occasion::Install
+        }
+    }
+
+    /// A rollback runs no Job. Nor does a retry, a restart or a `set` on a release that the store has run.
+    pub fn runs_jobs(&self) -> bool {
+        let admission = self.admission;
+        !admission.is_rollback && !admission.is_done() && admission.previous != admission.release
     }
 
     pub fn is_on_the_current_release(&self) -> bool {

@@ -143,7 +143,7 @@ fn own_pods<'a>(
 }
 
 /// With no time for the admission, every pod is taken to be older than it.
-fn is_older(pod: &Pod, admitted: Option<Timestamp>) -> bool {
+pub fn is_older(pod: &Pod, admitted: Option<Timestamp>) -> bool {
     admitted.is_none_or(|admitted| later(pod.meta.created, CLOCK_SLACK) < admitted)
 }
 
@@ -189,7 +189,7 @@ fn time_the_old_pod(case: &Case, verdict: Verdict, available: Timestamp) -> Verd
     }
 }
 
-fn hold_to_deadline(case: &Case, verdict: Verdict, since: Timestamp) -> Verdict {
+pub fn hold_to_deadline(case: &Case, verdict: Verdict, since: Timestamp) -> Verdict {
     let (Health::Starting(holdup) | Health::Doubtful(holdup)) = &verdict.health else {
         return verdict;
     };

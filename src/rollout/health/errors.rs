@@ -5,9 +5,12 @@
 
 use jiff::SignedDuration;
 
+use super::verdict::{Health, Verdict};
 use crate::fleet::pod::{Cause, ContainerStatus};
 use crate::fleet::{Pod, text};
 use crate::rollout::spec::Period;
+use crate::rollout::spec::later;
+use jiff::Timestamp;
 
 /// Each holds a space or a colon, so none can be part of an image's name.
 const HOPELESS_PULLS: [&str; 11] = [
@@ -69,6 +72,17 @@ pub enum Ending {
     OverItsLimit(String),
     /// The node was short of something, or was shut down.
     ByTheStore(String),
+}
+
+impl Error {
+    /// For an error that has lasted `since` then.
+    pub(super) fn verdict(self, since: Timestamp, deadline: Period, now: Timestamp) -> Verdict {
+        let due = later(since, patience(deadline));
+        if self.may_pass && now < due {
+            return Verdict::of(Health::Doubtful(self.reason)).until(due);
+        }
+        Verdict::failing(&self.reason, since)
+    }
 }
 
 pub fn patience(deadline: Period) -> SignedDuration {

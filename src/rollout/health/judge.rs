@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::delivery::Delivery;
 use super::moved_tags::{self, MovedTag};
 use super::observed::{Index, Observed};
+use super::stack;
 use super::verdict::Verdict;
 use super::{config_map, store};
 use crate::fleet::Fleet;
@@ -38,7 +39,10 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
     let mut stores = Vec::with_capacity(record.stores.len());
     for entry in &record.stores {
         let observed = index.observe(&entry.name);
-        let verdict = store::judge(record, entry, &observed, fleet, now);
+        let verdict = match &observed.stack {
+            Some(objects) => stack::judge(record, entry, &observed, objects, fleet, now),
+            None => store::judge(record, entry, &observed, fleet, now),
+        };
         let mut deleted_config_maps = Vec::new();
         // An admission's own write makes its ConfigMaps first.
         if let Some(admission) = &entry.admission

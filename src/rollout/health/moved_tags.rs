@@ -111,13 +111,20 @@ fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
         .map(|set| set.meta.uid.as_str())
         .collect();
     let belongs = |pod: &&Pod| match &pod.meta.owner {
+        Some(_) if record.is_stack() => is_of_an_admitted_store(record, pod),
         Some(owner) => sets.contains(owner.uid.as_str()),
         None => pulls_for_the_release(record, pod),
     };
     // A pod's time is cut to a whole second.
     let is_new = |pod: &&Pod| pod.meta.created.as_second() >= release.started.as_second();
-    let pods = fleet.pods.iter().filter(|pod| !pod.meta.deleting);
+    let pods = fleet.own_pods().filter(|pod| !pod.meta.deleting);
     pods.filter(is_new).filter(belongs).collect()
+}
+
+fn is_of_an_admitted_store(record: &Record, pod: &Pod) -> bool {
+    let entry = Sites::store_of(pod).and_then(|store| record.stores.find(store));
+    let is_own = pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name);
+    is_own && entry.is_some_and(|entry| entry.is_admitted_to(Some(record.release.number)))
 }
 
 fn pulls_for_the_release(record: &Record, pod: &Pod) -> bool {
@@ -134,18 +141,13 @@ fn is_pulled_for_the_release(record: &Record, image: &str) -> bool {
     let Some(before) = record.predecessor() else {
         return true;
     };
-    let is_new = !before
-        .spec
-        .workload()
-        .template
-        .all_images()
-        .contains(&image);
+    let earlier = before.spec.components().templates();
+    let current = record.release.spec.components().templates();
+    let is_new = earlier
+        .iter()
+        .all(|template| !template.all_images().contains(&image));
     is_new
-        || record
-            .release
-            .spec
-            .workload()
-            .template
-            .always_pulled()
-            .contains(&image)
+        || current
+            .iter()
+            .any(|template| template.always_pulled().contains(&image))
 }

@@ -5,6 +5,9 @@ use std::collections::HashMap;
 use jiff::SignedDuration;
 
 use super::adopted::{Adopted, AdoptedIndex};
+use super::stack_objects::{StackIndex, StackObjects};
+use crate::fleet::labels;
+use crate::fleet::stack::Live;
 use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReleaseNumber, ReplicaSet, Stamp};
 use crate::rollout::record::{Admission, Record};
 use crate::rollout::spec::{Method, Site, Sites, names};
@@ -25,6 +28,7 @@ pub struct Index<'a> {
     /// The pods that pull images have no owner, and are under their names.
     pull_pods: HashMap<&'a str, &'a Pod>,
     adopted: Option<AdoptedIndex<'a>>,
+    stack: Option<StackIndex<'a>>,
 }
 
 /// A store's site, its Deployment, and the Deployment's ReplicaSets with their pods.
@@ -41,11 +45,13 @@ pub struct Observed<'a> {
     pub current_set: Option<&'a ReplicaSet>,
     /// It is set while the rollout has an adopted workload, whose pods are among `pods` too.
     pub adopted: Option<Adopted<'a>>,
+    /// A stack has these in place of a Deployment, and the newest of their stamps.
+    pub stack: Option<StackObjects<'a>>,
 }
 
 impl<'a> Index<'a> {
     pub fn new(record: &Record, fleet: &'a Fleet) -> Self {
-        let unowned = fleet.pods.iter().filter(|pod| pod.meta.owner.is_none());
+        let unowned = fleet.own_pods().filter(|pod| pod.meta.owner.is_none());
         Self {
             fleet,
             sites: record.sites(fleet),
@@ -55,6 +61,9 @@ impl<'a> Index<'a> {
             pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
             pull_pods: unowned.map(|pod| (pod.meta.name.as_str(), pod)).collect(),
             adopted: AdoptedIndex::new(record, fleet),
+            stack: record
+                .is_stack()
+                .then(|| StackIndex::new(&record.name, fleet)),
         }
     }
 
@@ -68,6 +77,13 @@ impl<'a> Index<'a> {
             adopted: self.adopted.as_ref().map(|adopted| adopted.on(store)),
             ..Observed::default()
         };
+        if let Some(stack) = &self.stack {
+            let (objects, pods) = stack.on(store, observed.site.as_ref());
+            observed.stamp = objects.newest_stamp(&self.record_id);
+            observed.stack = Some(objects);
+            observed.pods = pods;
+            return observed;
+        }
         if let Some(adopted) = &observed.adopted {
             observed.pods.clone_from(&adopted.pods);
         }
@@ -127,6 +143,27 @@ impl<'a> Observed<'a> {
         self.live_pods_of(set).any(|pod| pod.worked)
     }
 
+    /// The same for a workload of a stack.
+    pub fn has_a_working_pod_of(&self, workload: &Live) -> bool {
+        let label = names::component_label(&workload.resource.kind, &workload.meta.name);
+        let mut working = self.pods.iter().filter(|pod| pod.is_live() && pod.worked);
+        working.any(|pod| pod.meta.labels.get(labels::COMPONENT) == Some(&label))
+    }
+
+    /// A stack's claims, each as `NAMESPACE/NAME`.
+    pub fn claims(&self) -> Vec<String> {
+        self.stack.iter().flat_map(StackObjects::claims).collect()
+    }
+
+    /// Whether the rollout has a workload there, by this record or by an earlier one.
+    pub fn has_a_workload(&self) -> bool {
+        self.deployment.is_some()
+            || self
+                .stack
+                .as_ref()
+                .is_some_and(StackObjects::has_a_workload)
+    }
+
     /// The same for the store's own Deployment.
     pub fn own_pod_works(&self) -> bool {
         self.sets.iter().any(|set| self.has_a_working_pod(set))
@@ -146,7 +183,10 @@ impl<'a> Observed<'a> {
     }
 
     pub fn pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
-        self.pods.iter().copied().filter(|pod| owns(set, pod))
+        self.pods
+            .iter()
+            .copied()
+            .filter(|pod| pod.is_owned_by(&set.meta))
     }
 
     pub fn live_pods_of(&self, set: &ReplicaSet) -> impl Iterator<Item = &'a Pod> {
@@ -202,25 +242,27 @@ impl<'a> Observed<'a> {
         if adopted_pods.any(|adopted| adopted.meta.uid == pod.meta.uid) {
             return Some(ReleaseNumber::ADOPTED);
         }
-        let set = self.sets.iter().find(|set| owns(set, pod))?;
+        let set = self.sets.iter().find(|set| pod.is_owned_by(&set.meta))?;
         let stamp = set.stamp.as_ref()?;
         (stamp.record == record.id).then_some(stamp.release)
     }
 
-    /// The pod that serves the store. While its link is down, that is the last one known to work.
+    /// The newest pod that serves the store.
     pub fn serving(&self) -> Option<&'a Pod> {
-        let serves = |pod: &&Pod| {
-            if self.is_online() {
-                pod.is_serving()
-            } else {
-                !pod.ended && pod.worked
-            }
-        };
         self.pods
             .iter()
             .copied()
-            .filter(serves)
+            .filter(|pod| self.is_served_by(pod))
             .max_by_key(|pod| pod.meta.created)
+    }
+
+    /// While the store's link is down, a pod serves if it was last known to work.
+    pub fn is_served_by(&self, pod: &Pod) -> bool {
+        if self.is_online() {
+            pod.is_serving()
+        } else {
+            !pod.ended && pod.worked
+        }
     }
 }
 
@@ -235,11 +277,4 @@ fn by_owner<'a, T>(
         }
     }
     owned
-}
-
-fn owns(set: &ReplicaSet, pod: &Pod) -> bool {
-    pod.meta
-        .owner
-        .as_ref()
-        .is_some_and(|owner| owner.uid == set.meta.uid)
 }

@@ -374,10 +374,6 @@ impl Look<'_> {
 
     fn judge_passing(&mut self, error: Error) -> Verdict {
         let since = *self.seen.error_since.get_or_insert(self.case.now);
-        let due = later(since, errors::patience(self.terms.deadline));
-        if self.case.now < due {
-            return Verdict::of(Health::Doubtful(error.reason)).until(due);
-        }
-        Verdict::failing(&error.reason, since)
+        error.verdict(since, self.terms.deadline, self.case.now)
     }
 }

@@ -1,4 +1,4 @@
-//! The verdict on one store.
+//! The verdict on a store that runs one workload.
 
 use jiff::Timestamp;
 
@@ -55,6 +55,10 @@ pub fn fresh_observations(
     observed: &Observed,
     release: Option<ReleaseNumber>,
 ) -> Observations {
+    // A stack's pods are taken up one by one, as their steps come.
+    if observed.stack.is_some() {
+        return Observations::default();
+    }
     let live_pods = || observed.pods.iter().copied().filter(|pod| pod.is_live());
     let is_of_the_release =
         |pod: &&Pod| release.is_some() && observed.release_of(pod, record) == release;
@@ -99,7 +103,7 @@ fn judge_admitted(case: &Case, delivery: Delivery, seen: &mut Observations) -> V
 }
 
 /// A store that goes offline while it has the release to prove may have been cut off by it.
-fn judge_offline(case: &Case, delivery: Delivery, seen: &mut Observations) -> Verdict {
+pub(super) fn judge_offline(case: &Case, delivery: Delivery, seen: &mut Observations) -> Verdict {
     interruptions::note_offline(seen, case.now);
     let terms = case.terms();
     if !terms.is_proving || delivery == Delivery::Unwritten {

@@ -4,8 +4,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::delivery::Delivery;
+use super::stack_verdict::StackVerdict;
 use crate::fleet::text;
 use crate::rollout::record::Observations;
+use std::sync::Arc;
 
 const LONGEST_REASON: usize = 300;
 
@@ -27,6 +29,7 @@ pub struct Verdict {
     pub due: Option<Timestamp>,
     /// What to remember for the next verdict.
     pub observations: Option<Observations>,
+    pub stack: Option<Arc<StackVerdict>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,6 +79,20 @@ impl Health {
         }
     }
 
+    /// Of several parts, the one with the highest speaks for the store.
+    fn gravity(&self) -> u8 {
+        match self {
+            Self::Arrived => 0,
+            Self::Unknown | Self::Offline | Self::OfflineInGrace => 1,
+            Self::Starting(_) => 2,
+            Self::Doubtful(_) => 3,
+            Self::Rebooting(_) => 4,
+            Self::Short(_) => 5,
+            Self::Drained(_) => 6,
+            Self::Failing { .. } => 7,
+        }
+    }
+
     /// What on its node keeps a store from coming up.
     pub fn obstacle(&self) -> Option<&str> {
         match self {
@@ -120,6 +137,41 @@ impl Verdict {
         }
     }
 
+    /// The verdict on a whole that has both parts.
+    pub(super) fn and(self, other: Self) -> Self {
+        let is_graver = other.health.gravity() > self.health.gravity();
+        Self {
+            runs_target: self.runs_target && other.runs_target,
+            up: self.up && other.up,
+            health: if is_graver { other.health } else { self.health },
+            rejection: self.rejection.or(other.rejection),
+            due: self.due.into_iter().chain(other.due).min(),
+            ..self
+        }
+    }
+
+    /// Puts the name of what it is about before its reason.
+    pub(super) fn about(mut self, subject: &str) -> Self {
+        match &mut self.health {
+            Health::Starting(reason)
+            | Health::Doubtful(reason)
+            | Health::Rebooting(reason)
+            | Health::Short(reason)
+            | Health::Drained(reason)
+            | Health::Failing { reason, .. } => *reason = format!("{subject}: {reason}"),
+            Health::Unknown | Health::Offline | Health::OfflineInGrace | Health::Arrived => {}
+        }
+        self
+    }
+
+    /// Whether its admission has yet to be written, or for a stack any part of it.
+    pub fn has_writes_left(&self) -> bool {
+        match &self.stack {
+            Some(stack) => stack.has_writes_left,
+            None => self.delivery == Delivery::Unwritten,
+        }
+    }
+
     pub fn is_failing(&self) -> bool {
         matches!(self.health, Health::Failing { .. })
     }
@@ -144,7 +196,10 @@ impl Verdict {
         }
     }
 
-    pub fn drift(&self) -> Option<&'static str> {
+    pub fn drift(&self) -> Option<&str> {
+        if let Some(stack) = &self.stack {
+            return stack.drift.as_deref();
+        }
         match self.delivery {
             Delivery::Edited => Some("its Deployment was edited by hand"),
             Delivery::Deleted => Some("its Deployment was deleted by hand"),

@@ -101,6 +101,10 @@ fn carry_out(edit: &mut Edit) -> Result<(Action, Effect), Rejection> {
         Intent::CancelGoal => (Action::Cancel, promote::cancel(edit)),
         Intent::RollBackRelease => (Action::Rollback, rollback::release(edit)?),
         Intent::RollBack(names) => (Action::Rollback, rollback::stores(edit, names)?),
+        Intent::ForceRollBack(names) => (
+            Action::Rollback,
+            rollback::by_force(edit, names.as_deref())?,
+        ),
         Intent::Retry(names) => (Action::Retry, retry::retry(edit, names.as_deref())?),
         Intent::Hold(names) => (Action::Hold, hold::hold(edit, names, None)?),
         Intent::HoldUntil { stores, until } => {
@@ -115,7 +119,7 @@ fn carry_out(edit: &mut Edit) -> Result<(Action, Effect), Rejection> {
         Intent::Move { stores, wave } => {
             (Action::Move, move_stores::move_stores(edit, stores, *wave)?)
         }
-        Intent::Enroll(inventory) => (Action::Enroll, enroll::enroll(edit, inventory)),
+        Intent::Enroll(inventory) => (Action::Enroll, enroll::enroll(edit, inventory)?),
         Intent::Eject(name) => (Action::Eject, eject::eject(edit, name)?),
         Intent::Prune(names) => (Action::Prune, prune::prune(edit, names)),
         Intent::Recover => (Action::Recover, recover::recover(edit)),

@@ -7,9 +7,10 @@ use super::rejection::Rejection;
 use super::request::Request;
 use crate::fleet::Fleet;
 use crate::rollout::engine::{Fitter, Hours, Selection, State, Store, Survey};
+use crate::rollout::health::Delivery;
 use crate::rollout::health::Index;
 use crate::rollout::record::{Entry, Record};
-use crate::rollout::spec::{Method, StoreId, names};
+use crate::rollout::spec::{StoreId, names};
 
 /// A verb reads how things stand from the survey, and changes `next`.
 pub struct Edit<'a> {
@@ -86,6 +87,9 @@ impl<'a> Edit<'a> {
     }
 
     pub fn has_a_deployment(&self, store: &Store) -> bool {
+        if store.verdict.stack.is_some() {
+            return store.verdict.delivery != Delivery::Deleted;
+        }
         let name = names::deployment(&self.before.name, &store.name);
         self.fleet
             .deployments
@@ -101,17 +105,15 @@ impl<'a> Edit<'a> {
 
         let index = Index::new(&self.next, self.fleet);
         let fitter = Fitter::new(self.fleet);
-        let method_on = |entry: &Entry| {
+        let gap_on = |entry: &Entry| {
             let spec = &self.next.find_release(entry.ran()?)?.spec;
             let observed = index.observe(&entry.name);
-            Some(
-                fitter
-                    .fit(spec, observed.site.as_ref()?, &observed)
-                    .method(),
-            )
+            fitter
+                .fit(spec, observed.site.as_ref()?, &observed)
+                .why_gap()
+                .cloned()
         };
-        let with_a_gap = stores
-            .only(|entry, store| store.serving && method_on(entry) == Some(Method::KillFirst));
+        let with_a_gap = stores.only(|entry, store| store.serving && gap_on(entry).is_some());
         effect.warn(
             &with_a_gap.names(),
             "with a gap, as the old pod must stop first",
@@ -123,7 +125,12 @@ impl<'a> Edit<'a> {
         let drifted = stores
             .only(|_, store| store.verdict.drift().is_some() || store.state == State::Drifted);
         let deleted = drifted.names_of(|store| !self.has_a_deployment(store));
-        effect.note(&deleted, "whose Deployment was deleted, to get a new one");
+        let what = if self.before.is_stack() {
+            "with an object that"
+        } else {
+            "whose Deployment"
+        };
+        effect.note(&deleted, &format!("{what} was deleted, to get a new one"));
         let edited = drifted.names_of(|store| self.has_a_deployment(store));
         effect.warn(&edited, "edited by hand, to be overwritten");
     }

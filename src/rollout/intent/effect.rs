@@ -7,6 +7,7 @@ use crate::rollout::record::Record;
 use crate::rollout::spec::{Change, StoreId};
 
 pub(super) const NAMES_SHOWN: usize = 6;
+const CLAIMS_SHOWN: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Applied {
@@ -59,6 +60,21 @@ impl Effect {
 
     pub fn warn(&mut self, stores: &[StoreId], what: &str) {
         self.warnings.extend(naming(stores, what, NAMES_SHOWN));
+    }
+
+    /// Names the claims that a removal leaves.
+    pub fn note_claims(&mut self, claims: &[String]) {
+        if claims.is_empty() {
+            return;
+        }
+        let mut claims = claims.to_vec();
+        claims.sort_by(|a, b| text::natural(a, b));
+        claims.dedup();
+        self.notes.push(format!(
+            "{} kept, with the data and the namespaces: {}",
+            text::count(claims.len(), "claim"),
+            text::some_of(&claims, CLAIMS_SHOWN)
+        ));
     }
 
     pub(super) fn tell_of_changes(&mut self, changes: Vec<Change>) {

@@ -10,6 +10,9 @@ use crate::rollout::engine::State;
 
 pub fn eject(edit: &mut Edit, name: &str) -> Result<Effect, Rejection> {
     let record = edit.before;
+    if record.is_stack() {
+        return Err(Rejection::Invalid("a stack is more than one DaemonSet: without --to, `eject` leaves every object as it runs".to_owned()));
+    }
     check_name(edit, name).map_err(Rejection::Invalid)?;
     if record.is_ejecting() {
         return Ok(Effect::titled(format!(

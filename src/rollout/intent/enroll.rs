@@ -14,11 +14,16 @@ use crate::rollout::spec::{Inventory, StoreId};
 
 const MOST_WARNINGS: usize = 5;
 
-pub fn enroll(edit: &mut Edit, given: &Inventory) -> Effect {
+pub fn enroll(edit: &mut Edit, given: &Inventory) -> Result<Effect, Rejection> {
     let record = edit.before;
     let mut given = given.clone();
     for column in &record.settings().drop_columns {
         given.drop_column(column);
+    }
+    for column in &record.release.spec.inventory.hidden {
+        given
+            .hide_column(column, edit.request.vault()?)
+            .map_err(Rejection::Invalid)?;
     }
     let given = &given;
     let added = add_rows(edit, given);
@@ -57,7 +62,7 @@ pub fn enroll(edit: &mut Edit, given: &Inventory) -> Effect {
         );
     }
     tell_of_missing_details(edit, given, &mut effect);
-    effect
+    Ok(effect)
 }
 
 /// Returns the stores that got a row.

@@ -6,6 +6,7 @@ mod edit;
 mod effect;
 mod eject;
 mod enroll;
+mod floors;
 mod hold;
 mod move_stores;
 mod older_driver;

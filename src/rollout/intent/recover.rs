@@ -159,6 +159,8 @@ fn blank(entry: &Entry) -> Entry {
         wave: entry.wave,
         moved: entry.moved,
         hold: entry.hold.clone(),
+        runs: entry.runs.clone(),
+        floor: entry.floor,
         ..Entry::default()
     }
 }

@@ -5,6 +5,8 @@ use crate::fleet::ReleaseNumber;
 use crate::fleet::write::Kind;
 use crate::rollout::engine::CheckResults;
 use crate::rollout::record::Record;
+use crate::rollout::spec::Vault;
+use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{
     Assignment, Components, Inventory, NamedWave, Settings, SettingsPatch, Stage, StoreId,
 };
@@ -19,6 +21,8 @@ pub struct Request {
     pub by: String,
     /// What the checks said as it was made.
     pub check_results: Option<CheckResults>,
+    /// Where its secret values go, if it can have any.
+    pub vault: Option<Vault>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +41,8 @@ pub enum Intent {
     CancelGoal,
     RollBackRelease,
     RollBack(Vec<StoreId>),
+    /// Goes below the floors that one-way Jobs have set. With no names, it is for the whole release.
+    ForceRollBack(Option<Vec<StoreId>>),
     /// With no names, it is for every failing store.
     Retry(Option<Vec<StoreId>>),
     Hold(Vec<StoreId>),
@@ -73,11 +79,16 @@ pub enum Intent {
 }
 
 impl Intent {
+    pub fn rolls_the_release_back(&self) -> bool {
+        matches!(self, Self::RollBackRelease | Self::ForceRollBack(None))
+    }
+
     /// Whether it passes a safeguard, which takes a reason for the record.
     pub fn needs_reason(&self) -> bool {
         match self {
             Self::Promote { force, .. } | Self::Resume { force } => *force,
-            Self::IgnoreWindow { .. } => true,
+            Self::IgnoreWindow { .. } | Self::ForceRollBack(_) => true,
+            Self::Start(start) => start.force,
             _ => false,
         }
     }
@@ -112,6 +123,47 @@ pub struct Start {
     pub adopt: Option<(Kind, String)>,
     /// When the first stage is due, as it was typed.
     pub at: Option<String>,
+    /// The Secrets that `--copy` names, as they are now.
+    pub copies: Vec<Component>,
+    /// Whether it may change a secret value that a workload with a claim uses.
+    pub rotate: bool,
+    /// Whether it may go below the stores' floors.
+    pub force: bool,
+}
+
+impl Start {
+    /// The settings of the release, after those of `old`.
+    pub fn settings_after(&self, old: Option<&Record>) -> Settings {
+        let unnamed = match self.asked_by {
+            AskedBy::Flags => old.map_or(&self.defaults, Record::settings).clone(),
+            AskedBy::File { .. } => Settings::default(),
+        };
+        self.settings.clone().over(unnamed)
+    }
+
+    /// The same, unless they ask for another kind of store than the rollout has, or for what its kind lacks.
+    pub fn checked_settings_after(&self, old: Option<&Record>) -> Result<Settings, Rejection> {
+        let settings = self.settings_after(old);
+        let never = "a rollout never changes its kind of store";
+        let fault = match old {
+            Some(old) if old.is_stack() && !settings.stack => {
+                format!("{} stages a stack, and {never}: keep --stack on", old.name)
+            }
+            Some(old) if !old.is_stack() && settings.stack => format!(
+                "{} stages one workload, and {never}: give the stack another name",
+                old.name
+            ),
+            _ if settings.stack && self.adopt.is_some() => {
+                "--adopt takes over one workload, and cannot go with --stack".to_owned()
+            }
+            _ if !settings.stack && settings.store_namespace.is_some() => {
+                "--store-namespace needs --stack".to_owned()
+            }
+            _ if !settings.stack && !settings.copy.is_empty() => "--copy needs --stack".to_owned(),
+            _ => return Ok(settings),
+        };
+        Err(Rejection::Invalid(fault))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -149,6 +201,13 @@ impl Request {
         Err(Rejection::Invalid(format!(
             "{flag} needs a --reason, for the record"
         )))
+    }
+
+    /// It fails only for a caller that has not opened one.
+    pub(super) fn vault(&self) -> Result<&Vault, Rejection> {
+        let closed =
+            || Rejection::Invalid("the rollout's secret values are not at hand".to_owned());
+        self.vault.as_ref().ok_or_else(closed)
     }
 
     /// Refuses a request that was made for another release than the current one.

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use super::edit::Edit;
 use super::effect::{Effect, list};
+use super::floors;
 use super::rejection::Rejection;
 use crate::fleet::{ReleaseNumber, text};
 use crate::rollout::adoption;
 use crate::rollout::engine::rollback::{self, destination, has_unknown_past};
 use crate::rollout::engine::{Selection, State};
+use crate::rollout::health::Index;
 use crate::rollout::record::{Course, Entry, Record, Release};
 use crate::rollout::spec::{Method, Stage, StoreId};
 
@@ -22,6 +24,7 @@ pub fn release(edit: &mut Edit) -> Result<Effect, Rejection> {
         end_release(edit, &admitted)
     };
     tell_of_unknown_pasts(edit.before, &admitted, &mut effect);
+    floors::tell_of_those_that_stay(&edit.next, &admitted, &mut effect);
     // The live release is never rolled back in its place: a pipeline that undoes its own failed step means its own.
     if let Some(hidden) = hidden_release(&edit.next) {
         effect.fall_short(Rejection::Stopped(format!(
@@ -56,7 +59,35 @@ pub fn stores(edit: &mut Edit, names: &[StoreId]) -> Result<Effect, Rejection> {
         ));
     }
     tell_of_unknown_pasts(record, &chosen, &mut effect);
+    floors::tell_of_those_that_stay(&edit.next, &chosen, &mut effect);
     effect.warnings.extend(accepted);
+    Ok(effect)
+}
+
+/// With no names, it is for the whole release, even one that has been rolled back without these stores.
+pub fn by_force(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rejection> {
+    let chosen = edit
+        .named_or_all(names)?
+        .only(|entry, _| names.is_some() || entry.admitted);
+    let skips_held = names.is_some();
+    let lifted = floors::lift(
+        edit,
+        &chosen.only(|entry, _| !(skips_held && entry.is_held())),
+    );
+    let mut effect = match names {
+        Some(names) => stores(edit, names)?,
+        None if edit.before.release.is_rolled_back() && !lifted.is_empty() => {
+            stores(edit, &lifted)?
+        }
+        None => release(edit)?,
+    };
+    if !lifted.is_empty() {
+        effect.title += ", by force";
+    }
+    effect.warn(
+        &lifted,
+        "where OLD CODE then meets what a one-way Job has changed",
+    );
     Ok(effect)
 }
 
@@ -191,7 +222,9 @@ fn tell_of_unknown_pasts(record: &Record, chosen: &Selection, effect: &mut Effec
 /// Says where the chosen stores go, once `edit.next` has them sent there. The title is left to the caller.
 fn describe(edit: &Edit, chosen: &Selection, of_held_stores: &str) -> Effect {
     let record = edit.before;
-    let known = chosen.only(|entry, _| !has_unknown_past(record, entry));
+    let stays =
+        |entry: &Entry| has_unknown_past(record, entry) || floors::stays(&edit.next, &entry.name);
+    let known = chosen.only(|entry, _| !stays(entry));
     let sent = known.only(|entry, _| !entry.is_held());
     let mut going_to: BTreeMap<ReleaseNumber, usize> = BTreeMap::new();
     let mut emptied = Vec::new();
@@ -240,5 +273,10 @@ fn describe(edit: &Edit, chosen: &Selection, of_held_stores: &str) -> Effect {
         "with no baseline, where this REMOVES the workload",
     );
     effect.warn(&with_a_gap, "with a gap, as the new pod must stop first");
+    let index = Index::new(record, edit.fleet);
+    let claims = emptied
+        .iter()
+        .flat_map(|store| index.observe(store).claims());
+    effect.note_claims(&claims.collect::<Vec<_>>());
     effect
 }

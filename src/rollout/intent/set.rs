@@ -25,6 +25,7 @@ pub fn set(
     let record = edit.before;
     let spec = record.spec_in_force();
     check_columns(spec, details).map_err(Rejection::Invalid)?;
+    let details = &hide_secrets(edit, spec, details)?;
     let differs = |store: &str, detail: &Assignment| {
         spec.inventory.cell(store, &detail.column) != Some(&detail.value)
     };
@@ -59,7 +60,27 @@ pub fn set(
     let untouched = stores.without(&rewritten).names();
     effect.note(&untouched, "with no pod to replace for it");
     describe(edit, &rewritten, &mut effect);
+    for column in columns
+        .iter()
+        .filter(|column| spec.inventory.hidden.contains(**column))
+    {
+        effect.warnings.push(format!("{column} goes into a Secret; a database that has stored the old value goes on wanting that"));
+    }
     Ok(effect)
+}
+
+fn hide_secrets(
+    edit: &Edit,
+    spec: &Spec,
+    details: &[Assignment],
+) -> Result<Vec<Assignment>, Rejection> {
+    let mut details = details.to_vec();
+    for Assignment { column, value } in &mut details {
+        if spec.inventory.hidden.contains(column) {
+            *value = edit.request.vault()?.hide(value.as_bytes());
+        }
+    }
+    Ok(details)
 }
 
 fn check_columns(spec: &Spec, details: &[Assignment]) -> Result<(), String> {
@@ -77,6 +98,11 @@ fn check_columns(spec: &Spec, details: &[Assignment]) -> Result<(), String> {
         if spec.inventory.name_column() == Some(column) {
             return Err(format!(
                 "{column} holds the stores' names, and cannot be set"
+            ));
+        }
+        if spec.names_namespaces_by(column) {
+            return Err(format!(
+                "{column} names the store's namespace, and to change that would strand its claims"
             ));
         }
         if !known.contains(column.as_str()) || spec.settings.drop_columns.contains(column) {
@@ -116,10 +142,7 @@ fn check_still_renders(edit: &Edit, store: &str) -> Result<(), String> {
 }
 
 fn check_renders(rollout: &str, spec: &Spec, site: &Site) -> Result<(), String> {
-    let rendered = spec
-        .needs(site)
-        .and_then(|_| render::template(rollout, spec, site));
-    rendered.map_err(|unfit| unfit.to_string())?;
+    render::check(rollout, spec, site).map_err(|unfit| unfit.to_string())?;
     if !spec.covers(site) {
         return Err("the template would no longer select its node".to_owned());
     }
@@ -145,7 +168,7 @@ fn check_size(record: &Record) -> Result<(), String> {
 
 /// The history is shown to anybody, and so keeps no value that looks secret.
 fn change(spec: &Spec, stores: &Selection, Assignment { column, value }: &Assignment) -> Change {
-    if looks_secret(column) {
+    if looks_secret(column) || spec.inventory.hidden.contains(column) {
         return Change::new(column, "(hidden)", "(hidden)");
     }
     let cells = stores

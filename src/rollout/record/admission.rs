@@ -34,8 +34,10 @@ pub struct Admission {
     pub observations: Option<Observations>,
     /// Version 0.1.0 noted this in place of the observations.
     pub vitals: Option<Vitals>,
-    /// When the store was admitted back to an adopted workload, where no stamp will say.
+    /// When it was made, where no stamp will say: for a hand-back to an adopted workload, and for a stack's retry.
     pub at: Option<Timestamp>,
+    /// Whether it cuts a stack's unfinished admission short, whose writes may still be on their way.
+    pub interrupts: bool,
 }
 
 /// How a pod stood as a soak began.

@@ -36,6 +36,7 @@ impl Record {
         self.keep_old_detail(store, column, cell);
         let running = self.stores.find(store).and_then(Entry::ran);
         let current = self.release.number;
+        let is_hidden = self.spec_in_force().inventory.hidden.contains(column);
         for release in iter::once(&mut self.release).chain(&mut self.earlier) {
             let spec = &mut release.spec;
             // Half a row in a release that never knew the store would keep `enroll` from adding a whole one.
@@ -44,7 +45,9 @@ impl Record {
                 || Some(release.number) == running;
             let knows_the_column =
                 spec.inventory.column(column).is_some() || spec.uses_column(column);
-            if knows_the_store && knows_the_column {
+            // What stands for a hidden value is of no use to a release that wants the value itself, nor the other way round.
+            let is_alike = spec.inventory.hidden.contains(column) == is_hidden || cell.is_empty();
+            if knows_the_store && knows_the_column && is_alike {
                 Arc::make_mut(&mut spec.inventory).set(store, column, cell);
                 Arc::make_mut(&mut spec.set_cells).insert((store.to_owned(), column.to_owned()));
             }

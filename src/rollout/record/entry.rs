@@ -10,6 +10,7 @@ use super::failure::{Cause, Failure, FailureOf};
 use super::hold::Hold;
 use super::progress::Transition;
 use super::pull::Pull;
+use super::run::Run;
 use crate::fleet::ReleaseNumber;
 use crate::rollout::spec::{Stage, StoreId, Zone};
 
@@ -50,6 +51,10 @@ pub struct Entry {
     pub failure: Option<Failure>,
     /// What a driver found in the way, for views that have not loaded other teams' pods.
     pub blocked: Option<String>,
+    /// In a stack, the last run of each Job.
+    pub runs: Vec<Run>,
+    /// It may run no older code than this release's.
+    pub floor: Option<ReleaseNumber>,
 }
 
 /// How the current release reaches a store.

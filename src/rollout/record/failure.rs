@@ -40,6 +40,13 @@ pub enum FailureOf {
 }
 
 impl Failure {
+    /// It leads a line that is an Event, and is kept because there is no log.
+    pub const EVENT: &str = "(no log) ";
+
+    pub fn kept_event(&self) -> Option<&str> {
+        self.log.first()?.strip_prefix(Self::EVENT)
+    }
+
     pub fn new(cause: Cause, reason: &str, since: Timestamp) -> Self {
         Self {
             reason: reason.to_owned(),

@@ -36,6 +36,20 @@ pub struct Observations {
     pub interrupted_seconds: i64,
     /// It stands although the pod is ready again.
     pub crash: Option<Crash>,
+    /// In a stack, the same for each pod that should keep running, beside what stands for its workload's name. The
+    /// fields above then sum these up.
+    pub pods: Vec<(Fingerprint, Observations)>,
+}
+
+impl Observations {
+    /// Takes what has been seen of a stack's pods, and sums it up.
+    pub fn take_pods(&mut self, pods: Vec<(Fingerprint, Self)>) {
+        let each = || pods.iter().map(|(_, seen)| seen);
+        self.up_since = each().filter_map(|seen| seen.up_since).max();
+        self.went_down = each().any(|seen| seen.went_down);
+        self.crash = each().find_map(|seen| seen.crash.clone());
+        self.pods = pods;
+    }
 }
 
 /// A pod as it was found ready.

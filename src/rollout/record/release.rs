@@ -19,6 +19,10 @@ pub struct Release {
     pub short_waves: ShortWaves,
     /// The digests of a tag that was pushed again, which an operator has let through.
     pub accepted_digests: BTreeSet<String>,
+    /// The earlier release of a stack whose code it brings back.
+    pub repeats: Option<ReleaseNumber>,
+    /// Whether an operator has let it go below the stores' floors.
+    pub ignores_floors: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -66,6 +70,8 @@ impl Release {
             spec,
             short_waves: ShortWaves::default(),
             accepted_digests: BTreeSet::new(),
+            repeats: None,
+            ignores_floors: false,
         }
     }
 
@@ -87,8 +93,8 @@ impl Release {
 
     /// The first image that tells this release from another, or else its first.
     pub fn image_against(&self, other: Option<&Self>) -> String {
-        let own = self.spec.workload().short_images();
-        let others = other.map_or(Vec::new(), |other| other.spec.workload().short_images());
+        let own = self.spec.components().short_images();
+        let others = other.map_or(Vec::new(), |other| other.spec.components().short_images());
         let telling = own.iter().find(|image| !others.contains(image));
         telling.or(own.first()).cloned().unwrap_or_default()
     }

@@ -92,7 +92,7 @@ impl Record {
     }
 
     pub fn sites<'a>(&self, fleet: &'a Fleet) -> Sites<'a> {
-        Sites::new(fleet, &self.namespace)
+        self.release.spec.sites(fleet, &self.name, &self.namespace)
     }
 
     /// The stores' labels, and their columns in the release that is in force.
@@ -254,10 +254,8 @@ impl Record {
             MinUptime::For(uptime) => Some(uptime),
             MinUptime::Off => None,
             MinUptime::Auto => {
-                let workload = self.release.spec.workload();
                 let is_upgrade = !self.earlier.iter().all(Release::is_rolled_back);
-                let is_unprobed =
-                    workload.min_ready_seconds == 0 && !workload.template.has_readiness_probe();
+                let is_unprobed = self.release.spec.components().has_an_unprobed_workload();
                 (is_upgrade && is_unprobed).then_some(DEFAULT_UPTIME)
             }
         }

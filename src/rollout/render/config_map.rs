@@ -4,27 +4,25 @@
 use std::collections::HashSet;
 
 use crate::fleet::objects::CONFIGS;
+use crate::fleet::template::Referent;
 use crate::fleet::write::{BodyMeta, ConfigBody};
 use crate::fleet::{Labels, Template, labels};
 use crate::rollout::spec::{ConfigMap, names};
 
 /// The role, among a rollout's ConfigMaps, of one that pods mount.
 pub const ROLE: &str = "config";
-/// How the fields end in which a pod names a ConfigMap.
-const REFERENCES: [&str; 3] = [
-    ".configMap.name",
-    ".configMapRef.name",
-    ".configMapKeyRef.name",
-];
+
 const LONGEST_STEM: usize = 200;
 const DIGEST_DIGITS: usize = 10;
 
 /// The names of the ConfigMaps that a template refers to.
 pub fn referenced(template: &Template) -> HashSet<String> {
     let mut names = HashSet::new();
-    edit_references(&mut template.clone(), &mut |name| {
-        names.insert(name.clone());
-    });
+    template
+        .clone()
+        .edit_references(Referent::ConfigMap, &mut |name| {
+            names.insert(name.clone());
+        });
     names
 }
 
@@ -38,7 +36,7 @@ pub fn attach(
     let mut copies = Vec::new();
     for config_map in config_maps {
         let copy = copy_of(config_map, rollout, namespace);
-        edit_references(template, &mut |reference| {
+        template.edit_references(Referent::ConfigMap, &mut |reference| {
             if *reference == config_map.name {
                 reference.clone_from(&copy.metadata.name);
             }
@@ -62,18 +60,14 @@ pub(super) fn list_on(deployment: &mut BodyMeta, copies: &[ConfigBody]) {
 fn copy_of(config_map: &ConfigMap, rollout: &str, namespace: &str) -> ConfigBody {
     // These bytes name the copy, so a change to how a `ConfigMap` is serialised would restart every store.
     let content = serde_json::to_vec(&(rollout, config_map)).unwrap_or_default();
-    let name = &config_map.name;
-    let stem = name
-        .get(..LONGEST_STEM)
-        .unwrap_or(name)
-        .trim_end_matches(['.', '-']);
+
     let mut labels = names::owned(rollout);
     labels.set(labels::RECORD, ROLE);
     ConfigBody {
         api_version: "v1",
         kind: "ConfigMap",
         metadata: BodyMeta {
-            name: format!("{stem}-{}", names::digest(&content, DIGEST_DIGITS)),
+            name: copy_name(&config_map.name, &names::digest(&content, DIGEST_DIGITS)),
             namespace: namespace.to_owned(),
             labels,
             annotations: Labels::default(),
@@ -85,13 +79,9 @@ fn copy_of(config_map: &ConfigMap, rollout: &str, namespace: &str) -> ConfigBody
     }
 }
 
-fn edit_references(template: &mut Template, edit: &mut dyn FnMut(&mut String)) {
-    template.edit_strings(&mut |spot, text| {
-        let is_reference = REFERENCES.iter().any(|end| spot.field.ends_with(end));
-        if spot.field.starts_with("spec.") && is_reference {
-            edit(text);
-        }
-    });
+pub(super) fn copy_name(name: &str, digest: &str) -> String {
+    let stem = name.get(..LONGEST_STEM).unwrap_or(name);
+    format!("{}-{digest}", stem.trim_end_matches(['.', '-']))
 }
 
 #[cfg(test)]

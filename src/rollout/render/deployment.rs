@@ -31,8 +31,8 @@ pub fn render(
         labels.set(key, value);
         pod_labels.set(key, value);
     }
-    check_labels(&pod_labels)?;
-    check_labels(&labels)?;
+    check_labels(&pod_labels).map_err(Unfit::Invalid)?;
+    check_labels(&labels).map_err(Unfit::Invalid)?;
     annotations.set(NODE_ANNOTATION, site.store());
     template.set_labels(&pod_labels);
     site.pin(&mut template);
@@ -69,13 +69,13 @@ fn strategy(method: Method) -> UpdateStrategy {
 }
 
 /// A store detail can put any text into a label.
-fn check_labels(labels: &Labels) -> Result<(), Unfit> {
+pub fn check_labels(labels: &Labels) -> Result<(), FieldError> {
     for (key, value) in labels.iter() {
         if !labels::is_valid_value(value) {
-            return Err(Unfit::Invalid(FieldError {
+            return Err(FieldError {
                 field: format!("metadata.labels[{key}]"),
                 cause: format!("`{value}` is not a label value"),
-            }));
+            });
         }
     }
     Ok(())

@@ -4,6 +4,7 @@ pub mod config_map;
 mod deployment;
 mod objects;
 mod pull_pod;
+pub mod stack;
 
-pub use objects::{Objects, objects_of_variant, template};
+pub use objects::{Objects, check, objects_of_variant, template};
 pub use pull_pod::pull_pod;

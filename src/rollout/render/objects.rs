@@ -1,5 +1,6 @@
-//! All the objects that a release gives one store.
+//! All the objects that a release of one workload gives one store.
 
+use super::stack::Plan;
 use super::{config_map, deployment};
 use crate::fleet::Template;
 use crate::fleet::write::{ConfigBody, DeploymentBody};
@@ -17,7 +18,8 @@ pub struct Objects {
 }
 
 fn objects(rollout: &str, spec: &Spec, site: &Site, method: Method) -> Result<Objects, Unfit> {
-    let components = spec.components_for(site)?;
+    let single = spec.components().single().ok_or(Unfit::Stack)?;
+    let components = spec.single_for(single, site)?;
     let deadline = spec.settings.deadline;
     let mut deployment = deployment::render(rollout, components.workload, site, method, deadline)?;
     let config_maps = config_map::attach(
@@ -48,6 +50,15 @@ pub fn objects_of_variant(
         template.annotate(RESTART, &serial.to_string());
     }
     Ok(objects)
+}
+
+/// Whether a release of either kind can be made out for a store.
+pub fn check(rollout: &str, spec: &Spec, site: &Site) -> Result<(), Unfit> {
+    spec.needs(site)?;
+    match Plan::new(rollout, spec, site, &Variant::default()) {
+        Some(plan) => plan.render_all(Method::Surge).map(drop),
+        None => template(rollout, spec, site).map(drop),
+    }
 }
 
 /// The pod template that a store gets. The store restarts exactly when this changes.

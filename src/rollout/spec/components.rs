@@ -5,26 +5,27 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::placeholder::{self, Detail, Holes};
-use super::workload::Workload;
+use super::stack::Stack;
+use super::workload::{Workload, short_image};
+use crate::fleet::Template;
 
-/// One part of a release. `render` and `health` have a file for each kind.
-#[derive(Clone, Copy)]
-pub enum Component<'a> {
-    ConfigMap(&'a ConfigMap),
-    Deployment(&'a Workload),
+#[derive(Clone, Debug, PartialEq)]
+pub enum Components {
+    Single(SingleWorkload),
+    Stack(Stack),
 }
 
-/// A release's components: one workload, and the ConfigMaps that it refers to.
+/// With this, two pointers to the same components are known to be equal without a look inside.
+impl Eq for Components {}
+
+/// One workload, and the ConfigMaps that it refers to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Components {
+pub struct SingleWorkload {
     #[serde(flatten)]
     pub workload: Workload,
     #[serde(rename = "configs", skip_serializing_if = "Vec::is_empty")]
     pub config_maps: Vec<ConfigMap>,
 }
-
-/// With this, two pointers to the same components are known to be equal without a look inside.
-impl Eq for Components {}
 
 /// A ConfigMap that travels with a release.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -38,40 +39,124 @@ pub struct ConfigMap {
 
 impl From<Workload> for Components {
     fn from(workload: Workload) -> Self {
-        Self {
+        Self::Single(SingleWorkload {
             workload,
             config_maps: Vec::new(),
-        }
+        })
     }
 }
 
 impl Components {
-    /// They come in the order in which a store gets them.
-    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Component<'_>> {
-        let config_maps = self.config_maps.iter().map(Component::ConfigMap);
-        config_maps.chain([Component::Deployment(&self.workload)])
+    pub fn single(&self) -> Option<&SingleWorkload> {
+        match self {
+            Self::Single(single) => Some(single),
+            Self::Stack(_) => None,
+        }
+    }
+
+    pub fn stack(&self) -> Option<&Stack> {
+        match self {
+            Self::Single(_) => None,
+            Self::Stack(stack) => Some(stack),
+        }
+    }
+
+    /// The pod templates, the app's first.
+    pub fn templates(&self) -> Vec<&Template> {
+        match self {
+            Self::Single(single) => vec![&single.workload.template],
+            Self::Stack(stack) => stack
+                .with_pods()
+                .into_iter()
+                .flat_map(|it| &it.template)
+                .collect(),
+        }
+    }
+
+    /// The same, with the details filled in.
+    pub fn filled_templates<'a>(
+        &self,
+        value: &dyn Fn(&Detail) -> Option<&'a str>,
+    ) -> Vec<Template> {
+        match self {
+            Self::Single(single) => vec![single.workload.filled(value).template],
+            Self::Stack(stack) => {
+                let with_pods = stack.with_pods().into_iter();
+                with_pods
+                    .filter_map(|it| it.filled_template(value))
+                    .collect()
+            }
+        }
+    }
+
+    /// The name and image of each app container.
+    pub fn images(&self) -> Vec<(&str, &str)> {
+        self.templates()
+            .into_iter()
+            .flat_map(Template::images)
+            .collect()
+    }
+
+    /// Those images without their registry and path, as in `pos:1.5.0`.
+    pub fn short_images(&self) -> Vec<String> {
+        self.images()
+            .into_iter()
+            .map(|(_, image)| short_image(image))
+            .collect()
+    }
+
+    /// Whether some pod that should keep running counts as ready as soon as it has started.
+    pub fn has_an_unprobed_workload(&self) -> bool {
+        let is_unprobed = |template: &Template, min_ready_seconds| {
+            min_ready_seconds == 0 && !template.has_readiness_probe()
+        };
+        match self {
+            Self::Single(SingleWorkload { workload, .. }) => {
+                is_unprobed(&workload.template, workload.min_ready_seconds)
+            }
+            Self::Stack(stack) => stack.components().iter().any(|component| {
+                let template = component
+                    .template
+                    .as_ref()
+                    .filter(|_| component.category().keeps_running());
+                template.is_some_and(|template| is_unprobed(template, component.min_ready_seconds))
+            }),
+        }
     }
 
     pub fn without_pressure_tolerations(&self) -> Self {
-        Self {
-            workload: self.workload.without_pressure_tolerations(),
-            config_maps: self.config_maps.clone(),
-        }
+        let Self::Single(single) = self else {
+            return self.clone();
+        };
+        Self::Single(SingleWorkload {
+            workload: single.workload.without_pressure_tolerations(),
+            config_maps: single.config_maps.clone(),
+        })
     }
 
     /// The store details that the components ask for.
     pub fn holes(&self) -> Holes {
+        match self {
+            Self::Single(single) => single.holes(),
+            Self::Stack(stack) => stack.holes(),
+        }
+    }
+}
+
+impl SingleWorkload {
+    fn holes(&self) -> Holes {
         let mut holes = Holes::default();
         // The workload comes first, because it can name the field that asks.
-        for component in self.iter().rev() {
-            match component {
-                Component::Deployment(workload) => workload.find_holes(&mut holes),
-                Component::ConfigMap(config_map) => {
-                    for text in config_map.data.values() {
-                        holes.scan(None, text);
-                    }
-                }
+        self.workload.find_holes(&mut holes);
+        for config_map in self.config_maps.iter().rev() {
+            for text in config_map.data.values() {
+                holes.scan(None, text);
             }
+        }
+        // Version 0.1.0 left this one as it is, and filling it in would restart stores.
+        if holes.used.remove(&Detail::Namespace) {
+            holes.required.remove(&Detail::Namespace);
+            holes.lookalikes.insert(placeholder::NAMESPACE.to_owned());
         }
         holes
     }
@@ -80,7 +165,7 @@ impl Components {
         let mut config_maps = self.config_maps.clone();
         for config_map in &mut config_maps {
             for text in config_map.data.values_mut() {
-                *text = placeholder::fill(text, false, &|detail| value(detail));
+                placeholder::fill_in(text, false, value);
             }
         }
         Self {

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use super::calendar;
-use super::components::Components;
+use super::components::SingleWorkload;
 use super::placeholder::{self, Detail};
 use super::release::{Facts, Spec};
 use super::site::Site;
+use super::store_namespace;
 use super::workload::PRESSURE_TAINTS;
+use crate::fleet::Template;
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::template::FieldError;
 
@@ -29,17 +31,35 @@ pub enum Unfit {
     Invalid(FieldError),
     #[error("`{0}` is not a time zone")]
     TimeZone(String),
+    #[error("a stack is not one workload")]
+    Stack,
+    #[error("`{0}` cannot be a store's namespace")]
+    Namespace(String),
 }
 
 impl Spec {
-    /// The components with this store's details filled in.
-    pub fn components_for(&self, site: &Site) -> Result<Components, Unfit> {
+    /// The workload and its ConfigMaps with this store's details filled in.
+    pub fn single_for(
+        &self,
+        single: &SingleWorkload,
+        site: &Site,
+    ) -> Result<SingleWorkload, Unfit> {
         self.check_details(site)?;
-        Ok(self.filled_as_far_as_known(site))
+        Ok(self.single_as_far_as_known(single, site))
+    }
+
+    /// The pod templates with this store's details filled in. A detail that the store lacks is left empty.
+    pub fn templates_as_far_as_known(&self, site: &Site) -> Vec<Template> {
+        match self.components().single() {
+            Some(single) => vec![self.single_as_far_as_known(single, site).workload.template],
+            None => self
+                .components()
+                .filled_templates(&|detail| self.value(site, detail)),
+        }
     }
 
     /// Each detail that the release uses, as `store.…`, with this store's value.
-    pub fn details<'a>(&'a self, site: &Site<'a>) -> Vec<(String, Option<&'a str>)> {
+    pub fn details<'a>(&'a self, site: &'a Site<'a>) -> Vec<(String, Option<&'a str>)> {
         let with_value = |detail| (format!("store.{detail}"), self.value(site, detail));
         self.holes().used.iter().map(with_value).collect()
     }
@@ -55,7 +75,8 @@ impl Spec {
     /// Fixes the details that come from a site, so that a later change of its labels cannot change a rollback.
     pub fn fix_facts(&mut self, site: &Site) {
         let used = &self.holes().used;
-        let is_from_the_site = |detail: &Detail| !matches!(detail, Detail::Name | Detail::Data(_));
+        let is_from_the_site =
+            |detail: &Detail| !matches!(detail, Detail::Name | Detail::Namespace | Detail::Data(_));
         if self.facts.contains_key(site.store()) || !used.iter().any(is_from_the_site) {
             return;
         }
@@ -100,7 +121,7 @@ impl Spec {
         facts.is_none_or(|facts| !facts.contains_key(TOLERATES_PRESSURE))
     }
 
-    pub(super) fn check_details(&self, site: &Site) -> Result<(), Unfit> {
+    pub fn check_details(&self, site: &Site) -> Result<(), Unfit> {
         for (detail, field) in &self.holes().required {
             if self.value(site, detail).is_none() {
                 return Err(Unfit::Missing {
@@ -112,12 +133,17 @@ impl Spec {
         if self.settings.policy.time_zone.is_some() {
             self.time_zone(site)?;
         }
+        let namespace = site.namespace();
+        if self.stack().is_some()
+            && (!store_namespace::is_valid(namespace) || namespace == site.home())
+        {
+            return Err(Unfit::Namespace(namespace.to_owned()));
+        }
         Ok(())
     }
 
-    /// A detail that the store lacks is left empty.
-    pub(super) fn filled_as_far_as_known(&self, site: &Site) -> Components {
-        let mut components = self.components().filled(&|detail| self.value(site, detail));
+    fn single_as_far_as_known(&self, single: &SingleWorkload, site: &Site) -> SingleWorkload {
+        let mut components = single.filled(&|detail| self.value(site, detail));
         if self.drops_pressure_tolerations(site) {
             components
                 .workload
@@ -127,8 +153,10 @@ impl Spec {
         components
     }
 
-    pub(super) fn value<'a>(&'a self, site: &Site<'a>, detail: &Detail) -> Option<&'a str> {
+    pub fn value<'a>(&'a self, site: &'a Site<'a>, detail: &Detail) -> Option<&'a str> {
         match detail {
+            Detail::Namespace if self.stack().is_some() => Some(site.namespace()),
+            Detail::Namespace => Some(placeholder::NAMESPACE),
             Detail::Name => Some(site.store()),
             Detail::Data(column) => self.inventory.cell(site.store(), column),
             Detail::Zone | Detail::Label(_) | Detail::Annotation(_) => {
@@ -145,7 +173,7 @@ impl Spec {
             Detail::Zone => Some(self.zone(site)).filter(|zone| *zone != NO_ZONE),
             Detail::Label(key) => site.labels().get(key),
             Detail::Annotation(key) => site.annotations().get(key),
-            Detail::Name | Detail::Data(_) => None,
+            Detail::Name | Detail::Namespace | Detail::Data(_) => None,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The table of store details that comes with a release.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::vault::Vault;
 use crate::fleet::text;
 
 /// The column of a file that holds the stores' names. Without it, that is the first.
@@ -39,6 +40,8 @@ pub struct Inventory {
     pub columns: Vec<String>,
     /// Each is under its store's name. Rows that match no store are kept, for those that join later.
     pub rows: BTreeMap<String, Vec<String>>,
+    /// The columns that Secrets use. Their cells only stand for the values, which are in the vault.
+    pub hidden: BTreeSet<String>,
 }
 
 impl Inventory {
@@ -114,7 +117,23 @@ impl Inventory {
         sheet
     }
 
+    /// Puts each cell of the column into the vault, unless it is there already.
+    pub fn hide_column(&mut self, column: &str, vault: &Vault) -> Result<(), String> {
+        self.hidden.insert(column.to_owned());
+        let Some(position) = self.columns.iter().position(|known| known == column) else {
+            return Ok(());
+        };
+        for (store, row) in &mut self.rows {
+            if let Some(cell) = row.get_mut(position).filter(|cell| !cell.is_empty()) {
+                let hidden = vault.hide_text(cell);
+                *cell = hidden.map_err(|cause| format!("{column} of {store}: {cause}"))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn drop_column(&mut self, column: &str) {
+        self.hidden.remove(column);
         let Some(position) = self.columns.iter().position(|known| known == column) else {
             return;
         };
@@ -142,6 +161,7 @@ impl Inventory {
         let row = self.rows.get_key_value(store);
         Self {
             columns: self.columns.clone(),
+            hidden: self.hidden.clone(),
             rows: BTreeMap::from_iter(row.map(|(store, row)| (store.clone(), row.clone()))),
         }
     }
@@ -151,11 +171,16 @@ impl Inventory {
         for column in &other.columns {
             if !self.columns.contains(column) {
                 self.columns.push(column.clone());
+                self.hidden.extend(other.hidden.get(column).cloned());
             }
         }
         let mut row = Vec::new();
         for column in &self.columns {
-            let cell = other.cell(store, column).or(self.cell(store, column));
+            let is_alike = self.hidden.contains(column) == other.hidden.contains(column);
+            let cell = other
+                .cell(store, column)
+                .filter(|_| is_alike)
+                .or(self.cell(store, column));
             row.push(cell.unwrap_or_default().to_owned());
         }
         self.rows.insert(store.to_owned(), row);

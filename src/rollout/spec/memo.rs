@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 
 use super::components::Components;
 use super::placeholder::{Detail, Holes};
-use super::policy::Policy;
+use super::settings::Settings;
 use crate::fleet::Needs;
 
 /// It is shared by the copies of one spec, and is no part of its value.
@@ -22,8 +22,8 @@ impl PartialEq for Memo {
 }
 
 impl Memo {
-    pub fn get(&self, components: &Components, policy: &Policy) -> &Analysis {
-        self.0.get_or_init(|| Analysis::new(components, policy))
+    pub fn get(&self, components: &Components, settings: &Settings) -> &Analysis {
+        self.0.get_or_init(|| Analysis::new(components, settings))
     }
 }
 
@@ -32,7 +32,7 @@ pub struct Analysis {
     pub holes: Holes,
     /// The details that change what the pod asks of its node. Most workloads have none.
     pub placing_details: Vec<Detail>,
-    pub needs: Cache<NeedsKey, Arc<Needs>>,
+    pub needs: Cache<NeedsKey, Arc<[Needs]>>,
     pub time_zones: Cache<String, TimeZone>,
 }
 
@@ -44,13 +44,18 @@ pub struct NeedsKey {
 }
 
 impl Analysis {
-    fn new(components: &Components, policy: &Policy) -> Self {
+    fn new(components: &Components, settings: &Settings) -> Self {
         let mut holes = components.holes();
-        holes.scan(None, policy.time_zone_name());
+        holes.scan(None, settings.policy.time_zone_name());
+        holes.scan(
+            None,
+            settings.store_namespace.as_deref().unwrap_or_default(),
+        );
         // A detail matters to the scheduler if changing it alone changes the pod's needs.
         let needs_with = |changed: Option<&Detail>| {
             let value = |detail: &Detail| Some(if Some(detail) == changed { "2" } else { "1" });
-            components.workload.filled(&value).template.needs("")
+            let templates = components.filled_templates(&value);
+            Vec::from_iter(templates.iter().map(|template| template.needs("")))
         };
         let usual = needs_with(None);
         let mut placing_details: Vec<Detail> = holes.used.iter().cloned().collect();

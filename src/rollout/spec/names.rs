@@ -53,9 +53,22 @@ pub fn store_label(store: &str) -> String {
     }
 }
 
+/// A label's value for the pods of one object of a stack.
+pub fn component_label(kind: &str, name: &str) -> String {
+    store_label(&format!("{kind}.{name}"))
+}
+
 /// The name of the record's head, and of the Lease.
 pub fn head(rollout: &str) -> String {
     format!("rollwave.{rollout}")
+}
+
+/// The labels that everything of one store's stack carries. `home` is the namespace of the record.
+pub fn of_stack(rollout: &str, home: &str, store: &str) -> Labels {
+    let mut labels = owned(rollout);
+    labels.set(labels::HOME, home);
+    labels.set(labels::STORE, &store_label(store));
+    labels
 }
 
 /// The label that everything of a rollout carries.

@@ -11,8 +11,8 @@ use crate::fleet::template::FieldError;
 use crate::placement;
 
 impl Spec {
-    /// What this store's pod asks of its node.
-    pub fn needs(&self, site: &Site) -> Result<Arc<Needs>, Unfit> {
+    /// What each of this store's pod templates asks of its node, in the order of `Components::templates`.
+    pub fn needs(&self, site: &Site) -> Result<Arc<[Needs]>, Unfit> {
         self.check_details(site)?;
         self.needs_as_far_as_known(site).map_err(Unfit::Invalid)
     }
@@ -36,12 +36,14 @@ impl Spec {
             return self.selects_whatever_its_details(site);
         }
         match self.needs_as_far_as_known(site) {
-            Ok(needs) => placement::selects(&needs, site.node()),
+            Ok(all) => all
+                .iter()
+                .all(|needs| placement::selects(needs, site.node())),
             Err(_) => self.selects_whatever_its_details(site),
         }
     }
 
-    fn needs_as_far_as_known(&self, site: &Site) -> Result<Arc<Needs>, FieldError> {
+    fn needs_as_far_as_known(&self, site: &Site) -> Result<Arc<[Needs]>, FieldError> {
         let analysis = self.analysis();
         let value = |detail| self.value(site, detail).map(str::to_owned);
         let key = NeedsKey {
@@ -49,8 +51,17 @@ impl Spec {
             drops_pressure_tolerations: self.drops_pressure_tolerations(site),
         };
         analysis.needs.get_or_make(key, |_| {
-            let template = self.filled_as_far_as_known(site).workload.template;
-            template.needs(site.namespace()).map(Arc::new)
+            // Every store of a stack has another namespace, and all of them share these needs.
+            let namespace = if self.stack().is_some() {
+                ""
+            } else {
+                site.namespace()
+            };
+            let templates = self.templates_as_far_as_known(site);
+            templates
+                .iter()
+                .map(|template| template.needs(namespace))
+                .collect()
         })
     }
 
@@ -63,15 +74,15 @@ impl Spec {
 
     fn selects_whatever_its_details(&self, site: &Site) -> bool {
         let needs_with = |stand_in| {
-            self.workload()
-                .sketch(stand_in)
-                .needs("")
-                .unwrap_or_default()
+            let templates = self.components().filled_templates(&|_| Some(stand_in));
+            templates
+                .into_iter()
+                .map(|template| template.needs("").unwrap_or_default())
         };
-        let one = needs_with("1");
-        let other = needs_with("2");
-        let depends_on_details = one.spec.node_selector != other.spec.node_selector
-            || one.spec.affinity.node_affinity != other.spec.affinity.node_affinity;
-        depends_on_details || placement::selects(&one, site.node())
+        needs_with("1").zip(needs_with("2")).all(|(one, other)| {
+            let depends_on_details = one.spec.node_selector != other.spec.node_selector
+                || one.spec.affinity.node_affinity != other.spec.affinity.node_affinity;
+            depends_on_details || placement::selects(&one, site.node())
+        })
     }
 }

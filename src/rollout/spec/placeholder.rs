@@ -4,10 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 const OPEN: &str = "${store.";
+pub const NAMESPACE: &str = "${store.namespace}";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     Name,
+    /// Only the stores of a stack have namespaces of their own.
+    Namespace,
     Zone,
     Label(String),
     Annotation(String),
@@ -19,6 +22,7 @@ impl Detail {
     fn parse(path: &str) -> Option<Self> {
         match path.split_once('.') {
             None if path == "name" => Some(Self::Name),
+            None if path == "namespace" => Some(Self::Namespace),
             None if path == "zone" => Some(Self::Zone),
             Some(("labels", key)) if !key.is_empty() => Some(Self::Label(key.to_owned())),
             Some(("annotations", key)) if !key.is_empty() => Some(Self::Annotation(key.to_owned())),
@@ -34,6 +38,7 @@ impl fmt::Display for Detail {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Name => f.write_str("name"),
+            Self::Namespace => f.write_str("namespace"),
             Self::Zone => f.write_str("zone"),
             Self::Label(key) => write!(f, "labels.{key}"),
             Self::Annotation(key) => write!(f, "annotations.{key}"),
@@ -118,6 +123,17 @@ pub fn fill<'a>(
     letters.iter().map(|one| one.letter).collect()
 }
 
+/// The same, in place.
+pub fn fill_in<'a>(
+    text: &mut String,
+    is_expanded: bool,
+    value: &dyn Fn(&Detail) -> Option<&'a str>,
+) {
+    if text.contains(OPEN) {
+        *text = fill(text, is_expanded, &|detail| value(detail));
+    }
+}
+
 /// The kubelet reads `$(NAME)` as a variable and `$$` as one dollar. Where a store's value has a part in either, the
 /// first dollar is doubled.
 fn shield(letters: &[Letter]) -> String {
@@ -152,6 +168,14 @@ pub struct Holes {
 }
 
 impl Holes {
+    pub fn absorb(&mut self, other: Self) {
+        self.used.extend(other.used);
+        self.lookalikes.extend(other.lookalikes);
+        for (detail, field) in other.required {
+            self.required.entry(detail).or_insert(field);
+        }
+    }
+
     pub fn scan(&mut self, field: Option<&str>, text: &str) {
         for piece in pieces(text) {
             match piece {

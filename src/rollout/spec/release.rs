@@ -9,8 +9,11 @@ use super::memo::{Analysis, Memo};
 use super::moment::Moment;
 use super::placeholder::{Detail, Holes};
 use super::settings::Settings;
-use super::site::Site;
+use super::site::{Site, Sites};
+use super::stack::Stack;
+use super::store_namespace::StoreNamespaces;
 use super::workload::Workload;
+use crate::fleet::Fleet;
 
 /// By store, the details that came from its site, as they were when the release first met the store.
 pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
@@ -81,8 +84,23 @@ impl Spec {
         self.memo = Memo::default();
     }
 
-    pub fn workload(&self) -> &Workload {
-        &self.components.workload
+    /// It is `None` for a stack.
+    pub fn workload(&self) -> Option<&Workload> {
+        Some(&self.components.single()?.workload)
+    }
+
+    pub fn stack(&self) -> Option<&Stack> {
+        self.components.stack()
+    }
+
+    /// The sites of a rollout whose record is in `home`.
+    pub fn sites<'a>(&self, fleet: &'a Fleet, rollout: &str, home: &str) -> Sites<'a> {
+        let namespaces = self.stack().map(|_| StoreNamespaces {
+            rollout: rollout.into(),
+            pattern: self.settings.store_namespace.as_deref().map(Arc::from),
+            inventory: Arc::clone(&self.inventory),
+        });
+        Sites::new(fleet, home).in_namespaces(namespaces)
     }
 
     pub fn zone<'a>(&self, site: &Site<'a>) -> &'a str {
@@ -92,6 +110,15 @@ impl Spec {
     /// The store details that the components and the time zone ask for.
     pub fn holes(&self) -> &Holes {
         &self.analysis().holes
+    }
+
+    pub fn names_namespaces_by(&self, column: &str) -> bool {
+        let mut holes = Holes::default();
+        holes.scan(
+            None,
+            self.settings.store_namespace.as_deref().unwrap_or_default(),
+        );
+        holes.used.contains(&Detail::Data(column.to_owned()))
     }
 
     pub fn uses_column(&self, column: &str) -> bool {
@@ -108,6 +135,6 @@ impl Spec {
     }
 
     pub(super) fn analysis(&self) -> &Analysis {
-        self.memo.get(&self.components, &self.settings.policy)
+        self.memo.get(&self.components, &self.settings)
     }
 }

@@ -9,6 +9,7 @@ use super::flags::{
 use super::period::Period;
 use super::policy::{Policy, PolicyPatch};
 use super::share::{Share, Slots, Stages};
+use super::store_namespace;
 use crate::fleet::{Selector, labels};
 
 settings_table! {
@@ -60,6 +61,18 @@ settings_table! {
         offline_grace: Period = Period::minutes(5),
             flag("offline-grace", "DURATION", Shape::Once, parse);
 
+        /// Stage every object of the manifest, Secrets too, in a namespace for each store
+        #[serde(skip_serializing_if = "Not::not")]
+        stack: bool = false,
+            flag("stack", "on|off", Shape::Bare("on"), switch), requires("stack");
+        /// With --stack, each store's namespace, such as shop-${store.name} [default: ROLLOUT-STORE]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        store_namespace: Option<String> = None,
+            flag("store-namespace", "PATTERN", Shape::Once, store_namespace::pattern), requires("stack");
+        /// With --stack, give each store this Secret of the rollout's namespace, such as a pull secret
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        copy: Vec<String> = Vec::new(),
+            flag("copy", "secret/NAME", Shape::Repeated, secret), requires("stack");
         /// Run beside another workload whose pods have the same labels
         alongside: bool = false,
             flag("alongside", "on|off", Shape::Bare("on"), switch);
@@ -122,6 +135,19 @@ fn column(text: &str) -> Result<Off<String>, String> {
         return Err("the column's name is empty".to_owned());
     }
     trait_key(&text.to_lowercase())
+}
+
+/// `secret/NAME`, with the kind as kubectl takes it.
+fn secret(text: &str) -> Result<Off<String>, String> {
+    if text == OFF {
+        return Ok(Off(None));
+    }
+    let (kind, name) = text.split_once('/').unwrap_or_default();
+    let is_a_secret = matches!(kind.to_lowercase().as_str(), "secret" | "secrets");
+    if !is_a_secret || !name.split('.').all(labels::is_dns_word) {
+        return Err(format!("`{text}` is not secret/NAME"));
+    }
+    Ok(Off(Some(format!("secret/{name}"))))
 }
 
 /// A selector of nodes. `off` selects them all again.

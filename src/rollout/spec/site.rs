@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::ids::StoreId;
+use super::store_namespace::StoreNamespaces;
 use crate::fleet::{Fleet, Labels, Node, Pod, Template, text};
 
 /// Where one store's objects go: a namespace, and the node that its pods may use.
 #[derive(Clone)]
 pub struct Site<'a> {
     namespace: Arc<str>,
+    /// The namespace of the rollout's record.
+    home: Arc<str>,
     node: &'a Node,
 }
 
@@ -20,6 +23,10 @@ impl<'a> Site<'a> {
 
     pub fn namespace(&self) -> &str {
         &self.namespace
+    }
+
+    pub fn home(&self) -> &str {
+        &self.home
     }
 
     /// For the rules that are about a machine: scheduling, reboots and pressure.
@@ -49,14 +56,24 @@ impl<'a> Site<'a> {
 #[derive(Clone)]
 pub struct Sites<'a> {
     fleet: &'a Fleet,
-    namespace: Arc<str>,
+    home: Arc<str>,
+    store_namespaces: Option<StoreNamespaces>,
 }
 
 impl<'a> Sites<'a> {
     pub fn new(fleet: &'a Fleet, namespace: &str) -> Self {
         Self {
             fleet,
-            namespace: namespace.into(),
+            home: namespace.into(),
+            store_namespaces: None,
+        }
+    }
+
+    /// With these, no store's objects go into the rollout's own namespace.
+    pub fn in_namespaces(self, store_namespaces: Option<StoreNamespaces>) -> Self {
+        Self {
+            store_namespaces,
+            ..self
         }
     }
 
@@ -88,8 +105,13 @@ impl<'a> Sites<'a> {
     }
 
     fn on(&self, node: &'a Node) -> Site<'a> {
+        let namespace = match &self.store_namespaces {
+            Some(namespaces) => namespaces.of(&node.name).into(),
+            None => Arc::clone(&self.home),
+        };
         Site {
-            namespace: Arc::clone(&self.namespace),
+            namespace,
+            home: Arc::clone(&self.home),
             node,
         }
     }

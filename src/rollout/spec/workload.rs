@@ -127,18 +127,14 @@ impl Workload {
     }
 
     pub(super) fn filled<'a>(&self, value: &dyn Fn(&Detail) -> Option<&'a str>) -> Self {
-        let fill =
-            |text: &str, expanded| placeholder::fill(text, expanded, &|detail| value(detail));
+        let fill = |text: &str| placeholder::fill(text, false, &|detail| value(detail));
         let fill_values = |pairs: &Labels| {
-            let filled = pairs.iter().map(|(key, text)| (key, fill(text, false)));
+            let filled = pairs.iter().map(|(key, text)| (key, fill(text)));
             filled.collect()
         };
         let mut template = self.template.clone();
-        template.edit_strings(&mut |spot, text| {
-            if text.contains("${") {
-                *text = fill(text, spot.is_expanded());
-            }
-        });
+        template
+            .edit_strings(&mut |spot, text| placeholder::fill_in(text, spot.is_expanded(), value));
         Self {
             labels: fill_values(&self.labels),
             annotations: fill_values(&self.annotations),
@@ -154,15 +150,10 @@ impl Workload {
             holes.scan(None, text);
         }
     }
-
-    /// The app's images without their registry and path, as in `pos:1.5.0`.
-    pub fn short_images(&self) -> Vec<String> {
-        let images = self.template.images().into_iter();
-        images.map(|(_, image)| short_image(image)).collect()
-    }
 }
 
-fn short_image(image: &str) -> String {
+/// An image without its registry and path, as in `pos:1.5.0`.
+pub fn short_image(image: &str) -> String {
     let name = image.rsplit('/').next().unwrap_or(image);
     match name.split_once("@sha256:") {
         Some((name, digest)) => format!("{name}@{}", digest.get(..7).unwrap_or(digest)),

@@ -117,6 +117,19 @@ fn emergency(status: &Status) -> Option<NextStep> {
                 && !entry.has_admission(|admission| admission.amends)
         })
     };
+    let cannot_go_back = |store: &StoreId| {
+        record
+            .stores
+            .find(store)
+            .is_some_and(|entry| record.cannot_go_back(entry))
+    };
+    if broken.failed.iter().any(cannot_go_back) {
+        let replace = record.release.is_open();
+        return Some(step(
+            "to go forward with a fix, as a one-way Job has run",
+            Command::StartManifest { replace },
+        ));
+    }
     if !broken.failed.iter().any(is_the_releases) {
         let why = "once the cause of the failed restart or details is mended (`set` changes details back)";
         return Some(step(why, Command::Retry));

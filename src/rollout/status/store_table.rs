@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::rollout::Status;
+use crate::fleet::Template;
 use crate::fleet::{Fleet, ReleaseNumber, text};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::{Record, Release};
-use crate::rollout::spec::{Site, StoreId, Workload, Zone};
+use crate::rollout::spec::{Components, Site, StoreId, Zone, short_image};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct StoreTable {
@@ -110,8 +111,8 @@ impl Standing {
 
 /// Of several images it is the first that differs between the releases, as that is the app's and not a sidecar's.
 fn version(record: &Record, release: &Release, site: Option<Site>) -> Option<String> {
-    let own = release.spec.workload().short_images();
-    let others = record.releases().map(|other| other.spec.workload());
+    let own = release.spec.components().short_images();
+    let others = record.releases().map(|other| &**other.spec.components());
     let position = match own.len() {
         1 => None,
         _ => others
@@ -123,11 +124,14 @@ fn version(record: &Record, release: &Release, site: Option<Site>) -> Option<Str
     if !image.contains("${") {
         return Some(image.clone());
     }
-    let filled = release.spec.components_for(&site?).ok()?;
-    filled.workload.short_images().into_iter().nth(position)
+    let site = site?;
+    release.spec.check_details(&site).ok()?;
+    let templates = release.spec.templates_as_far_as_known(&site);
+    let (_, image) = templates.iter().flat_map(Template::images).nth(position)?;
+    Some(short_image(image))
 }
 
-fn first_difference(images: &[String], other: &Workload) -> Option<usize> {
+fn first_difference(images: &[String], other: &Components) -> Option<usize> {
     let others = other.short_images();
     images.iter().position(|image| !others.contains(image))
 }

@@ -6,6 +6,7 @@ use super::shop::{CANARY, Shop, WAVES, assert_says, start_with, template, to_sta
 use crate::fleet::write::Kind;
 use crate::fleet::{Meta, Write};
 use crate::rollout::intent::{Intent, Origin, Start};
+use crate::rollout::spec::SingleWorkload;
 use crate::rollout::spec::{Components, ConfigMap, Workload};
 
 fn with_prices(image: &str, prices: &str) -> Start {
@@ -20,10 +21,10 @@ fn with_prices(image: &str, prices: &str) -> Start {
         ..ConfigMap::default()
     };
     Start {
-        origin: Origin::Manifest(Components {
+        origin: Origin::Manifest(Components::Single(SingleWorkload {
             workload,
             config_maps: vec![config_map],
-        }),
+        })),
         ..start_with(WAVES)
     }
 }

@@ -151,7 +151,8 @@ fn a_revert_keeps_the_last_lines_of_the_container_that_crashed() {
         shop.world.now,
     );
     let [log] = step.logs_to_keep.try_into().unwrap();
-    assert_eq!((&*log.store, &*log.container.image), (CANARY, "pos:2"));
+    let container = crate::rollout::health::container_to_blame(log.pod.as_ref().unwrap()).unwrap();
+    assert_eq!((&*log.store, &*container.image), (CANARY, "pos:2"));
 }
 
 #[test]

@@ -152,6 +152,7 @@ impl Shop {
             reason: Some("why".to_owned()),
             by: self.user.to_owned(),
             check_results: self.evidence.check_results.clone(),
+            vault: Some(demo::VAULT.clone()),
         }
     }
 

@@ -22,6 +22,7 @@ fn with_tills(rows: &[(&str, &str)]) -> Start {
         inventory: Some(Inventory {
             columns: vec!["tills".to_owned()],
             rows: rows.collect(),
+            ..Inventory::default()
         }),
         ..start_of(
             template("pos:2", json!({"hostname": "${store.data.tills}"})),

@@ -118,6 +118,7 @@ fn an_enrolment_that_changes_nothing_or_is_not_enough_says_so() {
     let sheet = |column: &str, number: usize, cell: &str| Inventory {
         columns: vec![column.to_owned()],
         rows: [(World::store_name(number), vec![cell.to_owned()])].into(),
+        ..Inventory::default()
     };
     let mut world = World::new(1, 1, Timestamp::UNIX_EPOCH);
     let Intent::Start(mut first) = start("1", SettingsPatch::default()) else {

@@ -35,6 +35,7 @@ fn ask(world: &World, intent: Intent, checks: Checks) -> Result<Effect, Rejectio
         reason: Some("why".into()),
         by: "sre".into(),
         check_results: (!matches!(checks, Checks::NotRun)).then_some(findings),
+        vault: Some(demo::VAULT.clone()),
     };
     intent::apply(Some(&record), &world.fleet, &request, world.now).map(|applied| applied.effect)
 }

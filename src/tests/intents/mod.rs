@@ -42,6 +42,7 @@ fn effect(world: &World, intent: Intent) -> Effect {
         reason: None,
         by,
         check_results: None,
+        vault: Some(demo::VAULT.clone()),
     };
     intent::apply(Some(&record), &world.fleet, &request, world.now)
         .unwrap()
@@ -416,6 +417,7 @@ fn retrying_a_catch_up_does_not_release_the_store() {
         reason: None,
         by: "sre".into(),
         check_results: None,
+        vault: Some(demo::VAULT.clone()),
     };
     let next = intent::apply(Some(&record), &world.fleet, &request, world.now)
         .unwrap()

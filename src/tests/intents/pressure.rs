@@ -30,6 +30,7 @@ fn tills(values: &str) -> Start {
     let inventory = Some(Inventory {
         columns: vec!["till".into()],
         rows,
+        ..Inventory::default()
     });
     let settings = SettingsPatch {
         stages: "all".parse().ok(),
@@ -65,7 +66,7 @@ fn tolerant(world: &World) -> Vec<bool> {
             .unwrap();
         assert_eq!(
             rendered.spec.tolerations,
-            release.spec.needs(&site).unwrap().spec.tolerations
+            release.spec.needs(&site).unwrap()[0].spec.tolerations
         );
         rendered
             .spec
@@ -96,9 +97,12 @@ fn installed_with_tolerations() -> World {
     let mut world = World::new(3, 1, Timestamp::UNIX_EPOCH);
     start(&mut world, manifest("DaemonSet", ""));
     let mut record = record(&world);
-    let mut components = Components::clone(record.release.spec.components());
+    let mut components = record.release.spec.components().single().unwrap().clone();
     components.workload.prepare(demo::ROLLOUT).unwrap();
-    record.release.spec.set_components(components);
+    record
+        .release
+        .spec
+        .set_components(Components::Single(components));
     let over = world
         .fleet
         .records

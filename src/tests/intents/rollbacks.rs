@@ -92,6 +92,7 @@ fn sheet(columns: &[&str], numbers: &[usize]) -> Inventory {
     Inventory {
         columns: columns.iter().map(|it| it.to_string()).collect(),
         rows: numbers.iter().map(row).collect(),
+        ..Inventory::default()
     }
 }
 

@@ -109,7 +109,7 @@ fn files(tag: &str, stores: usize) -> Loaded {
         Some(path)
     };
     let files = Files {
-        manifest: save("pos.json", manifest.to_string()),
+        manifests: Vec::from_iter(save("pos.json", manifest.to_string())),
         inventory: save("stores.csv", inventory),
         workload: None,
     };

@@ -31,13 +31,13 @@ struct PodState {
 impl StoreState {
     pub fn new(
         node: &StoreId,
-        owner: Option<About>,
+        owners: Vec<About>,
         pods: &[&Pod],
         replica_set: Option<&ReplicaSet>,
         fleet: &Fleet,
     ) -> Self {
-        let mut objects = Vec::from_iter(owner);
-        objects.extend(pods.iter().map(|pod| About::new("Pod", &pod.meta.name)));
+        let mut objects = owners;
+        objects.extend(pods.iter().map(|pod| About::of("Pod", &pod.meta)));
         // A pod that a quota or a policy refuses never exists, and only its ReplicaSet says why.
         if let Some(replica_set) = replica_set {
             objects.push(About::new("ReplicaSet", &replica_set.meta.name));

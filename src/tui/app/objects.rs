@@ -2,6 +2,7 @@
 
 use super::state::App;
 use crate::fleet::Pod;
+use crate::fleet::stack::Category;
 use crate::fleet::write::Kind;
 use crate::port::inspect::About;
 use crate::rollout::health::{Index, Observed};
@@ -27,8 +28,25 @@ impl App {
         stores.iter().map(on).collect()
     }
 
+    /// What owns the pods under the cursor. Of a stack, it is the objects of the wanted kinds, workloads first.
+    pub(super) fn objects_of_the_store(&self, is_wanted: impl Fn(Category) -> bool) -> Vec<About> {
+        let here = self.status().zip(self.board.current());
+        let observed = here
+            .map(|(status, item)| Observed::of(&status.record, &self.snapshot.fleet, &item.name));
+        let Some(mut objects) = observed.and_then(|observed| observed.stack) else {
+            return Vec::from_iter(self.owner_of_pods());
+        };
+        objects.all.retain(|live| {
+            is_wanted(live.category()) && !live.is_copy && live.category() != Category::ReplicaSet
+        });
+        objects
+            .all
+            .sort_by_key(|live| (live.category(), &live.meta.name));
+        objects.all.into_iter().map(About::of_stack).collect()
+    }
+
     /// The workload that is open, or the Deployment of the store under the cursor.
-    pub(super) fn owner_of_pods(&self) -> Option<About> {
+    fn owner_of_pods(&self) -> Option<About> {
         if let Some(workload) = self.plain_workload() {
             let kind = match workload.kind {
                 Kind::DaemonSet => "DaemonSet",

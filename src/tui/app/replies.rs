@@ -8,6 +8,7 @@ use super::modes::picker::Connection;
 use super::modes::stores::Watched;
 use super::modes::{Mode, Page};
 use super::state::{App, GridView};
+use crate::fleet::stack::Category;
 use crate::ops::{Committed, Error, Proposal};
 use crate::rollout::health::Observed;
 use crate::rollout::intent::{Intent, Target};
@@ -187,7 +188,7 @@ impl App {
             .and_then(|status| Observed::of(&status.record, fleet, node).current_set);
         Some(StoreState::new(
             node,
-            self.owner_of_pods(),
+            self.objects_of_the_store(|kind| kind.has_pods() || kind == Category::Claim),
             &self.pods(),
             replica_set,
             fleet,

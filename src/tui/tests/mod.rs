@@ -79,7 +79,7 @@ fn config(text: &str) -> Config {
 }
 
 fn planned(stores: usize) -> World {
-    demo::scene(stores, 1, NOON).unwrap()
+    demo::Scene::of_one_workload(stores).build(NOON).unwrap()
 }
 
 /// A rollout whose current release was started with these amendments to its policy.

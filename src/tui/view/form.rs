@@ -77,6 +77,10 @@ fn tick_box(form: &Form, field: Field) -> Option<(bool, String)> {
             let words = format!("supersede the unfinished release {}", form.unfinished?);
             Some((form.replaces, words))
         }
+        Field::Rotate => Some((
+            form.rotates,
+            "change a password that a database has stored".to_owned(),
+        )),
         Field::Again => Some((
             form.again,
             "apply the file although it was rolled back".to_owned(),

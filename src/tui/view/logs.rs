@@ -9,6 +9,7 @@ use ratatui::style::Modifier;
 use super::frame;
 use crate::config::keys::Action;
 use crate::fleet::text::{count, some_of};
+use crate::ops::logs::Source;
 use crate::tui::app::App;
 use crate::tui::app::modes::logs::{Flow, Logs, MOST_STORES, Search};
 use crate::tui::areas::{cut_bottom, cut_top};
@@ -80,6 +81,17 @@ fn source(app: &App, logs: &Logs) -> StyledLine {
     let containers: BTreeSet<_> = sources.clone().map(|source| &source.container).collect();
     let old = sources.filter(|source| source.old).count();
     let pods = match logs.sources.as_slice() {
+        [
+            (
+                _,
+                Source {
+                    component: Some(component),
+                    pod,
+                    old,
+                    ..
+                },
+            ),
+        ] => format!("  {component}, {}pod {pod}", if *old { "old " } else { "" }),
         [(_, source)] if source.old => format!("  old pod {}", source.pod),
         [(_, source)] => format!("  pod {}", source.pod),
         _ if old > 0 => format!("  {}", count(old, "old pod")),

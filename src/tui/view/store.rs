@@ -2,6 +2,7 @@
 
 use super::cell_kind::CellKind;
 use super::palette;
+use super::stack;
 use crate::fleet::text::count;
 use crate::fleet::{Node, Pod, ReleaseNumber};
 use crate::rollout::engine::{State, Store};
@@ -118,6 +119,9 @@ pub fn brief(app: &App) -> Vec<StyledLine> {
         let record = &status.record;
         let (colour, words) = condition(app, store, &app.pods());
         lines.push(field(theme, "state", colour, words));
+        if let Some(step) = stack::current_step(store) {
+            lines.push(field(theme, "step", colour, step));
+        }
         if let Some(held) = &store.hold {
             lines.push(field(theme, "held", Colour::Notice, hold(app, held)));
         }

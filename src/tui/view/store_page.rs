@@ -1,5 +1,6 @@
 //! The page of the store under the cursor.
 
+use super::stack;
 use super::{affinity, inspection, pod, store, workload};
 use crate::fleet::{Node, Pod};
 use crate::rollout::health::Observed;
@@ -18,8 +19,14 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
         lines.push(field(theme, "taint", Colour::Warn, taint.to_string()));
     }
     if let Some(status) = app.status() {
-        lines.extend(pods(app, &status.record, node));
-        lines.extend(kept_log(app));
+        if let Some(store) = app.store().filter(|_| status.record.is_stack()) {
+            lines.extend(stack::steps(app, store));
+            lines.extend(kept_log(app));
+            lines.extend(stack::pods(app));
+        } else {
+            lines.extend(pods(app, &status.record, node));
+            lines.extend(kept_log(app));
+        }
         lines.extend(inspection::lines(app));
         lines.extend(details(app, &status.record, &node.name));
         lines.extend(affinity::change(app));

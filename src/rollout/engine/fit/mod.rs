@@ -3,8 +3,10 @@
 mod fitter;
 mod outcome;
 mod prospects;
+mod stack;
 mod trial;
 
 pub use fitter::Fitter;
 pub use outcome::Fit;
 pub use prospects::prospects;
+pub use stack::members;

@@ -12,6 +12,8 @@ pub struct Fit {
     pub unfit: Option<String>,
     /// Why the old pod must stop first.
     pub kill_first: Option<String>,
+    /// Why one workload of a stack stops first by itself, whichever way the others are updated.
+    pub gap: Option<String>,
     /// Whether it has an image that no working pod on the store has.
     pub brings_images: bool,
 }
@@ -23,6 +25,11 @@ impl Fit {
         } else {
             Method::Surge
         }
+    }
+
+    /// Why the store will serve nothing for a while.
+    pub fn why_gap(&self) -> Option<&String> {
+        self.kill_first.as_ref().or(self.gap.as_ref())
     }
 
     pub fn is_clear(&self) -> bool {
@@ -52,7 +59,7 @@ impl Fit {
             return false;
         }
         match pre_pull {
-            PrePull::Auto => self.method() == Method::KillFirst && has_a_pod_at_stake(observed),
+            PrePull::Auto => self.why_gap().is_some() && has_a_pod_at_stake(observed),
             PrePull::Always => true,
             PrePull::Never => false,
         }

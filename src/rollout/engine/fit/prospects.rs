@@ -11,7 +11,17 @@ pub fn prospects(record: &Record, health: &FleetHealth) -> Vec<Option<Fit>> {
     let fitter = Fitter::new(health.index.fleet);
     let prospect = |entry: &Entry, observed: &Observed| {
         let release = record.find_release(next_release(record, entry)?)?;
-        Some(fitter.fit(&release.spec, observed.site.as_ref()?, observed))
+        let site = observed.site.as_ref()?;
+        if record.is_below_floor(entry, Some(release.number)) && !release.ignores_floors {
+            return Some(Fit {
+                unfit: entry.why_floor(),
+                ..Fit::default()
+            });
+        }
+        if record.is_returning(entry) {
+            return Some(fitter.fit_rollback(&release.spec, site, observed));
+        }
+        Some(fitter.fit(&release.spec, site, observed))
     };
     let stores = record.stores.iter().zip(&health.stores);
     stores

@@ -68,7 +68,11 @@ impl Trial<'_> {
 
     /// `known` and `victims` are what the pod meets, and preempts, even with the old pod gone.
     fn why_kill_first(&self, known: &[Reason], victims: &[&Pod]) -> Option<String> {
-        if self.spec.workload().asks_kill_first {
+        if self
+            .spec
+            .workload()
+            .is_some_and(|workload| workload.asks_kill_first)
+        {
             return Some("the manifest asks for it".to_owned());
         }
         if let Some(adopted) = &self.observed.adopted

@@ -8,6 +8,7 @@ use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::{Fault, Health, Judged};
 use crate::rollout::record::{Amendment, Cause, Course, Entry, Failure, FailureOf, Record};
 use crate::rollout::spec::Zone;
+use std::sync::Arc;
 
 /// The failure that a store shows, which may be one that the verdict no longer sees.
 #[derive(Clone, Copy)]
@@ -19,6 +20,7 @@ struct Shown<'a> {
 pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>) -> Store {
     let situation = Situation::new(record, entry, judged, fit);
     let observed = &judged.observed;
+    let stack = judged.verdict.stack.as_ref();
     let work = situation.work();
     let failure = shown_failure(&situation);
     let (state, reason) = state_and_reason(&situation, work, failure);
@@ -45,9 +47,17 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         counted: entry.counts_as_failed(),
         online: observed.is_online(),
         serving: judged.verdict.serving,
-        running: observed
-            .serving()
-            .and_then(|pod| observed.release_of(pod, record)),
+        running: match stack {
+            Some(stack) => stack.running,
+            None => observed
+                .serving()
+                .and_then(|pod| observed.release_of(pod, record)),
+        },
+        components: stack.map(|stack| Arc::clone(&stack.components)),
+        namespace: stack
+            .and(observed.site.as_ref())
+            .map(|site| site.namespace().into()),
+        floor: entry.floor,
         target,
         baseline: record.baseline(entry),
         released: record.is_released(entry),

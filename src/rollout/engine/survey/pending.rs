@@ -72,7 +72,7 @@ impl Survey {
         let reverts = self.record.policy().on_failure != OnFailure::Keep;
         self.stores.iter().any(|store| {
             let may_need_a_revert = reverts && !store.serving && store.baseline.is_some();
-            let is_unwritten = store.verdict.delivery == Delivery::Unwritten;
+            let is_unwritten = store.verdict.has_writes_left();
             store.work == Work::Updating
                 && store.state != State::Held
                 && (may_need_a_revert || is_unwritten)

@@ -9,6 +9,7 @@ use super::store::{Images, State, Store, Work};
 use crate::fleet::ReleaseNumber;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::{Closed, Hours};
+use crate::rollout::health::RunningJob;
 use crate::rollout::health::{MovedTag, Observed};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{Site, StoreId, Zone};
@@ -35,6 +36,7 @@ impl<'a> Queue<'a> {
         observed: &Observed,
         fit: Option<&Fit>,
     ) {
+        wait_for_a_job(store);
         // These details come ahead of the release that the store waits for, and wait for nothing of that.
         if self.record.next_release(entry) != self.record.target(entry) {
             return;
@@ -62,6 +64,29 @@ impl<'a> Queue<'a> {
         }
         keep_own_pod_if_no_way_back(store, entry, observed);
     }
+}
+
+/// A rollback waits too, unless the Job is overdue or the tills are down: it may be waiting for what the rollback mends.
+fn wait_for_a_job(store: &mut Store) {
+    let job = store
+        .verdict
+        .stack
+        .as_ref()
+        .and_then(|stack| stack.running_job.clone());
+    let Some(RunningJob { title, is_overdue }) = job.filter(|_| store.work == Work::Queued) else {
+        return;
+    };
+    if store.returning && (is_overdue || !store.serving || !store.online) {
+        return;
+    }
+    if is_overdue {
+        return block(
+            store,
+            format!("{title} still runs after its deadline; delete it to go on"),
+        );
+    }
+    store.admissible = None;
+    explain(store, format!("waiting for {title} to end"));
 }
 
 /// A rollback waits for none of these things.

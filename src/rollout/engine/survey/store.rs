@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
+use crate::rollout::health::ComponentStatus;
 use crate::rollout::health::{Fault, Verdict};
 use crate::rollout::record::{Amendment, Hold, OfStore};
 use crate::rollout::spec::{Method, Stage, StoreId, Zone};
@@ -90,6 +91,14 @@ pub struct Store {
     /// The last lines of the pod that failed there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub log: Vec<String>,
+    /// These two are set for a stack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub components: Option<Arc<[ComponentStatus]>>,
+    /// The release whose one-way Job keeps older code off it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub floor: Option<ReleaseNumber>,
     /// A staged ConfigMap that somebody has deleted, and that a driver puts back.
     #[serde(rename = "missingConfig", skip_serializing_if = "Option::is_none")]
     pub missing_config: Option<String>,

@@ -125,6 +125,9 @@ impl<'a> Situation<'a> {
 
     /// Whether a driver has more to do before an offline store will come back on the right release.
     fn has_writes_left(&self, rollback: &Admission) -> bool {
+        if self.verdict.stack.is_some() {
+            return self.verdict.has_writes_left();
+        }
         if self.verdict.drift().is_some() {
             return false;
         }

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use crate::fleet::{Fleet, text};
 use crate::rollout::health::tampering;
 use crate::rollout::record::{Action, Brake, BrakeKind, Budget, ITSELF, Record};
+use crate::rollout::spec::StoreId;
 
 /// A halt remembers this many of its stores, since they stand in the head.
 const MOST_REMEMBERED: usize = 50;
@@ -34,17 +35,29 @@ pub fn halt_if_over_budget(record: &mut Record, now: Timestamp) {
     let event = record.event(now, ITSELF, Action::Halt, text);
     record.log(event.because(cause.as_deref()).on(&stores));
 
-    let reason = format!(
+    let mut reason = format!(
         "{} failed, {allowed} allowed: {} ({})",
         text::count(failed, "store"),
         text::some_of(&stores, 3),
         text::shorten(&cause.unwrap_or_default(), LONGEST_CAUSE)
     );
+    reason.extend(why_no_revert(record, &stores));
     stores.truncate(MOST_REMEMBERED);
     record.brake = Some(Brake {
         stores,
         ..Brake::new(BrakeKind::Halted, now, ITSELF, Some(reason))
     });
+}
+
+fn why_no_revert(record: &Record, failed: &[StoreId]) -> Option<String> {
+    let mut entries = failed.iter().filter_map(|store| record.stores.find(store));
+    let entry = entries.find(|entry| record.cannot_go_back(entry))?;
+    Some(format!(
+        "; {} is not reverted, as {}: go forward with `start {} --replace` and a fix",
+        entry.name,
+        entry.why_floor()?,
+        record.name
+    ))
 }
 
 /// Returns whether somebody has changed the adopted workload.

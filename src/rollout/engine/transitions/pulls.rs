@@ -124,6 +124,9 @@ fn is_spent(record: &Record, entry: &Entry, pull: &Pull, observed: &Observed) ->
     if record.target(entry) != release {
         return true;
     }
+    // A stack's later steps need their images too.
+    let is_finished = record.is_stack() && entry.ran() == release;
     // A store that still queues, as for a retry, would only pull again.
-    !record.needs_an_admission(entry) && (has_failed || observed.pods.iter().any(has_started))
+    !record.needs_an_admission(entry)
+        && (has_failed || is_finished || observed.pods.iter().any(has_started))
 }

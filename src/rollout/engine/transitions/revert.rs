@@ -28,7 +28,7 @@ pub fn is_needed(record: &Record, entry: &Entry, judged: &Judged, is_closed: boo
     }
     let baseline = record.baseline(entry);
     let has_a_way_back = baseline.is_some() && baseline != admission.release;
-    has_a_way_back && !is_trusted(record, admission)
+    has_a_way_back && !record.cannot_go_back(entry) && !is_trusted(record, admission)
 }
 
 pub fn begin(record: &Record, entry: &mut Entry) {
@@ -54,7 +54,7 @@ pub fn retry_if_refused(
         && admission.release.is_some()
         && admission.release == entry.fallback
         && !record.is_released(entry);
-    let is_down = judged.verdict.delivery == Delivery::Unwritten && !judged.verdict.serving;
+    let is_down = judged.verdict.has_writes_left() && !judged.verdict.serving;
     if !is_still_wanted || !is_down || !may_be_sent_back(entry, &judged.observed) {
         return None;
     }

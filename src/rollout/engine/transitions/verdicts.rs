@@ -6,6 +6,11 @@ use crate::rollout::record::{Admission, Cause, Entry, Failure, FailureOf, Record
 /// `is_closed` tells whether the store is outside its window.
 pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bool) {
     let is_held = entry.is_held();
+    let target = record.target(entry);
+    if let Some(stack) = &verdict.stack {
+        entry.runs.clone_from(&stack.runs);
+        entry.floor = stack.floor;
+    }
     let Some(admission) = &mut entry.admission else {
         return;
     };
@@ -13,7 +18,11 @@ pub fn note(record: &Record, entry: &mut Entry, verdict: &Verdict, is_closed: bo
         admission.observations.clone_from(&verdict.observations);
         admission.vitals = None;
     }
-    if is_overtaken(admission, is_held, verdict, is_closed) {
+    let is_superseded = admission.release != target && !admission.is_rollback && !admission.amends;
+    let must_stop = is_held || (is_superseded && !entry.rollback_due);
+    if is_overtaken(admission, is_held, verdict, is_closed)
+        || stops_between_steps(admission, must_stop, verdict)
+    {
         admission.advance(Transition::Overtaken);
         return;
     }
@@ -58,6 +67,14 @@ fn is_overtaken(admission: &Admission, is_held: bool, verdict: &Verdict, is_clos
     let must_wait = is_closed && !admission.ignores_window;
     let is_out_of_reach = verdict.health == Health::Offline || must_wait;
     is_held || (is_out_of_reach && !admission.is_rollback)
+}
+
+/// Whether a stack's remaining steps need a new admission, and so pass the slots, the windows and the brakes again.
+fn stops_between_steps(admission: &Admission, must_stop: bool, verdict: &Verdict) -> bool {
+    let is_out_of_reach = verdict.health == Health::Offline && !admission.is_rollback;
+    let has_steps_left =
+        verdict.stack.is_some() && verdict.has_writes_left() && !verdict.is_failing();
+    admission.is_in_flight() && has_steps_left && (must_stop || is_out_of_reach)
 }
 
 fn transition_for(verdict: &Verdict) -> Option<Transition> {

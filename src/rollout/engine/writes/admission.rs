@@ -3,16 +3,20 @@
 use jiff::Timestamp;
 
 use super::deployment::{scale_to_zero, stamped};
+use super::stack::StackWriter;
 use crate::fleet::pod::ContainerState;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Pod, Stamp, Write, labels};
+use crate::rollout::health::Action;
 use crate::rollout::health::{Delivery, Judged, Observed, config_map};
 use crate::rollout::record::{Admission, Entry, Progress, Record};
 use crate::rollout::render;
 use crate::rollout::spec::Method;
+use crate::rollout::spec::Unfit;
 
 /// What a stored admission still needs, or why its release cannot be made out for the store.
 pub fn writes(
+    stored: &Record,
     record: &Record,
     entry: &Entry,
     admission: &Admission,
@@ -20,6 +24,18 @@ pub fn writes(
     fleet: &Fleet,
     now: Timestamp,
 ) -> Result<Vec<Write>, String> {
+    if let (Some(stack), Some(site)) = (&judged.verdict.stack, &judged.observed.site) {
+        let writer = StackWriter {
+            stored,
+            record,
+            entry,
+            admission,
+            site,
+            now,
+        };
+        return writes_of_a_stack(&writer, &stack.next, judged, fleet)
+            .map_err(|unfit| unfit.to_string());
+    }
     match admission.progress() {
         Progress::CalledOff => return Ok(Vec::from_iter(fence(admission, &judged.observed))),
         Progress::Refused { .. } | Progress::RetryAsked => return Ok(Vec::new()),
@@ -33,6 +49,26 @@ pub fn writes(
         Delivery::Written if admission.is_in_flight() => Ok(clear_the_way(admission, judged)),
         _ => Ok(Vec::new()),
     }
+}
+
+/// A stack that has failed at one step gets no further one until a retry, even if it recovers.
+fn writes_of_a_stack(
+    writer: &StackWriter,
+    next: &[Action],
+    judged: &Judged,
+    fleet: &Fleet,
+) -> Result<Vec<Write>, Unfit> {
+    let StackWriter {
+        entry, admission, ..
+    } = writer;
+    if *admission.progress() == Progress::CalledOff {
+        return writer.writes(next);
+    }
+    let is_in_reach = judged.observed.is_online() || admission.is_rollback;
+    if !admission.is_in_flight() || !is_in_reach || entry.is_held() || entry.rollback_due {
+        return Ok(Vec::new());
+    }
+    writer.deliver(next, fleet)
 }
 
 /// Makes sure that a write which was planned for an admission that has been called off cannot land.

@@ -1,23 +1,26 @@
 //! The writes that no admission asks for.
 
 use super::handover::{self, Handover};
+use super::stack::StackWriter;
 use super::{cleanup, upkeep};
 use crate::fleet::Write;
 use crate::rollout::health::FleetHealth;
+use crate::rollout::health::Judged;
 use crate::rollout::record::{Admission, Entry, Record};
+use jiff::Timestamp;
 
 #[derive(Default)]
 pub struct Chores {
     pub(super) urgent: Vec<Write>,
     /// There can be hundreds of these deletes, and nothing waits for them.
     pub(super) dead_pods: Vec<Write>,
-    /// Whether the next write to an adopted workload waits, for its controller or for the record.
+    /// Whether some write waits, for a controller or for the record.
     is_waiting: bool,
 }
 
 impl Chores {
     /// `record` is `stored` once it has caught up. Nothing is deleted on the strength of what is not stored yet.
-    pub fn find(stored: &Record, record: &Record, health: &FleetHealth) -> Self {
+    pub fn find(stored: &Record, record: &Record, health: &FleetHealth, now: Timestamp) -> Self {
         let fleet = health.index.fleet;
         let mut chores = Self::default();
         match handover::next(record, health) {
@@ -39,6 +42,7 @@ impl Chores {
             chores
                 .urgent
                 .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
+            chores.add_those_of_a_stack(stored, record, entry, judged, now);
             if entry.admission.is_none()
                 || entry.is_held()
                 || judged.observed.pods.iter().all(|pod| !pod.ended)
@@ -55,6 +59,39 @@ impl Chores {
             }
         }
         chores
+    }
+
+    fn add_those_of_a_stack(
+        &mut self,
+        stored: &Record,
+        record: &Record,
+        entry: &Entry,
+        judged: &Judged,
+        now: Timestamp,
+    ) {
+        let (Some(stack), Some(admission), Some(site)) = (
+            &judged.verdict.stack,
+            &entry.admission,
+            &judged.observed.site,
+        ) else {
+            return;
+        };
+        if stack.chores.is_empty() || entry.is_held() || entry.rollback_due {
+            return;
+        }
+        let writer = StackWriter {
+            stored,
+            record,
+            entry,
+            admission,
+            site,
+            now,
+        };
+        let Ok(writes) = writer.writes(&stack.chores) else {
+            return;
+        };
+        self.is_waiting |= writes.len() < stack.chores.len();
+        self.urgent.extend(writes);
     }
 
     pub fn is_empty(&self) -> bool {

@@ -15,12 +15,15 @@ pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
             needed.insert(pull.pod_name(&record.name, &entry.name));
         }
     }
-    let is_spent = |meta: &&Meta| {
+    let is_spent = |meta: &Meta| {
         let is_a_pull_pod = meta.labels.get(labels::PULL).is_some() && belongs_to(record, meta);
         is_a_pull_pod && !meta.deleting && !needed.contains(&meta.name)
     };
-    let spent = fleet.pods.iter().map(|pod| &pod.meta).filter(is_spent);
-    spent.map(|meta| Write::delete(Kind::Pod, meta)).collect()
+    fleet
+        .own_pods()
+        .filter(|pod| is_spent(&pod.meta))
+        .map(Write::delete_pod)
+        .collect()
 }
 
 /// The copies of ConfigMaps that no Deployment names and no pod mounts. A rollback makes them again from the record.
@@ -52,8 +55,11 @@ pub fn unused_copies(record: &Record, index: &Index) -> Vec<Write> {
         return Vec::new();
     }
     // A workload that was ejected and then adopted again names copies that this record cannot make again.
-    for release in record.releases() {
-        let inherited = config_map::referenced(&release.spec.workload().template);
+    for workload in record
+        .releases()
+        .filter_map(|release| release.spec.workload())
+    {
+        let inherited = config_map::referenced(&workload.template);
         copies.retain(|meta| !inherited.contains(&meta.name));
     }
     copies

@@ -28,14 +28,14 @@ pub struct Due {
 /// `record` is `stored` once it has caught up.
 pub fn due(stored: &Record, record: &Record, health: &FleetHealth, now: Timestamp) -> Due {
     let fleet = health.index.fleet;
-    let chores = Chores::find(stored, record, health);
+    let chores = Chores::find(stored, record, health, now);
     let mut due = Due::default();
     due.add(chores.urgent, None);
     for (entry, judged) in record.stores.iter().zip(&health.stores) {
         let store = &entry.name;
         if let Some(admission) = &entry.admission {
             let ticket = Ticket::Admission(admission.serial);
-            match admission::writes(record, entry, admission, judged, fleet, now) {
+            match admission::writes(stored, record, entry, admission, judged, fleet, now) {
                 Ok(writes) => due.add(writes, Some((store, ticket))),
                 Err(reason) => due.impossible.push(Refusal {
                     store: store.clone(),
@@ -45,8 +45,9 @@ pub fn due(stored: &Record, record: &Record, health: &FleetHealth, now: Timestam
             }
         }
         if let Some(pull) = &entry.pull {
-            let write = pull_pod::create_if_missing(record, store, pull, &health.index);
-            due.add(write, Some((store, Ticket::Pull(pull.sequence))));
+            let writes =
+                pull_pod::create_if_missing(record, entry, pull, judged, &health.index, now);
+            due.add(writes, Some((store, Ticket::Pull(pull.sequence))));
         }
     }
     due.add(chores.dead_pods, None);

@@ -8,6 +8,7 @@ mod deployment;
 mod due;
 pub mod handover;
 mod pull_pod;
+mod stack;
 mod upkeep;
 
 pub use chores::Chores;

@@ -1,24 +1,37 @@
 //! Creating the pods that pull a release's images.
 
+use super::stack;
 use crate::fleet::{Fleet, Write};
 use crate::rollout::engine::fit::Fitter;
 use crate::rollout::health::Index;
+use crate::rollout::health::Judged;
+use crate::rollout::record::Entry;
 use crate::rollout::record::{Pull, Record};
 use crate::rollout::render;
 use crate::rollout::spec::{Site, Spec, names};
+use jiff::Timestamp;
 
 pub fn create_if_missing(
     record: &Record,
-    store: &str,
+    entry: &Entry,
     pull: &Pull,
+    judged: &Judged,
     index: &Index,
-) -> Option<Write> {
-    let name = pull.pod_name(&record.name, store);
+    now: Timestamp,
+) -> Vec<Write> {
+    let name = pull.pod_name(&record.name, &entry.name);
     if !pull.is_running() || index.pull_pod(&name).is_some() {
-        return None;
+        return Vec::new();
     }
-    let spec = &record.find_release(pull.release)?.spec;
-    create(record, spec, &index.sites.of(store)?, name, index.fleet)
+    if record.is_stack() {
+        return stack::pull(record, entry, pull, &judged.observed, index, now).unwrap_or_default();
+    }
+    let both = record
+        .find_release(pull.release)
+        .zip(judged.observed.site.as_ref());
+    Vec::from_iter(
+        both.and_then(|(release, site)| create(record, &release.spec, site, name, index.fleet)),
+    )
 }
 
 /// A pod like those that the current release will need, if it needs any, for the API server to check.

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 
 use super::deployment::{scale_to_zero, stamped};
 use crate::fleet::objects::Restraint;
+use crate::fleet::stack::StackWrite;
 use crate::fleet::write::Kind;
 use crate::fleet::{Pod, ReplicaSet, Template, Write};
 use crate::rollout::health::errors::{self, Ending};
@@ -34,6 +35,9 @@ pub fn end_loops(record: &Record, entry: &Entry, judged: &Judged) -> Vec<Write> 
 
 /// The last few of a ReplicaSet that is stuck stay, since they are all that shows why.
 pub fn delete_dead_pods(observed: &Observed) -> Vec<Write> {
+    if observed.stack.is_some() {
+        return delete_dead_pods_of_a_stack(observed);
+    }
     let mut writes = Vec::new();
     for set in &observed.sets {
         let kept = if is_stuck(set, observed) { LOOP } else { 0 };
@@ -42,6 +46,23 @@ pub fn delete_dead_pods(observed: &Observed) -> Vec<Write> {
         }
     }
     writes
+}
+
+/// A Job's pods go with their Job.
+fn delete_dead_pods_of_a_stack(observed: &Observed) -> Vec<Write> {
+    let is_of_a_set = |pod: &Pod| {
+        pod.meta
+            .owner
+            .as_ref()
+            .is_some_and(|owner| owner.kind == "ReplicaSet")
+    };
+    let mut dead = observed.pods.clone();
+    dead.retain(|pod| pod.ended && !pod.meta.deleting && is_of_a_set(pod));
+    dead.sort_by_key(|pod| Reverse((pod.meta.created, &pod.meta.name)));
+    dead.into_iter()
+        .skip(LOOP)
+        .map(|pod| StackWrite::delete_pod(pod).into())
+        .collect()
 }
 
 /// Whether it wants a pod, and has none that its kubelet has begun to start.

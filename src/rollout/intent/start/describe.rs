@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::stack;
 use super::validate::control_plane_left_out;
 use crate::fleet::{Fleet, text};
 use crate::rollout::adoption::{self, Adoptee};
@@ -10,6 +11,7 @@ use crate::rollout::health::Index;
 use crate::rollout::intent::effect::{Effect, NAMES_SHOWN};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::render;
+use crate::rollout::spec::Components;
 use crate::rollout::spec::placeholder::Detail;
 use crate::rollout::spec::{Site, Stage, StoreId};
 
@@ -54,6 +56,8 @@ pub fn describe(
             "whose restart has not begun, and is called off",
         );
     }
+    let previous_stack = previous(record).and_then(|previous| previous.spec.stack());
+    stack::describe(record, previous_stack, after, sites, &mut effect);
     tell_of_leftovers(record, fleet, &mut effect);
     tell_of_the_fleet(record, after, fleet, &mut effect);
     tell_of_gaps(record, fleet, &mut effect);
@@ -99,10 +103,13 @@ fn uptime_note(record: &Record) -> Option<String> {
 fn tell_of_changes(record: &Record, previous: &Release, sites: &[Site], effect: &mut Effect) {
     let old = &previous.spec;
     let new = &record.release.spec;
-    effect.diff = text::diff(
-        &text::yaml(&**old.components()),
-        &text::yaml(&**new.components()),
-    );
+    effect.diff = match (&**old.components(), &**new.components()) {
+        (Components::Single(old), Components::Single(new)) => {
+            text::diff(&text::yaml(old), &text::yaml(new))
+        }
+        (Components::Stack(old), Components::Stack(new)) => render::stack::diff(old, new),
+        _ => Vec::new(),
+    };
 
     let has_a_changed_row = |site: &&Site| {
         let mut columns = old.inventory.columns.iter().chain(&new.inventory.columns);
@@ -139,9 +146,9 @@ fn tell_of_leftovers(record: &Record, fleet: &Fleet, effect: &mut Effect) {
         .names(|entry| entry.rollback_due && !entry.is_held());
     effect.note(&returning, "still to be taken back from an earlier release");
     let index = Index::new(record, fleet);
-    let inherited = record.stores.names(|entry| {
-        entry.admission.is_none() && index.observe(&entry.name).deployment.is_some()
-    });
+    let inherited = record
+        .stores
+        .names(|entry| entry.admission.is_none() && index.observe(&entry.name).has_a_workload());
     effect.warn(
         &inherited,
         "with a Deployment from an earlier record, which a rollback cannot bring back",
@@ -203,7 +210,7 @@ fn tell_of_gaps(record: &Record, fleet: &Fleet, effect: &mut Effect) {
 fn registry_warning(record: &Record, sites: &[Site]) -> Option<String> {
     let mut images = BTreeSet::new();
     for site in sites {
-        if let Ok(template) = render::template(&record.name, &record.release.spec, site) {
+        for template in record.release.spec.templates_as_far_as_known(site) {
             images.extend(template.always_pulled().into_iter().map(str::to_owned));
         }
     }

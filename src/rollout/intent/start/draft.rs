@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::stack;
 use super::validate::in_manifest;
 use super::{images, inventory};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::intent::rejection::Rejection;
+use crate::rollout::intent::request::Request;
 use crate::rollout::intent::request::{AskedBy, Origin, Start};
 use crate::rollout::record::{Record, Release};
-use crate::rollout::spec::{
-    Components, Inventory, Moment, NamedWave, OFF, Settings, Spec, Workload,
-};
+use crate::rollout::spec::{Components, Inventory, Moment, NamedWave, OFF, Spec, Workload};
 
 pub struct Draft {
     pub spec: Spec,
@@ -25,44 +25,52 @@ pub fn draft(
     old: Option<&Record>,
     adoptee: Option<&Adoptee>,
     start: &Start,
-    rollout: &str,
+    request: &Request,
     now: Timestamp,
 ) -> Result<Draft, Rejection> {
+    let rollout = request.rollout.as_str();
+    let settings = start.checked_settings_after(old)?;
+    settings.policy.validate().map_err(Rejection::Invalid)?;
     let base = find_base(old, &start.origin, rollout)?;
     let mut components = match (&start.origin, base, adoptee) {
         (Origin::Manifest(components), ..) => components.clone(),
         (_, Some(base), _) => Components::clone(base.components()),
         (_, None, Some(adoptee)) => adoptee.workload.clone().into(),
+        (_, None, None) if settings.stack => {
+            return Err(Rejection::Invalid(
+                "a stack's first release needs -f FILE".to_owned(),
+            ));
+        }
         (_, None, None) => workload_of_one_image(rollout, &start.images)?.into(),
     };
-    let workload = &mut components.workload;
-    let mut warnings =
-        images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
-    for (name, value) in &start.env {
-        workload.template.set_env(name, value);
-    }
-    workload
-        .prepare(rollout)
-        .map_err(|error| in_manifest(workload, error))?;
+    let mut warnings = match &mut components {
+        Components::Single(single) => patch_workload(&mut single.workload, start, rollout)?,
+        Components::Stack(given) => stack::patch(given, start).map_err(Rejection::Invalid)?,
+    };
 
     // The settings come from the last release even when the components come from an older one.
     let last_settings = old.map_or(&start.defaults, Record::settings);
     let no_inventory = Inventory::default();
-    let (unnamed_settings, unnamed_inventory) = match start.asked_by {
-        AskedBy::Flags => (last_settings.clone(), None),
-        AskedBy::File { .. } => (Settings::default(), Some(&no_inventory)),
-    };
-    let settings = start.settings.clone().over(unnamed_settings);
-    settings.policy.validate().map_err(Rejection::Invalid)?;
+    let unnamed_inventory = (start.asked_by != AskedBy::Flags).then_some(&no_inventory);
 
     let mut spec = Spec::new(shared(base.map(Spec::components), components), settings);
-    let given_inventory = start.inventory.as_ref().or(unnamed_inventory);
+    let mut given_inventory = start.inventory.as_ref().or(unnamed_inventory).cloned();
+    if let Some(given) = &mut given_inventory {
+        // It is about to be compared with cells that are hidden already.
+        stack::hide_columns(given, &spec, base, request)?;
+    }
     let current = old.map(|old| &old.release.spec);
-    let mut details = inventory::details(given_inventory, base, current);
+    let mut details = inventory::details(given_inventory.as_ref(), base, current);
     inventory::check_none_is_used(&spec).map_err(Rejection::Invalid)?;
     details
         .drop_columns(&spec.settings, last_settings)
         .map_err(Rejection::Invalid)?;
+    warnings.extend(stack::hide_columns(
+        &mut details.inventory,
+        &spec,
+        base,
+        request,
+    )?);
     warnings.extend(details.warnings);
     warnings.extend(inventory::secret_warnings(&details.inventory, &spec));
     spec.inventory = shared(base.map(|base| &base.inventory), details.inventory);
@@ -78,8 +86,27 @@ pub fn draft(
             Some(Moment::read(given, &spec.settings.policy, now).map_err(Rejection::Invalid)?);
     }
     spec.named_waves = digests_of_wave_flags(start);
-    spec.may_preempt = !spec.workload().priority_class().is_empty();
+    spec.may_preempt = spec
+        .workload()
+        .is_some_and(|workload| !workload.priority_class().is_empty());
     Ok(Draft { spec, warnings })
+}
+
+/// Returns warnings.
+fn patch_workload(
+    workload: &mut Workload,
+    start: &Start,
+    rollout: &str,
+) -> Result<Vec<String>, Rejection> {
+    let warnings =
+        images::set_images(&mut workload.template, &start.images).map_err(Rejection::Invalid)?;
+    for (name, value) in &start.env {
+        workload.template.set_env(name, value);
+    }
+    workload
+        .prepare(rollout)
+        .map_err(|error| in_manifest(workload, error))?;
+    Ok(warnings)
 }
 
 /// Whether a start asks for what the current release already is, as a job does when it is run again.

@@ -89,9 +89,7 @@ fn containers_for<'a>(
 ) -> Result<Vec<&'a Container>, String> {
     let sharing = |image: &str| -> Vec<&Container> {
         all.iter()
-            .filter(|container| {
-                short_name(repository(&container.image)) == short_name(repository(image))
-            })
+            .filter(|container| share_a_repository(&container.image, image))
             .collect()
     };
     let alike = sharing(image);
@@ -111,7 +109,7 @@ fn containers_for<'a>(
     ))
 }
 
-fn set_image(template: &mut Template, container: &str, image: &str) -> Result<(), String> {
+pub fn set_image(template: &mut Template, container: &str, image: &str) -> Result<(), String> {
     if image.is_empty() || image.contains(char::is_whitespace) {
         return Err(format!("--image: `{image}` is not an image"));
     }
@@ -134,6 +132,10 @@ pub fn repository(image: &str) -> &str {
     name.rsplit_once(':')
         .filter(|(_, tag)| !tag.contains('/'))
         .map_or(name, |(repository, _)| repository)
+}
+
+pub fn share_a_repository(one: &str, other: &str) -> bool {
+    short_name(repository(one)) == short_name(repository(other))
 }
 
 /// One spelling for `nginx`, `library/nginx` and `docker.io/library/nginx`.

@@ -124,7 +124,7 @@ pub fn secret_warnings(inventory: &Inventory, spec: &Spec) -> Vec<String> {
     };
     let columns = inventory.columns.iter();
     columns
-        .filter(|column| looks_secret(column))
+        .filter(|column| looks_secret(column) && !inventory.hidden.contains(*column))
         .map(warning)
         .collect()
 }

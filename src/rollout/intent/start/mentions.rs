@@ -1,11 +1,11 @@
 //! ConfigMaps that a pod names in its arguments or variables, and so reads from the API server by itself.
 
 use crate::fleet::Template;
-use crate::rollout::spec::Components;
+use crate::rollout::spec::SingleWorkload;
 
 /// Warns of each ConfigMap of the manifest that the pod names in such a way. Those that are `unstaged` have no
 /// reference that rollwave could point at a copy.
-pub fn config_warnings(components: &Components, unstaged: &[String]) -> Vec<String> {
+pub fn config_warnings(components: &SingleWorkload, unstaged: &[String]) -> Vec<String> {
     let workload = &components.workload;
     let texts = texts(&workload.template);
     let mut warnings = Vec::new();
@@ -84,8 +84,15 @@ mod tests {
 
     #[test]
     fn a_config_map_that_is_named_only_in_text_is_warned_of() {
-        let warnings =
-            |container| config_warnings(&workload(container).into(), &["prices".to_owned()]);
+        let warnings = |container| {
+            config_warnings(
+                &SingleWorkload {
+                    workload: workload(container),
+                    config_maps: Vec::new(),
+                },
+                &["prices".to_owned()],
+            )
+        };
         for (container, field) in [
             ("args: ['--configmap=$(NAMESPACE)/prices']", "args[0]"),
             (
@@ -116,7 +123,7 @@ mod tests {
         }];
         let warnings = |container| {
             config_warnings(
-                &Components {
+                &SingleWorkload {
                     config_maps: configs.clone(),
                     workload: workload(container),
                 },

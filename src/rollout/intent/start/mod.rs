@@ -10,6 +10,7 @@ mod mentions;
 mod policy_change;
 mod pressure;
 mod record_release;
+mod stack;
 mod succession;
 mod validate;
 

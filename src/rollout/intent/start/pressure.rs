@@ -10,7 +10,7 @@ use crate::rollout::spec::{PRESSURE_TAINTS, Site, Workload};
 /// Takes a DaemonSet's tolerations of pressure out of the current release, for each store whose template changes
 /// anyway. Version 0.1.0 wrote them, and no store may restart only to lose them. Returns a note.
 pub fn drop_tolerations(record: &mut Record, sites: &[Site]) -> Option<String> {
-    let workload = record.release.spec.workload();
+    let workload = record.release.spec.workload()?;
     if workload.without_pressure_tolerations() == *workload {
         return None;
     }

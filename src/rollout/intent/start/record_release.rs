@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::draft::{self, Draft};
+use super::stack;
 use super::{
     assign, describe, from_file, inventory, mentions, policy_change, pressure, succession, validate,
 };
@@ -13,7 +14,7 @@ use crate::rollout::intent::effect::{Applied, Effect, list};
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::{AskedBy, Origin, Request, Start};
 use crate::rollout::record::{Action, Record, Release};
-use crate::rollout::spec::{Change, Sites, Stage};
+use crate::rollout::spec::{Change, Stage};
 
 /// `before` is how the last release stands, if there is one.
 pub fn apply(
@@ -24,21 +25,25 @@ pub fn apply(
     now: Timestamp,
 ) -> Result<Applied, Rejection> {
     let old = before.map(|survey| &survey.record);
+    request.check_reason()?;
     let adoptee = find_adoptee(old, start, fleet)?;
     let Draft {
         mut spec,
         mut warnings,
-    } = draft::draft(old, adoptee.as_ref(), start, &request.rollout, now)?;
-    let all_sites = Sites::new(fleet, &start.namespace);
+    } = draft::draft(old, adoptee.as_ref(), start, request, now)?;
+    let all_sites = spec.sites(fleet, &request.rollout, &start.namespace);
     let sites = all_sites.sorted(|site| spec.covers(site));
     for site in &sites {
         spec.fix_facts(site);
     }
 
     if let Some(before) = before {
+        let newly_forced =
+            start.force && before.record.is_stack() && !before.record.release.ignores_floors;
         match start.asked_by {
             AskedBy::Flags
-                if draft::is_same_input(&before.record.release, &spec, &start.origin) =>
+                if draft::is_same_input(&before.record.release, &spec, &start.origin)
+                    && !newly_forced =>
             {
                 return already_started(before);
             }
@@ -58,6 +63,7 @@ pub fn apply(
     }
     validate::check_fleet(&spec, &sites, &all_sites)?;
     validate::check_details(&request.rollout, &spec, &sites)?;
+    warnings.extend(stack::check(&spec, &sites, old, fleet, start)?);
     let adopted = old.and_then(|old| old.adoption.as_ref()?.object(fleet));
     let taken_over = adoptee.as_ref().map(|adoptee| adoptee.object).or(adopted);
     validate::check_alone(&spec, &sites, fleet, taken_over)?;
@@ -68,6 +74,7 @@ pub fn apply(
         Some(before) => succession::succeed(before, release),
         None => Record::new(&request.rollout, &start.namespace, release),
     };
+    stack::note_age(&mut record, start);
     engine::add_joiners(&mut record, fleet);
     if let Some(adoptee) = &adoptee {
         adoptee.record_in(&mut record)?;
@@ -78,6 +85,7 @@ pub fn apply(
     validate::check_approvals(&record)?;
     record.drop_old_releases();
     warnings.extend(inventory::drop_from_earlier_releases(&mut record));
+    warnings.extend(stack::hide_in_earlier_releases(&mut record, request)?);
     let changes = old.map_or(Vec::new(), |old| {
         Change::between(old.settings(), record.settings())
     });
@@ -93,11 +101,12 @@ pub fn apply(
     effect.tell_of_changes(changes);
     effect.notes.extend(pressure_note);
     effect.warnings.extend(warnings);
-    effect.warnings.extend(mentions::config_warnings(
-        spec.components(),
-        &start.unstaged_configs,
-    ));
-    effect.warnings.extend(pressure::warning(spec.workload()));
+    if let Some(single) = spec.components().single() {
+        effect
+            .warnings
+            .extend(mentions::config_warnings(single, &start.unstaged_configs));
+        effect.warnings.extend(pressure::warning(&single.workload));
+    }
     if let Some(adoptee) = &adoptee {
         describe::tell_of_adoption(adoptee, &record, fleet, &mut effect);
     }

@@ -13,7 +13,7 @@ pub fn succeed(before: &Survey, release: Release) -> Record {
     let mut record = before.record.clone();
     let mut outgoing = mem::replace(&mut record.release, release);
     for (entry, store) in record.stores.iter_mut().zip(&before.stores) {
-        settle_fallback(entry, store, &outgoing);
+        settle_fallback(entry, store, &before.record);
         begin_afresh(entry);
     }
     outgoing.short_waves = ShortWaves::default();
@@ -36,7 +36,8 @@ pub fn drop_outsiders(record: &mut Record, sites: &[Site]) {
         .retain(|entry| members.contains(&*entry.name) || entry.admission.is_some());
 }
 
-fn settle_fallback(entry: &mut Entry, store: &Store, outgoing: &Release) {
+fn settle_fallback(entry: &mut Entry, store: &Store, old: &Record) {
+    let outgoing = &old.release;
     if entry.rollback_due {
         return;
     }
@@ -51,8 +52,14 @@ fn settle_fallback(entry: &mut Entry, store: &Store, outgoing: &Release) {
         return;
     }
     let previous = admission.previous;
-    let is_surging =
-        admission.method == Method::Surge && previous.is_some() && store.verdict.drift().is_none();
+    if old.is_below_floor(entry, previous) {
+        return;
+    }
+    let keeps_its_old_pods = match &store.verdict.stack {
+        Some(stack) => !stack.has_a_new_pod,
+        None => admission.method == Method::Surge,
+    };
+    let is_surging = keeps_its_old_pods && previous.is_some() && store.verdict.drift().is_none();
     let is_unwritten = store.verdict.delivery == Delivery::Unwritten;
     let has_an_unknown_past = entry.inherited && previous.is_none();
     if is_surging || (is_unwritten && !has_an_unknown_past) {

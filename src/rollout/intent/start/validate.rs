@@ -82,11 +82,7 @@ fn check_size(stores: usize) -> Result<(), Rejection> {
 
 /// Renders the release for every store. The error names the first fault, and the stores that share it.
 pub fn check_details(rollout: &str, spec: &Spec, sites: &[Site]) -> Result<(), Rejection> {
-    let fault_on = |site: &Site| {
-        spec.needs(site)
-            .and_then(|_| render::template(rollout, spec, site))
-            .err()
-    };
+    let fault_on = |site: &Site| render::check(rollout, spec, site).err();
     let Some(fault) = sites.iter().find_map(fault_on) else {
         return Ok(());
     };
@@ -102,14 +98,17 @@ pub fn check_details(rollout: &str, spec: &Spec, sites: &[Site]) -> Result<(), R
     let (field, cause) = match &fault {
         Unfit::Invalid(error) => (Some(error.field.clone()), format!("{}, {on}", error.cause)),
         Unfit::TimeZone(_) => (None, format!("--time-zone: {fault}, {on}")),
+        Unfit::Namespace(_) => (None, format!("--store-namespace: {fault}, {on}")),
+        Unfit::Stack => (None, fault.to_string()),
         Unfit::Missing { detail, field } => (
             field.clone(),
             format!("{fault} {on}{}", hint(detail, &spec.inventory)),
         ),
     };
-    Err(match field {
-        Some(field) => in_manifest(spec.workload(), FieldError { field, cause }),
-        None => Rejection::Invalid(cause),
+    Err(match (field, spec.workload()) {
+        (Some(field), Some(workload)) => in_manifest(workload, FieldError { field, cause }),
+        (Some(field), None) => Rejection::Manifest(FieldError { field, cause }),
+        (None, _) => Rejection::Invalid(cause),
     })
 }
 
@@ -149,7 +148,11 @@ pub fn check_alone(
     fleet: &Fleet,
     adopted: Option<&PlainWorkload>,
 ) -> Result<(), Rejection> {
-    let pod_labels = spec.workload().template.labels();
+    // A stack's Services select only within its own namespace.
+    let Some(workload) = spec.workload() else {
+        return Ok(());
+    };
+    let pod_labels = workload.template.labels();
     let own = selectable(&pod_labels);
     if own.is_empty() || spec.settings.alongside {
         return Ok(());

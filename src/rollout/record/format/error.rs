@@ -6,6 +6,8 @@ pub enum Unreadable {
     Newer(String),
     #[error("the record is damaged: {0}")]
     Damaged(String),
+    #[error("its stores cannot be seen, as {0}; assets/rbac/stack.yaml has the roles for a stack")]
+    Unseen(String),
 }
 
 pub fn damaged(cause: impl ToString) -> Unreadable {

@@ -13,7 +13,9 @@ mod stored_head;
 mod stored_history;
 mod stored_observations;
 mod stored_release;
+mod stored_stack;
 
 pub use chunks::unused_chunks;
 pub use codec::{HEAD, check_head, check_writable, decode, encode};
 pub use error::Unreadable;
+pub use stored_stack::{kinds_left_over, leftovers};

@@ -50,6 +50,8 @@ pub struct StoredAdmission {
     refused: Option<Timestamp>,
     #[serde(default, rename = "anyHour", skip_serializing_if = "Not::not")]
     any_hour: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    interrupts: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +96,7 @@ impl From<&Admission> for StoredAdmission {
             at: admission.at,
             refused,
             any_hour: admission.ignores_window,
+            interrupts: admission.interrupts,
         }
     }
 }
@@ -127,6 +130,7 @@ impl From<StoredAdmission> for Admission {
             vitals: stored.vitals.map(|stored| stored.0),
             at: stored.at,
             ignores_window: stored.any_hour,
+            interrupts: stored.interrupts,
         }
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stored_admission::StoredAdmission;
 use super::stored_observations::is_default;
+use super::stored_stack::StoredRun;
 use crate::fleet::ReleaseNumber;
 use crate::rollout::record::admission::Admission;
 use crate::rollout::record::entry::{Course, Entry};
@@ -53,6 +54,10 @@ pub struct StoredEntry {
     restart: bool,
     #[serde(rename = "anyHourUntil", skip_serializing_if = "Option::is_none")]
     any_hour_until: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    runs: Vec<StoredRun>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    floor: Option<ReleaseNumber>,
 }
 
 impl From<&Entry> for StoredEntry {
@@ -76,6 +81,8 @@ impl From<&Entry> for StoredEntry {
             retried: entry.retry_due,
             restart: entry.restart_due,
             any_hour_until: entry.ignores_window_until,
+            runs: entry.runs.iter().cloned().map(StoredRun).collect(),
+            floor: entry.floor,
         }
     }
 }
@@ -106,6 +113,8 @@ impl StoredEntry {
             pull: self.pull.map(|stored| stored.0),
             failure: self.failure.map(|stored| stored.0),
             blocked: self.blocked,
+            runs: self.runs.into_iter().map(|stored| stored.0).collect(),
+            floor: self.floor,
         }
     }
 }

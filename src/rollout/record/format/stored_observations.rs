@@ -43,6 +43,8 @@ pub struct StoredObservations {
     interrupted_seconds: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     crash: Option<StoredCrash>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pods: Vec<(Fingerprint, StoredObservations)>,
 }
 
 impl From<Observations> for StoredObservations {
@@ -64,6 +66,11 @@ impl From<Observations> for StoredObservations {
             interruption: seen.interruption.map(StoredInterruption),
             interrupted_seconds: seen.interrupted_seconds,
             crash: seen.crash.map(StoredCrash),
+            pods: seen
+                .pods
+                .into_iter()
+                .map(|(of, pod)| (of, pod.into()))
+                .collect(),
         }
     }
 }
@@ -89,6 +96,11 @@ impl From<StoredObservations> for Observations {
             interruption: stored.interruption.map(|stored| stored.0),
             interrupted_seconds: stored.interrupted_seconds,
             crash: stored.crash.map(|stored| stored.0),
+            pods: stored
+                .pods
+                .into_iter()
+                .map(|(of, pod)| (of, pod.into()))
+                .collect(),
         }
     }
 }

@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 
 use super::chunks::{ChunkNames, ChunkReader, ChunkWriter, Part, stored_as_it_is};
 use super::error::Unreadable;
+use super::stored_stack::StoredComponent;
 use crate::fleet::{Labels, ReleaseNumber, Template};
 use crate::rollout::record::release::{Outcome, Release, ShortWaves};
 use crate::rollout::spec::{
     Components, ConfigMap, Facts, Inventory, Moment, SetCells, Settings, Spec, Stage, Workload,
     WorkloadKind,
 };
+use crate::rollout::spec::{SingleWorkload, Stack};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -47,6 +49,10 @@ pub struct StoredRelease {
     pressure_tolerations_by_store: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     may_preempt: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    repeats: Option<ReleaseNumber>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    ignores_floors: bool,
 }
 
 impl StoredRelease {
@@ -69,6 +75,8 @@ impl StoredRelease {
             facts: chunks.write(&spec.facts)?,
             pressure_tolerations_by_store: spec.pressure_tolerations_by_store,
             may_preempt: spec.may_preempt,
+            repeats: release.repeats,
+            ignores_floors: release.ignores_floors,
         })
     }
 
@@ -90,6 +98,8 @@ impl StoredRelease {
             spec,
             short_waves: self.short_waves,
             accepted_digests: self.accepted_digests,
+            repeats: self.repeats,
+            ignores_floors: self.ignores_floors,
         })
     }
 }
@@ -120,7 +130,7 @@ struct MomentFields {
     time: Timestamp,
 }
 
-/// The workload holds its ConfigMaps.
+/// The workload holds its ConfigMaps. A stack has only `stack`, and an empty workload.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct StoredComponents {
@@ -135,31 +145,38 @@ pub struct StoredComponents {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     configs: Vec<StoredConfigMap>,
     template: Template,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    stack: Vec<StoredComponent>,
 }
 
 impl Part for Components {
     type Stored = StoredComponents;
 
     fn to_stored(&self) -> StoredComponents {
-        let workload = self.workload.clone();
+        let SingleWorkload {
+            workload,
+            config_maps,
+        } = self.single().cloned().unwrap_or_default();
+        let stack = self.stack().map_or(&[][..], Stack::components);
         StoredComponents {
             kind: workload.kind,
             labels: workload.labels,
             annotations: workload.annotations,
             min_ready_seconds: workload.min_ready_seconds,
             asks_kill_first: workload.asks_kill_first,
-            configs: self
-                .config_maps
-                .iter()
-                .cloned()
-                .map(StoredConfigMap)
-                .collect(),
+            configs: config_maps.into_iter().map(StoredConfigMap).collect(),
+            stack: stack.iter().map(StoredComponent::from).collect(),
             template: workload.template,
         }
     }
 
     fn from_stored(stored: StoredComponents) -> Self {
-        Self {
+        if !stored.stack.is_empty() {
+            return Self::Stack(Stack::new(
+                stored.stack.into_iter().map(Into::into).collect(),
+            ));
+        }
+        Self::Single(SingleWorkload {
             workload: Workload {
                 kind: stored.kind,
                 labels: stored.labels,
@@ -169,7 +186,7 @@ impl Part for Components {
                 template: stored.template,
             },
             config_maps: stored.configs.into_iter().map(|stored| stored.0).collect(),
-        }
+        })
     }
 }
 
@@ -198,18 +215,38 @@ struct ConfigMapFields {
 pub struct StoredInventory {
     columns: Vec<String>,
     rows: BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    hidden: BTreeSet<String>,
 }
 
 impl Part for Inventory {
     type Stored = StoredInventory;
 
     fn to_stored(&self) -> StoredInventory {
-        let Self { columns, rows } = self.clone();
-        StoredInventory { columns, rows }
+        let Self {
+            columns,
+            rows,
+            hidden,
+        } = self.clone();
+        StoredInventory {
+            columns,
+            rows,
+            hidden,
+        }
     }
 
-    fn from_stored(StoredInventory { columns, rows }: StoredInventory) -> Self {
-        Self { columns, rows }
+    fn from_stored(
+        StoredInventory {
+            columns,
+            rows,
+            hidden,
+        }: StoredInventory,
+    ) -> Self {
+        Self {
+            columns,
+            rows,
+            hidden,
+        }
     }
 }
 

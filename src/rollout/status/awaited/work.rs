@@ -65,8 +65,10 @@ impl Awaited {
             | Intent::IgnoreWindow { stores: names, .. } => {
                 Self::Stores(Chosen::new(names, Picked::ByName))
             }
-            Intent::RollBackRelease => Self::Rollback(None),
-            Intent::RollBack(names) => Self::Rollback(Some(Chosen::new(names, Picked::ByName))),
+            Intent::RollBackRelease | Intent::ForceRollBack(None) => Self::Rollback(None),
+            Intent::RollBack(names) | Intent::ForceRollBack(Some(names)) => {
+                Self::Rollback(Some(Chosen::new(names, Picked::ByName)))
+            }
             Intent::Retry(names) => {
                 let both = [stores, names.as_deref().unwrap_or_default()].concat();
                 Self::Retry(Chosen::new(&both, Picked::ByName))

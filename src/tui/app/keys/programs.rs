@@ -87,10 +87,15 @@ impl App {
         let source = self.running_container();
         let source = source.or_else(|| sources(&self.pods()).into_iter().next());
         let Source { pod, container, .. } = source.unwrap_or_default();
+        let of_the_store = self.store().and_then(|store| store.namespace.as_deref());
         let acting_as = &self.host.impersonation;
         let mut values = vec![
             ("CONTEXT".to_owned(), self.place.context.clone()),
             ("NAMESPACE".to_owned(), self.place.namespace.clone()),
+            (
+                "STORE_NAMESPACE".to_owned(),
+                of_the_store.unwrap_or(&self.place.namespace).to_owned(),
+            ),
             ("AS".to_owned(), acting_as.user.clone().unwrap_or_default()),
             ("AS_GROUPS".to_owned(), acting_as.groups.join(",")),
             (

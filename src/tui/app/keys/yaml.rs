@@ -14,9 +14,9 @@ impl App {
         let Some(item) = self.board.current() else {
             return;
         };
-        let mut objects = Vec::from_iter(self.owner_of_pods());
+        let mut objects = self.objects_of_the_store(|_| true);
         let pods = self.pods();
-        objects.extend(pods.iter().map(|pod| About::new("Pod", &pod.meta.name)));
+        objects.extend(pods.iter().map(|pod| About::of("Pod", &pod.meta)));
         objects.push(About::new("Node", &item.name));
         self.show_yaml(objects);
     }

@@ -73,11 +73,10 @@ impl Logs {
         self.found = None;
         let feed = |(store, source): &(StoreId, Source)| LogFeed {
             request: LogRequest {
-                pod: source.pod.clone(),
-                container: source.container.clone(),
                 previous: self.previous,
                 follow: !self.previous,
                 tail: Some(FIRST_LINES / self.sources.len()),
+                ..source.request()
             },
             label: (self.wanted > 1).then(|| store.to_string()),
         };

@@ -77,7 +77,12 @@ pub fn created(record: &Record, adoption: &Adoption, taken: &[&str]) -> PlainWor
     let meta = Meta {
         name: adoption.name.clone(),
         namespace: record.namespace.clone(),
-        labels: record.release.spec.workload().labels.clone(),
+        labels: record
+            .release
+            .spec
+            .workload()
+            .map(|workload| workload.labels.clone())
+            .unwrap_or_default(),
         ..Meta::default()
     };
     let blank = PlainWorkload::blank(Kind::DaemonSet, meta);

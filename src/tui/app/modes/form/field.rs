@@ -16,6 +16,8 @@ pub enum Field {
     Apply,
     /// The tick box that lets a rollout file bring back what was rolled back.
     Again,
+    /// The tick box that lets a stack's stored password change.
+    Rotate,
     Wave,
     Env,
     At,
@@ -62,6 +64,7 @@ impl Field {
                 Self::Wave,
                 Self::Apply,
                 Self::Again,
+                Self::Rotate,
                 Self::Env,
             ],
             others,
@@ -101,6 +104,7 @@ impl Field {
                 "A rollout file to apply, in place of the other fields",
             ),
             Self::Again => ("again", "", TICK_HELP),
+            Self::Rotate => ("rotate", "", TICK_HELP),
             Self::Wave => (
                 "wave",
                 "K=STORES",

@@ -34,6 +34,7 @@ impl Form {
         };
         draft.release.start.defaults = self.defaults.clone();
         draft.release.start.replace = self.replaces;
+        draft.release.start.rotate = self.rotates;
         let applies_a_file = self.is_given(Field::Apply);
         let mut rollout_file = None;
         for (at, row) in self.rows.iter().enumerate() {
@@ -54,6 +55,7 @@ impl Form {
         let permits = Permits {
             replace: self.replaces,
             again: self.again,
+            rotate: self.rotates,
         };
         let request = match rollout_file {
             Some(file) => Request::Apply(file, permits),
@@ -83,13 +85,13 @@ impl Draft {
             files,
             waves,
         } = &mut self.release;
-        let has_manifest = files.manifest.is_some();
+        let has_manifest = !files.manifests.is_empty();
         match field {
             Field::Name => *name = names::check_rollout(words)?,
             Field::Image => start.images = words.split_whitespace().map(str::to_owned).collect(),
-            Field::File => files.manifest = Some(path(words)?),
+            Field::File => files.manifests = vec![path(words)?],
             Field::Inventory => files.inventory = Some(path(words)?),
-            Field::Replace | Field::Apply | Field::Again => {}
+            Field::Replace | Field::Apply | Field::Again | Field::Rotate => {}
             Field::Wave if words == OFF => start.fresh_waves = true,
             Field::Wave => {
                 if let Some((_, file)) = words.split_once("=@") {

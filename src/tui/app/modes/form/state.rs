@@ -26,6 +26,7 @@ pub struct Form {
     pub unfinished: Option<ReleaseNumber>,
     pub replaces: bool,
     pub again: bool,
+    pub rotates: bool,
     /// The stores that a hotfix begins with. It is empty for any other release.
     pub hotfix_for: Vec<StoreId>,
     /// What the release has where the form is left empty.
@@ -58,6 +59,7 @@ impl Form {
             Field::Again => {
                 record.is_some_and(|record| record.releases().any(Release::is_rolled_back))
             }
+            Field::Rotate => record.is_some_and(Record::has_secrets),
             Field::FromRelease => record.is_some(),
             Field::Adopt => record.is_none(),
             _ => true,
@@ -70,6 +72,7 @@ impl Form {
             unfinished: unfinished.map(|release| release.number),
             replaces: false,
             again: false,
+            rotates: false,
             hotfix_for: Vec::new(),
             inherited: record.map_or(&defaults, Record::settings).clone(),
             inherited_images: record.map(images_to_keep).unwrap_or_default(),
@@ -164,7 +167,8 @@ impl Form {
             }
             Some(KeyCode::Char(' ')) if field == Field::Replace => self.replaces = !self.replaces,
             Some(KeyCode::Char(' ')) if field == Field::Again => self.again = !self.again,
-            _ if matches!(field, Field::Replace | Field::Again) => {}
+            Some(KeyCode::Char(' ')) if field == Field::Rotate => self.rotates = !self.rotates,
+            _ if matches!(field, Field::Replace | Field::Again | Field::Rotate) => {}
             _ => {
                 press.edit(&mut self.rows[self.focus].input);
                 self.offer_another(field);
@@ -178,12 +182,7 @@ impl Form {
 fn images_to_keep(record: &Record) -> Vec<String> {
     let mut releases = record.releases();
     let base = releases.find(|release| !release.is_rolled_back());
-    let images = base
-        .unwrap_or(&record.release)
-        .spec
-        .workload()
-        .template
-        .images();
+    let images = base.unwrap_or(&record.release).spec.components().images();
     if let [(_, only)] = images.as_slice() {
         return vec![(*only).to_owned()];
     }

@@ -1,0 +1,41 @@
+//! Who has written an object's fields, by which an edit by hand shows.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+/// The name under which the API server knows rollwave's writes.
+pub const MANAGER: &str = "rollwave";
+
+/// One entry of `managedFields`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ManagedFields {
+    manager: String,
+    #[serde(rename = "fieldsV1")]
+    fields: Fields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Fields {
+    #[serde(rename = "f:spec")]
+    spec: Option<Box<Self>>,
+    #[serde(rename = "f:template")]
+    template: Option<Box<Self>>,
+    #[serde(rename = "f:data")]
+    data: Option<IgnoredAny>,
+}
+
+impl ManagedFields {
+    /// Whoever changes a pod's spec makes an edit. Controllers fill other fields in, so there only kubectl does.
+    /// `kubectl rollout restart` makes none, and nor does a label or an annotation.
+    pub fn is_an_edit(&self) -> bool {
+        let spec = self.fields.spec.as_deref();
+        let has_pod_spec = spec
+            .and_then(|spec| spec.template.as_ref())
+            .is_some_and(|it| it.spec.is_some());
+        let is_by_hand = self.manager.starts_with("kubectl") && self.manager != "kubectl-rollout";
+        let has_content = spec.is_some() || self.fields.data.is_some();
+        self.manager != MANAGER && (has_pod_spec || (is_by_hand && has_content))
+    }
+}

@@ -1,0 +1,103 @@
+//! A change to one object of a stack.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use super::live::Live;
+use super::object::Object;
+use super::resource::{ApiResource, Category};
+use crate::fleet::numbers::Serial;
+use crate::fleet::objects::{Meta, Seen};
+use crate::fleet::pod::Pod;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StackWrite {
+    pub resource: Arc<ApiResource>,
+    /// It is empty for a Namespace.
+    pub namespace: String,
+    pub name: String,
+    /// Without it the write creates its object, and fails if there is one.
+    pub over: Option<Seen>,
+    pub edit: Edit,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Edit {
+    /// A server-side apply, which leaves alone what others have added, such as a Service's address.
+    Apply {
+        object: Object,
+        /// The data of a Secret.
+        values: SecretValues,
+        /// Whether it also takes out what somebody has added by hand.
+        undoes_edits: bool,
+    },
+    /// Changes only a label, and so the version: a write planned against the old one then fails.
+    Fence(Serial),
+    /// Lets a suspended Job go.
+    Start,
+    ScaleToZero,
+    /// Has a StatefulSet let go of its claims.
+    RetainClaims,
+    /// Takes a claim from its owners, so that the garbage collector leaves it.
+    Detach,
+    Delete,
+    /// Deletes it only as it was seen.
+    DeleteUnchanged,
+}
+
+/// By key, the parts that make up its value.
+pub type SecretValues = BTreeMap<String, Vec<SecretPart>>;
+
+#[derive(Clone, PartialEq)]
+pub enum SecretPart {
+    /// What the record holds in the value's place. It is looked up just before the write is sent.
+    Hidden(String),
+    Plain(Vec<u8>),
+}
+
+impl fmt::Debug for SecretPart {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("(hidden)")
+    }
+}
+
+impl StackWrite {
+    pub fn create(resource: Arc<ApiResource>, namespace: &str, name: &str, edit: Edit) -> Self {
+        Self {
+            resource,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+            over: None,
+            edit,
+        }
+    }
+
+    /// It lands only on this very object. An apply, a start and a scaling also need it to be unchanged.
+    pub fn over(resource: Arc<ApiResource>, meta: &Meta, edit: Edit) -> Self {
+        Self {
+            over: Some(meta.seen()),
+            ..Self::create(resource, &meta.namespace, &meta.name, edit)
+        }
+    }
+
+    pub fn to(live: &Live, edit: Edit) -> Self {
+        Self::over(Arc::clone(&live.resource), &live.meta, edit)
+    }
+
+    pub fn delete_pod(pod: &Pod) -> Self {
+        Self::over(Category::Pod.resource(), &pod.meta, Edit::Delete)
+    }
+}
+
+/// Such as `Service pos-store-1/db`.
+impl fmt::Display for StackWrite {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(
+            f,
+            "{} {}{slash}{}",
+            self.resource.kind, self.namespace, self.name
+        )
+    }
+}

@@ -1,0 +1,9 @@
+//! What a stack needs of the cluster, beyond what one workload does.
+
+pub mod dry_run;
+pub mod manifest;
+pub mod provided;
+pub mod remove;
+pub mod rights;
+mod secrets;
+pub mod start;

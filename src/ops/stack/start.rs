@@ -1,0 +1,90 @@
+//! What a start gathers for a stack before its release can be worked out.
+
+use std::sync::Arc;
+
+use super::{manifest, rights, secrets};
+use crate::fleet::stack::ApiResource;
+use crate::ops::error::Error;
+use crate::ops::files::Loaded;
+use crate::ops::session::Session;
+use crate::ops::vault;
+use crate::rollout::intent::{Origin, Start};
+use crate::rollout::record::Record;
+use crate::rollout::spec::{Components, Vault};
+
+/// What the start is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// It is to be stored, and so needs the rights to carry it out.
+    Commit,
+    /// It is compared with the record, and so needs the rollout's own key.
+    Compare,
+    /// It is only placed, which a viewer may do.
+    Preview,
+}
+
+#[derive(Default)]
+pub struct Gathered {
+    pub vault: Option<Vault>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Puts the stack and the Secrets to copy into `start`, and has the view watch all their kinds.
+pub async fn gather(
+    session: &Session,
+    name: &str,
+    old: Option<&Record>,
+    start: &mut Start,
+    files: &Loaded,
+    purpose: Purpose,
+) -> Result<Gathered, Error> {
+    if files.workload.is_some() {
+        return Err(Error::invalid(
+            "--workload picks one workload, and a stack has them all",
+        ));
+    }
+    let ports = &session.ports;
+    let copies = start.settings_after(old).copy;
+    let documents = files
+        .manifest
+        .iter()
+        .flat_map(|manifest| &manifest.documents);
+    let has_secrets = documents.clone().any(|it| it.kind == "Secret")
+        || !copies.is_empty()
+        || old.is_some_and(Record::has_secrets);
+    let mut gathered = Gathered::default();
+    if has_secrets {
+        gathered.vault = Some(match purpose {
+            Purpose::Preview => Vault::new(&vault::new_key()?, Default::default()),
+            Purpose::Commit | Purpose::Compare => vault::open(ports, name).await?,
+        });
+    }
+
+    let mut resources = old.map(Record::stack_resources).unwrap_or_default();
+    if let Some(given) = &files.manifest {
+        let kinds = manifest::discover(&*ports.catalog, given).await?;
+        let read = manifest::read(given, &kinds, gathered.vault.as_ref())?;
+        resources.extend(
+            read.stack
+                .components()
+                .iter()
+                .map(|it| Arc::clone(&it.resource)),
+        );
+        start.origin = Origin::Manifest(Components::Stack(read.stack));
+        gathered.notes = read.notes;
+        gathered.warnings = read.warnings;
+    }
+    for (wanted, vault) in copies.iter().zip(gathered.vault.iter().cycle()) {
+        let copy = secrets::copy(&*ports.catalog, &ports.place.namespace, wanted, vault).await?;
+        resources.push(Arc::clone(&copy.resource));
+        start.copies.push(copy);
+    }
+
+    let resources = ApiResource::to_watch(&resources);
+    if purpose == Purpose::Commit && !session.place().read_only {
+        rights::check(&*ports.identity, &resources).await?;
+    }
+    session.view.ready_with_stack(&resources).await?;
+    Ok(gathered)
+}

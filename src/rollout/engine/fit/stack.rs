@@ -1,0 +1,210 @@
+//! A whole stack, tried on one store.
+
+use super::outcome::Fit;
+use crate::fleet::Needs;
+use crate::fleet::stack::{Category, ClaimRequest, LiveState};
+use crate::placement::binding::Binder;
+use crate::placement::group::{Group, Member, Stay};
+use crate::placement::{Reason, overlap};
+use crate::rollout::health::{Observed, StackObjects};
+use crate::rollout::render::stack::Plan;
+use crate::rollout::spec::stack::{Component, Occasion};
+use crate::rollout::spec::{Site, Stack, Strategy, placeholder};
+
+pub struct StackTrial<'a> {
+    pub plan: &'a Plan<'a>,
+    pub strategy: Strategy,
+    /// They are in the order of `Stack::with_pods`.
+    pub needs: &'a [Needs],
+    pub group: &'a Group<'a>,
+    pub binder: &'a Binder<'a>,
+    pub site: &'a Site<'a>,
+    pub observed: &'a Observed<'a>,
+    pub objects: &'a StackObjects<'a>,
+}
+
+/// The stack's workloads and Jobs, as the scheduler's rules see them.
+pub fn members(stack: &Stack, needs: &[Needs]) -> Vec<Member> {
+    let step_of = |job: &Component| {
+        let position = stack
+            .position(job.category(), &job.name)
+            .unwrap_or_default();
+        let steps = [Occasion::Upgrade, Occasion::Install]
+            .into_iter()
+            .flat_map(|it| stack.steps(it));
+        steps.take_while(|step| !step.contains(&position)).count()
+    };
+    let member = |(component, needs): (&Component, &Needs)| Member {
+        title: component.title(),
+        needs: needs.clone(),
+        replicas: component.replicas,
+        stay: if component.category().keeps_running() {
+            Stay::ForGood
+        } else {
+            Stay::During(step_of(component))
+        },
+    };
+    stack
+        .with_pods()
+        .into_iter()
+        .zip(needs)
+        .map(member)
+        .collect()
+}
+
+impl StackTrial<'_> {
+    pub fn fit(&self, with_jobs: bool) -> Fit {
+        let node = self.site.node();
+        let all: Vec<(&Component, &Needs)> = self
+            .plan
+            .stack
+            .with_pods()
+            .into_iter()
+            .zip(self.needs)
+            .collect();
+        let changing: Vec<_> = all
+            .iter()
+            .copied()
+            .filter(|(component, _)| self.is_changing(component))
+            .collect();
+        let mut fit = Fit {
+            reasons: self.group.check(node, &self.observed.pods, with_jobs),
+            brings_images: changing
+                .iter()
+                .any(|(_, needs)| self.lacks_an_image_of(needs)),
+            ..Fit::default()
+        };
+        fit.reasons.extend(self.check_claims());
+
+        // With no template changing, it is a restart that is being weighed.
+        let mut replaced = if changing.is_empty() { all } else { changing };
+        replaced.retain(|(it, _)| {
+            it.category().keeps_running() && self.objects.find(&it.resource, &it.name).is_some()
+        });
+        fit.gap = replaced
+            .iter()
+            .find_map(|(component, needs)| self.why_gap(component, needs));
+        replaced.retain(|(component, needs)| self.surges(component, needs));
+        let surge = replaced.iter().map(|(_, needs)| (&needs.footprint, 1));
+        let lack = self.group.lack_of_room(node, &self.observed.pods, surge);
+        let crowded = lack
+            .first()
+            .filter(|_| fit.reasons.is_empty())
+            .map(|reason| format!("beside the old pods, {reason}"));
+        match self.strategy {
+            Strategy::KillFirst if !replaced.is_empty() => {
+                fit.kill_first = Some("the strategy is kill-first".to_owned())
+            }
+            Strategy::KillFirst => {}
+            Strategy::Auto => fit.kill_first = crowded,
+            Strategy::Surge => {
+                fit.unfit = crowded.map(|why| format!("the strategy is surge, and {why}"))
+            }
+        }
+        fit
+    }
+
+    fn is_changing(&self, component: &Component) -> bool {
+        let position = self
+            .plan
+            .stack
+            .position(component.category(), &component.name);
+        let wanted = position.map(|position| self.plan.marks(position).template);
+        let live = self.objects.find(&component.resource, &component.name);
+        live.map(|live| live.marks.template) != wanted
+    }
+
+    fn lacks_an_image_of(&self, needs: &Needs) -> bool {
+        let is_there = |image: &str| {
+            let mut containers = self.observed.pods.iter().flat_map(|pod| &pod.containers);
+            containers.any(|container| container.image == image && container.image_id.is_some())
+        };
+        let mut wanted = needs
+            .spec
+            .containers
+            .iter()
+            .chain(&needs.spec.init_containers);
+        wanted.any(|container| !is_there(&container.image))
+    }
+
+    fn surges(&self, component: &Component, needs: &Needs) -> bool {
+        component.object.surges(component.category())
+            && self.why_no_overlap(component, needs).is_none()
+    }
+
+    fn why_no_overlap(&self, component: &Component, needs: &Needs) -> Option<String> {
+        let is_left_to_rollwave =
+            self.strategy == Strategy::Auto && component.category() == Category::Deployment;
+        overlap::forbidden_by(needs).filter(|_| is_left_to_rollwave)
+    }
+
+    /// Why the workload has no ready pod for a while, however much room there is.
+    fn why_gap(&self, component: &Component, needs: &Needs) -> Option<String> {
+        let title = component.title();
+        if let Some(why) = self.why_no_overlap(component, needs) {
+            return Some(format!("{title}: {why}"));
+        }
+        let has_another_pod = component.replicas > 1 && !component.object.asks_to_recreate();
+        let has_a_gap = !component.object.surges(component.category())
+            && !has_another_pod
+            && component.replicas > 0;
+        has_a_gap.then(|| format!("{title} stops its pod before it starts the next"))
+    }
+
+    fn check_claims(&self) -> Vec<Reason> {
+        let mut reasons = Vec::new();
+        let mut unbound = Vec::new();
+        for claim in self
+            .plan
+            .stack
+            .components()
+            .iter()
+            .flat_map(|component| &component.claims)
+        {
+            let live = self
+                .objects
+                .of(Category::Claim)
+                .find(|live| live.meta.name == claim.name);
+            match live.map(|live| &live.state) {
+                Some(LiveState::Claim {
+                    volume: Some(volume),
+                    ..
+                }) => {
+                    reasons.extend(
+                        self.binder
+                            .check_bound(&claim.name, volume, self.site.node()),
+                    );
+                }
+                _ => unbound.push(self.filled(claim)),
+            }
+        }
+        reasons.extend(
+            self.binder
+                .check(&unbound, self.site.namespace(), self.site.node()),
+        );
+        reasons
+    }
+
+    fn filled(&self, claim: &ClaimRequest) -> ClaimRequest {
+        let fill = |text: &str| placeholder::fill(text, false, &|detail| self.plan.value(detail));
+        let mut filled = claim.clone();
+        filled.class = claim.class.as_deref().map(fill);
+        filled.volume = claim.volume.as_deref().map(fill);
+        filled.size = fill(&claim.size);
+        filled.selector.match_labels = claim
+            .selector
+            .match_labels
+            .iter()
+            .map(|(key, text)| (key, fill(text)))
+            .collect();
+        for value in filled
+            .selector
+            .match_expressions
+            .iter_mut()
+            .flat_map(|it| &mut it.values)
+        {
+            *value = fill(value);
+        }
+        filled
+    }
+}

@@ -1,0 +1,63 @@
+//! The pod that pulls all of a stack's images, before the store has anything else of it.
+
+use std::collections::BTreeSet;
+
+use super::objects::Rendered;
+use super::plan::Plan;
+use crate::fleet::stack::{Category, Object, SecretValues};
+use crate::fleet::template::Referent;
+use crate::fleet::{Template, labels};
+use crate::rollout::spec::{Period, names};
+
+impl Plan<'_> {
+    /// The positions of the stack's own pull secrets. The pod uses copies of them, so that nothing changes ahead of its step.
+    pub fn pull_secrets(&self) -> Vec<usize> {
+        let names = self.names_of_pull_secrets().into_iter();
+        names
+            .filter_map(|name| self.stack.position(Category::Secret, name))
+            .collect()
+    }
+
+    pub fn render_pull_pod(&self, name: &str, deadline: Period) -> Rendered {
+        let name_to_use = |name: &str| match self.stack.position(Category::Secret, name) {
+            Some(position) => self.copy_name(position),
+            None => name.to_owned(),
+        };
+        let secrets: Vec<String> = self
+            .names_of_pull_secrets()
+            .into_iter()
+            .map(name_to_use)
+            .collect();
+        let mut all = Template::merged(&self.spec.templates_as_far_as_known(self.site), &secrets);
+        self.site.pin(&mut all);
+        let mut own = self.own_labels();
+        own.set(labels::PULL, &names::store_label(self.site.store()));
+        let has_limits = self
+            .stack
+            .components()
+            .iter()
+            .any(|it| *it.kind == *"LimitRange");
+        Rendered {
+            resource: Category::Pod.resource(),
+            namespace: self.site.namespace().to_owned(),
+            object: Object::pod(
+                name,
+                &all.puller(&own, deadline.get().as_secs(), has_limits),
+            ),
+            template: None,
+            values: SecretValues::new(),
+        }
+    }
+
+    fn names_of_pull_secrets(&self) -> BTreeSet<&str> {
+        let references = self.stack.components().iter().flat_map(|it| &it.references);
+        let of_pods = references
+            .filter(|it| it.to == Referent::PullSecret)
+            .map(|it| it.name.as_str());
+        let of_accounts = self
+            .stack
+            .of(Category::ServiceAccount)
+            .flat_map(|it| it.object.pull_secrets());
+        of_pods.chain(of_accounts).collect()
+    }
+}

@@ -1,0 +1,158 @@
+//! A stack's components, and the steps in which a store gets them.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::component::Component;
+use super::timing::Occasion;
+use crate::fleet::stack::{ApiResource, Category};
+use crate::fleet::template::{Reference, Referent};
+use crate::rollout::spec::placeholder::{Detail, Holes};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stack {
+    /// They are sorted, so that the order of a manifest's documents makes no difference.
+    components: Vec<Component>,
+    /// Each step holds positions in `components`.
+    install_steps: Vec<Vec<usize>>,
+    upgrade_steps: Vec<Vec<usize>>,
+    /// For each component, the positions of the ConfigMaps and Secrets whose copies its pods use.
+    copies: Vec<Vec<usize>>,
+}
+
+impl Stack {
+    pub fn new(mut components: Vec<Component>) -> Self {
+        components.sort_by(|a, b| (&a.resource, &a.name).cmp(&(&b.resource, &b.name)));
+        let copies_of = |component: &Component| {
+            let references = component.references.iter();
+            let used: BTreeSet<usize> = references
+                .filter_map(|it| position_of_copy(&components, it))
+                .collect();
+            used.into_iter().collect()
+        };
+        Self {
+            install_steps: steps(&components, Occasion::Install),
+            upgrade_steps: steps(&components, Occasion::Upgrade),
+            copies: components.iter().map(copies_of).collect(),
+            components,
+        }
+    }
+
+    pub fn components(&self) -> &[Component] {
+        &self.components
+    }
+
+    pub fn steps(&self, occasion: Occasion) -> &[Vec<usize>] {
+        match occasion {
+            Occasion::Install => &self.install_steps,
+            Occasion::Upgrade => &self.upgrade_steps,
+        }
+    }
+
+    pub fn copies_used_by(&self, position: usize) -> &[usize] {
+        &self.copies[position]
+    }
+
+    /// The positions of all that some pod uses a copy of.
+    pub fn copied(&self) -> impl Iterator<Item = usize> {
+        (0..self.components.len())
+            .filter(|position| self.copies.iter().any(|used| used.contains(position)))
+    }
+
+    pub fn find(&self, resource: &ApiResource, name: &str) -> Option<&Component> {
+        self.components
+            .iter()
+            .find(|component| component.is(resource, name))
+    }
+
+    pub fn position(&self, category: Category, name: &str) -> Option<usize> {
+        position(&self.components, category, name)
+    }
+
+    pub fn of(&self, category: Category) -> impl Iterator<Item = &Component> {
+        self.components
+            .iter()
+            .filter(move |component| component.category() == category)
+    }
+
+    /// The components that run pods. The app is likeliest to be the last Deployment, which so comes first.
+    pub fn with_pods(&self) -> Vec<&Component> {
+        let mut found: Vec<&Component> = self
+            .components
+            .iter()
+            .filter(|it| it.template.is_some())
+            .collect();
+        found.sort_by_key(|it| {
+            (
+                it.category(),
+                it.has_a_claim(),
+                Reverse(it.timing.turn(Occasion::Upgrade)),
+            )
+        });
+        found
+    }
+
+    /// The stack as its manifest has it, without the Secrets that `--copy` added.
+    pub fn without_copied_in(&self) -> Vec<Component> {
+        self.components
+            .iter()
+            .filter(|it| !it.is_copied_in())
+            .cloned()
+            .collect()
+    }
+
+    pub fn holes(&self) -> Holes {
+        let mut holes = Holes::default();
+        for component in &self.components {
+            holes.absorb(component.holes());
+        }
+        holes
+    }
+
+    /// The first component that takes a column into a Secret's data.
+    pub fn secret_that_uses(&self, column: &str) -> Option<&Component> {
+        let detail = Detail::Data(column.to_owned());
+        self.of(Category::Secret)
+            .find(|secret| secret.inner.details.contains(&detail))
+    }
+
+    /// The first component that takes a column to where anybody can read it.
+    pub fn shows(&self, column: &str) -> Option<&Component> {
+        let detail = Detail::Data(column.to_owned());
+        self.components.iter().find(|component| {
+            let uses_it = component.whole.details.contains(&detail);
+            uses_it
+                && (component.category() != Category::Secret
+                    || component.names_in_metadata(&detail))
+        })
+    }
+}
+
+fn steps(components: &[Component], occasion: Occasion) -> Vec<Vec<usize>> {
+    let mut by_turn: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (position, component) in components.iter().enumerate() {
+        if let Some(turn) = component.timing.turn(occasion) {
+            by_turn.entry(turn).or_default().push(position);
+        }
+    }
+    by_turn.into_values().collect()
+}
+
+fn position(components: &[Component], category: Category, name: &str) -> Option<usize> {
+    components
+        .iter()
+        .position(|it| it.category() == category && *it.name == *name)
+}
+
+/// An object with no data is one that something in the store fills in, so pods get the object itself.
+fn position_of_copy(components: &[Component], reference: &Reference) -> Option<usize> {
+    let category = match reference.to {
+        Referent::ConfigMap => Category::ConfigMap,
+        Referent::Secret => Category::Secret,
+        Referent::PullSecret | Referent::ServiceAccount | Referent::Claim => return None,
+    };
+    let found = position(components, category, &reference.name)?;
+    let config = &components[found];
+    let has_data = !config.values.is_empty() || config.object.keys().next().is_some();
+    (has_data && !config.object.is_account_token()).then_some(found)
+}
