@@ -1,5 +1,5 @@
 # A store's whole stack: a till, its database and a migration. Each store gets all of it, in a namespace of its own.
-#   rollwave start pos --stack -f shop.yaml --inventory stores.csv
+#   rollwave start shop --stack -f shop.yaml --inventory stores.csv
 apiVersion: v1
 kind: Secret
 metadata:

@@ -9,10 +9,11 @@ use crate::placement::preview::{Preview, Verdict};
 const NODES_SHOWN: usize = 5;
 const CAUSES_SHOWN: usize = 20;
 
-pub fn print(preview: &Preview, all: bool) {
+/// `what` is `pod` or `stack`.
+pub fn print(preview: &Preview, what: &str, all: bool) {
     let fitting = preview.nodes.iter().filter(|verdict| verdict.fits).count();
     out::line(format!(
-        "The pod fits {fitting} of {}; {} would find no node.",
+        "The {what} fits {fitting} of {}; {} would find no node.",
         text::count(preview.nodes.len(), "node"),
         preview.pending
     ));

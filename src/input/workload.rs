@@ -257,7 +257,7 @@ mod tests {
         let text = "kind: StatefulSet\nmetadata: {name: db}\n";
         assert_eq!(
             pick(text, None),
-            "f: holds no Deployment, DaemonSet or Pod, only statefulset/db (line 1)"
+            "f: holds no Deployment, DaemonSet or Pod, only statefulset/db (line 1); --stack stages any kind"
         );
         assert_eq!(
             pick("# nothing\n", None),

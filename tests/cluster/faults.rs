@@ -27,10 +27,15 @@ fn assert_moved_once(app: &App, all: usize, tag: &str, stage: u64) {
 }
 
 /// Spares a test the wait for a dead driver's Lease to run out.
-fn drop_lease(cluster: &Cluster) {
+pub fn drop_lease(cluster: &Cluster, rollout: &str) {
     // The count always changes the Lease, so that a claim which is still on its way fails.
     let spec = json!({"holderIdentity": null, "leaseTransitions": fastrand::i32(0..)});
-    cluster.patch("leases", NAMESPACE, "rollwave.pos", &json!({"spec": spec}));
+    cluster.patch(
+        "leases",
+        NAMESPACE,
+        &format!("rollwave.{rollout}"),
+        &json!({"spec": spec}),
+    );
 }
 
 #[test]
@@ -58,7 +63,7 @@ fn drivers_that_are_killed_one_after_another_still_update_each_released_store_on
         .into_iter()
         .chain([("deployments", 2), ("deployments", 4)])
     {
-        drop_lease(&cluster);
+        drop_lease(&cluster, "pos");
         let enough = writes(resource) + more;
         let mut driver = app.call("promote --to 2").spawn();
         wait_for(&format!("{more} more writes to {resource}"), || {
@@ -88,7 +93,7 @@ fn a_driver_that_wakes_after_a_rollback_changes_nothing() {
         !app.started_on("2-unready").is_empty()
     });
     sleeper.signal(Signal::STOP);
-    drop_lease(&cluster);
+    drop_lease(&cluster, "pos");
     app.ok("rollback");
     app.wait_for_tags("1 1 1 1 1 1 1 1 1 1");
     let generations = || {

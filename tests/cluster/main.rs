@@ -35,6 +35,7 @@ mod repairs;
 mod rollbacks;
 mod rollout_file;
 mod schedule;
+mod stacks;
 mod stages;
 mod thousand;
 mod workloads;

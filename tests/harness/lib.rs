@@ -28,6 +28,7 @@ mod relay;
 mod server;
 pub mod support;
 mod terminal;
+mod volumes;
 mod wait;
 mod webhook;
 

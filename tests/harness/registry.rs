@@ -1,6 +1,6 @@
 //! What the image registry holds and how it fails. Real kubelets reach it over HTTP, and stand-ins ask it directly.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -57,6 +57,7 @@ struct Contents {
     outages: HashMap<String, Outage>,
     /// By image.
     pushes: HashMap<String, u32>,
+    spoilt: HashSet<String>,
 }
 
 impl Registry {
@@ -82,6 +83,19 @@ impl Registry {
             .pushes
             .entry(image.to_owned())
             .or_default() += 1;
+    }
+
+    /// Makes an image that is yet to be pulled crash on real kubelets, whatever its tag says.
+    pub fn spoil(&self, image: &str) {
+        self.0.lock().unwrap().spoilt.insert(image.to_owned());
+    }
+
+    pub(super) fn fate(&self, repository: &str, tag: &str) -> Fate {
+        let image = format!("{repository}:{tag}");
+        if self.0.lock().unwrap().spoilt.contains(&image) {
+            return Fate::Crash;
+        }
+        Fate::of_tag(tag)
     }
 
     /// What a pull of this tag would meet now.

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use harness::support::{App, NAMESPACE, Status, deployment};
+use harness::support::{App, Call, NAMESPACE, Outcome, Status, deployment};
 use harness::{Cluster, Options, store};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 /// No case harms these stores, or takes up their room.
-const SHARED: [usize; 3] = [1, 2, 3];
+pub const SHARED: [usize; 3] = [1, 2, 3];
 
 /// All cases start at once, on what may be two cores. This runs out only in a case that fails anyway.
 pub const PATIENCE: Duration = Duration::from_mins(3);
@@ -141,6 +141,32 @@ impl Case {
         self.call("promote --to all").patience(PATIENCE).ok();
     }
 
+    /// Puts a stack on every store, as release 1.
+    #[track_caller]
+    pub fn install_stack(&self, objects: &[String], flags: &str) {
+        self.start_stack(objects, flags);
+        self.promote().ok();
+    }
+
+    #[track_caller]
+    pub fn start_stack(&self, objects: &[String], flags: &str) -> Outcome {
+        let _turn = take_turn();
+        let (stack, fleet) = (self.stack(objects), self.fleet_flags());
+        self.ok(&format!("start {stack} {fleet} {flags}"))
+    }
+
+    pub fn promote(&self) -> Call {
+        self.call("promote --to all").patience(PATIENCE)
+    }
+
+    /// Waits until the first store's stack runs just these images.
+    #[track_caller]
+    pub fn wait_for_stack(&self, images: &str) {
+        wait_until(&format!("{} to run {images}", self.name), || {
+            (self.stack_running(self.number(1)) == images).then_some(())
+        });
+    }
+
     /// Whenever a case looks, there is one count of failures.
     #[track_caller]
     pub fn status(&self) -> Status {
@@ -248,6 +274,10 @@ impl Drop for Case {
             &format!("/apis/apps/v1/namespaces/{NAMESPACE}/deployments?{selector}"),
             None,
         );
+        for &number in &self.stores {
+            let path = format!("/api/v1/namespaces/{}", self.namespace(number));
+            let _ = CLUSTER.request("DELETE", &path, None);
+        }
         if !SHARED.contains(&self.number(1)) {
             CLUSTER.remove_node(&self.store(1));
         }

@@ -72,7 +72,8 @@ impl Preview {
         if self.output.is_json() {
             return out::json(&preview);
         }
-        verdicts::print(&preview, self.all);
+        let is_stack = self.stack || rollout.is_some_and(|it| it.status.record.is_stack());
+        verdicts::print(&preview, if is_stack { "stack" } else { "pod" }, self.all);
         if !self.marked.is_empty() {
             let all: Vec<&Node> = snapshot.fleet.nodes.iter().collect();
             out::line("");

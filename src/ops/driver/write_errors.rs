@@ -58,7 +58,11 @@ mod tests {
         let mut errors = WriteErrors::default();
         let mut note = |name, result: Result<(), PortError>| {
             errors
-                .note(Kind::Deployment, name, &result.map_err(Error::from))
+                .note(
+                    Kind::Deployment,
+                    &format!("Deployment {name}"),
+                    &result.map_err(Error::from),
+                )
                 .unwrap_or_default()
         };
         let lost = || Err(PortError::Unreachable("no answer".to_owned()));

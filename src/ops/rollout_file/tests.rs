@@ -51,6 +51,9 @@ stages: [1, 25%, all]
 cover: [city]
 dropColumn: password
 strategy: kill-first
+stack: true
+storeNamespace: shop-${store.name}
+copy: [secret/pull]
 maxInFlight: 7
 maxFailed: 0
 deadline: 3m

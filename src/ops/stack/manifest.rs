@@ -74,7 +74,7 @@ pub fn read(
             shared.push(title);
             continue;
         }
-        if Timing::read(&object.annotations()).is_ok_and(|timing| timing.is_never_run()) {
+        if is_never_run(&object) {
             never_run.push(title);
             continue;
         }
@@ -117,6 +117,18 @@ pub fn read(
         notes,
         warnings,
     })
+}
+
+/// It is `None` for a document that no store gets, and for one that `read` refuses.
+pub fn staged_resource(document: &Document, kinds: &Kinds) -> Option<Arc<ApiResource>> {
+    let body = document.checked_body().ok()?;
+    let served = find_kind(document, body["apiVersion"].as_str()?, kinds).ok()?;
+    let is_staged = served.is_namespaced && !is_never_run(&Object::from(body));
+    is_staged.then(|| Arc::clone(&served.resource))
+}
+
+fn is_never_run(object: &Object) -> bool {
+    Timing::read(&object.annotations()).is_ok_and(|timing| timing.is_never_run())
 }
 
 fn find_kind<'a>(

@@ -1,9 +1,9 @@
 //! What a start gathers for a stack before its release can be worked out.
 
-use std::sync::Arc;
-
+use super::manifest::Kinds;
 use super::{manifest, rights, secrets};
 use crate::fleet::stack::ApiResource;
+use crate::fleet::stack::Category;
 use crate::ops::error::Error;
 use crate::ops::files::Loaded;
 use crate::ops::session::Session;
@@ -53,6 +53,18 @@ pub async fn gather(
     let has_secrets = documents.clone().any(|it| it.kind == "Secret")
         || !copies.is_empty()
         || old.is_some_and(Record::has_secrets);
+    let kinds = match &files.manifest {
+        Some(given) => manifest::discover(&*ports.catalog, given).await?,
+        None => Kinds::new(),
+    };
+    let mut resources = old.map(Record::stack_resources).unwrap_or_default();
+    resources.extend(documents.filter_map(|document| manifest::staged_resource(document, &kinds)));
+    resources.extend(has_secrets.then(|| Category::Secret.resource()));
+    let resources = ApiResource::to_watch(&resources);
+    if purpose == Purpose::Commit && !session.place().read_only {
+        rights::check(&*ports.identity, &resources).await?;
+    }
+
     let mut gathered = Gathered::default();
     if has_secrets {
         gathered.vault = Some(match purpose {
@@ -61,30 +73,19 @@ pub async fn gather(
         });
     }
 
-    let mut resources = old.map(Record::stack_resources).unwrap_or_default();
     if let Some(given) = &files.manifest {
-        let kinds = manifest::discover(&*ports.catalog, given).await?;
         let read = manifest::read(given, &kinds, gathered.vault.as_ref())?;
-        resources.extend(
-            read.stack
-                .components()
-                .iter()
-                .map(|it| Arc::clone(&it.resource)),
-        );
+
         start.origin = Origin::Manifest(Components::Stack(read.stack));
         gathered.notes = read.notes;
         gathered.warnings = read.warnings;
     }
     for (wanted, vault) in copies.iter().zip(gathered.vault.iter().cycle()) {
         let copy = secrets::copy(&*ports.catalog, &ports.place.namespace, wanted, vault).await?;
-        resources.push(Arc::clone(&copy.resource));
+
         start.copies.push(copy);
     }
 
-    let resources = ApiResource::to_watch(&resources);
-    if purpose == Purpose::Commit && !session.place().read_only {
-        rights::check(&*ports.identity, &resources).await?;
-    }
     session.view.ready_with_stack(&resources).await?;
     Ok(gathered)
 }

@@ -20,6 +20,8 @@ pub struct StackVerdict {
     pub next: Vec<Action>,
     /// What no admission asks for, such as the removal of what a release has dropped.
     pub chores: Vec<Action>,
+    /// Whether objects are to go as soon as the record knows that the store is updated.
+    pub has_chores_to_come: bool,
     /// Whether the admission needs any write, now or in a later step.
     pub has_writes_left: bool,
     /// Whether a pod that the admission has brought serves already.

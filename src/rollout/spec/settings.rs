@@ -201,7 +201,13 @@ mod tests {
                 Some((flag.name, default))
             };
             // These have no value by default, and their help says what that comes to.
-            let in_words = ["fleet", "zone-label", "time-zone", "min-uptime"];
+            let in_words = [
+                "fleet",
+                "zone-label",
+                "time-zone",
+                "min-uptime",
+                "store-namespace",
+            ];
             let defaults = table.iter().filter_map(default);
             defaults
                 .filter(|(name, _)| !in_words.contains(name))

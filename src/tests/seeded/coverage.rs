@@ -49,6 +49,11 @@ pub enum Seen {
     Annotation,
     EditByHand,
     TagPushedAgain,
+
+    MigrationFailed,
+    JobVanished,
+    OneWayJob,
+    LastStepRolledBack,
 }
 
 #[derive(Debug, Default)]
@@ -142,6 +147,8 @@ impl Coverage {
         for (words, seen) in [
             ("exit code 1", Seen::Crash),
             ("sysctl", Seen::PodRejected),
+            ("Job/migrate: exit 1", Seen::MigrationFailed),
+            ("before its outcome was seen", Seen::JobVanished),
             ("not found", Seen::ImageNotFound),
             ("not updated within", Seen::DeadlinePassed),
         ] {

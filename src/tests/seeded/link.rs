@@ -15,6 +15,7 @@ use super::coverage::Seen;
 use super::oracle::Author;
 use super::scene::{Fate, Scene};
 use crate::fleet::metrics::Prometheus;
+use crate::fleet::stack::Edit;
 use crate::fleet::{Change, Event, Labels, Write};
 use crate::port::{Events, Feed, Login, Metrics, PortError, Ports, Watcher, Writer};
 
@@ -106,7 +107,10 @@ impl Link {
             return (Fate::Lands, ROUND_TRIP);
         }
         let mut random = self.random.lock().unwrap();
-        let is_for_a_store = matches!(write, Write::Deployment { .. } | Write::Pod(_));
+        let is_for_a_store = match write {
+            Write::Stack(write) => matches!(write.edit, Edit::Apply { .. }),
+            other => matches!(other, Write::Deployment { .. } | Write::Pod(_)),
+        };
         let is_lease = matches!(write, Write::Lease { .. });
         let is_driver_at_work = self.author.ask.is_none() && !is_lease;
         let fate = match random.u8(..100) {

@@ -9,10 +9,12 @@ use super::coverage::Seen;
 use super::link::Life;
 use super::oracle::Trouble;
 use super::scene::{Prometheus, State};
+use super::stack;
 use super::stored::{Progress, Store};
 use super::trial::Trial;
 use crate::demo::ROLLOUT;
 use crate::fleet::Pod;
+use crate::fleet::stack::Category;
 use crate::sim::World;
 
 pub const FLAWS: [&str; 5] = ["crash", "late", "nopull", "unready", "sysctl"];
@@ -182,6 +184,9 @@ impl Trial {
 
     /// Somebody else changes a store's Deployment.
     fn meddle(&mut self, store: &str) {
+        if self.is_of_stacks() {
+            return self.delete_the_job(store);
+        }
         if self.random.bool() {
             self.scene.tell(format_args!("{store} is annotated"));
             self.note_if_updating(store, Seen::Annotation);
@@ -193,6 +198,23 @@ impl Trial {
         self.scene.with(|state, world| {
             state.oracle.ledger(store).is_edited = true;
             world.edit_by_hand(ROLLOUT, store);
+        });
+    }
+
+    fn delete_the_job(&self, store: &str) {
+        self.scene
+            .tell(format_args!("{store} has its Job deleted by hand"));
+        self.scene.with(|state, world| {
+            state.check_pods(world);
+            let job = world.find_live(
+                &Category::Job.resource(),
+                &format!("{ROLLOUT}-{store}"),
+                "migrate",
+            );
+            if let (Some(job), Some(steps)) = (job, &mut state.oracle.steps) {
+                steps.note_lost_job(store);
+                world.delete_live(&job.meta.uid.clone());
+            }
         });
     }
 
@@ -326,6 +348,8 @@ impl Trial {
     pub fn any_flaw(&mut self) -> &'static str {
         if self.random.bool() {
             ""
+        } else if self.is_of_stacks() && self.random.bool() {
+            self.pick(&stack::FLAWS)
         } else {
             self.pick(&FLAWS)
         }

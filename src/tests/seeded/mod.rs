@@ -11,6 +11,7 @@ mod operator;
 mod oracle;
 mod scenarios;
 mod scene;
+mod stack;
 mod stored;
 mod storms;
 mod trial;

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::ask::{Ask, TILL};
 use super::oracle::time_zone_name;
+use super::stack;
 use crate::demo::ROLLOUT;
 use crate::ops::commit::commit;
 use crate::ops::files::{Files, Loaded};
@@ -27,7 +28,7 @@ pub async fn carry_out(ports: Ports, ask: Ask, pause: Duration) -> Result<(), Er
     let snapshot = session.view.ready_without_lag().await?;
     let reason = Some("a test".to_owned());
     let proposal = if let Ask::Start { tag, flags } = &ask {
-        let files = files(tag, snapshot.fleet.nodes.len());
+        let files = files(tag, snapshot.fleet.nodes.len(), flags.contains("--stack"));
         ops::start::propose(&session, ROLLOUT, start(flags), files, reason).await?
     } else {
         let release = snapshot.rollout(ROLLOUT)?.stored.release.number;
@@ -88,7 +89,7 @@ fn start(flags: &str) -> Start {
     start
 }
 
-fn files(tag: &str, stores: usize) -> Loaded {
+fn files(tag: &str, stores: usize, is_stack: bool) -> Loaded {
     let mut template = pod_template(tag);
     template["metadata"]["labels"][TILL] = format!("${{store.data.{TILL}:-0}}").into();
     let manifest = json!({
@@ -97,6 +98,11 @@ fn files(tag: &str, stores: usize) -> Loaded {
         "metadata": {"name": ROLLOUT},
         "spec": {"selector": {"matchLabels": {"app": ROLLOUT}}, "template": template},
     });
+    let mut documents = vec![manifest];
+    if is_stack {
+        documents.extend(stack::objects(tag));
+    }
+    let manifest = json!({"apiVersion": "v1", "kind": "List", "items": documents});
     let mut inventory = "node,tz\n".to_owned();
     for number in 1..=stores + SPARE_ROWS {
         let store = World::store_name(number);

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::oracle::{Author, Oracle, Verdict};
 use super::stored::Head;
+use crate::fleet::stack::Edit;
 use crate::fleet::{Labels, Stamp, Write, labels};
 use crate::port::{Clock, PortError};
 use crate::sim::{Sim, World};
@@ -157,6 +158,14 @@ impl State {
         let (kind, name) = write.target();
         let verb = match write {
             Write::Chunk(_) => return Ok(()),
+            Write::Stack(write) => {
+                let verb = match write.edit {
+                    Edit::Apply { .. } => "Apply".to_owned(),
+                    ref other => format!("{other:?}"),
+                };
+                self.tell(world.now, format_args!("process {process}: {verb} {write}"));
+                return self.oracle.check_stack_write(world, write);
+            }
             Write::Head { blob, .. } => {
                 let head = Head::read(blob, &world.fleet.records);
                 let news = head.news_since(self.oracle.head.as_ref());

@@ -22,6 +22,8 @@ enum Storm {
     Minutes,
     /// The same, in which they also restart stores and set their details.
     Amendments,
+    /// The same again, with a whole stack on each store.
+    Stacks,
     /// A scheduled release, across Europe's change to summer time.
     FourDays,
 }
@@ -36,7 +38,7 @@ struct Report {
 async fn prepare(trial: &mut Trial, flags: &str) -> Result<&'static str, String> {
     match trial.random.u8(..6) {
         0 => Ok(""),
-        1 | 2 => {
+        1 | 2 if !trial.is_of_stacks() => {
             let surges = trial.random.bool();
             trial.add_daemon_set(surges);
             Ok("--adopt daemonset/pos")
@@ -177,6 +179,10 @@ async fn run(storm: Storm, seed: u64) -> Report {
     let verdict = match storm {
         Storm::Minutes => stormy_minutes(&mut trial, false).await,
         Storm::Amendments => stormy_minutes(&mut trial, true).await,
+        Storm::Stacks => {
+            trial.stage_stacks();
+            stormy_minutes(&mut trial, true).await
+        }
         Storm::FourDays => four_stormy_days(&mut trial).await,
     };
     let mut state = trial.scene.state();
@@ -279,6 +285,21 @@ fn restarts_and_new_details_break_no_promise_and_each_store_ends_with_its_last_d
         Seen::SurgeWithdrawnWithOldDetails,
     ];
     run_seeds(Storm::Amendments, 0..20, &wanted);
+}
+
+#[test]
+fn stacks_keep_the_order_of_their_steps_and_run_no_migration_twice() {
+    use Seen::*;
+    let wanted = [
+        MigrationFailed,
+        JobVanished,
+        OneWayJob,
+        LastStepRolledBack,
+        KilledAfterAWrite,
+        SleepersWrite,
+        Repair,
+    ];
+    run_seeds(Storm::Stacks, 0..20, &wanted);
 }
 
 #[test]

@@ -83,6 +83,15 @@ impl Trial {
             .with(|state, world| state.daemon_set = Some(DaemonSet::new(world, surges)));
     }
 
+    /// Every release is then of a whole stack.
+    pub fn stage_stacks(&self) {
+        self.scene.state().oracle.steps = Some(Default::default());
+    }
+
+    pub fn is_of_stacks(&self) -> bool {
+        self.scene.state().oracle.steps.is_some()
+    }
+
     pub fn head(&self) -> Head {
         self.scene
             .state()
@@ -135,7 +144,12 @@ impl Trial {
         if !flaw.is_empty() {
             tag += &format!("-{flaw}");
         }
-        let flags = format!("--time-zone ${{store.data.tz}} {flags}");
+        let stack = if self.is_of_stacks() {
+            "--stack true "
+        } else {
+            ""
+        };
+        let flags = format!("{stack}--time-zone ${{store.data.tz}} {flags}");
         Ask::Start { tag, flags }
     }
 

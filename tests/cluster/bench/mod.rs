@@ -4,6 +4,7 @@
 mod k9s;
 mod pace;
 mod pty;
+mod stacks;
 
 use std::process::Command;
 

@@ -1,4 +1,5 @@
-//! The registry's HTTP side. Every image is busybox, and runs a script that its tag chooses.
+//! The registry's HTTP side. Every image is busybox, and runs a script that its tag chooses. The repository
+//! `migrate` holds a program that ends.
 
 use std::collections::HashMap;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -92,7 +93,12 @@ impl Images {
 
     /// Returns the digest of the manifest.
     fn publish(&self, repository: &str, tag: &str) -> String {
-        let script = script(Fate::of_tag(tag));
+        let fate = self.registry.fate(repository, tag);
+        let script = if repository == "migrate" {
+            migration(fate)
+        } else {
+            script(fate)
+        };
         let build = format!(
             "BUILD={repository}:{tag}+{}",
             self.registry.pushes(repository, tag)
@@ -136,6 +142,13 @@ fn script(fate: Fate) -> String {
         ),
         Fate::Quit => "exit 0".to_owned(),
         Fate::Unready => IDLE.to_owned(),
+    }
+}
+
+fn migration(fate: Fate) -> String {
+    match fate {
+        Fate::Crash => "echo column till_id already exists; exit 1".to_owned(),
+        _ => "echo migrated".to_owned(),
     }
 }
 

@@ -127,6 +127,10 @@ impl Machine {
         fs::remove_file(self.ballast()).unwrap();
     }
 
+    pub fn var_lib(&self) -> PathBuf {
+        self.disk_holder.view_of(&self.home.join("disk/lib"))
+    }
+
     fn ballast(&self) -> PathBuf {
         self.disk_holder.view_of(&self.home.join("disk/ballast"))
     }

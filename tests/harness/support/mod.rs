@@ -4,7 +4,9 @@ mod app;
 mod binary;
 mod journal;
 mod manifests;
+mod manual;
 mod placed;
+pub mod stack;
 mod status;
 
 pub use self::app::{App, NAMESPACE};
@@ -12,5 +14,6 @@ pub use self::binary::{
     Call, DIFFERS, ERROR, Job, NOT_YET, Outcome, STOPPED, USAGE, project_file, rollwave,
 };
 pub use self::manifests::{deployment, squatter};
+pub use self::manual::Reader;
 pub use self::placed::Placed;
 pub use self::status::Status;

@@ -33,6 +33,16 @@ impl Status {
         self.store(number)["reason"].as_str().unwrap_or_default()
     }
 
+    /// One component of a store's stack, such as `Job/migrate`.
+    #[track_caller]
+    pub fn component(&self, number: usize, title: &str) -> &Value {
+        let (kind, name) = title.split_once('/').unwrap();
+        let mut components = self.store(number)["components"].as_array().unwrap().iter();
+        components
+            .find(|it| it["kind"] == kind && it["name"] == name)
+            .expect("the stack has no such component")
+    }
+
     /// One field of every store, in name order and joined by spaces. Null is `-`.
     pub fn column(&self, field: &str) -> String {
         let word = |entry: &Value| match &entry[field] {

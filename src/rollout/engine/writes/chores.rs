@@ -76,9 +76,10 @@ impl Chores {
         ) else {
             return;
         };
-        if stack.chores.is_empty() || entry.is_held() || entry.rollback_due {
+        if entry.is_held() || entry.rollback_due {
             return;
         }
+        self.is_waiting |= stack.has_chores_to_come;
         let writer = StackWriter {
             stored,
             record,

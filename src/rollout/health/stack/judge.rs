@@ -172,6 +172,9 @@ fn judge_admitted(
     stack
         .chores
         .extend(chores(case, plan, objects, &walked, &verdict));
+    let is_finishing = admission.is_in_flight() && verdict.health == Health::Arrived;
+    stack.has_chores_to_come =
+        is_finishing && plan.is_some_and(|plan| !removal::dropped(case, plan, objects).is_empty());
     if *admission.progress() == Progress::CalledOff {
         // The admission that follows has the next serial, and so need not touch them again.
         let fences = upkeep::fences(objects, admission.serial.next(), &[]);

@@ -131,10 +131,16 @@ fn tell_of_changes(record: &Record, previous: &Release, sites: &[Site], effect: 
         .filter(is_the_same)
         .map(StoreId::from)
         .collect();
+    // A stack's other objects may well differ.
+    let what = if record.is_stack() {
+        "with the same workloads"
+    } else {
+        "the same"
+    };
     effect.note(
         &same,
         &format!(
-            "the same as in release {}, and so not to restart",
+            "{what} as in release {}, and so not to restart",
             previous.number
         ),
     );

@@ -9,9 +9,11 @@ use super::budget::Budget;
 use super::ledger::{Ledger, Ledgers};
 use super::promise::{Verdict, promise};
 use super::stages::{Answer, Stages};
+use super::steps::Steps;
 use super::{calendar, slots};
 use crate::fleet::Pod;
 use crate::fleet::pod::ContainerState;
+use crate::fleet::stack::{Edit, StackWrite};
 use crate::sim::World;
 use crate::tests::daemon_set::{ADOPTED_TAG, DaemonSet};
 use crate::tests::seeded::ask::{Ask, TILL};
@@ -34,6 +36,8 @@ pub struct Oracle {
     pub head: Option<Head>,
     pub budget: Budget,
     pub stages: Stages,
+    /// Only a stack has any.
+    pub steps: Option<Steps>,
     pub coverage: Coverage,
     /// Makes it expect a rule that the engine was never given, to show that it notices.
     pub tighten: Option<fn(&mut Settings)>,
@@ -73,6 +77,9 @@ impl Oracle {
             self.stages = Stages::default();
         }
         self.note_details(&new, ask);
+        if let Some(steps) = &mut self.steps {
+            steps.note_head(&new);
+        }
         self.coverage.note_head(&new);
         self.stages
             .check(&new, author.process, ask, &mut self.coverage)?;
@@ -253,6 +260,22 @@ impl Oracle {
         Ok(())
     }
 
+    pub fn check_stack_write(&mut self, world: &World, write: &StackWrite) -> Verdict {
+        let steps = self
+            .steps
+            .as_mut()
+            .ok_or("a stack's object was written, with no stack")?;
+        steps.check_write(world, write, &self.tags, &mut self.coverage)?;
+        let Some(live) = world.find_live(&write.resource, &write.namespace, &write.name) else {
+            return Ok(());
+        };
+        // Nothing may take such a store back to where it worked.
+        if write.edit == Edit::Start && steps.has_a_floor(&live.store) {
+            self.ledger(&live.store).harmed = Some(world.now);
+        }
+        Ok(())
+    }
+
     fn release_of(&self, image: &str) -> u32 {
         let tag = image.trim_start_matches("pos:");
         if tag == ADOPTED_TAG {
@@ -268,7 +291,13 @@ impl Oracle {
         world: &mut World,
         mut daemon_set: Option<&mut DaemonSet>,
     ) -> Verdict {
-        for started in std::mem::take(&mut world.started) {
+        if let Some(steps) = &mut self.steps {
+            steps.check_pods(world)?;
+        }
+        for started in std::mem::take(&mut world.started)
+            .into_iter()
+            .filter(|it| is_the_app(&it.image))
+        {
             self.check_start(&started.store, self.release_of(&started.image))?;
         }
         if let Some(daemon_set) = &mut daemon_set {
@@ -369,6 +398,9 @@ impl Oracle {
             "the last release is {:?}",
             release.outcome
         );
+        if let Some(steps) = &self.steps {
+            steps.check_finished(world, &self.tags[&release.number])?;
+        }
         let mut releases: BTreeMap<&str, Vec<u32>> = BTreeMap::new();
         for pod in all_pods(world, daemon_set) {
             promise!(
@@ -404,7 +436,21 @@ fn all_pods<'a>(
     daemon_set: Option<&'a DaemonSet>,
 ) -> impl Iterator<Item = &'a Pod> {
     let adopted = daemon_set.into_iter().flat_map(|it| it.pods.values());
-    world.fleet.pods.iter().chain(adopted)
+    let is_of_another_component = |pod: &Pod| {
+        pod.meta.owner.is_some()
+            && pod
+                .containers
+                .first()
+                .is_some_and(|it| !is_the_app(&it.image))
+    };
+    let pods = world.fleet.pods.iter();
+    pods.filter(move |pod| !is_of_another_component(pod))
+        .chain(adopted)
+}
+
+/// The other images of a stack are for `Steps` to follow.
+fn is_the_app(image: &str) -> bool {
+    image.starts_with("pos:")
 }
 
 /// Each with its store and its image. A till keeps working while its link is down, though it is not ready then.

@@ -8,6 +8,7 @@ mod ledger;
 mod promise;
 mod slots;
 mod stages;
+mod steps;
 
 pub use calendar::time_zone_name;
 pub use judge::{Author, Oracle};

@@ -2,12 +2,15 @@
 
 use std::collections::VecDeque;
 use std::fs;
-
-use harness::support::{Call, project_file};
-use harness::{Cluster, User};
+use std::time::Duration;
 
 use super::markdown::{self, Action, Example, Step};
 use super::output;
+use crate::support::{Call, project_file};
+use crate::{Cluster, User};
+
+/// On real kubelets, among other tests, a whole stack takes a while to come up.
+const PATIENCE: Duration = Duration::from_mins(5);
 
 /// A page shows an exit code with this command. Where it does not, the code must be 0.
 const SHOW_EXIT_CODE: &str = "echo $?";
@@ -100,6 +103,6 @@ impl<'a> Reader<'a> {
 
     fn shell(&self, command: &str) -> Call {
         // A terminal shows both streams as one.
-        Call::shell(self.cluster.dir(), &format!("exec 2>&1; {command}"))
+        Call::shell(self.cluster.dir(), &format!("exec 2>&1; {command}")).patience(PATIENCE)
     }
 }

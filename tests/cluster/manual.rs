@@ -2,11 +2,10 @@
 
 use std::ops::RangeInclusive;
 
-use harness::support::{App, NAMESPACE};
+use harness::support::{App, NAMESPACE, Reader};
 use harness::{Cluster, Outage, Signal, User, store, wait_for};
 use serde_json::json;
 
-use super::reader::Reader;
 use crate::access::grant;
 use crate::adoption::{run_daemon_set, settled};
 
@@ -75,10 +74,10 @@ fn getting_started_goes_as_shown() {
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
-fn the_readme_goes_as_shown() {
-    let cluster = Cluster::start(STORES);
-    cluster.registry.fail("pos:1.5.0", Outage::Status(404));
-    reader_with_pos("README.md", &cluster, "1,4,all").follow_to_the_end();
+fn the_page_on_stacks_goes_as_shown() {
+    let cluster = Cluster::start(3);
+    (1..=3).for_each(|number| cluster.add_volumes(&store(number), 1));
+    reader_in_retail("docs/stacks.md", &cluster).follow_to_the_end();
 }
 
 #[test]

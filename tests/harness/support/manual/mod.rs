@@ -2,5 +2,6 @@
 
 mod markdown;
 mod output;
-mod pages;
 mod reader;
+
+pub use self::reader::Reader;
