@@ -184,7 +184,9 @@ pub fn drive(world: &mut World) -> Result<()> {
             &engine::Evidence::default(),
             world.now,
         );
-        if step.next.is_none() && step.writes.is_empty() && world.next_job().is_none() {
+        // A step may ask for a write only to keep a log, which takes a real driver.
+        let is_unchanged = step.next.as_ref().is_none_or(|next| *next == stored);
+        if is_unchanged && step.writes.is_empty() && world.next_job().is_none() {
             break;
         }
         for task in &step.writes {

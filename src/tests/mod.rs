@@ -8,3 +8,4 @@ mod parity;
 mod parsers;
 mod records;
 mod seeded;
+mod stack_records;

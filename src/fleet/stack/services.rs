@@ -75,9 +75,13 @@ impl Object {
         for (index, rule) in self.items("/spec/rules").enumerate() {
             let host = rule["host"].as_str().unwrap_or("*");
             let paths = rule["http"]["paths"].as_array().into_iter().flatten();
-            let mut paths: Vec<&str> = paths.map(|path| path["path"].as_str().unwrap_or("/")).collect();
+            let mut paths: Vec<&str> = paths
+                .map(|path| path["path"].as_str().unwrap_or("/"))
+                .collect();
             // A rule with no path takes its whole host, for the default backend.
-            if paths.is_empty() { paths.push("/"); }
+            if paths.is_empty() {
+                paths.push("/");
+            }
             for path in paths {
                 let address = format!("the host {host}{}", path.trim_end_matches('/'));
                 hosts.push((format!("spec.rules[{index}].host"), address));

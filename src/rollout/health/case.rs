@@ -60,10 +60,16 @@ impl Case<'_> {
         }
     }
 
-    /// A rollback runs no Job. Nor does a retry, a restart or a `set` on a release that the store has run.
+    /// Only a step forward runs Jobs. A rollback does not, even one that a `set` has taken over, nor does a retry or a
+    /// restart on the release that the store has run.
     pub fn runs_jobs(&self) -> bool {
         let admission = self.admission;
-        !admission.is_rollback && !admission.is_done() && admission.previous != admission.release
+        !self.goes_back() && !admission.is_done() && admission.release > admission.previous
+    }
+
+    /// A new store on which nothing has come up is sent back to a release that it never had. That is an install.
+    pub fn goes_back(&self) -> bool {
+        self.admission.is_rollback && self.occasion() == Occasion::Upgrade
     }
 
     pub fn is_on_the_current_release(&self) -> bool {

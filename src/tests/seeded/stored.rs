@@ -59,6 +59,7 @@ pub struct Policy {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Brake {
     pub kind: BrakeKind,
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -226,7 +227,11 @@ impl Head {
             self.stage, self.waves
         );
         if let Some(brake) = &self.brake {
-            news += &format!(", {:?}", brake.kind);
+            news += &format!(
+                ", {:?} ({})",
+                brake.kind,
+                brake.reason.as_deref().unwrap_or_default()
+            );
         }
         for store in &self.stores {
             let line = store.describe();

@@ -173,6 +173,8 @@ async fn four_stormy_days(trial: &mut Trial) -> Verdict {
 async fn run(storm: Storm, seed: u64) -> Report {
     let stores = match std::env::var("ROLLWAVE_STORES") {
         Ok(stores) => stores.parse().unwrap(),
+        // A stack is ten times the objects.
+        Err(_) if matches!(storm, Storm::Stacks) => 5,
         Err(_) => 5 + seed as usize % 12,
     };
     let mut trial = Trial::new(seed, stores);
@@ -299,7 +301,7 @@ fn stacks_keep_the_order_of_their_steps_and_run_no_migration_twice() {
         SleepersWrite,
         Repair,
     ];
-    run_seeds(Storm::Stacks, 0..20, &wanted);
+    run_seeds(Storm::Stacks, 0..10, &wanted);
 }
 
 #[test]

@@ -12,6 +12,7 @@ mod glance;
 mod keys;
 mod on_call;
 mod screens;
+mod stacks;
 
 use std::sync::{Arc, LazyLock};
 

@@ -1,11 +1,12 @@
-//! One new image for a stack, beside the same for a single Deployment, with the controller manager at its default rate.
+//! One new image for a stack, beside the same for a single Deployment. The controller manager has no rate limit
+//! that could hide what rollwave itself costs.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use harness::support::stack::{Migration, manifest, object, secret, service, till};
 use harness::support::{NAMESPACE, deployment};
-use harness::{Cluster, Options, User};
+use harness::{Cluster, User};
 
 use super::pty::{Link, Pty};
 use super::{binary, run, stores};
@@ -58,11 +59,7 @@ fn change_the_image(cluster: &Cluster, rollout: &str, image: &str) -> Change {
 #[test]
 #[ignore = "a benchmark"]
 fn one_image() {
-    let options = Options {
-        default_qps: true,
-        ..Options::default()
-    };
-    let cluster = Cluster::start_with(stores(), options);
+    let cluster = Cluster::start(stores());
     cluster.create_namespace(NAMESPACE);
     for (rollout, text, flags) in [
         ("single", deployment("single", "", ""), ""),

@@ -80,8 +80,8 @@ fn bad_input_is_refused_with_its_file_and_line_and_nothing_is_written() {
     let other_selector = till("1", "").replace("app: till", "app: counter");
     let headless = service("till", "clusterIP: None");
     for (objects, field) in [
-        ([other_selector], "spec.selector"),
-        ([headless], "clusterIP"),
+        (vec![other_selector], "spec.selector"),
+        (vec![till("1", ""), headless], "clusterIP"),
     ] {
         app.exits(USAGE, &format!("start {}", app.stack(&objects)))
             .says("shop.yaml:")

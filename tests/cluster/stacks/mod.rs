@@ -2,6 +2,7 @@
 
 mod access;
 mod faults;
+mod fixture;
 mod input;
 mod leaving;
 mod objects;

@@ -5,10 +5,12 @@
 use std::cmp::Reverse;
 
 use super::deployment::{scale_to_zero, stamped};
+use crate::fleet::labels;
 use crate::fleet::objects::Restraint;
 use crate::fleet::stack::StackWrite;
 use crate::fleet::write::Kind;
 use crate::fleet::{Pod, ReplicaSet, Template, Write};
+use crate::rollout::health::StackObjects;
 use crate::rollout::health::errors::{self, Ending};
 use crate::rollout::health::{Delivery, Judged, Observed};
 use crate::rollout::record::{Admission, Entry, Record};
@@ -35,8 +37,8 @@ pub fn end_loops(record: &Record, entry: &Entry, judged: &Judged) -> Vec<Write> 
 
 /// The last few of a ReplicaSet that is stuck stay, since they are all that shows why.
 pub fn delete_dead_pods(observed: &Observed) -> Vec<Write> {
-    if observed.stack.is_some() {
-        return delete_dead_pods_of_a_stack(observed);
+    if let Some(objects) = &observed.stack {
+        return delete_dead_pods_of_a_stack(observed, objects);
     }
     let mut writes = Vec::new();
     for set in &observed.sets {
@@ -49,18 +51,30 @@ pub fn delete_dead_pods(observed: &Observed) -> Vec<Write> {
 }
 
 /// A Job's pods go with their Job.
-fn delete_dead_pods_of_a_stack(observed: &Observed) -> Vec<Write> {
-    let is_of_a_set = |pod: &Pod| {
+fn delete_dead_pods_of_a_stack(observed: &Observed, objects: &StackObjects) -> Vec<Write> {
+    let should_run = |pod: &Pod| {
         pod.meta
             .owner
             .as_ref()
-            .is_some_and(|owner| owner.kind == "ReplicaSet")
+            .is_some_and(|owner| owner.kind != "Job")
+    };
+    let shows_why = |dead: &&Pod| {
+        let template = dead.meta.labels.get(labels::TEMPLATE);
+        let is_wanted = objects
+            .written()
+            .any(|live| Some(live.marks.pod_label().as_str()) == template);
+        let mut same = observed
+            .pods
+            .iter()
+            .filter(|pod| pod.meta.labels.get(labels::TEMPLATE) == template);
+        is_wanted && !same.any(|pod| pod.is_live() && !pod.containers.is_empty())
     };
     let mut dead = observed.pods.clone();
-    dead.retain(|pod| pod.ended && !pod.meta.deleting && is_of_a_set(pod));
+    dead.retain(|pod| pod.ended && !pod.meta.deleting && should_run(pod));
     dead.sort_by_key(|pod| Reverse((pod.meta.created, &pod.meta.name)));
-    dead.into_iter()
-        .skip(LOOP)
+    let (telling, spent): (Vec<&Pod>, Vec<&Pod>) = dead.into_iter().partition(shows_why);
+    let leaving = telling.into_iter().skip(LOOP).chain(spent);
+    leaving
         .map(|pod| StackWrite::delete_pod(pod).into())
         .collect()
 }

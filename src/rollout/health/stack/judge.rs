@@ -347,7 +347,7 @@ fn conclude(
     verdict.runs_target = false;
     verdict.up = false;
     // What is about to be written may be the cure for what fails.
-    let goes_on = admission.is_in_flight() && (admission.is_rollback || !stack.next.is_empty());
+    let goes_on = admission.is_in_flight() && (case.goes_back() || !stack.next.is_empty());
     if *admission.progress() == Progress::Failed && !verdict.is_failing() {
         return Verdict::failing(
             &format!("its update stopped before {next}; `retry` goes on with it"),

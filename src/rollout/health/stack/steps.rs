@@ -55,14 +55,14 @@ impl<'a> Walk<'a> {
             && !steps.iter().flatten().any(|at| self.is_missing_early(*at));
         // Nothing comes up on a store that is offline, and all of a rollback should be there when it returns.
         let waits_for_nothing =
-            admission.is_done() || (admission.is_rollback && !self.case.observed.is_online());
+            admission.is_done() || (self.case.goes_back() && !self.case.observed.is_online());
         let mut has_its_turn = is_prepared || admission.is_done();
 
         for (step, positions) in (1..).zip(steps) {
             let mut lets_the_next_begin = has_its_turn;
             for &position in positions {
                 let finding = self.find(position, has_its_turn, &mut walked);
-                let is_settled = if admission.is_rollback {
+                let is_settled = if self.case.goes_back() {
                     finding.lets_a_rollback_by()
                 } else {
                     finding.is_settled()
@@ -78,7 +78,7 @@ impl<'a> Walk<'a> {
             has_its_turn = lets_the_next_begin;
         }
         let is_all_settled = walked.found.iter().all(|found| found.finding.is_settled());
-        if is_all_settled || (has_its_turn && admission.is_rollback) {
+        if is_all_settled || (has_its_turn && self.case.goes_back()) {
             stop_waiting_for_pods(&mut walked.found);
         }
         walked

@@ -46,13 +46,17 @@ impl Admitted<'_> {
         !self.admission.is_rollback && !is_retry && !mends_a_failure
     }
 
-    pub fn check(&self, old: &Head, new: &Head, stages: &Stages) -> Verdict {
+    pub fn check(&self, old: &Head, new: &Head, stages: &Stages, has_a_floor: bool) -> Verdict {
         let name = &self.store.name;
         let at = new.written;
         promise!(!self.store.held, "{name} was admitted while held");
         if self.advances() {
             let is_braked = old.brake.is_some() || new.brake.is_some();
-            promise!(!is_braked, "{name} was admitted under a brake");
+            // One head can hold both a failure's halt and the new details that answer it.
+            let halt = new.brake.as_ref().and_then(|brake| brake.reason.as_ref());
+            let is_mended = halt.is_some_and(|why| why.contains(name))
+                && self.before.is_some_and(Store::has_old_details);
+            promise!(!is_braked || is_mended, "{name} was admitted under a brake");
         }
         if self.admission.is_rollback {
             let last = self.before.and_then(|before| before.admission.as_ref());
@@ -81,8 +85,10 @@ impl Admitted<'_> {
             // An unfinished restart is withdrawn to the pod that served, before that goes back too.
             let withdraws =
                 self.admission.is_rollback && self.admission.previous == self.admission.release;
+            // A store that a one-way Job keeps there can still be restarted.
+            let stays = has_a_floor && self.admission.previous == self.admission.release;
             promise!(
-                new.release.outcome != Outcome::RolledBack || withdraws,
+                new.release.outcome != Outcome::RolledBack || withdraws || stays,
                 "{name} was admitted to a release that was rolled back"
             );
         }

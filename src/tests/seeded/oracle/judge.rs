@@ -123,7 +123,9 @@ impl Oracle {
         }
         slots::check(new, &batch, &self.ledgers, &mut self.coverage)?;
         for admitted in &batch {
-            admitted.check(old, new, &self.stages)?;
+            let steps = self.steps.as_ref();
+            let has_a_floor = steps.is_some_and(|steps| steps.has_a_floor(&admitted.store.name));
+            admitted.check(old, new, &self.stages, has_a_floor)?;
             self.book(new, admitted);
         }
         Ok(())

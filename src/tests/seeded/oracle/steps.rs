@@ -37,6 +37,13 @@ struct Landed<'a> {
     tag: &'a str,
 }
 
+impl Landed<'_> {
+    /// Only then does each step wait for the one before. A store that has run nothing always goes forward.
+    fn goes_forward(&self) -> bool {
+        Some(self.release) > self.admission.previous
+    }
+}
+
 impl Steps {
     fn past(&mut self, store: &str) -> &mut Past {
         self.pasts.entry(store.to_owned()).or_default()
@@ -171,10 +178,7 @@ impl Past {
             ..
         } = *landed;
         let image = migration_image(tag);
-        promise!(
-            !landed.admission.is_rollback,
-            "a rollback ran a migration on {store}"
-        );
+        promise!(landed.goes_forward(), "{store} ran {image} on its way back");
         promise!(
             self.worked.contains(&database_image(tag)),
             "{store} ran {image} before its database was up"
@@ -199,11 +203,17 @@ impl Past {
             ..
         } = *landed;
         promise!(
-            self.worked.contains(&migration_image(tag)),
+            !landed.goes_forward() || self.worked.contains(&migration_image(tag)),
             "{store} got pos:{tag} before its migration had succeeded"
         );
         // A restart, or new details, leave a store the code that it runs.
-        let goes_back = landed.admission.is_rollback && !landed.admission.amends;
+        let Admission {
+            is_rollback,
+            amends,
+            previous,
+            ..
+        } = landed.admission;
+        let goes_back = (is_rollback && !amends) || Some(release) < previous;
         promise!(
             !goes_back || self.floor <= Some(release),
             "{store} went back to release {release}, past a one-way Job"
@@ -214,7 +224,7 @@ impl Past {
     fn check_reporter(&self, landed: &Landed, coverage: &mut Coverage) -> Verdict {
         let Landed { store, tag, .. } = *landed;
         promise!(
-            self.worked.contains(&format!("pos:{tag}")),
+            !landed.goes_forward() || self.worked.contains(&format!("pos:{tag}")),
             "{store} got its reporter before pos:{tag} was up"
         );
         coverage.note_if(landed.admission.is_rollback, Seen::LastStepRolledBack);
