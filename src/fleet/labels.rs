@@ -23,37 +23,57 @@ pub const REVISION_HASH: &str = "controller-revision-hash";
 pub const TEMPLATE_HASH: &str = "pod-template-hash";
 
 /// A sorted list, which for a handful of pairs is a fraction of a map's size.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(from = "BTreeMap<String, String>")]
-pub struct Labels(Vec<(Box<str>, Box<str>)>);
+pub struct Labels {
+    /// Every key and its value, in the order of the keys. A string for each would take three times the memory.
+    text: Box<str>,
+    /// Where each key ends, and where its value does.
+    ends: Box<[(u32, u32)]>,
+}
 
 impl Labels {
+    fn of_sorted<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut text = String::new();
+        let mut ends = Vec::new();
+        for (key, value) in pairs {
+            text.push_str(key);
+            let key_end = text.len() as u32;
+            text.push_str(value);
+            ends.push((key_end, text.len() as u32));
+        }
+        Self {
+            text: text.as_str().into(),
+            ends: ends.as_slice().into(),
+        }
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0
-            .iter()
-            .find(|(k, _)| **k == *key)
-            .map(|(_, value)| &**value)
+        let (_, value) = self.iter().find(|(known, _)| *known == key)?;
+        Some(value)
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
-        match self.0.binary_search_by(|(k, _)| (**k).cmp(key)) {
-            Ok(at) => self.0[at].1 = value.into(),
-            Err(at) => self.0.insert(at, (key.into(), value.into())),
-        }
+        let before = self.iter().filter(|(known, _)| *known < key);
+        let after = self.iter().filter(|(known, _)| *known > key);
+        *self = Self::of_sorted(before.chain([(key, value)]).chain(after));
     }
 
     pub fn set_all(&mut self, other: &Self) {
-        for (key, value) in other.iter() {
-            self.set(key, value);
-        }
+        *self = self.iter().chain(other.iter()).collect();
     }
 
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
-        self.0.retain(|(key, _)| keep(key));
+        *self = Self::of_sorted(self.iter().filter(|(key, _)| keep(key)));
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (&**key, &**value))
+        let mut start = 0;
+        self.ends.iter().map(move |&(key_end, end)| {
+            let key = &self.text[start..key_end as usize];
+            start = end as usize;
+            (key, &self.text[key_end as usize..start])
+        })
     }
 
     /// Leaves out the deprecated labels that stand beside their successors, such as `beta.kubernetes.io/arch`.
@@ -72,7 +92,7 @@ impl Labels {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.ends.is_empty()
     }
 
     pub fn includes(&self, other: &Self) -> bool {
@@ -84,10 +104,9 @@ impl Labels {
 
 impl From<BTreeMap<String, String>> for Labels {
     fn from(map: BTreeMap<String, String>) -> Self {
-        Self(
-            map.into_iter()
-                .map(|(key, value)| (key.into(), value.into()))
-                .collect(),
+        Self::of_sorted(
+            map.iter()
+                .map(|(key, value)| (key.as_str(), value.as_str())),
         )
     }
 }
@@ -99,6 +118,12 @@ impl<K: Into<String>, V: Into<String>> FromIterator<(K, V)> for Labels {
             .map(|(key, value)| (key.into(), value.into()))
             .collect::<BTreeMap<_, _>>()
             .into()
+    }
+}
+
+impl std::fmt::Debug for Labels {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_map().entries(self.iter()).finish()
     }
 }
 

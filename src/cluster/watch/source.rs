@@ -175,15 +175,14 @@ async fn unload<W: Wire>(
 ) -> kube::Result<http::Response<Body>> {
     let (head, mut body) = page.into_parts();
     let mut splitter = Splitter::default();
-    let mut items = Vec::new();
     while let Some(frame) = body.frame().await {
-        let take =
-            |item: &[u8]| serde_json::from_slice::<W>(item).map(|wire| items.push(wire.slim()));
+        let take = |item: &[u8]| {
+            serde_json::from_slice::<W>(item).map(|wire| lock(listed).push(wire.slim()))
+        };
         splitter
             .feed(frame?.data_ref().map_or(&[], |bytes| bytes), take)
             .map_err(kube::Error::SerdeError)?;
     }
-    lock(listed).append(&mut items);
     Ok(http::Response::from_parts(head, splitter.shell.into()))
 }
 

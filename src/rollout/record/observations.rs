@@ -43,7 +43,8 @@ pub struct Observations {
 
 impl Observations {
     /// Takes what has been seen of a stack's pods, and sums it up.
-    pub fn take_pods(&mut self, pods: Vec<(Fingerprint, Self)>) {
+    pub fn take_pods(&mut self, mut pods: Vec<(Fingerprint, Self)>) {
+        pods.shrink_to_fit();
         let each = || pods.iter().map(|(_, seen)| seen);
         self.up_since = each().filter_map(|seen| seen.up_since).max();
         self.went_down = each().any(|seen| seen.went_down);
