@@ -47,7 +47,7 @@ fn make_unique(entry: &mut Entry, is_in_flight: bool, random: &mut fastrand::Rng
     let admission = entry.admission.as_mut().unwrap();
     admission.at = admission.at.map(|_| time(random));
     let seen = admission.observations.as_mut().unwrap();
-    let mut pods = std::mem::take(&mut seen.pods);
+    let mut pods = seen.pods.to_vec();
     for (_, pod) in &mut pods {
         *pod = Observations {
             boot: Some(boot),

@@ -6,6 +6,7 @@
 use jiff::Timestamp;
 
 use crate::fleet::objects::Fingerprint;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observations {
@@ -38,18 +39,20 @@ pub struct Observations {
     pub crash: Option<Crash>,
     /// In a stack, the same for each pod that should keep running, beside what stands for its workload's name. The
     /// fields above then sum these up.
-    pub pods: Vec<(Fingerprint, Observations)>,
+    pub pods: Arc<[(Fingerprint, Observations)]>,
 }
 
 impl Observations {
     /// Takes what has been seen of a stack's pods, and sums it up.
-    pub fn take_pods(&mut self, mut pods: Vec<(Fingerprint, Self)>) {
-        pods.shrink_to_fit();
+    pub fn take_pods(&mut self, pods: Vec<(Fingerprint, Self)>) {
         let each = || pods.iter().map(|(_, seen)| seen);
         self.up_since = each().filter_map(|seen| seen.up_since).max();
         self.went_down = each().any(|seen| seen.went_down);
         self.crash = each().find_map(|seen| seen.crash.clone());
-        self.pods = pods;
+        // Most stores have no news, and then every copy of the record shares one list.
+        if *self.pods != *pods {
+            self.pods = pods.into();
+        }
     }
 }
 

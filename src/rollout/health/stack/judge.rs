@@ -146,7 +146,7 @@ fn judge_admitted(
     let waiting_since = seen.waiting_since.unwrap_or(case.now);
     let mut jobs = Jobs::follow(case, objects, waiting_since);
     jobs.forget_dropped();
-    let earlier = std::mem::take(&mut seen.pods);
+    let earlier = Arc::clone(&seen.pods);
     let walk = plan.map(|plan| Walk {
         case,
         plan,

@@ -68,8 +68,8 @@ impl From<Observations> for StoredObservations {
             crash: seen.crash.map(StoredCrash),
             pods: seen
                 .pods
-                .into_iter()
-                .map(|(of, pod)| (of, pod.into()))
+                .iter()
+                .map(|(of, pod)| (*of, pod.clone().into()))
                 .collect(),
         }
     }
