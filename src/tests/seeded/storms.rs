@@ -9,6 +9,7 @@ use super::ask::Ask;
 use super::coverage::{Coverage, Seen};
 use super::link::Life;
 use super::oracle::Verdict;
+use super::stack;
 use super::trial::Trial;
 
 const STEPS: usize = 300;
@@ -88,8 +89,14 @@ async fn stormy_minutes(trial: &mut Trial, amends: bool) -> Verdict {
     let settings = any_settings(trial) + " --deadline 60s --offline-grace 30s --min-uptime 3s";
     let adoption = prepare(trial, &settings).await?;
     let gates = some_of(trial, &["--approve 3", CHECK]);
+    // Few of the later releases get as far as their migration.
+    let flaw = if trial.is_of_stacks() {
+        trial.pick(&stack::FLAWS)
+    } else {
+        ""
+    };
     trial
-        .start("", &format!("{settings} {adoption} {gates}"))
+        .start(flaw, &format!("{settings} {adoption} {gates}"))
         .await?;
     begin_storm(trial);
     for _ in 0..STEPS {
@@ -301,7 +308,7 @@ fn stacks_keep_the_order_of_their_steps_and_run_no_migration_twice() {
         SleepersWrite,
         Repair,
     ];
-    run_seeds(Storm::Stacks, 0..10, &wanted);
+    run_seeds(Storm::Stacks, 30..40, &wanted);
 }
 
 #[test]

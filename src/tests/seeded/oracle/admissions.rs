@@ -85,8 +85,10 @@ impl Admitted<'_> {
             // An unfinished restart is withdrawn to the pod that served, before that goes back too.
             let withdraws =
                 self.admission.is_rollback && self.admission.previous == self.admission.release;
-            // A store that a one-way Job keeps there can still be restarted.
-            let stays = has_a_floor && self.admission.previous == self.admission.release;
+            // A store that a one-way Job keeps there can still be retried or restarted.
+            let last = self.before.and_then(|before| before.admission.as_ref());
+            let stays =
+                has_a_floor && last.is_some_and(|last| last.release == self.admission.release);
             promise!(
                 new.release.outcome != Outcome::RolledBack || withdraws || stays,
                 "{name} was admitted to a release that was rolled back"
