@@ -6,7 +6,7 @@ use super::call::Call;
 use super::handle::Cluster;
 use super::resource::Resource;
 use super::wire::{MANAGER, ManagedFields};
-use crate::fleet::stack::StackWrite;
+use crate::fleet::stack::{Marks, StackWrite};
 use crate::port::PortError;
 
 impl Cluster {
@@ -29,7 +29,13 @@ impl Cluster {
             .cloned()
             .unwrap_or_default();
 
-        let metadata = json!({"uid": over.uid, "resourceVersion": over.version, "managedFields": taken_over(entries)});
+        // If the apply then fails, only the missing digest shows that the object is not as it should be.
+        let metadata = json!({
+            "uid": over.uid,
+            "resourceVersion": over.version,
+            "managedFields": taken_over(entries),
+            "annotations": {Marks::ANNOTATION: null},
+        });
         let patch = Call::merge(
             &resource,
             &write.namespace,

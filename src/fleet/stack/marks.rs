@@ -9,8 +9,6 @@ use sha2::{Digest as _, Sha256};
 use crate::fleet::labels::Labels;
 use crate::fleet::numbers::Serial;
 
-const ANNOTATION: &str = "rollwave.dev/digest";
-
 /// It stands for what went into an object. Digests are stored, so the way to make one never changes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
@@ -53,8 +51,10 @@ pub struct Marks {
 }
 
 impl Marks {
+    pub const ANNOTATION: &str = "rollwave.dev/digest";
+
     pub fn read(annotations: &Labels) -> Option<Self> {
-        let mut parts = annotations.get(ANNOTATION)?.split('/');
+        let mut parts = annotations.get(Self::ANNOTATION)?.split('/');
         Some(Self {
             object: parts.next()?.parse().ok()?,
             template: parts.next()?.parse().ok()?,
@@ -67,7 +67,7 @@ impl Marks {
             .restart
             .map_or(String::new(), |serial| format!("/{serial}"));
         annotations.set(
-            ANNOTATION,
+            Self::ANNOTATION,
             &format!("{}/{}{restart}", self.object, self.template),
         );
     }

@@ -1,8 +1,10 @@
 //! What is written to a store, and what is left as it is.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use harness::support::stack::{Migration, object, service, till};
 use harness::support::{App, NAMESPACE, NOT_YET, STOPPED};
-use harness::{Cluster, User, wait_for};
+use harness::{Cluster, User, Verdict, wait_for};
 use serde_json::{Value, json};
 
 use super::{cluster_with_volumes, roll_out, shop, writes};
@@ -117,7 +119,19 @@ fn what_a_release_drops_goes_unless_it_is_marked_and_edits_by_hand_wait_for_a_re
     cluster.patch_strategic("deployments", &app.namespace(1), "till", &edit);
     let status = app.wait_for_states("drifted");
     assert_eq!(status.reason(1), "its Deployment/till was edited by hand");
-    app.ok("retry --nodes store-0001");
+    // The controller can come between the two requests that undo an edit.
+    let has_met_a_conflict = AtomicBool::new(false);
+    let server = cluster.gateway(move |request| {
+        let is_the_apply =
+            request.path.contains("/deployments/till") && request.path.contains("force=true");
+        if is_the_apply && !has_met_a_conflict.swap(true, Ordering::SeqCst) {
+            Verdict::Refuse(409)
+        } else {
+            Verdict::Pass
+        }
+    });
+    let kubeconfig = cluster.custom_kubeconfig(json!({"server": server}), &json!({}));
+    app.through(&kubeconfig).ok("retry --nodes store-0001");
     let deployment = app.object(1, "deployments", "till").unwrap();
     assert_eq!(
         deployment["spec"]["template"]["spec"]["containers"][0]["env"],
