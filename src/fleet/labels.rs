@@ -49,8 +49,15 @@ impl Labels {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        let (_, value) = self.iter().find(|(known, _)| *known == key)?;
-        Some(value)
+        let mut start = 0;
+        for &(key_end, end) in &self.ends {
+            // Unlike a slice of text, one of bytes is not read unless its length is the key's.
+            if self.text.as_bytes()[start..key_end as usize] == *key.as_bytes() {
+                return Some(&self.text[key_end as usize..end as usize]);
+            }
+            start = end as usize;
+        }
+        None
     }
 
     pub fn set(&mut self, key: &str, value: &str) {

@@ -28,6 +28,15 @@ pub enum Stay {
     During(usize),
 }
 
+/// Why a member cannot share a node with another, or with its own replicas.
+pub struct Conflict {
+    /// The member's position.
+    pub member: usize,
+    /// The field of its pod template that says so.
+    pub field: &'static str,
+    pub why: String,
+}
+
 pub struct Group<'a> {
     scene: Scene<'a>,
     members: Vec<(Member, Probe<'a>)>,
@@ -37,7 +46,7 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub fn new(scene: &Scene<'a>, members: Vec<Member>) -> Self {
-        let conflicts = conflicts(&members);
+        let conflicts = conflicts(&members).into_iter().map(|it| it.why).collect();
         let with_probe = |member: Member| {
             let probe = Probe::new(scene, &towards_others(&member.needs)).pinned();
             (member, probe)
@@ -149,7 +158,7 @@ fn is_about_its_own(term: &PodTerm) -> bool {
     term.namespaces.is_empty() && term.namespace_selector.is_none()
 }
 
-pub fn conflicts(members: &[Member]) -> Vec<String> {
+pub fn conflicts(members: &[Member]) -> Vec<Conflict> {
     let mut conflicts = Vec::new();
     for (index, member) in members.iter().enumerate().filter(|(_, it)| it.replicas > 0) {
         let others = members.iter().enumerate().filter(|(other_index, other)| {
@@ -159,14 +168,14 @@ pub fn conflicts(members: &[Member]) -> Vec<String> {
         });
         conflicts.extend(
             others
-                .filter_map(|(_, other)| conflict(member, other))
+                .filter_map(|(_, other)| conflict(index, member, other))
                 .next(),
         );
     }
     conflicts
 }
 
-fn conflict(member: &Member, other: &Member) -> Option<String> {
+fn conflict(position: usize, member: &Member, other: &Member) -> Option<Conflict> {
     let title = &member.title;
     let whom = if *title == other.title {
         "its other replicas"
@@ -187,7 +196,11 @@ fn conflict(member: &Member, other: &Member) -> Option<String> {
             .is_some_and(|it| it.matches(&other.needs.labels))
     };
     if terms.any(selects_it) {
-        return Some(format!("{title} has required anti-affinity to {whom}"));
+        return Some(Conflict {
+            member: position,
+            field: "spec.affinity.podAntiAffinity",
+            why: format!("{title} has required anti-affinity to {whom}"),
+        });
     }
     let mut ports = member.needs.footprint.ports.iter();
     let port = ports.find(|port| {
@@ -198,5 +211,9 @@ fn conflict(member: &Member, other: &Member) -> Option<String> {
             .iter()
             .any(|theirs| theirs.clashes(port))
     })?;
-    Some(format!("{title} shares the host port {port} with {whom}"))
+    Some(Conflict {
+        member: position,
+        field: "spec.containers",
+        why: format!("{title} shares the host port {port} with {whom}"),
+    })
 }

@@ -4,6 +4,7 @@ use harness::support::STOPPED;
 use serde_json::json;
 
 use crate::case::{Case, PATIENCE, wait_until};
+use harness::support::stack::PROBE;
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]
@@ -26,7 +27,8 @@ fn details_that_crash_a_kill_first_store_are_taken_back_unasked() {
     let case = Case::on_shared_stores("detailed", 1);
     case.write("detailed.csv", &format!("node,tag\n{},1\n", case.store(1)));
     let flags = "--image detailed:${store.data.tag} --inventory detailed.csv --strategy kill-first";
-    case.ok(&format!("start {flags} {}", case.fleet_flags()));
+    let (manifest, fleet) = (case.manifest(PROBE, ""), case.fleet_flags());
+    case.ok(&format!("start {manifest} {flags} {fleet}"));
     case.call("promote --to all").patience(PATIENCE).ok();
     case.call(&format!("set --nodes {} tag=1-crash", case.store(1)))
         .patience(PATIENCE)

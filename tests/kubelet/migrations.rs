@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use harness::support::stack::{Migration, secret, till};
+use harness::support::stack::{Migration, PROBE, secret, till};
 use harness::support::{NAMESPACE, NOT_YET, STOPPED};
 use serde_json::json;
 
@@ -198,6 +198,23 @@ fn a_hook_of_a_first_install_finds_the_stacks_secret_and_one_that_cannot_start_n
 
 #[test]
 #[ignore = "needs real kubelets: run tests/run as root"]
+fn a_hook_whose_volume_cannot_be_mounted_fails_its_store_in_time_and_names_it() {
+    let case = Case::on_shared_stores("unmounted", 1);
+    let hook = Migration {
+        annotations: "helm.sh/hook: pre-install",
+        container: "volumeMounts: [{name: dump, mountPath: /dump}]",
+        pod: "volumes: [{name: dump, hostPath: {path: /var/absent, type: Directory}}]",
+        ..Migration::of("1")
+    };
+    case.start_stack(&[till("1", ""), hook.yaml()], "--deadline 45s");
+    case.promote()
+        .exits(STOPPED)
+        .says("Job/migrate")
+        .says("/var/absent");
+}
+
+#[test]
+#[ignore = "needs real kubelets: run tests/run as root"]
 fn nothing_goes_back_past_a_one_way_job_even_after_a_further_release_has_failed() {
     let case = Case::on_shared_stores("onward", 1);
     case.install_stack(&[till("1", "")], "--strategy kill-first");
@@ -206,7 +223,7 @@ fn nothing_goes_back_past_a_one_way_job_even_after_a_further_release_has_failed(
         ..Migration::of("2")
     };
     for tag in ["2-crash", "3-crash"] {
-        case.start_stack(&[one_way.yaml(), till(tag, "")], "--replace");
+        case.start_stack(&[one_way.yaml(), till(tag, PROBE)], "--replace");
         let halted = case.promote().exits(STOPPED);
         halted
             .says("a one-way Job of release 2 has run there")

@@ -97,8 +97,8 @@ impl Observer {
                 log_link(&before.link, &self.snapshot.link);
                 log_leases(&before.fleet, &self.snapshot.fleet);
                 drop(before);
-                // However large the fleet, surveys take at most a third of one core.
-                sleep(SETTLE.max(began.elapsed() * 2)).await;
+                // However large the fleet, surveys take at most a fifth of one core, and a driver's steps as much again.
+                sleep(SETTLE.max(began.elapsed() * 4)).await;
             }
         }
     }

@@ -31,7 +31,26 @@ pub struct Terms {
     pub must_stay_ready: bool,
 }
 
-impl Case<'_> {
+impl<'a> Case<'a> {
+    /// It is `None` for a store that is gone, or was never admitted.
+    pub fn new(
+        record: &'a Record,
+        entry: &'a Entry,
+        observed: &'a Observed,
+        fleet: &'a Fleet,
+        now: Timestamp,
+    ) -> Option<Self> {
+        Some(Self {
+            record,
+            entry,
+            admission: entry.admission.as_ref()?,
+            observed,
+            node: observed.node()?,
+            fleet,
+            now,
+        })
+    }
+
     pub fn terms(&self) -> Terms {
         let record = self.record;
         let is_waived = self.entry.is_waived();

@@ -20,21 +20,13 @@ pub fn judge(
     now: Timestamp,
 ) -> Verdict {
     let serving = observed.serving().is_some();
-    let (Some(admission), Some(node)) = (&entry.admission, observed.node()) else {
+    let Some(case) = Case::new(record, entry, observed, fleet, now) else {
         return Verdict {
             serving,
             ..Verdict::default()
         };
     };
-    let case = Case {
-        record,
-        entry,
-        admission,
-        observed,
-        node,
-        fleet,
-        now,
-    };
+    let admission = case.admission;
     let mut seen = match &admission.observations {
         Some(seen) => seen.clone(),
         None => first_observations(&case),

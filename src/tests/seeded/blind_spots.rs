@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::oracle::{Trouble, Verdict};
+use super::stack::UNTOLD;
 use super::stored::Settings;
 use super::trial::Trial;
 use crate::sim::World;
@@ -89,4 +90,35 @@ fn a_store_that_is_not_repaired_is_noticed() {
         |_| {},
         "left with no working pod",
     );
+}
+
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn release_of_a_stack(flaw: &str) -> Verdict {
+    let mut trial = Trial::new(1, 2);
+    trial.stage_stacks();
+    trial
+        .roll_out("--stages all --strategy kill-first")
+        .await
+        .unwrap();
+    trial.start(flaw, "--every 1h").await?;
+    trial
+        .run_for(Duration::from_mins(10), Duration::from_mins(5))
+        .await
+}
+
+#[test]
+fn a_step_out_of_its_turn_is_noticed() {
+    release_of_a_stack("").unwrap();
+    let broken = release_of_a_stack(UNTOLD).unwrap_err();
+    assert!(
+        broken.contains("before its migration had succeeded"),
+        "{broken}"
+    );
+}
+
+#[test]
+fn a_revert_past_a_one_way_job_is_noticed() {
+    release_of_a_stack("oneway-crash").unwrap();
+    let broken = release_of_a_stack(&format!("oneway-{UNTOLD}-crash")).unwrap_err();
+    assert!(broken.contains("past a one-way Job"), "{broken}");
 }

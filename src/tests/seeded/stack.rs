@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 /// crashes.
 pub const FLAWS: [&str; 5] = ["fail", "long", "oneway", "oneway-crash", "sick"];
 
+/// With this in its tag, the manifest hides what the oracle knows: that the migration is one-way, or else that it
+/// comes before the app.
+pub const UNTOLD: &str = "untold";
+
 /// Every third release brings a new database.
 pub fn database_image(tag: &str) -> String {
     if tag.contains("sick") {
@@ -33,9 +37,11 @@ fn number_in(tag: &str) -> u32 {
 
 /// Every object but the app.
 pub fn objects(tag: &str) -> Vec<Value> {
-    let mut migration = with_pods("batch/v1", "Job", "migrate", -1, &migration_image(tag));
+    let is_told = !tag.contains(UNTOLD);
+    let wave = if is_told || is_one_way(tag) { -1 } else { 1 };
+    let mut migration = with_pods("batch/v1", "Job", "migrate", wave, &migration_image(tag));
     migration["metadata"]["annotations"]["rollwave.dev/one-way"] =
-        is_one_way(tag).to_string().into();
+        (is_one_way(tag) && is_told).to_string().into();
     migration["spec"]
         .as_object_mut()
         .unwrap()

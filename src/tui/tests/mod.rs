@@ -60,16 +60,14 @@ static FLEET: LazyLock<World> = LazyLock::new(|| {
 static HALTED: LazyLock<World> = LazyLock::new(|| {
     let mut world = planned(200);
     let start = Start {
-        namespace: world.namespace.clone(),
         images: vec![demo::HARDWARE_IMAGE.to_owned()],
         settings: SettingsPatch {
             stages: demo::HARDWARE_STAGES.parse().ok(),
             ..SettingsPatch::default()
         },
-        replace: true,
         ..Start::default()
     };
-    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    replace_the_release(&mut world, start);
     promote(&mut world, Stage(1));
     demo::drive(&mut world).unwrap();
     world
@@ -87,17 +85,24 @@ fn planned(stores: usize) -> World {
 fn started_with(policy: PolicyPatch) -> World {
     let mut world = planned(20);
     let start = Start {
-        namespace: world.namespace.clone(),
         images: vec!["pos:2".to_owned()],
         settings: SettingsPatch {
             policy,
             ..SettingsPatch::default()
         },
-        replace: true,
         ..Start::default()
     };
-    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    replace_the_release(&mut world, start);
     world
+}
+
+fn replace_the_release(world: &mut World, start: Start) {
+    let start = Start {
+        namespace: world.namespace.clone(),
+        replace: true,
+        ..start
+    };
+    demo::request(world, Intent::Start(Box::new(start))).unwrap();
 }
 
 fn promote(world: &mut World, stage: Stage) {

@@ -13,12 +13,10 @@ fn halted() -> World {
     };
     let mut world = scene.build(NOON).unwrap();
     let start = Start {
-        namespace: world.namespace.clone(),
         images: vec!["migrate=migrate:2-fail".to_owned(), "pos=pos:2".to_owned()],
-        replace: true,
         ..Start::default()
     };
-    demo::request(&mut world, Intent::Start(Box::new(start))).unwrap();
+    replace_the_release(&mut world, start);
     promote(&mut world, Stage(1));
     demo::drive(&mut world).unwrap();
     world

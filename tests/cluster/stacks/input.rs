@@ -23,7 +23,18 @@ fn bad_input_is_refused_with_its_file_and_line_and_nothing_is_written() {
         container: USES_THE_SECRET,
         ..Migration::of("1")
     };
+    let homeless = Migration {
+        pod: "serviceAccountName: clerk",
+        ..Migration::of("1")
+    };
+    let pair = Migration {
+        spec: "parallelism: 2",
+        container: "ports: [{containerPort: 80, hostPort: 80}]",
+        ..Migration::of("1")
+    };
     for (bad, cause) in [
+        (homeless.yaml(), "clerk"),
+        (pair.yaml(), "shares the host port"),
         (service("till", "ports: [{port: 81}]"), "Service/till"),
         (object("v1", "Servcie", "name: a", ""), "Servcie"),
         (
@@ -151,4 +162,38 @@ fn without_the_flag_one_workload_is_staged_and_start_points_to_it_and_warns_of_a
     assert_eq!(app.objects("deployments").len(), 2);
     assert_eq!(cluster.get("namespaces", "", &app.namespace(1)), None);
     app.exits(USAGE, "start --stack -f shop.yaml").says("stack");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_config_map_that_kustomize_names_by_its_content_is_replaced_with_each_change() {
+    let cluster = Cluster::start(1);
+    let app = App::new(&cluster, "shop");
+    for (name, price) in [("menu-5t8c4g2b7k", "'4'"), ("menu-h29d6fm8c4", "'5'")] {
+        let metadata = format!("name: {name}, namespace: shop");
+        let menu = object(
+            "v1",
+            "ConfigMap",
+            &metadata,
+            &format!("data: {{tea: {price}}}"),
+        );
+        let till = till(
+            "1",
+            &format!("envFrom: [{{configMapRef: {{name: {name}}}}}]"),
+        );
+        roll_out(
+            &app,
+            &[
+                menu,
+                till.replace("name: till}", "name: till, namespace: shop}"),
+            ],
+            "",
+        );
+    }
+    assert_eq!(app.stack_story(1), "till:1 till:1");
+    assert_eq!(app.object(1, "configmaps", "menu-5t8c4g2b7k"), None);
+    assert_eq!(
+        app.object(1, "configmaps", "menu-h29d6fm8c4").unwrap()["data"]["tea"],
+        "5"
+    );
 }

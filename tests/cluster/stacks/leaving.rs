@@ -4,6 +4,7 @@ use harness::support::{App, NAMESPACE};
 use harness::{Cluster, store, wait_for};
 
 use super::{cluster_with_volumes, roll_out, shop};
+use serde_json::json;
 
 /// The kinds that the rollout has left in its own namespace.
 fn records(cluster: &Cluster) -> Vec<&'static str> {
@@ -73,4 +74,37 @@ fn prune_and_delete_take_everything_but_claims_and_namespaces() {
     assert_eq!(left(1), ["persistentvolumeclaims"]);
     assert_eq!(records(&cluster), [""; 0]);
     wait_for("the pods to stop", || app.stack_running(1).is_empty());
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_claim_outlives_a_stateful_set_that_somebody_has_told_to_delete_it() {
+    let cluster = cluster_with_volumes(1);
+    let app = App::new(&cluster, "shop");
+    roll_out(&app, &shop("1"), "");
+    let policy = json!({"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}});
+    cluster.patch(
+        "statefulsets",
+        &app.namespace(1),
+        "db",
+        &json!({"spec": policy}),
+    );
+    let claim = || {
+        app.object(1, "persistentvolumeclaims", "data-db-0")
+            .unwrap()["metadata"]
+            .take()
+    };
+    wait_for("the controller to own the claim", || {
+        claim()["ownerReferences"].is_array()
+    });
+
+    app.ok("delete --confirm shop")
+        .says("shop-store-0001/data-db-0");
+    wait_for("the pods to stop", || app.stack_running(1).is_empty());
+    assert_eq!(app.object(1, "statefulsets", "db"), None);
+    let left = claim();
+    assert!(
+        left["ownerReferences"].is_null() && left["deletionTimestamp"].is_null(),
+        "{left}"
+    );
 }

@@ -3,6 +3,7 @@
 mod access;
 mod faults;
 mod fixture;
+mod floors;
 mod input;
 mod leaving;
 mod objects;

@@ -1,10 +1,11 @@
-//! Room, volumes, pre-pull and offline stores, for a stack.
+//! Room, volumes, pre-pull, offline stores, soaks and windows, for a stack.
 
 use harness::support::stack::{database, till};
-use harness::support::{App, STOPPED};
+use harness::support::{App, NOT_YET, STOPPED};
 use harness::{Cluster, store, wait_for};
 
 use super::{cluster_with_volumes, roll_out, shop};
+use jiff::{Timestamp, ToSpan};
 
 #[test]
 #[ignore = "needs a Kubernetes control plane: run tests/run"]
@@ -68,4 +69,53 @@ fn a_store_that_was_offline_catches_up_step_by_step() {
         app.stack_running(2) == "db:1 till:2"
     });
     assert_eq!(app.stack_story(2), "db:1 migrate:1 till:1 migrate:2 till:2");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn a_stack_soaks_as_a_whole_and_a_restart_of_its_unchanged_database_counts() {
+    let cluster = cluster_with_volumes(2);
+    let app = App::new(&cluster, "shop");
+    roll_out(&app, &shop("1"), "--stages 1,all --wave 1=store-0001");
+    app.ok(&format!(
+        "start {} --min-uptime auto",
+        app.stack(&shop("2"))
+    ));
+    app.ok("promote --to 1");
+    app.exits(NOT_YET, "promote --to 2 --timeout 1s")
+        .says("--min-uptime");
+
+    app.ok(&format!(
+        "start {} --replace --soak 1h",
+        app.stack(&shop("3"))
+    ));
+    app.ok("promote --to 1");
+    app.exits(NOT_YET, "promote --to 2 --timeout 1s")
+        .says("soak");
+    let waiting = app.call("promote --to 2").spawn();
+    cluster.restart_containers(&store(1));
+    waiting.exits(STOPPED).says("StatefulSet/db");
+    assert_eq!(app.stack_story(2), "db:1 migrate:1 till:1");
+}
+
+#[test]
+#[ignore = "needs a Kubernetes control plane: run tests/run"]
+fn no_step_begins_outside_the_stores_window() {
+    let cluster = cluster_with_volumes(2);
+    let app = App::new(&cluster, "shop");
+    roll_out(&app, &shop("1"), "--stages all");
+    app.write(
+        "zones.csv",
+        "node,tz\nstore-0001,UTC\nstore-0002,Asia/Tokyo\n",
+    );
+    let now = Timestamp::now();
+    let [opens, closes] = [now - 1.hour(), now + 1.hour()].map(|at| at.strftime("%H:%M"));
+    let window =
+        format!("--inventory zones.csv --time-zone ${{store.data.tz}} --window {opens}-{closes}");
+    app.ok(&format!("start {} {window}", app.stack(&shop("2"))));
+    app.ok("promote --to all --no-wait");
+    let _driver = app.call("run").spawn();
+    app.wait_for_states("updated queued");
+    assert_eq!(app.stack_story(1), "db:1 migrate:1 till:1 migrate:2 till:2");
+    assert_eq!(app.stack_story(2), "db:1 migrate:1 till:1");
 }

@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::App;
 use crate::{PodRun, store};
 
+/// Without it, a container that crashes can be ready for a moment.
+pub const PROBE: &str = "readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 2}";
+
 pub fn manifest(objects: &[String]) -> String {
     objects.join("---\n")
 }
@@ -35,7 +38,7 @@ spec:
           image: note:1
           command: [sh, -c, 'echo {tag} >>/data/starts']
           volumeMounts: [{{name: data, mountPath: /data}}]
-      containers: [{{name: db, image: 'db:{tag}', readinessProbe: {{tcpSocket: {{port: 8080}}, periodSeconds: 2}}}}]
+      containers: [{{name: db, image: 'db:{tag}', {PROBE}}}]
   volumeClaimTemplates:
     - metadata: {{name: data}}
       spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: 1Gi}}}}}}

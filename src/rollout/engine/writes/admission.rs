@@ -24,15 +24,9 @@ pub fn writes(
     fleet: &Fleet,
     now: Timestamp,
 ) -> Result<Vec<Write>, String> {
-    if let (Some(stack), Some(site)) = (&judged.verdict.stack, &judged.observed.site) {
-        let writer = StackWriter {
-            stored,
-            record,
-            entry,
-            admission,
-            site,
-            now,
-        };
+    if let Some(stack) = &judged.verdict.stack
+        && let Some(writer) = StackWriter::new(stored, record, entry, &judged.observed, now)
+    {
         return writes_of_a_stack(&writer, &stack.next, judged, fleet)
             .map_err(|unfit| unfit.to_string());
     }

@@ -69,25 +69,15 @@ impl Chores {
         judged: &Judged,
         now: Timestamp,
     ) {
-        let (Some(stack), Some(admission), Some(site)) = (
-            &judged.verdict.stack,
-            &entry.admission,
-            &judged.observed.site,
-        ) else {
+        let writer = StackWriter::new(stored, record, entry, &judged.observed, now);
+        let (Some(stack), Some(writer)) = (&judged.verdict.stack, writer) else {
             return;
         };
         if entry.is_held() || entry.rollback_due {
             return;
         }
         self.is_waiting |= stack.has_chores_to_come;
-        let writer = StackWriter {
-            stored,
-            record,
-            entry,
-            admission,
-            site,
-            now,
-        };
+
         let Ok(writes) = writer.writes(&stack.chores) else {
             return;
         };

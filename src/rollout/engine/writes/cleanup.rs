@@ -16,7 +16,9 @@ pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
         }
     }
     let is_spent = |meta: &Meta| {
-        let is_a_pull_pod = meta.labels.get(labels::PULL).is_some() && belongs_to(record, meta);
+        let is_a_pull_pod = meta.owner.is_none()
+            && meta.labels.get(labels::PULL).is_some()
+            && belongs_to(record, meta);
         is_a_pull_pod && !meta.deleting && !needed.contains(&meta.name)
     };
     fleet

@@ -13,15 +13,33 @@ use crate::rollout::spec::{Site, Unfit, Variant};
 /// One store of a stack, with its latest admission.
 pub struct StackWriter<'a> {
     /// The record as it is stored. `record` is that one once it has caught up.
-    pub stored: &'a Record,
-    pub record: &'a Record,
+    stored: &'a Record,
+    record: &'a Record,
     pub entry: &'a Entry,
     pub admission: &'a Admission,
-    pub site: &'a Site<'a>,
-    pub now: Timestamp,
+    site: &'a Site<'a>,
+    now: Timestamp,
 }
 
-impl StackWriter<'_> {
+impl<'a> StackWriter<'a> {
+    /// It is `None` for a store that is gone, or was never admitted.
+    pub fn new(
+        stored: &'a Record,
+        record: &'a Record,
+        entry: &'a Entry,
+        observed: &'a Observed,
+        now: Timestamp,
+    ) -> Option<Self> {
+        Some(Self {
+            stored,
+            record,
+            entry,
+            admission: entry.admission.as_ref()?,
+            site: observed.site.as_ref()?,
+            now,
+        })
+    }
+
     /// The same as `writes`, after the store's namespace if it is missing.
     pub fn deliver(&self, actions: &[Action], fleet: &Fleet) -> Result<Vec<Write>, Unfit> {
         let writes_an_object = actions

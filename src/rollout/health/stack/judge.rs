@@ -32,22 +32,15 @@ pub fn judge(
     now: Timestamp,
 ) -> Verdict {
     let serving = serves(record, entry, observed);
-    let (Some(admission), Some(site)) = (&entry.admission, &observed.site) else {
+    let case = Case::new(record, entry, observed, fleet, now);
+    let (Some(case), Some(site)) = (case, &observed.site) else {
         return Verdict {
             serving,
             stack: Some(Arc::new(unadmitted(record, entry))),
             ..Verdict::default()
         };
     };
-    let case = Case {
-        record,
-        entry,
-        admission,
-        observed,
-        node: site.node(),
-        fleet,
-        now,
-    };
+    let admission = case.admission;
     let release = admission
         .release
         .and_then(|number| record.find_release(number));

@@ -6,7 +6,7 @@ use super::rotation;
 use crate::fleet::stack::Category;
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
-use crate::placement::group;
+use crate::placement::group::{self, Conflict};
 use crate::rollout::engine;
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::Start;
@@ -117,9 +117,10 @@ fn check_pods_can_share_a_node(
         return Ok(());
     };
     match group::conflicts(&engine::members(stack, &needs)).first() {
-        Some(why) => Err(Rejection::Invalid(format!(
-            "{why}, and a store is one node: take that out, or run one replica"
-        ))),
+        Some(Conflict { member, field, why }) => Err(Rejection::Manifest(FieldError {
+            field: stack.with_pods()[*member].template_field(field),
+            cause: format!("{why}, and a store is one node: take that out, or run one replica"),
+        })),
         None => Ok(()),
     }
 }
