@@ -221,6 +221,9 @@ impl Call {
             },
             Sent::Merge(body) => call(Method::PATCH, body),
             Sent::Scale(body) => call(Method::PATCH, body).of_scale(),
+            Sent::ForceDelete { uid } => {
+                return call(Method::DELETE, delete_options(uid, None, Some(0), mode));
+            }
             Sent::Delete { uid, version } => {
                 return call(Method::DELETE, delete_options(uid, version, None, mode));
             }

@@ -20,6 +20,9 @@ pub enum Sent<'a> {
         uid: &'a str,
         version: Option<&'a str>,
     },
+    ForceDelete {
+        uid: &'a str,
+    },
 }
 
 pub fn request(write: &StackWrite) -> Sent<'_> {
@@ -43,6 +46,7 @@ pub fn request(write: &StackWrite) -> Sent<'_> {
         }
         Edit::Detach => Sent::Merge(json!({"metadata": {"uid": uid, "ownerReferences": null}})),
         Edit::Delete => Sent::Delete { uid, version: None },
+        Edit::ForceDelete => Sent::ForceDelete { uid },
         Edit::DeleteUnchanged => Sent::Delete {
             uid,
             version: Some(version),

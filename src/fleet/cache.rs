@@ -2,6 +2,7 @@
 
 use super::kind::Kind;
 use super::node::Node;
+use super::nodes::Nodes;
 use super::objects::{Blob, Deployment, Lease, ReplicaSet};
 use super::on_demand::OnDemand;
 use super::plain_workload::PlainWorkload;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 /// Everything that is being watched. Cloning shares the tables.
 #[derive(Clone, Debug, Default)]
 pub struct Fleet {
-    pub nodes: Table<Node>,
+    pub nodes: Nodes,
     pub deployments: Table<Deployment>,
     pub replica_sets: Table<ReplicaSet>,
     pub pods: Table<Pod>,

@@ -6,6 +6,8 @@ pub mod labels;
 pub mod metrics;
 pub mod needs;
 pub mod node;
+mod node_group;
+mod nodes;
 mod numbers;
 pub mod objects;
 mod on_demand;
@@ -27,6 +29,8 @@ pub use cache::{Event, Fleet};
 pub use labels::Labels;
 pub use needs::Needs;
 pub use node::Node;
+pub use node_group::NodeGroup;
+
 pub use numbers::{ReleaseNumber, Serial};
 pub use objects::{Blob, Deployment, Lease, Meta, ReplicaSet, Stamp};
 pub use on_demand::OnDemand;

@@ -52,34 +52,45 @@ impl fmt::Display for Pressure {
 }
 
 impl Node {
-    /// The key of the label that names this node's zone.
     pub fn zone_key<'a>(&self, custom: Option<&'a str>) -> &'a str {
-        if let Some(custom) = custom {
-            return custom;
-        }
-        let has = |key| self.labels.get(key).is_some();
-        if !has(labels::ZONE) && has(labels::LEGACY_ZONE) {
-            labels::LEGACY_ZONE
-        } else {
-            labels::ZONE
-        }
+        zone_key(&self.labels, custom)
     }
 
     pub fn zone(&self, custom: Option<&str>) -> &str {
-        self.labels
-            .get(self.zone_key(custom))
-            .filter(|zone| !zone.is_empty())
-            .unwrap_or(NO_ZONE)
+        zone(&self.labels, custom)
     }
 
     pub fn is_control_plane(&self) -> bool {
-        [
-            "node-role.kubernetes.io/control-plane",
-            "node-role.kubernetes.io/master",
-        ]
-        .iter()
-        .any(|role| self.labels.get(role).is_some())
+        is_control_plane(&self.labels)
     }
+}
+
+/// The key of the label that names the zone of a node with these labels.
+pub fn zone_key<'a>(own: &Labels, custom: Option<&'a str>) -> &'a str {
+    if let Some(custom) = custom {
+        return custom;
+    }
+    let has = |key| own.get(key).is_some();
+    if !has(labels::ZONE) && has(labels::LEGACY_ZONE) {
+        labels::LEGACY_ZONE
+    } else {
+        labels::ZONE
+    }
+}
+
+pub fn zone<'a>(own: &'a Labels, custom: Option<&str>) -> &'a str {
+    own.get(zone_key(own, custom))
+        .filter(|zone| !zone.is_empty())
+        .unwrap_or(NO_ZONE)
+}
+
+pub fn is_control_plane(own: &Labels) -> bool {
+    [
+        "node-role.kubernetes.io/control-plane",
+        "node-role.kubernetes.io/master",
+    ]
+    .iter()
+    .any(|role| own.get(role).is_some())
 }
 
 impl Keyed for Node {

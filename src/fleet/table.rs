@@ -94,6 +94,11 @@ impl<T: Keyed> Table<T> {
         self.0.iter().map(|row| &*row.0)
     }
 
+    /// The same, for whoever keeps them.
+    pub fn shared(&self) -> impl Iterator<Item = &Arc<T>> {
+        self.0.iter().map(|row| &row.0)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

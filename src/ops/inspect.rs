@@ -7,23 +7,29 @@ use futures::future::{join, join_all};
 use crate::fleet::text;
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{Inspector, PortError};
+use futures::future::OptionFuture;
 use serde_json::Value;
 
 const EVENTS_KEPT: usize = 200;
 
 pub struct Inspection {
-    pub conditions: Result<Vec<Condition>, PortError>,
+    /// A store of several nodes has none.
+    pub conditions: Option<Result<Vec<Condition>, PortError>>,
     /// The newest first.
     pub events: Vec<ClusterEvent>,
     /// Why some Events could not be read.
     pub gaps: Vec<String>,
 }
 
-/// A node's conditions, and the Events of the node and of these objects.
-pub async fn inspect(inspector: &dyn Inspector, node: &str, mut objects: Vec<About>) -> Inspection {
-    objects.push(About::new("Node", node));
+/// A node's conditions, and the Events of these objects.
+pub async fn inspect(
+    inspector: &dyn Inspector,
+    node: Option<&str>,
+    objects: &[About],
+) -> Inspection {
+    let conditions = OptionFuture::from(node.map(|node| inspector.conditions(node)));
     let asked = join_all(objects.iter().map(|about| inspector.events(about)));
-    let (conditions, answers) = join(inspector.conditions(node), asked).await;
+    let (conditions, answers) = join(conditions, asked).await;
     let mut events = Vec::new();
     let mut gaps = Vec::new();
     for answer in answers {

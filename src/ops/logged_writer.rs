@@ -65,6 +65,7 @@ fn action(write: &Write) -> &'static str {
         }
         Write::Delete { .. } => "delete",
         Write::ForceDeletePod { .. } => "force-delete",
+        Write::Stack(write) if write.edit == Edit::ForceDelete => "force-delete",
         Write::ScaleToZero { .. } => "scale-to-zero",
         Write::Fence { .. } | Write::Relabel { .. } => "relabel",
         other if other.over().is_some() => "update",

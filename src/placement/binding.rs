@@ -1,4 +1,4 @@
-//! Whether claims that are yet to be made can be bound on a node.
+//! Whether claims that are yet to be made can be bound on a store's nodes.
 
 use std::collections::HashMap;
 
@@ -34,14 +34,14 @@ impl<'a> Binder<'a> {
         Some(Reason::VolumeOutOfReach { claim, unmet })
     }
 
-    /// For claims in one namespace that are not bound. No two of them get the same volume.
-    pub fn check(&self, claims: &[ClaimRequest], namespace: &str, node: &Node) -> Vec<Reason> {
+    /// For claims that are not bound, each with its namespace. No two of them get the same volume.
+    pub fn check(&self, claims: &[(&str, ClaimRequest)], nodes: &[&Node]) -> Vec<Reason> {
         if self.why_unchecked().is_some() {
             return Vec::new();
         }
         let mut taken = Vec::new();
-        let mut check = |claim: &ClaimRequest| {
-            let why = self.bind(claim, namespace, node, &mut taken).err()?;
+        let mut check = |(namespace, claim): &(&str, ClaimRequest)| {
+            let why = self.bind(claim, namespace, nodes, &mut taken).err()?;
             Some(Reason::ClaimUnusable {
                 claim: claim.name.clone(),
                 why: format!("cannot be bound: {why}").into(),
@@ -62,7 +62,7 @@ impl<'a> Binder<'a> {
         &self,
         claim: &ClaimRequest,
         namespace: &str,
-        node: &Node,
+        nodes: &[&Node],
         taken: &mut Vec<&'a str>,
     ) -> Result<(), String> {
         let class = self.class_of(claim);
@@ -72,10 +72,16 @@ impl<'a> Binder<'a> {
             .or(class.map(|class| &*class.meta.name))
             .unwrap_or_default();
         let suits = |disk: &&&Disk| suits(disk, claim, class_name, namespace);
-        let is_in_reach = |disk: &Disk| volumes::unmet(disk, node).next().is_none();
-        let nearby = [node.labels.get(labels::HOSTNAME).unwrap_or(&node.name), ""];
-        let mut candidates = nearby
+        let is_in_reach = |disk: &Disk| {
+            nodes
+                .iter()
+                .any(|node| volumes::unmet(disk, node).next().is_none())
+        };
+        let hosts = nodes
             .iter()
+            .map(|node| node.labels.get(labels::HOSTNAME).unwrap_or(&node.name));
+        let mut candidates = hosts
+            .chain([""])
             .filter_map(|host| self.free.get(host))
             .flatten()
             .filter(suits);
@@ -83,7 +89,7 @@ impl<'a> Binder<'a> {
 
         let Some(&disk) = found else {
             return match class.filter(|class| class.provisions && claim.volume.is_none()) {
-                Some(class) => check_provisions_on(class, node),
+                Some(class) => check_provisions_on(class, nodes),
                 None => Err(why_no_volume(claim, class_name, class.is_some())),
             };
         };
@@ -143,9 +149,13 @@ fn suits(disk: &Disk, claim: &ClaimRequest, class: &str, namespace: &str) -> boo
             .is_none_or(|(its_namespace, name)| its_namespace == namespace && *name == claim.name)
 }
 
-fn check_provisions_on(class: &StorageClass, node: &Node) -> Result<(), String> {
+fn check_provisions_on(class: &StorageClass, nodes: &[&Node]) -> Result<(), String> {
     let allowed = class.allowed_nodes.as_ref();
-    if allowed.is_none_or(|terms| terms.matches(&node.name, &node.labels)) {
+    if allowed.is_none_or(|terms| {
+        nodes
+            .iter()
+            .any(|node| terms.matches(&node.name, &node.labels))
+    }) {
         return Ok(());
     }
     Err(format!(

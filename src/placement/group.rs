@@ -1,4 +1,4 @@
-//! Several workloads that must all run on one node, in a namespace of their own.
+//! Several workloads that must all run at once, in a namespace of their own. `packing` is for more than one node.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use super::probe::Probe;
 use super::reason::Reason;
 use super::scene::Scene;
 use crate::fleet::needs::Footprint;
+use crate::fleet::needs::HostPort;
 use crate::fleet::spec::PodTerm;
 use crate::fleet::{Needs, Node, Pod};
 
@@ -18,7 +19,35 @@ pub struct Member {
     pub title: String,
     pub needs: Needs,
     pub replicas: u32,
+    /// A DaemonSet has a pod on each node that allows one.
+    pub is_on_every_node: bool,
     pub stay: Stay,
+}
+
+impl Member {
+    /// The terms of its required anti-affinity that select the other's pods.
+    pub(super) fn terms_against<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = &'a PodTerm> {
+        let terms = self.needs.spec.affinity.pod_anti_affinity.required.iter();
+        terms.filter(|term| {
+            let selector = term.label_selector.as_ref();
+            is_about_its_own(term) && selector.is_some_and(|it| it.matches(&other.needs.labels))
+        })
+    }
+
+    pub(super) fn port_shared_with(&self, other: &Self) -> Option<&HostPort> {
+        let is_taken = |port: &&HostPort| {
+            other
+                .needs
+                .footprint
+                .ports
+                .iter()
+                .any(|theirs| theirs.clashes(port))
+        };
+        self.needs.footprint.ports.iter().find(is_taken)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,8 +67,8 @@ pub struct Conflict {
 }
 
 pub struct Group<'a> {
-    scene: Scene<'a>,
-    members: Vec<(Member, Probe<'a>)>,
+    pub(super) scene: Scene<'a>,
+    pub(super) members: Vec<(Member, Probe<'a>)>,
     /// Why its members cannot share any node.
     pub conflicts: Vec<String>,
 }
@@ -71,11 +100,7 @@ impl<'a> Group<'a> {
                 continue;
             }
             for reason in probe.check(node, leaving) {
-                let is_about_room = matches!(
-                    reason,
-                    Reason::NotEnough { .. } | Reason::TooManyPods { .. }
-                );
-                if !is_about_room && !reasons.contains(&reason) {
+                if !reason.is_about_room() && !reasons.contains(&reason) {
                     reasons.push(reason);
                 }
             }
@@ -182,35 +207,14 @@ fn conflict(position: usize, member: &Member, other: &Member) -> Option<Conflict
     } else {
         &other.title
     };
-    let mut terms = member
-        .needs
-        .spec
-        .affinity
-        .pod_anti_affinity
-        .required
-        .iter()
-        .filter(|it| is_about_its_own(it));
-    let selects_it = |term: &PodTerm| {
-        term.label_selector
-            .as_ref()
-            .is_some_and(|it| it.matches(&other.needs.labels))
-    };
-    if terms.any(selects_it) {
+    if member.terms_against(other).next().is_some() {
         return Some(Conflict {
             member: position,
             field: "spec.affinity.podAntiAffinity",
             why: format!("{title} has required anti-affinity to {whom}"),
         });
     }
-    let mut ports = member.needs.footprint.ports.iter();
-    let port = ports.find(|port| {
-        other
-            .needs
-            .footprint
-            .ports
-            .iter()
-            .any(|theirs| theirs.clashes(port))
-    })?;
+    let port = member.port_shared_with(other)?;
     Some(Conflict {
         member: position,
         field: "spec.containers",

@@ -14,6 +14,11 @@ use super::reason::Reason;
 use super::scene::Scene;
 use crate::fleet::{Meta, Needs, Node, Pod};
 
+/// Whether the node's labels and taints allow the pod at all.
+pub fn allows(needs: &Needs, node: &Node) -> bool {
+    node_affinity::selects(needs, node) && taints::allow(needs, node)
+}
+
 #[derive(Clone)]
 pub struct Probe<'a> {
     pub(super) scene: Scene<'a>,
@@ -75,9 +80,8 @@ impl<'a> Probe<'a> {
         self.filters.topology_spread.is_skewed(&self.needs, node)
     }
 
-    /// Whether the node's labels and taints allow the pod at all.
     pub(super) fn is_allowed_on(&self, node: &Node) -> bool {
-        node_affinity::selects(&self.needs, node) && taints::allow(&self.needs, node)
+        allows(&self.needs, node)
     }
 
     pub(super) fn allowed_nodes(&self) -> Vec<&'a Node> {

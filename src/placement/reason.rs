@@ -42,6 +42,8 @@ pub enum Reason {
     },
     /// The workloads of a group cannot share a node.
     Conflict(String),
+    /// The workloads of a group cannot be laid out over its nodes, beside the pods that are there.
+    NoLayout(String),
     /// The node lacks a rule's topology key.
     NoTopologyLabel {
         rule: &'static str,
@@ -92,7 +94,7 @@ impl Reason {
             }
             Self::NoTopologyLabel { rule, .. } => rule,
             Self::Skew { .. } => "topology spread",
-            Self::Conflict(_) => "stack",
+            Self::Conflict(_) | Self::NoLayout(_) => "stack",
             Self::NoPodToJoin { .. } => "pod affinity",
             Self::OwnAntiAffinity { .. } | Self::OthersAntiAffinity { .. } => "anti-affinity",
         }
@@ -101,6 +103,10 @@ impl Reason {
     /// Whether it says no more than that the node's link is, or just was, down.
     pub fn follows_link(&self) -> bool {
         matches!(self, Self::Taint(taint) if taint.follows_link())
+    }
+
+    pub fn is_about_room(&self) -> bool {
+        matches!(self, Self::NotEnough { .. } | Self::TooManyPods { .. })
     }
 
     /// Whether it can be seen without loading other teams' pods.
@@ -130,7 +136,7 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Cordoned => f.write_str("the node is cordoned"),
-            Self::Conflict(why) => f.write_str(why),
+            Self::Conflict(why) | Self::NoLayout(why) => f.write_str(why),
             Self::Taint(taint) => write!(f, "taint {taint} is not tolerated"),
             Self::NodeSelector(unmet) => write!(f, "node selector needs {unmet}"),
             Self::NodeAffinity(terms) if terms.is_empty() => {

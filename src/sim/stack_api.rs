@@ -77,7 +77,7 @@ impl World {
         let uid = write.over.as_ref().map_or("", |over| &over.uid);
         match (&write.edit, write.resource.category) {
             (Edit::Apply { object, values, .. }, _) => self.apply(write, object.clone(), values),
-            (Edit::Delete, Category::Pod) => self.stop_pod(uid),
+            (Edit::Delete, Category::Pod) | (Edit::ForceDelete, _) => self.stop_pod(uid),
             (Edit::Delete, Category::Secret) if write.namespace == self.namespace => {
                 drop(self.secrets.remove(&write.name))
             }

@@ -50,10 +50,15 @@ pub enum LogChunk {
     End(Option<PortError>),
 }
 
-pub async fn inspect(session: Session, node: String, objects: Vec<About>) -> Fetched {
+pub async fn inspect(
+    session: Session,
+    store: String,
+    node: Option<String>,
+    objects: Vec<About>,
+) -> Fetched {
     sleep(DEBOUNCE).await;
-    let found = inspect::inspect(&*session.ports.inspector, &node, objects).await;
-    Fetched::Store(node, found)
+    let found = inspect::inspect(&*session.ports.inspector, node.as_deref(), &objects).await;
+    Fetched::Store(store, found)
 }
 
 pub async fn yaml(session: Session, about: About) -> Fetched {

@@ -40,7 +40,8 @@ pub enum Job {
     /// Does this duty from now on, or none.
     Drive(Option<Duty>),
     /// A node, and the objects on it whose Events are wanted.
-    Inspect(String, Vec<About>),
+    /// A store, the node that it is if it is one, and the objects whose Events are wanted.
+    Inspect(String, Option<String>, Vec<About>),
     Yaml(About),
     /// These logs from now on, under a ticket, or none.
     Log(Option<(u64, Vec<LogFeed>)>),
@@ -158,9 +159,9 @@ impl Jobs {
                     .map(|focus| spawn_replaceable(preview(session, focus, sender)))
                     .unwrap_or_default();
             }
-            Job::Inspect(node, objects) => {
+            Job::Inspect(store, node, objects) => {
                 self.inspecting = spawn_replaceable(async move {
-                    let fetched = fetch::inspect(session, node, objects).await;
+                    let fetched = fetch::inspect(session, store, node, objects).await;
                     let _ = sender.send(Reply::Fetched(fetched));
                 });
             }

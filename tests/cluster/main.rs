@@ -17,6 +17,7 @@ mod driver;
 mod faults;
 mod fixtures;
 mod fleet;
+mod groups;
 mod guard;
 mod harness_check;
 mod installed;

@@ -176,7 +176,8 @@ impl ShowStatus {
             let is_noted = store.fault.is_some()
                 || store.until.is_some()
                 || store.awaits.is_some()
-                || store.missing_config.is_some();
+                || store.missing_config.is_some()
+                || !store.nodes_down().is_empty();
             self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
         let mut stores: Vec<_> = status.stores.iter().filter(needs_a_look).collect();

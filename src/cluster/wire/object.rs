@@ -126,5 +126,7 @@ impl Conditions {
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditioned {
     pub observed_generation: i64,
+    /// Only a DaemonSet has it.
+    pub desired_number_scheduled: Option<u32>,
     pub conditions: Conditions,
 }

@@ -63,7 +63,7 @@ pub type Workload = Object<WorkloadSpec, Conditioned>;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct WorkloadSpec {
-    /// A DaemonSet has none, and is pinned to one node.
+    /// A DaemonSet has none.
     replicas: Option<u32>,
     persistent_volume_claim_retention_policy: Labels,
 }
@@ -71,7 +71,10 @@ pub struct WorkloadSpec {
 impl LiveSpec<Conditioned> for WorkloadSpec {
     fn state(self, status: Conditioned, _: &Metadata) -> LiveState {
         LiveState::Workload {
-            replicas: self.replicas.unwrap_or(1),
+            // A DaemonSet that no node takes is waited for, like any pod that cannot be scheduled.
+            replicas: self
+                .replicas
+                .unwrap_or(status.desired_number_scheduled.unwrap_or(1).max(1)),
             refusal: status
                 .conditions
                 .message("ReplicaFailure", "True")

@@ -42,6 +42,8 @@ pub enum Edit {
     /// Takes a claim from its owners, so that the garbage collector leaves it.
     Detach,
     Delete,
+    /// Deletes a pod without waiting for its kubelet to confirm.
+    ForceDelete,
     /// Deletes it only as it was seen.
     DeleteUnchanged,
 }

@@ -7,6 +7,8 @@ use super::pod_template::Template;
 use crate::fleet::node::Effect;
 use crate::fleet::selector::{NAME_FIELD, NodeTerms};
 use crate::fleet::tree::{array, descend, prune};
+use serde_json::Value;
+use std::collections::BTreeSet;
 
 pub const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub const NODE_TERMS: [&str; 5] = [
@@ -20,13 +22,23 @@ pub const NODE_TERMS: [&str; 5] = [
 impl Template {
     /// Allows this one node, within whatever the template's own terms allow.
     pub fn pin(&mut self, node: &str) {
+        let requirement = json!({"key": NAME_FIELD, "operator": "In", "values": [node]});
+        self.narrow_terms("matchFields", &requirement);
+    }
+
+    /// The same for the nodes whose label has one of these values.
+    pub fn pin_by_label(&mut self, key: &str, values: &BTreeSet<&str>) {
+        let requirement = json!({"key": key, "operator": "In", "values": values});
+        self.narrow_terms("matchExpressions", &requirement);
+    }
+
+    fn narrow_terms(&mut self, list: &str, requirement: &Value) {
         let terms = array(descend(&mut self.0, &NODE_TERMS));
         if terms.is_empty() {
             terms.push(json!({}));
         }
         for term in terms {
-            array(descend(term, &["matchFields"]))
-                .push(json!({"key": NAME_FIELD, "operator": "In", "values": [node]}));
+            array(descend(term, &[list])).push(requirement.clone());
         }
     }
 

@@ -27,9 +27,14 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(node: &Node, zone_label: Option<&str>, reasons: &[Reason]) -> Self {
+        Self::named(&node.name, node.zone(zone_label), reasons)
+    }
+
+    /// For a store, which may be several nodes.
+    pub fn named(name: &str, zone: &str, reasons: &[Reason]) -> Self {
         Self {
-            name: node.name.clone(),
-            zone: node.zone(zone_label).to_owned(),
+            name: name.to_owned(),
+            zone: zone.to_owned(),
             fits: reasons.is_empty(),
             reasons: reasons.iter().map(Reason::to_string).collect(),
             rule: reasons.first().map(Reason::rule),

@@ -152,7 +152,7 @@ fn outsiders<'a>(live: &PlainWorkload, record: &Record, fleet: &'a Fleet) -> Vec
     let outside = pods
         .filter_map(|pod| sites.of_pod(pod))
         .filter(|site| !record.stores.has(site.store()));
-    let mut nodes: Vec<&Node> = outside.map(|site| site.node()).collect();
+    let mut nodes: Vec<&Node> = outside.flat_map(|site| site.nodes()).collect();
     nodes.sort_by(|a, b| text::natural(&a.name, &b.name));
     nodes
 }

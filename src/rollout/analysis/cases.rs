@@ -1,6 +1,7 @@
 //! Each store as evidence: how the release did there, and what is true of it.
 
 use super::findings::{Kind, Trait};
+use crate::fleet::node;
 use crate::fleet::{Fleet, ReleaseNumber};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::{Cause, Entry};
@@ -51,12 +52,12 @@ fn traits<'a>(store: &'a Store, site: Option<Site<'a>>, spec: &'a Spec) -> Vec<T
     let mut traits = Vec::new();
     let mut add = |kind, key, value| traits.push(Trait { kind, key, value });
     add(Kind::Zone, "zone", &*store.zone);
-    if let Some(node) = site.map(|site| site.node()) {
-        for (key, value) in node.versions.iter() {
+    if let Some(site) = site {
+        for (key, value) in site.versions().iter() {
             add(Kind::Version, key, value);
         }
-        let zone_key = node.zone_key(spec.settings.zone_label.as_deref());
-        for (key, value) in node.labels.current().filter(|(key, _)| *key != zone_key) {
+        let zone_key = node::zone_key(site.labels(), spec.settings.zone_label.as_deref());
+        for (key, value) in site.labels().current().filter(|(key, _)| *key != zone_key) {
             add(Kind::Label, key, value);
         }
     }

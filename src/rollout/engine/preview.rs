@@ -87,11 +87,7 @@ impl<'a> Previewer<'a> {
         let spec = &release.spec;
         let observed = self.index.observe(site.store());
         let fit = self.fitter.fit(spec, site, &observed);
-        let mut verdict = Verdict::new(
-            site.node(),
-            spec.settings.zone_label.as_deref(),
-            &fit.reasons,
-        );
+        let mut verdict = Verdict::named(site.store(), spec.zone(site), &fit.reasons);
         if let Some(reason) = why_outside_the_fleet(spec, site) {
             verdict.refuse("fleet", reason);
         } else if let Some(reason) = &fit.unfit {

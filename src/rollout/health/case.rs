@@ -3,10 +3,11 @@
 use jiff::Timestamp;
 
 use super::observed::Observed;
+use crate::fleet::Fleet;
 use crate::fleet::stack::Live;
-use crate::fleet::{Fleet, Node};
 use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::spec::Period;
+use crate::rollout::spec::Site;
 use crate::rollout::spec::stack::Occasion;
 
 #[derive(Clone, Copy)]
@@ -15,7 +16,8 @@ pub struct Case<'a> {
     pub entry: &'a Entry,
     pub admission: &'a Admission,
     pub observed: &'a Observed<'a>,
-    pub node: &'a Node,
+    pub site: &'a Site<'a>,
+    /// It is that of the site's cluster.
     pub fleet: &'a Fleet,
     pub now: Timestamp,
 }
@@ -37,16 +39,16 @@ impl<'a> Case<'a> {
         record: &'a Record,
         entry: &'a Entry,
         observed: &'a Observed,
-        fleet: &'a Fleet,
         now: Timestamp,
     ) -> Option<Self> {
+        let site = observed.site.as_ref()?;
         Some(Self {
             record,
             entry,
             admission: entry.admission.as_ref()?,
             observed,
-            node: observed.node()?,
-            fleet,
+            site,
+            fleet: site.fleet(),
             now,
         })
     }

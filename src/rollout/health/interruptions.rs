@@ -6,6 +6,7 @@ use super::case::Case;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Node, Pod, text};
 use crate::rollout::record::{Interruption, InterruptionKind, Observations};
+use crate::rollout::spec::Site;
 use crate::rollout::spec::later;
 
 const REBOOT: &str = "starting again after its node rebooted";
@@ -32,8 +33,25 @@ pub fn note_offline(seen: &mut Observations, now: Timestamp) {
     seen.error_since = None;
 }
 
-/// Notes what has happened to a node that is online, and returns whether its link has been down since the last look.
-pub fn note_node(node: &Node, seen: &mut Observations, now: Timestamp) -> bool {
+/// Notes what has happened to a pod's node, and returns whether its link has been down since the last look.
+pub fn note_site(case: &Case, pod: Option<&Pod>, seen: &mut Observations) -> bool {
+    let is_another_pod = seen.pod != pod.map(|pod| Fingerprint::of(&pod.meta.uid));
+    // Among several nodes, the last pod's may have been another.
+    if is_another_pod && case.site.lone_node().is_none() {
+        seen.boot = None;
+        seen.link = None;
+    }
+    let Some(node) = case.site.node_of(pod) else {
+        let was_offline = seen.offline_since.take().is_some();
+        if was_offline {
+            seen.waiting_since = Some(case.now);
+        }
+        return was_offline;
+    };
+    note_node(node, seen, case.now)
+}
+
+fn note_node(node: &Node, seen: &mut Observations, now: Timestamp) -> bool {
     let link = Fingerprint::of_time(node.since);
     let offline_since = seen.offline_since.take();
     let was_offline = seen.link.replace(link) != Some(link) || offline_since.is_some();
@@ -101,15 +119,17 @@ pub fn end(seen: &mut Observations, now: Timestamp) {
     }
 }
 
-/// What a person has done to the node that keeps a pod from being scheduled there.
-pub fn by_a_person(node: &Node, pod: Option<&Pod>) -> Option<String> {
+/// What a person has done to a node that keeps a pod from being scheduled there.
+pub fn by_a_person(site: &Site, pod: Option<&Pod>) -> Option<String> {
     let complaint = pod
         .filter(|pod| pod.node.is_none())?
         .unschedulable
         .as_ref()?;
-    if node.cordoned {
-        return Some("its node is cordoned".to_owned());
+    if let Some(cordoned) = site.nodes().find(|node| node.cordoned) {
+        return Some(format!("{} is cordoned", title(site, cordoned)));
     }
+    // Among several nodes, a taint is most likely there to keep one for other work.
+    let node = site.lone_node()?;
     // The control plane's own taints follow the node's conditions.
     let taint = node
         .taints
@@ -128,8 +148,10 @@ pub fn shortage(
 ) -> Option<String> {
     let is_held_up =
         has_lost_a_pod || pod.is_some_and(|pod| pod.unschedulable.is_some() || has_run(pod));
-    if let Some(pressure) = case.node.pressure.filter(|_| is_held_up) {
-        return Some(format!("its node is under {pressure}"));
+    for node in case.site.nodes_for(pod) {
+        if let Some(pressure) = node.pressure.filter(|_| is_held_up) {
+            return Some(format!("{} is under {pressure}", title(case.site, node)));
+        }
     }
     let pod = pod.filter(|pod| pod.node.is_none())?;
     let complaint = pod
@@ -156,6 +178,13 @@ pub fn shortage(
     ))
 }
 
+fn title(site: &Site, node: &Node) -> String {
+    match site.lone_node() {
+        Some(_) => "its node".to_owned(),
+        None => format!("its node {}", node.name),
+    }
+}
+
 fn has_run(pod: &Pod) -> bool {
     pod.containers
         .iter()
@@ -164,7 +193,9 @@ fn has_run(pod: &Pod) -> bool {
 
 fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
     let is_here = |other: &&Pod| {
-        other.node.as_ref() == Some(&case.node.name)
+        case.site
+            .nodes()
+            .any(|node| other.node.as_ref() == Some(&node.name))
             && !other.ended
             && !case.observed.has_pod(other)
     };

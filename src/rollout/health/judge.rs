@@ -40,8 +40,8 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
     for entry in &record.stores {
         let observed = index.observe(&entry.name);
         let verdict = match &observed.stack {
-            Some(objects) => stack::judge(record, entry, &observed, objects, fleet, now),
-            None => store::judge(record, entry, &observed, fleet, now),
+            Some(objects) => stack::judge(record, entry, &observed, objects, now),
+            None => store::judge(record, entry, &observed, now),
         };
         let mut deleted_config_maps = Vec::new();
         // An admission's own write makes its ConfigMaps first.

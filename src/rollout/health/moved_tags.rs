@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use crate::fleet::{Fleet, Node, Pod, Stamp, labels};
+use crate::rollout::record::Entry;
 use crate::rollout::record::Record;
-use crate::rollout::spec::{Sites, StoreId};
+use crate::rollout::spec::StoreId;
 
 /// An image for which this release's stores have pulled different things.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,13 +65,16 @@ fn digests_by_image<'a>(
         let Some(site) = sites.of_pod(pod) else {
             continue;
         };
+        let Some(node) = site.node_of(Some(pod)) else {
+            continue;
+        };
         for container in &pod.containers {
             let is_by_tag = !container.image.contains('@');
             let Some(digest) = container.digest().filter(|_| is_by_tag) else {
                 continue;
             };
             let digests = seen
-                .entry((&*container.image, Platform::of(site.node())))
+                .entry((&*container.image, Platform::of(node)))
                 .or_default();
             if digests.iter().all(|(known, _)| known != digest) {
                 digests.push((digest.to_owned(), StoreId::from(&site)));
@@ -110,10 +114,12 @@ fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
         .filter(|set| set.stamp.as_ref().is_some_and(is_its_stamp))
         .map(|set| set.meta.uid.as_str())
         .collect();
+    let sites = record.sites(fleet);
+    let entry_of = |pod: &Pod| record.stores.find(sites.of_pod(pod)?.store());
     let belongs = |pod: &&Pod| match &pod.meta.owner {
-        Some(_) if record.is_stack() => is_of_an_admitted_store(record, pod),
+        Some(_) if record.is_stack() => is_of_an_admitted_store(record, entry_of(pod), pod),
         Some(owner) => sets.contains(owner.uid.as_str()),
-        None => pulls_for_the_release(record, pod),
+        None => pulls_for_the_release(record, entry_of(pod), pod),
     };
     // A pod's time is cut to a whole second.
     let is_new = |pod: &&Pod| pod.meta.created.as_second() >= release.started.as_second();
@@ -121,17 +127,15 @@ fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
     pods.filter(is_new).filter(belongs).collect()
 }
 
-fn is_of_an_admitted_store(record: &Record, pod: &Pod) -> bool {
-    let entry = Sites::store_of(pod).and_then(|store| record.stores.find(store));
+fn is_of_an_admitted_store(record: &Record, entry: Option<&Entry>, pod: &Pod) -> bool {
     let is_own = pod.meta.labels.get(labels::ROLLOUT) == Some(&record.name);
     is_own && entry.is_some_and(|entry| entry.is_admitted_to(Some(record.release.number)))
 }
 
-fn pulls_for_the_release(record: &Record, pod: &Pod) -> bool {
+fn pulls_for_the_release(record: &Record, entry: Option<&Entry>, pod: &Pod) -> bool {
     if pod.meta.labels.get(labels::ROLLOUT) != Some(&record.name) {
         return false;
     }
-    let entry = Sites::store_of(pod).and_then(|store| record.stores.find(store));
     let pull = entry.and_then(|entry| entry.pull.as_ref());
     pull.is_some_and(|pull| pull.release == record.release.number)
 }

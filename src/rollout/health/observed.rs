@@ -124,8 +124,9 @@ impl<'a> Observed<'a> {
         Index::new(record, fleet).observe(store)
     }
 
+    /// The node that is the store, where stores are nodes.
     pub fn node(&self) -> Option<&'a Node> {
-        self.site.as_ref().map(Site::node)
+        self.site.as_ref()?.lone_node()
     }
 
     pub fn is_online(&self) -> bool {
@@ -259,7 +260,8 @@ impl<'a> Observed<'a> {
     /// While the store's link is down, a pod serves if it was last known to work.
     pub fn is_served_by(&self, pod: &Pod) -> bool {
         if self.is_online() {
-            pod.is_serving()
+            let node = self.site.as_ref().and_then(|site| site.node_of(Some(pod)));
+            pod.is_serving() && node.is_none_or(|node| node.ready)
         } else {
             !pod.ended && pod.worked
         }

@@ -33,7 +33,7 @@ pub struct Pods<'a> {
 
 /// `Arrived` here means only that the pod is ready. `Starting` and `Doubtful` have yet to be held to the deadline.
 pub fn judge(case: &Case, pods: &Pods, seen: &mut Observations) -> Verdict {
-    let was_offline = interruptions::note_node(case.node, seen, case.now);
+    let was_offline = interruptions::note_site(case, pods.live, seen);
     let mut look = Look {
         case,
         terms: case.terms(),
@@ -106,7 +106,7 @@ impl Look<'_> {
         if self.ready_pod().is_some() && news == News::Nothing {
             return;
         }
-        if interruptions::by_a_person(case.node, self.pods.live).is_some() {
+        if interruptions::by_a_person(case.site, self.pods.live).is_some() {
             return interruptions::end(self.seen, now);
         }
         let shortage = interruptions::shortage(
@@ -313,7 +313,7 @@ impl Look<'_> {
     fn judge_unready(&mut self) -> Verdict {
         let pod = self.pods.live;
         let now = self.case.now;
-        if let Some(reason) = interruptions::by_a_person(self.case.node, pod) {
+        if let Some(reason) = interruptions::by_a_person(self.case.site, pod) {
             // The deadline begins once the node is open again.
             self.seen.drained = true;
             return Verdict::of(Health::Drained(reason));

@@ -8,19 +8,13 @@ use super::observed::Observed;
 use super::verdict::{Health, Verdict};
 use super::{deployment, exits, interruptions};
 use crate::fleet::objects::Fingerprint;
-use crate::fleet::{Fleet, Pod, ReleaseNumber};
+use crate::fleet::{Pod, ReleaseNumber};
 use crate::rollout::record::{Cause, Crash, Entry, Observations, Progress, Record};
 use crate::rollout::spec::later;
 
-pub fn judge(
-    record: &Record,
-    entry: &Entry,
-    observed: &Observed,
-    fleet: &Fleet,
-    now: Timestamp,
-) -> Verdict {
+pub fn judge(record: &Record, entry: &Entry, observed: &Observed, now: Timestamp) -> Verdict {
     let serving = observed.serving().is_some();
-    let Some(case) = Case::new(record, entry, observed, fleet, now) else {
+    let Some(case) = Case::new(record, entry, observed, now) else {
         return Verdict {
             serving,
             ..Verdict::default()

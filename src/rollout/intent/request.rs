@@ -5,6 +5,7 @@ use crate::fleet::ReleaseNumber;
 use crate::fleet::write::Kind;
 use crate::rollout::engine::CheckResults;
 use crate::rollout::record::Record;
+use crate::rollout::spec::StoreKind;
 use crate::rollout::spec::Vault;
 use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{
@@ -138,7 +139,9 @@ impl Start {
             AskedBy::Flags => old.map_or(&self.defaults, Record::settings).clone(),
             AskedBy::File { .. } => Settings::default(),
         };
-        self.settings.clone().over(unnamed)
+        let mut settings = self.settings.clone().over(unnamed);
+        settings.stack |= settings.store_kind() != StoreKind::Node;
+        settings
     }
 
     /// The same, unless they ask for another kind of store than the rollout has, or for what its kind lacks.
@@ -146,6 +149,10 @@ impl Start {
         let settings = self.settings_after(old);
         let never = "a rollout never changes its kind of store";
         let fault = match old {
+            Some(old) if old.settings().store_kind() != settings.store_kind() => {
+                let kind = old.settings().store_kind();
+                format!("the stores of {} are {kind}, and {never}", old.name)
+            }
             Some(old) if old.is_stack() && !settings.stack => {
                 format!("{} stages a stack, and {never}: keep --stack on", old.name)
             }

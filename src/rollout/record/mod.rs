@@ -37,7 +37,7 @@ pub use failure::{Cause, Failure, FailureOf};
 pub use history::History;
 pub use hold::Hold;
 pub use observations::{
-    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Written,
+    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Strays, Written,
 };
 pub use progress::{Progress, Transition};
 pub use pull::{Pull, PullState};

@@ -37,6 +37,7 @@ pub struct Observations {
     pub interrupted_seconds: i64,
     /// It stands although the pod is ready again.
     pub crash: Option<Crash>,
+    pub strays: Option<Strays>,
     /// In a stack, the same for each pod that should keep running, beside what stands for its workload's name. The
     /// fields above then sum these up.
     pub pods: Arc<[(Fingerprint, Observations)]>,
@@ -54,6 +55,14 @@ impl Observations {
             self.pods = pods.into();
         }
     }
+}
+
+/// In a store of several nodes, the time for which pods have been on one that is down or has left it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Strays {
+    /// It stands for the store's nodes and their readiness. When that changes, the time begins again.
+    pub nodes: Fingerprint,
+    pub since: Timestamp,
 }
 
 /// A pod as it was found ready.

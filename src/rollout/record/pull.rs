@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 
+use crate::fleet::Node;
 use crate::fleet::ReleaseNumber;
 use crate::rollout::spec::names;
+use crate::rollout::spec::{Site, Spec};
 
 /// Like an admission, it is stored before its pod is created.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +29,17 @@ pub enum PullState {
 impl Pull {
     pub fn pod_name(&self, rollout: &str, store: &str) -> String {
         names::deployment(rollout, &format!("{store}-pull-{}", self.sequence))
+    }
+
+    /// The name of each of its pods, with the node that it is for.
+    pub fn pods<'a>(&self, rollout: &str, spec: &Spec, site: &Site<'a>) -> Vec<(String, &'a Node)> {
+        if let Some(node) = site.lone_node() {
+            return vec![(self.pod_name(rollout, site.store()), node)];
+        }
+        let name_on =
+            |node: &Node| self.pod_name(rollout, &format!("{}-{}", site.store(), node.name));
+        let nodes = spec.nodes_to_pull_on(site).into_iter();
+        nodes.map(|(node, _)| (name_on(node), node)).collect()
     }
 
     pub fn is_running(&self) -> bool {

@@ -12,10 +12,13 @@ use super::by_store::ByStore;
 use super::entry::{Course, Entry};
 use super::event::{Action, Event};
 use super::history::History;
+use super::pull::Pull;
 use super::release::Release;
 use super::stage::{Checked, Goal, Soak};
 use super::storage::Storage;
+use crate::fleet::Node;
 use crate::fleet::{Fleet, ReleaseNumber};
+use crate::rollout::spec::Site;
 use crate::rollout::spec::{
     MinUptime, Period, Policy, Settings, Sites, Spec, Stage, Traits, names,
 };
@@ -93,6 +96,12 @@ impl Record {
 
     pub fn sites<'a>(&self, fleet: &'a Fleet) -> Sites<'a> {
         self.release.spec.sites(fleet, &self.name, &self.namespace)
+    }
+
+    /// The name of each pod of a store's pull, with the node that it is for.
+    pub fn pull_pods<'a>(&self, pull: &Pull, site: &Site<'a>) -> Vec<(String, &'a Node)> {
+        let release = self.find_release(pull.release).unwrap_or(&self.release);
+        pull.pods(&self.name, &release.spec, site)
     }
 
     /// The stores' labels, and their columns in the release that is in force.

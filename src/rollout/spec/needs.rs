@@ -8,6 +8,7 @@ use super::release::Spec;
 use super::site::Site;
 use crate::fleet::Needs;
 use crate::fleet::template::FieldError;
+use crate::fleet::{Node, node};
 use crate::placement;
 
 impl Spec {
@@ -23,7 +24,7 @@ impl Spec {
     }
 
     pub fn leaves_out_as_control_plane(&self, site: &Site) -> bool {
-        site.node().is_control_plane() && !self.settings.control_plane
+        site.pins_pods() && node::is_control_plane(site.labels()) && !self.settings.control_plane
     }
 
     /// Whether `--fleet` and the template's own rules allow a site, whatever its role.
@@ -31,16 +32,36 @@ impl Spec {
         if !self.settings.fleet.matches(site.labels()) {
             return false;
         }
+        // A store of several nodes that lacks one for some pod is blocked, as that node may yet join.
+        let Some(node) = site.lone_node() else {
+            return true;
+        };
         // A site that lacks a detail of its own selector stays in, so that it is named as blocked and not lost.
         if self.lacks_a_placing_detail(site) {
-            return self.selects_whatever_its_details(site);
+            return self.selects_whatever_its_details(node);
         }
         match self.needs_as_far_as_known(site) {
-            Ok(all) => all
-                .iter()
-                .all(|needs| placement::selects(needs, site.node())),
-            Err(_) => self.selects_whatever_its_details(site),
+            Ok(all) => all.iter().all(|needs| placement::selects(needs, node)),
+            Err(_) => self.selects_whatever_its_details(node),
         }
+    }
+
+    /// The nodes that pull its images ahead of an update, each with the positions of the templates that can go there.
+    pub fn nodes_to_pull_on<'a>(&self, site: &Site<'a>) -> Vec<(&'a Node, Vec<usize>)> {
+        let all = self.needs_as_far_as_known(site).unwrap_or_default();
+        if let Some(node) = site.lone_node() {
+            return vec![(node, (0..all.len()).collect())];
+        }
+        let mut found = Vec::new();
+        for node in site.ready_nodes().filter(|node| !node.cordoned) {
+            let allowed: Vec<usize> = (0..all.len())
+                .filter(|at| placement::allows(&all[*at], node))
+                .collect();
+            if !allowed.is_empty() {
+                found.push((node, allowed));
+            }
+        }
+        found
     }
 
     fn needs_as_far_as_known(&self, site: &Site) -> Result<Arc<[Needs]>, FieldError> {
@@ -72,7 +93,7 @@ impl Spec {
         })
     }
 
-    fn selects_whatever_its_details(&self, site: &Site) -> bool {
+    fn selects_whatever_its_details(&self, node: &Node) -> bool {
         let needs_with = |stand_in| {
             let templates = self.components().filled_templates(&|_| Some(stand_in));
             templates
@@ -82,7 +103,7 @@ impl Spec {
         needs_with("1").zip(needs_with("2")).all(|(one, other)| {
             let depends_on_details = one.spec.node_selector != other.spec.node_selector
                 || one.spec.affinity.node_affinity != other.spec.affinity.node_affinity;
-            depends_on_details || placement::selects(&one, site.node())
+            depends_on_details || placement::selects(&one, node)
         })
     }
 }

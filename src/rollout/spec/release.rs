@@ -9,11 +9,13 @@ use super::memo::{Analysis, Memo};
 use super::moment::Moment;
 use super::placeholder::{Detail, Holes};
 use super::settings::Settings;
-use super::site::{Site, Sites};
+use super::site::Site;
+use super::sites::Sites;
 use super::stack::Stack;
 use super::store_namespace::StoreNamespaces;
 use super::workload::Workload;
 use crate::fleet::Fleet;
+use crate::fleet::node;
 
 /// By store, the details that came from its site, as they were when the release first met the store.
 pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
@@ -100,11 +102,13 @@ impl Spec {
             pattern: self.settings.store_namespace.as_deref().map(Arc::from),
             inventory: Arc::clone(&self.inventory),
         });
-        Sites::new(fleet, home).in_namespaces(namespaces)
+        Sites::new(fleet, home)
+            .of_kind(self.settings.store_kind())
+            .in_namespaces(namespaces)
     }
 
     pub fn zone<'a>(&self, site: &Site<'a>) -> &'a str {
-        site.node().zone(self.settings.zone_label.as_deref())
+        node::zone(site.labels(), self.settings.zone_label.as_deref())
     }
 
     /// The store details that the components and the time zone ask for.

@@ -9,6 +9,7 @@ use super::flags::{
 use super::period::Period;
 use super::policy::{Policy, PolicyPatch};
 use super::share::{Share, Slots, Stages};
+use super::sites::StoreKind;
 use super::store_namespace;
 use crate::fleet::{Selector, labels};
 
@@ -73,6 +74,11 @@ settings_table! {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         copy: Vec<String> = Vec::new(),
             flag("copy", "secret/NAME", Shape::Repeated, secret), requires("stack");
+        /// Make a store of the nodes that share a value of this label. It implies --stack
+        #[serde(skip_serializing_if = "Option::is_none")]
+        store_label: Option<String> = None,
+            flag("store-label", "KEY", Shape::Once, label_key), requires("store-label");
+
         /// Run beside another workload whose pods have the same labels
         alongside: bool = false,
             flag("alongside", "on|off", Shape::Bare("on"), switch);
@@ -81,6 +87,13 @@ settings_table! {
 }
 
 impl Settings {
+    pub fn store_kind(&self) -> StoreKind {
+        match &self.store_label {
+            Some(key) => StoreKind::Group(key.as_str().into()),
+            None => StoreKind::Node,
+        }
+    }
+
     /// These settings with the pace, the budgets, the schedule and the gates of `other`. Those can change in the
     /// middle of a release, as they decide neither what a store gets nor in which wave.
     pub fn with_policy_of(&self, other: &Self) -> Self {

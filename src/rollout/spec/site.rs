@@ -1,24 +1,43 @@
-//! Where a store is. This file alone knows that a store is one node, and has that node's name.
+//! Where a store is. This file and `sites.rs` alone know whether a store is one node or several.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::ids::StoreId;
-use super::store_namespace::StoreNamespaces;
-use crate::fleet::{Fleet, Labels, Node, Pod, Template, text};
+use jiff::Timestamp;
 
-/// Where one store's objects go: a namespace, and the node that its pods may use.
+use super::ids::StoreId;
+use crate::fleet::node::Pressure;
+use crate::fleet::{Fleet, Labels, Node, NodeGroup, Pod, Template};
+
+/// Where one store's objects go: a cluster, a namespace, and the nodes that its pods may use.
 #[derive(Clone)]
 pub struct Site<'a> {
-    namespace: Arc<str>,
+    pub(super) fleet: &'a Fleet,
+    pub(super) namespace: Arc<str>,
     /// The namespace of the rollout's record.
-    home: Arc<str>,
-    node: &'a Node,
+    pub(super) home: Arc<str>,
+    pub(super) ground: Ground<'a>,
+}
+
+#[derive(Clone)]
+pub(super) enum Ground<'a> {
+    Node(&'a Node),
+    /// The nodes that share a value of the label with this key.
+    Group(Arc<str>, &'a NodeGroup),
 }
 
 impl<'a> Site<'a> {
     /// The name of the store that is here.
     pub fn store(&self) -> &'a str {
-        &self.node.name
+        match self.ground {
+            Ground::Node(node) => &node.name,
+            Ground::Group(_, group) => &group.name,
+        }
+    }
+
+    /// What is known of the cluster that it is in.
+    pub fn fleet(&self) -> &'a Fleet {
+        self.fleet
     }
 
     pub fn namespace(&self) -> &str {
@@ -29,90 +48,102 @@ impl<'a> Site<'a> {
         &self.home
     }
 
-    /// For the rules that are about a machine: scheduling, reboots and pressure.
-    pub fn node(&self) -> &'a Node {
-        self.node
+    /// The node that is the store, where stores are nodes.
+    pub fn lone_node(&self) -> Option<&'a Node> {
+        match self.ground {
+            Ground::Node(node) => Some(node),
+            Ground::Group(..) => None,
+        }
+    }
+
+    fn group(&self) -> Option<&'a NodeGroup> {
+        match self.ground {
+            Ground::Node(_) => None,
+            Ground::Group(_, group) => Some(group),
+        }
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let several = self.group().into_iter().flat_map(|group| &group.nodes);
+        self.lone_node().into_iter().chain(several.map(Arc::as_ref))
+    }
+
+    pub fn ready_nodes(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.nodes().filter(|node| node.ready)
+    }
+
+    /// The node of the store's that a pod is on, or can only go to.
+    pub fn node_of(&self, pod: Option<&Pod>) -> Option<&'a Node> {
+        let name = pod.and_then(|pod| pod.node.as_deref());
+        self.lone_node()
+            .or_else(|| self.nodes().find(|node| Some(&*node.name) == name))
+    }
+
+    /// The nodes whose state bears on a pod: the one that it is on, or else all that it could go to.
+    pub fn nodes_for(&self, pod: Option<&Pod>) -> Vec<&'a Node> {
+        match self.node_of(pod) {
+            Some(node) => vec![node],
+            None => self.ready_nodes().collect(),
+        }
     }
 
     pub fn is_online(&self) -> bool {
-        self.node.ready
+        self.ready_nodes().next().is_some()
+    }
+
+    pub fn offline_since(&self) -> Option<Timestamp> {
+        let last_change = self.nodes().filter_map(|node| node.since).max();
+        last_change.filter(|_| !self.is_online())
+    }
+
+    pub fn is_cordoned(&self) -> bool {
+        self.nodes().any(|node| node.cordoned)
+    }
+
+    pub fn pressure(&self) -> Option<Pressure> {
+        self.nodes().find_map(|node| node.pressure)
     }
 
     pub fn labels(&self) -> &'a Labels {
-        &self.node.labels
+        self.pairs(|node| &node.labels, |group| &group.labels)
     }
 
     pub fn annotations(&self) -> &'a Labels {
-        &self.node.annotations
+        self.pairs(|node| &node.annotations, |group| &group.annotations)
+    }
+
+    /// Those of the kubelet, the kernel and the runtime.
+    pub fn versions(&self) -> &'a Labels {
+        self.pairs(|node| &node.versions, |group| &group.versions)
+    }
+
+    fn pairs(
+        &self,
+        of_node: fn(&Node) -> &Labels,
+        of_group: fn(&NodeGroup) -> &Labels,
+    ) -> &'a Labels {
+        match self.ground {
+            Ground::Node(node) => of_node(node),
+            Ground::Group(_, group) => of_group(group),
+        }
+    }
+
+    /// Whether rollwave keeps its pods to some of their cluster's nodes.
+    pub fn pins_pods(&self) -> bool {
+        true
     }
 
     /// Keeps a template's pods to this site.
     pub fn pin(&self, template: &mut Template) {
-        template.pin(&self.node.name);
-    }
-}
-
-/// The sites that a cluster offers to one rollout.
-#[derive(Clone)]
-pub struct Sites<'a> {
-    fleet: &'a Fleet,
-    home: Arc<str>,
-    store_namespaces: Option<StoreNamespaces>,
-}
-
-impl<'a> Sites<'a> {
-    pub fn new(fleet: &'a Fleet, namespace: &str) -> Self {
-        Self {
-            fleet,
-            home: namespace.into(),
-            store_namespaces: None,
-        }
-    }
-
-    /// With these, no store's objects go into the rollout's own namespace.
-    pub fn in_namespaces(self, store_namespaces: Option<StoreNamespaces>) -> Self {
-        Self {
-            store_namespaces,
-            ..self
-        }
-    }
-
-    /// It is `None` for a store that is gone.
-    pub fn of(&self, store: &str) -> Option<Site<'a>> {
-        self.fleet.nodes.get(store).map(|node| self.on(node))
-    }
-
-    /// The name of the store where a pod has been scheduled, even if that store is gone.
-    pub fn store_of(pod: &Pod) -> Option<&str> {
-        pod.node.as_deref()
-    }
-
-    /// The site where a pod has been scheduled.
-    pub fn of_pod(&self, pod: &Pod) -> Option<Site<'a>> {
-        self.of(Self::store_of(pod)?)
-    }
-
-    /// Every site, also those that the rollout leaves out.
-    pub fn iter(&self) -> impl Iterator<Item = Site<'a>> {
-        self.fleet.nodes.iter().map(|node| self.on(node))
-    }
-
-    /// The sites for which `wanted` holds, in natural name order.
-    pub fn sorted(&self, wanted: impl Fn(&Site) -> bool) -> Vec<Site<'a>> {
-        let mut sites: Vec<Site> = self.iter().filter(|site| wanted(site)).collect();
-        sites.sort_by(|a, b| text::natural(a.store(), b.store()));
-        sites
-    }
-
-    fn on(&self, node: &'a Node) -> Site<'a> {
-        let namespace = match &self.store_namespaces {
-            Some(namespaces) => namespaces.of(&node.name).into(),
-            None => Arc::clone(&self.home),
-        };
-        Site {
-            namespace,
-            home: Arc::clone(&self.home),
-            node,
+        match &self.ground {
+            Ground::Node(node) => template.pin(&node.name),
+            Ground::Group(key, _) => {
+                let spellings: BTreeSet<&str> = self
+                    .nodes()
+                    .filter_map(|node| node.labels.get(key))
+                    .collect();
+                template.pin_by_label(key, &spellings);
+            }
         }
     }
 }

@@ -6,7 +6,8 @@ use std::str::FromStr;
 use std::sync::LazyLock;
 
 use super::inventory::Inventory;
-use super::site::{Site, Sites};
+use super::site::Site;
+use super::sites::Sites;
 use crate::fleet::{Selector, text};
 
 /// It leads a key that can only be a column's, as in `${store.data.COLUMN}`.

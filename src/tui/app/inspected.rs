@@ -1,8 +1,9 @@
 //! What has been fetched about the store whose page is open.
 
-use crate::fleet::{Fleet, Pod, ReplicaSet};
+use crate::fleet::{Pod, ReplicaSet};
 use crate::ops::inspect::Inspection;
 use crate::port::inspect::About;
+use crate::rollout::spec::Site;
 use crate::rollout::spec::StoreId;
 
 pub struct Inspected {
@@ -14,7 +15,8 @@ pub struct Inspected {
 /// When any of this changes, there are likely to be new Events.
 #[derive(PartialEq)]
 pub struct StoreState {
-    pub node: StoreId,
+    pub store: StoreId,
+    pub lone_node: Option<String>,
     /// The objects whose Events are wanted.
     pub objects: Vec<About>,
     online: bool,
@@ -30,11 +32,10 @@ struct PodState {
 
 impl StoreState {
     pub fn new(
-        node: &StoreId,
+        site: &Site,
         owners: Vec<About>,
         pods: &[&Pod],
         replica_set: Option<&ReplicaSet>,
-        fleet: &Fleet,
     ) -> Self {
         let mut objects = owners;
         objects.extend(pods.iter().map(|pod| About::of("Pod", &pod.meta)));
@@ -42,10 +43,12 @@ impl StoreState {
         if let Some(replica_set) = replica_set {
             objects.push(About::new("ReplicaSet", &replica_set.meta.name));
         }
+        objects.extend(site.nodes().map(|node| About::new("Node", &node.name)));
         Self {
-            node: node.clone(),
+            store: site.into(),
+            lone_node: site.lone_node().map(|node| node.name.clone()),
             objects,
-            online: fleet.nodes.get(node).is_some_and(|node| node.ready),
+            online: site.is_online(),
             pods: pods.iter().map(|pod| PodState::of(pod)).collect(),
         }
     }

@@ -7,8 +7,23 @@ use crate::fleet::write::Kind;
 use crate::port::inspect::About;
 use crate::rollout::health::{Index, Observed};
 use crate::rollout::spec::StoreId;
+use crate::rollout::spec::{Site, Sites};
 
 impl App {
+    /// Those of the open rollout, or else one for each node.
+    pub fn sites(&self) -> Sites<'_> {
+        let fleet = &self.snapshot.fleet;
+        match self.status() {
+            Some(status) => status.record.sites(fleet),
+            None => Sites::new(fleet, &self.place.namespace),
+        }
+    }
+
+    /// That of the store under the cursor.
+    pub fn site(&self) -> Option<Site<'_>> {
+        self.sites().of(&self.board.current()?.name)
+    }
+
     /// The pods of what is shown, on the node under the cursor.
     pub fn pods(&self) -> Vec<&Pod> {
         let here = self.board.current().map(|item| item.name.clone());

@@ -120,7 +120,7 @@ impl App {
         match fetched {
             Fetched::Store(node, found) => {
                 if let Some(inspected) = &mut self.inspected
-                    && *inspected.fetched_for.node == node
+                    && *inspected.fetched_for.store == node
                 {
                     inspected.found = Some(found);
                 }
@@ -164,11 +164,15 @@ impl App {
             .as_ref()
             .is_some_and(|known| known.fetched_for == state);
         if !is_fresh {
-            self.start_job(Job::Inspect(state.node.to_string(), state.objects.clone()));
+            self.start_job(Job::Inspect(
+                state.store.to_string(),
+                state.lone_node.clone(),
+                state.objects.clone(),
+            ));
         }
         // The same store's last answer stays on the screen until the next one comes.
         let found = match known {
-            Some(known) if known.fetched_for.node == state.node => known.found,
+            Some(known) if known.fetched_for.store == state.store => known.found,
             _ => None,
         };
         self.inspected = Some(Inspected {
@@ -187,11 +191,10 @@ impl App {
             .status()
             .and_then(|status| Observed::of(&status.record, fleet, node).current_set);
         Some(StoreState::new(
-            node,
+            &self.site()?,
             self.objects_of_the_store(|kind| kind.has_pods() || kind == Category::Claim),
             &self.pods(),
             replica_set,
-            fleet,
         ))
     }
 }

@@ -17,6 +17,7 @@ use crate::rollout::engine::preview;
 use crate::tui::app::App;
 use crate::tui::text::{self, StyledLine, field, heading};
 use crate::tui::theme::Colour;
+use std::collections::HashSet;
 
 const REASONS_SHOWN: usize = 8;
 
@@ -74,7 +75,13 @@ fn terms_of_the_marks(app: &App) -> NodeTerms {
     let zone_label = app
         .status()
         .and_then(|status| status.record.settings().zone_label.as_deref());
-    let is_marked = |node: &Node| app.board.marks.contains(node.name.as_str());
+    let sites = app.sites();
+    let marked = app.board.marks.iter().filter_map(|store| sites.of(store));
+    let marked: HashSet<&str> = marked
+        .flat_map(|site| site.nodes())
+        .map(|node| &*node.name)
+        .collect();
+    let is_marked = |node: &Node| marked.contains(&*node.name);
     affinity::terms_for(&nodes, is_marked, zone_label)
 }
 

@@ -16,11 +16,15 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
     let mut lines = heading(theme, "Events").to_vec();
     lines.extend(events(app, EVENTS_SHOWN));
-    let Some(found) = &inspected.found else {
+    let Some(conditions) = inspected
+        .found
+        .as_ref()
+        .and_then(|found| found.conditions.as_ref())
+    else {
         return lines;
     };
     lines.extend(heading(theme, "Node conditions"));
-    match &found.conditions {
+    match conditions {
         Ok(all) => lines.extend(all.iter().map(|it| condition(app, it))),
         Err(cause) => lines.push(theme.line(Colour::Warn, cause.to_string())),
     }

@@ -26,6 +26,7 @@ mod recipes;
 mod run;
 mod screen;
 mod side;
+mod site;
 mod stack;
 mod stages;
 mod store;

@@ -2,9 +2,10 @@
 
 use super::cell_kind::CellKind;
 use super::palette;
+use super::site;
 use super::stack;
 use crate::fleet::text::count;
-use crate::fleet::{Node, Pod, ReleaseNumber};
+use crate::fleet::{Pod, ReleaseNumber};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::{Hold, Record};
 use crate::tui::app::App;
@@ -33,10 +34,6 @@ fn release(record: &Record, number: Option<ReleaseNumber>) -> String {
         Some(number) => format!("release {number}, {}", image(record, number)),
         None => "nothing".to_owned(),
     }
-}
-
-pub fn node(app: &App) -> Option<&Node> {
-    app.snapshot.fleet.nodes.get(&app.board.current()?.name)
 }
 
 /// Its name, zone and wave.
@@ -102,15 +99,6 @@ pub fn hold(app: &App, hold: &Hold) -> String {
     words + ": " + hold.reason.as_deref().unwrap_or("no reason was given")
 }
 
-pub fn readiness(node: &Node) -> (Colour, String) {
-    let cordon = if node.cordoned { ", cordoned" } else { "" };
-    if node.ready {
-        (Colour::Text, format!("ready{cordon}"))
-    } else {
-        (Colour::Warn, format!("offline{cordon}"))
-    }
-}
-
 /// The few lines that the side panel has room for, and that the store's page begins with.
 pub fn brief(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
@@ -133,9 +121,8 @@ pub fn brief(app: &App) -> Vec<StyledLine> {
             lines.push(field(theme, label, Colour::Text, release(record, number)));
         }
     }
-    if let Some(node) = node(app) {
-        let (colour, words) = readiness(node);
-        lines.push(field(theme, "node", colour, words));
+    if let Some(site) = app.site() {
+        lines.extend(site::brief(app, &site));
     }
     lines
 }

@@ -1,44 +1,44 @@
 //! The page of the store under the cursor.
 
+use super::site;
 use super::stack;
 use super::{affinity, inspection, pod, store, workload};
-use crate::fleet::{Node, Pod};
+use crate::fleet::Pod;
 use crate::rollout::health::Observed;
 use crate::rollout::record::Record;
+use crate::rollout::spec::Site;
 use crate::tui::app::App;
-use crate::tui::text::{StyledLine, field, heading};
+use crate::tui::text::{StyledLine, heading};
 use crate::tui::theme::{Colour, Theme};
 
 pub fn lines(app: &App) -> Vec<StyledLine> {
     let theme = &app.theme;
     let mut lines = store::brief(app);
-    let Some(node) = store::node(app) else {
+    let Some(site) = app.site() else {
         return lines;
     };
-    for taint in &node.taints {
-        lines.push(field(theme, "taint", Colour::Warn, taint.to_string()));
-    }
+    lines.extend(site::nodes(app, &site));
     if let Some(status) = app.status() {
         if let Some(store) = app.store().filter(|_| status.record.is_stack()) {
             lines.extend(stack::steps(app, store));
             lines.extend(kept_log(app));
             lines.extend(stack::pods(app));
         } else {
-            lines.extend(pods(app, &status.record, node));
+            lines.extend(pods(app, &status.record, site.store()));
             lines.extend(kept_log(app));
         }
         lines.extend(inspection::lines(app));
-        lines.extend(details(app, &status.record, &node.name));
+        lines.extend(details(app, &status.record, &site));
         lines.extend(affinity::change(app));
     } else {
         if let Some(open) = &app.workload {
-            lines.extend(workload::pods(app, &open.occupancy, &node.name));
+            lines.extend(workload::pods(app, &open.occupancy, site.store()));
         }
         lines.extend(inspection::lines(app));
     }
     lines.extend(heading(theme, "Labels"));
     lines.extend(
-        node.labels
+        site.labels()
             .iter()
             .map(|(key, value)| pair(theme, key, value)),
     );
@@ -46,8 +46,8 @@ pub fn lines(app: &App) -> Vec<StyledLine> {
 }
 
 /// The new pod comes first.
-fn pods(app: &App, record: &Record, node: &Node) -> Vec<StyledLine> {
-    let observed = Observed::of(record, &app.snapshot.fleet, &node.name);
+fn pods(app: &App, record: &Record, store: &str) -> Vec<StyledLine> {
+    let observed = Observed::of(record, &app.snapshot.fleet, store);
     if observed.pods.is_empty() {
         return heading(&app.theme, "No pod").to_vec();
     }
@@ -88,12 +88,9 @@ fn kept_log(app: &App) -> Vec<StyledLine> {
     lines
 }
 
-fn details(app: &App, record: &Record, store: &str) -> Vec<StyledLine> {
+fn details(app: &App, record: &Record, site: &Site) -> Vec<StyledLine> {
     let theme = &app.theme;
-    let Some(site) = record.sites(&app.snapshot.fleet).of(store) else {
-        return Vec::new();
-    };
-    let details = record.release.spec.details(&site);
+    let details = record.release.spec.details(site);
     if details.is_empty() {
         return Vec::new();
     }

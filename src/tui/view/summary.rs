@@ -1,5 +1,6 @@
 //! The two lines under the grid, about the store under the cursor.
 
+use super::site;
 use super::{affinity, store, workload};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::Record;
@@ -32,14 +33,14 @@ fn describe(app: &App) -> [(Colour, String); 2] {
         return [store::condition(app, store, &pods), second];
     }
     let nothing = || (Colour::Soft, String::new());
-    let Some(node) = store::node(app) else {
+    let Some(node) = app.site().and_then(|site| site.lone_node()) else {
         return [nothing(), nothing()];
     };
     let pods = match &app.workload {
         Some(open) => workload::summary(&open.occupancy, &node.name),
         None => nothing(),
     };
-    [store::readiness(node), pods]
+    [site::readiness(node), pods]
 }
 
 fn serving(record: &Record, store: &Store) -> (Colour, String) {

@@ -17,7 +17,7 @@ fn shop() -> String {
     let database = deployment("db", "", "").replace("kind: Deployment", "kind: StatefulSet");
     manifest(&[
         till("1", uses),
-        deployment("printer", "", ""),
+        deployment("reporter", "", ""),
         database,
         Migration::of("1").yaml(),
         secret("db", "open"),
@@ -29,7 +29,7 @@ fn shop() -> String {
         ),
         object("v1", "ServiceAccount", "name: till", ""),
         service("till", "clusterIP: None"),
-        service("printer", "clusterIP: None"),
+        object("v1", "ConfigMap", "name: menu", "data: {tea: '4'}"),
         service("db", "clusterIP: None"),
     ])
 }
@@ -78,15 +78,21 @@ fn one_image() {
     }
 
     let single = change_the_image(&cluster, "single", "single:2");
-    let stack = change_the_image(&cluster, "shop", "till/app=till:2");
+    // It is the very same Deployment. The till has a Service too, whose endpoints the control plane must then rewrite.
+    let stack = change_the_image(&cluster, "shop", "reporter/app=reporter:2");
+    let served = change_the_image(&cluster, "shop", "till/app=till:2");
     println!("\n{} stores, one new image:", stores());
-    for (what, change) in [("a Deployment", &single), ("a stack", &stack)] {
+    for (what, change) in [
+        ("a Deployment", &single),
+        ("the same in a stack", &stack),
+        ("one behind a Service", &served),
+    ] {
+        let ratio = change.took.div_duration_f64(single.took);
         println!(
-            "{what}: {:.0?}, and the writes {:?}",
+            "{what}: {:.1?}, ratio {ratio:.2}, and the writes {:?}",
             change.took, change.writes
         );
     }
-    println!("ratio {:.2}", stack.took.div_duration_f64(single.took));
 
     let mut console = Pty::spawn(
         &cluster,

@@ -145,7 +145,7 @@ impl<'a> Fitter<'a> {
             spec,
             needs: &needs[0],
             probe: &probe,
-            node: site.node(),
+            node: site.lone_node().ok_or(Unfit::Stack)?,
             observed,
         }))
     }

@@ -2,14 +2,17 @@
 
 use super::outcome::Fit;
 use crate::fleet::Needs;
+use crate::fleet::Node;
 use crate::fleet::stack::{Category, ClaimRequest, LiveState};
 use crate::placement::binding::Binder;
 use crate::placement::group::{Group, Member, Stay};
+use crate::placement::packing::Packing;
 use crate::placement::{Reason, overlap};
 use crate::rollout::health::{Observed, StackObjects};
 use crate::rollout::render::stack::Plan;
 use crate::rollout::spec::stack::{Component, Occasion};
 use crate::rollout::spec::{Site, Stack, Strategy, placeholder};
+use std::ptr;
 
 pub struct StackTrial<'a> {
     pub plan: &'a Plan<'a>,
@@ -38,6 +41,7 @@ pub fn members(stack: &Stack, needs: &[Needs]) -> Vec<Member> {
         title: component.title(),
         needs: needs.clone(),
         replicas: component.replicas,
+        is_on_every_node: component.category() == Category::DaemonSet,
         stay: if component.category().keeps_running() {
             Stay::ForGood
         } else {
@@ -54,7 +58,7 @@ pub fn members(stack: &Stack, needs: &[Needs]) -> Vec<Member> {
 
 impl StackTrial<'_> {
     pub fn fit(&self, with_jobs: bool) -> Fit {
-        let node = self.site.node();
+        let nodes = self.usable_nodes();
         let all: Vec<(&Component, &Needs)> = self
             .plan
             .stack
@@ -68,13 +72,15 @@ impl StackTrial<'_> {
             .filter(|(component, _)| self.is_changing(component))
             .collect();
         let mut fit = Fit {
-            reasons: self.group.check(node, &self.observed.pods, with_jobs),
+            reasons: self.check_pods(&nodes, with_jobs),
             brings_images: changing
                 .iter()
                 .any(|(_, needs)| self.lacks_an_image_of(needs)),
             ..Fit::default()
         };
-        fit.reasons.extend(self.check_claims());
+        let components = self.plan.stack.components().iter();
+        let claims = components.flat_map(|component| &component.claims);
+        fit.reasons.extend(self.check_claims(claims, &nodes));
 
         // With no template changing, it is a restart that is being weighed.
         let mut replaced = if changing.is_empty() { all } else { changing };
@@ -85,10 +91,8 @@ impl StackTrial<'_> {
             .iter()
             .find_map(|(component, needs)| self.why_gap(component, needs));
         replaced.retain(|(component, needs)| self.surges(component, needs));
-        let surge = replaced.iter().map(|(_, needs)| (&needs.footprint, 1));
-        let lack = self.group.lack_of_room(node, &self.observed.pods, surge);
-        let crowded = lack
-            .first()
+        let crowded = self
+            .check_surge(&nodes, &replaced)
             .filter(|_| fit.reasons.is_empty())
             .map(|reason| format!("beside the old pods, {reason}"));
         match self.strategy {
@@ -102,6 +106,56 @@ impl StackTrial<'_> {
             }
         }
         fit
+    }
+
+    /// A store that is offline is judged as it will be when it is back.
+    fn usable_nodes(&self) -> Vec<&Node> {
+        let is_online = self.site.is_online();
+        self.site
+            .nodes()
+            .filter(|node| node.ready || !is_online)
+            .collect()
+    }
+
+    fn check_pods(&self, nodes: &[&Node], with_jobs: bool) -> Vec<Reason> {
+        match self.site.lone_node() {
+            Some(node) => self.group.check(node, &self.observed.pods, with_jobs),
+            None => Vec::from_iter(self.packing(nodes).check(with_jobs)),
+        }
+    }
+
+    fn check_surge(&self, nodes: &[&Node], surging: &[(&Component, &Needs)]) -> Option<Reason> {
+        if let Some(node) = self.site.lone_node() {
+            let surge = surging.iter().map(|(_, needs)| (&needs.footprint, 1));
+            return self
+                .group
+                .lack_of_room(node, &self.observed.pods, surge)
+                .into_iter()
+                .next();
+        }
+        let all = self.plan.stack.with_pods();
+        let surges = |at: &usize| {
+            surging
+                .iter()
+                .any(|(component, _)| ptr::eq(*component, all[*at]))
+        };
+        let positions: Vec<usize> = (0..all.len()).filter(surges).collect();
+        self.packing(nodes).check_surge(&positions)
+    }
+
+    fn packing<'n>(&'n self, nodes: &'n [&'n Node]) -> Packing<'n> {
+        let members = self.plan.stack.with_pods();
+        // A claim that binds nowhere has a reason of its own.
+        let reaches = |member: usize, node: &Node| {
+            let claims = self
+                .plan
+                .stack
+                .claims_shared_by_the_pods_of(members[member]);
+            let binds_on =
+                |nodes: &[&Node]| self.check_claims(claims.iter().copied(), nodes).is_empty();
+            binds_on(&[node]) || !binds_on(nodes)
+        };
+        Packing::new(self.group, nodes, &self.observed.pods, reaches)
     }
 
     fn is_changing(&self, component: &Component) -> bool {
@@ -151,37 +205,33 @@ impl StackTrial<'_> {
         has_a_gap.then(|| format!("{title} stops its pod before it starts the next"))
     }
 
-    fn check_claims(&self) -> Vec<Reason> {
+    fn check_claims<'c>(
+        &self,
+        claims: impl Iterator<Item = &'c ClaimRequest>,
+        nodes: &[&Node],
+    ) -> Vec<Reason> {
         let mut reasons = Vec::new();
         let mut unbound = Vec::new();
-        for claim in self
-            .plan
-            .stack
-            .components()
-            .iter()
-            .flat_map(|component| &component.claims)
-        {
+        for claim in claims {
             let live = self
                 .objects
                 .of(Category::Claim)
                 .find(|live| live.meta.name == claim.name);
-            match live.map(|live| &live.state) {
-                Some(LiveState::Claim {
-                    volume: Some(volume),
-                    ..
-                }) => {
-                    reasons.extend(
-                        self.binder
-                            .check_bound(&claim.name, volume, self.site.node()),
-                    );
-                }
-                _ => unbound.push(self.filled(claim)),
-            }
+            let Some(LiveState::Claim {
+                volume: Some(volume),
+                ..
+            }) = live.map(|live| &live.state)
+            else {
+                unbound.push((self.site.namespace(), self.filled(claim)));
+                continue;
+            };
+            let on_each = nodes
+                .iter()
+                .map(|node| self.binder.check_bound(&claim.name, volume, node));
+            let on_all: Option<Vec<Reason>> = on_each.collect();
+            reasons.extend(on_all.into_iter().flatten().next());
         }
-        reasons.extend(
-            self.binder
-                .check(&unbound, self.site.namespace(), self.site.node()),
-        );
+        reasons.extend(self.binder.check(&unbound, nodes));
         reasons
     }
 

@@ -2,11 +2,13 @@
 
 use jiff::Timestamp;
 
+use super::store::NodeState;
 use super::store::{Images, State, Store, Work};
 use super::work::Situation;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::{Fault, Health, Judged};
 use crate::rollout::record::{Amendment, Cause, Course, Entry, Failure, FailureOf, Record};
+use crate::rollout::spec::Site;
 use crate::rollout::spec::Zone;
 use std::sync::Arc;
 
@@ -24,10 +26,7 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
     let work = situation.work();
     let failure = shown_failure(&situation);
     let (state, reason) = state_and_reason(&situation, work, failure);
-    let offline_since = observed
-        .node()
-        .filter(|_| !observed.is_online())
-        .and_then(|node| node.since);
+    let offline_since = observed.site.as_ref().and_then(Site::offline_since);
     let target = if entry.is_held() {
         entry
             .admission
@@ -57,6 +56,7 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         namespace: stack
             .and(observed.site.as_ref())
             .map(|site| site.namespace().into()),
+        nodes: observed.site.as_ref().and_then(NodeState::of_several),
         floor: entry.floor,
         target,
         baseline: record.baseline(entry),
@@ -194,7 +194,11 @@ fn still_shows(situation: &Situation, failure: &Failure) -> bool {
 }
 
 fn fault(situation: &Situation, state: State) -> Option<Fault> {
-    let is_cordoned = situation.observed.node().is_some_and(|node| node.cordoned);
+    let is_cordoned = situation
+        .observed
+        .site
+        .as_ref()
+        .is_some_and(Site::is_cordoned);
     let judged = situation.verdict.fault();
     match state {
         State::Failing => Some(Fault::Release),

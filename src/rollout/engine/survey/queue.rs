@@ -102,7 +102,7 @@ fn wait_for_images(store: &mut Store, entry: &Entry, site: &Site) {
     if pull.is_some_and(|pull| pull.is_done()) {
         return;
     }
-    if let Some(pressure) = site.node().pressure {
+    if let Some(pressure) = site.pressure() {
         block(store, format!("its node is under {pressure}"));
         return;
     }

@@ -7,9 +7,11 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
+use crate::fleet::text;
 use crate::rollout::health::ComponentStatus;
 use crate::rollout::health::{Fault, Verdict};
 use crate::rollout::record::{Amendment, Hold, OfStore};
+use crate::rollout::spec::Site;
 use crate::rollout::spec::{Method, Stage, StoreId, Zone};
 
 /// Where several would be true of a store, it shows the first.
@@ -96,6 +98,9 @@ pub struct Store {
     pub namespace: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub components: Option<Arc<[ComponentStatus]>>,
+    /// It is set where a store can be several nodes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nodes: Option<Vec<NodeState>>,
     /// The release whose one-way Job keeps older code off it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floor: Option<ReleaseNumber>,
@@ -121,6 +126,22 @@ pub struct Store {
     /// How it would be updated, if it could be admitted now.
     #[serde(skip)]
     pub(in crate::rollout::engine) admissible: Option<Method>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NodeState {
+    pub name: String,
+    pub online: bool,
+}
+
+impl NodeState {
+    pub(super) fn of_several(site: &Site) -> Option<Vec<Self>> {
+        let states = site.nodes().map(|node| Self {
+            name: node.name.clone(),
+            online: node.ready,
+        });
+        site.lone_node().is_none().then(|| states.collect())
+    }
 }
 
 impl OfStore for Store {
@@ -154,10 +175,28 @@ impl Store {
         self.verdict.healthy_since()
     }
 
+    /// The nodes that are down while the store is online.
+    pub fn nodes_down(&self) -> Vec<&str> {
+        let down = self
+            .nodes
+            .iter()
+            .flatten()
+            .filter(|node| self.online && !node.online);
+        down.map(|node| node.name.as_str()).collect()
+    }
+
     /// Its reason, and whatever else an operator should know of it.
     pub fn remarks(&self) -> String {
         let mut remarks = Vec::from_iter(self.hold.as_ref().map(ToString::to_string));
         remarks.extend(self.reason.clone());
+        let down = self.nodes_down();
+        if !down.is_empty() {
+            remarks.push(format!(
+                "{} down: {}",
+                text::count(down.len(), "node"),
+                text::some_of(&down, 3)
+            ));
+        }
         if self.reverted {
             remarks.push("reverted".to_owned());
         }

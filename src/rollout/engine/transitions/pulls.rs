@@ -5,6 +5,7 @@
 
 use jiff::Timestamp;
 
+use crate::fleet::Node;
 use crate::fleet::{Pod, ReleaseNumber, text};
 use crate::rollout::health::errors::{self, Ending};
 use crate::rollout::health::{Index, Observed};
@@ -30,13 +31,23 @@ pub fn follow(
     now: Timestamp,
 ) -> Option<Timestamp> {
     let pull = entry.pull.as_ref()?;
-    let pod = index.pull_pod(&pull.pod_name(&record.name, &entry.name));
+    let wanted = observed
+        .site
+        .iter()
+        .flat_map(|site| record.pull_pods(pull, site));
+    let pods: Vec<(Option<&Pod>, &Node)> = wanted
+        .map(|(name, node)| (index.pull_pod(&name), node))
+        .collect();
     let is_over = match pull.state {
         PullState::Running => {
             !is_wanted(record, entry, pull, observed)
-                || pod.is_some_and(|pod| is_hindered(pod, observed))
+                || pods
+                    .iter()
+                    .any(|(pod, node)| pod.is_some_and(|pod| is_hindered(pod, node)))
         }
-        PullState::Done => pod.is_none() || is_spent(record, entry, pull, observed),
+        PullState::Done => {
+            pods.iter().all(|(pod, _)| pod.is_none()) || is_spent(record, entry, pull, observed)
+        }
         PullState::Failed(_) => false,
     };
     if is_over {
@@ -44,13 +55,22 @@ pub fn follow(
     }
 
     let pull = entry.pull.as_mut().filter(|pull| pull.is_running())?;
-    // With no pod, nothing has been tried: its driver died before it could create one.
-    match examine(pull, pod?, record.settings().deadline, now) {
-        Finding::Running(due) => return Some(due),
-        Finding::Done => pull.state = PullState::Done,
-        Finding::Failed(cause) => fail(entry, &cause, record.release.number, now),
+    let mut dues = Vec::new();
+    for pod in pods.iter().filter_map(|(pod, _)| *pod) {
+        match examine(pull, pod, record.settings().deadline, now) {
+            Finding::Running(due) => dues.push(due),
+            Finding::Done => {}
+            Finding::Failed(cause) => {
+                fail(entry, &cause, record.release.number, now);
+                return None;
+            }
+        }
     }
-    None
+    // With no pod, nothing has been tried: its driver died before it could create one.
+    if dues.is_empty() && pods.iter().all(|(pod, _)| pod.is_some()) {
+        pull.state = PullState::Done;
+    }
+    dues.into_iter().min()
 }
 
 /// A failed pull of the `current` release counts against that release.
@@ -103,14 +123,12 @@ fn is_wanted(record: &Record, entry: &Entry, pull: &Pull, observed: &Observed) -
 }
 
 /// Whether the store or a person keeps a pull from finishing. It is then made again once the store can take it.
-fn is_hindered(pod: &Pod, observed: &Observed) -> bool {
+fn is_hindered(pod: &Pod, node: &Node) -> bool {
     if pod.has_its_images() {
         return false;
     }
     let is_evicted = matches!(errors::ending(pod), Some(Ending::ByTheStore(_)));
-    let is_shut_out = observed.node().is_some_and(|node| {
-        node.pressure.is_some() || (node.cordoned && pod.unschedulable.is_some())
-    });
+    let is_shut_out = node.pressure.is_some() || (node.cordoned && pod.unschedulable.is_some());
     is_evicted || is_shut_out
 }
 

@@ -9,10 +9,14 @@ use crate::rollout::record::{Entry, Record};
 use crate::rollout::render::config_map;
 
 pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
+    let sites = record.sites(fleet);
     let mut needed = HashSet::new();
     for entry in &record.stores {
         if let Some(pull) = entry.pull.as_ref().filter(|pull| pull.failure().is_none()) {
-            needed.insert(pull.pod_name(&record.name, &entry.name));
+            let pods = sites
+                .of(&entry.name)
+                .map(|site| record.pull_pods(pull, &site));
+            needed.extend(pods.into_iter().flatten().map(|(name, _)| name));
         }
     }
     let is_spent = |meta: &Meta| {

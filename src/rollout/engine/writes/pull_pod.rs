@@ -19,12 +19,15 @@ pub fn create_if_missing(
     index: &Index,
     now: Timestamp,
 ) -> Vec<Write> {
-    let name = pull.pod_name(&record.name, &entry.name);
-    if !pull.is_running() || index.pull_pod(&name).is_some() {
+    if !pull.is_running() {
         return Vec::new();
     }
     if record.is_stack() {
-        return stack::pull(record, entry, pull, &judged.observed, index, now).unwrap_or_default();
+        return stack::pull(record, pull, &judged.observed, index, now).unwrap_or_default();
+    }
+    let name = pull.pod_name(&record.name, &entry.name);
+    if index.pull_pod(&name).is_some() {
+        return Vec::new();
     }
     let both = record
         .find_release(pull.release)

@@ -190,7 +190,6 @@ fn namespace(record: &Record, site: &Site, fleet: &Fleet) -> Namespace {
 /// The next writes towards the pod that pulls a stack's images: the namespace, the pull secrets, and then the pod.
 pub fn pull(
     record: &Record,
-    entry: &Entry,
     pull: &Pull,
     observed: &Observed,
     index: &Index,
@@ -198,6 +197,11 @@ pub fn pull(
 ) -> Option<Vec<Write>> {
     let site = observed.site.as_ref()?;
     let objects = observed.stack.as_ref()?;
+    let mut missing = record.pull_pods(pull, site);
+    missing.retain(|(name, _)| index.pull_pod(name).is_none());
+    if missing.is_empty() {
+        return None;
+    }
     let plan = Plan::new(
         &record.name,
         &record.find_release(pull.release)?.spec,
@@ -223,11 +227,10 @@ pub fn pull(
         }
     }
     if writes.is_empty() {
-        let pod = plan.render_pull_pod(
-            &pull.pod_name(&record.name, &entry.name),
-            record.settings().deadline,
-        );
-        writes.push(pod.into_write(None, false).into());
+        for (name, node) in missing {
+            let pod = plan.render_pull_pod(&name, node, record.settings().deadline);
+            writes.push(pod.into_write(None, false).into());
+        }
     }
     Some(writes)
 }

@@ -292,7 +292,7 @@ impl<'a> Jobs<'a> {
         }
         let pod = self.newest_pod(job);
         let live = pod.filter(|pod| pod.is_live());
-        if let Some(reason) = interruptions::by_a_person(case.node, live) {
+        if let Some(reason) = interruptions::by_a_person(case.site, live) {
             return Verdict::of(Health::Drained(reason));
         }
         let error = live.and_then(errors::of_pod);

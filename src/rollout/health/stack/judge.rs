@@ -7,9 +7,10 @@ use jiff::Timestamp;
 use super::finding::Finding;
 use super::jobs::Jobs;
 use super::steps::{Found, Walk, Walked};
+use super::strays;
 use super::{removal, upkeep, workload};
+use crate::fleet::Pod;
 use crate::fleet::stack::{Edit, Live, StackWrite};
-use crate::fleet::{Fleet, Pod};
 use crate::rollout::health::case::Case;
 use crate::rollout::health::delivery::Delivery;
 use crate::rollout::health::observed::Observed;
@@ -28,12 +29,10 @@ pub fn judge(
     entry: &Entry,
     observed: &Observed,
     objects: &StackObjects,
-    fleet: &Fleet,
     now: Timestamp,
 ) -> Verdict {
     let serving = serves(record, entry, observed);
-    let case = Case::new(record, entry, observed, fleet, now);
-    let (Some(case), Some(site)) = (case, &observed.site) else {
+    let Some(case) = Case::new(record, entry, observed, now) else {
         return Verdict {
             serving,
             stack: Some(Arc::new(unadmitted(record, entry))),
@@ -45,7 +44,7 @@ pub fn judge(
         .release
         .and_then(|number| record.find_release(number));
     let plan = release
-        .and_then(|release| Plan::new(&record.name, &release.spec, site, &admission.variant));
+        .and_then(|release| Plan::new(&record.name, &release.spec, case.site, &admission.variant));
     let mut seen = admission.observations.clone().unwrap_or_default();
     let (mut verdict, mut stack) = judge_admitted(&case, plan.as_ref(), objects, &mut seen);
 
@@ -165,6 +164,11 @@ fn judge_admitted(
     stack
         .chores
         .extend(chores(case, plan, objects, &walked, &verdict));
+    let strays = strays::follow(case, objects, seen);
+    stack
+        .chores
+        .extend(strays.writes.into_iter().map(Action::Write));
+    verdict.due = verdict.due.into_iter().chain(strays.due).min();
     let is_finishing = admission.is_in_flight() && verdict.health == Health::Arrived;
     stack.has_chores_to_come =
         is_finishing && plan.is_some_and(|plan| !removal::dropped(case, plan, objects).is_empty());

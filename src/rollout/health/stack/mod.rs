@@ -6,6 +6,7 @@ mod judge;
 mod other;
 mod removal;
 mod steps;
+mod strays;
 mod upkeep;
 mod workload;
 

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use jiff::{SignedDuration, Timestamp};
 
 use super::finding::Judgement;
+use super::strays::{self, Astray};
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::stack::{Live, LiveState};
 use crate::fleet::{Pod, labels};
@@ -45,7 +46,12 @@ impl<'a> Workload<'a> {
         let template = live.marks.pod_label();
         let (current, mut old): (Vec<&Pod>, Vec<&Pod>) = pods_of(component, &case.observed.pods)
             .partition(|pod| pod.meta.labels.get(labels::TEMPLATE) == Some(&template));
-        old.retain(|pod| pod.is_live());
+        // Nothing will stop one whose node is down, and it serves nobody.
+        let is_out_of_reach = |pod: &Pod| {
+            case.observed.is_online()
+                && matches!(Astray::of(case.site, pod), Some(Astray::NodeIsDown(_)))
+        };
+        old.retain(|pod| pod.is_live() && !is_out_of_reach(pod));
         Self {
             live,
             current,
@@ -83,7 +89,10 @@ impl<'a> Workload<'a> {
         seen.resize_with(wanted, Observations::default);
         let mut best = self.current.clone();
         best.retain(|pod| pod.is_live() && !is_retried(case, pod));
-        best.sort_by_key(|pod| Reverse((pod.ready, pod.meta.created, &pod.meta.name)));
+        best.sort_by_key(|pod| {
+            let is_at_home = Astray::of(case.site, pod).is_none();
+            Reverse((is_at_home, pod.ready, pod.meta.created, &pod.meta.name))
+        });
         best.truncate(wanted);
 
         let mut matched = Vec::new();
@@ -100,6 +109,9 @@ impl<'a> Workload<'a> {
     }
 
     fn judge_pod(&self, case: &Case, live: Option<&Pod>, seen: &mut Observations) -> Verdict {
+        if let Some((pod, astray)) = live.and_then(|pod| Some((pod, Astray::of(case.site, pod)?))) {
+            return self.judge_stray(case, pod, astray, seen);
+        }
         let is_news = |pod: &&&Pod| {
             !is_older(pod, self.written) || seen.pod == Some(Fingerprint::of(&pod.meta.uid))
         };
@@ -126,6 +138,36 @@ impl<'a> Workload<'a> {
         }
         let waiting_since = *seen.waiting_since.get_or_insert(case.now);
         hold_to_deadline(case, verdict, waiting_since)
+    }
+
+    /// It is the store's fault, unless the node has gone down under a pod that this admission brought, and stays down.
+    fn judge_stray(
+        &self,
+        case: &Case,
+        pod: &Pod,
+        astray: Astray,
+        seen: &mut Observations,
+    ) -> Verdict {
+        interruptions::note_offline(seen, case.now);
+        let reason = astray.reason();
+        if strays::may_be_replaced(case.site, self.live.category(), pod) {
+            return Verdict::of(Health::Rebooting(format!(
+                "{reason}, so it is to be replaced"
+            )));
+        }
+        let terms = case.terms();
+        let may_be_to_blame = terms.is_proving
+            && !is_older(pod, self.written)
+            && matches!(astray, Astray::NodeIsDown(_));
+        let since = seen.offline_since.unwrap_or(case.now);
+        let due = later(since, terms.grace.get());
+        if !may_be_to_blame {
+            return Verdict::of(Health::Short(reason));
+        }
+        if case.now < due {
+            return Verdict::of(Health::Short(reason)).until(due);
+        }
+        Verdict::failing(&format!("{reason} since its update"), since)
     }
 
     /// For a pod that is ready, and counts as available from `available` on.

@@ -187,6 +187,19 @@ fn tell_of_the_fleet(record: &Record, after: &Survey, fleet: &Fleet, effect: &mu
             text::some_of(&left_out, NAMES_SHOWN)
         ));
     }
+    let unlabelled = record.sites(fleet).unlabelled_nodes();
+    if let Some(key) = record
+        .settings()
+        .store_label
+        .as_ref()
+        .filter(|_| !unlabelled.is_empty())
+    {
+        effect.notes.push(format!(
+            "{} left out, with no label {key}: {}",
+            text::count(unlabelled.len(), "node"),
+            text::some_of(&unlabelled, NAMES_SHOWN)
+        ));
+    }
     let gone = after.names(|store| store.state == State::Gone);
     effect.warn(
         &gone,

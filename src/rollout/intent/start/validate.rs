@@ -57,7 +57,20 @@ pub fn check_fleet(spec: &Spec, sites: &[Site], all_sites: &Sites) -> Result<(),
         return check_size(sites.len());
     }
     let left_out = control_plane_left_out(spec, all_sites);
-    let why = if left_out.is_empty() {
+    let why = if let Some(key) = spec
+        .settings
+        .store_label
+        .as_ref()
+        .filter(|_| left_out.is_empty())
+    {
+        match all_sites.iter().count() {
+            0 => format!("no node has the label {key}"),
+            groups => format!(
+                "none of the {} by {key} has nodes that all match --fleet",
+                text::count(groups, "group")
+            ),
+        }
+    } else if left_out.is_empty() {
         let nodes = text::count(all_sites.iter().count(), "node");
         format!(
             "none of the cluster's {nodes} matches --fleet and the template's node selector and affinity"

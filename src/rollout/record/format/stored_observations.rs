@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::fleet::objects::Fingerprint;
 use crate::rollout::record::observations::{
-    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Written,
+    Crash, Exits, Interruption, InterruptionKind, Observations, Readiness, Strays, Written,
 };
 
 #[derive(Default, Serialize, Deserialize)]
@@ -43,6 +43,8 @@ pub struct StoredObservations {
     interrupted_seconds: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     crash: Option<StoredCrash>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    strays: Option<(Fingerprint, Timestamp)>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pods: Vec<(Fingerprint, StoredObservations)>,
 }
@@ -66,6 +68,7 @@ impl From<Observations> for StoredObservations {
             interruption: seen.interruption.map(StoredInterruption),
             interrupted_seconds: seen.interrupted_seconds,
             crash: seen.crash.map(StoredCrash),
+            strays: seen.strays.map(|strays| (strays.nodes, strays.since)),
             pods: seen
                 .pods
                 .iter()
@@ -96,6 +99,7 @@ impl From<StoredObservations> for Observations {
             interruption: stored.interruption.map(|stored| stored.0),
             interrupted_seconds: stored.interrupted_seconds,
             crash: stored.crash.map(|stored| stored.0),
+            strays: stored.strays.map(|(nodes, since)| Strays { nodes, since }),
             pods: stored
                 .pods
                 .into_iter()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::objects::Rendered;
 use super::plan::Plan;
+use crate::fleet::Node;
 use crate::fleet::stack::{Category, Object, SecretValues};
 use crate::fleet::template::Referent;
 use crate::fleet::{Template, labels};
@@ -18,7 +19,7 @@ impl Plan<'_> {
             .collect()
     }
 
-    pub fn render_pull_pod(&self, name: &str, deadline: Period) -> Rendered {
+    pub fn render_pull_pod(&self, name: &str, node: &Node, deadline: Period) -> Rendered {
         let name_to_use = |name: &str| match self.stack.position(Category::Secret, name) {
             Some(position) => self.copy_name(position),
             None => name.to_owned(),
@@ -28,8 +29,8 @@ impl Plan<'_> {
             .into_iter()
             .map(name_to_use)
             .collect();
-        let mut all = Template::merged(&self.spec.templates_as_far_as_known(self.site), &secrets);
-        self.site.pin(&mut all);
+        let mut all = Template::merged(&self.templates_for(node), &secrets);
+        all.pin(&node.name);
         let mut own = self.own_labels();
         own.set(labels::PULL, &names::store_label(self.site.store()));
         let has_limits = self
@@ -47,6 +48,15 @@ impl Plan<'_> {
             template: None,
             values: SecretValues::new(),
         }
+    }
+
+    fn templates_for(&self, node: &Node) -> Vec<Template> {
+        let all = self.spec.templates_as_far_as_known(self.site);
+        let nodes = self.spec.nodes_to_pull_on(self.site).into_iter();
+        let own = nodes.filter(|(one, _)| one.name == node.name);
+        own.flat_map(|(_, positions)| positions)
+            .map(|at| all[at].clone())
+            .collect()
     }
 
     fn names_of_pull_secrets(&self) -> BTreeSet<&str> {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::component::Component;
 use super::timing::Occasion;
+use crate::fleet::stack::ClaimRequest;
 use crate::fleet::stack::{ApiResource, Category};
 use crate::fleet::template::{Reference, Referent};
 use crate::rollout::spec::placeholder::{Detail, Holes};
@@ -90,6 +91,24 @@ impl Stack {
             )
         });
         found
+    }
+
+    /// The claims that tie all of a workload's pods to where their volumes are. Several replicas of a StatefulSet
+    /// each have their own.
+    pub fn claims_shared_by_the_pods_of<'a>(
+        &'a self,
+        workload: &'a Component,
+    ) -> Vec<&'a ClaimRequest> {
+        let mounted = workload
+            .references
+            .iter()
+            .filter(|it| it.to == Referent::Claim);
+        let positions = mounted.filter_map(|it| self.position(Category::Claim, &it.name));
+        let own = workload.claims.iter().filter(|_| workload.replicas == 1);
+        positions
+            .flat_map(|at| &self.components[at].claims)
+            .chain(own)
+            .collect()
     }
 
     /// The stack as its manifest has it, without the Secrets that `--copy` added.

@@ -113,7 +113,8 @@ fn check_pods_can_share_a_node(
     spec: &Spec,
     sites: &[Site],
 ) -> Result<(), Rejection> {
-    let Some(needs) = sites.first().and_then(|site| spec.needs(site).ok()) else {
+    let lone = sites.first().filter(|site| site.lone_node().is_some());
+    let Some(needs) = lone.and_then(|site| spec.needs(site).ok()) else {
         return Ok(());
     };
     match group::conflicts(&engine::members(stack, &needs)).first() {
