@@ -4,16 +4,21 @@ use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::fleet::Write;
+use crate::fleet::{Fleet, Trial};
 use crate::input::Source;
 use crate::input::read_manifest;
 use crate::ops::files::{Manifest, read_inventory};
+use crate::ops::stack::manifest::Layout;
+use crate::ops::visits;
 use crate::ops::{stack, vault};
 use crate::rollout::intent::{Intent, Origin, Request, Start, Target};
+use crate::rollout::record::format::news;
 use crate::rollout::record::{Record, format};
 use crate::rollout::spec::{Components, Vault};
 use crate::rollout::spec::{Inventory, Settings, Stage, names};
 use crate::rollout::{engine, intent};
 use crate::sim::World;
+use crate::sim::clusters;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -37,7 +42,15 @@ pub static VAULT: LazyLock<Vault> = LazyLock::new(|| Vault::new(b"simulated", BT
 pub struct Scene {
     pub stores: usize,
     pub seed: u64,
-    pub is_stack: bool,
+    pub content: Content,
+}
+
+/// What each store runs, and where.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    OneWorkload,
+    Stack,
+    StackInACluster,
 }
 
 impl Scene {
@@ -46,7 +59,7 @@ impl Scene {
         Self {
             stores,
             seed: 1,
-            is_stack: false,
+            content: Content::OneWorkload,
         }
     }
 
@@ -54,18 +67,26 @@ impl Scene {
         let Self {
             stores,
             seed,
-            is_stack,
+            content,
         } = self;
         let mut world = World::new(stores, seed, now - SignedDuration::from_hours(72));
         let mut start = first_release(stores)?;
-        if is_stack {
+        if content == Content::StackInACluster {
+            start
+                .settings
+                .read("clusters", "*")
+                .map_err(anyhow::Error::msg)?;
+        }
+        if content != Content::OneWorkload {
             make_a_stack(&mut start, STACK)?;
         }
         roll_out_first_release(&mut world, start, stores)?;
         world.advance_to(now - SignedDuration::from_mins(40));
+        store_news(&mut world)?;
         take_some_offline(&mut world, stores.div_ceil(ONE_OFFLINE_IN), seed)?;
         world.advance_to(now);
         start_next_release(&mut world)?;
+        store_news(&mut world)?;
         Ok(world)
     }
 }
@@ -133,9 +154,56 @@ pub fn make_a_stack(start: &mut Start, manifest: &str) -> Result<()> {
     let manifest = read_manifest(&Source::decode("shop.yaml", manifest.as_bytes())?)?;
     let kinds =
         ["v1", "apps/v1", "batch/v1"].map(|version| (version.to_owned(), World::kinds(version)));
-    let read = stack::manifest::read(&manifest, &kinds.into(), Some(&VAULT))?;
+    let layout = match start.settings.clusters {
+        Some(_) => Layout::WholeCluster(&start.namespace),
+        None => Layout::OneNamespace,
+    };
+    let read = stack::manifest::read(&manifest, &kinds.into(), Some(&VAULT), layout)?;
     start.origin = Origin::Manifest(Components::Stack(read.stack));
     start.settings.stack = Some(true);
+    Ok(())
+}
+
+/// What a driver would know, having just visited each of the stores if they are clusters.
+fn view(world: &World, has_clusters: bool, record: Option<&Record>) -> Fleet {
+    if !has_clusters {
+        return world.fleet.clone();
+    }
+    let mut fleet = Fleet {
+        records: world.fleet.records.clone(),
+        ..Fleet::default()
+    };
+    for page in world
+        .fleet
+        .records
+        .iter()
+        .filter(|blob| news::rollout_of(blob).is_some())
+    {
+        for cluster in news::decode(page) {
+            fleet.take_stored(ROLLOUT, cluster);
+        }
+    }
+    for node in world.fleet.nodes.iter() {
+        let mut report = world.visit(&node.name);
+        if let (Ok(look), Some(record)) = (&mut report.outcome, record) {
+            look.trial = Some(Trial {
+                release: record.release.number,
+                at: world.now,
+                obstacle: None,
+            });
+        }
+        fleet.take_report(ROLLOUT, report);
+    }
+    fleet
+}
+
+fn store_news(world: &mut World) -> Result<()> {
+    let Some(record) = record(world)?.filter(Record::has_clusters) else {
+        return Ok(());
+    };
+    for write in visits::news::writes(&record, &view(world, true, None))? {
+        world.write(&write)?;
+    }
     Ok(())
 }
 
@@ -165,7 +233,12 @@ pub fn request(world: &mut World, intent: Intent) -> Result<intent::Effect> {
         check_results: None,
         vault: Some(VAULT.clone()),
     };
-    let applied = intent::apply(stored.as_ref(), &world.fleet, &request, world.now)?;
+    let has_clusters = match &request.intent {
+        Intent::Start(start) => start.settings_after(stored.as_ref()).clusters.is_some(),
+        _ => stored.as_ref().is_some_and(Record::has_clusters),
+    };
+    let fleet = view(world, has_clusters, stored.as_ref());
+    let applied = intent::apply(stored.as_ref(), &fleet, &request, world.now)?;
     if let Some(next) = applied.next {
         for write in vault::missing(&VAULT, &next, &world.secrets(), &world.namespace) {
             world.write(&write.into())?;
@@ -180,7 +253,7 @@ pub fn drive(world: &mut World) -> Result<()> {
     while let Some(stored) = record(world)? {
         let step = engine::step(
             &stored,
-            &world.fleet,
+            &view(world, stored.has_clusters(), Some(&stored)),
             &engine::Evidence::default(),
             world.now,
         );
@@ -190,7 +263,7 @@ pub fn drive(world: &mut World) -> Result<()> {
             break;
         }
         for task in &step.writes {
-            world.write(&task.write)?;
+            world.write(&clusters::in_the_world(&task.write))?;
         }
         if let Some(next) = step.next {
             store(world, next)?;

@@ -21,6 +21,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::port::{Access, Ports};
+use std::sync::Arc;
 
 /// Enough to parse two lists side by side, and few enough for a shared bastion.
 const WORKER_THREADS: usize = 2;
@@ -30,7 +31,7 @@ struct Clusters;
 
 impl cli::Backend for Clusters {
     async fn connect(&self, access: &Access<'_>) -> Result<Ports> {
-        Ok(cluster::Cluster::connect(access).await?.into())
+        cluster::Cluster::connect(access).await
     }
 
     fn contexts(&self, kubeconfig: Option<&std::path::Path>) -> Vec<String> {
@@ -39,7 +40,8 @@ impl cli::Backend for Clusters {
 
     fn simulate(&self, scene: demo::Scene, read_only: bool) -> Result<Ports> {
         let world = scene.build(jiff::Timestamp::now())?;
-        Ok(sim::Sim::start(world, read_only).into())
+        let sim = sim::Sim::start(world, read_only);
+        Ok(sim::with_clusters(&sim, Arc::clone(&sim).into()))
     }
 }
 

@@ -11,6 +11,7 @@ use super::shell::Shell;
 use super::wait::{Wait, waiter};
 use super::{advice, out};
 use crate::fleet::{Fleet, ReleaseNumber};
+use crate::ops::visits::round::{self, Need};
 use crate::ops::{Committed, Error, Proposal, Session, recheck};
 use crate::rollout::intent::{Intent, Rejection, Request};
 use crate::rollout::status::next_step::Command;
@@ -90,6 +91,9 @@ impl Change {
             advice::stop_if_ahead(&shell.globals, &snapshot, name)?;
         }
         let intent = intent?;
+        if intent.goes_by_news() {
+            round::refresh(&session, name, Need::Act).await?;
+        }
         let is_resume = matches!(intent, Intent::Resume { .. });
         // Whoever names a planned release means that one, and not the live one behind it.
         let withdraws_a_plan = intent == Intent::RollBackRelease

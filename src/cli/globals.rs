@@ -4,8 +4,12 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::config::Config;
 use crate::fleet::labels;
 use crate::port::Impersonation;
+use crate::port::IsReadOnly;
+use std::path::Path;
+use std::sync::Arc;
 
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Cluster")]
@@ -25,6 +29,9 @@ pub struct Globals {
     /// Act as a member of this group. Repeat it for several; it needs --as
     #[arg(long = "as-group", global = true, value_name = "GROUP", value_parser = user_or_group)]
     pub as_groups: Vec<String>,
+    /// A folder with a kubeconfig for each store that is a cluster, instead of the kubeconfig's contexts
+    #[arg(long, global = true, value_name = "DIR")]
+    pub clusters_from: Option<PathBuf>,
     /// rollwave's own config file
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -40,6 +47,18 @@ pub struct Globals {
 }
 
 impl Globals {
+    /// Which contexts refuse every write.
+    pub fn read_only_rule(&self, config: &Config) -> IsReadOnly {
+        let (is_always, config) = (self.read_only, config.clone());
+        Arc::new(move |context| is_always || config.is_read_only(context))
+    }
+
+    pub fn clusters_from<'a>(&'a self, config: &'a Config) -> Option<&'a Path> {
+        self.clusters_from
+            .as_deref()
+            .or(config.clusters_from.as_deref())
+    }
+
     pub fn impersonation(&self) -> Impersonation {
         Impersonation {
             user: self.as_user.clone(),

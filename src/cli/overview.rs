@@ -27,6 +27,9 @@ pub struct Overview<'a> {
     ahead: Option<&'a Ahead>,
     driver: Option<Driver<'a>>,
     waiting_for_driver: bool,
+    /// It names the released stores for which the driver has no kubeconfig.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub beyond_the_driver: Option<String>,
     pub failed: usize,
     pub failures_allowed: usize,
     pub not_serving: usize,
@@ -67,6 +70,7 @@ impl<'a> Overview<'a> {
                 renewed: lease.renewed,
             }),
             waiting_for_driver: driver.is_none() && status.wants_driver(),
+            beyond_the_driver: status.beyond_the_driver(),
             failed: record.failed(),
             failures_allowed: record.failures_allowed(),
             not_serving: status.not_serving(),

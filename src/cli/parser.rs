@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::backend::Backend;
+use super::commands::clusters;
 use super::commands::{
     apply, completions, console, delete, demo, diff, doctor, eject, enroll, export, history, hold,
     list, logs, man, move_stores, pause, place, preview, promote, prune, recover, render, report,
@@ -79,6 +80,8 @@ enum Verb {
     List(list::List),
     /// Show every store against every rollout: its version, its state and whether it serves
     Stores(stores::Stores),
+    /// List the clusters that this machine has a kubeconfig for, and how each answers
+    Clusters(clusters::Clusters),
     /// Print the log of one store's pod
     Logs(logs::Logs),
     /// Show who did what
@@ -176,6 +179,7 @@ impl Verb {
             Self::Status(verb) => verb.run(shell).await,
             Self::List(verb) => verb.run(shell).await,
             Self::Stores(verb) => verb.run(shell).await,
+            Self::Clusters(verb) => verb.run(shell).await,
             Self::Logs(verb) => verb.run(shell).await,
             Self::History(verb) => verb.run(shell).await,
             Self::Report(verb) => verb.run(shell).await,

@@ -8,6 +8,7 @@ use super::out;
 use super::shell::Shell;
 use crate::ops::removal::Removal;
 use crate::ops::remove::remove;
+use crate::ops::visits::round::Need;
 use crate::ops::{Error, Snapshot};
 
 pub async fn ask_and_remove(
@@ -16,7 +17,7 @@ pub async fn ask_and_remove(
     consent: &Consent,
     plan: fn(&Snapshot, &str) -> Result<Removal, Error>,
 ) -> Result<()> {
-    let session = shell.open_rollout(name).await?;
+    let session = shell.open_with_news(name, Need::Show).await?;
     let snapshot = session.view.ready_with_workloads().await?;
     let snapshot = session.view.rule_out_lag(snapshot).await?;
     let removal = plan(&snapshot, name)?;

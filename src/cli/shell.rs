@@ -8,6 +8,7 @@ use super::backend::Backend;
 use super::globals::Globals;
 use super::out;
 use crate::config::Config;
+use crate::ops::visits::round::{self, Need};
 use crate::ops::{Session, Subject};
 use crate::port::{Access, Ports};
 
@@ -36,7 +37,8 @@ impl<B: Backend> Shell<B> {
             context: globals.context.as_deref(),
             namespace: globals.namespace.as_deref(),
             impersonation: &globals.impersonation(),
-            read_only: &|context| globals.read_only || self.config.is_read_only(context),
+            read_only: globals.read_only_rule(&self.config),
+            clusters_from: globals.clusters_from(&self.config),
             may_prompt: true,
         };
         self.backend.connect(&access).await
@@ -51,6 +53,13 @@ impl<B: Backend> Shell<B> {
 
     pub async fn open_rollout(&self, name: &str) -> Result<Session> {
         self.open(Subject::Rollout(name.to_owned())).await
+    }
+
+    /// The same, after visits to the stores if they are clusters and no driver keeps their news fresh.
+    pub async fn open_with_news(&self, name: &str, need: Need) -> Result<Session> {
+        let session = self.open_rollout(name).await?;
+        round::refresh(&session, name, need).await?;
+        Ok(session)
     }
 
     /// As kubectl does, takes the namespace from a manifest unless `-n` names one.

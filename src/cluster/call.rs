@@ -169,7 +169,9 @@ impl Call {
         let call = match write {
             Write::Stack(write) => return Self::write_of_a_stack(write, mode),
             Write::Deployment { body, over } => put(json!(body), over.as_ref()),
-            Write::Head { blob, over } => put(config_map(blob, false), over.as_ref()),
+            Write::Head { blob, over } | Write::News { blob, over } => {
+                put(config_map(blob, false), over.as_ref())
+            }
             Write::Chunk(blob) => put(config_map(blob, true), None),
             Write::Lease { lease, over } => {
                 let spec = json!({"holderIdentity": lease.holder, "leaseDurationSeconds": lease.seconds, "renewTime": format!("{:.6}", lease.renewed)});
@@ -211,7 +213,7 @@ impl Call {
 
     fn write_of_a_stack(write: &StackWrite, mode: Mode) -> Self {
         let resource = Resource::from(&*write.resource);
-        let namespace = Some(write.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+        let namespace = write.namespace_if_any();
         let call = |method, body| Self::new(method, &resource, namespace, &write.name, body);
         let call = match stack_write::request(write) {
             Sent::Create(body) => call(Method::POST, body),
@@ -231,8 +233,19 @@ impl Call {
         call.with_options(mode)
     }
 
-    pub fn merge(resource: &Resource, namespace: &str, name: &str, body: Value) -> Self {
-        Self::new(Method::PATCH, resource, Some(namespace), name, body).with_options(Mode::ForReal)
+    /// One of the several requests that make up some writes. A PATCH is a merge.
+    pub fn change(
+        method: Method,
+        resource: &Resource,
+        namespace: Option<&str>,
+        name: &str,
+        body: Value,
+    ) -> Self {
+        Self::new(method, resource, namespace, name, body).with_options(Mode::ForReal)
+    }
+
+    pub fn delete(resource: &Resource, namespace: &str, name: &str) -> Self {
+        Self::new(Method::DELETE, resource, Some(namespace), name, Value::Null)
     }
 
     fn of_scale(self) -> Self {

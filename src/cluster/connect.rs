@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::directory::OnDisk;
 use super::exec::Terminal;
+use super::handle;
 use super::handle::Cluster;
+use super::helpers::Helpers;
 use super::kubeconfig::{self, Choice, Source};
-use super::proxy;
 use super::sign_in::SignIn;
 use crate::fleet::labels;
+use crate::port::Ports;
 use crate::port::{Access, Place};
 
 impl Cluster {
@@ -23,7 +26,7 @@ impl Cluster {
             .collect()
     }
 
-    pub async fn connect(access: &Access<'_>) -> Result<Self> {
+    pub async fn connect(access: &Access<'_>) -> Result<Ports> {
         let source = Source {
             kubeconfig: access.kubeconfig.map(Path::to_owned),
             context: access.context.map(str::to_owned),
@@ -41,7 +44,7 @@ impl Cluster {
         if !labels::is_dns_word(&namespace) {
             bail!("`{namespace}` is not a namespace's name");
         }
-        let server = describe_server(&config);
+        let server = handle::describe_server(&config);
         let terminal = if access.may_prompt {
             Terminal::Free
         } else {
@@ -52,7 +55,8 @@ impl Cluster {
             context: Some(context.clone()),
             ..source
         };
-        let sign_in = SignIn::first(config, source, terminal)
+        let helpers = Arc::new(Helpers::default());
+        let sign_in = SignIn::first(config, Some(source), Arc::clone(&helpers), terminal)
             .await
             .map_err(anyhow::Error::msg)
             .with_context(|| format!("cannot sign in with the context {context}"))?;
@@ -62,21 +66,11 @@ impl Cluster {
             namespace,
             simulated: false,
         };
-        Ok(Self {
-            sign_in: Arc::new(sign_in),
-            place,
-            server,
-            fallback_user: user,
-            clock: Arc::default(),
+        let directory = Arc::new(OnDisk::new(access, &place, helpers));
+        let cluster = Self::new(sign_in, place.clone(), server, user);
+        Ok(Ports {
+            directory,
+            ..Ports::new(place, Arc::new(cluster))
         })
-    }
-}
-
-fn describe_server(config: &kube::Config) -> String {
-    let url = config.cluster_url.to_string();
-    let server = url.trim_end_matches('/');
-    match &config.proxy_url {
-        Some(url) => format!("{server} through the proxy {}", proxy::name(url)),
-        None => server.to_owned(),
     }
 }

@@ -28,7 +28,7 @@ pub enum Terminal {
     Taken,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Credential {
     pub token: Option<String>,

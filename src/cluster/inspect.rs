@@ -56,7 +56,7 @@ impl Cluster {
     }
 
     pub(super) async fn read_events(&self, about: &About) -> Result<Vec<ClusterEvent>, PortError> {
-        let namespace = if about.kind == "Node" {
+        let namespace = if about.kind == "Node" || self.namespace_of(about).is_empty() {
             NODE_EVENTS
         } else {
             self.namespace_of(about)
@@ -90,7 +90,7 @@ impl Cluster {
 
     /// This too is a list of one, since the roles give no right to get a pod or a node.
     pub(super) async fn read_object(&self, about: &About) -> Result<Option<Value>, PortError> {
-        let namespace = Some(self.namespace_of(about));
+        let namespace = Some(self.namespace_of(about)).filter(|namespace| !namespace.is_empty());
         let of_a_stack = about.resource.as_deref().map(Resource::from);
         let (resource, namespace) = match about.kind.as_str() {
             _ if let Some(resource) = &of_a_stack => (resource, namespace),

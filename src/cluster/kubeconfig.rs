@@ -40,30 +40,34 @@ pub struct Source {
 
 impl Source {
     pub fn read(&self) -> Result<Choice> {
-        let mut choice = Choice::read(self.kubeconfig.as_deref(), self.context.as_deref())?;
-        let credentials = &mut choice.config.auth_info;
-        if let Some(user) = &self.impersonation.user {
+        Choice::read(self.kubeconfig.as_deref(), self.context.as_deref())?
+            .acting_as(&self.impersonation)
+    }
+}
+
+impl Choice {
+    pub fn acting_as(mut self, impersonation: &Impersonation) -> Result<Self> {
+        let credentials = &mut self.config.auth_info;
+        if let Some(user) = &impersonation.user {
             credentials.impersonate = Some(user.clone());
         }
-        if !self.impersonation.groups.is_empty() {
-            credentials.impersonate_groups = Some(self.impersonation.groups.clone());
+        if !impersonation.groups.is_empty() {
+            credentials.impersonate_groups = Some(impersonation.groups.clone());
         }
         let has_groups = credentials
             .impersonate_groups
             .as_ref()
             .is_some_and(|groups| !groups.is_empty());
         match &credentials.impersonate {
-            Some(user) => choice.user.clone_from(user),
+            Some(user) => self.user.clone_from(user),
             None if has_groups => {
                 bail!("a group can be impersonated only together with a user: pass --as")
             }
             None => {}
         }
-        Ok(choice)
+        Ok(self)
     }
-}
 
-impl Choice {
     fn read(path: Option<&Path>, context: Option<&str>) -> Result<Self> {
         let found = find(path)?;
         let has_contexts = found
@@ -86,7 +90,7 @@ impl Choice {
         Self::within(&kubeconfig, context)
     }
 
-    fn within(kubeconfig: &Kubeconfig, wanted: Option<&str>) -> Result<Self> {
+    pub fn within(kubeconfig: &Kubeconfig, wanted: Option<&str>) -> Result<Self> {
         let Some(name) = wanted.or(given(&kubeconfig.current_context)) else {
             bail!("the kubeconfig has no current context: pass --context");
         };
@@ -138,23 +142,26 @@ pub fn find(path: Option<&Path>) -> Result<Option<Kubeconfig>> {
     if let Some(path) = path {
         return read(path).map(Some);
     }
-    let paths: Vec<_> = match env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
-        Some(paths) => env::split_paths(&paths).collect(),
-        None => directories::BaseDirs::new()
-            .map(|dirs| dirs.home_dir().join(".kube/config"))
-            .into_iter()
-            .collect(),
-    };
     // `Kubeconfig::from_env` would fail on a missing file, which kubectl skips.
     let mut merged: Option<Kubeconfig> = None;
-    for path in paths.iter().filter(|path| path.exists()) {
+    for path in usual_paths().iter().filter(|path| path.exists()) {
         let both = merged.unwrap_or_default().merge(read(path)?);
         merged = Some(both.with_context(|| format!("cannot merge {}", path.display()))?);
     }
     Ok(merged)
 }
 
-fn read(path: &Path) -> Result<Kubeconfig> {
+/// Where kubectl looks when it is given no file.
+pub fn usual_paths() -> Vec<PathBuf> {
+    match env::var_os("KUBECONFIG").filter(|paths| !paths.is_empty()) {
+        Some(paths) => env::split_paths(&paths).collect(),
+        None => Vec::from_iter(
+            directories::BaseDirs::new().map(|dirs| dirs.home_dir().join(".kube/config")),
+        ),
+    }
+}
+
+pub fn read(path: &Path) -> Result<Kubeconfig> {
     let mut kubeconfig = Kubeconfig::read_from(path).map_err(|error| {
         // A parser's message quotes the lines around the fault, which may hold a key.
         let cause = root_cause(&error);

@@ -1,16 +1,19 @@
 //! A real cluster. This is the only code that uses the Kubernetes client.
 
+mod adoption;
 mod busy;
 mod call;
 mod catalog;
 mod cause;
 mod clock;
 mod connect;
+mod directory;
 mod dropped;
 mod error;
 mod exec;
 mod hand_edits;
 mod handle;
+mod helpers;
 mod inspect;
 mod kubeconfig;
 mod logs;
@@ -22,6 +25,7 @@ mod request;
 mod resource;
 mod sign_in;
 mod stack_write;
+mod store_api;
 mod tls;
 mod transport;
 mod watch;

@@ -1,7 +1,5 @@
 //! The ports of a real cluster.
 
-use std::sync::Arc;
-
 use async_trait::async_trait;
 use futures::stream::BoxStream;
 use jiff::Timestamp;
@@ -12,22 +10,18 @@ use super::call::{Call, Mode};
 use super::handle::Cluster;
 use super::request::Answer;
 use super::resource::Resource;
+use super::watch::Extent;
 use super::{dropped, logs, outside, watch, wire};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::Edit;
+use crate::fleet::stack::OthersFields;
 use crate::fleet::write::Kind;
 use crate::fleet::{Labels, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{
-    Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, PortError, Ports, Right,
+    Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, PortError, Right,
     Watcher, Webhook, WorkloadReader, Writer,
 };
-
-impl From<Cluster> for Ports {
-    fn from(cluster: Cluster) -> Self {
-        Self::new(cluster.place.clone(), Arc::new(cluster))
-    }
-}
 
 impl Clock for Cluster {
     fn now(&self) -> Timestamp {
@@ -37,7 +31,7 @@ impl Clock for Cluster {
 
 impl Watcher for Cluster {
     fn watch(&self, feed: Feed) -> Events {
-        watch::feed(self, feed)
+        watch::feed(self, feed, Extent::Changes)
     }
 }
 
@@ -47,19 +41,29 @@ async fn change(cluster: &Cluster, write: &Write, mode: Mode) -> Result<Answer, 
         return Err(PortError::ReadOnly);
     }
     if let Write::Stack(write) = write
-        && matches!(
-            write.edit,
-            Edit::Apply {
-                undoes_edits: true,
-                ..
-            }
-        )
         && mode == Mode::ForReal
     {
-        let taken_over = cluster.take_over_edits(write).await?.into();
-        return cluster
-            .call(Call::write(&taken_over, &cluster.place.namespace, mode))
-            .await;
+        let prepared = match write.edit {
+            Edit::HandBack => return cluster.hand_back(write).await,
+            Edit::Apply {
+                others: OthersFields::Adopt,
+                ..
+            } => Some(cluster.adopt(write).await?),
+            Edit::Apply {
+                others: OthersFields::UndoEdits,
+                ..
+            } => Some(cluster.take_over_edits(write).await?),
+            _ => None,
+        };
+        if let Some(prepared) = prepared {
+            return cluster
+                .call(Call::write(
+                    &prepared.into(),
+                    &cluster.place.namespace,
+                    mode,
+                ))
+                .await;
+        }
     }
     cluster
         .call(Call::write(write, &cluster.place.namespace, mode))
@@ -77,13 +81,12 @@ impl Writer for Cluster {
         let kept = serde_json::from_slice(&body).unwrap_or_default();
         match write {
             // A recipe without one of its fields would not keep its promise.
-            Write::PlainWorkload(workload) => {
-                let dropped = dropped::fields(workload.document(), &kept);
-                if !dropped.is_empty() {
-                    return Err(PortError::Refused {
-                        message: dropped.join("; "),
-                        fields: Vec::new(),
-                    });
+            Write::PlainWorkload(workload) => refuse_if_dropped(workload.document(), &kept)?,
+            Write::Stack(write)
+                if write.cluster.is_some() && write.resource.category.has_pods() =>
+            {
+                if let Edit::Apply { object, .. } = &write.edit {
+                    refuse_if_dropped(&serde_json::json!(object), &kept)?;
                 }
             }
             Write::Deployment { body, .. } => {
@@ -198,4 +201,15 @@ impl WorkloadReader for Cluster {
 fn parse<T: DeserializeOwned>(answer: &Answer) -> Result<T, PortError> {
     serde_json::from_slice(&answer.body)
         .map_err(|error| PortError::Failed(format!("its answer cannot be read: {error}")))
+}
+
+fn refuse_if_dropped(sent: &serde_json::Value, kept: &serde_json::Value) -> Result<(), PortError> {
+    let dropped = dropped::fields(sent, kept);
+    if dropped.is_empty() {
+        return Ok(());
+    }
+    Err(PortError::Refused {
+        message: dropped.join("; "),
+        fields: Vec::new(),
+    })
 }

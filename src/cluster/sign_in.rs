@@ -15,8 +15,10 @@ use tokio::time::{Instant, timeout};
 
 use super::busy::copy;
 use super::exec::{self, Credential, Terminal};
+use super::helpers::Helpers;
 use super::kubeconfig::Source;
 use super::transport;
+use kube::config::ExecConfig;
 
 /// A kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(5);
@@ -29,7 +31,9 @@ const LAST_PAUSE: Duration = Duration::from_secs(30);
 pub struct SignIn {
     /// As first read, with the helper or the token file still named.
     config: Config,
-    source: Source,
+    /// A store's cluster has none: each visit reads its kubeconfig afresh.
+    source: Option<Source>,
+    helpers: Arc<Helpers>,
     current: Mutex<Arc<Signed>>,
     /// Held during a renewal, so that a dozen refused watches run the helper once.
     last: tokio::sync::Mutex<Renewal>,
@@ -51,8 +55,15 @@ struct Renewal {
 
 impl SignIn {
     /// The one time that a helper may prompt.
-    pub async fn first(config: Config, source: Source, terminal: Terminal) -> Result<Self, String> {
-        let current = Mutex::new(Arc::new(Signed::new(config.clone(), terminal).await?));
+    pub async fn first(
+        config: Config,
+        source: Option<Source>,
+        helpers: Arc<Helpers>,
+        terminal: Terminal,
+    ) -> Result<Self, String> {
+        let current = Mutex::new(Arc::new(
+            Signed::new(config.clone(), &helpers, terminal).await?,
+        ));
         let last = Renewal {
             ended: Instant::now(),
             pause: FIRST_PAUSE,
@@ -62,6 +73,7 @@ impl SignIn {
         Ok(Self {
             config,
             source,
+            helpers,
             current,
             last,
         })
@@ -137,7 +149,7 @@ impl SignIn {
         if !worked && last.ended.elapsed() < last.pause {
             return last.outcome.clone();
         }
-        let outcome = Signed::new(self.reread(), Terminal::Taken)
+        let outcome = Signed::new(self.reread(), &self.helpers, Terminal::Taken)
             .await
             .map(|signed| {
                 *self.current.lock().unwrap_or_else(PoisonError::into_inner) = Arc::new(signed);
@@ -158,7 +170,7 @@ impl SignIn {
     /// A login elsewhere may have rewritten the kubeconfig. Credentials meant for another server are not taken.
     fn reread(&self) -> Config {
         let mut config = self.config.clone();
-        if let Ok(now) = self.source.read()
+        if let Some(Ok(now)) = self.source.as_ref().map(Source::read)
             && now.config.cluster_url == config.cluster_url
         {
             config.auth_info = now.config.auth_info;
@@ -168,21 +180,20 @@ impl SignIn {
 }
 
 impl Signed {
-    async fn new(mut config: Config, terminal: Terminal) -> Result<Self, String> {
+    async fn new(
+        mut config: Config,
+        helpers: &Helpers,
+        terminal: Terminal,
+    ) -> Result<Self, String> {
         let user = &mut config.auth_info;
         let mut expires = None;
         if let Some(path) = user.token_file.take() {
             read_token_file(user, &path)?;
             expires = Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok();
         }
-        let has_own_credentials = user.token.is_some()
-            || user.client_certificate.is_some()
-            || user.client_certificate_data.is_some();
-        // The helper is taken out in any case, or kube would run it.
-        if let Some(helper) = user.exec.take()
-            && !has_own_credentials
-        {
+        if let Some(helper) = take_helper(user) {
             let credential = exec::run(&helper, terminal).await?;
+            helpers.remember(&helper, &credential).await;
             // A credential that is born expired, by this machine's clock, would be renewed for every request.
             expires = credential
                 .expiration_timestamp
@@ -214,7 +225,16 @@ fn read_token_file(user: &mut AuthInfo, path: &str) -> Result<(), String> {
     Ok(())
 }
 
-fn apply_credential(user: &mut AuthInfo, credential: Credential) {
+/// Returns the helper if it is needed. It is taken out in any case, or kube would run it.
+pub fn take_helper(user: &mut AuthInfo) -> Option<ExecConfig> {
+    let has_a_certificate =
+        user.client_certificate.is_some() || user.client_certificate_data.is_some();
+    let has_own_credentials =
+        user.token.is_some() || user.token_file.is_some() || has_a_certificate;
+    user.exec.take().filter(|_| !has_own_credentials)
+}
+
+pub fn apply_credential(user: &mut AuthInfo, credential: Credential) {
     let given = |field: Option<String>| field.filter(|text| !text.is_empty());
     let base64 = |pem: String| STANDARD.encode(pem);
     user.token = given(credential.token).map(Into::into);

@@ -44,6 +44,8 @@ pub fn request(write: &StackWrite) -> Sent<'_> {
                 json!({"metadata": {"uid": uid}, "spec": {"persistentVolumeClaimRetentionPolicy": policy}}),
             )
         }
+        // Only its dry run comes here, for which a write that changes nothing will do.
+        Edit::HandBack => Sent::Merge(json!({"metadata": unchanged})),
         Edit::Detach => Sent::Merge(json!({"metadata": {"uid": uid, "ownerReferences": null}})),
         Edit::Delete => Sent::Delete { uid, version: None },
         Edit::ForceDelete => Sent::ForceDelete { uid },

@@ -16,6 +16,9 @@ use crate::rollout::spec::Settings;
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table")]
 pub struct Config {
+    /// The folder of kubeconfigs for the stores that are clusters.
+    #[serde(rename = "clusters-from", alias = "clusters_from")]
+    pub clusters_from: Option<PathBuf>,
     pub console: Console,
     pub keys: Keymap,
     pub commands: Commands,
@@ -35,6 +38,9 @@ impl Config {
         config
             .prometheus
             .resolve_paths(path.parent().unwrap_or(&path));
+        config.clusters_from = config
+            .clusters_from
+            .map(|folder| path.parent().unwrap_or(&path).join(folder));
         Ok(config)
     }
 

@@ -1,8 +1,12 @@
 //! The copy of the cluster that the watches keep up to date.
 
+use super::contact::{Contact, Trial};
 use super::kind::Kind;
+use super::kubeconfigs::Kubeconfigs;
 use super::node::Node;
+use super::node_group::NodeGroup;
 use super::nodes::Nodes;
+use super::objects::ClusterId;
 use super::objects::{Blob, Deployment, Lease, ReplicaSet};
 use super::on_demand::OnDemand;
 use super::plain_workload::PlainWorkload;
@@ -10,6 +14,8 @@ use super::pod::Pod;
 use super::stack::{ApiResource, Live, Stacks, StorageClass};
 use super::surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass};
 use super::table::{Change, Table};
+use jiff::Timestamp;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// Everything that is being watched. Cloning shares the tables.
@@ -34,6 +40,37 @@ pub struct Fleet {
     pub plain_sets: OnDemand<PlainWorkload>,
     pub plain_pods: OnDemand<Pod>,
     pub stacks: Stacks,
+    /// By rollout, the stores that are whole clusters.
+    pub clusters: BTreeMap<String, Table<StoreCluster>>,
+    /// They are listed once a rollout has stores that are clusters.
+    pub kubeconfigs: Option<Arc<Kubeconfigs>>,
+}
+
+/// A store that is a whole cluster. It is not watched like the rest, but visited.
+#[derive(Clone, Debug, Default)]
+pub struct StoreCluster {
+    pub name: String,
+    pub contact: Option<Contact>,
+    /// What the last visit that succeeded has found.
+    pub look: Option<Look>,
+    /// Whether the record's cluster lacks this news.
+    pub is_unstored: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Look {
+    pub id: Arc<ClusterId>,
+    /// When the visit began, by the clock of the record's cluster. The look shows all that was done before.
+    pub at: Timestamp,
+    /// The same for the last visit that read more than the pods and the nodes.
+    pub whole_at: Timestamp,
+    /// That of its API server.
+    pub version: Arc<str>,
+    pub fleet: Arc<Fleet>,
+    pub nodes: Arc<NodeGroup>,
+    /// The objects that have the name of one of the stack's, and are not the rollout's.
+    pub existing: Arc<[Live]>,
+    pub trial: Option<Trial>,
 }
 
 /// What a watch reports: a change to one of the tables.
@@ -58,6 +95,7 @@ pub enum Event {
     StackObject(Arc<ApiResource>, Change<Live>),
     StackPod(Change<Pod>),
     StorageClass(Change<StorageClass>),
+    Kubeconfigs(Arc<Kubeconfigs>),
 }
 
 impl Fleet {
@@ -80,6 +118,7 @@ impl Fleet {
             Event::PlainSet(change) => self.plain_sets.apply(change),
             Event::PlainPod(change) => self.plain_pods.apply(change),
             Event::StackObject(resource, change) => self.stacks.table_mut(&resource).apply(change),
+            Event::Kubeconfigs(names) => self.kubeconfigs = Some(names),
             Event::StackPod(change) => self.stacks.pods.apply(change),
             Event::StorageClass(change) => self.stacks.storage_classes.apply(change),
         }

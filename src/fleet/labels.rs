@@ -14,6 +14,8 @@ pub const HOME: &str = "rollwave.dev/home";
 /// On a pod of a stack: the workload or Job that it belongs to, and which of that one's templates it has.
 pub const COMPONENT: &str = "rollwave.dev/component";
 pub const TEMPLATE: &str = "rollwave.dev/template";
+/// On an object that was in a store's cluster before the rollout took it over.
+pub const ADOPTED: &str = "rollwave.dev/adopted";
 pub const COPY: &str = "rollwave.dev/copy";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const LEGACY_ZONE: &str = "failure-domain.beta.kubernetes.io/zone";

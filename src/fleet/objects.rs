@@ -10,7 +10,8 @@ use super::labels::Labels;
 use super::numbers::{ReleaseNumber, Serial};
 use super::table::Keyed;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Meta {
     pub name: String,
     pub namespace: String,
@@ -20,6 +21,17 @@ pub struct Meta {
     pub owner: Option<Owner>,
     pub created: Timestamp,
     pub deleting: bool,
+    /// It is `None` in the cluster that has the record.
+    #[serde(skip)]
+    pub cluster: Option<Arc<ClusterId>>,
+}
+
+/// A store that is a whole cluster. Nothing that is meant for it goes to a cluster with another uid.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct ClusterId {
+    pub store: String,
+    /// That of its namespace `kube-system`.
+    pub uid: String,
 }
 
 impl Meta {
@@ -43,7 +55,8 @@ pub struct Seen {
     pub version: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Owner {
     pub kind: String,
     pub name: String,
@@ -52,7 +65,7 @@ pub struct Owner {
 
 /// What a driver leaves on a Deployment with each write. It is kept out of the pod template, so it restarts
 /// nothing, and the Deployment controller copies it to the ReplicaSet that it chose for that write.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stamp {
     /// Tells this record's stamps from those of an earlier rollout of the same name.
     pub record: String,

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::quantity::Quantity;
+use serde::{Deserialize, Serialize};
 
 /// By resource, as the API writes them.
 pub type Quantities = BTreeMap<String, Quantity>;
 
 /// CPU in millicores, and everything else in whole units.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Resources {
     cpu: i64,
     memory: i64,

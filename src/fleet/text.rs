@@ -154,6 +154,14 @@ pub fn diff(old: &str, new: &str) -> Vec<String> {
     lines
 }
 
+/// The store that a kubeconfig is for: the name in lower case, without an ending such as `.yaml`.
+pub fn store_of_a_file(name: &str) -> String {
+    let name = name.to_lowercase();
+    let endings = [".yaml", ".yml", ".json", ".kubeconfig", ".config", ".conf"];
+    let stem = endings.iter().find_map(|ending| name.strip_suffix(ending));
+    stem.unwrap_or(&name).to_owned()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -8,12 +8,14 @@ pub use super::kind::Kind;
 use super::labels;
 use super::labels::Labels;
 use super::numbers::Serial;
+use super::objects::ClusterId;
 use super::objects::{Blob, Lease, Meta, Seen};
 use super::plain_workload::PlainWorkload;
 use super::pod::Pod;
 use super::selector::Selector;
 use super::stack::StackWrite;
 use super::template::Template;
+use std::sync::Arc;
 
 /// Without `over` a write creates its object; with it, it replaces exactly that one.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +41,11 @@ pub enum Write {
     },
     /// A ConfigMap of a record that never changes.
     Chunk(Blob),
+    /// A ConfigMap with what was last seen of some stores that are clusters.
+    News {
+        blob: Blob,
+        over: Option<Seen>,
+    },
     Lease {
         lease: Lease,
         over: Option<Seen>,
@@ -78,7 +85,9 @@ impl Write {
             Self::Deployment { body, .. } => (Kind::Deployment, &body.metadata.name),
             Self::Fence { name, .. } => (Kind::Deployment, name),
             Self::ScaleToZero { replica_set, .. } => (Kind::ReplicaSet, replica_set),
-            Self::Head { blob, .. } | Self::Chunk(blob) => (Kind::ConfigMap, &blob.meta.name),
+            Self::Head { blob, .. } | Self::News { blob, .. } | Self::Chunk(blob) => {
+                (Kind::ConfigMap, &blob.meta.name)
+            }
             Self::Lease { lease, .. } => (Kind::Lease, &lease.meta.name),
             Self::PlainWorkload(workload) => (workload.kind, &workload.meta.name),
             Self::Config(body) => (Kind::ConfigMap, &body.metadata.name),
@@ -88,6 +97,14 @@ impl Write {
             Self::Event(notice) => (Kind::Event, &notice.name),
             Self::Stack(write) => (Kind::OfStack, &write.name),
             Self::Delete { kind, name, .. } => (*kind, name),
+        }
+    }
+
+    /// It is `None` for the cluster that has the record.
+    pub fn cluster(&self) -> Option<&Arc<ClusterId>> {
+        match self {
+            Self::Stack(write) => write.cluster.as_ref(),
+            _ => None,
         }
     }
 
@@ -103,9 +120,10 @@ impl Write {
     /// The version that it replaces.
     pub fn over(&self) -> Option<Seen> {
         match self {
-            Self::Deployment { over, .. } | Self::Head { over, .. } | Self::Lease { over, .. } => {
-                over.clone()
-            }
+            Self::Deployment { over, .. }
+            | Self::Head { over, .. }
+            | Self::News { over, .. }
+            | Self::Lease { over, .. } => over.clone(),
             Self::Fence { over, .. }
             | Self::ScaleToZero { over, .. }
             | Self::ForceDeletePod { over, .. } => Some(over.clone()),

@@ -13,6 +13,7 @@ use super::session::Session;
 use super::snapshot::Snapshot;
 use super::vault;
 use super::view::CATCH_UP;
+use super::visits::news;
 use crate::fleet::{ReleaseNumber, text};
 use crate::rollout::intent::{Applied, Effect, Intent, Rejection, Request};
 
@@ -38,6 +39,10 @@ pub async fn commit(
     let rollout = &proposal.request.rollout;
     if result.is_ok() && proposal.request.vault.is_some() {
         drop_unused_secrets(session, rollout).await;
+    }
+    if result.is_ok() {
+        // The next driver finds it all again, so nothing is lost if this fails.
+        let _ = news::store(session, rollout).await;
     }
     match &result {
         Ok(Committed {

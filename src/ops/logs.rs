@@ -5,14 +5,17 @@ use std::cmp::Reverse;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 
+use crate::fleet::ClusterId;
 use crate::fleet::labels;
 use crate::fleet::pod::{ContainerState, ContainerStatus};
 use crate::fleet::{Pod, text};
 use crate::port::{Inspector, LogRequest, PortError};
+use std::sync::Arc;
 
 /// One container of one pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Source {
+    pub cluster: Option<Arc<ClusterId>>,
     pub namespace: String,
     /// In a stack, what its pod belongs to, such as `Job/migrate`.
     pub component: Option<String>,
@@ -54,6 +57,7 @@ pub fn sources(pods: &[&Pod]) -> Vec<Source> {
             .collect();
         names.sort_by_key(|name| Some(*name) != failing);
         let source = |name: &String| Source {
+            cluster: pod.meta.cluster.clone(),
             namespace: pod.meta.namespace.clone(),
             component: pod.component(),
             pod: pod.meta.name.clone(),
@@ -92,6 +96,7 @@ impl Source {
 
     pub fn request(&self) -> LogRequest {
         LogRequest {
+            cluster: self.cluster.clone(),
             namespace: self.namespace.clone(),
             pod: self.pod.clone(),
             container: self.container.clone(),

@@ -5,7 +5,9 @@
 mod adopt;
 mod announce;
 mod checks;
+pub mod clusters;
 pub mod commit;
+mod connections;
 pub mod doctor;
 mod driver;
 mod duty;
@@ -36,6 +38,7 @@ pub mod supervisor;
 mod timer;
 pub mod vault;
 mod view;
+pub mod visits;
 pub mod wait;
 pub mod workload;
 

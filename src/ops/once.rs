@@ -4,6 +4,7 @@ use super::error::Error;
 use super::recheck;
 use super::session::Session;
 use super::snapshot::Snapshot;
+use super::visits::round::{self, Need};
 use super::wait::Waiter;
 use crate::rollout::status::Awaited;
 
@@ -15,6 +16,7 @@ pub async fn do_what_is_due(
     waiter: Waiter,
 ) -> Result<(), Error> {
     let release = snapshot.rollout(name)?.stored.release.number;
+    round::refresh(session, name, Need::DoAllThatIsDue).await?;
     // A stored failure of the checks would end the wait before a driver had run them again.
     recheck::if_failed(session, name).await?;
     waiter

@@ -14,6 +14,7 @@ use crate::placement::preview::{Preview, Verdict};
 use crate::placement::recipes::{self, Recipe, Request};
 use crate::rollout::engine;
 use crate::rollout::intent::Start;
+use crate::rollout::spec::SettingsPatch;
 use crate::rollout::spec::WorkloadKind;
 
 /// The name that a stack is previewed under.
@@ -41,8 +42,15 @@ pub fn of_workload(
 }
 
 /// Judges a stack that has not been started, as the first release of a rollout that does not exist.
-pub async fn of_stack(session: &Session, files: &Loaded) -> Result<Preview, Error> {
-    let mut start = Start::default();
+pub async fn of_stack(
+    session: &Session,
+    files: &Loaded,
+    settings: SettingsPatch,
+) -> Result<Preview, Error> {
+    let mut start = Start {
+        settings,
+        ..Start::default()
+    };
     start.settings.stack = Some(true);
     let proposal = start::plan(session, UNSTARTED, start, files, None, Purpose::Preview).await?;
     let record = proposal

@@ -76,8 +76,12 @@ async fn remove_stack(
 ) -> Result<(), Error> {
     let name = &removal.rollout;
     let writer = &*session.ports.writer;
-    if removal.leaving.is_some() {
-        rights::check(&*session.ports.identity, &removal.kinds).await?;
+    match &removal.leaving {
+        Some(leaving) if session.view.snapshot().fleet.clusters.contains_key(name) => {
+            leaving.visit(session, &removal.kinds).await?
+        }
+        Some(_) => rights::check(&*session.ports.identity, &removal.kinds).await?,
+        None => {}
     }
     if removal.sweep.is_some() {
         let before = session.view.snapshot();
@@ -90,7 +94,7 @@ async fn remove_stack(
         wait_out_the_driver(&session.view, &before, name).await;
     }
     if let Some(leaving) = &removal.leaving {
-        leaving.carry_out(session).await?;
+        leaving.carry_out(session, &removal.kinds).await?;
     }
     if removal.sweep.is_some()
         && removal

@@ -7,6 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::announce::Announcer;
 use super::checks::Checker;
+use super::connections::{self, Connections};
 use super::error::Error;
 use super::logged_writer::LoggedWriter;
 use super::record_store::RecordStore;
@@ -23,6 +24,7 @@ pub struct Session {
     pub announcer: Announcer,
     pub remarks: Remarks,
     pub(super) checker: Checker,
+    pub(super) connections: Arc<Connections>,
     user: Arc<OnceCell<String>>,
 }
 
@@ -34,6 +36,7 @@ impl Session {
 
     pub fn with_config(ports: impl Into<Ports>, subject: &Subject, config: &Config) -> Self {
         let mut ports = ports.into();
+        let connections = connections::route(&mut ports);
         ports.writer = Arc::new(LoggedWriter(ports.writer));
         let place = &ports.place;
         tracing::info!(
@@ -44,7 +47,7 @@ impl Session {
         );
         let remarks = Remarks::default();
         Self {
-            view: open_view(&ports, subject),
+            view: View::open(&ports, subject),
             announcer: Announcer::start(
                 place,
                 &ports.writer,
@@ -57,6 +60,7 @@ impl Session {
                 ports.clock.clone(),
                 config.prometheus.clone(),
             ),
+            connections,
             remarks,
             user: Arc::default(),
             ports,
@@ -66,7 +70,7 @@ impl Session {
     /// A session like this one, on every rollout of the namespace.
     pub fn widened(&self) -> Self {
         Self {
-            view: open_view(&self.ports, &Subject::All),
+            view: View::open(&self.ports, &Subject::All),
             ..self.clone()
         }
     }
@@ -98,13 +102,4 @@ impl Session {
             announcer: &self.announcer,
         }
     }
-}
-
-fn open_view(ports: &Ports, subject: &Subject) -> View {
-    View::open(
-        ports.watcher.clone(),
-        ports.clock.clone(),
-        &ports.place.namespace,
-        subject,
-    )
 }

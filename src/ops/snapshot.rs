@@ -90,14 +90,25 @@ impl Snapshot {
         own.flat_map(format::kinds_left_over).collect()
     }
 
-    /// The same for every rollout.
+    /// The same for every rollout whose stores are in this cluster.
     pub(super) fn stack_kinds(&self) -> Vec<Arc<ApiResource>> {
-        let of_records = self
+        let here = self
             .readable_rollouts()
-            .flat_map(|found| found.stored.stack_resources());
-        of_records
-            .chain(self.fleet.records.iter().flat_map(format::kinds_left_over))
-            .collect()
+            .filter(|found| !found.stored.has_clusters());
+        let of_records = here.flat_map(|found| found.stored.stack_resources());
+        let is_here = |blob: &&Blob| {
+            blob.meta
+                .labels
+                .get(labels::ROLLOUT)
+                .is_none_or(|name| !self.fleet.clusters.contains_key(name))
+        };
+        let left_over = self
+            .fleet
+            .records
+            .iter()
+            .filter(is_here)
+            .flat_map(format::kinds_left_over);
+        of_records.chain(left_over).collect()
     }
 
     /// The version of a rollout's head, if that can be read.
@@ -159,7 +170,7 @@ impl Snapshot {
     /// Reads the heads that have changed, and surveys those, or with `judge_all` every one.
     pub(super) fn read_rollouts(&mut self, judge_all: bool) {
         let mut rollouts = BTreeMap::new();
-        for blob in self.fleet.records.iter() {
+        for blob in self.fleet.records.clone().iter() {
             if let Some(name) = rollout_headed_by(blob) {
                 rollouts.insert(name.to_owned(), self.read_rollout(name, blob, judge_all));
             }
@@ -168,7 +179,7 @@ impl Snapshot {
     }
 
     fn read_rollout(
-        &self,
+        &mut self,
         name: &str,
         head: &Blob,
         judge_again: bool,
@@ -185,6 +196,9 @@ impl Snapshot {
                 Arc::new(format::decode(head, &self.fleet.records, earlier)?)
             }
         };
+        for entry in stored.stores.iter().filter(|_| stored.has_clusters()) {
+            self.fleet.expect_cluster(name, &entry.name);
+        }
         if let Some(why) = stored.why_pods_are_unseen(&self.fleet) {
             return Err(Unreadable::Unseen(why.to_owned()));
         }

@@ -32,8 +32,15 @@ pub async fn plan(
     if start.adopt.is_some() {
         view.ready_with_workloads().await?;
     }
-    let snapshot = view.ready_with_neighbours().await?;
+    // They load side by side with the rest, which is worth it even if the record then has no use for them.
+    if start.settings.clusters.is_none() {
+        view.load_neighbours();
+    }
+    let snapshot = view.ready().await?;
     let old = snapshot.find(name)?.map(|found| &*found.stored);
+    if start.settings_after(old).clusters.is_none() {
+        view.ready_with_neighbours().await?;
+    }
     start.namespace.clone_from(&snapshot.namespace);
     start.inventory.clone_from(&files.inventory);
     let mut gathered = Gathered::default();

@@ -6,6 +6,7 @@ use jiff::SignedDuration;
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::error::Error;
+use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::{Category, Edit, Object, SecretPart, StackWrite};
 use crate::fleet::{Labels, Write, labels};
 use crate::port::{PortError, Ports, Secrets, StoredSecret};
@@ -188,7 +189,7 @@ fn create(
     let edit = Edit::Apply {
         object,
         values,
-        undoes_edits: false,
+        others: OthersFields::Keep,
     };
     StackWrite::create(resource, namespace, &name, edit)
 }

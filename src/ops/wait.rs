@@ -10,6 +10,7 @@ use super::error::Error;
 use super::lease::{Leaseholder, Role};
 use super::session::Session;
 use super::snapshot::{Link, Snapshot};
+use super::visits::news;
 use crate::fleet::{ReleaseNumber, labels, text};
 use crate::rollout::intent::Rejection;
 use crate::rollout::record::format;
@@ -138,6 +139,7 @@ impl Follower<'_> {
     }
 
     async fn store_observations(&self) {
+        let _ = timeout(LAST_WRITE, news::store(self.session, self.name)).await;
         let records = self.session.records();
         let text = match timeout(LAST_WRITE, records.store_observations(self.name)).await {
             Ok(Ok(())) => return,

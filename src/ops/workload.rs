@@ -4,6 +4,8 @@ use super::error::Error;
 use super::session::Session;
 use crate::fleet::write::Kind;
 use crate::fleet::{PlainWorkload, labels};
+use crate::rollout::intent::Start;
+use std::str::FromStr;
 
 /// `deployment/NAME` or `daemonset/NAME`, in any of kubectl's spellings.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,5 +86,33 @@ pub async fn check_watchable(session: &Session, reference: &Reference) -> Result
             "{reference} is one store of the rollout {rollout}: open that"
         ))),
         None => Ok(()),
+    }
+}
+
+/// What `--adopt` takes over.
+#[derive(Clone, Debug)]
+pub enum Adopt {
+    Workload(Reference),
+    /// Whatever of the stack a store's cluster has already.
+    Existing,
+}
+
+impl FromStr for Adopt {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "existing" => Ok(Self::Existing),
+            _ => text.parse().map(Self::Workload),
+        }
+    }
+}
+
+impl Adopt {
+    pub fn put_into(self, start: &mut Start) {
+        match self {
+            Self::Workload(Reference { kind, name }) => start.adopt = Some((kind, name)),
+            Self::Existing => start.settings.adopt_existing = Some(true),
+        }
     }
 }

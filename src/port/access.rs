@@ -16,6 +16,8 @@ pub struct Impersonation {
     pub groups: Vec<String>,
 }
 
+pub type IsReadOnly = std::sync::Arc<dyn Fn(&str) -> bool + Send + Sync>;
+
 /// How to reach a cluster. What is not given comes from the kubeconfig.
 pub struct Access<'a> {
     pub kubeconfig: Option<&'a std::path::Path>,
@@ -23,7 +25,9 @@ pub struct Access<'a> {
     pub namespace: Option<&'a str>,
     pub impersonation: &'a Impersonation,
     /// Whether the context of this name is read-only.
-    pub read_only: &'a dyn Fn(&str) -> bool,
+    pub read_only: IsReadOnly,
+    /// The folder with a kubeconfig for each store that is a cluster. With none, those are contexts of `kubeconfig`.
+    pub clusters_from: Option<&'a std::path::Path>,
     /// Whether a credential helper may ask questions, which it cannot once the console has the terminal.
     pub may_prompt: bool,
 }

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::error::PortError;
+use crate::fleet::ClusterId;
 use crate::fleet::Meta;
 use crate::fleet::stack::{ApiResource, Live};
 use std::sync::Arc;
@@ -34,6 +35,8 @@ impl Condition {
 /// An object, or a node.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct About {
+    /// It is `None` for the cluster that has the record.
+    pub cluster: Option<Arc<ClusterId>>,
     /// As the API spells it.
     pub kind: String,
     pub name: String,
@@ -46,6 +49,7 @@ pub struct About {
 impl About {
     pub fn new(kind: &str, name: &str) -> Self {
         Self {
+            cluster: None,
             kind: kind.to_owned(),
             name: name.to_owned(),
             namespace: None,
@@ -55,6 +59,7 @@ impl About {
 
     pub fn of(kind: &str, meta: &Meta) -> Self {
         Self {
+            cluster: meta.cluster.clone(),
             namespace: Some(meta.namespace.clone()),
             ..Self::new(kind, &meta.name)
         }
@@ -81,6 +86,8 @@ pub struct ClusterEvent {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LogRequest {
+    /// It is `None` for the cluster that has the record.
+    pub cluster: Option<Arc<ClusterId>>,
     pub namespace: String,
     pub pod: String,
     pub container: String,

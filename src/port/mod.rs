@@ -3,6 +3,7 @@
 mod access;
 mod catalog;
 mod clock;
+mod directory;
 mod error;
 mod identity;
 pub mod inspect;
@@ -14,9 +15,10 @@ mod webhook;
 mod workloads;
 mod write;
 
-pub use access::{Access, Impersonation, Place};
+pub use access::{Access, Impersonation, IsReadOnly, Place};
 pub use catalog::{Catalog, Secrets, ServedKind, StoredSecret};
 pub use clock::Clock;
+pub use directory::{Directory, StoreApi};
 pub use error::PortError;
 pub use identity::{Identity, Right};
 pub use inspect::{Inspector, LogRequest};

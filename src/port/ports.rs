@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::access::Place;
 use super::catalog::Catalog;
 use super::clock::Clock;
+use super::directory::{Directory, NoKubeconfigs};
 use super::identity::Identity;
 use super::inspect::Inspector;
 use super::metrics::Metrics;
@@ -26,6 +27,7 @@ pub struct Ports {
     pub catalog: Arc<dyn Catalog>,
     pub metrics: Arc<dyn Metrics>,
     pub webhook: Arc<dyn Webhook>,
+    pub directory: Arc<dyn Directory>,
 }
 
 impl Ports {
@@ -53,6 +55,7 @@ impl Ports {
             catalog: cluster.clone(),
             metrics: cluster.clone(),
             webhook: cluster,
+            directory: Arc::new(NoKubeconfigs),
         }
     }
 }

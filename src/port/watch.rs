@@ -30,6 +30,8 @@ pub enum Feed {
     StackObjects(Arc<ApiResource>, Selector),
     StackPods(Selector),
     StorageClasses,
+    /// The one object with this namespace and this name, whoever it belongs to.
+    Named(Arc<ApiResource>, String, String),
 }
 
 pub type Events = BoxStream<'static, Result<Event, PortError>>;

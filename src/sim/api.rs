@@ -56,7 +56,7 @@ impl World {
                     .set(labels::FENCE, &serial.to_string())
             }),
             Write::ScaleToZero { .. } => self.scale(name, 0),
-            Write::Head { blob, .. } | Write::Chunk(blob) => {
+            Write::Head { blob, .. } | Write::News { blob, .. } | Write::Chunk(blob) => {
                 let meta = self.next_meta(kind, name, &blob.meta.labels);
                 self.emit(Event::Record(Change::Put(Blob {
                     meta,

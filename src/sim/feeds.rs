@@ -32,6 +32,7 @@ fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
         ),
         Feed::StackPods(_) => Event::StackPod(listed(fleet.stacks.pods.iter())),
         Feed::StorageClasses => Event::StorageClass(listed(fleet.stacks.storage_classes.iter())),
+        Feed::Named(kind, ..) => Event::StackObject(Arc::clone(kind), Change::Listed(Vec::new())),
         Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
         Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
         Feed::Disks => Event::Disk(Change::Listed(Vec::new())),

@@ -6,8 +6,10 @@
 #[cfg(test)]
 mod accidents;
 mod api;
+pub mod clusters;
 mod containers;
 mod controller;
+mod directory;
 mod feeds;
 mod inspect;
 mod kubelet;
@@ -21,5 +23,6 @@ mod stack_controllers;
 mod stores;
 mod world;
 
+pub use directory::with_clusters;
 pub use port::Sim;
 pub use world::World;

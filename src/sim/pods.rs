@@ -4,6 +4,7 @@ use super::replica_sets::owner;
 use super::world::Purpose;
 use super::world::{Job, PodState, World};
 use crate::fleet::Meta;
+use crate::fleet::labels;
 use crate::fleet::objects::Owner;
 use crate::fleet::{Change, Event, Needs, Pod, Template};
 
@@ -49,7 +50,10 @@ impl World {
                 Some(_) => Purpose::Serve,
             },
             set: set.map(str::to_owned),
-            node: pinned_node(&needs).unwrap_or_default(),
+            // A store that is a group or a cluster has one node here, of its own name.
+            node: pinned_node(&needs)
+                .or(needs.labels.get(labels::STORE).map(str::to_owned))
+                .unwrap_or_default(),
             images: images
                 .map(|(name, image)| (name.to_owned(), image.to_owned()))
                 .collect(),

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
+use super::clusters;
 use super::world::World;
 use super::{feeds, inspect};
 use crate::fleet::Meta;
@@ -127,7 +128,7 @@ impl Identity for Sim {
     }
 
     async fn server_version(&self) -> Result<String, PortError> {
-        Ok("v1.34.0+simulated".to_owned())
+        Ok(clusters::VERSION.to_owned())
     }
 
     async fn may(&self, _right: &Right<'_>) -> Result<bool, PortError> {

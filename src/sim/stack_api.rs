@@ -88,7 +88,7 @@ impl World {
                 self.edit_live(uid, |live| live.state = started);
                 self.soon(Job::Manage(uid.to_owned()), 20..250);
             }
-            (Edit::ScaleToZero | Edit::RetainClaims | Edit::Detach, _) => {}
+            (Edit::ScaleToZero | Edit::RetainClaims | Edit::Detach | Edit::HandBack, _) => {}
         }
     }
 
@@ -193,6 +193,7 @@ fn state_of(object: &Object, category: Category) -> LiveState {
     match category {
         _ if category.keeps_running() => LiveState::Workload {
             replicas: object.replicas(),
+            ready: 0,
             refusal: None,
             deletes_claims: false,
         },

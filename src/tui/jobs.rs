@@ -14,12 +14,14 @@ use super::handover;
 use super::host::{Connect, Destination};
 use crate::ops::commit::commit;
 use crate::ops::preview::of_workload;
+use crate::ops::visits::Visitor;
 use crate::ops::workload::Reference;
 use crate::ops::{Committed, Duty, Error, Leaseholder, Proposal, Role, Session, place, supervisor};
 use crate::placement::preview::Preview;
 use crate::placement::recipes::{Plan, Recipe};
 use crate::port::inspect::About;
 use crate::rollout::engine::preview;
+use crate::rollout::spec::StoreId;
 
 /// What giving up the Lease may take: after a hang-up the process must soon be gone.
 const STOP_TIMEOUT: Duration = Duration::from_secs(1);
@@ -39,10 +41,11 @@ pub enum Job {
     Preview(Option<Focus>),
     /// Does this duty from now on, or none.
     Drive(Option<Duty>),
-    /// A node, and the objects on it whose Events are wanted.
     /// A store, the node that it is if it is one, and the objects whose Events are wanted.
     Inspect(String, Option<String>, Vec<About>),
     Yaml(About),
+    /// Keeps visiting this store of this rollout, which is a cluster, or none.
+    Follow(Option<(String, StoreId)>),
     /// These logs from now on, under a ticket, or none.
     Log(Option<(u64, Vec<LogFeed>)>),
     /// Writes this text to a new file.
@@ -72,6 +75,7 @@ pub struct Jobs {
     session: Session,
     sender: mpsc::UnboundedSender<Reply>,
     replies: mpsc::UnboundedReceiver<Reply>,
+    visitor: Option<Visitor>,
     /// Replacing one of these sets aborts its task, which is how a newer job replaces an older one.
     proposing: JoinSet<()>,
     previewing: JoinSet<()>,
@@ -93,6 +97,7 @@ impl Jobs {
             session,
             sender,
             replies,
+            visitor: None,
             proposing: JoinSet::new(),
             previewing: JoinSet::new(),
             inspecting: JoinSet::new(),
@@ -164,6 +169,10 @@ impl Jobs {
                     let fetched = fetch::inspect(session, store, node, objects).await;
                     let _ = sender.send(Reply::Fetched(fetched));
                 });
+            }
+            Job::Follow(wanted) => {
+                self.visitor =
+                    wanted.map(|(rollout, store)| Visitor::of_one(&session, &rollout, store));
             }
             Job::Yaml(about) => {
                 self.inspecting = spawn_replaceable(async move {

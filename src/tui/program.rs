@@ -5,8 +5,10 @@ use std::io::{self, ErrorKind};
 use std::process::{Child, Command};
 
 use super::host::Host;
+use crate::fleet::Kubeconfig;
 use crate::ops::logs::Source;
 use crate::port::Place;
+use std::path::PathBuf;
 
 /// As k9s does, it takes bash where the image has it.
 const SHELL: [&str; 3] = [
@@ -27,20 +29,51 @@ pub struct Program {
     pub waits: bool,
 }
 
+/// How kubectl reaches the cluster that a store's pods are in.
+pub struct Way {
+    pub kubeconfig: Option<PathBuf>,
+    pub context: Option<String>,
+    /// What a person calls that cluster.
+    pub name: String,
+}
+
+impl Way {
+    pub fn to_the_record(host: &Host, place: &Place) -> Self {
+        Self {
+            kubeconfig: host.kubeconfig.clone(),
+            // In a pod there is no kubeconfig, and kubectl finds the pod's account as rollwave did.
+            context: Some(place.context.clone()).filter(|_| !host.contexts.is_empty()),
+            name: place.context.clone(),
+        }
+    }
+
+    pub fn to_a_store(host: &Host, kubeconfig: &Kubeconfig) -> Option<Self> {
+        let (kubeconfig, context) = match kubeconfig {
+            Kubeconfig::Context(context) => (host.kubeconfig.clone(), Some(context.clone())),
+            Kubeconfig::File(path) => (Some(path.clone()), None),
+            Kubeconfig::Ambiguous => return None,
+        };
+        Some(Self {
+            kubeconfig,
+            context,
+            name: "its own cluster".to_owned(),
+        })
+    }
+}
+
 impl Program {
-    /// `kubectl exec`, in the console's own context and as its user.
-    pub fn shell(host: &Host, place: &Place, store: &str, source: &Source) -> Self {
+    /// `kubectl exec`, as the console's user.
+    pub fn shell(host: &Host, way: &Way, store: &str, source: &Source) -> Self {
         let mut arguments = Vec::new();
         // A value that is joined to its flag cannot be taken for another flag.
         let mut flag = |name: &str, value: OsString| {
             arguments.push(OsString::from_iter([format!("--{name}=").into(), value]));
         };
-        if let Some(file) = &host.kubeconfig {
+        if let Some(file) = &way.kubeconfig {
             flag("kubeconfig", file.into());
         }
-        // In a pod there is no kubeconfig, and kubectl finds the pod's account as rollwave did.
-        if !host.contexts.is_empty() {
-            flag("context", place.context.clone().into());
+        if let Some(context) = &way.context {
+            flag("context", context.into());
         }
         flag("namespace", source.namespace.clone().into());
         if let Some(user) = &host.impersonation.user {
@@ -61,7 +94,7 @@ impl Program {
         Self {
             heading: format!(
                 "A shell on {store} in {}: pod {pod}, container {container}. Type exit to return.",
-                place.context
+                way.name
             ),
             name: "kubectl".to_owned(),
             arguments,

@@ -30,6 +30,8 @@ pub struct Options {
     pub legacy_zones: bool,
     /// Every store runs the real kubelet, and real containers. That needs root.
     pub real_kubelets: bool,
+    /// It belongs with a cluster that this process has already, and so does not wait for the machine.
+    pub beside_another: bool,
 }
 
 /// A cluster of its own for one test. A large one waits until all others are dropped, in the same test too.
@@ -48,7 +50,7 @@ pub struct Cluster {
     _tasks: Tasks,
     plane: Mutex<ControlPlane>,
     scratch: Scratch,
-    _lock: File,
+    _lock: Option<File>,
 }
 
 impl Cluster {
@@ -63,7 +65,8 @@ impl Cluster {
             locate(program);
         }
         let is_heavy = stores > MOST_STORES_OF_A_LIGHT_CLUSTER || options.real_kubelets;
-        let lock = lock_machine(if is_heavy { Load::Heavy } else { Load::Light });
+        let load = if is_heavy { Load::Heavy } else { Load::Light };
+        let lock = (!options.beside_another).then(|| lock_machine(load));
         let scratch = Scratch::new();
         let credentials = Credentials::write(scratch.path());
         audit::write_policy(scratch.path());

@@ -9,6 +9,9 @@ use serde_json::json;
 
 use super::cluster::Cluster;
 use super::process::locate;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+use rcgen::{Issuer, date_time_ymd};
 
 /// Who a test can be. Only the two admins have any rights until a role is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,13 +80,8 @@ impl Credentials {
     pub fn write(dir: &Path) -> Self {
         let save = |name: &str, text: String| fs::write(dir.join(name), text).unwrap();
 
-        let mut authority = CertificateParams::default();
-        authority
-            .distinguished_name
-            .push(DnType::CommonName, "rollwave test authority");
-        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         let authority =
-            CertifiedIssuer::self_signed(authority, KeyPair::generate().unwrap()).unwrap();
+            CertifiedIssuer::self_signed(authority_params(), KeyPair::generate().unwrap()).unwrap();
         save("ca.crt", authority.pem());
         save("ca.key", authority.key().serialize_pem());
 
@@ -96,14 +94,8 @@ impl Credentials {
         );
         save("server.key", key.serialize_pem());
 
-        let (key, mut admin) = (KeyPair::generate().unwrap(), CertificateParams::default());
-        admin
-            .distinguished_name
-            .push(DnType::CommonName, User::Admin.name());
-        admin
-            .distinguished_name
-            .push(DnType::OrganizationName, MASTERS);
-        let admin = admin.signed_by(&key, &authority).unwrap();
+        let key = KeyPair::generate().unwrap();
+        let admin = admin_params().signed_by(&key, &authority).unwrap();
         save("admin.crt", admin.pem());
         save("admin.key", key.serialize_pem());
 
@@ -130,6 +122,21 @@ impl Credentials {
         format!("{user}-{:x}", self.secret)
     }
 
+    /// An admin's certificate that ends so many days from now, and its key.
+    pub fn admin_until(&self, days: i64) -> [String; 2] {
+        let authority =
+            KeyPair::from_pem(&fs::read_to_string(self.dir.join("ca.key")).unwrap()).unwrap();
+        let issuer = Issuer::new(authority_params(), authority);
+        let (key, mut admin) = (KeyPair::generate().unwrap(), admin_params());
+        let end =
+            (Timestamp::now() + SignedDuration::from_hours(24 * days)).to_zoned(TimeZone::UTC);
+        admin.not_after = date_time_ymd(end.year().into(), end.month() as u8, end.day() as u8);
+        [
+            admin.signed_by(&key, &issuer).unwrap().pem(),
+            key.serialize_pem(),
+        ]
+    }
+
     pub fn authority(&self) -> PathBuf {
         self.dir.join("ca.crt")
     }
@@ -154,4 +161,24 @@ impl Credentials {
         }
         path
     }
+}
+
+fn authority_params() -> CertificateParams {
+    let mut authority = CertificateParams::default();
+    authority
+        .distinguished_name
+        .push(DnType::CommonName, "rollwave test authority");
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority
+}
+
+fn admin_params() -> CertificateParams {
+    let mut admin = CertificateParams::default();
+    admin
+        .distinguished_name
+        .push(DnType::CommonName, User::Admin.name());
+    admin
+        .distinguished_name
+        .push(DnType::OrganizationName, MASTERS);
+    admin
 }

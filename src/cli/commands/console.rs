@@ -17,6 +17,7 @@ use crate::rollout::spec::names;
 use crate::rollout::status::Status;
 use crate::tui;
 use crate::tui::{Destination, Focus, Host};
+use std::path::Path;
 
 #[derive(Args, Default)]
 pub struct Console {
@@ -54,20 +55,23 @@ fn host(shell: &Shell<impl Backend>, first: &Place) -> Host {
     let config = shell.config.clone();
     let runtime = Handle::current();
     let kubeconfig = shell.globals.kubeconfig.clone();
-    let read_only = shell.globals.read_only;
+
     let impersonation = shell.globals.impersonation();
     let contexts = if first.simulated {
         Vec::new()
     } else {
         backend.contexts(kubeconfig.as_deref())
     };
+    let is_read_only = shell.globals.read_only_rule(&config);
+    let clusters_from = shell.globals.clusters_from(&config).map(Path::to_owned);
     let connect = move |to: &Destination| {
         let access = Access {
             kubeconfig: kubeconfig.as_deref(),
             context: Some(&to.context),
             namespace: to.namespace.as_deref(),
             impersonation: &impersonation,
-            read_only: &|context| read_only || config.is_read_only(context),
+            read_only: Arc::clone(&is_read_only),
+            clusters_from: clusters_from.as_deref(),
             may_prompt: false,
         };
         let ports = runtime.block_on(backend.connect(&access))?;

@@ -7,6 +7,7 @@ use super::console::show;
 use crate::cli::backend::Backend;
 use crate::cli::exit::usage;
 use crate::cli::shell::Shell;
+use crate::demo::Content;
 use crate::ops::{Session, Subject};
 use crate::tui::Focus;
 use crate::{demo, tui};
@@ -22,6 +23,9 @@ pub struct Demo {
     /// Give each store a whole stack: a till, its database and a migration
     #[arg(long)]
     stack: bool,
+    /// Make each store a whole cluster, with a stack
+    #[arg(long)]
+    clusters: bool,
 }
 
 impl Demo {
@@ -31,7 +35,11 @@ impl Demo {
         let scene = demo::Scene {
             stores: self.stores.into(),
             seed: self.seed,
-            is_stack: self.stack,
+            content: match (self.clusters, self.stack) {
+                (true, _) => Content::StackInACluster,
+                (false, true) => Content::Stack,
+                (false, false) => Content::OneWorkload,
+            },
         };
         let ports = shell.backend.simulate(scene, read_only)?;
         let session = Session::open(ports, &Subject::Rollout(demo::ROLLOUT.to_owned()));

@@ -11,6 +11,7 @@ use crate::cli::shell::Shell;
 use crate::fleet::text;
 use crate::ops::Subject;
 use crate::ops::doctor::{Check, Verdict, examine};
+use crate::rollout::spec::ClusterPattern;
 use crate::tui;
 
 #[derive(Args)]
@@ -18,6 +19,9 @@ pub struct Doctor {
     /// Check the rights for a stack too, although the namespace has none yet
     #[arg(long)]
     stack: bool,
+    /// Check these clusters too, although no rollout has them yet
+    #[arg(long, value_name = "PATTERN")]
+    clusters: Option<ClusterPattern>,
     #[command(flatten)]
     output: Output,
 }
@@ -35,6 +39,7 @@ impl Doctor {
                     &session,
                     shell.config.defaults().zone_label.as_deref(),
                     self.stack,
+                    self.clusters.as_ref(),
                 )
                 .await
             }

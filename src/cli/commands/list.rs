@@ -72,6 +72,9 @@ impl List {
             );
         }
         for status in surveys() {
+            if let Some(words) = status.beyond_the_driver() {
+                out::aside(format!("warning: {}: {words}", status.record.name));
+            }
             if let Err(ahead) = status.check_not_ahead() {
                 out::aside(format!("warning: {}: {ahead}", status.record.name));
             }

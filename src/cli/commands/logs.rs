@@ -12,6 +12,7 @@ use crate::cli::out;
 use crate::cli::shell::Shell;
 use crate::fleet::text;
 use crate::ops::logs::{self, Source, sources};
+use crate::ops::visits::round;
 use crate::port::LogRequest;
 use crate::rollout::health::Observed;
 use std::collections::BTreeSet;
@@ -54,7 +55,8 @@ impl Logs {
         let store = status
             .find_store(&self.node.to_lowercase())
             .map_err(usage)?;
-        let site = Observed::of(&status.record, &snapshot.fleet, &store);
+        let later = round::look_at(&session, &self.rollout.name, &store).await?;
+        let site = Observed::of(&status.record, &later.fleet, &store);
         let source = self.choose(&store, sources(&site.pods))?;
         let Source { pod, container, .. } = &source;
         let offline = if site.is_online() {

@@ -1,6 +1,7 @@
 //! A file for each verb: its flags, and what it prints.
 
 pub mod apply;
+pub mod clusters;
 pub mod completions;
 pub mod console;
 pub mod delete;

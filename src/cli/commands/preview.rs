@@ -14,14 +14,18 @@ use crate::cli::shell::Shell;
 use crate::cli::{out, verdicts};
 use crate::fleet::Node;
 use crate::ops::files::Files;
+use crate::ops::visits::round::Need;
 use crate::ops::{Session, Subject, preview, workload};
 use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
 use crate::rollout::engine;
+use crate::rollout::spec::SettingsPatch;
 use crate::rollout::spec::{Sites, Traits, names};
+use clap::ArgGroup;
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("whole").multiple(true))]
 pub struct Preview {
     /// A rollout, deployment/NAME or daemonset/NAME
     #[arg(
@@ -34,10 +38,22 @@ pub struct Preview {
     #[arg(short, long, visible_alias = "filename", value_name = "FILE")]
     file: Vec<PathBuf>,
     /// Judge whether all the manifest's objects fit each store at once, and its claims can be bound
-    #[arg(long, requires = "file", conflicts_with = "workload")]
+    #[arg(long, requires = "file", conflicts_with = "workload", group = "whole")]
     stack: bool,
+    /// The same, where a store is the nodes that share a value of this label
+    #[arg(long, value_name = "KEY", requires = "file", conflicts_with_all = ["workload", "clusters"], group = "whole")]
+    store_label: Option<String>,
+    /// The same, where a store is a cluster whose context matches
+    #[arg(
+        long,
+        value_name = "PATTERN",
+        requires = "file",
+        conflicts_with = "workload",
+        group = "whole"
+    )]
+    clusters: Option<String>,
     /// With --stack, the store details
-    #[arg(long, value_name = "CSV", requires = "stack")]
+    #[arg(long, value_name = "CSV", requires = "whole")]
     inventory: Option<PathBuf>,
     /// Which of the manifest's workloads
     #[arg(long, value_name = "NAME", requires = "file")]
@@ -125,16 +141,28 @@ impl Preview {
             inventory: self.inventory.clone(),
         }
         .load()?;
-        files.check(self.stack)?;
-        shell.default_namespace(files.namespace(self.stack));
-        if self.stack {
+        let is_stack = self.stack || self.store_label.is_some() || self.clusters.is_some();
+        files.check(is_stack)?;
+        shell.default_namespace(files.namespace(is_stack));
+        if is_stack {
             if !recipe.to_string().is_empty() {
                 return Err(usage(
                     "a stack's workloads have their own replicas, so --replicas and recipes do not apply",
                 ));
             }
             let session = shell.open(Subject::Nodes).await?;
-            let preview = preview::of_stack(&session, &files).await?;
+            let mut settings = SettingsPatch::default();
+            for (flag, value) in [
+                ("store-label", &self.store_label),
+                ("clusters", &self.clusters),
+            ] {
+                if let Some(value) = value {
+                    settings
+                        .read(flag, value)
+                        .map_err(|cause| usage(format!("--{flag}: {cause}")))?;
+                }
+            }
+            let preview = preview::of_stack(&session, &files, settings).await?;
             return Ok((session, preview));
         }
         let is_rollout = self.file.is_empty() && !subject.contains('/');
@@ -145,7 +173,10 @@ impl Preview {
                 ));
             }
             let session = shell
-                .open_rollout(&names::check_rollout(&subject).map_err(usage)?)
+                .open_with_news(
+                    &names::check_rollout(&subject).map_err(usage)?,
+                    Need::Preview,
+                )
                 .await?;
             let snapshot = session.view.ready_with_neighbours().await?;
             let record = &snapshot.rollout(&subject)?.status.record;

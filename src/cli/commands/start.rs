@@ -16,7 +16,7 @@ use crate::fleet::ReleaseNumber;
 use crate::ops;
 use crate::ops::Session;
 use crate::ops::files::{Files, read_variable, read_wave};
-use crate::ops::workload::Reference;
+use crate::ops::workload::Adopt;
 use crate::rollout::intent;
 use crate::rollout::intent::Origin;
 use crate::rollout::spec::{NamedWave, OFF};
@@ -44,9 +44,9 @@ pub struct Start {
     /// Store details, for ${store.data.COLUMN}
     #[arg(long, value_name = "CSV")]
     inventory: Option<PathBuf>,
-    /// Take over a DaemonSet, or a Deployment with one pod a node, as release 0
+    /// Take over a DaemonSet, or a Deployment with one pod a node, as release 0. With --clusters, `existing` takes over what each store has
     #[arg(long, value_name = "KIND/NAME")]
-    adopt: Option<Reference>,
+    adopt: Option<Adopt>,
     /// Supersede an unfinished release
     #[arg(long)]
     replace: bool,
@@ -91,7 +91,7 @@ async fn open_stack(shell: &Shell<impl Backend>, name: &str) -> Option<Session> 
 
 impl Start {
     pub async fn run(self, shell: &mut Shell<impl Backend>) -> Result<()> {
-        let start = intent::Start {
+        let mut start = intent::Start {
             at: self.at,
             origin: self.from_release.map_or(Origin::Latest, Origin::Release),
             images: self.image,
@@ -108,16 +108,18 @@ impl Start {
             replace: self.replace,
             rotate: self.rotate,
             force: self.force,
-            adopt: self.adopt.map(|Reference { kind, name }| (kind, name)),
             ..intent::Start::default()
         };
+        if let Some(adopt) = self.adopt {
+            adopt.put_into(&mut start);
+        }
         let files = Files {
             manifests: self.file,
             workload: self.workload,
             inventory: self.inventory,
         }
         .load()?;
-        let is_stack = start.settings.stack == Some(true);
+        let is_stack = start.settings.asks_for_a_stack();
         shell.default_namespace(files.namespace(is_stack));
         let name = &self.rollout.name;
         let session = match files.check(is_stack) {

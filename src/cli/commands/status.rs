@@ -11,12 +11,14 @@ use crate::cli::overview::Overview;
 use crate::cli::shell::Shell;
 use crate::cli::{advice, out};
 use crate::fleet::text;
+use crate::ops::visits::round::Need;
 use crate::port::Place;
 use crate::rollout::analysis;
 use crate::rollout::analysis::Group;
 use crate::rollout::engine::{State, Store, waves};
 use crate::rollout::record::format;
 use crate::rollout::status::{Status, Tally};
+use std::sync::Arc;
 
 const STORES_SHOWN: usize = 15;
 const CAUSES_SHOWN: usize = 5;
@@ -97,6 +99,9 @@ fn print_standing(status: &Status, overview: &Overview, now: Timestamp) {
         text::count(status.stores.len(), "store")
     ));
     out::line(format!("driver: {}", overview.driver()));
+    if let Some(words) = &overview.beyond_the_driver {
+        out::warning(words);
+    }
     if let Some(gate) = &overview.gate {
         out::line(format!("gate: {gate}"));
     }
@@ -132,18 +137,22 @@ fn print_stages(status: &Status, stages: &[Tally], now: Timestamp) {
     );
 }
 
+fn remarks_with_age(store: &Store, now: Timestamp) -> String {
+    let age = store.cluster.as_ref().map(|news| news.age(now));
+    let parts = [store.remarks()]
+        .into_iter()
+        .chain(age)
+        .filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join("; ")
+}
+
 impl ShowStatus {
     pub async fn run(self, shell: &Shell<impl Backend>) -> Result<()> {
         let name = &self.rollout.name;
-        let session = shell.open_rollout(name).await?;
+        let session = shell.open_with_news(name, Need::Show).await?;
         let mut snapshot = session.view.ready().await?;
-        if snapshot
-            .rollout(name)?
-            .stored
-            .stores
-            .iter()
-            .any(|entry| entry.blocked.is_some())
-        {
+        let stored = Arc::clone(&snapshot.rollout(name)?.stored);
+        if !stored.has_clusters() && stored.stores.iter().any(|entry| entry.blocked.is_some()) {
             // What blocked a store when a driver last looked may be gone.
             snapshot = session.view.ready_with_neighbours().await?;
         }
@@ -177,7 +186,11 @@ impl ShowStatus {
                 || store.until.is_some()
                 || store.awaits.is_some()
                 || store.missing_config.is_some()
-                || !store.nodes_down().is_empty();
+                || !store.nodes_down().is_empty()
+                || store
+                    .cluster
+                    .as_ref()
+                    .is_some_and(|news| !news.remarks().is_empty());
             self.all || store.state.is_trouble() || is_noted || store.is_down()
         };
         let mut stores: Vec<_> = status.stores.iter().filter(needs_a_look).collect();
@@ -198,7 +211,7 @@ impl ShowStatus {
                 store.state.to_string(),
                 out::number(store.running),
                 out::number(store.target),
-                store.remarks(),
+                remarks_with_age(store, status.at),
             ]
         };
         out::line("");

@@ -10,6 +10,7 @@ use crate::cli::backend::Backend;
 use crate::cli::out;
 use crate::cli::shell::Shell;
 use crate::ops::Subject;
+use crate::ops::visits::round::{self, Need};
 use crate::rollout::status::{Standing, StoreRow, StoreTable};
 
 const CSV_HEADER: [&str; 10] = [
@@ -55,6 +56,9 @@ impl Stores {
             shell.globals.namespace = namespace;
             let session = shell.open(Subject::All).await?;
             shell.forget_session();
+            for name in session.view.ready().await?.rollouts.keys() {
+                round::refresh(&session, name, Need::Show).await?;
+            }
             let snapshot = session.view.ready_without_lag().await?;
             for found in snapshot.readable_rollouts() {
                 table.add(&found.status, &snapshot.fleet);

@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::fleet::{Change, Event, Labels, labels};
 use crate::port::{Access, Feed, Impersonation};
 use crate::rollout::record::format;
+use std::sync::Arc;
 
 /// The prompt is frozen meanwhile.
 const PATIENCE: Duration = Duration::from_millis(1500);
@@ -64,7 +65,8 @@ async fn list(backend: impl Backend, names: Names) -> Option<BTreeSet<String>> {
             user: value(&words, &["--as"]),
             groups: values(&words, &["--as-group"]),
         },
-        read_only: &|_| true,
+        read_only: Arc::new(|_| true),
+        clusters_from: None,
         may_prompt: false,
     };
     let feed = match names {

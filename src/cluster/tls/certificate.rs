@@ -50,6 +50,17 @@ impl Certificate {
             .to_der()?)
     }
 
+    pub fn expiry(&self) -> Timestamp {
+        timestamp(
+            self.parsed
+                .tbs_certificate()
+                .validity()
+                .not_after
+                .to_unix_duration()
+                .as_secs(),
+        )
+    }
+
     pub fn check_dates(&self, now: UnixTime) -> Result<(), Flaw> {
         let validity = self.parsed.tbs_certificate().validity();
         let seconds = |time: Time| time.to_unix_duration().as_secs();

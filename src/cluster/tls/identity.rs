@@ -8,6 +8,7 @@ use secrecy::ExposeSecret;
 use super::certificate::Certificate;
 use super::keys;
 use super::pem_blocks::{certificates, read_pem};
+use jiff::Timestamp;
 
 pub fn read(user: &AuthInfo) -> Result<Option<CertifiedKey>, String> {
     let Some(chain) = read_chain(user)? else {
@@ -33,6 +34,12 @@ pub fn read(user: &AuthInfo) -> Result<Option<CertifiedKey>, String> {
         chain.into_iter().map(Into::into).collect(),
         key,
     )))
+}
+
+/// When the user's certificate expires, if there is one that can be read.
+pub fn expiry(user: &AuthInfo) -> Option<Timestamp> {
+    let chain = read_chain(user).ok()??;
+    Some(Certificate::parse(chain.first()?).ok()?.expiry())
 }
 
 /// The user's own certificate comes first.

@@ -9,5 +9,6 @@ mod settings;
 mod signatures;
 mod verifier;
 
+pub use identity::expiry;
 pub use pem_blocks::{certificates, read_pem};
 pub use settings::settings;

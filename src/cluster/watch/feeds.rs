@@ -2,6 +2,7 @@
 
 use kube::runtime::watcher;
 
+use super::source::Extent;
 use super::source::{Events, Source};
 use crate::cluster::handle::Cluster;
 use crate::cluster::resource::Resource;
@@ -18,7 +19,7 @@ const WATCH_SECONDS: u32 = 7;
 const PAGE: u32 = 5000;
 const PLACED_PODS: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
-pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
+pub fn feed(cluster: &Cluster, feed: Feed, extent: Extent) -> Events {
     let config = watcher::Config::default()
         .timeout(WATCH_SECONDS)
         .page_size(PAGE);
@@ -27,6 +28,7 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
         resource: resource.clone(),
         namespace: None,
         config,
+        extent,
     };
     let here = |resource: &Resource, selector: Selector| Source {
         namespace: Some(cluster.place.namespace.clone()),
@@ -83,6 +85,14 @@ pub fn feed(cluster: &Cluster, feed: Feed) -> Events {
             config.clone().labels(&selector.to_string()),
         )
         .events::<wire::Pod>(Event::StackPod),
+        Feed::Named(kind, namespace, name) => {
+            let by_name = config.clone().fields(&format!("metadata.name={name}"));
+            let source = Source {
+                namespace: Some(namespace).filter(|namespace| !namespace.is_empty()),
+                ..everywhere(&Resource::from(&*kind), by_name)
+            };
+            stack_objects(source, kind)
+        }
         Feed::StackObjects(kind, selector) => {
             let source = everywhere(
                 &Resource::from(&*kind),

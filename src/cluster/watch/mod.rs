@@ -9,3 +9,4 @@ mod object;
 mod source;
 
 pub use feeds::feed;
+pub use source::Extent;

@@ -32,6 +32,14 @@ pub struct Source {
     pub resource: Resource,
     pub namespace: Option<String>,
     pub config: watcher::Config,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// It sends no request after its list, and so leaves the connection fit for the next.
+    List,
+    Changes,
 }
 
 /// When the server was last heard.
@@ -118,6 +126,9 @@ impl Source {
             };
             let _ = sender.send(Ok(wrap(change))).await;
             pulse.beat();
+            if self.extent == Extent::List {
+                return std::future::pending().await;
+            }
         }
     }
 

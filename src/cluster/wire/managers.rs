@@ -11,6 +11,7 @@ pub const MANAGER: &str = "rollwave";
 #[serde(default)]
 pub struct ManagedFields {
     manager: String,
+    subresource: String,
     #[serde(rename = "fieldsV1")]
     fields: Fields,
 }
@@ -27,6 +28,19 @@ struct Fields {
 }
 
 impl ManagedFields {
+    /// Whether it is whoever has deployed the object, and no controller that fills something in.
+    pub fn is_a_deployer(&self) -> bool {
+        let tools = [
+            "kubectl",
+            "argocd",
+            "helm",
+            "kustomize-controller",
+            "before-first-apply",
+        ];
+        let is_a_tool = tools.iter().any(|tool| self.manager.starts_with(tool));
+        self.subresource.is_empty() && (is_a_tool || self.is_an_edit())
+    }
+
     /// Whoever changes a pod's spec makes an edit. Controllers fill other fields in, so there only kubectl does.
     /// `kubectl rollout restart` makes none, and nor does a label or an annotation.
     pub fn is_an_edit(&self) -> bool {

@@ -74,6 +74,7 @@ impl Metadata {
             }),
             created: self.creation_timestamp.unwrap_or_default(),
             deleting: self.deletion_timestamp.is_some(),
+            cluster: None,
         }
     }
 }
@@ -126,6 +127,8 @@ impl Conditions {
 #[serde(default, rename_all = "camelCase")]
 pub struct Conditioned {
     pub observed_generation: i64,
+    #[serde(alias = "numberReady")]
+    pub ready_replicas: u32,
     /// Only a DaemonSet has it.
     pub desired_number_scheduled: Option<u32>,
     pub conditions: Conditions,

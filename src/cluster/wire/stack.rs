@@ -75,6 +75,7 @@ impl LiveSpec<Conditioned> for WorkloadSpec {
             replicas: self
                 .replicas
                 .unwrap_or(status.desired_number_scheduled.unwrap_or(1).max(1)),
+            ready: status.ready_replicas,
             refusal: status
                 .conditions
                 .message("ReplicaFailure", "True")

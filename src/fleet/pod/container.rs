@@ -1,5 +1,7 @@
 //! One container of a pod, as its kubelet reports it.
 
+use serde::{Deserialize, Serialize};
+
 pub const CRASH_LOOP: &str = "CrashLoopBackOff";
 /// Waiting reasons for an image that is not on the node.
 const PULL_ERRORS: [&str; 6] = [
@@ -17,7 +19,8 @@ const RUN_ERRORS: [&str; 3] = [CRASH_LOOP, "RunContainerError", "PostStartHookEr
 /// Between two back-offs a looping container shows as exited; this many restarts tell that from one mishap.
 const RESTARTS_IN_A_LOOP: u32 = 2;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct ContainerStatus {
     pub name: String,
     pub image: String,
@@ -30,7 +33,7 @@ pub struct ContainerStatus {
     pub image_id: Option<Box<str>>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum ContainerState {
     #[default]
     Unknown,
@@ -40,19 +43,19 @@ pub enum ContainerState {
 }
 
 /// The `reason` and the `message` that Kubernetes gives for a state.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cause {
     pub reason: String,
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Exit {
     pub code: i32,
     pub kind: ExitKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ExitKind {
     Ordinary,
     OutOfMemory,

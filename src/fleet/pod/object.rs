@@ -8,8 +8,10 @@ use crate::fleet::needs::Footprint;
 use crate::fleet::objects::Meta;
 use crate::fleet::spec::PodTerm;
 use crate::fleet::table::Keyed;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Pod {
     pub meta: Meta,
     pub node: Option<String>,
@@ -27,8 +29,10 @@ pub struct Pod {
     /// What the scheduler said, while it finds no node.
     pub unschedulable: Option<String>,
     pub containers: Vec<ContainerStatus>,
+    #[serde(skip)]
     pub footprint: Footprint,
     /// Its required anti-affinity, which keeps other pods away too.
+    #[serde(skip)]
     pub repels: Vec<PodTerm>,
     /// The claims that it mounts.
     pub claims: Vec<String>,

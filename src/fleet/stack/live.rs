@@ -9,10 +9,14 @@ use super::resource::{ApiResource, Category};
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::numbers::Serial;
 use crate::fleet::objects::{CONFIGS, Meta, Restraint, Stamp, listed};
+use crate::fleet::pod::Pod;
 use crate::fleet::table::Keyed;
+use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Live {
+    #[serde(skip)]
     pub resource: Arc<ApiResource>,
     /// It has no labels: a fleet has tens of thousands of these objects.
     pub meta: Meta,
@@ -26,6 +30,8 @@ pub struct Live {
     pub is_copy: bool,
     /// Whether it stays when no release has it any more.
     pub is_kept: bool,
+    /// Whether it was there before the rollout, which has taken it over.
+    pub is_adopted: bool,
     /// Whether somebody else has changed what it does.
     pub is_edited: bool,
     /// Whether a driver has kept its pods from being scheduled, as the kubelet rejects them.
@@ -39,7 +45,7 @@ pub struct Live {
     pub state: LiveState,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum LiveState {
     /// It has no status that says anything.
     #[default]
@@ -49,6 +55,8 @@ pub enum LiveState {
     /// A Deployment, a StatefulSet, a DaemonSet or a ReplicaSet.
     Workload {
         replicas: u32,
+        /// How many of its pods are ready, whatever their labels.
+        ready: u32,
         /// Why the API server refuses its pods.
         refusal: Option<Box<str>>,
         /// Whether deleting it would delete its claims.
@@ -67,7 +75,7 @@ pub enum LiveState {
     },
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum JobState {
     Suspended,
     /// It has been let go since then, if its controller has said so yet.
@@ -89,6 +97,7 @@ impl Live {
             marks: Marks::read(annotations).unwrap_or_default(),
             is_copy: !label(labels::COPY).is_empty(),
             is_kept: super::marks::is_kept(annotations),
+            is_adopted: !label(labels::ADOPTED).is_empty(),
             is_gated: Restraint::read(annotations).is_some(),
             fence: label(labels::FENCE).parse().ok(),
             copies: copies
@@ -120,6 +129,43 @@ impl Live {
             LiveState::Workload { replicas, .. } => replicas,
             _ => 0,
         }
+    }
+
+    pub fn ready_replicas(&self) -> u32 {
+        match self.state {
+            LiveState::Workload { ready, .. } => ready,
+            _ => 0,
+        }
+    }
+
+    /// Whether rollwave never deletes it: it is marked so, was adopted, or belongs to no namespace.
+    pub fn stays(&self) -> bool {
+        self.is_kept || self.is_adopted || self.meta.namespace.is_empty()
+    }
+
+    /// What tells it from the store's other objects of its kind. Only a whole cluster has several namespaces.
+    pub fn key_in_its_store(&self) -> String {
+        match self.meta.cluster {
+            Some(_) => format!("{}/{}", self.meta.namespace, self.meta.name),
+            None => self.meta.name.clone(),
+        }
+    }
+
+    /// Whether it is the workload that has made the pod. A Deployment does so through a ReplicaSet that it names.
+    pub fn has_made(&self, pod: &Pod) -> bool {
+        let set = pod
+            .meta
+            .labels
+            .get(labels::TEMPLATE_HASH)
+            .map(|hash| format!("{}-{hash}", self.meta.name));
+        let is_of_its_set = self.category() == Category::Deployment
+            && self.meta.namespace == pod.meta.namespace
+            && pod
+                .meta
+                .owner
+                .as_ref()
+                .is_some_and(|owner| Some(&owner.name) == set.as_ref());
+        is_of_its_set || pod.is_owned_by(&self.meta)
     }
 
     pub fn job(&self) -> Option<&JobState> {

@@ -40,7 +40,8 @@ impl FromStr for Digest {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Marks {
     /// It changes whenever the object must be written.
     pub object: Digest,

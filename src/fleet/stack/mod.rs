@@ -16,4 +16,4 @@ pub use marks::{Digest, Marks, is_kept};
 pub use object::Object;
 pub use resource::{ApiResource, Category};
 pub use view::Stacks;
-pub use write::{Edit, SecretPart, SecretValues, StackWrite};
+pub use write::{Edit, OthersFields, SecretPart, SecretValues, StackWrite};

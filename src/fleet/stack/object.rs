@@ -112,6 +112,27 @@ impl Object {
         }
     }
 
+    /// For a CustomResourceDefinition, its kind in each version, and whether that has a namespace.
+    pub fn defined_kinds(&self) -> Vec<(ApiResource, bool)> {
+        if self.0["kind"] != "CustomResourceDefinition" {
+            return Vec::new();
+        }
+        let [group, kind, plural]: [String; 3] =
+            ["/spec/group", "/spec/names/kind", "/spec/names/plural"].map(|at| self.read(at));
+        let is_namespaced = self.0["spec"]["scope"] != "Cluster";
+        let versions = self
+            .items("/spec/versions")
+            .filter_map(|version| version["name"].as_str());
+        versions
+            .map(|version| {
+                (
+                    ApiResource::new(&group, version, &kind, &plural),
+                    is_namespaced,
+                )
+            })
+            .collect()
+    }
+
     /// Whether it is a Secret that Kubernetes fills in.
     pub fn is_account_token(&self) -> bool {
         self.0["type"] == "kubernetes.io/service-account-token"

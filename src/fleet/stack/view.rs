@@ -22,6 +22,12 @@ impl Stacks {
         self.tables.iter().flat_map(|(_, table)| table.iter())
     }
 
+    pub fn tables(&self) -> impl Iterator<Item = (&Arc<ApiResource>, &OnDemand<Live>)> {
+        self.tables
+            .iter()
+            .map(|(resource, table)| (resource, table))
+    }
+
     pub fn table(&self, resource: &ApiResource) -> Option<&OnDemand<Live>> {
         let found = self
             .tables

@@ -8,13 +8,16 @@ use super::live::Live;
 use super::object::Object;
 use super::resource::{ApiResource, Category};
 use crate::fleet::numbers::Serial;
+use crate::fleet::objects::ClusterId;
 use crate::fleet::objects::{Meta, Seen};
 use crate::fleet::pod::Pod;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct StackWrite {
+    /// It is `None` for the cluster that has the record.
+    pub cluster: Option<Arc<ClusterId>>,
     pub resource: Arc<ApiResource>,
-    /// It is empty for a Namespace.
+    /// It is empty for a kind that has none.
     pub namespace: String,
     pub name: String,
     /// Without it the write creates its object, and fails if there is one.
@@ -29,11 +32,12 @@ pub enum Edit {
         object: Object,
         /// The data of a Secret.
         values: SecretValues,
-        /// Whether it also takes out what somebody has added by hand.
-        undoes_edits: bool,
+        others: OthersFields,
     },
     /// Changes only a label, and so the version: a write planned against the old one then fails.
     Fence(Serial),
+    /// Puts an adopted object back as it was.
+    HandBack,
     /// Lets a suspended Job go.
     Start,
     ScaleToZero,
@@ -46,6 +50,16 @@ pub enum Edit {
     ForceDelete,
     /// Deletes it only as it was seen.
     DeleteUnchanged,
+}
+
+/// What an apply does with the fields that others have written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OthersFields {
+    Keep,
+    /// It takes out what somebody has added by hand.
+    UndoEdits,
+    /// The object is somebody else's. It is saved as it is, and then becomes the rollout's.
+    Adopt,
 }
 
 /// By key, the parts that make up its value.
@@ -67,6 +81,7 @@ impl fmt::Debug for SecretPart {
 impl StackWrite {
     pub fn create(resource: Arc<ApiResource>, namespace: &str, name: &str, edit: Edit) -> Self {
         Self {
+            cluster: None,
             resource,
             namespace: namespace.to_owned(),
             name: name.to_owned(),
@@ -78,9 +93,14 @@ impl StackWrite {
     /// It lands only on this very object. An apply, a start and a scaling also need it to be unchanged.
     pub fn over(resource: Arc<ApiResource>, meta: &Meta, edit: Edit) -> Self {
         Self {
+            cluster: meta.cluster.clone(),
             over: Some(meta.seen()),
             ..Self::create(resource, &meta.namespace, &meta.name, edit)
         }
+    }
+
+    pub fn namespace_if_any(&self) -> Option<&str> {
+        Some(self.namespace.as_str()).filter(|namespace| !namespace.is_empty())
     }
 
     pub fn to(live: &Live, edit: Edit) -> Self {
@@ -100,6 +120,10 @@ impl fmt::Display for StackWrite {
             f,
             "{} {}{slash}{}",
             self.resource.kind, self.namespace, self.name
-        )
+        )?;
+        match &self.cluster {
+            Some(cluster) => write!(f, " in {}", cluster.store),
+            None => Ok(()),
+        }
     }
 }

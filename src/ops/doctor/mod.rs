@@ -1,6 +1,7 @@
 //! Checks that a cluster is fit for rollwave, and says how to mend what is not. Nothing is written.
 
 mod check;
+mod clusters;
 mod connection;
 mod drivers;
 mod examine;

@@ -51,6 +51,7 @@ async fn read(inspector: &dyn Inspector, wanted: &LogToKeep) -> Vec<String> {
     let about = match &wanted.pod {
         Some(pod) => About::of("Pod", &pod.meta),
         None => About {
+            cluster: component.cluster.clone(),
             namespace: Some(component.namespace.clone()),
             ..About::new(&component.kind, &component.name)
         },
@@ -72,6 +73,7 @@ async fn read_tail(inspector: &dyn Inspector, pod: &Pod, patience: Duration) -> 
         return Vec::new();
     };
     let request = LogRequest {
+        cluster: pod.meta.cluster.clone(),
         namespace: pod.meta.namespace.clone(),
         pod: pod.meta.name.clone(),
         container: container.name.clone(),

@@ -11,9 +11,11 @@ use tokio::sync::OnceCell;
 
 use super::attempts::{Attempts, WriteKey};
 use super::check_timer::CheckTimer;
+use super::cluster_writes::ClusterWrites;
 use super::last_logs;
 use super::secrets::SecretCache;
 use super::write_errors::WriteErrors;
+use crate::fleet::Fleet;
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
 use crate::ops::adopt;
@@ -24,12 +26,16 @@ use crate::ops::session::Session;
 use crate::ops::snapshot::Rollout;
 use crate::ops::timer::wake_at;
 use crate::ops::vault;
+use crate::ops::visits::Visitor;
 use crate::port::PortError;
 use crate::rollout::engine;
 use crate::rollout::engine::{CheckResults, Evidence, LogToKeep, Refusal, Task};
 use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{Record, format};
 use crate::rollout::status::Status;
+use futures::future::OptionFuture;
+use std::collections::BTreeMap;
+use tokio::sync::Semaphore;
 
 const WRITES_AT_ONCE: usize = 8;
 /// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
@@ -57,6 +63,10 @@ pub struct Driver {
     /// The record from which they were planned.
     planned_from: Option<Rollout>,
     writing: FuturesUnordered<BoxFuture<'static, Finished>>,
+    /// These three are for the stores that are clusters.
+    writing_to_clusters: FuturesUnordered<BoxFuture<'static, Finished>>,
+    cluster_writes: ClusterWrites,
+    visitor: Option<Visitor>,
     attempts: Attempts,
     write_errors: WriteErrors,
     evidence: Evidence,
@@ -77,6 +87,9 @@ impl Driver {
             backlog: VecDeque::new(),
             planned_from: None,
             writing: FuturesUnordered::new(),
+            writing_to_clusters: FuturesUnordered::new(),
+            cluster_writes: ClusterWrites::default(),
+            visitor: None,
             attempts: Attempts::default(),
             write_errors: WriteErrors::default(),
             evidence: Evidence::default(),
@@ -97,6 +110,7 @@ impl Driver {
         loop {
             if !leadership.is_held() {
                 self.backlog.clear();
+                self.visitor = None;
                 wake = None;
             } else if must_step || snapshots.has_changed().unwrap_or(false) {
                 snapshots.mark_unchanged();
@@ -112,6 +126,7 @@ impl Driver {
                     Ok(changes_step) => changes_step,
                     Err(fatal) => return fatal,
                 },
+                Some(finished) = self.writing_to_clusters.next() => self.note_result_in_a_cluster(finished),
                 Some(results) = self.checking.next() => {
                     self.evidence.check_results = results;
                     self.idle = None;
@@ -147,8 +162,14 @@ impl Driver {
     fn step(&mut self) -> Option<Timestamp> {
         let snapshot = self.session.view.snapshot();
         self.backlog.clear();
-        self.session.view.load_neighbours();
-        let found = snapshot.rollout(&self.rollout).ok()?;
+        let found = snapshot.rollout(&self.rollout).ok();
+        if found.is_some_and(|found| found.stored.has_clusters()) {
+            self.visitor
+                .get_or_insert_with(|| Visitor::of_all(&self.session, &self.rollout));
+        } else {
+            self.session.view.load_neighbours();
+        }
+        let found = found?;
         if !snapshot.is_live() || format::check_writable(&found.stored).is_err() {
             return None;
         }
@@ -173,7 +194,12 @@ impl Driver {
                 wake: step.wake,
             });
         }
-        self.backlog = step.writes.into();
+        let (elsewhere, here): (Vec<Task>, Vec<Task>) = step
+            .writes
+            .into_iter()
+            .partition(|task| task.write.cluster().is_some());
+        self.backlog = here.into();
+        self.send_to_clusters(elsewhere, found, &snapshot.fleet);
         self.planned_from = Some(found.clone());
         if let Some(next) = step.next {
             self.start_storing(next, found, step.logs_to_keep);
@@ -223,31 +249,98 @@ impl Driver {
             && let Some(planned_from) = &self.planned_from
             && let Some(task) = self.backlog.pop_front()
         {
-            let key = WriteKey::of_task(&task);
-            if !self.attempts.begin(&key) {
+            if self.attempts.begin(&WriteKey::of_task(&task)) {
+                self.writing.push(self.sending(task, planned_from, None));
+            }
+        }
+    }
+
+    fn send_to_clusters(&mut self, tasks: Vec<Task>, planned_from: &Rollout, fleet: &Fleet) {
+        let mut by_store: BTreeMap<String, Vec<Task>> = BTreeMap::new();
+        for task in tasks {
+            let store = task.write.cluster().map(|cluster| cluster.store.clone());
+            by_store
+                .entry(store.unwrap_or_default())
+                .or_default()
+                .push(task);
+        }
+        for (store, mut tasks) in by_store {
+            if !fleet
+                .cluster(&self.rollout, &store)
+                .is_some_and(|cluster| self.cluster_writes.is_open(cluster))
+            {
                 continue;
             }
-            let session = self.session.clone();
-            let planned_from = planned_from.clone();
-            let can_hand_back = Arc::clone(&self.can_hand_back);
-            let secrets = self.secrets.clone();
-            let write = async move {
-                let result = send(
-                    &session,
-                    &planned_from,
-                    &task.write,
-                    &can_hand_back,
-                    &secrets,
-                )
-                .await;
-                Finished {
-                    key,
-                    task: Some(task),
-                    result,
-                }
-            };
-            self.writing.push(write.boxed());
+            tasks.retain(|task| self.attempts.begin(&WriteKey::of_task(task)));
+            let turns = self.cluster_writes.begin(&store, tasks.len());
+            for task in tasks {
+                self.writing_to_clusters.push(self.sending(
+                    task,
+                    planned_from,
+                    Some(Arc::clone(&turns)),
+                ));
+            }
         }
+    }
+
+    /// Once one of the writes that share `turns` gets no answer, the rest are not sent.
+    fn sending(
+        &self,
+        task: Task,
+        planned_from: &Rollout,
+        turns: Option<Arc<Semaphore>>,
+    ) -> BoxFuture<'static, Finished> {
+        let session = self.session.clone();
+        let planned_from = planned_from.clone();
+        let can_hand_back = Arc::clone(&self.can_hand_back);
+        let secrets = self.secrets.clone();
+        let write = async move {
+            let turn = OptionFuture::from(turns.as_ref().map(|turns| turns.acquire())).await;
+            let result = match turn.transpose() {
+                Ok(_turn) => {
+                    send(
+                        &session,
+                        &planned_from,
+                        &task.write,
+                        &can_hand_back,
+                        &secrets,
+                    )
+                    .await
+                }
+                Err(_) => Err(Error::Outdated),
+            };
+            if let (Some(turns), Err(Error::Port(PortError::Unreachable(_)))) = (&turns, &result) {
+                turns.close();
+            }
+            Finished {
+                key: WriteKey::of_task(&task),
+                task: Some(task),
+                result,
+            }
+        };
+        write.boxed()
+    }
+
+    /// Nothing that one store's cluster says ends the driver.
+    fn note_result_in_a_cluster(&mut self, mut finished: Finished) -> bool {
+        let cluster = finished.task.as_ref().and_then(|task| task.write.cluster());
+        if let Some(store) = cluster.map(|cluster| &cluster.store)
+            && self.cluster_writes.end(store, self.session.now())
+            && let Some(visitor) = &self.visitor
+        {
+            visitor.nudge(store);
+        }
+        if let Err(Error::Port(error @ (PortError::Forbidden { .. } | PortError::ReadOnly))) =
+            &finished.result
+        {
+            let message = error.to_string();
+            finished.result = Err(PortError::Refused {
+                message,
+                fields: Vec::new(),
+            }
+            .into());
+        }
+        self.note_result(finished).unwrap_or(false)
     }
 
     /// Notes how a write went, and returns whether that changes the next step. An error ends the driver.

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod check_timer;
+mod cluster_writes;
 mod last_logs;
 mod main_loop;
 mod secrets;

@@ -9,7 +9,7 @@ use crate::input::rollout_file::{Field, Word, WrittenAs, read_rollout_document};
 use crate::input::{InputError, Source};
 use crate::ops::error::Error;
 use crate::ops::files::{Files, Loaded, read_variable, read_wave};
-use crate::ops::workload::Reference;
+use crate::ops::workload::Adopt;
 use crate::rollout::intent::{Rejection, Start};
 use crate::rollout::spec::names;
 
@@ -45,7 +45,7 @@ impl RolloutFile {
     }
 
     fn is_stack(&self) -> bool {
-        self.start.settings.stack == Some(true)
+        self.start.settings.asks_for_a_stack()
     }
 
     fn of_source(source: &Source, folder: &Path) -> Result<Self, InputError> {
@@ -114,10 +114,7 @@ impl RolloutFile {
             "env" => self.start.env.push(read_variable(&word)?),
             "wave" => self.start.waves.push(read_wave(&word, folder)?),
             "at" => self.start.at = Some(word),
-            "adopt" => {
-                let Reference { kind, name } = word.parse()?;
-                self.start.adopt = Some((kind, name));
-            }
+            "adopt" => word.parse::<Adopt>()?.put_into(&mut self.start),
             setting => self.start.settings.read(setting, &word)?,
         }
         Ok(())

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::secrets;
+use crate::fleet::labels;
 use crate::fleet::stack::{ApiResource, Category, Object};
 use crate::fleet::text;
 use crate::input::{Document, InputError, Manifest};
 use crate::ops::error::Error;
 use crate::port::{Catalog, ServedKind};
+use crate::rollout::spec::stack::Scope;
 use crate::rollout::spec::stack::{self, Component, Prepared, Timing};
 use crate::rollout::spec::{Stack, Vault};
 
@@ -40,11 +42,51 @@ pub async fn discover(catalog: &dyn Catalog, manifest: &Manifest) -> Result<Kind
     Ok(kinds)
 }
 
+/// Adds the kinds that the manifest defines itself, for where its definitions are written too.
+pub fn add_defined_kinds(manifest: &Manifest, kinds: &mut Kinds) {
+    let objects = manifest
+        .documents
+        .iter()
+        .filter_map(|document| document.checked_body().ok());
+    for (resource, is_namespaced) in objects.flat_map(|body| Object::from(body).defined_kinds()) {
+        let resource = Arc::new(resource);
+        kinds
+            .entry(resource.api_version())
+            .or_default()
+            .push(ServedKind {
+                resource,
+                is_namespaced,
+            });
+    }
+}
+
+/// Where a stack's objects go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Layout<'a> {
+    /// All into a namespace that the store has to itself. Those that take none are left out.
+    OneNamespace,
+    /// Each into the namespace that it names, or else into this one.
+    WholeCluster(&'a str),
+}
+
+impl Layout<'_> {
+    fn scope_of(self, document: &Document, served: &ServedKind) -> Option<Scope> {
+        match self {
+            Self::OneNamespace => served.is_namespaced.then_some(Scope::Store),
+            Self::WholeCluster(_) if !served.is_namespaced => Some(Scope::Namespace("".into())),
+            Self::WholeCluster(unnamed) => Some(Scope::Namespace(
+                document.namespace.as_deref().unwrap_or(unnamed).into(),
+            )),
+        }
+    }
+}
+
 /// A manifest with a Secret needs a vault.
 pub fn read(
     manifest: &Manifest,
     kinds: &Kinds,
     vault: Option<&Vault>,
+    layout: Layout,
 ) -> Result<ReadStack, InputError> {
     let documents = &manifest.documents;
     let namespaces: BTreeSet<&str> = documents
@@ -70,15 +112,22 @@ pub fn read(
         };
         let object = Object::from(body);
         let title = format!("{}/{}", document.kind, object.name());
-        if !served.is_namespaced {
+        let Some(scope) = layout.scope_of(document, served) else {
             shared.push(title);
             continue;
+        };
+        let namespace = scope.namespace_or("");
+        if !namespace.is_empty() && !labels::is_dns_word(namespace) {
+            let cause = format!(
+                "{title} keeps its namespace in every store, and `{namespace}` cannot be one"
+            );
+            return Err(document.error_at("metadata.namespace", cause));
         }
         if is_never_run(&object) {
             never_run.push(title);
             continue;
         }
-        let prepared = stack::prepare(resource, object, values, &namespaces);
+        let prepared = stack::prepare(resource, object, values, &namespaces, scope);
         let Prepared {
             component,
             notes: own,
@@ -86,11 +135,16 @@ pub fn read(
             .map_err(|error| document.error_at(&error.field, format!("{title} {error}")))?;
         if let Some((first, _)) = read
             .iter()
-            .find(|(_, known)| known.is(&component.resource, &component.name))
+            .find(|(_, known)| known.is_the_same_as(&component))
         {
             let cause = format!(
-                "{title} is here a second time, after {}: a store has one namespace",
-                first.place()
+                "{title} is here a second time, after {}{}",
+                first.place(),
+                if layout == Layout::OneNamespace {
+                    ": a store has one namespace"
+                } else {
+                    ""
+                }
             );
             return Err(document.error_at("metadata.name", cause));
         }
@@ -111,7 +165,10 @@ pub fn read(
             notes.push(format!("{what}: {}", text::some_of(&titles, TITLES_SHOWN)));
         }
     }
-    let warnings = warn_of_fixed_namespaces(&stack, &namespaces);
+    let warnings = match layout {
+        Layout::OneNamespace => warn_of_fixed_namespaces(&stack, &namespaces),
+        Layout::WholeCluster(_) => Vec::new(),
+    };
     Ok(ReadStack {
         stack,
         notes,
@@ -125,6 +182,19 @@ pub fn staged_resource(document: &Document, kinds: &Kinds) -> Option<Arc<ApiReso
     let served = find_kind(document, body["apiVersion"].as_str()?, kinds).ok()?;
     let is_staged = served.is_namespaced && !is_never_run(&Object::from(body));
     is_staged.then(|| Arc::clone(&served.resource))
+}
+
+pub fn knows_every_kind(manifest: &Manifest, kinds: &Kinds) -> bool {
+    let is_served = |kind: &str| {
+        kinds
+            .values()
+            .flatten()
+            .any(|served| served.resource.kind == kind)
+    };
+    manifest
+        .documents
+        .iter()
+        .all(|document| is_served(&document.kind))
 }
 
 fn is_never_run(object: &Object) -> bool {

@@ -12,6 +12,10 @@ use crate::rollout::record::Record;
 use crate::rollout::spec::stack::Need;
 
 pub async fn check(catalog: &dyn Catalog, record: &Record, fleet: &Fleet) -> Result<(), Error> {
+    // Each cluster is asked for itself, before it is admitted.
+    if record.has_clusters() {
+        return Ok(());
+    }
     let spec = &record.release.spec;
     let sites = record.sites(fleet).sorted(|site| spec.covers(site));
     for need in spec

@@ -4,15 +4,21 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
+use crate::fleet::stack::ApiResource;
 use crate::fleet::stack::{Edit, StackWrite};
 use crate::fleet::{Fleet, Write, labels, text};
+use crate::fleet::{Look, StoreCluster};
 use crate::ops::error::Error;
 use crate::ops::session::Session;
 use crate::ops::view::CATCH_UP;
+use crate::ops::visits::Brief;
+use crate::ops::visits::round::{self, Patience};
 use crate::port::PortError;
+use crate::rollout::engine::Purpose;
 use crate::rollout::health::{StackIndex, StackObjects, stack};
 use crate::rollout::intent::{Effect, Rejection};
 use crate::rollout::spec::StoreId;
+use std::sync::Arc;
 
 const DELETES_AT_ONCE: usize = 8;
 /// A StatefulSet takes three: to let go of its claims, to have them detached, and to be deleted.
@@ -28,6 +34,15 @@ pub struct Leaving {
 
 impl Leaving {
     fn objects<'a>(&self, fleet: &'a Fleet) -> Vec<StackObjects<'a>> {
+        if fleet.clusters.contains_key(&self.rollout) {
+            let in_reach = self
+                .clusters(fleet)
+                .filter(|cluster| cluster.trouble().is_none());
+            let looks = in_reach.flat_map(|cluster| &cluster.look);
+            return looks
+                .map(|look| StackObjects::in_cluster(&self.rollout, look).0)
+                .collect();
+        }
         let index = StackIndex::new(&self.rollout, fleet);
         let stores: Vec<&str> = match &self.stores {
             Some(stores) => stores.iter().map(|store| &**store).collect(),
@@ -37,6 +52,85 @@ impl Leaving {
             .into_iter()
             .map(|store| index.on(store, None).0)
             .collect()
+    }
+
+    fn clusters<'a>(&self, fleet: &'a Fleet) -> impl Iterator<Item = &'a StoreCluster> {
+        let is_leaving = |name: &str| {
+            self.stores
+                .as_ref()
+                .is_none_or(|stores| stores.iter().any(|it| **it == *name))
+        };
+        fleet
+            .clusters_of(&self.rollout)
+            .filter(move |cluster| is_leaving(&cluster.name))
+    }
+
+    /// The clusters that had something to delete when they were last seen.
+    fn clusters_with_objects<'a>(&self, fleet: &'a Fleet) -> Vec<&'a StoreCluster> {
+        let has_objects = |look: &Look| {
+            StackObjects::in_cluster(&self.rollout, look)
+                .0
+                .unkept()
+                .next()
+                .is_some()
+        };
+        self.clusters(fleet)
+            .filter(|cluster| cluster.look.as_ref().is_some_and(has_objects))
+            .collect()
+    }
+
+    /// Looks at each of the stores that are clusters. A whole rollout goes only if all that have something answer,
+    /// while a store that is pruned may have closed for good.
+    pub async fn visit(&self, session: &Session, kinds: &[Arc<ApiResource>]) -> Result<(), Error> {
+        let before = session.view.snapshot();
+        let began = session.now();
+        let brief = Brief {
+            rollout: self.rollout.clone(),
+            home: before.namespace.clone(),
+            kinds: kinds.to_vec(),
+            record: before
+                .rollout(&self.rollout)
+                .ok()
+                .map(|found| Arc::clone(&found.stored)),
+            draft: None,
+        };
+        let was_written = |cluster: &&StoreCluster| match &brief.record {
+            Some(record) => record
+                .stores
+                .find(&cluster.name)
+                .is_some_and(|entry| entry.cluster.is_some()),
+            None => {
+                cluster.trouble().is_none()
+                    || self
+                        .clusters_with_objects(&before.fleet)
+                        .iter()
+                        .any(|it| it.name == cluster.name)
+            }
+        };
+        let errands = self
+            .clusters(&before.fleet)
+            .filter(was_written)
+            .map(|cluster| (cluster.name.clone(), Purpose::Look));
+        let errands = errands.collect();
+        round::visit_all(session, brief, errands, Patience::Full).await;
+
+        let after = session.view.snapshot();
+        let mut unreached = self.clusters_with_objects(&after.fleet);
+        unreached.retain(|cluster| cluster.trouble().is_some() || cluster.tried_at() < Some(began));
+        if unreached.is_empty() || self.stores.is_some() {
+            return Ok(());
+        }
+        let names: Vec<&str> = unreached
+            .iter()
+            .map(|cluster| cluster.name.as_str())
+            .collect();
+        Err(Rejection::NotYet(format!(
+            "{} out of this machine's reach would keep running: {}; run this again later, or leave them out of \
+             --clusters and `prune` them first",
+            text::count(names.len(), "store"),
+            text::some_of(&names, NAMES_SHOWN)
+        ))
+        .into())
     }
 
     /// Says what stays, and returns how many objects go from how many stores.
@@ -52,10 +146,17 @@ impl Leaving {
             claims.extend(own.map(|claim| format!("{}/{}", claim.meta.namespace, claim.meta.name)));
         }
         effect.note_claims(&claims);
+        let mut unreached = self.clusters_with_objects(fleet);
+        unreached.retain(|cluster| cluster.trouble().is_some() && self.stores.is_some());
+        let unreached: Vec<StoreId> = unreached
+            .iter()
+            .map(|cluster| cluster.name.as_str().into())
+            .collect();
+        effect.warn(&unreached, "out of reach, where whatever runs will stay");
         let kept = all
             .iter()
             .flat_map(StackObjects::written)
-            .filter(|live| live.is_kept);
+            .filter(|live| live.stays());
         let mut kept: Vec<String> = kept
             .map(|live| live.title())
             .collect::<HashSet<_>>()
@@ -64,7 +165,7 @@ impl Leaving {
         kept.sort();
         if !kept.is_empty() {
             effect.notes.push(format!(
-                "marked to stay: {}",
+                "to stay, as marked so, adopted or cluster-scoped: {}",
                 text::some_of(&kept, NAMES_SHOWN)
             ));
         }
@@ -86,10 +187,15 @@ impl Leaving {
             );
         }
         if self.stores.is_none() {
-            let pulls = fleet
-                .stacks
-                .pods
-                .iter()
+            let in_reach = self
+                .clusters(fleet)
+                .filter(|cluster| cluster.trouble().is_none());
+            let fleets = in_reach
+                .flat_map(|cluster| &cluster.look)
+                .map(|look| &*look.fleet)
+                .chain([fleet]);
+            let pulls = fleets
+                .flat_map(|fleet| fleet.stacks.pods.iter())
                 .filter(|pod| pod.meta.labels.get(labels::PULL).is_some());
             let own = pulls.filter(|pod| {
                 pod.meta.labels.get(labels::ROLLOUT) == Some(&self.rollout) && !pod.meta.deleting
@@ -99,7 +205,11 @@ impl Leaving {
         writes
     }
 
-    pub async fn carry_out(&self, session: &Session) -> Result<(), Error> {
+    pub async fn carry_out(
+        &self,
+        session: &Session,
+        kinds: &[Arc<ApiResource>],
+    ) -> Result<(), Error> {
         for _ in 0..MOST_ROUNDS {
             let writes = self.next_writes(&session.view.ready().await?.fleet);
             if writes.is_empty() {
@@ -109,10 +219,20 @@ impl Leaving {
             sent.buffer_unordered(DELETES_AT_ONCE)
                 .try_collect::<()>()
                 .await?;
-            session
+            if session
                 .view
-                .wait_up_to(CATCH_UP, |later| self.next_writes(&later.fleet).is_empty())
-                .await;
+                .snapshot()
+                .fleet
+                .clusters
+                .contains_key(&self.rollout)
+            {
+                self.visit(session, kinds).await?;
+            } else {
+                session
+                    .view
+                    .wait_up_to(CATCH_UP, |later| self.next_writes(&later.fleet).is_empty())
+                    .await;
+            }
         }
         let why = "something keeps putting the stack's objects back, or tying claims to them; run this again";
         Err(Rejection::NotYet(why.to_owned()).into())

@@ -45,7 +45,32 @@ pub async fn missing(
     identity: &dyn Identity,
     resources: &[Arc<ApiResource>],
 ) -> Result<Option<String>, PortError> {
-    let rights = needed(resources);
+    find_missing(identity, &needed(resources)).await
+}
+
+/// The same in a store that is a cluster, whose nodes must be seen too.
+pub async fn missing_in_a_store(
+    identity: &dyn Identity,
+    resources: &[Arc<ApiResource>],
+) -> Result<Option<String>, PortError> {
+    let mut rights = needed(resources);
+    // Only pods are ever watched there, and nothing is written to a store that is offline.
+    rights.retain(|right| {
+        (right.verb != "watch" || right.resource == "pods") && right.resource != "replicasets/scale"
+    });
+    rights.push(Right {
+        verb: "list",
+        group: "",
+        resource: "nodes",
+        namespaced: false,
+    });
+    find_missing(identity, &rights).await
+}
+
+async fn find_missing(
+    identity: &dyn Identity,
+    rights: &[Right<'_>],
+) -> Result<Option<String>, PortError> {
     let answers = try_join_all(rights.iter().map(|right| identity.may(right))).await?;
     let lacking = rights
         .iter()

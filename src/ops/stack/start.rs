@@ -1,6 +1,8 @@
 //! What a start gathers for a stack before its release can be worked out.
 
+use super::clusters;
 use super::manifest::Kinds;
+use super::manifest::Layout;
 use super::{manifest, rights, secrets};
 use crate::fleet::stack::ApiResource;
 use crate::fleet::stack::Category;
@@ -10,6 +12,7 @@ use crate::ops::session::Session;
 use crate::ops::vault;
 use crate::rollout::intent::{Origin, Start};
 use crate::rollout::record::Record;
+use crate::rollout::spec::Settings;
 use crate::rollout::spec::{Components, Vault};
 
 /// What the start is for.
@@ -45,7 +48,11 @@ pub async fn gather(
         ));
     }
     let ports = &session.ports;
-    let copies = start.settings_after(old).copy;
+    let Settings {
+        copy: copies,
+        clusters,
+        ..
+    } = start.settings_after(old);
     let documents = files
         .manifest
         .iter()
@@ -53,15 +60,20 @@ pub async fn gather(
     let has_secrets = documents.clone().any(|it| it.kind == "Secret")
         || !copies.is_empty()
         || old.is_some_and(Record::has_secrets);
-    let kinds = match &files.manifest {
-        Some(given) => manifest::discover(&*ports.catalog, given).await?,
-        None => Kinds::new(),
+    let stores = match &clusters {
+        Some(pattern) => Some(clusters::matching(session, pattern).await?),
+        None => None,
+    };
+    let kinds = match (&files.manifest, &stores) {
+        (Some(given), Some(stores)) => clusters::discover(session, stores, given).await?,
+        (Some(given), None) => manifest::discover(&*ports.catalog, given).await?,
+        (None, _) => Kinds::new(),
     };
     let mut resources = old.map(Record::stack_resources).unwrap_or_default();
     resources.extend(documents.filter_map(|document| manifest::staged_resource(document, &kinds)));
     resources.extend(has_secrets.then(|| Category::Secret.resource()));
     let resources = ApiResource::to_watch(&resources);
-    if purpose == Purpose::Commit && !session.place().read_only {
+    if purpose == Purpose::Commit && !session.place().read_only && stores.is_none() {
         rights::check(&*ports.identity, &resources).await?;
     }
 
@@ -74,7 +86,11 @@ pub async fn gather(
     }
 
     if let Some(given) = &files.manifest {
-        let read = manifest::read(given, &kinds, gathered.vault.as_ref())?;
+        let layout = match stores {
+            Some(_) => Layout::WholeCluster(&ports.place.namespace),
+            None => Layout::OneNamespace,
+        };
+        let read = manifest::read(given, &kinds, gathered.vault.as_ref(), layout)?;
 
         start.origin = Origin::Manifest(Components::Stack(read.stack));
         gathered.notes = read.notes;
@@ -86,6 +102,11 @@ pub async fn gather(
         start.copies.push(copy);
     }
 
-    session.view.ready_with_stack(&resources).await?;
+    match stores {
+        Some(stores) => {
+            clusters::visit(session, name, start, stores, purpose == Purpose::Preview).await
+        }
+        None => drop(session.view.ready_with_stack(&resources).await?),
+    }
     Ok(gathered)
 }

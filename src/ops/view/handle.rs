@@ -8,11 +8,14 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
 use super::observer::Observer;
+use super::observer::Request;
 use super::subject::{NEIGHBOURS, Subject, WORKLOADS};
+use crate::fleet::Report;
 use crate::fleet::stack::ApiResource;
 use crate::fleet::{Blob, Change, Event, Fleet, Labels, labels};
 use crate::ops::error::Error;
 use crate::ops::snapshot::{Link, Rollout, Snapshot};
+use crate::port::Ports;
 use crate::port::{Clock, Feed, PortError, Watcher};
 use crate::rollout::engine::Freshness;
 use crate::rollout::record::format;
@@ -27,28 +30,23 @@ const WARM_UP: Duration = Duration::from_secs(10);
 pub struct View {
     watcher: Arc<dyn Watcher>,
     snapshots: watch::Receiver<Arc<Snapshot>>,
-    requests: mpsc::UnboundedSender<Vec<Feed>>,
+    requests: mpsc::UnboundedSender<Request>,
     subject: Subject,
 }
 
 impl View {
-    pub fn open(
-        watcher: Arc<dyn Watcher>,
-        clock: Arc<dyn Clock>,
-        namespace: &str,
-        subject: &Subject,
-    ) -> Self {
+    pub fn open(ports: &Ports, subject: &Subject) -> Self {
         let snapshot = Snapshot {
-            at: clock.now(),
-            namespace: namespace.to_owned(),
+            at: ports.clock.now(),
+            namespace: ports.place.namespace.clone(),
             ..Snapshot::default()
         };
         let (publish, snapshots) = watch::channel(Arc::new(snapshot.clone()));
         let (requests, requested) = mpsc::unbounded_channel();
-        let observer = Observer::new(Arc::clone(&watcher), clock, snapshot, subject);
+        let observer = Observer::new(ports, snapshot, subject);
         tokio::spawn(observer.run(publish, requested));
         Self {
-            watcher,
+            watcher: Arc::clone(&ports.watcher),
             snapshots,
             requests,
             subject: subject.clone(),
@@ -65,12 +63,35 @@ impl View {
 
     /// Starts to watch the pods of all namespaces and all else that bears on placement, if it does not yet.
     pub fn load_neighbours(&self) {
-        let _ = self.requests.send(NEIGHBOURS.to_vec());
+        let _ = self.requests.send(Request::Watch(NEIGHBOURS.to_vec()));
     }
 
     /// Starts to watch the namespace's workloads that are no rollout's, if it does not yet.
     pub fn load_workloads(&self) {
-        let _ = self.requests.send(WORKLOADS.to_vec());
+        let _ = self.requests.send(Request::Watch(WORKLOADS.to_vec()));
+    }
+
+    /// Tells the view what visits to a rollout's clusters have found. The result resolves once its snapshots show that.
+    pub fn report(&self, rollout: &str, reports: Vec<Report>) -> impl Future<Output = ()> {
+        let times: Vec<_> = reports
+            .iter()
+            .map(|report| (report.store.clone(), report.at))
+            .collect();
+        if !reports.is_empty() {
+            let _ = self
+                .requests
+                .send(Request::Take(rollout.to_owned(), reports));
+        }
+        async move {
+            let tried_at =
+                |snapshot: &Snapshot, store| snapshot.fleet.cluster(rollout, store)?.tried_at();
+            self.until(|snapshot| {
+                times
+                    .iter()
+                    .all(|(store, at)| tried_at(snapshot, store) >= Some(*at))
+            })
+            .await;
+        }
     }
 
     /// The first snapshot of which `wanted` holds.
@@ -121,9 +142,9 @@ impl View {
         &self,
         kinds: &[Arc<ApiResource>],
     ) -> Result<Arc<Snapshot>, Error> {
-        let _ = self
-            .requests
-            .send(self.subject.stack_feeds(&self.snapshot().namespace, kinds));
+        let _ = self.requests.send(Request::Watch(
+            self.subject.stack_feeds(&self.snapshot().namespace, kinds),
+        ));
         self.ready_with(|fleet| fleet.stacks.has_answered(kinds))
             .await
     }

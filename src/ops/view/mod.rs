@@ -1,5 +1,6 @@
 //! The view of the cluster: watches go in, and snapshots come out.
 
+mod clusters;
 mod denial;
 mod handle;
 mod observer;

@@ -9,15 +9,24 @@ use jiff::Timestamp;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep};
 
+use super::clusters::{kubeconfigs, take_news};
 use super::denial::until_denied;
 use super::subject::{Subject, WORKLOADS};
+use crate::fleet::Report;
 use crate::fleet::{Change, Event, Fleet, Selector};
 use crate::ops::snapshot::{Link, Snapshot};
 use crate::ops::timer::wake_at;
 use crate::port::{Clock, Feed, PortError, Watcher};
+use crate::port::{Directory, Events, Ports};
 
 /// Changes that come within this of a snapshot share the next one.
 const SETTLE: Duration = Duration::from_millis(20);
+
+pub enum Request {
+    Watch(Vec<Feed>),
+    /// What visits to a rollout's clusters have found.
+    Take(String, Vec<Report>),
+}
 
 #[derive(Clone, PartialEq)]
 enum Purpose {
@@ -25,6 +34,7 @@ enum Purpose {
     Required,
     /// It was asked for later, and is done without if the user may not list it.
     Optional(Feed),
+    Kubeconfigs,
     /// It stands in for the neighbours that the user may not list, and says why.
     OwnNamespace(String),
 }
@@ -38,6 +48,7 @@ struct Watch {
 pub struct Observer {
     watcher: Arc<dyn Watcher>,
     clock: Arc<dyn Clock>,
+    directory: Arc<dyn Directory>,
     snapshot: Snapshot,
     /// Each item comes with its watch's index in `watches`.
     streams: SelectAll<BoxStream<'static, (usize, Result<Event, PortError>)>>,
@@ -48,15 +59,11 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(
-        watcher: Arc<dyn Watcher>,
-        clock: Arc<dyn Clock>,
-        snapshot: Snapshot,
-        subject: &Subject,
-    ) -> Self {
+    pub fn new(ports: &Ports, snapshot: Snapshot, subject: &Subject) -> Self {
         let mut observer = Self {
-            watcher,
-            clock,
+            watcher: Arc::clone(&ports.watcher),
+            clock: Arc::clone(&ports.clock),
+            directory: Arc::clone(&ports.directory),
             snapshot,
             streams: SelectAll::new(),
             watches: Vec::new(),
@@ -72,23 +79,23 @@ impl Observer {
     pub async fn run(
         mut self,
         publish: watch::Sender<Arc<Snapshot>>,
-        mut requests: mpsc::UnboundedReceiver<Vec<Feed>>,
+        mut requests: mpsc::UnboundedReceiver<Request>,
     ) {
         loop {
             let due = self.next_due();
             let mut has_news = tokio::select! {
                 biased;
                 () = publish.closed() => return,
-                Some(feeds) = requests.recv() => {
-                    self.watch_optional(&feeds);
-                    false
-                }
+                Some(request) = requests.recv() => self.answer(request),
                 Some((index, item)) = self.streams.next() => self.take(index, item),
                 () = wake_at(due, self.clock.now()) => true,
             };
             // Whatever else has arrived goes into the same snapshot.
             while let Some(Some((index, item))) = self.streams.next().now_or_never() {
                 has_news |= self.take(index, item);
+            }
+            while let Ok(request) = requests.try_recv() {
+                has_news |= self.answer(request);
             }
             if has_news {
                 let began = Instant::now();
@@ -103,6 +110,23 @@ impl Observer {
         }
     }
 
+    /// Returns whether the request brings news.
+    fn answer(&mut self, request: Request) -> bool {
+        match request {
+            Request::Watch(feeds) => {
+                self.watch_optional(&feeds);
+                false
+            }
+            Request::Take(rollout, reports) => {
+                reports
+                    .into_iter()
+                    .for_each(|report| self.snapshot.fleet.take_report(&rollout, report));
+                self.changed = true;
+                true
+            }
+        }
+    }
+
     /// When the snapshot goes out of date by time alone.
     fn next_due(&self) -> Option<Timestamp> {
         if !self.snapshot.is_live() {
@@ -113,11 +137,15 @@ impl Observer {
     }
 
     fn watch(&mut self, feed: Feed, purpose: Purpose) {
-        let index = self.watches.len();
         let mut items = self.watcher.watch(feed);
         if matches!(purpose, Purpose::Optional(_)) {
             items = until_denied(items);
         }
+        self.follow(items, purpose);
+    }
+
+    fn follow(&mut self, items: Events, purpose: Purpose) {
+        let index = self.watches.len();
         self.streams
             .push(items.map(move |item| (index, item)).boxed());
         self.watches.push(Watch {
@@ -164,7 +192,11 @@ impl Observer {
         };
         watch.listed = true;
         watch.error = None;
-        self.changed |= !matches!(event, Event::Lease(_));
+        self.changed |= match &event {
+            Event::Lease(_) => false,
+            Event::Record(change) => take_news(fleet, change),
+            _ => true,
+        };
         fleet.apply(event);
         true
     }
@@ -227,6 +259,23 @@ impl Observer {
         }
         if self.lacks_an_adopted_workload() {
             self.wait_for(WORKLOADS);
+        }
+        let has_clusters = self
+            .snapshot
+            .readable_rollouts()
+            .any(|found| found.stored.has_clusters());
+        if has_clusters && self.snapshot.fleet.kubeconfigs.is_none() {
+            self.wait_for(&[]);
+            if self
+                .watches
+                .iter()
+                .all(|watch| watch.purpose != Purpose::Kubeconfigs)
+            {
+                self.follow(
+                    kubeconfigs(Arc::clone(&self.directory)),
+                    Purpose::Kubeconfigs,
+                );
+            }
         }
         let kinds = self.snapshot.stack_kinds();
         if !kinds.is_empty() && !self.snapshot.fleet.stacks.has_answered(&kinds) {

@@ -31,7 +31,9 @@ impl Batch {
 
     pub fn admit(&self, next: &mut Record, survey: &Survey, health: &FleetHealth) {
         for store in self.pulls.iter().filter_map(|name| survey.store(name)) {
-            begin_pull(next, store, survey.at);
+            if let Some(judged) = health.stores.find(&store.name) {
+                begin_pull(next, store, &judged.observed, survey.at);
+            }
         }
         for store in self.admissions.iter().filter_map(|name| survey.store(name)) {
             if let Some(judged) = health.stores.find(&store.name) {
@@ -74,7 +76,7 @@ fn choose_admissions(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
         }
         // Stores that have lost readiness slow the release down, but never a rollback.
         let reserved = if store.returning { 0 } else { relapsed.len() };
-        if free > reserved && is_known_to_fit(entry, fleet) {
+        if free > reserved && is_known_to_fit(record, entry, fleet) {
             chosen.push(store.name.clone());
             free -= 1;
         }
@@ -105,15 +107,15 @@ fn needs_no_slot(entry: &Entry, store: &Store) -> bool {
 }
 
 /// Until other teams' pods are loaded, only what a store ran last is known to fit it.
-fn is_known_to_fit(entry: &Entry, fleet: &Fleet) -> bool {
+fn is_known_to_fit(record: &Record, entry: &Entry, fleet: &Fleet) -> bool {
     let goes_back_to_what_it_ran =
         entry.rollback_due && entry.ran() == entry.detour().or(entry.fallback);
-    fleet.knows_surroundings() || goes_back_to_what_it_ran
+    record.knows_surroundings(fleet) || goes_back_to_what_it_ran
 }
 
 /// No more stores pull at once than may update at once, so that a registry is not flooded.
 fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
-    if !fleet.knows_surroundings() {
+    if !survey.record.knows_surroundings(fleet) {
         return Vec::new();
     }
     let record = &survey.record;

@@ -3,15 +3,19 @@
 use jiff::Timestamp;
 
 use super::survey::Store;
+use crate::fleet::stack::Digest;
 use crate::fleet::{ReleaseNumber, Serial};
 use crate::rollout::health::{self, Observed};
+use crate::rollout::record::KnownCluster;
 use crate::rollout::record::{Admission, Entry, FailureOf, Pull, PullState, Record};
 use crate::rollout::record::{Progress, RunState};
 use crate::rollout::spec::Method;
+use crate::rollout::spec::{Site, Spec};
 
-pub fn begin_pull(record: &mut Record, store: &Store, now: Timestamp) {
+pub fn begin_pull(record: &mut Record, store: &Store, observed: &Observed, now: Timestamp) {
     let sequence = record.storage.sequence;
     if let Some(entry) = record.stores.find_mut(&store.name) {
+        await_a_visit(entry, observed, now);
         entry.pull = store.target.map(|release| Pull {
             release,
             sequence,
@@ -29,6 +33,7 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     let admission = next_admission(record, entry, store, observed, now);
     let baseline = record.baseline(entry);
     let leaves_its_target_for_later = record.next_release(entry) != record.target(entry);
+    let adopts = adopts(record, &admission, observed);
     let passes_its_floor = record.is_below_floor(entry, admission.release);
     let is_to_the_current_release = admission.release == Some(record.release.number);
     if let Some(release) = admission
@@ -43,6 +48,8 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
         return;
     };
     entry.inherited |= entry.admission.is_none() && observed.has_a_workload();
+    entry.adopted |= adopts;
+    await_a_visit(entry, observed, now);
     if passes_its_floor {
         // An operator has forced it, so the old code is what the store now has.
         entry.floor = None;
@@ -73,6 +80,30 @@ pub fn admit(record: &mut Record, store: &Store, observed: &Observed, now: Times
     entry.admission = Some(admission);
     entry.rollback_due = false;
     entry.blocked = None;
+}
+
+/// Nothing is written to a cluster on the strength of a look from before the decision, nor ever to another cluster.
+fn await_a_visit(entry: &mut Entry, observed: &Observed, now: Timestamp) {
+    let seen = observed
+        .site
+        .as_ref()
+        .and_then(Site::look)
+        .map(|look| Digest::of(&look.id.uid));
+    let uid = entry.cluster.map(|known| known.uid).or(seen);
+    entry.cluster = uid.map(|uid| KnownCluster { uid, as_of: now });
+}
+
+fn adopts(record: &Record, admission: &Admission, observed: &Observed) -> bool {
+    let spec = admission
+        .release
+        .and_then(|number| record.find_release(number))
+        .map(|release| &release.spec);
+    let stack = spec
+        .filter(|spec| spec.settings.adopt_existing)
+        .and_then(Spec::stack);
+    stack
+        .zip(observed.stack.as_ref())
+        .is_some_and(|(stack, objects)| !objects.in_the_way(stack).is_empty())
 }
 
 /// A Job that failed runs again with any new try. One that vanished may have done its work, which only a person can say.

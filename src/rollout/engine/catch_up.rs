@@ -41,7 +41,7 @@ pub(super) fn judge_and_catch_up<'a>(
     let changes = transitions::apply(&mut record, &health, now);
     checks::fail_named_stores(&mut record, results, now);
     let fits = fit::prospects(&record, &health);
-    transitions::note_obstacles(&mut record, &fits, fleet);
+    transitions::note_obstacles(&mut record, &fits, &health);
 
     // The brakes.
     halt::halt_if_over_budget(&mut record, now);

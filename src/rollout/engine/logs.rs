@@ -2,9 +2,11 @@
 
 use super::admissions::Batch;
 use super::survey::Survey;
+use crate::fleet::ClusterId;
 use crate::fleet::Pod;
 use crate::rollout::health::{self, FleetHealth};
 use crate::rollout::spec::StoreId;
+use std::sync::Arc;
 
 /// For how many stores log lines are kept. The head must stay small, and the rest say the same.
 const MOST_LOGS: usize = 25;
@@ -19,6 +21,7 @@ pub struct LogToKeep {
 
 #[derive(Debug)]
 pub struct FailingObject {
+    pub cluster: Option<Arc<ClusterId>>,
     pub kind: String,
     pub namespace: String,
     pub name: String,
@@ -67,7 +70,12 @@ pub fn of_failed_stacks(survey: &Survey, health: &FleetHealth) -> Vec<LogToKeep>
             pod: pod.copied().cloned(),
             component: Some(FailingObject {
                 kind: component.kind.to_string(),
-                namespace: site.namespace().to_owned(),
+                cluster: site.cluster_id(),
+                namespace: component
+                    .namespace
+                    .as_deref()
+                    .unwrap_or(site.namespace())
+                    .to_owned(),
                 name: component.name.to_string(),
             }),
         })

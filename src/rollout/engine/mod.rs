@@ -29,7 +29,10 @@ pub use hours::Hours;
 pub use logs::LogToKeep;
 pub use promotion::promote_next_stage;
 pub use step::step;
-pub use survey::{Freshness, Gate, Phase, Selection, State, Store, Survey, Work};
+pub use survey::{
+    Errand, Freshness, Gate, Haste, Phase, Purpose, Selection, State, Store, Survey, WARNING_AHEAD,
+    Work,
+};
 pub use transitions::halt::halt_if_over_budget;
 pub use transitions::roster::add_joiners;
 pub use writes::{Task, handover, sample_pull_pod};

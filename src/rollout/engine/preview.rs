@@ -1,10 +1,12 @@
 //! How the current release fits each store, and what it changes there.
 
 use super::fit::Fitter;
+use crate::fleet::stack::Category;
 use crate::fleet::stack::Digest;
 use crate::fleet::{Fleet, ReleaseNumber, Template, text};
 use crate::placement::preview::{Preview, Verdict};
 use crate::rollout::health::Index;
+use crate::rollout::health::Observed;
 use crate::rollout::record::{Record, Release};
 use crate::rollout::render::stack::{Plan, Rendered};
 use crate::rollout::render::{self, Objects};
@@ -55,12 +57,21 @@ impl<'a> Previewer<'a> {
         render::objects_of_variant(&self.record.name, &release.spec, site, method, &variant)
     }
 
-    /// The same for a stack, with its namespace first.
+    /// The same for a stack, with its namespaces first.
     pub fn stack_objects(&self, release: &Release, site: &Site) -> Result<Vec<Rendered>, Unfit> {
         let name = &self.record.name;
         let (method, variant) = self.way_to(release, site);
         let plan = Plan::new(name, &release.spec, site, &variant).ok_or(Unfit::Stack)?;
-        let mut objects = vec![render::stack::namespace(name, site, self.index.fleet)];
+        let mut namespaces = plan.stack.namespaces(site.namespace());
+        namespaces.retain(|namespace| {
+            plan.stack
+                .of(Category::Namespace)
+                .all(|own| *own.name != **namespace)
+        });
+        let mut objects: Vec<Rendered> = namespaces
+            .into_iter()
+            .map(|it| render::stack::namespace(name, site, it))
+            .collect();
         objects.extend(plan.render_all(method)?);
         Ok(objects)
     }
@@ -85,11 +96,19 @@ impl<'a> Previewer<'a> {
     fn verdict(&self, site: &Site, is_a_store: bool) -> Verdict {
         let release = &self.record.release;
         let spec = &release.spec;
-        let observed = self.index.observe(site.store());
-        let fit = self.fitter.fit(spec, site, &observed);
+        let observed = match self.record.stores.find(site.store()) {
+            Some(entry) => self.index.observe_entry(entry),
+            None => self.index.observe(site.store()),
+        };
+        let fit = self
+            .fitter
+            .fit(spec, site, &observed)
+            .after_trial(release.number, site);
         let mut verdict = Verdict::named(site.store(), spec.zone(site), &fit.reasons);
         if let Some(reason) = why_outside_the_fleet(spec, site) {
             verdict.refuse("fleet", reason);
+        } else if let Some(reason) = why_unjudged(site, &observed) {
+            verdict.refuse("cluster", reason);
         } else if let Some(reason) = &fit.unfit {
             verdict.refuse("release", reason.clone());
         }
@@ -127,14 +146,34 @@ impl<'a> Previewer<'a> {
     }
 }
 
+fn why_unjudged(site: &Site, observed: &Observed) -> Option<String> {
+    let cluster = site.cluster()?;
+    let unseen = site.is_unseen().then(|| "it has yet to be seen".to_owned());
+    let trouble = cluster.trouble().map(ToString::to_string);
+    observed
+        .sight
+        .obstacle()
+        .map(str::to_owned)
+        .or(trouble)
+        .or(unseen)
+}
+
 fn why_outside_the_fleet(spec: &Spec, site: &Site) -> Option<String> {
+    if let Some(pattern) = spec
+        .settings
+        .clusters
+        .as_ref()
+        .filter(|it| !it.matches(site.store()))
+    {
+        return Some(format!("it is outside --clusters {pattern}"));
+    }
     if spec.leaves_out_as_control_plane(site) {
         return Some(
             "a control-plane node is no store, unless `start` is given --control-plane".to_owned(),
         );
     }
     let selector = &spec.settings.fleet;
-    (!selector.matches(site.labels())).then(|| format!("it is outside the fleet {selector}"))
+    (!spec.is_in_the_fleet(site)).then(|| format!("it is outside the fleet {selector}"))
 }
 
 /// Whether a store's pod template differs between the release `from` and the current one, so that it restarts.

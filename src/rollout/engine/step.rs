@@ -49,7 +49,7 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
         };
     }
     let mut batch = Batch::default();
-    if fleet.knows_surroundings() && survey.may_promote(evidence.check_results.as_ref()) {
+    if stored.knows_surroundings(fleet) && survey.may_promote(evidence.check_results.as_ref()) {
         promote_next_stage(&mut next, now);
     } else {
         batch = Batch::choose(&survey, fleet);

@@ -74,7 +74,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn occasion(&self) -> Occasion {
-        if self.admission.previous.is_some() || self.entry.inherited {
+        if self.admission.previous.is_some() || self.entry.inherited || self.entry.adopted {
             Occasion::Upgrade
         } else {
             Occasion::Install

@@ -38,7 +38,8 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
     let index = Index::new(record, fleet);
     let mut stores = Vec::with_capacity(record.stores.len());
     for entry in &record.stores {
-        let observed = index.observe(&entry.name);
+        let observed = index.observe_entry(entry);
+        let now = observed.time(now);
         let verdict = match &observed.stack {
             Some(objects) => stack::judge(record, entry, &observed, objects, now),
             None => store::judge(record, entry, &observed, now),

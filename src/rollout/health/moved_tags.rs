@@ -123,7 +123,10 @@ fn pods_of_the_release<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
     };
     // A pod's time is cut to a whole second.
     let is_new = |pod: &&Pod| pod.meta.created.as_second() >= release.started.as_second();
-    let pods = fleet.own_pods().filter(|pod| !pod.meta.deleting);
+    let pods = fleet
+        .with_clusters_of(&record.name)
+        .flat_map(Fleet::own_pods)
+        .filter(|pod| !pod.meta.deleting);
     pods.filter(is_new).filter(belongs).collect()
 }
 

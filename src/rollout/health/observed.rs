@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use jiff::SignedDuration;
 
 use super::adopted::{Adopted, AdoptedIndex};
+use super::sight::{Identities, Sight};
 use super::stack_objects::{StackIndex, StackObjects};
-use crate::fleet::labels;
 use crate::fleet::stack::Live;
 use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReleaseNumber, ReplicaSet, Stamp};
+use crate::rollout::record::Entry;
 use crate::rollout::record::{Admission, Record};
 use crate::rollout::spec::{Method, Site, Sites, names};
+use jiff::Timestamp;
 
 /// A watch that lags for longer than this has made the view stale.
 pub(super) const LONGEST_LAG: SignedDuration = SignedDuration::from_secs(30);
@@ -29,6 +31,7 @@ pub struct Index<'a> {
     pull_pods: HashMap<&'a str, &'a Pod>,
     adopted: Option<AdoptedIndex<'a>>,
     stack: Option<StackIndex<'a>>,
+    identities: Identities<'a>,
 }
 
 /// A store's site, its Deployment, and the Deployment's ReplicaSets with their pods.
@@ -36,6 +39,7 @@ pub struct Index<'a> {
 pub struct Observed<'a> {
     /// It is `None` for a store that is gone.
     pub site: Option<Site<'a>>,
+    pub sight: Sight,
     pub deployment: Option<&'a Deployment>,
     /// The Deployment's stamp, if it is this record's.
     pub stamp: Option<&'a Stamp>,
@@ -51,7 +55,10 @@ pub struct Observed<'a> {
 
 impl<'a> Index<'a> {
     pub fn new(record: &Record, fleet: &'a Fleet) -> Self {
-        let unowned = fleet.own_pods().filter(|pod| pod.meta.owner.is_none());
+        let all = fleet
+            .with_clusters_of(&record.name)
+            .flat_map(Fleet::own_pods);
+        let unowned = all.filter(|pod| pod.meta.owner.is_none());
         Self {
             fleet,
             sites: record.sites(fleet),
@@ -61,6 +68,7 @@ impl<'a> Index<'a> {
             pods: by_owner(fleet.pods.iter(), |pod| &pod.meta),
             pull_pods: unowned.map(|pod| (pod.meta.name.as_str(), pod)).collect(),
             adopted: AdoptedIndex::new(record, fleet),
+            identities: Identities::new(record, fleet),
             stack: record
                 .is_stack()
                 .then(|| StackIndex::new(&record.name, fleet)),
@@ -69,6 +77,20 @@ impl<'a> Index<'a> {
 
     pub fn pull_pod(&self, name: &str) -> Option<&'a Pod> {
         self.pull_pods.get(name).copied()
+    }
+
+    /// The same as `observe`, with whether that will do to judge the store.
+    pub fn observe_entry(&self, entry: &Entry) -> Observed<'a> {
+        let mut observed = self.observe(&entry.name);
+        if let Some(site) = &observed.site {
+            observed.sight = self.identities.sight(entry, site);
+        }
+        if observed.sight.shows_another_cluster() {
+            observed.stack = Some(StackObjects::default());
+            observed.stamp = None;
+            observed.pods.clear();
+        }
+        observed
     }
 
     pub fn observe(&self, store: &str) -> Observed<'a> {
@@ -129,6 +151,14 @@ impl<'a> Observed<'a> {
         self.site.as_ref()?.lone_node()
     }
 
+    /// The time to judge it at. No deadline passes for a cluster until a visit has seen it pass.
+    pub fn time(&self, now: Timestamp) -> Timestamp {
+        match (&self.site, &self.sight) {
+            (Some(site), Sight::Clear) => site.seen_at(now),
+            _ => now,
+        }
+    }
+
     pub fn is_online(&self) -> bool {
         self.site.as_ref().is_some_and(Site::is_online)
     }
@@ -146,9 +176,8 @@ impl<'a> Observed<'a> {
 
     /// The same for a workload of a stack.
     pub fn has_a_working_pod_of(&self, workload: &Live) -> bool {
-        let label = names::component_label(&workload.resource.kind, &workload.meta.name);
         let mut working = self.pods.iter().filter(|pod| pod.is_live() && pod.worked);
-        working.any(|pod| pod.meta.labels.get(labels::COMPONENT) == Some(&label))
+        working.any(|pod| names::is_labelled_for(pod, workload))
     }
 
     /// A stack's claims, each as `NAMESPACE/NAME`.

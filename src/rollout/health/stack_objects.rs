@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
-use crate::fleet::stack::{ApiResource, Category, Digest, Live};
+use crate::fleet::Look;
+use crate::fleet::stack::{Category, Live};
 use crate::fleet::{Fleet, Pod, Stamp, labels};
+use crate::rollout::render::stack::Plan;
+use crate::rollout::spec::Stack;
+use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{Site, names};
 
 pub struct StackIndex<'a> {
+    rollout: String,
     /// These two are under their store's label.
     objects: HashMap<&'a str, Vec<&'a Live>>,
     pods: HashMap<&'a str, Vec<&'a Pod>>,
@@ -18,11 +23,14 @@ pub struct StackIndex<'a> {
 #[derive(Clone, Default)]
 pub struct StackObjects<'a> {
     pub all: Vec<&'a Live>,
+    /// In a store that is a cluster, those that have the name of one of the stack's and are somebody else's.
+    pub existing: &'a [Live],
 }
 
 impl<'a> StackIndex<'a> {
     pub fn new(rollout: &str, fleet: &'a Fleet) -> Self {
         let mut index = Self {
+            rollout: rollout.to_owned(),
             objects: HashMap::new(),
             pods: HashMap::new(),
             claims: HashMap::new(),
@@ -49,7 +57,10 @@ impl<'a> StackIndex<'a> {
     }
 
     /// For a store that is gone, and so has no site, they are those of any namespace.
-    pub fn on(&self, store: &str, site: Option<&Site>) -> (StackObjects<'a>, Vec<&'a Pod>) {
+    pub fn on(&self, store: &str, site: Option<&Site<'a>>) -> (StackObjects<'a>, Vec<&'a Pod>) {
+        if let Some(look) = site.and_then(Site::look) {
+            return StackObjects::in_cluster(self.rollout.as_str(), look);
+        }
         let label = names::store_label(store);
         let mut all = self
             .objects
@@ -71,7 +82,7 @@ impl<'a> StackIndex<'a> {
                 .into_iter()
                 .flatten(),
         );
-        (StackObjects { all }, pods)
+        (StackObjects { all, existing: &[] }, pods)
     }
 
     /// The label of each store that has an object.
@@ -90,17 +101,49 @@ fn is_replica_set_of(rollout: &str, live: &Live) -> bool {
 }
 
 impl<'a> StackObjects<'a> {
-    pub fn find(&self, resource: &ApiResource, name: &str) -> Option<&'a Live> {
-        let mut all = self.all.iter().copied();
-        all.find(|live| {
-            live.resource.is_same_kind(resource) && live.meta.name == name && !live.is_copy
-        })
+    /// A visit brings only what is this rollout's and this store's, and the claims.
+    pub fn in_cluster(rollout: &str, look: &'a Look) -> (Self, Vec<&'a Pod>) {
+        let stacks = &look.fleet.stacks;
+        let is_its_own = |live: &&Live| {
+            live.is_claim() || is_written_by(rollout, live) || is_replica_set_of(rollout, live)
+        };
+        let objects = Self {
+            all: stacks.objects().filter(is_its_own).collect(),
+            existing: &look.existing,
+        };
+        let pods = stacks
+            .pods
+            .iter()
+            .filter(|pod| pod.meta.labels.get(labels::PULL).is_none());
+        (objects, pods.collect())
     }
 
-    pub fn has_copy(&self, digest: Digest) -> bool {
-        self.all
+    pub fn find(&self, component: &Component) -> Option<&'a Live> {
+        let mut all = self.all.iter().copied();
+        all.find(|live| component.describes(live) && !live.is_copy)
+    }
+
+    pub fn find_existing(&self, component: &Component) -> Option<&'a Live> {
+        self.existing.iter().find(|live| component.describes(live))
+    }
+
+    /// Those that a release could only get by adopting them. A namespace is used as it is.
+    pub fn in_the_way(&self, stack: &Stack) -> Vec<&'a Live> {
+        let found = stack
+            .components()
             .iter()
-            .any(|live| live.is_copy && live.marks.object == digest)
+            .filter_map(|component| self.find_existing(component));
+        found
+            .filter(|live| live.category() != Category::Namespace)
+            .collect()
+    }
+
+    pub fn has_copy(&self, plan: &Plan, position: usize) -> bool {
+        let is_it = |live: &&Live| {
+            live.marks.object == plan.copy(position)
+                && live.meta.namespace == plan.namespace(position)
+        };
+        self.all.iter().any(|live| live.is_copy && is_it(live))
     }
 
     pub fn of(&self, category: Category) -> impl Iterator<Item = &'a Live> {
@@ -127,14 +170,14 @@ impl<'a> StackObjects<'a> {
         })
     }
 
-    /// All of those but the ones that are marked to stay, with the copies that their pods use.
+    /// All of those but the ones that are to stay, with the copies that their pods use.
     pub fn unkept(&self) -> impl Iterator<Item = &'a Live> {
         let is_needed = |copy: &Live| {
             self.written()
-                .any(|live| live.is_kept && live.copies.contains(&copy.marks.object))
+                .any(|live| live.stays() && live.copies.contains(&copy.marks.object))
         };
         self.written()
-            .filter(move |live| !(live.is_kept || live.is_copy && is_needed(live)))
+            .filter(move |live| !(live.stays() || live.is_copy && is_needed(live)))
     }
 
     /// The stamp of the latest admission that this record has written.

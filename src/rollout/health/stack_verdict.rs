@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
 use crate::fleet::objects::Seen;
+use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::StackWrite;
 use crate::rollout::record::Run;
 
@@ -41,7 +42,7 @@ pub enum Action {
     Apply {
         position: usize,
         over: Option<Seen>,
-        undoes_edits: bool,
+        others: OthersFields,
     },
     CreateCopy(usize),
     /// Keeps the pods of a Deployment unscheduled, since the kubelet rejects each of them.
@@ -73,6 +74,9 @@ pub struct Culprit {
 pub struct ComponentStatus {
     pub kind: Arc<str>,
     pub name: Arc<str>,
+    /// It is set where a store has several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<Arc<str>>,
     /// It counts from 1.
     pub step: u16,
     pub state: ComponentState,

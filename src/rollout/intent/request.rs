@@ -84,6 +84,19 @@ impl Intent {
         matches!(self, Self::RollBackRelease | Self::ForceRollBack(None))
     }
 
+    /// Whether it depends on how the stores stand. One that only brakes or notes something must not wait for news.
+    pub fn goes_by_news(&self) -> bool {
+        !matches!(
+            self,
+            Self::Pause
+                | Self::CancelGoal
+                | Self::CancelRestart(_)
+                | Self::Hold(_)
+                | Self::HoldUntil { .. }
+                | Self::Move { .. }
+        )
+    }
+
     /// Whether it passes a safeguard, which takes a reason for the record.
     pub fn needs_reason(&self) -> bool {
         match self {
@@ -148,7 +161,11 @@ impl Start {
     pub fn checked_settings_after(&self, old: Option<&Record>) -> Result<Settings, Rejection> {
         let settings = self.settings_after(old);
         let never = "a rollout never changes its kind of store";
+        let has_clusters = settings.clusters.is_some();
         let fault = match old {
+            _ if has_clusters && settings.store_label.is_some() => {
+                "--clusters and --store-label are two kinds of store: choose one".to_owned()
+            }
             Some(old) if old.settings().store_kind() != settings.store_kind() => {
                 let kind = old.settings().store_kind();
                 format!("the stores of {} are {kind}, and {never}", old.name)
@@ -160,6 +177,16 @@ impl Start {
                 "{} stages one workload, and {never}: give the stack another name",
                 old.name
             ),
+            _ if has_clusters && settings.store_namespace.is_some() => {
+                "--store-namespace cannot go with --clusters, where objects keep their namespaces"
+                    .to_owned()
+            }
+            _ if !has_clusters && settings.adopt_existing => {
+                "--adopt existing needs --clusters".to_owned()
+            }
+            _ if has_clusters && self.adopt.is_some() => {
+                "with --clusters, write --adopt existing".to_owned()
+            }
             _ if settings.stack && self.adopt.is_some() => {
                 "--adopt takes over one workload, and cannot go with --stack".to_owned()
             }

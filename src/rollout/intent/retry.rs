@@ -3,7 +3,10 @@
 use super::edit::Edit;
 use super::effect::{Effect, NAMES_SHOWN, naming};
 use super::rejection::Rejection;
+use crate::rollout::engine::Store;
 use crate::rollout::engine::{Selection, State};
+use crate::rollout::health::Sight;
+use crate::rollout::record::Record;
 use crate::rollout::record::{BrakeKind, Course, Entry, Soak, Transition};
 use crate::rollout::spec::{Stage, StoreId};
 
@@ -22,6 +25,16 @@ pub fn retry(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rejec
         is_in_trouble && record.has_tried_its_target(entry)
     });
     ask_for_retries(edit, &stores);
+    let is_rebuilt = |store: &Store| {
+        store
+            .cluster
+            .as_ref()
+            .is_some_and(|news| news.sight == Sight::Rebuilt)
+    };
+    let rebuilt =
+        asked_for.only(|entry, store| names.is_some() && is_rebuilt(store) && !entry.is_held());
+    edit.change(&rebuilt, |entry| begin_anew(entry, record));
+    stores = stores.and(&rebuilt);
     // Retries that a pause has held up go on with these.
     if !record.lets_retries_through() {
         stores = stores.and(&edit.survey.select(|entry, _| entry.awaits_retry()));
@@ -37,8 +50,28 @@ pub fn retry(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rejec
             .notes
             .push("the halt stays on for all other stores, until a resume".to_owned());
     }
+    effect.warn(
+        &rebuilt.names(),
+        "rebuilt, to get a first install, with every Job",
+    );
     edit.tell_of_drift(&stores, &mut effect);
     Ok(effect)
+}
+
+/// Forgets all that was done to a cluster that is no more. The store keeps its place in the release.
+fn begin_anew(entry: &mut Entry, record: &Record) {
+    *entry = Entry {
+        name: entry.name.clone(),
+        zone: entry.zone.clone(),
+        wave: entry.wave,
+        moved: entry.moved,
+        course: entry.course,
+        fallback: entry
+            .fallback
+            .filter(|number| record.find_release(*number).is_some()),
+        retry_due: true,
+        ..Entry::default()
+    };
 }
 
 /// The stage has to settle and soak again.
@@ -86,6 +119,18 @@ fn nothing_to_retry(edit: &Edit, asked_for: &Selection) -> Result<Effect, Reject
         NAMES_SHOWN,
     ) {
         return Err(Rejection::NotYet(format!("nothing was retried: {stuck}")));
+    }
+    let barred = asked_for.only(|_, store| {
+        store
+            .cluster
+            .as_ref()
+            .is_some_and(|news| news.sight.obstacle().is_some())
+    });
+    if barred.len() == asked_for.len() && !barred.is_empty() {
+        return Err(Rejection::NotYet(format!(
+            "nothing was retried: {}",
+            Store::by_state(&barred.stores())
+        )));
     }
     let mut effect = Effect::titled("No store there is failing");
     let drifted = edit

@@ -12,6 +12,7 @@ use super::progress::Transition;
 use super::pull::Pull;
 use super::run::Run;
 use crate::fleet::ReleaseNumber;
+use crate::fleet::stack::Digest;
 use crate::rollout::spec::{Stage, StoreId, Zone};
 
 /// A release of `None` stands for no workload at all.
@@ -55,6 +56,18 @@ pub struct Entry {
     pub runs: Vec<Run>,
     /// It may run no older code than this release's.
     pub floor: Option<ReleaseNumber>,
+    /// For a store that is a cluster, it is set before anything is written there.
+    pub cluster: Option<KnownCluster>,
+    /// It had objects of the stack before the rollout took them over, and a rollback to no release hands them back.
+    pub adopted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct KnownCluster {
+    /// It stands for the uid of the cluster that is written to.
+    pub uid: Digest,
+    /// The entry has last changed on the strength of what was known at this time. An earlier look proves nothing.
+    pub as_of: Timestamp,
 }
 
 /// How the current release reaches a store.

@@ -13,10 +13,10 @@ impl Release {
 }
 
 impl Record {
-    /// Taking the stack off a store runs no old code, and leaves its claims.
+    /// Taking the stack off a store runs no old code, and leaves its claims. Handing an adopted one back does run some.
     pub fn is_below_floor(&self, entry: &Entry, release: Option<ReleaseNumber>) -> bool {
         let (Some(floor), Some(number)) = (entry.floor, release) else {
-            return false;
+            return entry.floor.is_some() && entry.adopted;
         };
         self.find_release(number).map_or(number, Release::age) < floor
     }

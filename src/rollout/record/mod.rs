@@ -31,7 +31,7 @@ pub use amendment::Amendment;
 pub use brake::{Brake, BrakeKind};
 pub use budget::Budget;
 pub use by_store::{ByStore, OfStore};
-pub use entry::{Course, Entry};
+pub use entry::{Course, Entry, KnownCluster};
 pub use event::{Action, Event, ITSELF};
 pub use failure::{Cause, Failure, FailureOf};
 pub use history::History;

@@ -263,7 +263,8 @@ impl Record {
             MinUptime::For(uptime) => Some(uptime),
             MinUptime::Off => None,
             MinUptime::Auto => {
-                let is_upgrade = !self.earlier.iter().all(Release::is_rolled_back);
+                let is_upgrade = self.settings().adopt_existing
+                    || !self.earlier.iter().all(Release::is_rolled_back);
                 let is_unprobed = self.release.spec.components().has_an_unprobed_workload();
                 (is_upgrade && is_unprobed).then_some(DEFAULT_UPTIME)
             }

@@ -13,6 +13,16 @@ impl Record {
         self.settings().stack
     }
 
+    /// Whether its stores are whole clusters.
+    pub fn has_clusters(&self) -> bool {
+        self.settings().clusters.is_some()
+    }
+
+    /// Whether this view has the other pods that are in its stores' way. Each visit to a cluster brings its own.
+    pub fn knows_surroundings(&self, fleet: &Fleet) -> bool {
+        self.has_clusters() || fleet.knows_surroundings()
+    }
+
     /// The kinds of object that its stores may have, by any release on record. It is empty if it is no stack.
     pub fn stack_resources(&self) -> Vec<Arc<ApiResource>> {
         let stacks = self.releases().filter_map(|release| release.spec.stack());
@@ -25,6 +35,9 @@ impl Record {
 
     /// Why this view cannot tell how the stores stand, if it cannot. It can do without Secrets and the like.
     pub fn why_pods_are_unseen<'a>(&self, fleet: &'a Fleet) -> Option<&'a str> {
+        if self.has_clusters() {
+            return None;
+        }
         let resources = self.stack_resources();
         let mut workloads = resources.iter().filter(|it| it.category.has_pods());
         let denial = fleet.stacks.pods.denial().filter(|_| self.is_stack());
@@ -33,7 +46,7 @@ impl Record {
 
     /// Why nothing may be written from this view, if it lacks any part of the stack.
     pub fn why_stack_is_unseen<'a>(&self, fleet: &'a Fleet) -> Option<&'a str> {
-        if !self.is_stack() {
+        if !self.is_stack() || self.has_clusters() {
             return None;
         }
         let resources = self.stack_resources();

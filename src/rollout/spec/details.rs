@@ -77,7 +77,10 @@ impl Spec {
         let used = &self.holes().used;
         let is_from_the_site =
             |detail: &Detail| !matches!(detail, Detail::Name | Detail::Namespace | Detail::Data(_));
-        if self.facts.contains_key(site.store()) || !used.iter().any(is_from_the_site) {
+        if site.is_unseen()
+            || self.facts.contains_key(site.store())
+            || !used.iter().any(is_from_the_site)
+        {
             return;
         }
         let mut facts = BTreeMap::new();
@@ -134,9 +137,8 @@ impl Spec {
             self.time_zone(site)?;
         }
         let namespace = site.namespace();
-        if self.stack().is_some()
-            && (!store_namespace::is_valid(namespace) || namespace == site.home())
-        {
+        let has_its_own = self.stack().is_some() && site.cluster().is_none();
+        if has_its_own && (!store_namespace::is_valid(namespace) || namespace == site.home()) {
             return Err(Unfit::Namespace(namespace.to_owned()));
         }
         Ok(())
@@ -168,7 +170,7 @@ impl Spec {
         }
     }
 
-    fn current_value<'a>(&self, site: &Site<'a>, detail: &Detail) -> Option<&'a str> {
+    fn current_value<'a>(&'a self, site: &Site<'a>, detail: &Detail) -> Option<&'a str> {
         match detail {
             Detail::Zone => Some(self.zone(site)).filter(|zone| *zone != NO_ZONE),
             Detail::Label(key) => site.labels().get(key),

@@ -2,7 +2,9 @@
 
 use sha2::{Digest, Sha256};
 
+use crate::fleet::Pod;
 use crate::fleet::labels::{self, Labels};
+use crate::fleet::stack::Live;
 
 /// Leaves room for a store's name within the 63 characters that keep a pod's name readable.
 const LONGEST_ROLLOUT: usize = 40;
@@ -36,7 +38,7 @@ fn squeeze(text: &str) -> String {
         .collect();
     format!(
         "{}-{}",
-        start.trim_end_matches('-'),
+        start.trim_matches('-'),
         digest(text.as_bytes(), SUFFIX)
     )
 }
@@ -56,6 +58,13 @@ pub fn store_label(store: &str) -> String {
 /// A label's value for the pods of one object of a stack.
 pub fn component_label(kind: &str, name: &str) -> String {
     store_label(&format!("{kind}.{name}"))
+}
+
+/// Whether a pod has the label of this workload or Job.
+pub fn is_labelled_for(pod: &Pod, live: &Live) -> bool {
+    let label = component_label(&live.resource.kind, &live.meta.name);
+    pod.meta.namespace == live.meta.namespace
+        && pod.meta.labels.get(labels::COMPONENT) == Some(&label)
 }
 
 /// The name of the record's head, and of the Lease.

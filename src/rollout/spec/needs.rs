@@ -27,9 +27,22 @@ impl Spec {
         site.pins_pods() && node::is_control_plane(site.labels()) && !self.settings.control_plane
     }
 
+    /// Whether `--fleet` allows a site. Until a cluster has been seen, nothing is known against it.
+    pub fn is_in_the_fleet(&self, site: &Site) -> bool {
+        site.is_unseen() || self.settings.fleet.matches(site.labels())
+    }
+
     /// Whether `--fleet` and the template's own rules allow a site, whatever its role.
     pub fn selects(&self, site: &Site) -> bool {
-        if !self.settings.fleet.matches(site.labels()) {
+        if self
+            .settings
+            .clusters
+            .as_ref()
+            .is_some_and(|pattern| !pattern.matches(site.store()))
+        {
+            return false;
+        }
+        if !self.is_in_the_fleet(site) {
             return false;
         }
         // A store of several nodes that lacks one for some pod is blocked, as that node may yet join.

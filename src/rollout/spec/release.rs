@@ -17,6 +17,9 @@ use super::workload::Workload;
 use crate::fleet::Fleet;
 use crate::fleet::node;
 
+/// The inventory's column for the zone of a store that is a cluster.
+const ZONE_COLUMN: &str = "zone";
+
 /// By store, the details that came from its site, as they were when the release first met the store.
 pub type Facts = BTreeMap<String, BTreeMap<String, String>>;
 
@@ -97,18 +100,22 @@ impl Spec {
 
     /// The sites of a rollout whose record is in `home`.
     pub fn sites<'a>(&self, fleet: &'a Fleet, rollout: &str, home: &str) -> Sites<'a> {
-        let namespaces = self.stack().map(|_| StoreNamespaces {
+        let has_namespaces = self.stack().is_some() && self.settings.clusters.is_none();
+        let namespaces = has_namespaces.then(|| StoreNamespaces {
             rollout: rollout.into(),
             pattern: self.settings.store_namespace.as_deref().map(Arc::from),
             inventory: Arc::clone(&self.inventory),
         });
         Sites::new(fleet, home)
-            .of_kind(self.settings.store_kind())
+            .of_rollout(rollout, self.settings.store_kind())
             .in_namespaces(namespaces)
     }
 
-    pub fn zone<'a>(&self, site: &Site<'a>) -> &'a str {
-        node::zone(site.labels(), self.settings.zone_label.as_deref())
+    pub fn zone<'a>(&'a self, site: &Site<'a>) -> &'a str {
+        let given = site
+            .cluster()
+            .and_then(|_| self.inventory.cell(site.store(), ZONE_COLUMN));
+        given.unwrap_or_else(|| node::zone(site.labels(), self.settings.zone_label.as_deref()))
     }
 
     /// The store details that the components and the time zone ask for.

@@ -3,6 +3,7 @@
 use std::ops::Not;
 
 use super::choices::Strategy;
+use super::cluster_pattern::ClusterPattern;
 use super::flags::{
     Flag, OFF, Off, Setting, SettingValue, Shape, Single, parse, settings_table, switch,
 };
@@ -79,6 +80,16 @@ settings_table! {
         store_label: Option<String> = None,
             flag("store-label", "KEY", Shape::Once, label_key), requires("store-label");
 
+        /// Make a store of each cluster whose context matches, as in 'store-*,!store-13'. It implies --stack
+        #[serde(skip_serializing_if = "Option::is_none")]
+        clusters: Option<ClusterPattern> = None,
+            flag("clusters", "PATTERN", Shape::Once, parse), requires("clusters");
+
+        /// With --clusters, take over the objects that a store has already. `--adopt existing` says the same
+        #[serde(skip_serializing_if = "Not::not")]
+        adopt_existing: bool = false,
+            flag("adopt-existing", "on|off", Shape::Bare("on"), switch), requires("clusters");
+
         /// Run beside another workload whose pods have the same labels
         alongside: bool = false,
             flag("alongside", "on|off", Shape::Bare("on"), switch);
@@ -89,6 +100,7 @@ settings_table! {
 impl Settings {
     pub fn store_kind(&self) -> StoreKind {
         match &self.store_label {
+            _ if self.clusters.is_some() => StoreKind::Cluster,
             Some(key) => StoreKind::Group(key.as_str().into()),
             None => StoreKind::Node,
         }
@@ -109,6 +121,12 @@ impl Settings {
 }
 
 impl SettingsPatch {
+    /// Whether it asks for a stack, in so many words or by the kind of store.
+    pub fn asks_for_a_stack(&self) -> bool {
+        let given = self.clone().over(Settings::default());
+        given.stack || given.store_kind() != StoreKind::Node
+    }
+
     /// Reads one value of the setting that has this flag.
     pub fn read(&mut self, flag: &str, word: &str) -> Result<(), String> {
         if let Some(row) = Self::FLAGS.iter().find(|row| row.name == flag) {

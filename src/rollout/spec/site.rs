@@ -1,4 +1,4 @@
-//! Where a store is. This file and `sites.rs` alone know whether a store is one node or several.
+//! Where a store is. This file and `sites.rs` alone know whether a store is one node, several, or a cluster.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,7 +7,9 @@ use jiff::Timestamp;
 
 use super::ids::StoreId;
 use crate::fleet::node::Pressure;
+use crate::fleet::{ClusterId, Look, StoreCluster};
 use crate::fleet::{Fleet, Labels, Node, NodeGroup, Pod, Template};
+use std::sync::LazyLock;
 
 /// Where one store's objects go: a cluster, a namespace, and the nodes that its pods may use.
 #[derive(Clone)]
@@ -24,6 +26,7 @@ pub(super) enum Ground<'a> {
     Node(&'a Node),
     /// The nodes that share a value of the label with this key.
     Group(Arc<str>, &'a NodeGroup),
+    Cluster(&'a StoreCluster),
 }
 
 impl<'a> Site<'a> {
@@ -32,14 +35,55 @@ impl<'a> Site<'a> {
         match self.ground {
             Ground::Node(node) => &node.name,
             Ground::Group(_, group) => &group.name,
+            Ground::Cluster(cluster) => &cluster.name,
         }
     }
 
     /// What is known of the cluster that it is in.
     pub fn fleet(&self) -> &'a Fleet {
-        self.fleet
+        static UNKNOWN: LazyLock<Fleet> = LazyLock::new(Fleet::default);
+        match self.cluster() {
+            Some(cluster) => cluster.look.as_ref().map_or(&UNKNOWN, |look| &look.fleet),
+            None => self.fleet,
+        }
     }
 
+    /// The cluster that is the store, where stores are clusters.
+    pub fn cluster(&self) -> Option<&'a StoreCluster> {
+        match self.ground {
+            Ground::Cluster(cluster) => Some(cluster),
+            Ground::Node(_) | Ground::Group(..) => None,
+        }
+    }
+
+    pub fn look(&self) -> Option<&'a Look> {
+        self.cluster()?.look.as_ref()
+    }
+
+    /// Whether it is a cluster that no visit has got through to yet.
+    pub fn is_unseen(&self) -> bool {
+        self.cluster().is_some_and(|cluster| cluster.look.is_none())
+    }
+
+    /// Where writes and questions for it go. It is `None` for the cluster that has the record.
+    pub fn cluster_id(&self) -> Option<Arc<ClusterId>> {
+        let store = self.cluster()?.name.clone();
+        // No cluster has an empty uid, so nothing reaches one that has never been seen.
+        let unseen = || {
+            Arc::new(ClusterId {
+                store,
+                uid: String::new(),
+            })
+        };
+        Some(self.look().map_or_else(unseen, |look| Arc::clone(&look.id)))
+    }
+
+    /// The time for which what is known of it holds.
+    pub fn seen_at(&self, now: Timestamp) -> Timestamp {
+        self.look().map_or(now, |look| look.at.min(now))
+    }
+
+    /// In a store that is a cluster, it is that of the objects which name none.
     pub fn namespace(&self) -> &str {
         &self.namespace
     }
@@ -52,7 +96,7 @@ impl<'a> Site<'a> {
     pub fn lone_node(&self) -> Option<&'a Node> {
         match self.ground {
             Ground::Node(node) => Some(node),
-            Ground::Group(..) => None,
+            Ground::Group(..) | Ground::Cluster(_) => None,
         }
     }
 
@@ -60,6 +104,7 @@ impl<'a> Site<'a> {
         match self.ground {
             Ground::Node(_) => None,
             Ground::Group(_, group) => Some(group),
+            Ground::Cluster(_) => Some(&self.look()?.nodes),
         }
     }
 
@@ -87,11 +132,20 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// A cluster that nobody has tried to reach yet is taken to be.
     pub fn is_online(&self) -> bool {
-        self.ready_nodes().next().is_some()
+        match self.cluster().map(|cluster| &cluster.contact) {
+            Some(None) => true,
+            Some(Some(contact)) if contact.trouble.is_some() => false,
+            _ => self.ready_nodes().next().is_some(),
+        }
     }
 
     pub fn offline_since(&self) -> Option<Timestamp> {
+        let contact = self.cluster().and_then(|cluster| cluster.contact.as_ref());
+        if let Some(contact) = contact.filter(|contact| contact.trouble.is_some()) {
+            return Some(contact.since);
+        }
         let last_change = self.nodes().filter_map(|node| node.since).max();
         last_change.filter(|_| !self.is_online())
     }
@@ -122,20 +176,22 @@ impl<'a> Site<'a> {
         of_node: fn(&Node) -> &Labels,
         of_group: fn(&NodeGroup) -> &Labels,
     ) -> &'a Labels {
-        match self.ground {
-            Ground::Node(node) => of_node(node),
-            Ground::Group(_, group) => of_group(group),
+        static UNKNOWN: LazyLock<NodeGroup> = LazyLock::new(NodeGroup::default);
+        match self.lone_node() {
+            Some(node) => of_node(node),
+            None => of_group(self.group().unwrap_or(&UNKNOWN)),
         }
     }
 
     /// Whether rollwave keeps its pods to some of their cluster's nodes.
     pub fn pins_pods(&self) -> bool {
-        true
+        self.cluster().is_none()
     }
 
     /// Keeps a template's pods to this site.
     pub fn pin(&self, template: &mut Template) {
         match &self.ground {
+            Ground::Cluster(_) => {}
             Ground::Node(node) => template.pin(&node.name),
             Ground::Group(key, _) => {
                 let spellings: BTreeSet<&str> = self

@@ -13,12 +13,14 @@ pub enum StoreKind {
     Node,
     /// The nodes that share a value of the label with this key.
     Group(Arc<str>),
+    Cluster,
 }
 
 impl fmt::Display for StoreKind {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Node => f.write_str("nodes"),
+            Self::Cluster => f.write_str("clusters"),
             Self::Group(key) => write!(f, "groups of nodes, by --store-label {key}"),
         }
     }
@@ -28,6 +30,7 @@ impl fmt::Display for StoreKind {
 pub struct Sites<'a> {
     fleet: &'a Fleet,
     home: Arc<str>,
+    rollout: Arc<str>,
     kind: StoreKind,
     store_namespaces: Option<StoreNamespaces>,
 }
@@ -38,13 +41,18 @@ impl<'a> Sites<'a> {
         Self {
             fleet,
             home: namespace.into(),
+            rollout: Arc::default(),
             kind: StoreKind::Node,
             store_namespaces: None,
         }
     }
 
-    pub fn of_kind(self, kind: StoreKind) -> Self {
-        Self { kind, ..self }
+    pub fn of_rollout(self, rollout: &str, kind: StoreKind) -> Self {
+        Self {
+            rollout: rollout.into(),
+            kind,
+            ..self
+        }
     }
 
     /// With these, no store's objects go into the rollout's own namespace.
@@ -60,6 +68,7 @@ impl<'a> Sites<'a> {
         let nodes = &self.fleet.nodes;
         let ground = match &self.kind {
             StoreKind::Node => Ground::Node(nodes.get(store)?),
+            StoreKind::Cluster => Ground::Cluster(self.fleet.cluster(&self.rollout, store)?),
             StoreKind::Group(key) => {
                 Ground::Group(Arc::clone(key), nodes.grouped_by(key).get(store)?)
             }
@@ -77,6 +86,7 @@ impl<'a> Sites<'a> {
         let node = pod.node.as_deref()?;
         match &self.kind {
             StoreKind::Node => self.of(node),
+            StoreKind::Cluster => self.of(&pod.meta.cluster.as_ref()?.store),
             StoreKind::Group(key) => self.of(&self
                 .fleet
                 .nodes
@@ -92,6 +102,11 @@ impl<'a> Sites<'a> {
         let nodes = &self.fleet.nodes;
         let grounds: Vec<Ground> = match &self.kind {
             StoreKind::Node => nodes.iter().map(Ground::Node).collect(),
+            StoreKind::Cluster => self
+                .fleet
+                .clusters_of(&self.rollout)
+                .map(Ground::Cluster)
+                .collect(),
             StoreKind::Group(key) => {
                 let groups = nodes.grouped_by(key).iter();
                 groups

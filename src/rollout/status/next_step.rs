@@ -262,7 +262,7 @@ fn onward(status: &Status, driven: bool) -> NextStep {
         {
             return step;
         }
-        Some(Gate::Uptime { .. }) if is_last && !driven => {
+        Some(Gate::Uptime { .. } | Gate::Unvisited { .. }) if is_last && !driven => {
             return step("to see the last wave stay up", Command::RunOnce);
         }
         _ => {}
@@ -275,14 +275,16 @@ fn onward(status: &Status, driven: bool) -> NextStep {
         return step("to watch it", Command::Console);
     }
     match gate {
-        Some(Gate::Unchecked | Gate::Uptime { .. }) | None if !is_last => {
+        Some(Gate::Unchecked | Gate::Uptime { .. } | Gate::Unvisited { .. }) | None if !is_last => {
             let stores = record.stores_up_to(record.stage.next());
             step(
                 format!("to reach {}", text::count(stores, "store")),
                 Command::Promote(record.stage.next()),
             )
         }
-        Some(Gate::Unchecked | Gate::Uptime { .. }) | None => step("to watch it", Command::Console),
+        Some(Gate::Unchecked | Gate::Uptime { .. } | Gate::Unvisited { .. }) | None => {
+            step("to watch it", Command::Console)
+        }
         Some(gate) => step(format!("as {gate}, to see why"), Command::Console),
     }
 }

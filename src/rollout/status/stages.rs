@@ -52,9 +52,10 @@ impl Status {
         }
         match self.unproven() {
             // The promotion itself runs the checks afresh, and is the approval. An uptime is short enough to wait for.
-            None | Some(Gate::Unchecked | Gate::Check(_) | Gate::Uptime { .. }) => {
-                Ok(record.stage.next())
-            }
+            None
+            | Some(
+                Gate::Unchecked | Gate::Check(_) | Gate::Uptime { .. } | Gate::Unvisited { .. },
+            ) => Ok(record.stage.next()),
             Some(gate) => Err(gate),
         }
     }

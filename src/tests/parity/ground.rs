@@ -61,10 +61,11 @@ impl<'a> Ground<'a> {
                     context: None,
                     namespace: None,
                     impersonation: &Default::default(),
-                    read_only: &|_| false,
+                    read_only: Arc::new(|_| false),
+                    clusters_from: None,
                     may_prompt: false,
                 };
-                Cluster::connect(&access).await.unwrap().into()
+                Cluster::connect(&access).await.unwrap()
             }
         }
     }

@@ -43,7 +43,10 @@ impl StoreState {
         if let Some(replica_set) = replica_set {
             objects.push(About::new("ReplicaSet", &replica_set.meta.name));
         }
-        objects.extend(site.nodes().map(|node| About::new("Node", &node.name)));
+        objects.extend(site.nodes().map(|node| About {
+            cluster: site.cluster_id(),
+            ..About::new("Node", &node.name)
+        }));
         Self {
             store: site.into(),
             lone_node: site.lone_node().map(|node| node.name.clone()),

@@ -156,6 +156,7 @@ impl App {
             self.is_fetching_log = false;
             self.start_job(Job::Log(None));
         }
+        self.follow_the_open_store();
         let known = self.inspected.take();
         let Some(state) = self.state_of_open_store() else {
             return;
@@ -179,6 +180,29 @@ impl App {
             fetched_for: state,
             found,
         });
+    }
+
+    /// A store that is a cluster is kept up to date for as long as it is open.
+    fn follow_the_open_store(&mut self) {
+        let is_open = matches!(
+            self.mode,
+            Mode::Page(Page::Store | Page::Events, _) | Mode::Logs(_) | Mode::Yaml(_)
+        );
+        let store = self.store().filter(|store| {
+            is_open
+                && store
+                    .cluster
+                    .as_ref()
+                    .is_some_and(|news| news.has_kubeconfig)
+        });
+        let wanted = self
+            .rollout
+            .clone()
+            .zip(store.map(|store| store.name.clone()));
+        if wanted != self.followed {
+            self.followed.clone_from(&wanted);
+            self.start_job(Job::Follow(wanted));
+        }
     }
 
     fn state_of_open_store(&self) -> Option<StoreState> {

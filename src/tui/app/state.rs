@@ -133,6 +133,8 @@ pub struct App {
     /// The place on the store's page, while something that was opened from there is in front of it.
     pub(super) store_page: Option<Scroll>,
     pub(super) is_fetching_log: bool,
+    /// The store that is being visited for the screen, with its rollout.
+    pub(super) followed: Option<(String, StoreId)>,
     /// How many tickets have been given out. A reply carries the ticket of its job.
     tickets: u64,
     pub(super) commands: Vec<Command>,
@@ -184,6 +186,7 @@ impl App {
             levels: Vec::new(),
             store_page: None,
             is_fetching_log: false,
+            followed: None,
             tickets: 0,
             commands: Vec::new(),
         };

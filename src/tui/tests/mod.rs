@@ -197,6 +197,7 @@ impl Rig {
                     job @ (Job::Propose { .. }
                     | Job::Preview(_)
                     | Job::Inspect(..)
+                    | Job::Follow(_)
                     | Job::Log(_)
                     | Job::Yaml(_)
                     | Job::Handover(..)

@@ -9,7 +9,7 @@ fn halted() -> World {
     let scene = demo::Scene {
         stores: 12,
         seed: 1,
-        is_stack: true,
+        content: demo::Content::Stack,
     };
     let mut world = scene.build(NOON).unwrap();
     let start = Start {

@@ -78,6 +78,9 @@ fn rollout_news(app: &App, name: &str, status: &Status) -> Option<News> {
             format!("{name} is {brake} ({} ago)", app.clock.age(brake.at)),
         ));
     }
+    if let Some(words) = status.beyond_the_driver() {
+        return Some((Colour::Warn, format!("Warning: {words}")));
+    }
     if needs_driver && app.role == Some(Role::Standby) {
         return Some((Colour::Soft, "Taking over as the driver…".to_owned()));
     }

@@ -27,12 +27,22 @@ pub fn brief(app: &App, site: &Site) -> Vec<StyledLine> {
     } else {
         Colour::Warn
     };
-    vec![field(
-        &app.theme,
-        "nodes",
-        colour,
-        format!("{ready} of {all} ready"),
-    )]
+    let mut lines = Vec::new();
+    if !site.is_unseen() {
+        lines.push(field(
+            &app.theme,
+            "nodes",
+            colour,
+            format!("{ready} of {all} ready"),
+        ));
+    }
+    if let Some(news) = app.store().and_then(|store| store.cluster.as_ref()) {
+        let words = news.seen.map_or("never".to_owned(), |seen| {
+            format!("{} ago", app.clock.age(seen))
+        });
+        lines.push(field(&app.theme, "seen", Colour::Text, words));
+    }
+    lines
 }
 
 /// For the store's page.
@@ -46,7 +56,18 @@ pub fn nodes(app: &App, site: &Site) -> Vec<StyledLine> {
         return taints(node);
     }
     let pods = app.pods();
-    let mut lines = heading(theme, "Nodes").to_vec();
+    let mut lines = Vec::new();
+    if let Some(look) = site.look() {
+        lines.push(field(
+            theme,
+            "cluster",
+            Colour::Text,
+            format!("{}, uid {}", look.version, look.id.uid),
+        ));
+    }
+    if !site.is_unseen() {
+        lines.extend(heading(theme, "Nodes"));
+    }
     for node in site.nodes() {
         let (colour, words) = readiness(node);
         let here = pods

@@ -30,8 +30,11 @@ pub fn steps(app: &App, store: &Store) -> Vec<StyledLine> {
     let Some(components) = store.components.as_deref().filter(|all| !all.is_empty()) else {
         return Vec::new();
     };
-    let namespace = store.namespace.as_deref().unwrap_or_default();
-    let mut lines = heading(theme, &format!("Steps, in the namespace {namespace}")).to_vec();
+    let title = match &store.namespace {
+        Some(namespace) => format!("Steps, in the namespace {namespace}"),
+        None => "Steps".to_owned(),
+    };
+    let mut lines = heading(theme, &title).to_vec();
     let current = first_open(components).map(|component| component.step);
     let width = components
         .iter()

@@ -15,6 +15,7 @@ use crate::placement::{Probe, Reason, Scene, victim_names};
 use crate::rollout::health::Observed;
 use crate::rollout::render::stack::Plan;
 use crate::rollout::spec::{Site, Spec, Stack, Unfit, Variant};
+use std::ptr;
 
 pub struct Fitter<'a> {
     scene: Scene<'a>,
@@ -59,6 +60,12 @@ impl<'a> Fitter<'a> {
     }
 
     fn fit_either(&self, spec: &Spec, site: &Site, observed: &Observed, with_jobs: bool) -> Fit {
+        if site.is_unseen() {
+            return Fit::default();
+        }
+        if !self.is_for(site) {
+            return Fitter::new(site.fleet()).fit_either(spec, site, observed, with_jobs);
+        }
         let fit = match Plan::new("", spec, site, &Variant::default()) {
             Some(plan) => self.fit_stack(&plan, spec, site, observed, with_jobs),
             None => self.on_trial(spec, site, observed, |trial| trial.fit()),
@@ -86,6 +93,9 @@ impl<'a> Fitter<'a> {
 
     /// The release's rules that no preview can judge.
     pub fn unchecked(&self, spec: &Spec, site: &Site) -> Vec<String> {
+        if !self.is_for(site) {
+            return Fitter::new(site.fleet()).unchecked(spec, site);
+        }
         let (Some(stack), Ok(needs)) = (spec.stack(), spec.needs(site)) else {
             return self
                 .probe(spec, site)
@@ -111,6 +121,11 @@ impl<'a> Fitter<'a> {
         doubts
     }
 
+    /// A store that is a cluster has other pods in its way than any other store.
+    fn is_for(&self, site: &Site) -> bool {
+        site.cluster().is_none() || ptr::eq(self.scene.fleet, site.fleet())
+    }
+
     fn fit_stack(
         &self,
         plan: &Plan,
@@ -123,6 +138,7 @@ impl<'a> Fitter<'a> {
         let trial = StackTrial {
             plan,
             strategy: spec.settings.strategy,
+            may_adopt: spec.settings.adopt_existing,
             needs: &needs,
             group: &self.group(plan.stack, &needs),
             binder: self.binder(),

@@ -1,7 +1,9 @@
 //! How a release fits one store.
 
+use crate::fleet::ReleaseNumber;
 use crate::placement::Reason;
 use crate::rollout::health::Observed;
+use crate::rollout::spec::Site;
 use crate::rollout::spec::{Method, PrePull};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +21,16 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// Adds what the API server of a store that is a cluster has said against this release.
+    pub fn after_trial(mut self, release: ReleaseNumber, site: &Site) -> Self {
+        let trial = site
+            .look()
+            .and_then(|look| look.trial.as_ref())
+            .filter(|trial| trial.release == release);
+        self.unfit = self.unfit.or_else(|| trial?.obstacle.clone());
+        self
+    }
+
     pub fn method(&self) -> Method {
         if self.kill_first.is_some() {
             Method::KillFirst

@@ -21,7 +21,11 @@ pub fn prospects(record: &Record, health: &FleetHealth) -> Vec<Option<Fit>> {
         if record.is_returning(entry) {
             return Some(fitter.fit_rollback(&release.spec, site, observed));
         }
-        Some(fitter.fit(&release.spec, site, observed))
+        Some(
+            fitter
+                .fit(&release.spec, site, observed)
+                .after_trial(release.number, site),
+        )
     };
     let stores = record.stores.iter().zip(&health.stores);
     stores

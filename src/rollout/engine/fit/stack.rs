@@ -3,13 +3,16 @@
 use super::outcome::Fit;
 use crate::fleet::Needs;
 use crate::fleet::Node;
+use crate::fleet::stack::Live;
 use crate::fleet::stack::{Category, ClaimRequest, LiveState};
+use crate::fleet::{Pod, text};
 use crate::placement::binding::Binder;
 use crate::placement::group::{Group, Member, Stay};
 use crate::placement::packing::Packing;
 use crate::placement::{Reason, overlap};
 use crate::rollout::health::{Observed, StackObjects};
 use crate::rollout::render::stack::Plan;
+use crate::rollout::spec::stack::Scope;
 use crate::rollout::spec::stack::{Component, Occasion};
 use crate::rollout::spec::{Site, Stack, Strategy, placeholder};
 use std::ptr;
@@ -17,6 +20,7 @@ use std::ptr;
 pub struct StackTrial<'a> {
     pub plan: &'a Plan<'a>,
     pub strategy: Strategy,
+    pub may_adopt: bool,
     /// They are in the order of `Stack::with_pods`.
     pub needs: &'a [Needs],
     pub group: &'a Group<'a>,
@@ -29,9 +33,7 @@ pub struct StackTrial<'a> {
 /// The stack's workloads and Jobs, as the scheduler's rules see them.
 pub fn members(stack: &Stack, needs: &[Needs]) -> Vec<Member> {
     let step_of = |job: &Component| {
-        let position = stack
-            .position(job.category(), &job.name)
-            .unwrap_or_default();
+        let position = stack.position_of(job).unwrap_or_default();
         let steps = [Occasion::Upgrade, Occasion::Install]
             .into_iter()
             .flat_map(|it| stack.steps(it));
@@ -79,13 +81,18 @@ impl StackTrial<'_> {
             ..Fit::default()
         };
         let components = self.plan.stack.components().iter();
-        let claims = components.flat_map(|component| &component.claims);
+        let claims = components.flat_map(|it| it.claims.iter().map(|claim| (&it.scope, claim)));
         fit.reasons.extend(self.check_claims(claims, &nodes));
 
         // With no template changing, it is a restart that is being weighed.
         let mut replaced = if changing.is_empty() { all } else { changing };
         replaced.retain(|(it, _)| {
-            it.category().keeps_running() && self.objects.find(&it.resource, &it.name).is_some()
+            it.category().keeps_running()
+                && self
+                    .objects
+                    .find(it)
+                    .or(self.objects.find_existing(it))
+                    .is_some()
         });
         fit.gap = replaced
             .iter()
@@ -105,7 +112,23 @@ impl StackTrial<'_> {
                 fit.unfit = crowded.map(|why| format!("the strategy is surge, and {why}"))
             }
         }
+        fit.unfit = self.why_taken().or(fit.unfit);
         fit
+    }
+
+    fn why_taken(&self) -> Option<String> {
+        let titles: Vec<String> = self
+            .objects
+            .in_the_way(self.plan.stack)
+            .into_iter()
+            .map(Live::title)
+            .collect();
+        (!titles.is_empty() && !self.may_adopt).then(|| {
+            format!(
+                "it has {} already, which `start --adopt existing` takes over",
+                text::some_of(&titles, 3)
+            )
+        })
     }
 
     /// A store that is offline is judged as it will be when it is back.
@@ -155,16 +178,23 @@ impl StackTrial<'_> {
                 |nodes: &[&Node]| self.check_claims(claims.iter().copied(), nodes).is_empty();
             binds_on(&[node]) || !binds_on(nodes)
         };
-        Packing::new(self.group, nodes, &self.observed.pods, reaches)
+        let mut leaving = self.observed.pods.clone();
+        let is_to_be_adopted =
+            |pod: &&Pod| self.objects.existing.iter().any(|live| live.has_made(pod));
+        leaving.extend(
+            self.site
+                .look()
+                .iter()
+                .flat_map(|look| look.fleet.neighbours.iter())
+                .filter(is_to_be_adopted),
+        );
+        Packing::new(self.group, nodes, &leaving, reaches)
     }
 
     fn is_changing(&self, component: &Component) -> bool {
-        let position = self
-            .plan
-            .stack
-            .position(component.category(), &component.name);
+        let position = self.plan.stack.position_of(component);
         let wanted = position.map(|position| self.plan.marks(position).template);
-        let live = self.objects.find(&component.resource, &component.name);
+        let live = self.objects.find(component);
         live.map(|live| live.marks.template) != wanted
     }
 
@@ -207,22 +237,25 @@ impl StackTrial<'_> {
 
     fn check_claims<'c>(
         &self,
-        claims: impl Iterator<Item = &'c ClaimRequest>,
+        claims: impl Iterator<Item = (&'c Scope, &'c ClaimRequest)>,
         nodes: &[&Node],
     ) -> Vec<Reason> {
         let mut reasons = Vec::new();
         let mut unbound = Vec::new();
-        for claim in claims {
+        for (scope, claim) in claims {
             let live = self
                 .objects
                 .of(Category::Claim)
-                .find(|live| live.meta.name == claim.name);
+                .find(|live| live.meta.name == claim.name && scope.holds(&live.meta.namespace));
             let Some(LiveState::Claim {
                 volume: Some(volume),
                 ..
             }) = live.map(|live| &live.state)
             else {
-                unbound.push((self.site.namespace(), self.filled(claim)));
+                unbound.push((
+                    scope.namespace_or(self.site.namespace()),
+                    self.filled(claim),
+                ));
                 continue;
             };
             let on_each = nodes

@@ -2,9 +2,11 @@
 
 use jiff::Timestamp;
 
+use super::news::ClusterNews;
 use super::store::NodeState;
 use super::store::{Images, State, Store, Work};
 use super::work::Situation;
+use crate::fleet::Trouble;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::{Fault, Health, Judged};
 use crate::rollout::record::{Amendment, Cause, Course, Entry, Failure, FailureOf, Record};
@@ -19,7 +21,13 @@ struct Shown<'a> {
     since: Timestamp,
 }
 
-pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>) -> Store {
+pub fn assess(
+    record: &Record,
+    entry: &Entry,
+    judged: &Judged,
+    fit: Option<&Fit>,
+    cluster: Option<ClusterNews>,
+) -> Store {
     let situation = Situation::new(record, entry, judged, fit);
     let observed = &judged.observed;
     let stack = judged.verdict.stack.as_ref();
@@ -55,8 +63,10 @@ pub fn assess(record: &Record, entry: &Entry, judged: &Judged, fit: Option<&Fit>
         components: stack.map(|stack| Arc::clone(&stack.components)),
         namespace: stack
             .and(observed.site.as_ref())
+            .filter(|site| site.cluster().is_none())
             .map(|site| site.namespace().into()),
         nodes: observed.site.as_ref().and_then(NodeState::of_several),
+        cluster,
         floor: entry.floor,
         target,
         baseline: record.baseline(entry),
@@ -101,19 +111,41 @@ fn state_and_reason<'a>(
     } = situation;
     let failure = failure.map(|failure| failure.reason);
     if observed.site.is_none() {
-        return (State::Gone, Some("its node is gone"));
+        return (
+            State::Gone,
+            Some(if situation.record.settings().store_label.is_some() {
+                "its nodes are gone"
+            } else {
+                "its node is gone"
+            }),
+        );
     }
     if !situation.is_in_fleet && work == Work::Idle {
-        return (State::Gone, Some("its node is no longer in the fleet"));
+        let why = if observed.node().is_some() {
+            "its node is no longer in the fleet"
+        } else {
+            "it is no longer in the fleet"
+        };
+        return (State::Gone, Some(why));
     }
     if entry.is_held() {
         return (State::Held, failure);
+    }
+    if let Some(why) = observed.sight.obstacle() {
+        return (State::Blocked, Some(why));
     }
     if failure.is_some() {
         return (State::Failing, failure);
     }
     if !observed.is_online() {
-        return (State::Offline, None);
+        let trouble = observed
+            .site
+            .as_ref()
+            .and_then(|site| site.cluster()?.trouble());
+        return match trouble {
+            Some(Trouble::Unreachable(why)) => (State::Offline, Some(why)),
+            _ => (State::Offline, None),
+        };
     }
     if verdict.drift().is_some() {
         return (State::Drifted, verdict.drift());

@@ -30,6 +30,8 @@ pub enum Gate {
     Soaking { stage: Stage, until: Timestamp },
     #[error("stage {stage} must stay up until {until:.0} (--min-uptime)")]
     Uptime { stage: Stage, until: Timestamp },
+    #[error("{} yet to be visited afresh", text::count(*stores, "store"))]
+    Unvisited { stores: usize },
     #[error("{0}")]
     TagMoved(MovedTag),
     #[error("stage {stage} waits for a person to promote it")]
@@ -43,7 +45,11 @@ impl Gate {
     pub fn opens_by_itself(&self) -> bool {
         matches!(
             self,
-            Self::Unsettled { .. } | Self::Soaking { .. } | Self::Uptime { .. } | Self::Unchecked
+            Self::Unsettled { .. }
+                | Self::Soaking { .. }
+                | Self::Uptime { .. }
+                | Self::Unvisited { .. }
+                | Self::Unchecked
         )
     }
 }
@@ -54,7 +60,12 @@ impl Survey {
         if self.record.release.is_complete() {
             return None;
         }
-        match self.unproven() {
+        let unproven = match self.unproven() {
+            // No news stays fresh, so nobody visits for a promotion that nobody has asked for.
+            Some(Gate::Unvisited { .. }) if !self.is_about_to_go_on() => self.unchecked_gate(),
+            other => other,
+        };
+        match unproven {
             // The promotion that approves a stage runs the checks, so the person is what it waits for.
             Some(Gate::Unchecked) => self.approval_gate().or(Some(Gate::Unchecked)),
             Some(gate) => Some(gate),
@@ -78,7 +89,18 @@ impl Survey {
             .or_else(|| self.failed_check_gate())
             .or_else(|| self.soak_gate())
             .or_else(|| self.uptime_gate())
+            .or_else(|| self.unvisited_gate())
             .or_else(|| self.unchecked_gate())
+    }
+
+    fn is_about_to_go_on(&self) -> bool {
+        let is_to_complete = self.record.is_at_last_stage() && self.record.brake.is_none();
+        is_to_complete || (self.is_stage_due() && self.approval_gate().is_none())
+    }
+
+    fn unvisited_gate(&self) -> Option<Gate> {
+        let stores = self.unvisited(self.at).len();
+        (stores > 0).then_some(Gate::Unvisited { stores })
     }
 
     pub fn unsettled_gate(&self) -> Option<Gate> {

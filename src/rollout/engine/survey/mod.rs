@@ -1,8 +1,10 @@
 //! How a rollout stands once its record has caught up: each store's state, the gates and the phase. See [`Survey`].
 
 mod assess;
+mod errands;
 mod freshness;
 mod gate;
+mod news;
 mod pending;
 mod phase;
 mod queue;
@@ -14,7 +16,9 @@ mod store;
 mod whole;
 mod work;
 
+pub use errands::{Errand, Haste, Purpose};
 pub use gate::Gate;
+pub use news::WARNING_AHEAD;
 pub use selection::Selection;
 pub use store::{Images, State, Store, Work};
 pub use whole::{Freshness, Phase, Survey};

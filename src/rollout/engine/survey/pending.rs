@@ -60,6 +60,8 @@ impl Survey {
             Some(Gate::Unchecked | Gate::Check(_)) => {
                 self.is_stage_due() || self.record.is_at_last_stage()
             }
+            Some(Gate::Unvisited { .. }) => true,
+            Some(Gate::Soaking { until, .. }) => until <= self.at && self.record.has_clusters(),
             Some(_) => false,
         }
     }
@@ -70,8 +72,9 @@ impl Survey {
             return false;
         }
         let reverts = self.record.policy().on_failure != OnFailure::Keep;
-        self.stores.iter().any(|store| {
-            let may_need_a_revert = reverts && !store.serving && store.baseline.is_some();
+        self.entries().any(|(entry, store)| {
+            let may_need_a_revert =
+                reverts && !store.serving && (store.baseline.is_some() || entry.adopted);
             let is_unwritten = store.verdict.has_writes_left();
             store.work == Work::Updating
                 && store.state != State::Held

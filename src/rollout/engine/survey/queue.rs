@@ -10,6 +10,7 @@ use crate::fleet::ReleaseNumber;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::{Closed, Hours};
 use crate::rollout::health::RunningJob;
+use crate::rollout::health::Sight;
 use crate::rollout::health::{MovedTag, Observed};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{Site, StoreId, Zone};
@@ -39,7 +40,7 @@ impl<'a> Queue<'a> {
         wait_for_a_job(store);
         // These details come ahead of the release that the store waits for, and wait for nothing of that.
         if self.record.next_release(entry) != self.record.target(entry) {
-            return;
+            return self.wait_for_a_trial(store, entry);
         }
         if let Some(site) = &observed.site
             && is_queued_forward(store)
@@ -63,6 +64,23 @@ impl<'a> Queue<'a> {
             block(store, format!("{} was pushed again", moved.image));
         }
         keep_own_pod_if_no_way_back(store, entry, observed);
+        self.wait_for_a_trial(store, entry);
+    }
+
+    /// A cluster's own API server judges a release before the store is admitted to it, or pulls its images.
+    fn wait_for_a_trial(&self, store: &mut Store, entry: &Entry) {
+        let is_next = is_queued_forward(store)
+            && (store.admissible.is_some() || store.images == Images::ToPull);
+        let Some(news) = store.cluster.as_mut().filter(|_| is_next) else {
+            return;
+        };
+        let next = self.record.next_release(entry);
+        if news.sight == Sight::Clear && (next.is_none() || news.has_tried == next) {
+            return;
+        }
+        news.awaits_trial = true;
+        store.admissible = None;
+        store.images = Images::NotAwaited;
     }
 }
 

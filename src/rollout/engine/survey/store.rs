@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::news::ClusterNews;
 use crate::fleet::ReleaseNumber;
 use crate::fleet::text;
 use crate::rollout::health::ComponentStatus;
@@ -101,6 +102,9 @@ pub struct Store {
     /// It is set where a store can be several nodes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub nodes: Option<Vec<NodeState>>,
+    /// It is set where a store is a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterNews>,
     /// The release whose one-way Job keeps older code off it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floor: Option<ReleaseNumber>,
@@ -197,6 +201,7 @@ impl Store {
                 text::some_of(&down, 3)
             ));
         }
+        remarks.extend(self.cluster.iter().flat_map(ClusterNews::remarks));
         if self.reverted {
             remarks.push("reverted".to_owned());
         }

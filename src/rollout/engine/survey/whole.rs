@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::assess::assess;
+use super::news::ClusterNews;
 use super::queue::{self, Queue};
 use super::selection::Selection;
 use super::store::{State, Store};
@@ -74,7 +75,8 @@ impl Survey {
         let mut queue = Queue::new(&record, &health.moved_tags, now);
         let mut stores = Vec::with_capacity(record.stores.len());
         for ((entry, judged), fit) in record.stores.iter().zip(&health.stores).zip(fits) {
-            let mut store = assess(&record, entry, judged, fit.as_ref());
+            let news = ClusterNews::of(&judged.observed, health.index.fleet, now);
+            let mut store = assess(&record, entry, judged, fit.as_ref(), news);
             queue.hold_back(&mut store, entry, &judged.observed, fit.as_ref());
             stores.push(store);
         }

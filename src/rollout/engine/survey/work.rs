@@ -43,10 +43,16 @@ impl<'a> Situation<'a> {
         {
             situation.obstacle = fit.obstacle().or_else(|| entry.blocked.clone());
         }
+        if let Some(why) = judged.observed.sight.obstacle() {
+            situation.obstacle = Some(why.to_owned());
+        }
         situation
     }
 
     pub fn work(&self) -> Work {
+        if self.observed.sight.obstacle().is_some() {
+            return Work::Idle;
+        }
         let is_due = self.is_due();
         if is_due && self.update_to_withdraw().is_some() {
             return Work::Queued;

@@ -5,9 +5,10 @@ use std::mem;
 use jiff::Timestamp;
 
 use super::{details, pulls, revert, verdicts};
-use crate::fleet::{Fleet, text};
+use crate::fleet::text;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::Hours;
+use crate::rollout::health::Observed;
 use crate::rollout::health::{FleetHealth, Judged};
 use crate::rollout::record::{Action, Entry, ITSELF, Record};
 use crate::rollout::spec::StoreId;
@@ -32,6 +33,11 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
         let Judged {
             observed, verdict, ..
         } = judged;
+        if !observed.sight.is_evidence() {
+            continue;
+        }
+        let before = entry.cluster.map(|_| entry.clone());
+        let now = observed.time(now);
         let is_closed = entry.has_admission(|admission| !admission.is_done())
             && observed
                 .site
@@ -54,10 +60,24 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
         changes
             .due
             .extend(pulls::follow(record, entry, observed, &health.index, now));
+        if before.is_some_and(|before| before != *entry) {
+            note_the_last_visit(entry, observed);
+        }
     }
     record.stores = entries;
     details::take_back(record, &with_bad_details, now);
     changes
+}
+
+/// An earlier visit, which another process may still hold, must not undo what this one has shown.
+fn note_the_last_visit(entry: &mut Entry, observed: &Observed) {
+    let visited = observed
+        .site
+        .as_ref()
+        .and_then(|site| site.cluster()?.tried_at());
+    if let Some((known, visited)) = entry.cluster.as_mut().zip(visited) {
+        known.as_of = visited;
+    }
 }
 
 impl Changes {
@@ -81,12 +101,17 @@ impl Changes {
 }
 
 /// Remembers what other teams' pods block, for the views that have not loaded those.
-pub fn note_obstacles(record: &mut Record, fits: &[Option<Fit>], fleet: &Fleet) {
-    if !fleet.knows_surroundings() {
-        return;
-    }
-    for (entry, fit) in record.stores.iter_mut().zip(fits) {
-        note_obstacle(entry, fit.as_ref().and_then(Fit::hidden_obstacle));
+pub fn note_obstacles(record: &mut Record, fits: &[Option<Fit>], health: &FleetHealth) {
+    for ((entry, fit), judged) in record.stores.iter_mut().zip(fits).zip(&health.stores) {
+        let is_known = match &judged.observed.site {
+            Some(site) if site.cluster().is_some() => {
+                fit.is_none() || site.look().is_some_and(|look| look.trial.is_some())
+            }
+            _ => health.index.fleet.knows_surroundings(),
+        };
+        if is_known {
+            note_obstacle(entry, fit.as_ref().and_then(Fit::hidden_obstacle));
+        }
     }
 }
 

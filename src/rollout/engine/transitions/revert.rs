@@ -27,7 +27,7 @@ pub fn is_needed(record: &Record, entry: &Entry, judged: &Judged, is_closed: boo
         return false;
     }
     let baseline = record.baseline(entry);
-    let has_a_way_back = baseline.is_some() && baseline != admission.release;
+    let has_a_way_back = (baseline.is_some() || entry.adopted) && baseline != admission.release;
     has_a_way_back && !record.cannot_go_back(entry) && !is_trusted(record, admission)
 }
 

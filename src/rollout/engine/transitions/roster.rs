@@ -95,9 +95,9 @@ fn fill_missing_baselines(record: &mut Record, fleet: &Fleet) {
         return;
     }
     let sites = record.sites(fleet);
-    let lacking = record
-        .stores
-        .names(|entry| entry.admitted && !entry.inherited && entry.baseline.is_none());
+    let lacking = record.stores.names(|entry| {
+        entry.admitted && !entry.inherited && !entry.adopted && entry.baseline.is_none()
+    });
     for site in lacking.iter().filter_map(|store| sites.of(store)) {
         // For a store outside that release's fleet, the current release is the first install.
         if !record

@@ -71,9 +71,17 @@ fn is_overtaken(admission: &Admission, is_held: bool, verdict: &Verdict, is_clos
 
 /// Whether a stack's remaining steps need a new admission, and so pass the slots, the windows and the brakes again.
 fn stops_between_steps(admission: &Admission, must_stop: bool, verdict: &Verdict) -> bool {
-    let is_out_of_reach = verdict.health == Health::Offline && !admission.is_rollback;
-    let has_steps_left =
-        verdict.stack.is_some() && verdict.has_writes_left() && !verdict.is_failing();
+    // It is so too once the store has been away for so long that it counts as failing.
+    let is_cut_off = verdict.is_failing()
+        && verdict
+            .observations
+            .as_ref()
+            .is_some_and(|seen| seen.offline_since.is_some());
+    let is_out_of_reach =
+        (verdict.health == Health::Offline || is_cut_off) && !admission.is_rollback;
+    let has_steps_left = verdict.stack.is_some()
+        && verdict.has_writes_left()
+        && (is_cut_off || !verdict.is_failing());
     admission.is_in_flight() && has_steps_left && (must_stop || is_out_of_reach)
 }
 

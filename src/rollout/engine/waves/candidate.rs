@@ -18,7 +18,7 @@ pub struct Candidate<'a> {
 
 impl<'a> Candidate<'a> {
     /// It is not fit until the caller says so.
-    pub fn new(spec: &Spec, site: &Site<'a>, known: &Traits<'a>) -> Self {
+    pub fn new(spec: &'a Spec, site: &Site<'a>, known: &Traits<'a>) -> Self {
         let value = |key: &str| known.value(site.store(), key).unwrap_or_default();
         let mut traits = vec![spec.zone(site), value(labels::ARCH)];
         traits.extend(spec.settings.cover.iter().map(|key| value(key)));

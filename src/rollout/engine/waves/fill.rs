@@ -1,7 +1,6 @@
 //! Filling the waves that were left short, as stores become fit for them.
 
 use std::iter;
-use std::sync::Arc;
 
 use super::candidate::Candidate;
 use super::draw::missing_stages;
@@ -10,6 +9,7 @@ use crate::fleet::{Fleet, text};
 use crate::rollout::engine::fit::Fitter;
 use crate::rollout::health::Index;
 use crate::rollout::record::{Course, Entry, Record, ShortWaves};
+use crate::rollout::spec::Spec;
 use crate::rollout::spec::{Stage, Traits};
 
 /// Moves fit stores into the short waves, and no stage grows past its size by that.
@@ -99,9 +99,9 @@ fn empty_places(record: &Record) -> Vec<Stage> {
 
 fn draw_fit_stores(record: &mut Record, fleet: &Fleet) {
     let draw_from = record.release.short_waves.draw_from;
-    let inventory = Arc::clone(&record.release.spec.inventory);
-    let traits = Traits::new(&inventory, record.sites(fleet));
-    let candidates = candidates(record, &traits, fleet);
+    let spec = record.release.spec.clone();
+    let traits = Traits::new(&spec.inventory, record.sites(fleet));
+    let candidates = candidates(record, &spec, &traits, fleet);
     let mut sampler = Sampler::new(&candidates, |_| false);
     for (index, candidate) in candidates.iter().enumerate() {
         if record
@@ -132,8 +132,12 @@ fn draw_fit_stores(record: &mut Record, fleet: &Fleet) {
 }
 
 /// The stores that are not gone. Only those that may be drawn are fit.
-fn candidates<'a>(record: &Record, traits: &Traits<'a>, fleet: &'a Fleet) -> Vec<Candidate<'a>> {
-    let spec = &record.release.spec;
+fn candidates<'a>(
+    record: &Record,
+    spec: &'a Spec,
+    traits: &Traits<'a>,
+    fleet: &'a Fleet,
+) -> Vec<Candidate<'a>> {
     let index = Index::new(record, fleet);
     let fitter = Fitter::new(fleet);
     let mut candidates = Vec::new();
@@ -155,6 +159,7 @@ fn may_be_drawn(record: &Record, entry: &Entry, fleet: &Fleet) -> bool {
     let waits_with_the_rest =
         entry.wave == record.release.short_waves.draw_from && entry.course == Course::WithWave;
     // Without other teams' pods, the last word on what they block is the driver's.
-    let is_known_blocked = entry.blocked.is_some() && !fleet.knows_surroundings();
+    let is_known_blocked =
+        entry.blocked.is_some() && (record.has_clusters() || !fleet.knows_surroundings());
     waits_with_the_rest && !entry.is_held() && !entry.moved && !is_known_blocked
 }

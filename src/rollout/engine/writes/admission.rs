@@ -27,8 +27,7 @@ pub fn writes(
     if let Some(stack) = &judged.verdict.stack
         && let Some(writer) = StackWriter::new(stored, record, entry, &judged.observed, now)
     {
-        return writes_of_a_stack(&writer, &stack.next, judged, fleet)
-            .map_err(|unfit| unfit.to_string());
+        return writes_of_a_stack(&writer, &stack.next, judged).map_err(|unfit| unfit.to_string());
     }
     match admission.progress() {
         Progress::CalledOff => return Ok(Vec::from_iter(fence(admission, &judged.observed))),
@@ -50,7 +49,6 @@ fn writes_of_a_stack(
     writer: &StackWriter,
     next: &[Action],
     judged: &Judged,
-    fleet: &Fleet,
 ) -> Result<Vec<Write>, Unfit> {
     let StackWriter {
         entry, admission, ..
@@ -62,7 +60,7 @@ fn writes_of_a_stack(
     if !admission.is_in_flight() || !is_in_reach || entry.is_held() || entry.rollback_due {
         return Ok(Vec::new());
     }
-    writer.deliver(next, fleet)
+    writer.deliver(next)
 }
 
 /// Makes sure that a write which was planned for an admission that has been called off cannot land.

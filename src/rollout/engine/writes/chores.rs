@@ -6,6 +6,7 @@ use super::{cleanup, upkeep};
 use crate::fleet::Write;
 use crate::rollout::health::FleetHealth;
 use crate::rollout::health::Judged;
+use crate::rollout::health::Sight;
 use crate::rollout::record::{Admission, Entry, Record};
 use jiff::Timestamp;
 
@@ -44,6 +45,7 @@ impl Chores {
                 .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
             chores.add_those_of_a_stack(stored, record, entry, judged, now);
             if entry.admission.is_none()
+                || judged.observed.sight != Sight::Clear
                 || entry.is_held()
                 || judged.observed.pods.iter().all(|pod| !pod.ended)
             {

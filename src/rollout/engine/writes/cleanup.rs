@@ -7,6 +7,7 @@ use crate::fleet::{Fleet, Meta, Write, labels};
 use crate::rollout::health::Index;
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::render::config_map;
+use std::iter;
 
 pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
     let sites = record.sites(fleet);
@@ -25,8 +26,15 @@ pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
             && belongs_to(record, meta);
         is_a_pull_pod && !meta.deleting && !needed.contains(&meta.name)
     };
-    fleet
-        .own_pods()
+    let in_reach = fleet
+        .clusters_of(&record.name)
+        .filter(|cluster| cluster.trouble().is_none());
+    let clusters = in_reach
+        .flat_map(|cluster| &cluster.look)
+        .map(|look| &*look.fleet);
+    iter::once(fleet)
+        .chain(clusters)
+        .flat_map(Fleet::own_pods)
         .filter(|pod| is_spent(&pod.meta))
         .map(Write::delete_pod)
         .collect()

@@ -3,8 +3,10 @@
 use jiff::Timestamp;
 
 use crate::fleet::objects::Restraint;
+use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::{Category, Edit, StackWrite};
-use crate::fleet::{Fleet, ReleaseNumber, Serial, Stamp, Write, labels};
+use crate::fleet::{ReleaseNumber, Serial, Stamp, Write, labels};
+use crate::rollout::health::Sight;
 use crate::rollout::health::{Action, Index, Observed};
 use crate::rollout::record::{Admission, Entry, Pull, Record};
 use crate::rollout::render::stack::{self as render, Plan};
@@ -40,41 +42,72 @@ impl<'a> StackWriter<'a> {
         })
     }
 
-    /// The same as `writes`, after the store's namespace if it is missing.
-    pub fn deliver(&self, actions: &[Action], fleet: &Fleet) -> Result<Vec<Write>, Unfit> {
+    /// The same as `writes`, after the namespaces that are missing.
+    pub fn deliver(&self, actions: &[Action]) -> Result<Vec<Write>, Unfit> {
         let writes_an_object = actions
             .iter()
             .any(|action| !matches!(action, Action::Write(_)));
-        match namespace(self.record, self.site, fleet) {
-            Namespace::Unknown | Namespace::Missing(_) if !writes_an_object => self.writes(actions),
-            Namespace::Unknown => Ok(Vec::new()),
-            Namespace::Missing(create) => Ok(vec![create]),
-            Namespace::Outdated(relabel) if !self.admission.is_rollback => {
-                Ok([vec![relabel], self.writes(actions)?].concat())
+        let Some(plan) = self.plan().filter(|_| writes_an_object) else {
+            return self.writes(actions);
+        };
+        let mut first = Vec::new();
+        let mut is_missing = false;
+        for name in plan.stack.namespaces(self.site.namespace()) {
+            match namespace(self.record, self.site, name) {
+                Namespace::Unknown => return Ok(Vec::new()),
+                Namespace::Missing(create) => {
+                    is_missing = true;
+                    first.extend(
+                        self.write_of_a_namespace(&plan, name, actions)?
+                            .or(Some(create)),
+                    );
+                }
+                Namespace::Outdated(relabel) if !self.admission.is_rollback => first.push(relabel),
+                Namespace::Outdated(_) | Namespace::There => {}
             }
-            Namespace::Outdated(_) | Namespace::There => self.writes(actions),
         }
+        if !is_missing {
+            first.extend(self.writes(actions)?);
+        }
+        Ok(first)
+    }
+
+    /// The write of a Namespace that is itself one of the stack's objects.
+    fn write_of_a_namespace(
+        &self,
+        plan: &Plan,
+        name: &str,
+        actions: &[Action],
+    ) -> Result<Option<Write>, Unfit> {
+        let own = plan
+            .stack
+            .of(Category::Namespace)
+            .find(|it| *it.name == *name);
+        let own = own.and_then(|it| plan.stack.position_of(it));
+        let is_its = |action: &&Action| matches!(action, Action::Apply { position, .. } if Some(*position) == own);
+        let its: Vec<Action> = actions.iter().filter(is_its).cloned().collect();
+        Ok(self.writes(&its)?.pop())
+    }
+
+    fn plan(&self) -> Option<Plan<'a>> {
+        let release = self.record.find_release(self.admission.release?)?;
+        Plan::new(
+            &self.record.name,
+            &release.spec,
+            self.site,
+            &self.admission.variant,
+        )
     }
 
     pub fn writes(&self, actions: &[Action]) -> Result<Vec<Write>, Unfit> {
         if actions.is_empty() {
             return Ok(Vec::new());
         }
-        let release = self
+        let stamp = self
             .admission
             .release
-            .and_then(|number| self.record.find_release(number));
-        let plan = release.and_then(|it| {
-            Plan::new(
-                &self.record.name,
-                &it.spec,
-                self.site,
-                &self.admission.variant,
-            )
-        });
-        let planned = plan
-            .as_ref()
-            .zip(release.map(|it| stamp(self.record, it.number, self.admission.serial, self.now)));
+            .map(|number| stamp(self.record, number, self.admission.serial, self.now));
+        let planned = self.plan().zip(stamp);
         let mut writes = Vec::new();
         for action in actions {
             let write = match (action, &planned) {
@@ -110,14 +143,13 @@ impl<'a> StackWriter<'a> {
         };
         Ok(match action {
             Action::Write(write) => write.clone(),
-            Action::CreateCopy(position) => plan
-                .render_copy(*position)?
-                .stamped(stamp)
-                .into_write(None, false),
+            Action::CreateCopy(position) => {
+                plan.render_copy(*position)?.stamped(stamp).into_create()
+            }
             Action::Apply {
                 position,
                 over,
-                undoes_edits,
+                others,
             } => {
                 let mut rendered = render(*position)?;
                 if rendered.resource.category == Category::Job {
@@ -127,7 +159,7 @@ impl<'a> StackWriter<'a> {
                     marks.template = plan.run(*position, &self.record.id, stamp.release);
                     rendered.annotate(|annotations| marks.write(annotations));
                 }
-                rendered.into_write(over.clone(), *undoes_edits)
+                rendered.into_write(over.clone(), *others)
             }
             Action::Gate {
                 position,
@@ -141,7 +173,7 @@ impl<'a> StackWriter<'a> {
                     .for_each(|template| template.add_scheduling_gate());
                 rendered
                     .annotate(|annotations| Restraint::Gated(reason.clone()).write(annotations));
-                rendered.into_write(Some(over.clone()), false)
+                rendered.into_write(Some(over.clone()), OthersFields::Keep)
             }
         })
     }
@@ -166,22 +198,23 @@ enum Namespace {
     There,
 }
 
-fn namespace(record: &Record, site: &Site, fleet: &Fleet) -> Namespace {
-    if fleet.namespaces.gap().is_some() {
+fn namespace(record: &Record, site: &Site, name: &str) -> Namespace {
+    let namespaces = &site.fleet().namespaces;
+    if namespaces.gap().is_some() {
         return Namespace::Unknown;
     }
     let write = |over| {
-        render::namespace(&record.name, site, fleet)
-            .into_write(over, false)
+        render::namespace(&record.name, site, name)
+            .into_write(over, OthersFields::Keep)
             .into()
     };
-    let Some(found) = fleet.namespaces.get(site.namespace()) else {
+    let Some(found) = namespaces.get(name) else {
         return Namespace::Missing(write(None));
     };
     let own = &found.meta.labels;
     let is_own = own.get(labels::ROLLOUT) == Some(&record.name)
         && own.get(labels::HOME) == Some(site.home());
-    if is_own && !own.includes(&render::pod_security(site.home(), fleet)) {
+    if is_own && !own.includes(&render::pod_security(site)) {
         return Namespace::Outdated(write(Some(found.meta.seen())));
     }
     Namespace::There
@@ -196,7 +229,10 @@ pub fn pull(
     now: Timestamp,
 ) -> Option<Vec<Write>> {
     let site = observed.site.as_ref()?;
-    let objects = observed.stack.as_ref()?;
+    let objects = observed
+        .stack
+        .as_ref()
+        .filter(|_| observed.sight == Sight::Clear)?;
     let mut missing = record.pull_pods(pull, site);
     missing.retain(|(name, _)| index.pull_pod(name).is_none());
     if missing.is_empty() {
@@ -208,7 +244,7 @@ pub fn pull(
         site,
         &Variant::default(),
     )?;
-    match namespace(record, site, index.fleet) {
+    match namespace(record, site, plan.pull_namespace()) {
         Namespace::Unknown => return None,
         Namespace::Missing(create) => return Some(vec![create]),
         Namespace::Outdated(_) | Namespace::There => {}
@@ -216,12 +252,12 @@ pub fn pull(
     let stamp = stamp(record, pull.release, Serial::default(), now);
     let mut writes = Vec::new();
     for secret in plan.pull_secrets() {
-        if !objects.has_copy(plan.copy(secret)) {
+        if !objects.has_copy(&plan, secret) {
             writes.push(
                 plan.render_copy(secret)
                     .ok()?
                     .stamped(&stamp)
-                    .into_write(None, false)
+                    .into_create()
                     .into(),
             );
         }
@@ -229,7 +265,7 @@ pub fn pull(
     if writes.is_empty() {
         for (name, node) in missing {
             let pod = plan.render_pull_pod(&name, node, record.settings().deadline);
-            writes.push(pod.into_write(None, false).into());
+            writes.push(pod.into_create().into());
         }
     }
     Some(writes)

@@ -102,7 +102,7 @@ impl<'a> Jobs<'a> {
 
     /// A Job that the record does not know is taken up too, as after a restore from a backup.
     fn begin_run(&mut self, job: &Live) {
-        let name = Fingerprint::of(&job.meta.name);
+        let name = Fingerprint::of(job.key_in_its_store());
         let stands = |run: &Run| match run.state {
             RunState::Started { .. } => true,
             RunState::Succeeded | RunState::Failed(_) => run.of == job.marks.template,
@@ -143,7 +143,7 @@ impl<'a> Jobs<'a> {
             .as_ref()
             .filter(|stamp| stamp.record == record.id)?;
         let release = record.find_release(stamp.release)?;
-        let component = release.spec.stack()?.find(&job.resource, &job.meta.name)?;
+        let component = release.spec.stack()?.find(job)?;
         component.is_one_way.then(|| release.age())
     }
 
@@ -185,11 +185,13 @@ impl<'a> Jobs<'a> {
         let planned = releases
             .filter_map(|release| release.spec.stack())
             .flat_map(|stack| stack.of(Category::Job));
-        let mut names: Vec<Fingerprint> = planned.map(|job| Fingerprint::of(&*job.name)).collect();
+        let mut names: Vec<Fingerprint> = planned
+            .map(|job| Fingerprint::of(job.scope.qualify(&job.name)))
+            .collect();
         names.extend(
             self.objects
                 .of(Category::Job)
-                .map(|job| Fingerprint::of(&job.meta.name)),
+                .map(|job| Fingerprint::of(job.key_in_its_store())),
         );
         self.runs.retain(|run| names.contains(&run.job));
     }
@@ -214,11 +216,11 @@ impl<'a> Jobs<'a> {
         has_its_turn: bool,
         create: Action,
     ) -> Finding<'a> {
-        let live = self.objects.find(&job.resource, &job.name);
+        let live = self.objects.find(job);
         let last = self
             .runs
             .iter()
-            .find(|run| run.job == Fingerprint::of(&*job.name));
+            .find(|run| run.job == Fingerprint::of(job.scope.qualify(&job.name)));
         let own = last.filter(|run| run.of == wanted);
         if own.is_some_and(|run| run.state == RunState::Succeeded) {
             return Verdict::arrived().into();
@@ -228,6 +230,13 @@ impl<'a> Jobs<'a> {
         }
         if let Some(run) = own {
             return self.find_begun(run, live, has_its_turn);
+        }
+        if let Some(earlier) = self
+            .objects
+            .find_existing(job)
+            .filter(|_| has_its_turn && self.case.entry.adopted)
+        {
+            return self.make_way(earlier);
         }
         let Some(live) = live.filter(|_| has_its_turn) else {
             return if has_its_turn {
@@ -240,6 +249,18 @@ impl<'a> Jobs<'a> {
             Some(verdict) => verdict.clone().about("its last run").into(),
             None => Finding::Due(Action::Write(StackWrite::to(live, Edit::DeleteUnchanged))),
         }
+    }
+
+    /// A Job that was there before the rollout has the name that the release's needs.
+    fn make_way(&self, earlier: &Live) -> Finding<'a> {
+        if matches!(earlier.job(), Some(JobState::Active(_))) {
+            let waiting = Verdict::starting("a Job of this name still runs from before");
+            return hold_to_deadline(self.case, waiting, self.waiting_since).into();
+        }
+        Finding::Due(Action::Write(StackWrite::to(
+            earlier,
+            Edit::DeleteUnchanged,
+        )))
     }
 
     fn find_begun(&self, run: &Run, live: Option<&'a Live>, has_its_turn: bool) -> Finding<'a> {
@@ -271,8 +292,7 @@ impl<'a> Jobs<'a> {
             .admission
             .previous
             .and_then(|number| self.case.record.find_release(number));
-        let earlier =
-            before.and_then(|release| release.spec.stack()?.find(&job.resource, &job.name));
+        let earlier = before.and_then(|release| release.spec.stack()?.counterpart(job));
         !job.timing.is_hook
             && earlier.is_some_and(|it| !it.timing.is_hook && it.inner.digest == job.inner.digest)
     }

@@ -8,12 +8,14 @@ use super::finding::Finding;
 use super::jobs::Jobs;
 use super::steps::{Found, Walk, Walked};
 use super::strays;
+use super::{adopted, blind};
 use super::{removal, upkeep, workload};
 use crate::fleet::Pod;
 use crate::fleet::stack::{Edit, Live, StackWrite};
 use crate::rollout::health::case::Case;
 use crate::rollout::health::delivery::Delivery;
 use crate::rollout::health::observed::Observed;
+use crate::rollout::health::sight::Sight;
 use crate::rollout::health::stack_objects::StackObjects;
 use crate::rollout::health::stack_verdict::{
     Action, ComponentState, ComponentStatus, Culprit, StackVerdict,
@@ -22,6 +24,7 @@ use crate::rollout::health::store::judge_offline;
 use crate::rollout::health::verdict::{Health, Verdict};
 use crate::rollout::record::{Entry, Observations, Progress, Record};
 use crate::rollout::render::stack::Plan;
+use crate::rollout::spec::stack::Scope;
 use crate::rollout::spec::stack::{Component, Occasion};
 
 pub fn judge(
@@ -31,7 +34,7 @@ pub fn judge(
     objects: &StackObjects,
     now: Timestamp,
 ) -> Verdict {
-    let serving = serves(record, entry, observed);
+    let serving = serves(record, entry, observed, objects);
     let Some(case) = Case::new(record, entry, observed, now) else {
         return Verdict {
             serving,
@@ -59,13 +62,20 @@ pub fn judge(
     verdict.serving = serving;
     verdict.observations = Some(seen);
     verdict.stack = Some(Arc::new(stack));
-    verdict
+    if observed.sight == Sight::Clear {
+        verdict
+    } else {
+        blind::judge(&case, &observed.sight, &verdict)
+    }
 }
 
 /// The workloads that count are those of what the store ran, so that one which a release adds leaves it serving.
-fn serves(record: &Record, entry: &Entry, observed: &Observed) -> bool {
+fn serves(record: &Record, entry: &Entry, observed: &Observed, objects: &StackObjects) -> bool {
     let number = match &entry.admission {
-        Some(admission) => admission.ran().or(admission.release),
+        Some(admission) => admission
+            .ran()
+            .or(admission.release)
+            .or(Some(record.release.number).filter(|_| entry.adopted)),
         None => Some(record.release.number),
     };
     let Some(stack) = number.and_then(|number| record.find_release(number)?.spec.stack()) else {
@@ -78,7 +88,29 @@ fn serves(record: &Record, entry: &Entry, observed: &Observed) -> bool {
         return entry.ran().is_some();
     }
     let serves = |pod: &Pod| observed.is_served_by(pod);
-    workloads.all(|component| workload::pods_of(component, &observed.pods).any(serves))
+    // The pods of a workload that was there before have none of the rollout's labels.
+    let has_an_earlier_pod = |component: &Component| {
+        let adopted = objects
+            .find(component)
+            .filter(|live| live.is_adopted && entry.ran().is_none());
+        adopted
+            .or(objects.find_existing(component))
+            .is_some_and(|live| live.ready_replicas() > 0)
+    };
+    let is_new_to_an_adopted_store = |component: &Component| {
+        entry.adopted
+            && entry.ran().is_none()
+            && objects.find_existing(component).is_none()
+            && objects.find(component).is_none_or(|live| !live.is_adopted)
+    };
+    let mut counted = workloads
+        .filter(|component| !is_new_to_an_adopted_store(component))
+        .peekable();
+    counted.peek().is_some()
+        && counted.all(|component| {
+            workload::pods_of(component, &observed.pods).any(serves)
+                || has_an_earlier_pod(component)
+        })
 }
 
 fn unadmitted(record: &Record, entry: &Entry) -> StackVerdict {
@@ -107,6 +139,10 @@ fn status(
     ComponentStatus {
         kind: Arc::clone(&component.kind),
         name: Arc::clone(&component.name),
+        namespace: match &component.scope {
+            Scope::Namespace(namespace) if !namespace.is_empty() => Some(Arc::clone(namespace)),
+            _ => None,
+        },
         step,
         state,
         reason: reason.map(str::to_owned),
@@ -154,6 +190,9 @@ fn judge_admitted(
     stack.has_writes_left |= !stack.next.is_empty() || upkeep::awaits_a_controller(case, &walked);
     let delivery = delivery(case, &stack, &walked);
     let mut verdict = conclude(case, &stack, &walked, delivery, seen);
+    if plan.is_none() && case.entry.adopted && case.observed.is_online() {
+        verdict = verdict.and(adopted::judge(case, objects, waiting_since));
+    }
     verdict.due = verdict.due.into_iter().chain(jobs.due).min();
     verdict.delivery = delivery;
 
@@ -240,6 +279,13 @@ fn next_actions(
         Some(_) => Vec::new(),
     };
     next.extend(withdraw_all(&leaving, objects));
+    if plan.is_none() {
+        next.extend(
+            adopted::hand_back(case, objects)
+                .into_iter()
+                .map(Action::Write),
+        );
+    }
     if !admission.is_in_flight() {
         return next;
     }

@@ -1,5 +1,7 @@
 //! The verdict on a store that runs a stack. [`judge`] walks its steps in order, and stops at one that is not healthy.
 
+mod adopted;
+mod blind;
 mod finding;
 mod jobs;
 mod judge;

@@ -34,8 +34,7 @@ pub fn everything<'a>(case: &Case, objects: &StackObjects<'a>) -> Vec<&'a Live> 
 
 /// What goes once the store is updated: the objects that its release lacks, and the copies that no pod can need.
 pub fn dropped<'a>(case: &Case, plan: &Plan, objects: &StackObjects<'a>) -> Vec<&'a Live> {
-    let is_dropped =
-        |live: &Live| !live.is_copy && plan.stack.find(&live.resource, &live.meta.name).is_none();
+    let is_dropped = |live: &Live| !live.is_copy && plan.stack.find(live).is_none();
     let users = objects.written().filter(|live| !has_ended(live));
     let needed: Vec<Digest> = users.flat_map(|live| live.copies.iter().copied()).collect();
     // A pull has copies of its own, and a CronJob's pod those of the template that it began with.
@@ -56,10 +55,8 @@ pub fn dropped<'a>(case: &Case, plan: &Plan, objects: &StackObjects<'a>) -> Vec<
 
 /// The workloads that a rollback takes out at once: its release lacks them, and they serve nothing.
 pub fn failed_newcomers<'a>(case: &Case, plan: &Plan, objects: &StackObjects<'a>) -> Vec<&'a Live> {
-    let is_a_newcomer = |live: &&Live| {
-        live.category().keeps_running()
-            && plan.stack.find(&live.resource, &live.meta.name).is_none()
-    };
+    let is_a_newcomer =
+        |live: &&Live| live.category().keeps_running() && plan.stack.find(live).is_none();
     let newcomers = removable(case, objects).filter(is_a_newcomer);
     newcomers
         .filter(|live| !case.observed.has_a_working_pod_of(live))

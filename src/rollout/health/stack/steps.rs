@@ -7,10 +7,12 @@ use super::jobs::Jobs;
 use super::other;
 use super::workload::Workload;
 use crate::fleet::objects::Fingerprint;
+use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::{Category, Digest, Live, LiveState};
 use crate::rollout::health::case::Case;
 use crate::rollout::health::stack_objects::StackObjects;
 use crate::rollout::health::stack_verdict::Action;
+use crate::rollout::health::verdict::Verdict;
 use crate::rollout::record::Observations;
 use crate::rollout::render::stack::Plan;
 use crate::rollout::spec::stack::Component;
@@ -89,7 +91,7 @@ impl<'a> Walk<'a> {
             return Vec::new();
         }
         let is_missing = |position: &usize| {
-            !self.objects.has_copy(self.plan.copy(*position))
+            !self.objects.has_copy(self.plan, *position)
                 && !self.is_unseen(self.plan.component(*position))
         };
         self.plan
@@ -105,6 +107,7 @@ impl<'a> Walk<'a> {
         let component = self.plan.component(position);
         !component.category().has_pods()
             && self.live(component).is_none()
+            && self.objects.find_existing(component).is_none()
             && !self.is_unseen(component)
     }
 
@@ -113,7 +116,7 @@ impl<'a> Walk<'a> {
     }
 
     fn live(&self, component: &Component) -> Option<&'a Live> {
-        self.objects.find(&component.resource, &component.name)
+        self.objects.find(component)
     }
 
     fn find(&self, position: usize, has_its_turn: bool, walked: &mut Walked<'a>) -> Finding<'a> {
@@ -128,11 +131,18 @@ impl<'a> Walk<'a> {
         let apply = || Action::Apply {
             position,
             over: live.map(|live| live.meta.seen()),
-            undoes_edits: live.is_some_and(|live| live.is_edited),
+            others: if live.is_some_and(|live| live.is_edited) {
+                OthersFields::UndoEdits
+            } else {
+                OthersFields::Keep
+            },
         };
         if let (Category::Job, Some(release)) = (component.category(), admission.release) {
             let wanted = self.plan.run(position, &record.id, release);
             return self.jobs.find(component, wanted, has_its_turn, apply());
+        }
+        if let Some(existing) = self.objects.find_existing(component) {
+            return self.find_existing(position, existing, has_its_turn);
         }
         let Some(live) = live else {
             if admission.is_done() {
@@ -158,6 +168,35 @@ impl<'a> Walk<'a> {
             return Finding::AwaitsPods(apply());
         }
         Finding::Due(apply())
+    }
+
+    fn find_existing(&self, position: usize, existing: &Live, has_its_turn: bool) -> Finding<'a> {
+        let admission = self.case.admission;
+        if existing.category() == Category::Namespace {
+            return Finding::Skipped;
+        }
+        if admission.is_done() {
+            return Finding::Deleted;
+        }
+        if !self.case.entry.adopted {
+            return Verdict::failing(
+                "it has appeared since, and is not this rollout's",
+                self.waiting_since,
+            )
+            .into();
+        }
+        let adopt = Action::Apply {
+            position,
+            over: Some(existing.meta.seen()),
+            others: OthersFields::Adopt,
+        };
+        if !has_its_turn {
+            Finding::Unwritten
+        } else if self.would_select_no_ready_pod(position, existing) {
+            Finding::AwaitsPods(adopt)
+        } else {
+            Finding::Due(adopt)
+        }
     }
 
     fn is_in_place(&self, position: usize, live: &Live) -> bool {
@@ -205,7 +244,7 @@ impl<'a> Walk<'a> {
         walked: &mut Walked<'a>,
     ) -> Finding<'a> {
         let component = self.plan.component(position);
-        let name = Fingerprint::of(&component.label);
+        let name = Fingerprint::of(component.scope.qualify(&component.label));
         let earlier = self.earlier.iter().filter(|(of, _)| *of == name);
         let mut seen: Vec<Observations> = earlier.map(|(_, seen)| seen.clone()).collect();
         let is_written = self.case.written_at(live).is_some();

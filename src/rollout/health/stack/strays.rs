@@ -3,7 +3,6 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::fleet::Pod;
-use crate::fleet::labels;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::stack::{Category, Edit, StackWrite};
 use crate::rollout::health::case::Case;
@@ -90,10 +89,9 @@ fn find<'a>(case: &Case<'a>, objects: &StackObjects) -> Vec<(&'a Pod, Astray<'a>
         return Vec::new();
     }
     let is_of_a_deployment = |pod: &Pod| {
-        let label = pod.meta.labels.get(labels::COMPONENT);
-        let mut deployments = objects.of(Category::Deployment);
-        deployments
-            .any(|it| label == Some(&names::component_label(&it.resource.kind, &it.meta.name)))
+        objects
+            .of(Category::Deployment)
+            .any(|it| names::is_labelled_for(pod, it))
     };
     let running = case.observed.pods.iter().copied().filter(|pod| !pod.ended);
     running

@@ -86,7 +86,7 @@ pub fn end_loops(objects: &StackObjects, walked: &Walked) -> Vec<Action> {
         let found = walked
             .found
             .iter()
-            .find(|found| found.component.is(&live.resource, &live.meta.name));
+            .find(|found| found.component.describes(live));
         let rejection =
             found.and_then(|found| found.finding.judgement()?.verdict.rejection.clone());
         let works = workload
@@ -118,7 +118,11 @@ pub fn restore_copies(case: &Case, plan: &Plan, objects: &StackObjects) -> Vec<A
             .stacks
             .denial(&plan.component(*position).resource)
             .is_none();
-        !objects.has_copy(copy) && is_seen && workloads.any(|live| live.copies.contains(&copy))
+        !objects.has_copy(plan, *position)
+            && is_seen
+            && workloads.any(|live| {
+                live.copies.contains(&copy) && live.meta.namespace == plan.namespace(*position)
+            })
     };
     plan.stack
         .copied()

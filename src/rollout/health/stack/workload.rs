@@ -32,7 +32,7 @@ pub struct Workload<'a> {
 
 pub fn pods_of<'a>(component: &Component, pods: &[&'a Pod]) -> impl Iterator<Item = &'a Pod> {
     let pods = pods.iter().copied();
-    pods.filter(|pod| pod.meta.labels.get(labels::COMPONENT) == Some(&component.label))
+    pods.filter(|pod| component.has_pod(pod))
 }
 
 /// Whether a retry replaces the pod. A pod's time is cut to a whole second.

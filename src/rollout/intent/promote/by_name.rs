@@ -92,7 +92,11 @@ fn pass_gates(edit: &Edit, force: bool, effect: &mut Effect) -> Result<(), Rejec
         return Err(Rejection::NotYet(gate.to_string()));
     }
     // The checks are judged by this request's own run of them.
-    passed.extend(survey.gate().filter(|gate| *gate != Gate::Unchecked));
+    passed.extend(
+        survey
+            .gate()
+            .filter(|gate| !matches!(gate, Gate::Unchecked | Gate::Unvisited { .. })),
+    );
     passed.extend(survey.soak_gate());
     passed.extend(survey.uptime_gate());
     gates::warn_of_passing(&passed, effect);

@@ -57,7 +57,11 @@ pub fn check_fleet(spec: &Spec, sites: &[Site], all_sites: &Sites) -> Result<(),
         return check_size(sites.len());
     }
     let left_out = control_plane_left_out(spec, all_sites);
-    let why = if let Some(key) = spec
+    let why = if let Some(pattern) = &spec.settings.clusters {
+        format!(
+            "no cluster matches both --clusters {pattern} and --fleet; `rollwave clusters` lists those that this machine knows"
+        )
+    } else if let Some(key) = spec
         .settings
         .store_label
         .as_ref()
@@ -95,7 +99,11 @@ fn check_size(stores: usize) -> Result<(), Rejection> {
 
 /// Renders the release for every store. The error names the first fault, and the stores that share it.
 pub fn check_details(rollout: &str, spec: &Spec, sites: &[Site]) -> Result<(), Rejection> {
-    let fault_on = |site: &Site| render::check(rollout, spec, site).err();
+    let fault_on = |site: &Site| match render::check(rollout, spec, site).err()? {
+        // Its nodes may well have the detail. If they do not, the store is blocked once it is seen.
+        Unfit::Missing { detail, .. } if site.is_unseen() && !detail.starts_with("data.") => None,
+        fault => Some(fault),
+    };
     let Some(fault) = sites.iter().find_map(fault_on) else {
         return Ok(());
     };

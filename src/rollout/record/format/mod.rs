@@ -7,6 +7,7 @@ mod chunks;
 mod codec;
 mod error;
 pub mod features;
+pub mod news;
 mod stored_admission;
 mod stored_entry;
 mod stored_head;

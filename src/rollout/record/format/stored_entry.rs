@@ -10,7 +10,9 @@ use super::stored_admission::StoredAdmission;
 use super::stored_observations::is_default;
 use super::stored_stack::StoredRun;
 use crate::fleet::ReleaseNumber;
+use crate::fleet::stack::Digest;
 use crate::rollout::record::admission::Admission;
+use crate::rollout::record::entry::KnownCluster;
 use crate::rollout::record::entry::{Course, Entry};
 use crate::rollout::record::failure::{Cause, Failure, FailureOf};
 use crate::rollout::record::history::History;
@@ -58,6 +60,10 @@ pub struct StoredEntry {
     runs: Vec<StoredRun>,
     #[serde(skip_serializing_if = "Option::is_none")]
     floor: Option<ReleaseNumber>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cluster: Option<(Digest, Timestamp)>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    adopted: bool,
 }
 
 impl From<&Entry> for StoredEntry {
@@ -83,6 +89,8 @@ impl From<&Entry> for StoredEntry {
             any_hour_until: entry.ignores_window_until,
             runs: entry.runs.iter().cloned().map(StoredRun).collect(),
             floor: entry.floor,
+            cluster: entry.cluster.map(|known| (known.uid, known.as_of)),
+            adopted: entry.adopted,
         }
     }
 }
@@ -115,6 +123,8 @@ impl StoredEntry {
             blocked: self.blocked,
             runs: self.runs.into_iter().map(|stored| stored.0).collect(),
             floor: self.floor,
+            cluster: self.cluster.map(|(uid, as_of)| KnownCluster { uid, as_of }),
+            adopted: self.adopted,
         }
     }
 }

@@ -12,12 +12,13 @@ use crate::fleet::{Blob, Template, labels};
 use crate::rollout::record::run::{Run, RunState};
 use crate::rollout::spec::names;
 use crate::rollout::spec::stack::Component;
+use crate::rollout::spec::stack::Scope;
 
 /// The role of the ConfigMap that outlives a stack's head while the stack is being deleted.
 const LEFTOVERS: &str = "leftovers";
 
 #[derive(Serialize, Deserialize)]
-struct StoredResource {
+pub struct StoredResource {
     group: String,
     version: String,
     kind: String,
@@ -43,7 +44,7 @@ impl From<&ApiResource> for StoredResource {
 }
 
 impl StoredResource {
-    fn read(&self) -> Arc<ApiResource> {
+    pub fn read(&self) -> Arc<ApiResource> {
         Arc::new(ApiResource::new(
             &self.group,
             &self.version,
@@ -56,6 +57,8 @@ impl StoredResource {
 #[derive(Serialize, Deserialize)]
 pub struct StoredComponent {
     resource: StoredResource,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    namespace: Option<Arc<str>>,
     object: Object,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     template: Option<Template>,
@@ -67,6 +70,10 @@ impl From<&Component> for StoredComponent {
     fn from(component: &Component) -> Self {
         Self {
             resource: StoredResource::from(&*component.resource),
+            namespace: match &component.scope {
+                Scope::Store => None,
+                Scope::Namespace(namespace) => Some(Arc::clone(namespace)),
+            },
             object: component.object.clone(),
             template: component.template.clone(),
             values: component.values.clone(),
@@ -82,6 +89,7 @@ impl From<StoredComponent> for Component {
             stored.template,
             stored.values,
         )
+        .within(stored.namespace.map_or(Scope::Store, Scope::Namespace))
     }
 }
 

@@ -16,7 +16,7 @@ pub fn diff(old: &Stack, new: &Stack) -> Vec<String> {
         stack
             .components()
             .iter()
-            .map(|it| (it.title(), it.as_written()))
+            .map(|it| (it.full_title(), it.as_written()))
             .collect()
     };
     between(&objects(old), &objects(new))
@@ -30,7 +30,7 @@ pub fn diff_on(rollout: &str, old: Option<&Spec>, new: &Spec, site: &Site) -> Ve
         };
         let components = plan.stack.components().iter();
         components
-            .map(|it| (it.title(), it.as_filled(&|detail| plan.value(detail))))
+            .map(|it| (it.full_title(), it.as_filled(&|detail| plan.value(detail))))
             .collect()
     };
     between(&old.map(objects).unwrap_or_default(), &objects(new))

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
+use crate::fleet::ClusterId;
 use crate::fleet::objects::{CONFIGS, Seen};
+use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::{
     ApiResource, Category, Digest, Edit, Marks, Object, SecretValues, StackWrite,
 };
@@ -18,6 +20,7 @@ use crate::rollout::spec::{Method, Strategy, Unfit, names};
 /// One object for one store. It has no stamp yet.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rendered {
+    pub cluster: Option<Arc<ClusterId>>,
     pub resource: Arc<ApiResource>,
     pub namespace: String,
     /// It lacks its pod template, and a Secret its data.
@@ -53,15 +56,20 @@ impl Rendered {
         object
     }
 
+    pub fn into_create(self) -> StackWrite {
+        self.into_write(None, OthersFields::Keep)
+    }
+
     /// Without `over` it creates the object.
-    pub fn into_write(self, over: Option<Seen>, undoes_edits: bool) -> StackWrite {
+    pub fn into_write(self, over: Option<Seen>, others: OthersFields) -> StackWrite {
         StackWrite {
             name: self.object.name().to_owned(),
             edit: Edit::Apply {
                 object: self.without_values(),
                 values: self.values,
-                undoes_edits,
+                others,
             },
+            cluster: self.cluster,
             resource: self.resource,
             namespace: self.namespace,
             over,
@@ -104,7 +112,10 @@ impl Plan<'_> {
                 let must_stop_first = self.must_stop_first(&rendered, method);
                 rendered.object.settle_strategy(must_stop_first);
             }
-            Category::StatefulSet => rendered.object.label_claim_templates(&self.own_labels()),
+            // The templates cannot change, so with labels in them no StatefulSet could be adopted.
+            Category::StatefulSet if self.site.cluster().is_none() => {
+                rendered.object.label_claim_templates(&self.own_labels())
+            }
             _ => {}
         }
         let copies: Vec<String> = self
@@ -159,7 +170,8 @@ impl Plan<'_> {
         object.set_labels(&all_labels);
         Ok(Rendered {
             resource: Arc::clone(&component.resource),
-            namespace: self.site.namespace().to_owned(),
+            cluster: self.site.cluster_id(),
+            namespace: self.namespace(position).to_owned(),
             object,
             template,
             values: self.secret_values(position),

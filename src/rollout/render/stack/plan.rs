@@ -88,6 +88,13 @@ impl<'a> Plan<'a> {
         &self.stack.components()[position]
     }
 
+    /// It is empty for a kind that has none.
+    pub fn namespace(&self, position: usize) -> &'a str {
+        self.component(position)
+            .scope
+            .namespace_or(self.site.namespace())
+    }
+
     pub fn marks(&self, position: usize) -> Marks {
         self.marks[position]
     }

@@ -8,6 +8,7 @@ use crate::fleet::Node;
 use crate::fleet::stack::{Category, Object, SecretValues};
 use crate::fleet::template::Referent;
 use crate::fleet::{Template, labels};
+use crate::rollout::spec::stack::{Component, Scope};
 use crate::rollout::spec::{Period, names};
 
 impl Plan<'_> {
@@ -15,15 +16,22 @@ impl Plan<'_> {
     pub fn pull_secrets(&self) -> Vec<usize> {
         let names = self.names_of_pull_secrets().into_iter();
         names
-            .filter_map(|name| self.stack.position(Category::Secret, name))
+            .filter_map(|name| {
+                self.stack
+                    .position(self.pull_scope(), Category::Secret, name)
+            })
             .collect()
     }
 
     pub fn render_pull_pod(&self, name: &str, node: &Node, deadline: Period) -> Rendered {
-        let name_to_use = |name: &str| match self.stack.position(Category::Secret, name) {
-            Some(position) => self.copy_name(position),
-            None => name.to_owned(),
-        };
+        let name_to_use =
+            |name: &str| match self
+                .stack
+                .position(self.pull_scope(), Category::Secret, name)
+            {
+                Some(position) => self.copy_name(position),
+                None => name.to_owned(),
+            };
         let secrets: Vec<String> = self
             .names_of_pull_secrets()
             .into_iter()
@@ -40,7 +48,8 @@ impl Plan<'_> {
             .any(|it| *it.kind == *"LimitRange");
         Rendered {
             resource: Category::Pod.resource(),
-            namespace: self.site.namespace().to_owned(),
+            cluster: self.site.cluster_id(),
+            namespace: self.pull_namespace().to_owned(),
             object: Object::pod(
                 name,
                 &all.puller(&own, deadline.get().as_secs(), has_limits),
@@ -48,6 +57,21 @@ impl Plan<'_> {
             template: None,
             values: SecretValues::new(),
         }
+    }
+
+    pub fn pull_namespace(&self) -> &str {
+        self.pull_scope().namespace_or(self.site.namespace())
+    }
+
+    /// Of several namespaces it is the first in which a pod names a pull secret.
+    fn pull_scope(&self) -> &Scope {
+        let all = self.stack.with_pods();
+        let has_a_secret =
+            |it: &&&Component| it.references.iter().any(|it| it.to == Referent::PullSecret);
+        all.iter()
+            .find(has_a_secret)
+            .or(all.first())
+            .map_or(&Scope::Store, |it| &it.scope)
     }
 
     fn templates_for(&self, node: &Node) -> Vec<Template> {

@@ -6,9 +6,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::timing::Timing;
+use crate::fleet::stack::Live;
 use crate::fleet::stack::{ApiResource, Category, ClaimRequest, Digest, Object};
 use crate::fleet::template::{FieldError, Reference};
 use crate::fleet::{Labels, Template};
+use crate::fleet::{Pod, labels};
 use crate::rollout::spec::names;
 use crate::rollout::spec::placeholder::{self, Detail, Holes};
 
@@ -17,9 +19,41 @@ pub const ONE_WAY: &str = "rollwave.dev/one-way";
 /// An annotation on a Secret that `--copy` took from the rollout's namespace.
 pub const COPIED_FROM: &str = "rollwave.dev/copied-from";
 
-/// All but the first four fields follow from those.
+/// Where in its store an object goes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// Into the namespace that the store has to itself.
+    #[default]
+    Store,
+    /// In a store that is a cluster, into this one. It is empty for a kind that has none.
+    Namespace(Arc<str>),
+}
+
+impl Scope {
+    pub fn holds(&self, namespace: &str) -> bool {
+        self.namespace_or(namespace) == namespace
+    }
+
+    pub fn namespace_or<'a>(&'a self, of_the_store: &'a str) -> &'a str {
+        match self {
+            Self::Store => of_the_store,
+            Self::Namespace(namespace) => namespace,
+        }
+    }
+
+    /// Puts the namespace before a name, where a store has several.
+    pub fn qualify(&self, name: &str) -> String {
+        match self {
+            Self::Store => name.to_owned(),
+            Self::Namespace(namespace) => format!("{namespace}/{name}"),
+        }
+    }
+}
+
+/// All but the first five fields follow from those.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Component {
+    pub scope: Scope,
     pub resource: Arc<ApiResource>,
     /// It lacks its pod template, and a Secret its data.
     pub object: Object,
@@ -80,6 +114,7 @@ impl Component {
         };
         let all_holes = holes_in(Some(&object), template.as_ref(), &values, "");
         Self {
+            scope: Scope::Store,
             name: object.name().into(),
             kind: resource.kind.as_str().into(),
             label: names::component_label(&resource.kind, object.name()),
@@ -119,6 +154,11 @@ impl Component {
             Some(template),
             self.values.clone(),
         )
+        .within(self.scope.clone())
+    }
+
+    pub fn within(self, scope: Scope) -> Self {
+        Self { scope, ..self }
     }
 
     pub fn category(&self) -> Category {
@@ -142,8 +182,31 @@ impl Component {
         ))
     }
 
-    pub fn is(&self, resource: &ApiResource, name: &str) -> bool {
-        self.resource.is_same_kind(resource) && *self.name == *name
+    /// Whether it is the object with this kind and this name, in this namespace of its store.
+    pub fn is(&self, resource: &ApiResource, namespace: &str, name: &str) -> bool {
+        self.resource.is_same_kind(resource) && *self.name == *name && self.scope.holds(namespace)
+    }
+
+    /// Whether the two stand for one object, as in two releases.
+    pub fn is_the_same_as(&self, other: &Self) -> bool {
+        self.is(&other.resource, other.scope.namespace_or(""), &other.name)
+    }
+
+    pub fn describes(&self, live: &Live) -> bool {
+        self.is(&live.resource, &live.meta.namespace, &live.meta.name)
+    }
+
+    pub fn has_pod(&self, pod: &Pod) -> bool {
+        pod.meta.labels.get(labels::COMPONENT) == Some(&self.label)
+            && self.scope.holds(&pod.meta.namespace)
+    }
+
+    /// Its title, with its namespace where a store has several.
+    pub fn full_title(&self) -> String {
+        match self.scope.namespace_or("") {
+            "" => self.title(),
+            namespace => format!("{} in {namespace}", self.title()),
+        }
     }
 
     pub fn is_copied_in(&self) -> bool {
@@ -166,6 +229,9 @@ impl Component {
             object.set_template(self.category(), template);
         }
         object.set_data(&self.values);
+        if !self.scope.namespace_or("").is_empty() {
+            object.set_namespace(self.scope.namespace_or(""));
+        }
         object
     }
 

@@ -6,7 +6,7 @@ mod prepare;
 mod timing;
 mod whole;
 
-pub use component::{COPIED_FROM, Component, Uses};
+pub use component::{COPIED_FROM, Component, Scope, Uses};
 pub use needed::Need;
 pub use prepare::{Prepared, prepare};
 pub use timing::{Occasion, Timing};

@@ -60,7 +60,7 @@ impl Stack {
     /// The keys that a ConfigMap or a Secret of the stack lacks. One with no data is there to be filled in.
     pub fn missing_keys(&self) -> Vec<Need<'_>> {
         let lacks_its_key = |need: &Need| {
-            let position = self.position(need.category(), &need.reference.name);
+            let position = self.position(&need.by.scope, need.category(), &need.reference.name);
             let (Some(position), Some(wanted)) = (position, &need.reference.key) else {
                 return false;
             };
@@ -77,7 +77,9 @@ impl Stack {
 
     fn provides(&self, need: &Need) -> bool {
         let (category, name) = (need.category(), need.reference.name.as_str());
-        if self.position(category, name).is_some() || ALWAYS_THERE.contains(&(category, name)) {
+        if self.position(&need.by.scope, category, name).is_some()
+            || ALWAYS_THERE.contains(&(category, name))
+        {
             return true;
         }
         if let Some(volume) = &need.reference.volume {

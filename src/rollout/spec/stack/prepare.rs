@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::component::Scope;
 use super::component::{Component, ONE_WAY};
 use super::timing::Timing;
 use crate::fleet::node::{Effect, NOT_READY, UNREACHABLE};
@@ -18,12 +19,13 @@ pub struct Prepared {
     pub notes: Vec<&'static str>,
 }
 
-/// `namespaces` are those that the manifest's objects name, for all of which a store's own now stands.
+/// `namespaces` are those that the manifest's objects name. Where a store has one of its own, that stands for them all.
 pub fn prepare(
     resource: Arc<ApiResource>,
     mut object: Object,
     values: BTreeMap<String, String>,
     namespaces: &BTreeSet<&str>,
+    scope: Scope,
 ) -> Result<Prepared, FieldError> {
     let category = resource.category;
     check(&object, category)?;
@@ -34,19 +36,19 @@ pub fn prepare(
     labels.retain(is_the_users);
     object.set_labels(&labels);
     object.move_subjects(
-        |namespace| namespaces.contains(namespace),
+        |namespace| scope == Scope::Store && namespaces.contains(namespace),
         placeholder::NAMESPACE,
     );
 
     let notes = adapt(&mut object, category);
     let mut template = object.take_template(category);
     if let Some(template) = &mut template {
-        prepare_template(template, category).map_err(|error| FieldError {
+        prepare_template(template, category, &scope).map_err(|error| FieldError {
             field: format!("{}.{}", category.template_path().join("."), error.field),
             cause: error.cause,
         })?;
     }
-    let component = Component::new(resource, object, template, values);
+    let component = Component::new(resource, object, template, values).within(scope);
     Ok(Prepared { component, notes })
 }
 
@@ -118,13 +120,17 @@ fn adapt(object: &mut Object, category: Category) -> Vec<&'static str> {
     notes
 }
 
-fn prepare_template(template: &mut Template, category: Category) -> Result<(), FieldError> {
+fn prepare_template(
+    template: &mut Template,
+    category: Category,
+    scope: &Scope,
+) -> Result<(), FieldError> {
     if template.images().is_empty() {
         return Err(error("spec.containers", "it has no containers"));
     }
     let mut sketch = template.clone();
     sketch.edit_strings(&mut |_, text| placeholder::fill_in(text, false, &|_| Some("0")));
-    if !sketch.needs("")?.spec.node_name.is_empty() {
+    if !sketch.needs("")?.spec.node_name.is_empty() && *scope == Scope::Store {
         return Err(error(
             "spec.nodeName",
             "remove it: rollwave pins each store's pods itself",
@@ -139,8 +145,11 @@ fn prepare_template(template: &mut Template, category: Category) -> Result<(), F
     let mut labels = template.labels();
     labels.retain(is_the_users);
     template.set_labels(&labels);
-    template.tolerate(NOT_READY, Effect::NoExecute);
-    template.tolerate(UNREACHABLE, Effect::NoExecute);
+    // A store that is a cluster has its control plane with it, so a lost link evicts nothing there.
+    if *scope == Scope::Store {
+        template.tolerate(NOT_READY, Effect::NoExecute);
+        template.tolerate(UNREACHABLE, Effect::NoExecute);
+    }
     if category == Category::Job {
         template.keep_failed_pods();
     }

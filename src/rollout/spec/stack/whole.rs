@@ -4,9 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::component::Component;
+use super::component::Scope;
 use super::timing::Occasion;
+use crate::fleet::stack::Category;
 use crate::fleet::stack::ClaimRequest;
-use crate::fleet::stack::{ApiResource, Category};
+use crate::fleet::stack::Live;
 use crate::fleet::template::{Reference, Referent};
 use crate::rollout::spec::placeholder::{Detail, Holes};
 
@@ -23,11 +25,13 @@ pub struct Stack {
 
 impl Stack {
     pub fn new(mut components: Vec<Component>) -> Self {
-        components.sort_by(|a, b| (&a.resource, &a.name).cmp(&(&b.resource, &b.name)));
+        components.sort_by(|a, b| {
+            (&a.resource, &a.name, &a.scope).cmp(&(&b.resource, &b.name, &b.scope))
+        });
         let copies_of = |component: &Component| {
             let references = component.references.iter();
             let used: BTreeSet<usize> = references
-                .filter_map(|it| position_of_copy(&components, it))
+                .filter_map(|it| position_of_copy(&components, component, it))
                 .collect();
             used.into_iter().collect()
         };
@@ -60,14 +64,36 @@ impl Stack {
             .filter(|position| self.copies.iter().any(|used| used.contains(position)))
     }
 
-    pub fn find(&self, resource: &ApiResource, name: &str) -> Option<&Component> {
+    pub fn find(&self, live: &Live) -> Option<&Component> {
         self.components
             .iter()
-            .find(|component| component.is(resource, name))
+            .find(|component| component.describes(live))
     }
 
-    pub fn position(&self, category: Category, name: &str) -> Option<usize> {
-        position(&self.components, category, name)
+    /// Its own component for an object that another release has.
+    pub fn counterpart(&self, other: &Component) -> Option<&Component> {
+        self.components
+            .iter()
+            .find(|component| component.is_the_same_as(other))
+    }
+
+    pub fn position(&self, scope: &Scope, category: Category, name: &str) -> Option<usize> {
+        position(&self.components, scope, category, name)
+    }
+
+    pub fn position_of(&self, own: &Component) -> Option<usize> {
+        self.components
+            .iter()
+            .position(|component| component.is_the_same_as(own))
+    }
+
+    /// The namespaces that its objects go into.
+    pub fn namespaces<'a>(&'a self, of_the_store: &'a str) -> BTreeSet<&'a str> {
+        let all = self
+            .components
+            .iter()
+            .map(|it| it.scope.namespace_or(of_the_store));
+        all.filter(|namespace| !namespace.is_empty()).collect()
     }
 
     pub fn of(&self, category: Category) -> impl Iterator<Item = &Component> {
@@ -98,16 +124,18 @@ impl Stack {
     pub fn claims_shared_by_the_pods_of<'a>(
         &'a self,
         workload: &'a Component,
-    ) -> Vec<&'a ClaimRequest> {
+    ) -> Vec<(&'a Scope, &'a ClaimRequest)> {
         let mounted = workload
             .references
             .iter()
             .filter(|it| it.to == Referent::Claim);
-        let positions = mounted.filter_map(|it| self.position(Category::Claim, &it.name));
+        let positions =
+            mounted.filter_map(|it| self.position(&workload.scope, Category::Claim, &it.name));
         let own = workload.claims.iter().filter(|_| workload.replicas == 1);
         positions
             .flat_map(|at| &self.components[at].claims)
             .chain(own)
+            .map(|claim| (&workload.scope, claim))
             .collect()
     }
 
@@ -157,20 +185,29 @@ fn steps(components: &[Component], occasion: Occasion) -> Vec<Vec<usize>> {
     by_turn.into_values().collect()
 }
 
-fn position(components: &[Component], category: Category, name: &str) -> Option<usize> {
+fn position(
+    components: &[Component],
+    scope: &Scope,
+    category: Category,
+    name: &str,
+) -> Option<usize> {
     components
         .iter()
-        .position(|it| it.category() == category && *it.name == *name)
+        .position(|it| it.category() == category && *it.name == *name && it.scope == *scope)
 }
 
 /// An object with no data is one that something in the store fills in, so pods get the object itself.
-fn position_of_copy(components: &[Component], reference: &Reference) -> Option<usize> {
+fn position_of_copy(
+    components: &[Component],
+    user: &Component,
+    reference: &Reference,
+) -> Option<usize> {
     let category = match reference.to {
         Referent::ConfigMap => Category::ConfigMap,
         Referent::Secret => Category::Secret,
         Referent::PullSecret | Referent::ServiceAccount | Referent::Claim => return None,
     };
-    let found = position(components, category, &reference.name)?;
+    let found = position(components, &user.scope, category, &reference.name)?;
     let config = &components[found];
     let has_data = !config.values.is_empty() || config.object.keys().next().is_some();
     (has_data && !config.object.is_account_token()).then_some(found)

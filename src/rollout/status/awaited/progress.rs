@@ -122,7 +122,10 @@ fn towards_stage(goal: Stage, status: &Status, is_busy: bool) -> Progress {
     }
     // After the last stage, the gate stands before the release's completion.
     match status.gate() {
-        Some(Gate::Unchecked | Gate::Uptime { .. }) => Progress::UnderWay,
+        Some(Gate::Unchecked | Gate::Uptime { .. } | Gate::Unvisited { .. }) => Progress::UnderWay,
+        Some(Gate::Soaking { until, .. }) if until <= status.at && record.has_clusters() => {
+            Progress::UnderWay
+        }
         // A soak is left to a driver, unless it is so short that it ends within the minimum uptime.
         Some(Gate::Soaking { until, .. }) if status.uptime_ends() >= Some(until) => {
             Progress::UnderWay

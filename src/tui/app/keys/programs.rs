@@ -11,6 +11,7 @@ use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::run::Run;
 use crate::tui::app::state::{App, Command};
 use crate::tui::program::Program;
+use crate::tui::program::Way;
 
 impl App {
     pub(super) fn open_shell(&mut self) {
@@ -26,7 +27,38 @@ impl App {
         let source = self
             .running_container()
             .ok_or_else(|| format!("no container is running on {store}"))?;
-        Ok(Program::shell(&self.host, &self.place, store, &source))
+        Ok(Program::shell(
+            &self.host,
+            &self.way_to(store, true)?,
+            store,
+            &source,
+        ))
+    }
+
+    /// It fails for a store whose own context is read-only, if the program `may_write`.
+    fn way_to(&self, store: &str, may_write: bool) -> Result<Way, String> {
+        if self
+            .status()
+            .is_none_or(|status| !status.record.has_clusters())
+        {
+            return Ok(Way::to_the_record(&self.host, &self.place));
+        }
+        let kubeconfig = self
+            .snapshot
+            .fleet
+            .kubeconfigs
+            .as_ref()
+            .and_then(|all| all.get(store));
+        let way = kubeconfig.and_then(|kubeconfig| Way::to_a_store(&self.host, kubeconfig));
+        let way = way.ok_or_else(|| format!("this machine has no kubeconfig for {store}"))?;
+        if may_write
+            && self
+                .config
+                .is_read_only(way.context.as_deref().unwrap_or(store))
+        {
+            return Err(format!("the context of {store} is read-only"));
+        }
+        Ok(way)
     }
 
     /// A real store may have the name of a simulated one.
@@ -71,7 +103,7 @@ impl App {
             heading: format!("{name}, for {} in {}", item.name, self.place.context),
             name: command.run.program.clone(),
             arguments: command.run.arguments.iter().map(OsString::from).collect(),
-            variables: self.variables(item),
+            variables: self.variables(item, self.way_to(&item.name, !command.read_only)?),
             waits: command.wait,
         };
         Ok(Run::new(
@@ -83,11 +115,18 @@ impl App {
     }
 
     /// Each is set even if it is empty, so that none is inherited from another console.
-    fn variables(&self, item: &Item) -> Vec<(String, OsString)> {
+    fn variables(&self, item: &Item, way: Way) -> Vec<(String, OsString)> {
         let source = self.running_container();
         let source = source.or_else(|| sources(&self.pods()).into_iter().next());
-        let Source { pod, container, .. } = source.unwrap_or_default();
+        let Source {
+            pod,
+            container,
+            cluster,
+            namespace,
+            ..
+        } = source.unwrap_or_default();
         let of_the_store = self.store().and_then(|store| store.namespace.as_deref());
+        let of_the_store = of_the_store.or(cluster.map(|_| namespace.as_str()));
         let acting_as = &self.host.impersonation;
         let mut values = vec![
             ("CONTEXT".to_owned(), self.place.context.clone()),
@@ -95,6 +134,14 @@ impl App {
             (
                 "STORE_NAMESPACE".to_owned(),
                 of_the_store.unwrap_or(&self.place.namespace).to_owned(),
+            ),
+            ("STORE_CONTEXT".to_owned(), way.context.unwrap_or_default()),
+            (
+                "STORE_KUBECONFIG".to_owned(),
+                way.kubeconfig
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
             ),
             ("AS".to_owned(), acting_as.user.clone().unwrap_or_default()),
             ("AS_GROUPS".to_owned(), acting_as.groups.join(",")),

@@ -8,6 +8,7 @@ use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
 use crate::placement::group::{self, Conflict};
 use crate::rollout::engine;
+use crate::rollout::health;
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::Start;
 use crate::rollout::record::Record;
@@ -29,10 +30,14 @@ pub fn check(
         return Ok(Vec::new());
     };
     check_size(stack, sites.len())?;
-    check_namespaces_differ(sites)?;
-    check_pods_can_share_a_node(stack, spec, sites)?;
-    for component in stack.components() {
-        check_addresses_differ(component, spec, sites)?;
+    if spec.settings.clusters.is_some() {
+        check_clusters_differ(sites)?;
+    } else {
+        check_namespaces_differ(sites)?;
+        check_pods_can_share_a_node(stack, spec, sites)?;
+        for component in stack.components() {
+            check_addresses_differ(component, spec, sites)?;
+        }
     }
     let Some(old) = old else {
         return Ok(Vec::new());
@@ -57,6 +62,20 @@ fn check_size(stack: &Stack, stores: usize) -> Result<(), Rejection> {
             text::count(each - 1, "pod"),
             MOST_PODS / each
         )));
+    }
+    Ok(())
+}
+
+fn check_clusters_differ(sites: &[Site]) -> Result<(), Rejection> {
+    let mut taken = HashMap::new();
+    for (site, look) in sites.iter().filter_map(|site| Some((site, site.look()?))) {
+        if let Some(other) = taken.insert(&look.id.uid, site.store()) {
+            return Err(Rejection::Invalid(format!(
+                "{}: {}. Leave one out with --clusters '...,!{0}'",
+                site.store(),
+                health::why_shared(&[other])
+            )));
+        }
     }
     Ok(())
 }

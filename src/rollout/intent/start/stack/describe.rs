@@ -27,10 +27,21 @@ pub fn describe(
     } else {
         ""
     };
+    let place = match site.cluster() {
+        Some(_) => format!(
+            "its own cluster, in {}",
+            text::some_of(&Vec::from_iter(stack.namespaces(site.namespace())), 6)
+        ),
+        None => format!("a namespace of its own, such as {}", site.namespace()),
+    };
+    if record.settings().adopt_existing {
+        effect.warnings.push(
+            "objects that a store has already are taken over as it is admitted: stop Argo CD or Flux from syncing them first".to_owned(),
+        );
+    }
     effect.notes.push(format!(
-        "each store gets {}{secrets} in a namespace of its own, such as {}",
+        "each store gets {}{secrets} in {place}",
         text::count(stack.components().len(), "object"),
-        site.namespace()
     ));
     let has_run = record.stores.iter().any(|entry| entry.ran().is_some());
     effect.notes.extend(steps(
@@ -104,7 +115,7 @@ fn tell_of_what_is_dropped(old: &Stack, new: &Stack, effect: &mut Effect) {
     let dropped = old
         .components()
         .iter()
-        .filter(|it| new.find(&it.resource, &it.name).is_none());
+        .filter(|it| new.counterpart(it).is_none());
     let (kept, removed): (Vec<&Component>, Vec<&Component>) = dropped
         .filter(|component| component.category() != Category::Claim)
         .partition(|component| is_kept(&component.object.annotations()));

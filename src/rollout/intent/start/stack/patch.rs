@@ -5,6 +5,8 @@ use crate::rollout::intent::request::Start;
 use crate::rollout::intent::start::images::{set_image, share_a_repository};
 use crate::rollout::spec::Stack;
 use crate::rollout::spec::stack::Component;
+use crate::rollout::spec::stack::Scope;
+use std::collections::BTreeSet;
 
 struct Container {
     /// Its component's position, and name.
@@ -42,20 +44,30 @@ pub fn patch(stack: &mut Stack, start: &Start) -> Result<Vec<String>, String> {
             *component = component.with_template(template);
         }
     }
-    for copy in &start.copies {
-        if components
-            .iter()
-            .any(|it| it.is(&copy.resource, &copy.name))
-        {
+    for copy in start
+        .copies
+        .iter()
+        .flat_map(|copy| in_each_namespace(copy, stack))
+    {
+        if components.iter().any(|it| it.is_the_same_as(&copy)) {
             return Err(format!(
                 "--copy: the manifest has {} too; take one of the two out",
                 copy.title()
             ));
         }
-        components.push(copy.clone());
+        components.push(copy);
     }
     *stack = Stack::new(components);
     Ok(Vec::from_iter(warn_of_env(stack, start)))
+}
+
+/// Where a store has several namespaces, each that runs pods gets the Secret.
+fn in_each_namespace(copy: &Component, stack: &Stack) -> Vec<Component> {
+    let scopes: BTreeSet<&Scope> = stack.with_pods().into_iter().map(|it| &it.scope).collect();
+    scopes
+        .into_iter()
+        .map(|scope| copy.clone().within(scope.clone()))
+        .collect()
 }
 
 fn containers(components: &[Component]) -> Vec<Container> {

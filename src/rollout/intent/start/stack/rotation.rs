@@ -56,7 +56,11 @@ fn find_change(old: &Plan, new: &Plan) -> Option<String> {
             .filter(|it| it.to == Referent::Secret)
         {
             let values = |plan: &Plan| {
-                Some(plan.secret_values(plan.stack.position(Category::Secret, &reference.name)?))
+                Some(plan.secret_values(plan.stack.position(
+                    &workload.scope,
+                    Category::Secret,
+                    &reference.name,
+                )?))
             };
             let (Some(before), Some(after)) = (values(old), values(new)) else {
                 continue;

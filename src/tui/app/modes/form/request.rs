@@ -6,7 +6,7 @@ use super::field::{About, Field};
 use super::state::Form;
 use crate::ops::files::read_variable;
 use crate::ops::rollout_file::Permits;
-use crate::ops::workload::Reference;
+use crate::ops::workload::Adopt;
 use crate::rollout::intent::Origin;
 use crate::rollout::spec::{OFF, Settings, SettingsPatch, Shape, names};
 use crate::tui::app::input::expand_home;
@@ -108,10 +108,7 @@ impl Draft {
                 let number = words.parse().map_err(|_| "expected a release's number")?;
                 start.origin = Origin::Release(number);
             }
-            Field::Adopt => {
-                let Reference { kind, name } = words.parse()?;
-                start.adopt = Some((kind, name));
-            }
+            Field::Adopt => words.parse::<Adopt>()?.put_into(start),
             Field::Setting(about) => read_setting(about, words, &mut start.settings)?,
         }
         Ok(())

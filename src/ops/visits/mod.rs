@@ -1,0 +1,12 @@
+//! Visiting the stores that are clusters, of which there are too many to watch them all.
+
+mod brief;
+pub mod news;
+mod pace;
+pub mod round;
+mod trial;
+mod visit;
+mod visitor;
+
+pub use brief::Brief;
+pub use visitor::Visitor;
