@@ -13,7 +13,7 @@ use super::call::Call;
 use super::handle::Cluster;
 use super::request::Answer;
 use super::resource::{Resource, SECRETS};
-use super::wire::ManagedFields;
+use super::wire::{HAND_BACK_MANAGER, ManagedFields};
 use crate::fleet::labels;
 use crate::fleet::objects::Seen;
 use crate::fleet::stack::StackWrite;
@@ -63,13 +63,16 @@ impl Cluster {
         object["metadata"]["resourceVersion"] = json!(over.version);
         let resource = Resource::from(&*write.resource);
         let answer = self
-            .call(Call::change(
-                Method::PUT,
-                &resource,
-                write.namespace_if_any(),
-                &write.name,
-                object,
-            ))
+            .call(
+                Call::change(
+                    Method::PUT,
+                    &resource,
+                    write.namespace_if_any(),
+                    &write.name,
+                    object,
+                )
+                .by(HAND_BACK_MANAGER),
+            )
             .await?;
         // One that stays does no harm, and the next adoption replaces it.
         let _ = self.call(Call::delete(&SECRETS, namespace, &name)).await;

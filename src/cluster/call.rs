@@ -244,6 +244,15 @@ impl Call {
         Self::new(method, resource, namespace, name, body).with_options(Mode::ForReal)
     }
 
+    /// The fields that it changes go to this manager.
+    pub fn by(mut self, manager: &str) -> Self {
+        self.path = self.path.replace(
+            &format!("fieldManager={MANAGER}"),
+            &format!("fieldManager={manager}"),
+        );
+        self
+    }
+
     pub fn delete(resource: &Resource, namespace: &str, name: &str) -> Self {
         Self::new(Method::DELETE, resource, Some(namespace), name, Value::Null)
     }

@@ -10,7 +10,10 @@ use crate::chain::{Chain, PATIENCE, REAL, plane};
 /// Creates the objects as that manager would.
 fn deploy(chain: &Chain, number: usize, manager: &str, objects: &[String]) {
     plane(number).create_namespace(chain.name);
-    let file = chain.write(&format!("before-{number}.yaml"), &manifest(objects));
+    let file = chain.write(
+        &format!("before-{number}.yaml"),
+        &format!("---\n{}", manifest(objects)),
+    );
     let words = format!(
         "--kubeconfig {} -n {} apply {manager} -f {}",
         chain.link(number).kubeconfig().display(),

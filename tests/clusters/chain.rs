@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use harness::support::stack::{PROBE, manifest, till};
-use harness::support::{Call, NAMESPACE, Outcome, Status, rollwave};
+use harness::support::{Call, Outcome, Status, rollwave};
 use harness::{Cluster, Options, Program, Relay, Terminal, User, store};
 use serde_json::Value;
+use serde_json::json;
 
 /// It runs out only in a test that fails anyway.
 pub const PATIENCE: Duration = Duration::from_mins(3);
@@ -29,7 +30,17 @@ static PLANES: LazyLock<Vec<Cluster>> = LazyLock::new(|| {
         ..Options::default()
     };
     let mut planes: Vec<Cluster> = (1..REAL).map(|_| Cluster::start_with(1, beside)).collect();
-    planes[0].create_namespace(NAMESPACE);
+    // Their images have other digests than the real registry's, which among like runtimes means a moved tag.
+    let runtime = json!({"status": {"nodeInfo": {"containerRuntimeVersion": "stand-in://1"}}});
+    for plane in &planes {
+        plane
+            .request(
+                "PATCH",
+                &format!("/api/v1/nodes/{}/status", store(1)),
+                Some(&runtime),
+            )
+            .unwrap();
+    }
     planes.push(real);
     planes
 });
@@ -64,6 +75,7 @@ impl Chain {
             dir: home().dir().join(name),
         };
         fs::create_dir_all(chain.folder()).unwrap();
+        home().create_namespace(&chain.home_namespace());
         (1..=stores).for_each(|number| chain.lead(&store(number), number));
         chain
     }
@@ -75,6 +87,11 @@ impl Chain {
         chain.start(&[till("1", PROBE)], flags);
         chain.ok("promote --to all");
         chain
+    }
+
+    /// That of its record.
+    pub fn home_namespace(&self) -> String {
+        format!("home-{}", self.name)
     }
 
     pub fn link(&self, number: usize) -> &Relay {
@@ -130,7 +147,7 @@ impl Chain {
     /// A command that names no rollout, on a machine that has this folder of kubeconfigs.
     pub fn bare_with(&self, folder: &Path, words: &str) -> Call {
         let call = Call::new(&self.dir, words)
-            .flag("-n", NAMESPACE)
+            .flag("-n", self.home_namespace())
             .flag("--clusters-from", folder);
         call.env("KUBECONFIG", self.home_link.kubeconfig())
             .patience(PATIENCE)
@@ -159,7 +176,7 @@ impl Chain {
             "console",
             self.name,
             "-n",
-            NAMESPACE,
+            &self.home_namespace(),
             "--clusters-from",
             "stores",
         ]);

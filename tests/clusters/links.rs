@@ -9,6 +9,7 @@ use harness::{User, store, wait_within};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::chain::{Chain, PATIENCE, REAL, home, plane};
+use harness::Signal;
 
 #[test]
 #[ignore = "needs four control planes and a real kubelet: run tests/run as root"]
@@ -28,8 +29,8 @@ fn a_cluster_that_never_answers_is_offline_and_no_other_waits_for_it() {
     chain.ok("status").says("seen ");
 
     chain.link(2).mend();
-    chain.ok("run --once");
-    assert_eq!(chain.story(2), "till:1 till:2");
+    let once = chain.ok("run --once");
+    assert_eq!(chain.story(2), "till:1 till:2", "{once}");
 }
 
 /// A migration on the real kubelet that notes its run on the store's disk, and ends when the test lets it.
@@ -66,10 +67,11 @@ fn a_store_that_is_cut_off_in_its_migration_is_judged_afresh_by_another_driver_a
     first.kill();
     fs::write(notes.join("end"), "").unwrap();
 
-    chain
-        .call("promote --to all")
-        .exits(STOPPED)
-        .says("went offline after its admission");
+    let second = chain.call("run").spawn();
+    let status = chain.wait_for("the halt", |status| status["phase"] == "halted");
+    assert_eq!(status.reason(REAL), "went offline after its admission");
+    second.signal(Signal::TERM);
+    second.exits(0);
     chain.link(REAL).mend();
     chain.call("run --once").exits(STOPPED);
     assert_eq!(chain.story(REAL), "till:1 migrate:2");

@@ -95,7 +95,11 @@ fn objects_keep_their_namespaces_and_cluster_scoped_ones_are_written_and_never_d
     assert!(get("customresourcedefinitions", "", "menus.spread.example.com").is_some());
     assert_eq!(
         plane(1)
-            .list("configmaps", "retail", "rollwave.dev/rollout=spread")
+            .list(
+                "configmaps",
+                &chain.home_namespace(),
+                "rollwave.dev/rollout=spread"
+            )
             .len(),
         0
     );
@@ -139,7 +143,7 @@ fn a_field_or_a_kind_that_a_store_lacks_blocks_that_store_by_name() {
         *status
     );
     assert!(
-        status.reason(3).contains("Menu/lunch: it has no such kind"),
+        status.reason(3).contains("has no kind for Menu/lunch"),
         "{}",
         *status
     );

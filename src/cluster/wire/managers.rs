@@ -5,6 +5,8 @@ use serde::de::IgnoredAny;
 
 /// The name under which the API server knows rollwave's writes.
 pub const MANAGER: &str = "rollwave";
+/// It has the fields that a hand-back has restored, so that the next adoption takes them too.
+pub const HAND_BACK_MANAGER: &str = "rollwave-hand-back";
 
 /// One entry of `managedFields`.
 #[derive(Default, Deserialize)]
@@ -36,6 +38,7 @@ impl ManagedFields {
             "helm",
             "kustomize-controller",
             "before-first-apply",
+            HAND_BACK_MANAGER,
         ];
         let is_a_tool = tools.iter().any(|tool| self.manager.starts_with(tool));
         self.subresource.is_empty() && (is_a_tool || self.is_an_edit())

@@ -10,7 +10,7 @@ pub mod stack;
 mod surroundings;
 mod whole;
 
-pub use managers::{MANAGER, ManagedFields};
+pub use managers::{HAND_BACK_MANAGER, MANAGER, ManagedFields};
 pub use node::Node;
 pub use object::{Metadata, Wire};
 pub use owned::{BYTES_KEY, ConfigMap, Deployment, Lease, ReplicaSet, TEXT_KEY};

@@ -381,7 +381,9 @@ impl Driver {
                 format!("a Deployment named {name} exists and is not this rollout's")
             }
             PortError::Conflict(message)
-                if keeps_failing && creates_for_a_stack && !message.contains("not found") =>
+                if keeps_failing
+                    && creates_for_a_stack
+                    && !message.to_lowercase().contains("not found") =>
             {
                 format!("{title} exists and is not this rollout's")
             }

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::fleet::stack::{ApiResource, Marks, OthersFields};
 use crate::fleet::stack::{Category, Live};
+use crate::fleet::stack::{Marks, OthersFields};
 use crate::fleet::template::FieldError;
 use crate::fleet::text;
 use crate::fleet::{Fleet, Write};
@@ -15,6 +15,7 @@ use crate::rollout::health::Index;
 use crate::rollout::intent::Rejection;
 use crate::rollout::record::Release;
 use crate::rollout::record::{Entry, Record};
+use crate::rollout::render::stack::Rendered;
 use crate::rollout::spec::Unfit;
 use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{Site, Vault};
@@ -27,7 +28,12 @@ const IMMUTABLE: [&str; 4] = [
     "can not be less than",
 ];
 /// What it may say in the rollout's own namespace, and will not in a store's.
-const NOT_OF_THE_OBJECT: [&str; 3] = ["exceeded quota", "failed quota", "not found"];
+const NOT_OF_THE_OBJECT: [&str; 4] = [
+    "exceeded quota",
+    "failed quota",
+    "not found",
+    "already allocated",
+];
 
 /// How it says that it lacks a field, or has dropped one.
 const LACKS_A_FIELD: [&str; 3] = [
@@ -35,7 +41,6 @@ const LACKS_A_FIELD: [&str; 3] = [
     "unknown field",
     "would be dropped",
 ];
-const NO_SUCH_KIND: &str = "could not find the requested resource";
 const IN_EVERY_CLUSTER: &str = "default";
 const LONGEST_OBSTACLE: usize = 250;
 
@@ -62,6 +67,8 @@ pub async fn check(
                     .iter()
                     .map(|it| format!("the API server warns of {title}: {it}")),
             ),
+            // It has changed this instant, or lacks the kind, which its own trial will say.
+            Err(PortError::Conflict(_)) if trial.write.cluster().is_some() => {}
             Err(error) if trial.write.cluster().is_some() && is_of_one_cluster(&error) => {
                 warnings.insert(format!(
                     "{} could not check {title}, and may be blocked: {error}",
@@ -78,7 +85,7 @@ pub async fn check(
 fn is_of_one_cluster(error: &PortError) -> bool {
     match error {
         PortError::Refused { message, .. } => is_of_an_older_server(message),
-        PortError::Conflict(message) => message.contains(NO_SUCH_KIND),
+
         _ => true,
     }
 }
@@ -106,7 +113,17 @@ pub struct Trial {
     write: Write,
     /// The store's namespace, if the write would create an object there.
     creates_in: Option<String>,
-    is_elsewhere: bool,
+    form: Form,
+}
+
+/// How a trial differs from the write that it stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Same,
+    /// It creates the object in another namespace.
+    Elsewhere,
+    /// It goes over an object that is yet to be adopted, and is merged with fields that the adoption would drop.
+    Merged,
 }
 
 /// Without a vault, no Secret is tried.
@@ -123,14 +140,9 @@ pub fn trials_on(
         .observe(site.store())
         .stack
         .unwrap_or_default();
-    let defined = stack
-        .components()
-        .iter()
-        .flat_map(|it| it.object.defined_kinds());
-    let defined: Vec<ApiResource> = defined.map(|(kind, _)| kind).collect();
 
     let mut trials = Vec::new();
-    for mut rendered in objects {
+    for rendered in objects {
         let is_it = |it: &&Component| {
             it.is(
                 &rendered.resource,
@@ -149,9 +161,7 @@ pub fn trials_on(
             || (existing.is_some() && !release.spec.settings.adopt_existing)
             || (is_unchanged && site.cluster().is_some())
             || (vault.is_none() && !rendered.values.is_empty())
-            || defined
-                .iter()
-                .any(|kind| kind.is_same_kind(&component.resource));
+            || stack.defines(&component.resource);
         if is_skipped {
             continue;
         }
@@ -161,26 +171,16 @@ pub fn trials_on(
             .is_some();
         let lacks_its_namespace = !rendered.namespace.is_empty()
             && site.fleet().namespaces.get(&rendered.namespace).is_none();
-        let is_elsewhere = is_replaced || (lacks_its_namespace && live.is_none());
-        let creates_in = (live.is_none() && !is_elsewhere).then(|| rendered.namespace.clone());
-        if is_elsewhere {
-            site.cluster()
-                .map_or(site.home(), |_| IN_EVERY_CLUSTER)
-                .clone_into(&mut rendered.namespace);
-        }
-        let title = rendered.title();
-        let write: Write = rendered
-            .into_write(live.map(|live| live.meta.seen()), OthersFields::Keep)
-            .into();
-        trials.push(Trial {
-            title,
-            store: site.store().to_owned(),
-            write: vault
-                .and_then(|vault| vault::reveal(&write, vault))
-                .unwrap_or(write),
-            creates_in,
-            is_elsewhere,
-        });
+        let forms: &[Form] = match live {
+            Some(_) if existing.is_some() => &[Form::Merged, Form::Elsewhere],
+            None if is_replaced || lacks_its_namespace => &[Form::Elsewhere],
+            _ => &[Form::Same],
+        };
+        trials.extend(
+            forms
+                .iter()
+                .map(|form| Trial::new(rendered.clone(), live, *form, site, vault)),
+        );
     }
     Ok(trials)
 }
@@ -194,9 +194,7 @@ pub async fn find_obstacle(
     for trial in trials.unwrap_or_default() {
         let why = match writer.dry_run(&trial.write).await {
             Ok(_) => continue,
-            Err(PortError::Conflict(message)) if message.contains(NO_SUCH_KIND) => {
-                "it has no such kind".to_owned()
-            }
+
             Err(PortError::Conflict(_)) => continue,
             Err(PortError::Refused { message, .. }) if trial.is_not_of_the_object(&message) => {
                 continue;
@@ -218,7 +216,11 @@ pub async fn find_obstacle(
 }
 
 fn is_of_an_older_server(message: &str) -> bool {
-    LACKS_A_FIELD.iter().any(|words| message.contains(words))
+    has_any(message, &LACKS_A_FIELD)
+}
+
+fn has_any(message: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| message.contains(phrase))
 }
 
 fn is_left_alone(live: &Live, record: &Record) -> bool {
@@ -227,11 +229,40 @@ fn is_left_alone(live: &Live, record: &Record) -> bool {
 }
 
 impl Trial {
+    fn new(
+        mut rendered: Rendered,
+        live: Option<&Live>,
+        form: Form,
+        site: &Site,
+        vault: Option<&Vault>,
+    ) -> Self {
+        let over = live
+            .filter(|_| form != Form::Elsewhere)
+            .map(|live| live.meta.seen());
+        let creates_in = (over.is_none() && form == Form::Same).then(|| rendered.namespace.clone());
+        if form == Form::Elsewhere && !rendered.namespace.is_empty() {
+            let elsewhere = site.cluster().map_or(site.home(), |_| IN_EVERY_CLUSTER);
+            elsewhere.clone_into(&mut rendered.namespace);
+        }
+        let title = rendered.title();
+        let write: Write = rendered.into_write(over, OthersFields::Keep).into();
+        let revealed = vault.and_then(|vault| vault::reveal(&write, vault));
+        Self {
+            title,
+            store: site.store().to_owned(),
+            write: revealed.unwrap_or(write),
+            creates_in,
+            form,
+        }
+    }
+
+    /// Whether a refusal comes of the trial's form, so that the write itself would not meet it.
     fn is_not_of_the_object(&self, message: &str) -> bool {
-        self.is_elsewhere
-            && NOT_OF_THE_OBJECT
-                .iter()
-                .any(|words| message.contains(words))
+        match self.form {
+            Form::Same => false,
+            Form::Elsewhere => has_any(message, &NOT_OF_THE_OBJECT),
+            Form::Merged => !has_any(message, &IMMUTABLE),
+        }
     }
 
     fn judge(&self, error: PortError) -> Result<(), Error> {
@@ -254,7 +285,7 @@ impl Trial {
             field: "kind".to_owned(),
             cause: message,
         });
-        let cause = if IMMUTABLE.iter().any(|words| cause.contains(words)) {
+        let cause = if has_any(&cause, &IMMUTABLE) {
             format!(
                 "it cannot change on {store}, which has it: put the old value back, or give the object another name ({cause})"
             )

@@ -16,7 +16,7 @@ use crate::fleet::{Blob, Change, Event, Fleet, Labels, labels};
 use crate::ops::error::Error;
 use crate::ops::snapshot::{Link, Rollout, Snapshot};
 use crate::port::Ports;
-use crate::port::{Clock, Feed, PortError, Watcher};
+use crate::port::{Feed, PortError, Watcher};
 use crate::rollout::engine::Freshness;
 use crate::rollout::record::format;
 

@@ -72,7 +72,8 @@ pub async fn refresh(session: &Session, name: &str, need: Need) -> Result<Arc<Sn
             .fleet
             .cluster(name, store)
             .and_then(StoreCluster::tried_at);
-        if purpose != Purpose::Glance || tried < Some(later(session.now(), -FRESH)) {
+        let is_fresh = tried >= Some(later(session.now(), -FRESH));
+        if purpose != Purpose::Glance || need == Need::DoAllThatIsDue || !is_fresh {
             errands.push((store.clone(), purpose));
         }
     }

@@ -27,8 +27,11 @@ pub async fn run(
     let (Some(release), Some(site)) = (release, record.sites(&fleet).of(store)) else {
         return Ok(None);
     };
-    let mut obstacle = None;
-    if let Some(stack) = release.spec.stack() {
+    let Some(stack) = release.spec.stack() else {
+        return Ok(None);
+    };
+    let mut obstacle = find_a_missing_kind(stack, look);
+    if obstacle.is_none() {
         obstacle = find_what_is_missing(api, stack).await?;
     }
     if obstacle.is_none() {
@@ -43,6 +46,20 @@ pub async fn run(
         at: look.at,
         obstacle,
     }))
+}
+
+/// The visit has asked for a list of each.
+fn find_a_missing_kind(stack: &Stack, look: &Look) -> Option<String> {
+    let is_missing = |kind| look.fleet.stacks.table(kind).is_none() && !stack.defines(kind);
+    let component = stack
+        .components()
+        .iter()
+        .find(|it| is_missing(&it.resource))?;
+    Some(format!(
+        "its API server has no kind for {}, in {}",
+        component.title(),
+        component.resource.api_version()
+    ))
 }
 
 async fn find_what_is_missing(

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::component::Component;
 use super::component::Scope;
 use super::timing::Occasion;
+use crate::fleet::stack::ApiResource;
 use crate::fleet::stack::Category;
 use crate::fleet::stack::ClaimRequest;
 use crate::fleet::stack::Live;
@@ -85,6 +86,15 @@ impl Stack {
         self.components
             .iter()
             .position(|component| component.is_the_same_as(own))
+    }
+
+    /// Whether one of its objects is the definition of this kind.
+    pub fn defines(&self, resource: &ApiResource) -> bool {
+        let mut defined = self
+            .components
+            .iter()
+            .flat_map(|it| it.object.defined_kinds());
+        defined.any(|(kind, _)| kind.is_same_kind(resource))
     }
 
     /// The namespaces that its objects go into.
