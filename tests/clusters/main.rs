@@ -9,4 +9,5 @@ mod kubeconfigs;
 mod links;
 mod objects;
 mod operators;
+mod verbs;
 mod whole_day;

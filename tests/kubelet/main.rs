@@ -8,6 +8,7 @@ mod between_releases;
 mod case;
 mod clocks;
 mod console;
+mod groups;
 mod migrations;
 mod readme;
 mod registry;

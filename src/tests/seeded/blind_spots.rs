@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::oracle::{Trouble, Verdict};
 use super::stack::UNTOLD;
 use super::stored::Settings;
-use super::trial::Trial;
+use super::trial::{Stores, Trial};
 use crate::sim::World;
 
 const STORES: usize = 8;
@@ -95,7 +95,7 @@ fn a_store_that_is_not_repaired_is_noticed() {
 #[tokio::main(flavor = "current_thread", start_paused = true)]
 async fn release_of_a_stack(flaw: &str) -> Verdict {
     let mut trial = Trial::new(1, 2);
-    trial.stage_stacks();
+    trial.stage_stacks(Stores::Nodes);
     trial
         .roll_out("--stages all --strategy kill-first")
         .await

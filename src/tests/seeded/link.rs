@@ -18,6 +18,7 @@ use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::Edit;
 use crate::fleet::{Change, Event, Labels, Write};
 use crate::port::{Events, Feed, Login, Metrics, PortError, Ports, Watcher, Writer};
+use crate::sim;
 
 const LONGEST_LAG_MILLIS: u64 = 2000;
 const ROUND_TRIP: Duration = Duration::from_millis(10);
@@ -56,12 +57,13 @@ impl Link {
 
     pub fn ports(&self) -> Ports {
         let link = Arc::new(self.clone());
-        Ports {
+        let ports = Ports {
             watcher: link.clone(),
             writer: link.clone(),
             metrics: link,
             ..Arc::clone(&self.scene.sim).into()
-        }
+        };
+        sim::with_clusters(&self.scene.sim, ports)
     }
 
     pub fn life(&self) -> Life {

@@ -29,11 +29,12 @@ const ZONES: usize = 5;
 const MOST_OPENINGS: usize = 5;
 
 fn set_trouble(state: &mut State, world: &mut World, store: &str, trouble: Trouble, has_it: bool) {
+    let seen = world.now + state.oracle.until_a_visit;
     let ledger = state.oracle.ledger(store);
     if ledger.has(trouble) == has_it {
         return;
     }
-    ledger.set_trouble(trouble, has_it, world.now);
+    ledger.set_trouble(trouble, has_it, seen);
     if has_it && matches!(trouble, Trouble::Pressure | Trouble::Drained) {
         // Both pods of a surge may be lost.
         ledger.harm(2, world.now);

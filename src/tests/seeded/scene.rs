@@ -157,7 +157,7 @@ impl State {
         let process = author.process;
         let (kind, name) = write.target();
         let verb = match write {
-            Write::Chunk(_) => return Ok(()),
+            Write::Chunk(_) | Write::News { .. } => return Ok(()),
             Write::Stack(write) => {
                 let verb = match write.edit {
                     Edit::Apply { .. } => "Apply".to_owned(),

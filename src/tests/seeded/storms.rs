@@ -10,7 +10,7 @@ use super::coverage::{Coverage, Seen};
 use super::link::Life;
 use super::oracle::Verdict;
 use super::stack;
-use super::trial::Trial;
+use super::trial::{Stores, Trial};
 
 const STEPS: usize = 300;
 /// Plain `cargo test` runs only these, to stay quick.
@@ -24,7 +24,7 @@ enum Storm {
     /// The same, in which they also restart stores and set their details.
     Amendments,
     /// The same again, with a whole stack on each store.
-    Stacks,
+    Stacks(Stores),
     /// A scheduled release, across Europe's change to summer time.
     FourDays,
 }
@@ -181,15 +181,15 @@ async fn run(storm: Storm, seed: u64) -> Report {
     let stores = match std::env::var("ROLLWAVE_STORES") {
         Ok(stores) => stores.parse().unwrap(),
         // A stack is ten times the objects.
-        Err(_) if matches!(storm, Storm::Stacks) => 5,
+        Err(_) if matches!(storm, Storm::Stacks(_)) => 5,
         Err(_) => 5 + seed as usize % 12,
     };
     let mut trial = Trial::new(seed, stores);
     let verdict = match storm {
         Storm::Minutes => stormy_minutes(&mut trial, false).await,
         Storm::Amendments => stormy_minutes(&mut trial, true).await,
-        Storm::Stacks => {
-            trial.stage_stacks();
+        Storm::Stacks(stores) => {
+            trial.stage_stacks(stores);
             stormy_minutes(&mut trial, true).await
         }
         Storm::FourDays => four_stormy_days(&mut trial).await,
@@ -308,7 +308,25 @@ fn stacks_keep_the_order_of_their_steps_and_run_no_migration_twice() {
         SleepersWrite,
         Repair,
     ];
-    run_seeds(Storm::Stacks, 30..40, &wanted);
+    run_seeds(Storm::Stacks(Stores::Nodes), 30..40, &wanted);
+}
+
+#[test]
+fn groups_of_nodes_keep_the_same_promises() {
+    run_seeds(
+        Storm::Stacks(Stores::Groups),
+        40..46,
+        &[Seen::Offline, Seen::KilledAfterAWrite, Seen::Repair],
+    );
+}
+
+#[test]
+fn clusters_keep_the_same_promises() {
+    run_seeds(
+        Storm::Stacks(Stores::Clusters),
+        40..46,
+        &[Seen::Offline, Seen::KilledAfterAWrite, Seen::Repair],
+    );
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
+use jiff::SignedDuration;
 use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
@@ -50,6 +51,14 @@ impl Process {
     }
 }
 
+/// What a stack's stores are. The simulated world has one node for each, whatever they are.
+#[derive(Clone, Copy)]
+pub enum Stores {
+    Nodes,
+    Groups,
+    Clusters,
+}
+
 pub struct Trial {
     pub scene: Arc<Scene>,
     pub random: Rng,
@@ -59,6 +68,7 @@ pub struct Trial {
     operators: Vec<JoinHandle<Result<(), Error>>>,
     /// How many stores have opened since the beginning.
     pub openings: usize,
+    stores_are: Stores,
     processes: usize,
     releases: usize,
 }
@@ -73,6 +83,7 @@ impl Trial {
             drivers_wanted: 1,
             operators: Vec::new(),
             openings: 0,
+            stores_are: Stores::Nodes,
             processes: 0,
             releases: 0,
         }
@@ -84,7 +95,11 @@ impl Trial {
     }
 
     /// Every release is then of a whole stack.
-    pub fn stage_stacks(&self) {
+    pub fn stage_stacks(&mut self, stores: Stores) {
+        self.stores_are = stores;
+        if matches!(stores, Stores::Clusters) {
+            self.scene.state().oracle.until_a_visit = SignedDuration::from_secs(30);
+        }
         self.scene.state().oracle.steps = Some(Default::default());
     }
 
@@ -144,10 +159,11 @@ impl Trial {
         if !flaw.is_empty() {
             tag += &format!("-{flaw}");
         }
-        let stack = if self.is_of_stacks() {
-            "--stack true "
-        } else {
-            ""
+        let stack = match self.stores_are {
+            _ if !self.is_of_stacks() => "",
+            Stores::Nodes => "--stack true ",
+            Stores::Groups => "--stack true --store-label kubernetes.io/hostname ",
+            Stores::Clusters => "--stack true --clusters store-* ",
         };
         let flags = format!("{stack}--time-zone ${{store.data.tz}} {flags}");
         Ask::Start { tag, flags }

@@ -130,7 +130,9 @@ struct Rig {
 
 impl Rig {
     async fn new(world: World) -> Self {
-        let session = Session::open(Sim::start(world, false), &Subject::All);
+        let sim = Sim::start(world, false);
+        let ports = crate::sim::with_clusters(&sim, Arc::clone(&sim).into());
+        let session = Session::open(ports, &Subject::All);
         let (snapshot, theme) = (
             session.view.ready().await.unwrap(),
             Theme {

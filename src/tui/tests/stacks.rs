@@ -43,3 +43,16 @@ async fn the_log_begins_with_the_step_that_failed_and_goes_on_to_the_others() {
         "{others}"
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_page_of_a_store_that_is_a_cluster_says_when_it_was_seen() {
+    let scene = demo::Scene {
+        stores: 12,
+        seed: 1,
+        content: demo::Content::Clusters,
+    };
+    let mut rig = Rig::new(scene.build(NOON).unwrap()).await;
+    rig.app.resize(Size::new(100, 40));
+    rig.press("\n").await.until_it_shows("seen").await;
+    assert_snapshot!("cluster_store", rig.screen());
+}

@@ -1,6 +1,7 @@
 //! Benchmarks of the optimised binary on a real control plane. `tests/bench/run` starts them. They print figures,
 //! and assert no speed.
 
+mod clusters;
 mod k9s;
 mod pace;
 mod pty;
@@ -22,7 +23,11 @@ fn binary() -> String {
 }
 
 fn rollwave(cluster: &Cluster, words: &str) -> Command {
-    let mut command = Command::new(binary());
+    command(cluster, &binary(), words)
+}
+
+fn command(cluster: &Cluster, program: &str, words: &str) -> Command {
+    let mut command = Command::new(program);
     command
         .args(words.split(' '))
         .args(["-n", NAMESPACE])
@@ -34,12 +39,17 @@ fn rollwave(cluster: &Cluster, words: &str) -> Command {
 }
 
 fn run(cluster: &Cluster, words: &str) {
-    let output = rollwave(cluster, words).output().unwrap();
+    output_of(cluster, &binary(), words);
+}
+
+fn output_of(cluster: &Cluster, program: &str, words: &str) -> String {
+    let output = command(cluster, program, words).output().unwrap();
     assert!(
         output.status.success(),
         "{words}: {}",
         String::from_utf8_lossy(&output.stderr)
     );
+    String::from_utf8(output.stdout).unwrap()
 }
 
 fn install(cluster: &Cluster) {

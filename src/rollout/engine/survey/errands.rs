@@ -16,7 +16,7 @@ use crate::rollout::spec::{StoreId, later};
 /// Every store is visited once in a round, which leaves a minute to store its news before that is five minutes old.
 const ROUND_SECONDS: i64 = 240;
 const TURNS: u32 = 16;
-/// The stores that a stage rests on, or that are kept from their release, are visited this often while they are few.
+/// The stores that a stage rests on, or that are kept from their release or stuck in it, are visited this often while they are few.
 const CLOSELY: SignedDuration = SignedDuration::from_secs(20);
 const FEW: usize = 100;
 
@@ -54,7 +54,9 @@ impl Survey {
         let is_of_interest = |entry: &Entry, store: &Store| {
             let is_kept_back = matches!(store.state, State::Blocked | State::Offline)
                 && self.record.needs_an_admission(entry);
-            is_kept_back || entry.has_admission(|admission| self.record.is_proving(admission))
+            is_kept_back
+                || entry.is_in_flight()
+                || entry.has_admission(|admission| self.record.is_proving(admission))
         };
         let are_few = self.select(is_of_interest).len() <= FEW;
 

@@ -139,3 +139,28 @@ impl StoredLook {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn a_page_that_the_first_version_with_clusters_stored_is_read_whole() {
+        let stored: Value =
+            serde_json::from_str(include_str!("../../../../tests/fixtures/news.json")).unwrap();
+        let page = chunks::blob(
+            "shop",
+            page_name("shop", 0),
+            ROLE,
+            "",
+            &chunks::pack(&stored).unwrap(),
+        );
+
+        let clusters = decode(&page);
+        let again = encode("shop", 0, &Vec::from_iter(&clusters)).unwrap();
+
+        assert_eq!(chunks::unpack::<Value>(&again.bytes).unwrap(), stored);
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::admissions::{self, Admitted};
 use super::budget::Budget;
@@ -38,6 +38,8 @@ pub struct Oracle {
     pub stages: Stages,
     /// Only a stack has any.
     pub steps: Option<Steps>,
+    /// How long a store that is a cluster can be well again before a visit finds that.
+    pub until_a_visit: SignedDuration,
     pub coverage: Coverage,
     /// Makes it expect a rule that the engine was never given, to show that it notices.
     pub tighten: Option<fn(&mut Settings)>,
