@@ -3,22 +3,17 @@
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::Write;
-use crate::fleet::{Fleet, Trial};
-use crate::input::Source;
-use crate::input::read_manifest;
+use crate::fleet::{Fleet, Trial, Write};
+use crate::input::{Source, read_manifest};
 use crate::ops::files::{Manifest, read_inventory};
 use crate::ops::stack::manifest::Layout;
-use crate::ops::visits;
-use crate::ops::{stack, vault};
+use crate::ops::{stack, vault, visits};
 use crate::rollout::intent::{Intent, Origin, Request, Start, Target};
 use crate::rollout::record::format::news;
 use crate::rollout::record::{Record, format};
-use crate::rollout::spec::{Components, Vault};
-use crate::rollout::spec::{Inventory, Settings, Stage, names};
+use crate::rollout::spec::{Components, Inventory, Settings, Stage, Vault, names};
 use crate::rollout::{engine, intent};
-use crate::sim::World;
-use crate::sim::clusters;
+use crate::sim::{World, clusters};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 

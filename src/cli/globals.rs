@@ -6,8 +6,7 @@ use clap::Args;
 
 use crate::config::Config;
 use crate::fleet::labels;
-use crate::port::Impersonation;
-use crate::port::IsReadOnly;
+use crate::port::{Impersonation, IsReadOnly};
 use std::path::Path;
 use std::sync::Arc;
 

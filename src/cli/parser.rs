@@ -6,11 +6,10 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::backend::Backend;
-use super::commands::clusters;
 use super::commands::{
-    apply, completions, console, delete, demo, diff, doctor, eject, enroll, export, history, hold,
-    list, logs, man, move_stores, pause, place, preview, promote, prune, recover, render, report,
-    restart, resume, retry, rollback, run, set, start, status, stores, unhold,
+    apply, clusters, completions, console, delete, demo, diff, doctor, eject, enroll, export,
+    history, hold, list, logs, man, move_stores, pause, place, preview, promote, prune, recover,
+    render, report, restart, resume, retry, rollback, run, set, start, status, stores, unhold,
 };
 use super::globals::Globals;
 use super::shell::Shell;

@@ -13,8 +13,7 @@ use super::helpers::Helpers;
 use super::kubeconfig::{self, Choice, Source};
 use super::sign_in::SignIn;
 use crate::fleet::labels;
-use crate::port::Ports;
-use crate::port::{Access, Place};
+use crate::port::{Access, Place, Ports};
 
 impl Cluster {
     pub fn contexts(path: Option<&Path>) -> Vec<String> {

@@ -16,8 +16,7 @@ use super::helpers::Helpers;
 use super::kubeconfig::{self, Choice};
 use super::sign_in::{self, SignIn};
 use super::tls;
-use crate::fleet::{Kubeconfig, Kubeconfigs};
-use crate::fleet::{Trouble, text};
+use crate::fleet::{Kubeconfig, Kubeconfigs, Trouble, text};
 use crate::port::{Access, Directory, Impersonation, IsReadOnly, Place, PortError, StoreApi};
 
 pub struct OnDisk {

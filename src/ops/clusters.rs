@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tokio::time::timeout;
 
-use super::connections::Knock;
-use super::connections::{self, Connections};
+use super::connections::{self, Connections, Knock};
 use super::error::Error;
 use super::session::Session;
 use crate::fleet::{Trouble, text};

@@ -12,8 +12,7 @@ use crate::fleet::text;
 use crate::input::{self, Document, InputError, Source};
 use crate::rollout::intent::Rejection;
 use crate::rollout::render::config_map;
-use crate::rollout::spec::SingleWorkload;
-use crate::rollout::spec::{ConfigMap, Inventory, NamedWave, Workload};
+use crate::rollout::spec::{ConfigMap, Inventory, NamedWave, SingleWorkload, Workload};
 
 #[derive(Clone, Debug, Default)]
 pub struct Files {

@@ -5,10 +5,8 @@ use std::cmp::Reverse;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 
-use crate::fleet::ClusterId;
-use crate::fleet::labels;
 use crate::fleet::pod::{ContainerState, ContainerStatus};
-use crate::fleet::{Pod, text};
+use crate::fleet::{ClusterId, Pod, labels, text};
 use crate::port::{Inspector, LogRequest, PortError};
 use std::sync::Arc;
 

@@ -1,8 +1,7 @@
 //! Previews of workloads that are not rollouts: a manifest, or a live Deployment or DaemonSet.
 
 use super::error::Error;
-use super::files::Loaded;
-use super::files::Manifest;
+use super::files::{Loaded, Manifest};
 use super::session::Session;
 use super::snapshot::Snapshot;
 use super::stack::start::Purpose;
@@ -14,8 +13,7 @@ use crate::placement::preview::{Preview, Verdict};
 use crate::placement::recipes::{self, Recipe, Request};
 use crate::rollout::engine;
 use crate::rollout::intent::Start;
-use crate::rollout::spec::SettingsPatch;
-use crate::rollout::spec::WorkloadKind;
+use crate::rollout::spec::{SettingsPatch, WorkloadKind};
 
 /// The name that a stack is previewed under.
 const UNSTARTED: &str = "preview";

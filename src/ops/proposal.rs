@@ -10,8 +10,7 @@ use crate::fleet::ReleaseNumber;
 use crate::rollout::intent;
 use crate::rollout::intent::{Applied, Effect, Intent, Request};
 use crate::rollout::record::Record;
-use crate::rollout::spec::Approver;
-use crate::rollout::spec::Vault;
+use crate::rollout::spec::{Approver, Vault};
 
 /// Above this many stores, `y` is too easy: the operator types their number.
 pub const MOST_FOR_A_YES: usize = 100;

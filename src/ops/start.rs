@@ -1,13 +1,12 @@
 //! From an operator's files to a release that the API server has checked.
 
-use super::adopt;
 use super::error::Error;
 use super::files::{Loaded, Manifest};
 use super::proposal::Proposal;
 use super::session::Session;
-use super::stack;
 use super::stack::start::{Gathered, Purpose};
 use super::workload::Reference;
+use super::{adopt, stack};
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, Write, text};
 use crate::port::{PortError, Writer};
@@ -16,8 +15,7 @@ use crate::rollout::engine::{self};
 use crate::rollout::health::Observed;
 use crate::rollout::intent::{Intent, Origin, Rejection, Start};
 use crate::rollout::record::Record;
-use crate::rollout::spec::Components;
-use crate::rollout::spec::Site;
+use crate::rollout::spec::{Components, Site};
 
 /// Works out a new release from `start` and the files. It only reads.
 pub async fn plan(

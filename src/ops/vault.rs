@@ -6,8 +6,7 @@ use jiff::SignedDuration;
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::error::Error;
-use crate::fleet::stack::OthersFields;
-use crate::fleet::stack::{Category, Edit, Object, SecretPart, StackWrite};
+use crate::fleet::stack::{Category, Edit, Object, OthersFields, SecretPart, StackWrite};
 use crate::fleet::{Labels, Write, labels};
 use crate::port::{PortError, Ports, Secrets, StoredSecret};
 use crate::rollout::intent::Rejection;

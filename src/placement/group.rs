@@ -7,8 +7,7 @@ use super::filters::resources;
 use super::probe::Probe;
 use super::reason::Reason;
 use super::scene::Scene;
-use crate::fleet::needs::Footprint;
-use crate::fleet::needs::HostPort;
+use crate::fleet::needs::{Footprint, HostPort};
 use crate::fleet::spec::PodTerm;
 use crate::fleet::{Needs, Node, Pod};
 

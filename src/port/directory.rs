@@ -12,8 +12,7 @@ use super::identity::Identity;
 use super::inspect::Inspector;
 use super::watch::{Feed, Watcher};
 use super::write::Writer;
-use crate::fleet::Kubeconfigs;
-use crate::fleet::{Event, Trouble};
+use crate::fleet::{Event, Kubeconfigs, Trouble};
 
 /// This machine's kubeconfigs, as they are at each call.
 #[async_trait]

@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::error::PortError;
-use crate::fleet::ClusterId;
-use crate::fleet::Meta;
 use crate::fleet::stack::{ApiResource, Live};
+use crate::fleet::{ClusterId, Meta};
 use std::sync::Arc;
 
 /// One of a node's conditions.

@@ -8,8 +8,7 @@ use jiff::SignedDuration;
 
 use super::registry::tag;
 use super::stores::HARDWARE;
-use super::world::Purpose;
-use super::world::{PodState, World};
+use super::world::{PodState, Purpose, World};
 use crate::fleet::pod::{CRASH_LOOP, ContainerState, ContainerStatus, Exit, ExitKind};
 
 const LATE: SignedDuration = SignedDuration::from_secs(20);

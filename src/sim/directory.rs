@@ -11,8 +11,7 @@ use serde_json::Value;
 use super::clusters;
 use super::port::Sim;
 use crate::fleet::stack::ApiResource;
-use crate::fleet::{Change, Event, Meta, Trouble, Write};
-use crate::fleet::{Kubeconfig, Kubeconfigs};
+use crate::fleet::{Change, Event, Kubeconfig, Kubeconfigs, Meta, Trouble, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{
     Catalog, Clock, Directory, Events, Feed, Identity, Inspector, LogRequest, PortError, Ports,

@@ -1,7 +1,6 @@
 //! What each watch of the simulated cluster shows.
 
-use crate::fleet::OnDemand;
-use crate::fleet::{Change, Event, Fleet, Meta, Selector};
+use crate::fleet::{Change, Event, Fleet, Meta, OnDemand, Selector};
 use crate::port::Feed;
 use std::sync::Arc;
 

@@ -2,8 +2,7 @@
 
 use super::containers;
 use super::registry::tag;
-use super::world::Purpose;
-use super::world::{Job, PodState, Started, World};
+use super::world::{Job, PodState, Purpose, Started, World};
 use crate::fleet::Pod;
 use crate::fleet::node::Pressure;
 use crate::fleet::pod::{Cause, ContainerState, ContainerStatus};

@@ -1,12 +1,9 @@
 //! How simulated pods are created, changed and deleted.
 
 use super::replica_sets::owner;
-use super::world::Purpose;
-use super::world::{Job, PodState, World};
-use crate::fleet::Meta;
-use crate::fleet::labels;
+use super::world::{Job, PodState, Purpose, World};
 use crate::fleet::objects::Owner;
-use crate::fleet::{Change, Event, Needs, Pod, Template};
+use crate::fleet::{Change, Event, Meta, Needs, Pod, Template, labels};
 
 impl World {
     pub(super) fn create_pod(&mut self, name: &str, set: Option<&str>, template: &Template) {

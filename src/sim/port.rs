@@ -10,19 +10,17 @@ use jiff::Timestamp;
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{Instant, timeout};
 
-use super::clusters;
 use super::world::World;
-use super::{feeds, inspect};
-use crate::fleet::Meta;
+use super::{clusters, feeds, inspect};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::ApiResource;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Labels, PlainWorkload, Write};
+use crate::fleet::{Event, Labels, Meta, PlainWorkload, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
-use crate::port::{Catalog, Secrets, ServedKind, StoredSecret};
 use crate::port::{
-    Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place, PortError, Ports,
-    Right, Watcher, Webhook, WorkloadReader, Writer,
+    Catalog, Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place,
+    PortError, Ports, Right, Secrets, ServedKind, StoredSecret, Watcher, Webhook, WorkloadReader,
+    Writer,
 };
 
 const IDLE: Duration = Duration::from_secs(3600);

@@ -8,8 +8,7 @@ use super::registry::Registry;
 use crate::fleet::node::Toleration;
 use crate::fleet::stack::{ApiResource, StorageClass};
 use crate::fleet::write::DeploymentSpec;
-use crate::fleet::{Change, labels};
-use crate::fleet::{Event, Fleet, Labels, Meta, OnDemand, Table, Template};
+use crate::fleet::{Change, Event, Fleet, Labels, Meta, OnDemand, Table, Template, labels};
 use crate::port::StoredSecret;
 use std::sync::Arc;
 

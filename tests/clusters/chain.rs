@@ -8,8 +8,7 @@ use std::time::{Duration, Instant};
 use harness::support::stack::{PROBE, manifest, till};
 use harness::support::{Call, Outcome, Status, rollwave};
 use harness::{Cluster, Options, Program, Relay, Terminal, User, store};
-use serde_json::Value;
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// It runs out only in a test that fails anyway.
 pub const PATIENCE: Duration = Duration::from_mins(3);

@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use harness::support::NOT_YET;
-use harness::support::Status;
+use harness::support::{NOT_YET, Status};
 
 use crate::chain::Chain;
 

@@ -20,8 +20,7 @@ use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
 use crate::rollout::engine;
-use crate::rollout::spec::SettingsPatch;
-use crate::rollout::spec::{Sites, Traits, names};
+use crate::rollout::spec::{SettingsPatch, Sites, Traits, names};
 use clap::ArgGroup;
 
 #[derive(Args)]

@@ -2,15 +2,13 @@
 
 use kube::runtime::watcher;
 
-use super::source::Extent;
-use super::source::{Events, Source};
+use super::source::{Events, Extent, Source};
 use crate::cluster::handle::Cluster;
 use crate::cluster::resource::Resource;
 use crate::cluster::{resource, wire};
-use crate::fleet::Change;
 use crate::fleet::selector::{Operator, Requirement};
 use crate::fleet::stack::{ApiResource, Category, Live};
-use crate::fleet::{Event, Selector, labels};
+use crate::fleet::{Change, Event, Selector, labels};
 use crate::port::Feed;
 use std::sync::Arc;
 

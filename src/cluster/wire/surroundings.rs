@@ -4,11 +4,9 @@ use serde::Deserialize;
 
 use super::object::{Conditioned, Metadata, Object, Wire};
 use crate::fleet::resources::Quantities;
-use crate::fleet::selector::NodeTerms;
-use crate::fleet::selector::{NodeTerm, Operator, Requirement};
+use crate::fleet::selector::{NodeTerm, NodeTerms, Operator, Requirement};
 use crate::fleet::spec::Named;
-use crate::fleet::stack;
-use crate::fleet::surroundings as slim;
+use crate::fleet::{stack, surroundings as slim};
 
 pub type Namespace = Object<Named, Conditioned>;
 

@@ -8,8 +8,7 @@ use super::live::Live;
 use super::object::Object;
 use super::resource::{ApiResource, Category};
 use crate::fleet::numbers::Serial;
-use crate::fleet::objects::ClusterId;
-use crate::fleet::objects::{Meta, Seen};
+use crate::fleet::objects::{ClusterId, Meta, Seen};
 use crate::fleet::pod::Pod;
 
 #[derive(Clone, Debug, PartialEq)]

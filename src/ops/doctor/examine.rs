@@ -1,8 +1,7 @@
 //! Runs the checks in order.
 
 use super::check::Check;
-use super::clusters;
-use super::{connection, drivers, rights, zones};
+use super::{clusters, connection, drivers, rights, zones};
 use crate::ops::session::Session;
 use crate::rollout::spec::ClusterPattern;
 

@@ -13,10 +13,9 @@ use crate::ops::error::Error;
 use crate::ops::files::{Manifest, read_inventory};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::spec::{
-    Components, ConfigMap, Inventory, SettingValue, Settings, Spec, Stage, Workload, WorkloadKind,
-    is_the_users,
+    Components, ConfigMap, Inventory, SettingValue, Settings, SingleWorkload, Spec, Stack, Stage,
+    Workload, WorkloadKind, is_the_users,
 };
-use crate::rollout::spec::{SingleWorkload, Stack};
 
 const ROLLOUT_FILE: &str = "rollout.yaml";
 const MANIFEST: &str = "manifest.yaml";

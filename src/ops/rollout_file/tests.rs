@@ -8,8 +8,7 @@ use super::schema::CHOICES;
 use super::{RolloutFile, export};
 use crate::demo;
 use crate::rollout::intent::{self, AskedBy, Intent, Origin, Request, Start};
-use crate::rollout::spec::Components;
-use crate::rollout::spec::Settings;
+use crate::rollout::spec::{Components, Settings};
 use crate::sim::World;
 
 const HEAD: &str =

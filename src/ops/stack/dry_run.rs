@@ -2,23 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::fleet::stack::{Category, Live};
-use crate::fleet::stack::{Marks, OthersFields};
+use crate::fleet::stack::{Category, Live, Marks, OthersFields};
 use crate::fleet::template::FieldError;
-use crate::fleet::text;
-use crate::fleet::{Fleet, Write};
+use crate::fleet::{Fleet, Write, text};
 use crate::ops::error::Error;
 use crate::ops::vault;
 use crate::port::{PortError, Writer};
 use crate::rollout::engine::preview::Previewer;
 use crate::rollout::health::Index;
 use crate::rollout::intent::Rejection;
-use crate::rollout::record::Release;
-use crate::rollout::record::{Entry, Record};
+use crate::rollout::record::{Entry, Record, Release};
 use crate::rollout::render::stack::Rendered;
-use crate::rollout::spec::Unfit;
 use crate::rollout::spec::stack::Component;
-use crate::rollout::spec::{Site, Vault};
+use crate::rollout::spec::{Site, Unfit, Vault};
 
 /// How the API server says that a field cannot change.
 const IMMUTABLE: [&str; 4] = [

@@ -4,14 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::secrets;
-use crate::fleet::labels;
 use crate::fleet::stack::{ApiResource, Category, Object};
-use crate::fleet::text;
+use crate::fleet::{labels, text};
 use crate::input::{Document, InputError, Manifest};
 use crate::ops::error::Error;
 use crate::port::{Catalog, ServedKind};
-use crate::rollout::spec::stack::Scope;
-use crate::rollout::spec::stack::{self, Component, Prepared, Timing};
+use crate::rollout::spec::stack::{self, Component, Prepared, Scope, Timing};
 use crate::rollout::spec::{Stack, Vault};
 
 const TITLES_SHOWN: usize = 30;

@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
-use crate::fleet::stack::ApiResource;
-use crate::fleet::stack::{Edit, StackWrite};
-use crate::fleet::{Fleet, Write, labels, text};
-use crate::fleet::{Look, StoreCluster};
+use crate::fleet::stack::{ApiResource, Edit, StackWrite};
+use crate::fleet::{Fleet, Look, StoreCluster, Write, labels, text};
 use crate::ops::error::Error;
 use crate::ops::session::Session;
 use crate::ops::view::CATCH_UP;

@@ -1,19 +1,15 @@
 //! What a start gathers for a stack before its release can be worked out.
 
-use super::clusters;
-use super::manifest::Kinds;
-use super::manifest::Layout;
-use super::{manifest, rights, secrets};
-use crate::fleet::stack::ApiResource;
-use crate::fleet::stack::Category;
+use super::manifest::{Kinds, Layout};
+use super::{clusters, manifest, rights, secrets};
+use crate::fleet::stack::{ApiResource, Category};
 use crate::ops::error::Error;
 use crate::ops::files::Loaded;
 use crate::ops::session::Session;
 use crate::ops::vault;
 use crate::rollout::intent::{Origin, Start};
 use crate::rollout::record::Record;
-use crate::rollout::spec::Settings;
-use crate::rollout::spec::{Components, Vault};
+use crate::rollout::spec::{Components, Settings, Vault};
 
 /// What the start is for.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -7,16 +7,13 @@ use futures::StreamExt;
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
 
-use super::observer::Observer;
-use super::observer::Request;
+use super::observer::{Observer, Request};
 use super::subject::{NEIGHBOURS, Subject, WORKLOADS};
-use crate::fleet::Report;
 use crate::fleet::stack::ApiResource;
-use crate::fleet::{Blob, Change, Event, Fleet, Labels, labels};
+use crate::fleet::{Blob, Change, Event, Fleet, Labels, Report, labels};
 use crate::ops::error::Error;
 use crate::ops::snapshot::{Link, Rollout, Snapshot};
-use crate::port::Ports;
-use crate::port::{Feed, PortError, Watcher};
+use crate::port::{Feed, PortError, Ports, Watcher};
 use crate::rollout::engine::Freshness;
 use crate::rollout::record::format;
 

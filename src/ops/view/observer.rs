@@ -12,12 +12,10 @@ use tokio::time::{Instant, sleep};
 use super::clusters::{kubeconfigs, take_news};
 use super::denial::until_denied;
 use super::subject::{Subject, WORKLOADS};
-use crate::fleet::Report;
-use crate::fleet::{Change, Event, Fleet, Selector};
+use crate::fleet::{Change, Event, Fleet, Report, Selector};
 use crate::ops::snapshot::{Link, Snapshot};
 use crate::ops::timer::wake_at;
-use crate::port::{Clock, Feed, PortError, Watcher};
-use crate::port::{Directory, Events, Ports};
+use crate::port::{Clock, Directory, Events, Feed, PortError, Ports, Watcher};
 
 /// Changes that come within this of a snapshot share the next one.
 const SETTLE: Duration = Duration::from_millis(20);

@@ -4,15 +4,13 @@ use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
 
-use crate::fleet::Fleet;
-use crate::fleet::{StoreCluster, Write};
+use crate::fleet::{Fleet, StoreCluster, Write};
 use crate::ops::error::Error;
 use crate::ops::session::Session;
 use crate::ops::snapshot::Snapshot;
 use crate::port::PortError;
 use crate::rollout::record::Record;
-use crate::rollout::record::format::Unreadable;
-use crate::rollout::record::format::news;
+use crate::rollout::record::format::{Unreadable, news};
 
 const WRITES_AT_ONCE: usize = 8;
 

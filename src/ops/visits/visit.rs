@@ -10,13 +10,11 @@ use tokio::time::timeout;
 
 use super::brief::Brief;
 use super::trial;
-use crate::fleet::labels;
 use crate::fleet::stack::{ApiResource, Category, JobState, Live, LiveState};
 use crate::fleet::{
-    Change, ClusterId, Event, Findings, Fleet, Look, Pod, Report, Selector, Trouble,
+    Change, ClusterId, Event, Findings, Fleet, Look, Pod, Report, Selector, Trouble, labels,
 };
-use crate::ops::connections::Knock;
-use crate::ops::connections::{self, Connection};
+use crate::ops::connections::{self, Connection, Knock};
 use crate::ops::session::Session;
 use crate::port::{Feed, PortError, StoreApi};
 use crate::rollout::engine::{Haste, Purpose};

@@ -1,8 +1,7 @@
 //! Each store as evidence: how the release did there, and what is true of it.
 
 use super::findings::{Kind, Trait};
-use crate::fleet::node;
-use crate::fleet::{Fleet, ReleaseNumber};
+use crate::fleet::{Fleet, ReleaseNumber, node};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::{Cause, Entry};
 use crate::rollout::spec::{Site, Spec, Stage, StoreId};

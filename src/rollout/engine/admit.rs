@@ -6,11 +6,10 @@ use super::survey::Store;
 use crate::fleet::stack::Digest;
 use crate::fleet::{ReleaseNumber, Serial};
 use crate::rollout::health::{self, Observed};
-use crate::rollout::record::KnownCluster;
-use crate::rollout::record::{Admission, Entry, FailureOf, Pull, PullState, Record};
-use crate::rollout::record::{Progress, RunState};
-use crate::rollout::spec::Method;
-use crate::rollout::spec::{Site, Spec};
+use crate::rollout::record::{
+    Admission, Entry, FailureOf, KnownCluster, Progress, Pull, PullState, Record, RunState,
+};
+use crate::rollout::spec::{Method, Site, Spec};
 
 pub fn begin_pull(record: &mut Record, store: &Store, observed: &Observed, now: Timestamp) {
     let sequence = record.storage.sequence;

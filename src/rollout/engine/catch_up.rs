@@ -3,11 +3,10 @@
 use jiff::Timestamp;
 
 use super::evidence::Evidence;
-use super::logs;
 use super::survey::Survey;
 use super::transitions::{self, checks, expiry, halt, refusals, roster};
 use super::writes::Chores;
-use super::{fit, waves};
+use super::{fit, logs, waves};
 use crate::fleet::Fleet;
 use crate::rollout::health::{self, FleetHealth};
 use crate::rollout::record::Record;

@@ -2,8 +2,7 @@
 
 use super::admissions::Batch;
 use super::survey::Survey;
-use crate::fleet::ClusterId;
-use crate::fleet::Pod;
+use crate::fleet::{ClusterId, Pod};
 use crate::rollout::health::{self, FleetHealth};
 use crate::rollout::spec::StoreId;
 use std::sync::Arc;

@@ -1,17 +1,14 @@
 //! How the current release fits each store, and what it changes there.
 
 use super::fit::Fitter;
-use crate::fleet::stack::Category;
-use crate::fleet::stack::Digest;
+use crate::fleet::stack::{Category, Digest};
 use crate::fleet::{Fleet, ReleaseNumber, Template, text};
 use crate::placement::preview::{Preview, Verdict};
-use crate::rollout::health::Index;
-use crate::rollout::health::Observed;
+use crate::rollout::health::{Index, Observed};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::render::stack::{Plan, Rendered};
 use crate::rollout::render::{self, Objects};
-use crate::rollout::spec::Method;
-use crate::rollout::spec::{Site, Spec, Unfit, Variant};
+use crate::rollout::spec::{Method, Site, Spec, Unfit, Variant};
 
 pub struct Previewer<'a> {
     record: &'a Record,

@@ -11,8 +11,7 @@ use super::rollback;
 use super::transitions::refusals;
 use super::writes::{self, Task};
 use crate::fleet::Fleet;
-use crate::rollout::record::Record;
-use crate::rollout::record::{Run, RunState};
+use crate::rollout::record::{Record, Run, RunState};
 use crate::rollout::spec::later;
 
 /// How long news that stops nothing may wait for more, so that the head is not written once for every store.

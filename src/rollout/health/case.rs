@@ -6,9 +6,8 @@ use super::observed::Observed;
 use crate::fleet::Fleet;
 use crate::fleet::stack::Live;
 use crate::rollout::record::{Admission, Entry, Record};
-use crate::rollout::spec::Period;
-use crate::rollout::spec::Site;
 use crate::rollout::spec::stack::Occasion;
+use crate::rollout::spec::{Period, Site};
 
 #[derive(Clone, Copy)]
 pub struct Case<'a> {

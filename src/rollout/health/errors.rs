@@ -8,8 +8,7 @@ use jiff::SignedDuration;
 use super::verdict::{Health, Verdict};
 use crate::fleet::pod::{Cause, ContainerStatus};
 use crate::fleet::{Pod, text};
-use crate::rollout::spec::Period;
-use crate::rollout::spec::later;
+use crate::rollout::spec::{Period, later};
 use jiff::Timestamp;
 
 /// Each holds a space or a colon, so none can be part of an image's name.

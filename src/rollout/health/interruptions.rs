@@ -6,8 +6,7 @@ use super::case::Case;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::{Node, Pod, text};
 use crate::rollout::record::{Interruption, InterruptionKind, Observations};
-use crate::rollout::spec::Site;
-use crate::rollout::spec::later;
+use crate::rollout::spec::{Site, later};
 
 const REBOOT: &str = "starting again after its node rebooted";
 /// For this long after a node shows a new boot id, a pod that looks untouched may just not have been reported yet.

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use crate::fleet::{Fleet, Node, Pod, Stamp, labels};
-use crate::rollout::record::Entry;
-use crate::rollout::record::Record;
+use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::StoreId;
 
 /// An image for which this release's stores have pulled different things.

@@ -9,8 +9,7 @@ use super::sight::{Identities, Sight};
 use super::stack_objects::{StackIndex, StackObjects};
 use crate::fleet::stack::Live;
 use crate::fleet::{Deployment, Fleet, Meta, Node, Pod, ReleaseNumber, ReplicaSet, Stamp};
-use crate::rollout::record::Entry;
-use crate::rollout::record::{Admission, Record};
+use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::spec::{Method, Site, Sites, names};
 use jiff::Timestamp;
 

@@ -2,13 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::fleet::Look;
 use crate::fleet::stack::{Category, Live};
-use crate::fleet::{Fleet, Pod, Stamp, labels};
+use crate::fleet::{Fleet, Look, Pod, Stamp, labels};
 use crate::rollout::render::stack::Plan;
-use crate::rollout::spec::Stack;
 use crate::rollout::spec::stack::Component;
-use crate::rollout::spec::{Site, names};
+use crate::rollout::spec::{Site, Stack, names};
 
 pub struct StackIndex<'a> {
     rollout: String,

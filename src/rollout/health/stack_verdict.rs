@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use crate::fleet::ReleaseNumber;
 use crate::fleet::objects::Seen;
-use crate::fleet::stack::OthersFields;
-use crate::fleet::stack::StackWrite;
+use crate::fleet::stack::{OthersFields, StackWrite};
 use crate::rollout::record::Run;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,8 +7,7 @@ use super::rejection::Rejection;
 use super::request::Request;
 use crate::fleet::Fleet;
 use crate::rollout::engine::{Fitter, Hours, Selection, State, Store, Survey};
-use crate::rollout::health::Delivery;
-use crate::rollout::health::Index;
+use crate::rollout::health::{Delivery, Index};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{StoreId, names};
 

@@ -5,11 +5,10 @@ use crate::fleet::ReleaseNumber;
 use crate::fleet::write::Kind;
 use crate::rollout::engine::CheckResults;
 use crate::rollout::record::Record;
-use crate::rollout::spec::StoreKind;
-use crate::rollout::spec::Vault;
 use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{
     Assignment, Components, Inventory, NamedWave, Settings, SettingsPatch, Stage, StoreId,
+    StoreKind, Vault,
 };
 
 /// An intent with the release that its author saw, so that it cannot land on another.

@@ -3,11 +3,9 @@
 use super::edit::Edit;
 use super::effect::{Effect, NAMES_SHOWN, naming};
 use super::rejection::Rejection;
-use crate::rollout::engine::Store;
-use crate::rollout::engine::{Selection, State};
+use crate::rollout::engine::{Selection, State, Store};
 use crate::rollout::health::Sight;
-use crate::rollout::record::Record;
-use crate::rollout::record::{BrakeKind, Course, Entry, Soak, Transition};
+use crate::rollout::record::{BrakeKind, Course, Entry, Record, Soak, Transition};
 use crate::rollout::spec::{Stage, StoreId};
 
 pub fn retry(edit: &mut Edit, names: Option<&[StoreId]>) -> Result<Effect, Rejection> {

@@ -2,10 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::fleet::Node;
-use crate::fleet::ReleaseNumber;
-use crate::rollout::spec::names;
-use crate::rollout::spec::{Site, Spec};
+use crate::fleet::{Node, ReleaseNumber};
+use crate::rollout::spec::{Site, Spec, names};
 
 /// Like an admission, it is stored before its pod is created.
 #[derive(Clone, Debug, PartialEq)]

@@ -16,11 +16,9 @@ use super::pull::Pull;
 use super::release::Release;
 use super::stage::{Checked, Goal, Soak};
 use super::storage::Storage;
-use crate::fleet::Node;
-use crate::fleet::{Fleet, ReleaseNumber};
-use crate::rollout::spec::Site;
+use crate::fleet::{Fleet, Node, ReleaseNumber};
 use crate::rollout::spec::{
-    MinUptime, Period, Policy, Settings, Sites, Spec, Stage, Traits, names,
+    MinUptime, Period, Policy, Settings, Site, Sites, Spec, Stage, Traits, names,
 };
 
 const DEFAULT_UPTIME: Period = Period::seconds(30);

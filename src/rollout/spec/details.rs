@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use super::calendar;
 use super::components::SingleWorkload;
 use super::placeholder::{self, Detail};
 use super::release::{Facts, Spec};
 use super::site::Site;
-use super::store_namespace;
 use super::workload::PRESSURE_TAINTS;
+use super::{calendar, store_namespace};
 use crate::fleet::Template;
 use crate::fleet::node::NO_ZONE;
 use crate::fleet::template::FieldError;

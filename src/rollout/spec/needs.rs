@@ -6,9 +6,8 @@ use super::details::Unfit;
 use super::memo::NeedsKey;
 use super::release::Spec;
 use super::site::Site;
-use crate::fleet::Needs;
 use crate::fleet::template::FieldError;
-use crate::fleet::{Node, node};
+use crate::fleet::{Needs, Node, node};
 use crate::placement;
 
 impl Spec {

@@ -14,8 +14,7 @@ use super::sites::Sites;
 use super::stack::Stack;
 use super::store_namespace::StoreNamespaces;
 use super::workload::Workload;
-use crate::fleet::Fleet;
-use crate::fleet::node;
+use crate::fleet::{Fleet, node};
 
 /// The inventory's column for the zone of a store that is a cluster.
 const ZONE_COLUMN: &str = "zone";

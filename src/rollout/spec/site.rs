@@ -7,8 +7,7 @@ use jiff::Timestamp;
 
 use super::ids::StoreId;
 use crate::fleet::node::Pressure;
-use crate::fleet::{ClusterId, Look, StoreCluster};
-use crate::fleet::{Fleet, Labels, Node, NodeGroup, Pod, Template};
+use crate::fleet::{ClusterId, Fleet, Labels, Look, Node, NodeGroup, Pod, StoreCluster, Template};
 use std::sync::LazyLock;
 
 /// Where one store's objects go: a cluster, a namespace, and the nodes that its pods may use.

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::rollout::Status;
-use crate::fleet::Template;
-use crate::fleet::{Fleet, ReleaseNumber, text};
+use crate::fleet::{Fleet, ReleaseNumber, Template, text};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::spec::{Components, Site, StoreId, Zone, short_image};

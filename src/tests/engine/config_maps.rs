@@ -6,8 +6,7 @@ use super::shop::{CANARY, Shop, WAVES, assert_says, start_with, template, to_sta
 use crate::fleet::write::Kind;
 use crate::fleet::{Meta, Write};
 use crate::rollout::intent::{Intent, Origin, Start};
-use crate::rollout::spec::SingleWorkload;
-use crate::rollout::spec::{Components, ConfigMap, Workload};
+use crate::rollout::spec::{Components, ConfigMap, SingleWorkload, Workload};
 
 fn with_prices(image: &str, prices: &str) -> Start {
     let volumes = json!({"volumes": [{"name": "prices", "configMap": {"name": "prices"}}]});

@@ -3,8 +3,7 @@
 use crate::fleet::{Pod, ReplicaSet};
 use crate::ops::inspect::Inspection;
 use crate::port::inspect::About;
-use crate::rollout::spec::Site;
-use crate::rollout::spec::StoreId;
+use crate::rollout::spec::{Site, StoreId};
 
 pub struct Inspected {
     pub fetched_for: StoreState,

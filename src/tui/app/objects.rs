@@ -6,8 +6,7 @@ use crate::fleet::stack::Category;
 use crate::fleet::write::Kind;
 use crate::port::inspect::About;
 use crate::rollout::health::{Index, Observed};
-use crate::rollout::spec::StoreId;
-use crate::rollout::spec::{Site, Sites};
+use crate::rollout::spec::{Site, Sites, StoreId};
 
 impl App {
     /// Those of the open rollout, or else one for each node.

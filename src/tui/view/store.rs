@@ -1,9 +1,7 @@
 //! What every view says of the store under the cursor: its name, its state and its releases.
 
 use super::cell_kind::CellKind;
-use super::palette;
-use super::site;
-use super::stack;
+use super::{palette, site, stack};
 use crate::fleet::text::count;
 use crate::fleet::{Pod, ReleaseNumber};
 use crate::rollout::engine::{State, Store};

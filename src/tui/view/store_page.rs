@@ -1,8 +1,6 @@
 //! The page of the store under the cursor.
 
-use super::site;
-use super::stack;
-use super::{affinity, inspection, pod, store, workload};
+use super::{affinity, inspection, pod, site, stack, store, workload};
 use crate::fleet::Pod;
 use crate::rollout::health::Observed;
 use crate::rollout::record::Record;

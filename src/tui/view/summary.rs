@@ -1,7 +1,6 @@
 //! The two lines under the grid, about the store under the cursor.
 
-use super::site;
-use super::{affinity, store, workload};
+use super::{affinity, site, store, workload};
 use crate::rollout::engine::{State, Store};
 use crate::rollout::record::Record;
 use crate::tui::app::App;

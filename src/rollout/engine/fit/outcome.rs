@@ -3,8 +3,7 @@
 use crate::fleet::ReleaseNumber;
 use crate::placement::Reason;
 use crate::rollout::health::Observed;
-use crate::rollout::spec::Site;
-use crate::rollout::spec::{Method, PrePull};
+use crate::rollout::spec::{Method, PrePull, Site};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Fit {

@@ -1,19 +1,15 @@
 //! A whole stack, tried on one store.
 
 use super::outcome::Fit;
-use crate::fleet::Needs;
-use crate::fleet::Node;
-use crate::fleet::stack::Live;
-use crate::fleet::stack::{Category, ClaimRequest, LiveState};
-use crate::fleet::{Pod, text};
+use crate::fleet::stack::{Category, ClaimRequest, Live, LiveState};
+use crate::fleet::{Needs, Node, Pod, text};
 use crate::placement::binding::Binder;
 use crate::placement::group::{Group, Member, Stay};
 use crate::placement::packing::Packing;
 use crate::placement::{Reason, overlap};
 use crate::rollout::health::{Observed, StackObjects};
 use crate::rollout::render::stack::Plan;
-use crate::rollout::spec::stack::Scope;
-use crate::rollout::spec::stack::{Component, Occasion};
+use crate::rollout::spec::stack::{Component, Occasion, Scope};
 use crate::rollout::spec::{Site, Stack, Strategy, placeholder};
 use std::ptr;
 

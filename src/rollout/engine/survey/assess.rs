@@ -3,15 +3,13 @@
 use jiff::Timestamp;
 
 use super::news::ClusterNews;
-use super::store::NodeState;
-use super::store::{Images, State, Store, Work};
+use super::store::{Images, NodeState, State, Store, Work};
 use super::work::Situation;
 use crate::fleet::Trouble;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::{Fault, Health, Judged};
 use crate::rollout::record::{Amendment, Cause, Course, Entry, Failure, FailureOf, Record};
-use crate::rollout::spec::Site;
-use crate::rollout::spec::Zone;
+use crate::rollout::spec::{Site, Zone};
 use std::sync::Arc;
 
 /// The failure that a store shows, which may be one that the verdict no longer sees.

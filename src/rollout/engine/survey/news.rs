@@ -5,8 +5,7 @@ use std::sync::Arc;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::fleet::text;
-use crate::fleet::{Fleet, ReleaseNumber, Trouble};
+use crate::fleet::{Fleet, ReleaseNumber, Trouble, text};
 use crate::rollout::health::{Observed, Sight};
 use crate::rollout::spec::later;
 

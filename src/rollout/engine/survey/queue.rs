@@ -9,9 +9,7 @@ use super::store::{Images, State, Store, Work};
 use crate::fleet::ReleaseNumber;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::{Closed, Hours};
-use crate::rollout::health::RunningJob;
-use crate::rollout::health::Sight;
-use crate::rollout::health::{MovedTag, Observed};
+use crate::rollout::health::{MovedTag, Observed, RunningJob, Sight};
 use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::{Site, StoreId, Zone};
 

@@ -6,8 +6,7 @@ use super::news::ClusterNews;
 use super::store::{State, Store};
 use super::whole::Survey;
 use crate::rollout::health::Sight;
-use crate::rollout::record::Entry;
-use crate::rollout::record::Soak;
+use crate::rollout::record::{Entry, Soak};
 use crate::rollout::spec::{Stage, later};
 use jiff::SignedDuration;
 

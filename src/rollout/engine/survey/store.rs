@@ -7,13 +7,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::news::ClusterNews;
-use crate::fleet::ReleaseNumber;
-use crate::fleet::text;
-use crate::rollout::health::ComponentStatus;
-use crate::rollout::health::{Fault, Verdict};
+use crate::fleet::{ReleaseNumber, text};
+use crate::rollout::health::{ComponentStatus, Fault, Verdict};
 use crate::rollout::record::{Amendment, Hold, OfStore};
-use crate::rollout::spec::Site;
-use crate::rollout::spec::{Method, Stage, StoreId, Zone};
+use crate::rollout::spec::{Method, Site, Stage, StoreId, Zone};
 
 /// Where several would be true of a store, it shows the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -8,8 +8,7 @@ use super::{details, pulls, revert, verdicts};
 use crate::fleet::text;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::Hours;
-use crate::rollout::health::Observed;
-use crate::rollout::health::{FleetHealth, Judged};
+use crate::rollout::health::{FleetHealth, Judged, Observed};
 use crate::rollout::record::{Action, Entry, ITSELF, Record};
 use crate::rollout::spec::StoreId;
 

@@ -5,8 +5,7 @@
 
 use jiff::Timestamp;
 
-use crate::fleet::Node;
-use crate::fleet::{Pod, ReleaseNumber, text};
+use crate::fleet::{Node, Pod, ReleaseNumber, text};
 use crate::rollout::health::errors::{self, Ending};
 use crate::rollout::health::{Index, Observed};
 use crate::rollout::record::{Cause, Entry, Failure, Progress, Pull, PullState, Record};

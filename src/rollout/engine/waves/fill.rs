@@ -9,8 +9,7 @@ use crate::fleet::{Fleet, text};
 use crate::rollout::engine::fit::Fitter;
 use crate::rollout::health::Index;
 use crate::rollout::record::{Course, Entry, Record, ShortWaves};
-use crate::rollout::spec::Spec;
-use crate::rollout::spec::{Stage, Traits};
+use crate::rollout::spec::{Spec, Stage, Traits};
 
 /// Moves fit stores into the short waves, and no stage grows past its size by that.
 pub fn fill_short_waves(record: &mut Record, fleet: &Fleet) {

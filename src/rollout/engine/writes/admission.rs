@@ -7,12 +7,10 @@ use super::stack::StackWriter;
 use crate::fleet::pod::ContainerState;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Pod, Stamp, Write, labels};
-use crate::rollout::health::Action;
-use crate::rollout::health::{Delivery, Judged, Observed, config_map};
+use crate::rollout::health::{Action, Delivery, Judged, Observed, config_map};
 use crate::rollout::record::{Admission, Entry, Progress, Record};
 use crate::rollout::render;
-use crate::rollout::spec::Method;
-use crate::rollout::spec::Unfit;
+use crate::rollout::spec::{Method, Unfit};
 
 /// What a stored admission still needs, or why its release cannot be made out for the store.
 pub fn writes(

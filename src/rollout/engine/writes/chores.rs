@@ -4,9 +4,7 @@ use super::handover::{self, Handover};
 use super::stack::StackWriter;
 use super::{cleanup, upkeep};
 use crate::fleet::Write;
-use crate::rollout::health::FleetHealth;
-use crate::rollout::health::Judged;
-use crate::rollout::health::Sight;
+use crate::rollout::health::{FleetHealth, Judged, Sight};
 use crate::rollout::record::{Admission, Entry, Record};
 use jiff::Timestamp;
 

@@ -3,10 +3,8 @@
 use super::stack;
 use crate::fleet::{Fleet, Write};
 use crate::rollout::engine::fit::Fitter;
-use crate::rollout::health::Index;
-use crate::rollout::health::Judged;
-use crate::rollout::record::Entry;
-use crate::rollout::record::{Pull, Record};
+use crate::rollout::health::{Index, Judged};
+use crate::rollout::record::{Entry, Pull, Record};
 use crate::rollout::render;
 use crate::rollout::spec::{Site, Spec, names};
 use jiff::Timestamp;

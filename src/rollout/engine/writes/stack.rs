@@ -3,11 +3,9 @@
 use jiff::Timestamp;
 
 use crate::fleet::objects::Restraint;
-use crate::fleet::stack::OthersFields;
-use crate::fleet::stack::{Category, Edit, StackWrite};
+use crate::fleet::stack::{Category, Edit, OthersFields, StackWrite};
 use crate::fleet::{ReleaseNumber, Serial, Stamp, Write, labels};
-use crate::rollout::health::Sight;
-use crate::rollout::health::{Action, Index, Observed};
+use crate::rollout::health::{Action, Index, Observed, Sight};
 use crate::rollout::record::{Admission, Entry, Pull, Record};
 use crate::rollout::render::stack::{self as render, Plan};
 use crate::rollout::spec::{Site, Unfit, Variant};

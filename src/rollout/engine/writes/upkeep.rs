@@ -5,14 +5,12 @@
 use std::cmp::Reverse;
 
 use super::deployment::{scale_to_zero, stamped};
-use crate::fleet::labels;
 use crate::fleet::objects::Restraint;
 use crate::fleet::stack::StackWrite;
 use crate::fleet::write::Kind;
-use crate::fleet::{Pod, ReplicaSet, Template, Write};
-use crate::rollout::health::StackObjects;
+use crate::fleet::{Pod, ReplicaSet, Template, Write, labels};
 use crate::rollout::health::errors::{self, Ending};
-use crate::rollout::health::{Delivery, Judged, Observed};
+use crate::rollout::health::{Delivery, Judged, Observed, StackObjects};
 use crate::rollout::record::{Admission, Entry, Record};
 use crate::rollout::render;
 

@@ -7,9 +7,7 @@ use jiff::Timestamp;
 use super::finding::Finding;
 use super::jobs::Jobs;
 use super::steps::{Found, Walk, Walked};
-use super::strays;
-use super::{adopted, blind};
-use super::{removal, upkeep, workload};
+use super::{adopted, blind, removal, strays, upkeep, workload};
 use crate::fleet::Pod;
 use crate::fleet::stack::{Edit, Live, StackWrite};
 use crate::rollout::health::case::Case;
@@ -24,8 +22,7 @@ use crate::rollout::health::store::judge_offline;
 use crate::rollout::health::verdict::{Health, Verdict};
 use crate::rollout::record::{Entry, Observations, Progress, Record};
 use crate::rollout::render::stack::Plan;
-use crate::rollout::spec::stack::Scope;
-use crate::rollout::spec::stack::{Component, Occasion};
+use crate::rollout::spec::stack::{Component, Occasion, Scope};
 
 pub fn judge(
     record: &Record,

@@ -8,8 +8,7 @@ use crate::fleet::stack::{Category, Edit, StackWrite};
 use crate::rollout::health::case::Case;
 use crate::rollout::health::stack_objects::StackObjects;
 use crate::rollout::record::{Observations, Strays};
-use crate::rollout::spec::later;
-use crate::rollout::spec::{Site, names};
+use crate::rollout::spec::{Site, later, names};
 
 /// When a store's link drops or returns, its nodes do not all change at the same moment.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(30);

@@ -11,9 +11,8 @@ use crate::rollout::health::Index;
 use crate::rollout::intent::effect::{Effect, NAMES_SHOWN};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::render;
-use crate::rollout::spec::Components;
 use crate::rollout::spec::placeholder::Detail;
-use crate::rollout::spec::{Site, Stage, StoreId};
+use crate::rollout::spec::{Components, Site, Stage, StoreId};
 
 /// In these states a store cannot be updated.
 const OUT_OF_REACH: [State; 3] = [State::Offline, State::Blocked, State::Held];

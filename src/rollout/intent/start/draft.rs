@@ -5,13 +5,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::stack;
 use super::validate::in_manifest;
-use super::{images, inventory};
+use super::{images, inventory, stack};
 use crate::rollout::adoption::Adoptee;
 use crate::rollout::intent::rejection::Rejection;
-use crate::rollout::intent::request::Request;
-use crate::rollout::intent::request::{AskedBy, Origin, Start};
+use crate::rollout::intent::request::{AskedBy, Origin, Request, Start};
 use crate::rollout::record::{Record, Release};
 use crate::rollout::spec::{Components, Inventory, Moment, NamedWave, OFF, Spec, Workload};
 

@@ -3,9 +3,9 @@
 use jiff::Timestamp;
 
 use super::draft::{self, Draft};
-use super::stack;
 use super::{
-    assign, describe, from_file, inventory, mentions, policy_change, pressure, succession, validate,
+    assign, describe, from_file, inventory, mentions, policy_change, pressure, stack, succession,
+    validate,
 };
 use crate::fleet::{Fleet, ReleaseNumber};
 use crate::rollout::adoption::Adoptee;

@@ -12,10 +12,9 @@ use super::stored_stack::StoredComponent;
 use crate::fleet::{Labels, ReleaseNumber, Template};
 use crate::rollout::record::release::{Outcome, Release, ShortWaves};
 use crate::rollout::spec::{
-    Components, ConfigMap, Facts, Inventory, Moment, SetCells, Settings, Spec, Stage, Workload,
-    WorkloadKind,
+    Components, ConfigMap, Facts, Inventory, Moment, SetCells, Settings, SingleWorkload, Spec,
+    Stack, Stage, Workload, WorkloadKind,
 };
-use crate::rollout::spec::{SingleWorkload, Stack};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

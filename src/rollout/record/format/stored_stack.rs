@@ -11,8 +11,7 @@ use crate::fleet::stack::{ApiResource, Digest, Object};
 use crate::fleet::{Blob, Template, labels};
 use crate::rollout::record::run::{Run, RunState};
 use crate::rollout::spec::names;
-use crate::rollout::spec::stack::Component;
-use crate::rollout::spec::stack::Scope;
+use crate::rollout::spec::stack::{Component, Scope};
 
 /// The role of the ConfigMap that outlives a stack's head while the stack is being deleted.
 const LEFTOVERS: &str = "leftovers";

@@ -3,14 +3,12 @@
 use std::sync::Arc;
 
 use super::plan::Plan;
-use crate::fleet::ClusterId;
 use crate::fleet::objects::{CONFIGS, Seen};
-use crate::fleet::stack::OthersFields;
 use crate::fleet::stack::{
-    ApiResource, Category, Digest, Edit, Marks, Object, SecretValues, StackWrite,
+    ApiResource, Category, Digest, Edit, Marks, Object, OthersFields, SecretValues, StackWrite,
 };
 use crate::fleet::template::{FieldError, Referent};
-use crate::fleet::{Labels, Stamp, Template, labels};
+use crate::fleet::{ClusterId, Labels, Stamp, Template, labels};
 use crate::placement::overlap;
 use crate::rollout::render::config_map::copy_name;
 use crate::rollout::render::deployment::check_labels;

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::objects::Rendered;
 use super::plan::Plan;
-use crate::fleet::Node;
 use crate::fleet::stack::{Category, Object, SecretValues};
 use crate::fleet::template::Referent;
-use crate::fleet::{Template, labels};
+use crate::fleet::{Node, Template, labels};
 use crate::rollout::spec::stack::{Component, Scope};
 use crate::rollout::spec::{Period, names};
 

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::timing::Timing;
-use crate::fleet::stack::Live;
-use crate::fleet::stack::{ApiResource, Category, ClaimRequest, Digest, Object};
+use crate::fleet::stack::{ApiResource, Category, ClaimRequest, Digest, Live, Object};
 use crate::fleet::template::{FieldError, Reference};
-use crate::fleet::{Labels, Template};
-use crate::fleet::{Pod, labels};
+use crate::fleet::{Labels, Pod, Template, labels};
 use crate::rollout::spec::names;
 use crate::rollout::spec::placeholder::{self, Detail, Holes};
 

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::component::Scope;
-use super::component::{Component, ONE_WAY};
+use super::component::{Component, ONE_WAY, Scope};
 use super::timing::Timing;
 use crate::fleet::node::{Effect, NOT_READY, UNREACHABLE};
 use crate::fleet::stack::{ApiResource, Category, Object};

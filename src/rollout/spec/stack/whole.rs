@@ -3,13 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::component::Component;
-use super::component::Scope;
+use super::component::{Component, Scope};
 use super::timing::Occasion;
-use crate::fleet::stack::ApiResource;
-use crate::fleet::stack::Category;
-use crate::fleet::stack::ClaimRequest;
-use crate::fleet::stack::Live;
+use crate::fleet::stack::{ApiResource, Category, ClaimRequest, Live};
 use crate::fleet::template::{Reference, Referent};
 use crate::rollout::spec::placeholder::{Detail, Holes};
 

@@ -10,8 +10,7 @@ use crate::tui::app::input::Press;
 use crate::tui::app::modes::Mode;
 use crate::tui::app::modes::run::Run;
 use crate::tui::app::state::{App, Command};
-use crate::tui::program::Program;
-use crate::tui::program::Way;
+use crate::tui::program::{Program, Way};
 
 impl App {
     pub(super) fn open_shell(&mut self) {

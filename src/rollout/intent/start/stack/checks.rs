@@ -7,13 +7,12 @@ use crate::fleet::stack::Category;
 use crate::fleet::template::FieldError;
 use crate::fleet::{Fleet, text};
 use crate::placement::group::{self, Conflict};
-use crate::rollout::engine;
-use crate::rollout::health;
 use crate::rollout::intent::rejection::Rejection;
 use crate::rollout::intent::request::Start;
 use crate::rollout::record::Record;
 use crate::rollout::spec::stack::Component;
 use crate::rollout::spec::{Site, Spec, Stack};
+use crate::rollout::{engine, health};
 
 /// The head remembers each store's pods and Jobs, and has room for this many in all.
 const MOST_PODS: usize = 25_000;

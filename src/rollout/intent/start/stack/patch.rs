@@ -4,8 +4,7 @@ use crate::fleet::{Template, text};
 use crate::rollout::intent::request::Start;
 use crate::rollout::intent::start::images::{set_image, share_a_repository};
 use crate::rollout::spec::Stack;
-use crate::rollout::spec::stack::Component;
-use crate::rollout::spec::stack::Scope;
+use crate::rollout::spec::stack::{Component, Scope};
 use std::collections::BTreeSet;
 
 struct Container {
