@@ -33,6 +33,7 @@ pub mod rollout_file;
 mod session;
 mod snapshot;
 pub mod stack;
+mod stack_dry_run;
 pub mod start;
 pub mod supervisor;
 mod timer;

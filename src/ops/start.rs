@@ -5,6 +5,7 @@ use super::files::{Loaded, Manifest};
 use super::proposal::Proposal;
 use super::session::Session;
 use super::stack::start::{Gathered, Purpose};
+use super::stack_dry_run;
 use super::workload::Reference;
 use super::{adopt, stack};
 use crate::fleet::template::FieldError;
@@ -102,7 +103,7 @@ pub async fn propose(
     } else if next.is_stack() {
         let vault = proposal.request.vault.as_ref();
         let checked =
-            stack::dry_run::check(&*session.ports.writer, next, &snapshot.fleet, vault).await;
+            stack_dry_run::check(&*session.ports.writer, next, &snapshot.fleet, vault).await;
         warnings.extend(checked.map_err(|error| files.locate(error))?);
     } else {
         let writer = &*session.ports.writer;

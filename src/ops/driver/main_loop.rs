@@ -1,19 +1,18 @@
 //! The loop itself. It decides nothing about a rollout: it carries out each step, and reports what the cluster refused.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use jiff::Timestamp;
-use tokio::sync::OnceCell;
 
 use super::attempts::{Attempts, WriteKey};
 use super::check_timer::CheckTimer;
 use super::cluster_writes::ClusterWrites;
 use super::last_logs;
-use super::secrets::SecretCache;
+use super::sender::{Finished, Sender};
 use super::write_errors::WriteErrors;
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Write};
@@ -24,28 +23,15 @@ use crate::ops::session::Session;
 use crate::ops::snapshot::Rollout;
 use crate::ops::timer::wake_at;
 use crate::ops::visits::Visitor;
-use crate::ops::{adopt, vault};
 use crate::port::PortError;
-use crate::rollout::engine;
-use crate::rollout::engine::{CheckResults, Evidence, LogToKeep, Refusal, Task};
+use crate::rollout::engine::{self, CheckResults, Evidence, LogToKeep, Refusal, Task};
 use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{Record, format};
 use crate::rollout::status::Status;
-use futures::future::OptionFuture;
-use std::collections::BTreeMap;
-use tokio::sync::Semaphore;
 
 const WRITES_AT_ONCE: usize = 8;
 /// A write that keeps failing this often, as behind a webhook that is down, counts as refused.
 const TRIES: u32 = 4;
-
-/// A write that has ended.
-struct Finished {
-    key: WriteKey,
-    /// It is `None` for a write of the record.
-    task: Option<Task>,
-    result: Result<(), Error>,
-}
 
 /// A step that had nothing to write.
 struct Idle {
@@ -71,9 +57,7 @@ pub struct Driver {
     checking: FuturesUnordered<BoxFuture<'static, Option<CheckResults>>>,
     check_timer: CheckTimer,
     idle: Option<Idle>,
-    /// It is set once this driver is known to be able to hand a store back to an adopted workload.
-    can_hand_back: Arc<OnceCell<()>>,
-    secrets: SecretCache,
+    sender: Sender,
 }
 
 impl Driver {
@@ -94,8 +78,7 @@ impl Driver {
             checking: FuturesUnordered::new(),
             check_timer: CheckTimer::default(),
             idle: None,
-            can_hand_back: Arc::default(),
-            secrets: SecretCache::default(),
+            sender: Sender::new(session),
         };
         let duty = Duty::Rollout(rollout.to_owned());
         Leaseholder::spawn(session, duty, |leadership| driver.run(leadership))
@@ -248,7 +231,8 @@ impl Driver {
             && let Some(task) = self.backlog.pop_front()
         {
             if self.attempts.begin(&WriteKey::of_task(&task)) {
-                self.writing.push(self.sending(task, planned_from, None));
+                self.writing
+                    .push(self.sender.send(task, planned_from, None));
             }
         }
     }
@@ -272,51 +256,13 @@ impl Driver {
             tasks.retain(|task| self.attempts.begin(&WriteKey::of_task(task)));
             let turns = self.cluster_writes.begin(&store, tasks.len());
             for task in tasks {
-                self.writing_to_clusters.push(self.sending(
+                self.writing_to_clusters.push(self.sender.send(
                     task,
                     planned_from,
                     Some(Arc::clone(&turns)),
                 ));
             }
         }
-    }
-
-    /// Once one of the writes that share `turns` gets no answer, the rest are not sent.
-    fn sending(
-        &self,
-        task: Task,
-        planned_from: &Rollout,
-        turns: Option<Arc<Semaphore>>,
-    ) -> BoxFuture<'static, Finished> {
-        let session = self.session.clone();
-        let planned_from = planned_from.clone();
-        let can_hand_back = Arc::clone(&self.can_hand_back);
-        let secrets = self.secrets.clone();
-        let write = async move {
-            let turn = OptionFuture::from(turns.as_ref().map(|turns| turns.acquire())).await;
-            let result = match turn.transpose() {
-                Ok(_turn) => {
-                    send(
-                        &session,
-                        &planned_from,
-                        &task.write,
-                        &can_hand_back,
-                        &secrets,
-                    )
-                    .await
-                }
-                Err(_) => Err(Error::Outdated),
-            };
-            if let (Some(turns), Err(Error::Port(PortError::Unreachable(_)))) = (&turns, &result) {
-                turns.close();
-            }
-            Finished {
-                key: WriteKey::of_task(&task),
-                task: Some(task),
-                result,
-            }
-        };
-        write.boxed()
     }
 
     /// Nothing that one store's cluster says ends the driver.
@@ -401,35 +347,4 @@ impl Driver {
         }
         Ok(true)
     }
-}
-
-async fn send(
-    session: &Session,
-    planned_from: &Rollout,
-    write: &Write,
-    can_hand_back: &OnceCell<()>,
-    secrets: &SecretCache,
-) -> Result<(), Error> {
-    let writer = &*session.ports.writer;
-    if matches!(
-        write,
-        Write::Delete {
-            kind: Kind::Deployment,
-            ..
-        }
-    ) {
-        let check = || adopt::check_can_hand_back(writer, &session.view, &planned_from.stored.name);
-        can_hand_back.get_or_try_init(check).await?;
-    }
-    // An adopted workload bears no serial, so its version alone does not stop a plan from an old record.
-    if matches!(write, Write::PlainWorkload(_)) {
-        session.view.check_is_newest(planned_from).await?;
-    }
-    if vault::has_hidden_values(write) {
-        let revealed = secrets
-            .reveal(&session.ports, &planned_from.stored.name, write)
-            .await?;
-        return Ok(writer.write(&revealed).await?);
-    }
-    Ok(writer.write(write).await?)
 }

@@ -6,6 +6,7 @@ mod cluster_writes;
 mod last_logs;
 mod main_loop;
 mod secrets;
+mod sender;
 mod write_errors;
 
 pub use main_loop::Driver;

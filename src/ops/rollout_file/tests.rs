@@ -76,7 +76,9 @@ prometheus: http://prometheus.example.com:9090";
 #[test]
 fn every_setting_of_start_has_a_key() {
     let defaults = Settings::default().values();
-    for value in settings(EVERY_SETTING).values() {
+    // These cannot all be one rollout's.
+    let kinds_of_store = "storeLabel: example.com/store\nclusters: store-*\nadoptExisting: true";
+    for value in settings(&format!("{EVERY_SETTING}\n{kinds_of_store}")).values() {
         assert!(!defaults.contains(&value), "{} has its default", value.flag);
     }
 }

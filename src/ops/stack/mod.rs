@@ -1,7 +1,6 @@
 //! What a stack needs of the cluster, beyond what one workload does.
 
 mod clusters;
-pub mod dry_run;
 pub mod manifest;
 pub mod provided;
 pub mod remove;

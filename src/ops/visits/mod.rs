@@ -7,6 +7,7 @@ pub mod round;
 mod trial;
 mod visit;
 mod visitor;
+mod watches;
 
 pub use brief::Brief;
 pub use visitor::Visitor;

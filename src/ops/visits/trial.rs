@@ -1,7 +1,7 @@
 //! Having a store's own API server judge a release, before the store is admitted to it.
 
 use crate::fleet::{Fleet, Look, ReleaseNumber, Report, Trial};
-use crate::ops::stack::dry_run;
+use crate::ops::stack_dry_run;
 use crate::port::{PortError, StoreApi};
 use crate::rollout::record::Record;
 use crate::rollout::spec::Stack;
@@ -35,9 +35,9 @@ pub async fn run(
         obstacle = find_what_is_missing(api, stack).await?;
     }
     if obstacle.is_none() {
-        obstacle = dry_run::find_obstacle(
+        obstacle = stack_dry_run::find_obstacle(
             api,
-            dry_run::trials_on(record, release, &site, &fleet, None),
+            stack_dry_run::trials_on(record, release, &site, &fleet, None),
         )
         .await?;
     }

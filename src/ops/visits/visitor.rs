@@ -4,20 +4,19 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::StreamExt;
 use jiff::SignedDuration;
 use tokio::sync::{Semaphore, mpsc};
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
 
 use super::brief::Brief;
 use super::news;
 use super::pace::Pace;
 use super::visit::Visit;
-use crate::fleet::{ClusterId, Report, StoreCluster, Trouble};
+use super::watches::Watches;
+use crate::fleet::{Report, StoreCluster, Trouble};
 use crate::ops::session::Session;
 use crate::ops::snapshot::{Rollout, Snapshot};
-use crate::port::Feed;
 use crate::rollout::engine::{Errand, Haste, Purpose};
 use crate::rollout::spec::{StoreId, later};
 
@@ -31,7 +30,6 @@ const ROUTINE: Limits = Limits {
     knocks: 128,
     reads: 32,
 };
-const MOST_WATCHES: usize = 64;
 const LOOK_EVERY: Duration = Duration::from_secs(5);
 /// Every report has the whole fleet judged again, so the routine ones are gathered for this long.
 const GATHER: Duration = Duration::from_secs(5);
@@ -71,13 +69,11 @@ impl Visitor {
             session: session.clone(),
             rollout: rollout.to_owned(),
             only,
-            nudges: nudges.clone(),
             paces: HashMap::new(),
             urgent: Lane::new(&URGENT),
             routine: Lane::new(&ROUTINE),
             visits: JoinSet::new(),
-            watches: HashMap::new(),
-            chores: JoinSet::new(),
+            watches: Watches::new(session, nudges.clone()),
             gathered: Vec::new(),
             gathered_since: Instant::now(),
         };
@@ -113,14 +109,11 @@ struct Rounds {
     session: Session,
     rollout: String,
     only: Option<StoreId>,
-    nudges: mpsc::UnboundedSender<String>,
     paces: HashMap<String, Pace>,
     urgent: Lane,
     routine: Lane,
     visits: JoinSet<(Visit, Report)>,
-    /// The watches of pods, by store. Their tasks are among the `chores`.
-    watches: HashMap<String, AbortHandle>,
-    chores: JoinSet<()>,
+    watches: Watches,
     gathered: Vec<Report>,
     gathered_since: Instant,
 }
@@ -145,7 +138,7 @@ impl Rounds {
                 if !planned.is_some_and(stands) {
                     errands = self.errands(&snapshot, found);
                     planned = Some((snapshot.edition, Instant::now()));
-                    self.keep_watching(&snapshot, &brief, &errands);
+                    self.watches.follow(&snapshot.fleet, &brief, &errands);
                 }
                 wake = self
                     .set_out(&snapshot, &brief, &errands)
@@ -158,7 +151,6 @@ impl Rounds {
                 biased;
                 Some(Ok((visit, report))) = self.visits.join_next() => self.take(&visit, report),
                 Some(store) = nudged.recv() => self.paces.entry(store).or_default().nudge(),
-                Some(_) = self.chores.join_next() => {}
                 Ok(()) = snapshots.changed() => {}
                 () = sleep_until(wake) => {}
             }
@@ -294,54 +286,6 @@ impl Rounds {
                 .report(&self.rollout, std::mem::take(&mut self.gathered)),
         );
     }
-
-    /// Watches the pods of the stores that are followed, only to know when to visit them.
-    fn keep_watching(&mut self, snapshot: &Snapshot, brief: &Brief, errands: &[Errand]) {
-        let followed = errands
-            .iter()
-            .filter(|errand| errand.haste == Haste::Follow);
-        let clusters =
-            followed.filter_map(|errand| snapshot.fleet.cluster(&self.rollout, &errand.store));
-        let in_reach = clusters
-            .filter(|cluster| cluster.trouble().is_none())
-            .flat_map(|cluster| &cluster.look);
-        let wanted: Vec<&Arc<ClusterId>> =
-            in_reach.map(|look| &look.id).take(MOST_WATCHES).collect();
-        self.watches.retain(|store, watch| {
-            let stays = wanted.iter().any(|cluster| cluster.store == *store);
-            if !stays {
-                watch.abort();
-            }
-            stays
-        });
-        for cluster in wanted {
-            self.watches
-                .entry(cluster.store.clone())
-                .or_insert_with(|| {
-                    let feed = Feed::StackPods(brief.own(&cluster.store));
-                    self.chores.spawn(watch(
-                        self.session.clone(),
-                        Arc::clone(cluster),
-                        feed,
-                        self.nudges.clone(),
-                    ))
-                });
-        }
-    }
-}
-
-/// Without it, as when it cannot connect, the store is still visited every few seconds.
-async fn watch(
-    session: Session,
-    cluster: Arc<ClusterId>,
-    feed: Feed,
-    nudges: mpsc::UnboundedSender<String>,
-) {
-    let Ok(api) = session.connections.to(&cluster).await else {
-        return;
-    };
-    let mut changes = api.watch(feed).skip(1);
-    while changes.next().await.is_some() && nudges.send(cluster.store.clone()).is_ok() {}
 }
 
 async fn keep_storing(session: Session, rollout: String) {

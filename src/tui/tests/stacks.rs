@@ -49,7 +49,7 @@ async fn the_page_of_a_store_that_is_a_cluster_says_when_it_was_seen() {
     let scene = demo::Scene {
         stores: 12,
         seed: 1,
-        content: demo::Content::Clusters,
+        content: demo::Content::StackInACluster,
     };
     let mut rig = Rig::new(scene.build(NOON).unwrap()).await;
     rig.app.resize(Size::new(100, 40));
