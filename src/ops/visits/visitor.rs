@@ -1,6 +1,6 @@
 //! The task that keeps visiting a rollout's clusters: for a driver all in turn, and for a screen the one that is open.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -69,7 +69,7 @@ impl Visitor {
             session: session.clone(),
             rollout: rollout.to_owned(),
             only,
-            paces: HashMap::new(),
+            paces: BTreeMap::new(),
             urgent: Lane::new(&URGENT),
             routine: Lane::new(&ROUTINE),
             visits: JoinSet::new(),
@@ -109,7 +109,7 @@ struct Rounds {
     session: Session,
     rollout: String,
     only: Option<StoreId>,
-    paces: HashMap<String, Pace>,
+    paces: BTreeMap<String, Pace>,
     urgent: Lane,
     routine: Lane,
     visits: JoinSet<(Visit, Report)>,

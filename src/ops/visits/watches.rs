@@ -1,6 +1,6 @@
 //! Watching the pods of the stores that are followed, only to know when to visit them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -20,7 +20,7 @@ pub struct Watches {
     /// It takes the name of a store in which a pod has changed.
     nudges: UnboundedSender<String>,
     /// By store. Each ends when it is dropped.
-    tasks: HashMap<String, JoinSet<()>>,
+    tasks: BTreeMap<String, JoinSet<()>>,
 }
 
 impl Watches {
@@ -28,7 +28,7 @@ impl Watches {
         Self {
             session: session.clone(),
             nudges,
-            tasks: HashMap::new(),
+            tasks: BTreeMap::new(),
         }
     }
 

@@ -358,7 +358,11 @@ fn a_driver_with_an_old_record_undoes_no_handover() {
 
 #[test]
 fn a_seed_tells_the_same_story_each_time() {
-    for storm in [Storm::Minutes, Storm::FourDays] {
+    for storm in [
+        Storm::Minutes,
+        Storm::FourDays,
+        Storm::Stacks(Stores::Clusters),
+    ] {
         let first = run(storm, 1).story;
         let second = run(storm, 1).story;
         assert!(first.lines().count() > 100);

@@ -72,7 +72,9 @@ impl Steps {
         for (store, image, pod) in owned_pods(world) {
             let state = &pod.containers[0].state;
             let is_a_migration = image.starts_with("migrate:");
-            let has_succeeded = matches!(state, ContainerState::Exited(exit) if exit.code == 0);
+            // One that is evicted exits with 0 too, and its Job fails.
+            let has_succeeded = pod.end_cause.is_none()
+                && matches!(state, ContainerState::Exited(exit) if exit.code == 0);
             let has_worked = if is_a_migration {
                 has_succeeded
             } else {
