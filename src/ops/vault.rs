@@ -90,8 +90,7 @@ pub fn missing(
 
     let mut writes = Vec::new();
     if !batches.is_empty() && key_in(stored).is_none() {
-        let key = BTreeMap::from([(KEY.to_owned(), vault.key().to_vec())]);
-        writes.push(create(&next.name, namespace, KEY, key));
+        writes.push(create_key(&next.name, namespace, vault.key()));
     }
     for batch in batches {
         let digests: String = batch.keys().map(String::as_str).collect();
@@ -168,6 +167,15 @@ fn key_in(stored: &[StoredSecret]) -> Option<&[u8]> {
         .iter()
         .find_map(|secret| secret.data.get(KEY))
         .map(Vec::as_slice)
+}
+
+pub fn create_key(rollout: &str, namespace: &str, key: &[u8]) -> StackWrite {
+    create(
+        rollout,
+        namespace,
+        KEY,
+        BTreeMap::from([(KEY.to_owned(), key.to_vec())]),
+    )
 }
 
 fn create(

@@ -207,10 +207,8 @@ fn a_hook_whose_volume_cannot_be_mounted_fails_its_store_in_time_and_names_it() 
         ..Migration::of("1")
     };
     case.start_stack(&[till("1", ""), hook.yaml()], "--deadline 45s");
-    case.promote()
-        .exits(STOPPED)
-        .says("Job/migrate")
-        .says("/var/absent");
+    case.promote().exits(STOPPED).says("Job/migrate");
+    case.ok("status").says("/var/absent");
 }
 
 #[test]

@@ -15,8 +15,8 @@ use super::oracle::{Author, Verdict};
 use super::scene::Scene;
 use super::stored::{Head, Outcome};
 use crate::demo::ROLLOUT;
-use crate::ops::{Driver, Error, Leaseholder, Role, Session, Subject};
-use crate::sim::World;
+use crate::ops::{Driver, Error, Leaseholder, Role, Session, Subject, vault};
+use crate::sim::{NAMESPACE, World};
 use crate::tests::daemon_set::DaemonSet;
 
 /// Two days before Europe's change to summer time. Every store's night is over.
@@ -97,6 +97,12 @@ impl Trial {
     /// Every release is then of a whole stack.
     pub fn stage_stacks(&mut self, stores: Stores) {
         self.stores_are = stores;
+        // A random key would give each run of a seed other names.
+        let key = vault::create_key(ROLLOUT, NAMESPACE, &[7; 32]);
+        self.scene
+            .sim
+            .with(|world| world.write(&key.into()))
+            .unwrap();
         if matches!(stores, Stores::Clusters) {
             self.scene.state().oracle.until_a_visit = SignedDuration::from_secs(30);
         }
