@@ -9,12 +9,25 @@ use crate::placement::preview::{Preview, Verdict};
 const NODES_SHOWN: usize = 5;
 const CAUSES_SHOWN: usize = 20;
 
-/// `what` is `pod` or `stack`.
-pub fn print(preview: &Preview, what: &str, all: bool) {
+/// What a preview has judged, and against what.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Judged {
+    Pod,
+    StackOnNodes,
+    /// They are groups of nodes, or clusters.
+    StackOnStores,
+}
+
+pub fn print(preview: &Preview, judged: Judged, all: bool) {
+    let (what, place) = match judged {
+        Judged::Pod => ("pod", "node"),
+        Judged::StackOnNodes => ("stack", "node"),
+        Judged::StackOnStores => ("stack", "store"),
+    };
     let fitting = preview.nodes.iter().filter(|verdict| verdict.fits).count();
     out::line(format!(
         "The {what} fits {fitting} of {}; {} would find no node.",
-        text::count(preview.nodes.len(), "node"),
+        text::count(preview.nodes.len(), place),
         preview.pending
     ));
     let mut by_cause: BTreeMap<String, Vec<&str>> = BTreeMap::new();
@@ -31,7 +44,7 @@ pub fn print(preview: &Preview, what: &str, all: bool) {
         out::line(format!("  {cause}"));
         out::line(format!(
             "    {}: {}",
-            text::count(nodes.len(), "node"),
+            text::count(nodes.len(), place),
             text::some_of(nodes, most_nodes)
         ));
     }

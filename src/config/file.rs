@@ -40,6 +40,7 @@ impl Config {
             .resolve_paths(path.parent().unwrap_or(&path));
         config.clusters_from = config
             .clusters_from
+            .filter(|folder| !folder.as_os_str().is_empty())
             .map(|folder| path.parent().unwrap_or(&path).join(folder));
         Ok(config)
     }

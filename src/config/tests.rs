@@ -257,3 +257,13 @@ fn a_mistake_in_a_command_is_explained() {
         assert!(found.contains(error), "{found}");
     }
 }
+
+#[test]
+fn the_folder_of_kubeconfigs_is_relative_to_the_file_and_an_empty_name_is_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("config.toml");
+    for (name, found) in [("stores", Some(folder.path().join("stores"))), ("", None)] {
+        fs::write(&path, format!("clusters-from = '{name}'")).unwrap();
+        assert_eq!(Config::load(Some(&path)).unwrap().clusters_from, found);
+    }
+}

@@ -51,6 +51,9 @@ impl Look {
         for meta in objects.map(|live| &mut live.meta).chain(of_pods) {
             meta.cluster = Some(Arc::clone(&id));
         }
+        fleet
+            .limit_ranges
+            .deny("they are not read in a store's cluster".to_owned());
         fleet.apply(Event::Node(Change::Listed(found.nodes)));
         fleet.apply(Event::StackPod(Change::Listed(found.pods)));
         for (resource, all) in found.objects {

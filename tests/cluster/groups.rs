@@ -59,6 +59,9 @@ fn a_store_is_the_nodes_with_one_value_and_those_with_none_are_named_and_left_ou
         &format!("start {} --store-label shop", app.stack(&[till("1", "")])),
     )
     .says("no node has the label shop");
+    app.write("by-node.csv", "node,lanes\nstore-0001,2\n");
+    start(&app, &[till("1", "")], "--inventory by-node.csv --dry-run")
+        .says("no node matches 1 inventory row");
     let daemon = till("1", "")
         .replace("till", "agent")
         .replace("Deployment", "DaemonSet");
@@ -95,7 +98,7 @@ fn the_preview_lays_the_stack_out_over_the_group_and_a_node_that_joins_makes_roo
         "--stages all",
     );
     app.ok("preview")
-        .says("fits 1 of 3")
+        .says("The stack fits 1 of 3 stores")
         .says("1 node cannot hold every pod: for Deployment/till on store-0003, not enough cpu")
         .says("2 nodes cannot hold every pod");
     app.ok("promote --to all").says("2 stores left behind");

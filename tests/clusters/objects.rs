@@ -188,7 +188,7 @@ fn the_preview_asks_each_cluster_and_a_bad_release_halts_with_its_log() {
         .says("fits 0 of 2")
         .says("not enough cpu");
     chain.start(&[till("1", PROBE)], "--stages 1,all --wave 1=store-0002");
-    chain.ok("preview").says("fits 2 of 2");
+    chain.ok("preview").says("The stack fits 2 of 2 stores");
     chain.ok("promote --to all");
 
     let migration = harness::support::stack::Migration::of("2-crash").yaml();

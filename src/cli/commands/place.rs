@@ -66,7 +66,7 @@ fn print(plan: &Plan) {
     if !plan.changes_nothing() {
         out::diff(&plan.before.diff(&plan.after));
         out::line("");
-        verdicts::print(&plan.preview, "pod", false);
+        verdicts::print(&plan.preview, verdicts::Judged::Pod, false);
         out::line(format!(
             "  it restarts {}",
             text::count(plan.restarts, "pod")

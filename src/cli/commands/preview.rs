@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use crate::cli::args::Output;
 use crate::cli::backend::Backend;
@@ -11,6 +11,7 @@ use crate::cli::exit::usage;
 use crate::cli::placement_flags::Placement;
 use crate::cli::select::Selection;
 use crate::cli::shell::Shell;
+use crate::cli::verdicts::Judged;
 use crate::cli::{out, verdicts};
 use crate::fleet::Node;
 use crate::ops::files::Files;
@@ -20,8 +21,8 @@ use crate::placement::affinity;
 use crate::placement::preview::Preview as Verdicts;
 use crate::placement::recipes::Recipe;
 use crate::rollout::engine;
-use crate::rollout::spec::{SettingsPatch, Sites, Traits, names};
-use clap::ArgGroup;
+use crate::rollout::record::Record;
+use crate::rollout::spec::{SettingsPatch, Sites, StoreKind, Traits, names};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("whole").multiple(true))]
@@ -87,9 +88,9 @@ impl Preview {
         if self.output.is_json() {
             return out::json(&preview);
         }
-        let is_stack = self.stack || rollout.is_some_and(|it| it.status.record.is_stack());
-        verdicts::print(&preview, if is_stack { "stack" } else { "pod" }, self.all);
-        if !self.marked.is_empty() {
+        let judged = self.judged(rollout.map(|it| &it.status.record));
+        verdicts::print(&preview, judged, self.all);
+        if !self.marked.is_empty() && judged != Judged::StackOnStores {
             let all: Vec<&Node> = snapshot.fleet.nodes.iter().collect();
             out::line("");
             out::lines(&affinity::yaml(&affinity::terms_for(
@@ -99,6 +100,18 @@ impl Preview {
             )));
         }
         Ok(())
+    }
+
+    fn judged(&self, record: Option<&Record>) -> Judged {
+        let has_larger_stores =
+            record.is_some_and(|it| it.settings().store_kind() != StoreKind::Node);
+        if has_larger_stores || self.store_label.is_some() || self.clusters.is_some() {
+            Judged::StackOnStores
+        } else if self.stack || record.is_some_and(Record::is_stack) {
+            Judged::StackOnNodes
+        } else {
+            Judged::Pod
+        }
     }
 
     /// Narrows the preview to `--nodes` and `--zones`, if either is given.

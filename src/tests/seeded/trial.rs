@@ -16,7 +16,7 @@ use super::scene::Scene;
 use super::stored::{Head, Outcome};
 use crate::demo::ROLLOUT;
 use crate::ops::{Driver, Error, Leaseholder, Role, Session, Subject, vault};
-use crate::sim::{NAMESPACE, World};
+use crate::sim::World;
 use crate::tests::daemon_set::DaemonSet;
 
 /// Two days before Europe's change to summer time. Every store's night is over.
@@ -98,7 +98,7 @@ impl Trial {
     pub fn stage_stacks(&mut self, stores: Stores) {
         self.stores_are = stores;
         // A random key would give each run of a seed other names.
-        let key = vault::create_key(ROLLOUT, NAMESPACE, &[7; 32]);
+        let key = vault::create_key(ROLLOUT, "retail", &[7; 32]);
         self.scene
             .sim
             .with(|world| world.write(&key.into()))

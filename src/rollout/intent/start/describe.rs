@@ -256,7 +256,9 @@ fn tell_of_details(record: &Record, fleet: &Fleet, effect: &mut Effect) {
         .used
         .iter()
         .any(|detail| matches!(detail, Detail::Data(_)));
-    if uses_the_inventory && !strays.is_empty() {
+    // Zones and `--where` read it too, and one that fits no store has its names in another column.
+    let fits_no_store = strays.len() == spec.inventory.rows.len();
+    if (uses_the_inventory || fits_no_store) && !strays.is_empty() {
         effect.notes.push(format!(
             "no node matches {}, kept for stores that join: {}",
             text::count(strays.len(), "inventory row"),
