@@ -57,11 +57,25 @@ impl Pods {
                 self.note_start(uid, &pod);
                 Next::default()
             }
+            // A Job's pod can end before its kubelet has reported that it began.
+            (Some(Link::Real), Some(pod))
+                if has_had_a_container(&pod) && !self.has_started(uid) =>
+            {
+                self.note_start(uid, &pod);
+                self.stop(uid);
+                Next::default()
+            }
             _ => {
                 self.stop(uid);
                 Next::default()
             }
         }
+    }
+
+    fn has_started(&self, uid: &str) -> bool {
+        self.journal
+            .iter()
+            .any(|event| matches!(event, PodEvent::Start(run) if run.uid == uid))
     }
 
     /// Changes each pod that runs on a store.
@@ -151,6 +165,10 @@ impl Pods {
         self.journal
             .extend(self.running.remove(uid).map(PodEvent::Stop));
     }
+}
+
+fn has_had_a_container(pod: &Value) -> bool {
+    pod["status"]["containerStatuses"][0]["containerID"].is_string()
 }
 
 fn has_ended(pod: &Value) -> bool {
