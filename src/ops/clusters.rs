@@ -11,9 +11,9 @@ use super::connections::{self, Connections, Knock};
 use super::error::Error;
 use super::session::Session;
 use crate::fleet::{Trouble, text};
-use crate::rollout::engine::WARNING_AHEAD;
+use crate::rollout::engine::certificate_warning;
 use crate::rollout::health;
-use crate::rollout::spec::{ClusterPattern, later};
+use crate::rollout::spec::ClusterPattern;
 
 const ASKED_AT_ONCE: usize = 192;
 
@@ -75,12 +75,7 @@ async fn ask(connections: &Connections, name: String, now: Timestamp) -> Standin
     };
     let Knock { outcome, expires } = connections.knock(&standing.name).await;
     standing.certificate_expires = expires;
-    if let Some(end) = expires.filter(|end| now < *end && *end < later(now, WARNING_AHEAD)) {
-        standing.warnings.push(format!(
-            "its client certificate expires on {}",
-            end.strftime("%F")
-        ));
-    }
+    standing.warnings.extend(certificate_warning(expires, now));
     match outcome {
         Ok(connection) => {
             let version = timeout(connections::DEADLINE, connection.api.server_version()).await;

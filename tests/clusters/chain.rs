@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use harness::support::stack::{PROBE, manifest, till};
 use harness::support::{Call, Outcome, Status, rollwave};
@@ -197,19 +197,7 @@ impl Chain {
 
     #[track_caller]
     pub fn wait_for(&self, what: &str, is_done: impl Fn(&Status) -> bool) -> Status {
-        let began = Instant::now();
-        loop {
-            let status = self.status();
-            if is_done(&status) {
-                return status;
-            }
-            assert!(
-                began.elapsed() < PATIENCE,
-                "waited in vain for {what}: {}",
-                *status
-            );
-            std::thread::sleep(Duration::from_millis(500));
-        }
+        Status::wait_for(what, PATIENCE, || self.status(), is_done)
     }
 
     pub fn object(&self, number: usize, resource: &str, name: &str) -> Option<Value> {

@@ -195,19 +195,7 @@ impl Case {
 
     #[track_caller]
     pub fn wait_for_status(&self, what: &str, is_done: impl Fn(&Status) -> bool) -> Status {
-        let began = Instant::now();
-        loop {
-            let status = self.status();
-            if is_done(&status) {
-                return status;
-            }
-            assert!(
-                began.elapsed() < PATIENCE,
-                "waited in vain for {what}: {}",
-                *status
-            );
-            std::thread::sleep(Duration::from_secs(1));
-        }
+        Status::wait_for(what, PATIENCE, || self.status(), is_done)
     }
 
     /// The app's pods on the first store, dead ones too. Those that only fetch images are left out.

@@ -33,11 +33,8 @@ pub struct Leaving {
 impl Leaving {
     fn objects<'a>(&self, fleet: &'a Fleet) -> Vec<StackObjects<'a>> {
         if fleet.clusters.contains_key(&self.rollout) {
-            let in_reach = self
-                .clusters(fleet)
-                .filter(|cluster| cluster.trouble().is_none());
-            let looks = in_reach.flat_map(|cluster| &cluster.look);
-            return looks
+            return self
+                .looks_in_reach(fleet)
                 .map(|look| StackObjects::in_cluster(&self.rollout, look).0)
                 .collect();
         }
@@ -63,18 +60,25 @@ impl Leaving {
             .filter(move |cluster| is_leaving(&cluster.name))
     }
 
+    fn looks_in_reach<'a>(&self, fleet: &'a Fleet) -> impl Iterator<Item = &'a Look> {
+        let in_reach = self
+            .clusters(fleet)
+            .filter(|cluster| cluster.trouble().is_none());
+        in_reach.flat_map(|cluster| &cluster.look)
+    }
+
     /// The clusters that had something to delete when they were last seen.
     fn clusters_with_objects<'a>(&self, fleet: &'a Fleet) -> Vec<&'a StoreCluster> {
-        let has_objects = |look: &Look| {
-            StackObjects::in_cluster(&self.rollout, look)
-                .0
-                .unkept()
-                .next()
-                .is_some()
-        };
         self.clusters(fleet)
-            .filter(|cluster| cluster.look.as_ref().is_some_and(has_objects))
+            .filter(|cluster| self.has_objects(cluster))
             .collect()
+    }
+
+    fn has_objects(&self, cluster: &StoreCluster) -> bool {
+        cluster.look.as_ref().is_some_and(|look| {
+            let (objects, _) = StackObjects::in_cluster(&self.rollout, look);
+            objects.unkept().next().is_some()
+        })
     }
 
     /// Looks at each of the stores that are clusters. A whole rollout goes only if all that have something answer,
@@ -97,13 +101,7 @@ impl Leaving {
                 .stores
                 .find(&cluster.name)
                 .is_some_and(|entry| entry.cluster.is_some()),
-            None => {
-                cluster.trouble().is_none()
-                    || self
-                        .clusters_with_objects(&before.fleet)
-                        .iter()
-                        .any(|it| it.name == cluster.name)
-            }
+            None => cluster.trouble().is_none() || self.has_objects(cluster),
         };
         let errands = self
             .clusters(&before.fleet)
@@ -185,11 +183,8 @@ impl Leaving {
             );
         }
         if self.stores.is_none() {
-            let in_reach = self
-                .clusters(fleet)
-                .filter(|cluster| cluster.trouble().is_none());
-            let fleets = in_reach
-                .flat_map(|cluster| &cluster.look)
+            let fleets = self
+                .looks_in_reach(fleet)
                 .map(|look| &*look.fleet)
                 .chain([fleet]);
             let pulls = fleets

@@ -30,8 +30,8 @@ pub use logs::LogToKeep;
 pub use promotion::promote_next_stage;
 pub use step::step;
 pub use survey::{
-    Errand, Freshness, Gate, Haste, Phase, Purpose, Selection, State, Store, Survey, WARNING_AHEAD,
-    Work,
+    Errand, Freshness, Gate, Haste, Phase, Purpose, Selection, State, Store, Survey, Work,
+    certificate_warning,
 };
 pub use transitions::halt::halt_if_over_budget;
 pub use transitions::roster::add_joiners;

@@ -1,6 +1,7 @@
 //! What `status -o json` says.
 
 use std::ops::Deref;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
@@ -17,6 +18,29 @@ impl Deref for Status {
 }
 
 impl Status {
+    /// Asks once a second, and shows the last answer if it gives up.
+    #[track_caller]
+    pub fn wait_for(
+        what: &str,
+        patience: Duration,
+        ask: impl Fn() -> Self,
+        is_done: impl Fn(&Self) -> bool,
+    ) -> Self {
+        let began = Instant::now();
+        loop {
+            let status = ask();
+            if is_done(&status) {
+                return status;
+            }
+            assert!(
+                began.elapsed() < patience,
+                "waited in vain for {what}: {}",
+                *status
+            );
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    }
+
     pub fn stores(&self) -> &[Value] {
         self["stores"].as_array().unwrap()
     }

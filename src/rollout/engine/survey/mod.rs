@@ -18,7 +18,7 @@ mod work;
 
 pub use errands::{Errand, Haste, Purpose};
 pub use gate::Gate;
-pub use news::WARNING_AHEAD;
+pub use news::certificate_warning;
 pub use selection::Selection;
 pub use store::{Images, State, Store, Work};
 pub use whole::{Freshness, Phase, Survey};

@@ -10,7 +10,7 @@ use crate::rollout::health::{Observed, Sight};
 use crate::rollout::spec::later;
 
 /// For so long before a client certificate expires, every view says so.
-pub const WARNING_AHEAD: SignedDuration = SignedDuration::from_hours(30 * 24);
+const WARNING_AHEAD: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// For so long a dry run stands for how a release fits.
 const TRIAL_LASTS: SignedDuration = SignedDuration::from_mins(2);
 
@@ -32,7 +32,7 @@ pub struct ClusterNews {
     #[serde(skip)]
     pub is_beyond_the_driver: bool,
     #[serde(skip)]
-    expires_soon: bool,
+    certificate_warning: Option<String>,
     /// The release that has only just been tried there.
     #[serde(skip)]
     pub(super) has_tried: Option<ReleaseNumber>,
@@ -59,7 +59,7 @@ impl ClusterNews {
                 .is_none_or(|all| all.contains_key(&cluster.name)),
             sight: observed.sight.clone(),
             is_beyond_the_driver: cluster.trouble() == Some(&Trouble::NoKubeconfig),
-            expires_soon: expires.is_some_and(|end| now < end && end < later(now, WARNING_AHEAD)),
+            certificate_warning: certificate_warning(expires, now),
             has_tried: trial
                 .filter(|trial| now < later(trial.at, TRIAL_LASTS))
                 .map(|trial| trial.release),
@@ -80,12 +80,16 @@ impl ClusterNews {
         if !self.has_kubeconfig {
             remarks.push("this machine has no kubeconfig for it".to_owned());
         }
-        if let Some(end) = self.certificate_expires.filter(|_| self.expires_soon) {
-            remarks.push(format!(
-                "its client certificate expires on {}",
-                end.strftime("%F")
-            ));
-        }
+        remarks.extend(self.certificate_warning.clone());
         remarks
     }
+}
+
+/// For a client certificate that expires soon.
+pub fn certificate_warning(expires: Option<Timestamp>, now: Timestamp) -> Option<String> {
+    let end = expires.filter(|end| now < *end && *end < later(now, WARNING_AHEAD))?;
+    Some(format!(
+        "its client certificate expires on {}",
+        end.strftime("%F")
+    ))
 }
