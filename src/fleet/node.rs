@@ -61,6 +61,12 @@ impl Node {
         zone(&self.labels, custom)
     }
 
+    /// The name of its group, where the nodes are grouped by the label with this key.
+    pub fn group(&self, key: &str) -> Option<String> {
+        let value = self.labels.get(key).filter(|value| !value.is_empty())?;
+        Some(value.to_ascii_lowercase())
+    }
+
     pub fn is_control_plane(&self) -> bool {
         is_control_plane(&self.labels)
     }

@@ -46,6 +46,11 @@ impl Nodes {
         self.groupings = Arc::default();
     }
 
+    pub fn put(&mut self, node: Arc<Node>) {
+        self.table.put(node);
+        self.groupings = Arc::default();
+    }
+
     /// There is a group for each value of the label, which in lower case is its name.
     pub fn grouped_by(&self, key: &str) -> &Table<NodeGroup> {
         let mut place = &*self.groupings;
@@ -60,14 +65,13 @@ impl Nodes {
 
     /// The nodes that are in no group.
     pub fn without<'a>(&'a self, key: &str) -> impl Iterator<Item = &'a Node> {
-        self.iter()
-            .filter(move |node| group_of(node, key).is_none())
+        self.iter().filter(move |node| node.group(key).is_none())
     }
 
     fn group_by(&self, key: &str) -> Grouping {
         let mut members: BTreeMap<String, Vec<Arc<Node>>> = BTreeMap::new();
         for node in self.shared() {
-            if let Some(name) = group_of(node, key) {
+            if let Some(name) = node.group(key) {
                 members.entry(name).or_default().push(Arc::clone(node));
             }
         }
@@ -80,9 +84,4 @@ impl Nodes {
             next: Box::default(),
         }
     }
-}
-
-fn group_of(node: &Node, key: &str) -> Option<String> {
-    let value = node.labels.get(key).filter(|value| !value.is_empty())?;
-    Some(value.to_ascii_lowercase())
 }

@@ -1,6 +1,7 @@
 //! A table that is not always loaded.
 
 use super::table::{Change, Keyed, Table};
+use std::sync::Arc;
 
 /// A table that is loaded when something needs it, and that may be out of the user's reach.
 #[derive(Clone, Debug, Default)]
@@ -31,9 +32,24 @@ impl<T: Keyed> OnDemand<T> {
     /// Whether nothing has changed since one was cloned from the other.
     pub fn same_as(&self, other: &Self) -> bool {
         match (self.table(), other.table()) {
-            (Some(mine), Some(theirs)) => mine.same_as(theirs),
+            (Some(mine), Some(theirs)) => mine.same_as(theirs) && self.gap() == other.gap(),
             (None, None) => true,
             _ => false,
+        }
+    }
+
+    /// An empty one, that is loaded or denied as this one is.
+    pub fn emptied(&self) -> Self {
+        match self {
+            Self::NotLoaded => Self::NotLoaded,
+            Self::Partial(_, why) => Self::Partial(Table::default(), why.clone()),
+            Self::Loaded(_) => Self::Loaded(Table::default()),
+        }
+    }
+
+    pub fn put(&mut self, item: Arc<T>) {
+        if let Self::Loaded(table) | Self::Partial(table, _) = self {
+            table.put(item);
         }
     }
 

@@ -12,6 +12,7 @@ use crate::fleet::stack::ApiResource;
 use crate::fleet::{Blob, Fleet, Lease, PlainWorkload, labels};
 use crate::placement::placed::Placed;
 use crate::port::PortError;
+use crate::rollout::engine::Tracker;
 use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{Record, format};
 use crate::rollout::spec::names;
@@ -48,6 +49,9 @@ pub struct Rollout {
     pub status: Arc<Status>,
     pub(super) head: Seen,
 }
+
+/// They are under the names of their rollouts.
+pub(super) type Trackers = BTreeMap<String, Tracker>;
 
 impl Snapshot {
     pub fn rollout(&self, name: &str) -> Result<&Rollout, Error> {
@@ -105,7 +109,7 @@ impl Snapshot {
         let left_over = self
             .fleet
             .records
-            .iter()
+            .starting_with(names::RECORD_PREFIX)
             .filter(is_here)
             .flat_map(format::kinds_left_over);
         of_records.chain(left_over).collect()
@@ -168,13 +172,23 @@ impl Snapshot {
     }
 
     /// Reads the heads that have changed, and surveys those, or with `judge_all` every one.
-    pub(super) fn read_rollouts(&mut self, judge_all: bool) {
+    pub(super) fn read_rollouts(&mut self, judge_all: bool, trackers: &mut Trackers) {
         let mut rollouts = BTreeMap::new();
-        for blob in self.fleet.records.clone().iter() {
+        for blob in self
+            .fleet
+            .records
+            .clone()
+            .starting_with(names::RECORD_PREFIX)
+        {
             if let Some(name) = rollout_headed_by(blob) {
-                rollouts.insert(name.to_owned(), self.read_rollout(name, blob, judge_all));
+                let tracker = trackers.entry(name.to_owned()).or_default();
+                rollouts.insert(
+                    name.to_owned(),
+                    self.read_rollout(name, blob, judge_all, tracker),
+                );
             }
         }
+        trackers.retain(|name, _| rollouts.contains_key(name));
         self.rollouts = rollouts;
     }
 
@@ -183,6 +197,7 @@ impl Snapshot {
         name: &str,
         head: &Blob,
         judge_again: bool,
+        tracker: &mut Tracker,
     ) -> Result<Rollout, Unreadable> {
         let known = self
             .rollouts
@@ -196,14 +211,16 @@ impl Snapshot {
                 Arc::new(format::decode(head, &self.fleet.records, earlier)?)
             }
         };
-        for entry in stored.stores.iter().filter(|_| stored.has_clusters()) {
-            self.fleet.expect_cluster(name, &entry.name);
+        if stored.has_clusters() {
+            for entry in &stored.stores {
+                self.fleet.expect_cluster(name, &entry.name);
+            }
         }
         if let Some(why) = stored.why_pods_are_unseen(&self.fleet) {
             return Err(Unreadable::Unseen(why.to_owned()));
         }
         Ok(Rollout {
-            status: Arc::new(Status::of(&stored, &self.fleet, self.at)),
+            status: Arc::new(Status::tracked(tracker, &stored, &self.fleet, self.at)),
             stored,
             head: head.meta.seen(),
         })

@@ -86,6 +86,12 @@ impl<'a> Group<'a> {
         }
     }
 
+    pub fn looks_at_other_nodes(&self) -> bool {
+        self.members
+            .iter()
+            .any(|(_, probe)| probe.looks_at_other_nodes())
+    }
+
     /// Every reason why they do not all fit the node at once, in place of the `leaving` pods.
     pub fn check(&self, node: &Node, leaving: &[&Pod], with_passing: bool) -> Vec<Reason> {
         let mut reasons: Vec<Reason> = self

@@ -70,6 +70,11 @@ impl<'a> Probe<'a> {
         })
     }
 
+    /// Whether a rule of the pod's own makes its fit on one node depend on what runs on others.
+    pub fn looks_at_other_nodes(&self) -> bool {
+        self.filters.look_at_other_nodes()
+    }
+
     /// Anti-affinity is asked first, because putting its reasons into words is slow.
     pub(super) fn fits(&self, node: &Node) -> bool {
         !self.filters.pod_affinity.repels(node) && self.check(node, &[]).is_empty()

@@ -49,7 +49,7 @@ fn five_thousand_stores_that_all_fail_differently_fit_in_config_maps() {
     use crate::rollout::record::{Admission, Failure, Transition};
     use crate::rollout::spec::Method;
     let mut record = demo::record(&started(5000)).unwrap().unwrap();
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         let reason = format!(
             "admission webhook denied {}: {}",
             entry.name,
@@ -91,7 +91,7 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     .unwrap();
     demo::drive(&mut world).unwrap();
     let mut record = demo::record(&world).unwrap().unwrap();
-    record.stores = ByStore::in_order(record.stores.iter().cycle().take(STORES).cloned().collect());
+    record.stores = ByStore::in_order(record.stores.iter().cycle().take(STORES).cloned());
     let mut random = fastrand::Rng::with_seed(1);
     let hold = Arc::new(Hold {
         by: Some("sre@example.com".to_owned()),

@@ -83,8 +83,7 @@ fn what_drivers_remember_of_the_largest_fleets_of_stacks_fits_in_the_head() {
         demo::request(&mut world, promote).unwrap();
         demo::drive(&mut world).unwrap();
         let mut record = demo::record(&world).unwrap().unwrap();
-        record.stores =
-            ByStore::in_order(record.stores.iter().cycle().take(stores).cloned().collect());
+        record.stores = ByStore::in_order(record.stores.iter().cycle().take(stores).cloned());
         let mut random = fastrand::Rng::with_seed(1);
         for (position, entry) in record.stores.iter_mut().enumerate() {
             make_unique(entry, position < IN_FLIGHT, &mut random);

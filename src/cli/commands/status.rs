@@ -40,7 +40,7 @@ struct Report<'a> {
     overview: Overview<'a>,
     next: String,
     causes: &'a [Group],
-    stores: &'a [Store],
+    stores: Vec<&'a Store>,
 }
 
 fn print_causes(groups: &[Group]) {
@@ -166,7 +166,7 @@ impl ShowStatus {
                 overview,
                 next: advice.command,
                 causes: &causes,
-                stores: &status.stores,
+                stores: status.stores.iter().collect(),
             });
         }
         print_heading(status, session.place());

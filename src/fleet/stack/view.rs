@@ -49,6 +49,18 @@ impl Stacks {
         &mut self.tables[position].1
     }
 
+    /// The same with no object and no pod.
+    pub fn emptied(&self) -> Self {
+        let tables = self.tables();
+        Self {
+            tables: tables
+                .map(|(kind, table)| (Arc::clone(kind), table.emptied()))
+                .collect(),
+            pods: self.pods.emptied(),
+            storage_classes: self.storage_classes.clone(),
+        }
+    }
+
     /// Why the user may not see the objects of this kind, if they may not.
     pub fn denial(&self, resource: &ApiResource) -> Option<&str> {
         self.table(resource)?.denial()

@@ -13,7 +13,7 @@ use super::clusters::{kubeconfigs, take_news};
 use super::denial::until_denied;
 use super::subject::{Subject, WORKLOADS};
 use crate::fleet::{Change, Event, Fleet, Report, Selector};
-use crate::ops::snapshot::{Link, Snapshot};
+use crate::ops::snapshot::{Link, Snapshot, Trackers};
 use crate::ops::timer::wake_at;
 use crate::port::{Clock, Directory, Events, Feed, PortError, Ports, Watcher};
 
@@ -52,6 +52,7 @@ pub struct Observer {
     streams: SelectAll<BoxStream<'static, (usize, Result<Event, PortError>)>>,
     watches: Vec<Watch>,
     subject: Subject,
+    trackers: Trackers,
     /// Whether the surveys are out of date.
     changed: bool,
 }
@@ -66,6 +67,7 @@ impl Observer {
             streams: SelectAll::new(),
             watches: Vec::new(),
             subject: subject.clone(),
+            trackers: Trackers::new(),
             changed: false,
         };
         for feed in subject.feeds() {
@@ -249,10 +251,11 @@ impl Observer {
         match self.snapshot.link {
             Link::Live => {
                 let is_due = self.snapshot.status_due().is_some_and(|due| due <= now);
-                self.snapshot.read_rollouts(self.changed || is_due);
+                self.snapshot
+                    .read_rollouts(self.changed || is_due, &mut self.trackers);
                 self.changed = false;
             }
-            Link::Stale { .. } => self.snapshot.read_rollouts(false),
+            Link::Stale { .. } => self.snapshot.read_rollouts(false, &mut self.trackers),
             Link::Loading | Link::Failing(_) => {}
         }
         if self.lacks_an_adopted_workload() {

@@ -26,6 +26,10 @@ impl<'a> ExclusiveClaims<'a> {
         filter
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.claims.is_empty()
+    }
+
     pub fn check(&self, attempt: &Attempt, reasons: &mut Vec<Reason>) {
         for claim in &self.claims {
             let holder = self

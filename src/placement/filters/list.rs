@@ -43,6 +43,12 @@ impl<'a> Filters<'a> {
         }
     }
 
+    pub fn look_at_other_nodes(&self) -> bool {
+        !self.exclusive_claims.is_empty()
+            || !self.topology_spread.is_empty()
+            || self.pod_affinity.looks_at_other_nodes()
+    }
+
     /// Counts a pod that the scene lacks.
     pub fn add(&mut self, scene: &Scene, needs: &Needs, pod: &'a Pod, node: &'a Node) {
         self.exclusive_claims.add(needs, pod);

@@ -3,7 +3,7 @@
 use super::attempt::{Attempt, stays};
 use super::census::Census;
 use crate::fleet::spec::PodTerm;
-use crate::fleet::{Needs, Node, Pod};
+use crate::fleet::{Needs, Node, Pod, labels};
 use crate::placement::reason::{Reason, pod_name};
 use crate::placement::scene::Scene;
 
@@ -47,6 +47,12 @@ impl<'a> PodAffinity<'a> {
         self.check_affinity(attempt, reasons);
         let named = self.check_own_anti_affinity(attempt, reasons);
         self.check_others_anti_affinity(attempt, &named, reasons);
+    }
+
+    /// Whether the new pod's own terms count pods beyond the node that it is tried on.
+    pub fn looks_at_other_nodes(&self) -> bool {
+        let is_wide = |census: &Census| census.key != labels::HOSTNAME;
+        !self.wanted.is_empty() || self.avoided.iter().any(is_wide)
     }
 
     /// Whether anti-affinity, its own or another pod's, keeps the pod off the node.

@@ -83,7 +83,7 @@ impl<'a> Adoptee<'a> {
             ejecting: false,
             outdated: None,
         });
-        for entry in &mut record.stores {
+        for entry in record.stores.iter_mut() {
             if entry.admission.is_none() && self.pods.contains_key(&*entry.name) {
                 entry.note_adopted_pod();
             }

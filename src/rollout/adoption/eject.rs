@@ -81,7 +81,7 @@ impl<'a> Ejection<'a> {
         });
         let components = Components::clone(record.release.spec.components());
         release_zero::put(record, components);
-        for entry in &mut record.stores {
+        for entry in record.stores.iter_mut() {
             entry.course = Course::RolledBack;
             entry.send_back_to(Some(ReleaseNumber::ADOPTED));
         }

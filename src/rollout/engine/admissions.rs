@@ -1,10 +1,10 @@
 //! Which stores are admitted, or begin to pull their images, in this step.
 
 use super::admit::{admit, begin_pull};
-use super::survey::{Images, State, Store, Survey, Work};
+use super::survey::{Counted, State, Store, Survey, Work, holds_slot};
 use crate::fleet::Fleet;
-use crate::rollout::health::{FleetHealth, Health};
-use crate::rollout::record::{Entry, Pull, Record};
+use crate::rollout::health::FleetHealth;
+use crate::rollout::record::{Entry, Record};
 use crate::rollout::spec::StoreId;
 
 /// A batch is worth a write at once when it fills this part of the slots.
@@ -29,6 +29,11 @@ impl Batch {
         &self.admissions
     }
 
+    /// Those that are admitted, and those that begin to pull.
+    pub fn all(&self) -> impl Iterator<Item = &StoreId> {
+        self.admissions.iter().chain(&self.pulls)
+    }
+
     pub fn admit(&self, next: &mut Record, survey: &Survey, health: &FleetHealth) {
         for store in self.pulls.iter().filter_map(|name| survey.store(name)) {
             if let Some(judged) = health.stores.find(&store.name) {
@@ -45,9 +50,9 @@ impl Batch {
     /// Whether to store it now, and not wait for more slots to come free.
     pub fn is_pressing(&self, survey: &Survey) -> bool {
         let slots = survey.record.settings().max_in_flight.get();
-        let queued = survey.stores.count(|store| store.admissible.is_some());
+        let queued = survey.totals.count(Counted::Admissible);
         let enough_admissions = queued.clamp(1, slots.div_ceil(BATCHES_PER_ROUND));
-        let to_pull = survey.stores.count(|store| store.images == Images::ToPull);
+        let to_pull = survey.totals.count(Counted::ToPull);
         let enough_pulls = to_pull.clamp(1, PULLS_IN_A_BATCH);
         let is_rollback = |name: &StoreId| survey.store(name).is_some_and(|store| store.returning);
 
@@ -58,25 +63,22 @@ impl Batch {
     }
 }
 
-/// Rollbacks go first, the failing among them foremost, and then the stores wave by wave.
 fn choose_admissions(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
     let record = &survey.record;
-    let mut queue: Vec<_> = survey.entries().collect();
-    queue.retain(|(entry, store)| store.admissible.is_some() && record.lets_through(entry));
-    queue.sort_by_key(|(_, store)| (!store.returning, store.state, store.wave));
-
     let mut free = free_slots(survey);
-    let relapsed =
-        survey.select(|entry, store| store.work == Work::Updating && !entry.is_in_flight());
+    let relapsed = survey.totals.count(Counted::Relapsed);
+
     let mut chosen = Vec::new();
-    for (entry, store) in queue {
+    for position in survey.totals.to_admit() {
+        let entry = &record.stores[position];
+        let store = &survey.stores[position];
+        // Stores that have lost readiness slow the release down, but never a rollback, and those have come first.
+        if !store.returning && free <= relapsed {
+            break;
+        }
         if needs_no_slot(entry, store) {
             chosen.push(store.name.clone());
-            continue;
-        }
-        // Stores that have lost readiness slow the release down, but never a rollback.
-        let reserved = if store.returning { 0 } else { relapsed.len() };
-        if free > reserved && is_known_to_fit(record, entry, fleet) {
+        } else if free > 0 && is_known_to_fit(record, entry, fleet) {
             chosen.push(store.name.clone());
             free -= 1;
         }
@@ -91,14 +93,7 @@ fn free_slots(survey: &Survey) -> usize {
         return 0;
     }
     let slots = survey.record.settings().max_in_flight.get();
-    slots.saturating_sub(survey.select(holds_slot).len())
-}
-
-/// A store that went offline keeps its slot, so that a release which cuts stores off cannot run through a wave before
-/// the first of them counts as failed.
-fn holds_slot(entry: &Entry, store: &Store) -> bool {
-    let verdict = &store.verdict;
-    entry.is_in_flight() && (verdict.is_undecided() || verdict.health == Health::OfflineInGrace)
+    slots.saturating_sub(survey.totals.count(Counted::HoldingASlot))
 }
 
 /// These rollbacks stop no pod that serves.
@@ -118,22 +113,10 @@ fn choose_pulls(survey: &Survey, fleet: &Fleet) -> Vec<StoreId> {
     if !survey.record.knows_surroundings(fleet) {
         return Vec::new();
     }
-    let record = &survey.record;
-    let running = record
-        .stores
-        .count(|entry| entry.pull.as_ref().is_some_and(Pull::is_running));
-    let free = record
-        .settings()
-        .max_in_flight
-        .get()
-        .saturating_sub(running);
-    let waiting =
-        survey.select(|entry, store| store.images == Images::ToPull && record.lets_through(entry));
-    let mut queue = waiting.stores();
-    queue.sort_by_key(|store| (store.until, store.wave));
-    queue
-        .into_iter()
-        .take(free)
-        .map(|store| store.name.clone())
+    let slots = survey.record.settings().max_in_flight.get();
+    let free = slots.saturating_sub(survey.totals.count(Counted::Pulling));
+    let chosen = survey.totals.to_pull().take(free);
+    chosen
+        .map(|position| survey.stores[position].name.clone())
         .collect()
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::rollout::health::FleetHealth;
 use crate::rollout::spec::calendar::Calendar;
 use crate::rollout::spec::{Site, Spec};
 
@@ -55,12 +56,7 @@ impl<'a> Hours<'a> {
     }
 
     fn closed_in(&self, zone: &TimeZone) -> Option<Closed> {
-        let policy = &self.spec.settings.policy;
-        let calendar = Calendar {
-            windows: &policy.windows,
-            freezes: &policy.freezes,
-            zone,
-        };
+        let calendar = calendar(self.spec, zone);
         if calendar.is_open(self.now) {
             return None;
         }
@@ -76,5 +72,45 @@ impl<'a> Hours<'a> {
             None => "outside its window for good".to_owned(),
         };
         Some(Closed { reason, until })
+    }
+}
+
+/// The time zones of a release's stores, if it has windows or freezes.
+#[derive(Default)]
+pub struct TimeZones(Vec<TimeZone>);
+
+impl TimeZones {
+    pub fn add(&mut self, spec: &Spec, health: &FleetHealth) {
+        if !spec.settings.policy.has_calendar() {
+            return;
+        }
+        let sites = health
+            .stores
+            .iter()
+            .flat_map(|judged| &judged.observed.site);
+        for zone in sites.flat_map(|site| spec.time_zone(site)) {
+            if self
+                .0
+                .iter()
+                .all(|known| known.iana_name() != zone.iana_name())
+            {
+                self.0.push(zone);
+            }
+        }
+    }
+
+    /// Whether each is open at both times, or closed at both.
+    pub fn are_open_alike(&self, spec: &Spec, then: Timestamp, now: Timestamp) -> bool {
+        let mut calendars = self.0.iter().map(|zone| calendar(spec, zone));
+        calendars.all(|calendar| calendar.is_open(then) == calendar.is_open(now))
+    }
+}
+
+fn calendar<'a>(spec: &'a Spec, zone: &'a TimeZone) -> Calendar<'a> {
+    let policy = &spec.settings.policy;
+    Calendar {
+        windows: &policy.windows,
+        freezes: &policy.freezes,
+        zone,
     }
 }

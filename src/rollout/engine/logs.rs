@@ -1,9 +1,10 @@
 //! The containers whose last lines belong in the record, where they outlast their pods.
 
 use super::admissions::Batch;
-use super::survey::Survey;
+use super::survey::{Counted, Survey};
 use crate::fleet::{ClusterId, Pod};
 use crate::rollout::health::{self, FleetHealth};
+use crate::rollout::record::Record;
 use crate::rollout::spec::StoreId;
 use std::sync::Arc;
 
@@ -46,8 +47,8 @@ pub fn of_reverted(batch: &Batch, survey: &Survey, health: &FleetHealth) -> Vec<
 }
 
 /// For the stores of a stack that have failed, and have no lines yet.
-pub fn of_failed_stacks(survey: &Survey, health: &FleetHealth) -> Vec<LogToKeep> {
-    let stores = survey.record.stores.iter().zip(&health.stores);
+pub fn of_failed_stacks(survey: &Survey, judged: &Record, health: &FleetHealth) -> Vec<LogToKeep> {
+    let stores = judged.stores.iter().zip(&health.stores);
     let lacking = stores.filter(|(entry, _)| {
         entry
             .failure
@@ -83,5 +84,5 @@ pub fn of_failed_stacks(survey: &Survey, health: &FleetHealth) -> Vec<LogToKeep>
 }
 
 fn room(survey: &Survey) -> usize {
-    MOST_LOGS.saturating_sub(survey.stores.count(|store| !store.log.is_empty()))
+    MOST_LOGS.saturating_sub(survey.totals.count(Counted::WithALog))
 }

@@ -73,7 +73,7 @@ fn call_off_catching_up(record: &mut Record, fleet: &Fleet) {
     let rolled_back = Some(record.release.number);
     let before = record.newest_complete().cloned();
     let sites = record.sites(fleet);
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         if entry.admitted || entry.fallback != rolled_back {
             continue;
         }

@@ -3,15 +3,17 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::admissions::Batch;
-use super::catch_up::judge_and_catch_up;
+use super::catch_up::{Inputs, Judgement, judge_all};
 use super::evidence::Evidence;
 use super::logs::{self, LogToKeep};
 use super::promotion::promote_next_stage;
 use super::rollback;
+use super::survey::Survey;
 use super::transitions::refusals;
 use super::writes::{self, Task};
-use crate::fleet::Fleet;
-use crate::rollout::record::{Record, Run, RunState};
+use crate::fleet::{Fleet, Write};
+use crate::rollout::health::FleetHealth;
+use crate::rollout::record::{Entry, Record, Run, RunState};
 use crate::rollout::spec::later;
 
 /// How long news that stops nothing may wait for more, so that the head is not written once for every store.
@@ -28,42 +30,108 @@ pub struct Step {
     pub logs_to_keep: Vec<LogToKeep>,
 }
 
+/// What the rollout as a whole does next. After a rollback or a promotion the stores are heading elsewhere, so their
+/// admissions are left to the next step.
+pub(super) enum Decision {
+    RollBack,
+    Promote,
+    Admit(Batch),
+}
+
+impl Decision {
+    pub fn of(survey: &Survey, inputs: Inputs) -> Self {
+        if survey.must_roll_back() {
+            return Self::RollBack;
+        }
+        let results = inputs.evidence.check_results.as_ref();
+        if inputs.stored.knows_surroundings(inputs.fleet) && survey.may_promote(results) {
+            return Self::Promote;
+        }
+        Self::Admit(Batch::choose(survey, inputs.fleet))
+    }
+}
+
+/// The stores that a step may have to do with, which may be all of them.
+pub(super) struct Concerned<'a> {
+    /// It has caught up, and has just these stores.
+    pub record: &'a Record,
+    pub health: &'a FleetHealth<'a>,
+    pub unused_copies: Vec<Write>,
+}
+
+/// It judges every store. A `Tracker` comes to the same step from those that have changed.
 pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp) -> Step {
-    if stored.is_adoption_unseen(fleet) || stored.why_stack_is_unseen(fleet).is_some() {
+    let inputs = Inputs {
+        stored,
+        fleet,
+        evidence,
+        now,
+    };
+    if is_blind(inputs) {
         return Step::default();
     }
-    let (survey, health) = judge_and_catch_up(stored, fleet, evidence, now);
+    after_judging_all(inputs, judge_all(inputs))
+}
+
+pub(super) fn is_blind(Inputs { stored, fleet, .. }: Inputs) -> bool {
+    stored.is_adoption_unseen(fleet) || stored.why_stack_is_unseen(fleet).is_some()
+}
+
+pub(super) fn after_judging_all(inputs: Inputs, judgement: Judgement) -> Step {
+    let survey = &judgement.survey;
     if !survey.is_record_current() {
         return Step::default();
     }
+    let concerned = Concerned {
+        record: &survey.record,
+        health: &judgement.findings.health,
+        unused_copies: judgement.unused_copies,
+    };
+    carry_out(Decision::of(survey, inputs), inputs, survey, concerned)
+}
+
+pub(super) fn carry_out(
+    decision: Decision,
+    inputs: Inputs,
+    survey: &Survey,
+    concerned: Concerned,
+) -> Step {
+    let Inputs {
+        stored, fleet, now, ..
+    } = inputs;
+    let Concerned {
+        record,
+        health,
+        unused_copies,
+    } = concerned;
+    let logs_to_keep = logs::of_failed_stacks(survey, record, health);
     let mut next = survey.record.clone();
 
-    // A rollback or a promotion changes where stores are heading, so their admissions are left to the next step.
-    if survey.must_roll_back() {
-        rollback::by_itself(&mut next, fleet, now);
-        return Step {
-            next: Some(next),
-            logs_to_keep: logs::of_failed_stacks(&survey, &health),
-            ..Step::default()
-        };
-    }
-    let mut batch = Batch::default();
-    if stored.knows_surroundings(fleet) && survey.may_promote(evidence.check_results.as_ref()) {
-        promote_next_stage(&mut next, now);
-    } else {
-        batch = Batch::choose(&survey, fleet);
-        batch.admit(&mut next, &survey, &health);
-    }
+    let batch = match decision {
+        Decision::RollBack => {
+            rollback::by_itself(&mut next, fleet, now);
+            return Step {
+                next: Some(next),
+                logs_to_keep,
+                ..Step::default()
+            };
+        }
+        Decision::Promote => {
+            promote_next_stage(&mut next, now);
+            Batch::default()
+        }
+        Decision::Admit(batch) => batch,
+    };
+    batch.admit(&mut next, survey, health);
 
-    let due = writes::due(stored, &survey.record, &health, now);
+    let due = writes::due(stored, record, health, unused_copies, now);
     refusals::note(&mut next, &due.impossible, now);
-
     let mut step = Step {
         writes: due.tasks,
         wake: survey.due,
-        ..Step::default()
+        next: None,
+        logs_to_keep,
     };
-    step.logs_to_keep = logs::of_failed_stacks(&survey, &health);
     if next == *stored && step.logs_to_keep.is_empty() {
         return step;
     }
@@ -71,7 +139,7 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     let may_wait = (stored.storage.written..patience_ends).contains(&now);
     let is_pressing =
         is_news(stored, &next) || begins_a_run(stored, &next) || !step.logs_to_keep.is_empty();
-    if may_wait && !is_pressing && !batch.is_pressing(&survey) {
+    if may_wait && !is_pressing && !batch.is_pressing(survey) {
         step.wake = Some(
             survey
                 .due
@@ -81,27 +149,34 @@ pub fn step(stored: &Record, fleet: &Fleet, evidence: &Evidence, now: Timestamp)
     }
     step.next = Some(next);
     step.logs_to_keep
-        .extend(logs::of_reverted(&batch, &survey, &health));
+        .extend(logs::of_reverted(&batch, survey, health));
     step
 }
 
 /// Whether an operator would want to hear of the change at once.
 fn is_news(stored: &Record, next: &Record) -> bool {
-    next.history != stored.history || next.failed() != stored.failed()
+    let mut changed = changed_entries(stored, next);
+    next.history.total != stored.history.total
+        || changed.any(|(was, entry)| {
+            was.is_some_and(Entry::counts_as_failed) != entry.counts_as_failed()
+        })
 }
 
 /// Whether a Job waits for the record, to be let go.
 fn begins_a_run(stored: &Record, next: &Record) -> bool {
-    next.stores.iter().any(|entry| {
-        let is_new = |run: &Run| {
-            stored
-                .stores
-                .find(&entry.name)
-                .is_none_or(|known| !known.runs.contains(run))
-        };
-        entry
-            .runs
-            .iter()
-            .any(|run| matches!(run.state, RunState::Started { .. }) && is_new(run))
+    changed_entries(stored, next).any(|(was, entry)| {
+        let is_new = |run: &Run| was.is_none_or(|was| !was.runs.contains(run));
+        let mut runs = entry.runs.iter();
+        runs.any(|run| matches!(run.state, RunState::Started { .. }) && is_new(run))
     })
+}
+
+/// Each comes after the one that is stored, which a joiner lacks.
+fn changed_entries<'a>(
+    stored: &'a Record,
+    next: &'a Record,
+) -> impl Iterator<Item = (Option<&'a Entry>, &'a Entry)> {
+    let positions = next.stores.differences(&stored.stores);
+    let entries = positions.map(|position| &next.stores[position]);
+    entries.map(|entry| (stored.stores.find(&entry.name), entry))
 }

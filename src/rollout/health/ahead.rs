@@ -12,7 +12,7 @@ use super::judge::Judged;
 use super::observed::{LONGEST_LAG, Observed};
 use super::tampering;
 use crate::fleet::{Fleet, Pod, ReleaseNumber, Stamp, text};
-use crate::rollout::record::{Entry, Record};
+use crate::rollout::record::{ByStore, Entry, Record};
 use crate::rollout::spec::{StoreId, later, names};
 
 const NAMES_SHOWN: usize = 4;
@@ -47,7 +47,7 @@ impl fmt::Display for Ahead {
     }
 }
 
-pub fn find(record: &Record, judged: &[Judged], fleet: &Fleet) -> Option<Ahead> {
+pub fn find(record: &Record, judged: &ByStore<Judged>, fleet: &Fleet) -> Option<Ahead> {
     let mut stores = Vec::new();
     let mut times = Vec::new();
     for (entry, judged) in record.stores.iter().zip(judged) {

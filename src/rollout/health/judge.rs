@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::delivery::Delivery;
-use super::moved_tags::{self, MovedTag};
+use super::moved_tags::{self, Tags};
 use super::observed::{Index, Observed};
 use super::verdict::Verdict;
 use super::{config_map, stack, store};
@@ -15,7 +15,7 @@ use crate::rollout::spec::StoreId;
 pub struct FleetHealth<'a> {
     pub index: Index<'a>,
     pub stores: ByStore<Judged<'a>>,
-    pub moved_tags: Vec<MovedTag>,
+    pub tags: Tags,
 }
 
 /// What one store has in the cluster, and the verdict on it.
@@ -60,6 +60,6 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
     FleetHealth {
         index,
         stores: ByStore::in_order(stores),
-        moved_tags: moved_tags::find(record, fleet),
+        tags: moved_tags::find(record, fleet),
     }
 }

@@ -27,7 +27,7 @@ pub use adopted::Adopted;
 pub use delivery::Delivery;
 pub use exits::container_to_blame;
 pub use judge::{FleetHealth, Judged, judge};
-pub use moved_tags::MovedTag;
+pub use moved_tags::{MovedTag, Pulled};
 pub use observed::{Index, Observed};
 pub use sight::{Sight, why_shared};
 pub use stack_objects::{StackIndex, StackObjects};

@@ -1,6 +1,6 @@
 //! A tag that is pushed again in mid-release, so that later stores get something that the earlier ones never proved.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
 
 use crate::fleet::{Fleet, Node, Pod, Stamp, labels};
@@ -31,23 +31,45 @@ impl fmt::Display for MovedTag {
     }
 }
 
-/// The tags that have moved, unless an operator has accepted all their digests.
-pub fn find(record: &Record, fleet: &Fleet) -> Vec<MovedTag> {
+/// What the stores have pulled for the release.
+#[derive(Default)]
+pub struct Tags {
+    /// Those that have moved, unless an operator has accepted all their digests.
+    pub moved: Vec<MovedTag>,
+    pub pulled: BTreeSet<Pulled>,
+}
+
+/// What an image was on some store.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Pulled {
+    image: String,
+    architecture: Option<String>,
+    runtime: Option<String>,
+    digest: String,
+}
+
+pub fn find(record: &Record, fleet: &Fleet) -> Tags {
+    let mut tags = Tags::default();
     if !record.release.is_open() {
-        return Vec::new();
+        return tags;
     }
-    let mut moved = Vec::new();
-    for ((image, _), digests) in digests_by_image(record, fleet) {
+    for ((image, platform), digests) in digests_by_image(record, fleet) {
+        tags.pulled.extend(digests.iter().map(|(digest, _)| Pulled {
+            image: image.to_owned(),
+            architecture: platform.architecture.map(str::to_owned),
+            runtime: platform.runtime.map(str::to_owned),
+            digest: digest.clone(),
+        }));
         let accepted = &record.release.accepted_digests;
         let is_accepted = digests.iter().all(|(digest, _)| accepted.contains(digest));
         if digests.len() > 1 && !is_accepted && is_pulled_for_the_release(record, image) {
-            moved.push(MovedTag {
+            tags.moved.push(MovedTag {
                 image: image.to_owned(),
                 digests,
             });
         }
     }
-    moved
+    tags
 }
 
 type Digests = Vec<(String, StoreId)>;

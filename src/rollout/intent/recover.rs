@@ -185,7 +185,7 @@ fn pause(edit: &mut Edit) {
 /// A pause stops neither an admission that is yet to be written nor a rollback. Returns the stores that had one.
 fn call_off_pending_work(record: &mut Record, index: &Index) -> Vec<StoreId> {
     let mut called_off = Vec::new();
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         let Some(admission) = &mut entry.admission else {
             continue;
         };

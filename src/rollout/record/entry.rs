@@ -202,6 +202,20 @@ impl Entry {
         self.failure.is_some() && !self.is_waived() && !is_elsewhere
     }
 
+    /// Whether the two weigh the same in each failure budget.
+    pub fn counts_like(&self, other: &Self) -> bool {
+        let weight = |entry: &Self| {
+            let failure_of = entry.failure.as_ref().map(|failure| failure.of);
+            (
+                entry.was_tried(),
+                entry.was_amended(),
+                entry.counts_as_failed(),
+                failure_of,
+            )
+        };
+        weight(self) == weight(other)
+    }
+
     /// Sends it back to a release, unless that is where it is heading already.
     pub fn send_back_to(&mut self, release: Option<ReleaseNumber>) {
         self.fallback = release;

@@ -84,6 +84,39 @@ impl Record {
         }
     }
 
+    /// Whether a store would be judged alike under either record, if it had the same entry in both.
+    pub fn has_the_terms_of(&self, other: &Self) -> bool {
+        // Every field is named, so that a new one cannot be overlooked.
+        let Self {
+            name,
+            namespace,
+            id,
+            release,
+            earlier,
+            stage,
+            last_stage,
+            goal,
+            promoted,
+            approved,
+            soak,
+            checked,
+            brake,
+            retries_paused,
+            adoption,
+            history,
+            stores: _,
+            steps: _,
+            storage: _,
+        } = self;
+        (name, namespace, id) == (&other.name, &other.namespace, &other.id)
+            && (stage, last_stage, goal) == (&other.stage, &other.last_stage, &other.goal)
+            && (promoted, approved) == (&other.promoted, &other.approved)
+            && (soak, checked) == (&other.soak, &other.checked)
+            && (brake, retries_paused) == (&other.brake, &other.retries_paused)
+            && history.lost_release == other.history.lost_release
+            && (release, earlier, adoption) == (&other.release, &other.earlier, &other.adoption)
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.release.spec.settings
     }

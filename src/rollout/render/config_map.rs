@@ -6,11 +6,15 @@ use std::collections::HashSet;
 use crate::fleet::objects::CONFIGS;
 use crate::fleet::template::Referent;
 use crate::fleet::write::{BodyMeta, ConfigBody};
-use crate::fleet::{Labels, Template, labels};
+use crate::fleet::{Labels, Meta, Template, labels};
 use crate::rollout::spec::{ConfigMap, names};
 
 /// The role, among a rollout's ConfigMaps, of one that pods mount.
 pub const ROLE: &str = "config";
+
+pub fn is_a_copy(meta: &Meta) -> bool {
+    meta.labels.get(labels::RECORD) == Some(ROLE)
+}
 
 const LONGEST_STEM: usize = 200;
 const DIGEST_DIGITS: usize = 10;

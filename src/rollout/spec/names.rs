@@ -6,6 +6,8 @@ use crate::fleet::Pod;
 use crate::fleet::labels::{self, Labels};
 use crate::fleet::stack::Live;
 
+/// It begins the name of each ConfigMap of a record.
+pub const RECORD_PREFIX: &str = "rollwave.";
 /// Leaves room for a store's name within the 63 characters that keep a pod's name readable.
 const LONGEST_ROLLOUT: usize = 40;
 const LONGEST_LABEL: usize = 63;
@@ -55,6 +57,11 @@ pub fn store_label(store: &str) -> String {
     }
 }
 
+/// What `store_label` gave an object. A pod that pulls images has it under another key, so that no selector takes it.
+pub fn store_in(own: &Labels) -> Option<&str> {
+    own.get(labels::STORE).or(own.get(labels::PULL))
+}
+
 /// A label's value for the pods of one object of a stack.
 pub fn component_label(kind: &str, name: &str) -> String {
     store_label(&format!("{kind}.{name}"))
@@ -69,7 +76,7 @@ pub fn is_labelled_for(pod: &Pod, live: &Live) -> bool {
 
 /// The name of the record's head, and of the Lease.
 pub fn head(rollout: &str) -> String {
-    format!("rollwave.{rollout}")
+    format!("{RECORD_PREFIX}{rollout}")
 }
 
 /// The labels that everything of one store's stack carries. `home` is the namespace of the record.

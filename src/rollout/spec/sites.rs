@@ -87,13 +87,7 @@ impl<'a> Sites<'a> {
         match &self.kind {
             StoreKind::Node => self.of(node),
             StoreKind::Cluster => self.of(&pod.meta.cluster.as_ref()?.store),
-            StoreKind::Group(key) => self.of(&self
-                .fleet
-                .nodes
-                .get(node)?
-                .labels
-                .get(key)?
-                .to_ascii_lowercase()),
+            StoreKind::Group(key) => self.of(&self.fleet.nodes.get(node)?.group(key)?),
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use jiff::Timestamp;
 
 use crate::fleet::{Fleet, text};
-use crate::rollout::engine::{self, Evidence, Store, Survey};
+use crate::rollout::engine::{self, Evidence, Inputs, Store, Survey, Tracker};
 use crate::rollout::intent::{self, Rejection};
 use crate::rollout::record::Record;
 use crate::rollout::spec::StoreId;
@@ -25,6 +25,17 @@ impl Deref for Status {
 impl Status {
     pub fn of(stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
         Self(engine::catch_up(stored, fleet, &Evidence::default(), now))
+    }
+
+    /// The same, at the cost of what has changed since the tracker's last use.
+    pub fn tracked(tracker: &mut Tracker, stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
+        let evidence = &Evidence::default();
+        Self(tracker.catch_up(Inputs {
+            stored,
+            fleet,
+            evidence,
+            now,
+        }))
     }
 
     /// The same, for when the record is known to be the newest that the cluster has.

@@ -327,7 +327,7 @@ fn a_store_that_was_named_for_last_does_not_become_the_canary() {
     assert_eq!(
         (
             wave_sizes(&world),
-            record(&world).stores.last().unwrap().wave
+            record(&world).stores.iter().next_back().unwrap().wave
         ),
         (vec![1, 3, 1], Stage(3))
     );

@@ -17,6 +17,8 @@ pub struct Fit {
     pub gap: Option<String>,
     /// Whether it has an image that no working pod on the store has.
     pub brings_images: bool,
+    /// Whether what runs on other stores has a say in it.
+    pub rests_on_other_stores: bool,
 }
 
 impl Fit {

@@ -71,6 +71,7 @@ impl StackTrial<'_> {
             .collect();
         let mut fit = Fit {
             reasons: self.check_pods(&nodes, with_jobs),
+            rests_on_other_stores: self.group.looks_at_other_nodes(),
             brings_images: changing
                 .iter()
                 .any(|(_, needs)| self.lacks_an_image_of(needs)),

@@ -26,6 +26,7 @@ impl Trial<'_> {
         let mut fit = Fit {
             reasons,
             brings_images: self.brings_images(),
+            rests_on_other_stores: self.probe.looks_at_other_nodes(),
             ..Fit::default()
         };
         match self.spec.settings.strategy {

@@ -1,6 +1,5 @@
 //! How a survey shows a record that is older than the cluster.
 
-use super::store::{State, Store, Work};
 use super::whole::{Freshness, Survey};
 use crate::fleet::ReleaseNumber;
 use crate::rollout::health::FleetHealth;
@@ -35,11 +34,6 @@ impl Survey {
     }
 
     pub(in crate::rollout::engine) fn compare_with_stamps(&mut self, health: &FleetHealth) {
-        for (entry, store) in self.record.stores.iter().zip(&mut self.stores) {
-            if entry.is_on_a_lost_release() && store.state == State::RolledBack {
-                show_as_drifted(store, "it runs a release that is not on record");
-            }
-        }
         let Some(ahead) = ahead::find(&self.record, &health.stores, health.index.fleet) else {
             return;
         };
@@ -54,22 +48,17 @@ impl Survey {
 
     /// For when the record is known to be the newest that the cluster has.
     pub(in crate::rollout) fn rule_out_lag(&mut self) {
-        let Freshness::InDoubt(ahead) = &self.freshness else {
+        let Freshness::InDoubt(ahead) = self.freshness.clone() else {
             return;
         };
         for name in &ahead.stores {
-            if let Some(store) = self.stores.find_mut(name) {
-                show_as_drifted(store, "its Deployment is ahead of the record");
+            if let Some(position) = self.stores.position(name) {
+                let entry = self.record.stores[position].clone();
+                let mut store = self.stores[position].clone();
+                store.show_as_drifted("its Deployment is ahead of the record");
+                self.replace(position, &entry, &store);
             }
         }
-        self.freshness = Freshness::Outdated(ahead.clone());
+        self.freshness = Freshness::Outdated(ahead);
     }
-}
-
-fn show_as_drifted(store: &mut Store, reason: &str) {
-    store.state = State::Drifted;
-    store.reason = Some(reason.to_owned());
-    store.work = Work::Idle;
-    store.returning = false;
-    store.taken_back = false;
 }

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::store::{State, Store};
+use super::totals::Counted;
 use super::whole::Survey;
 use crate::fleet::text;
 use crate::rollout::engine::waves;
@@ -128,9 +128,8 @@ impl Survey {
     pub(super) fn offline_gate(&self) -> Option<Gate> {
         let most = self.record.policy().max_offline?;
         let wave = self.record.stage;
-        let is_in_it = |store: &Store| store.wave == wave && store.state != State::Gone;
-        let offline = self.stores.count(|store| is_in_it(store) && !store.online);
-        let allowed = most.rounded_down(self.stores.count(is_in_it));
+        let offline = self.totals.count(Counted::OfflineInTheWave);
+        let allowed = most.rounded_down(self.totals.count(Counted::InTheWave));
         (offline > allowed).then_some(Gate::Offline {
             wave,
             offline,
@@ -141,10 +140,12 @@ impl Survey {
     /// The last wave takes the stores that are away, so there any wave's store will do.
     fn no_updated_store_gate(&self) -> Option<Gate> {
         let wave = self.record.stage;
-        let is_last = self.record.is_at_last_stage();
-        let proves_it =
-            |store: &Store| store.state == State::Updated && (is_last || store.wave == wave);
-        if self.stores.iter().any(proves_it) {
+        let proof = if self.record.is_at_last_stage() {
+            Counted::Updated
+        } else {
+            Counted::UpdatedInTheWave
+        };
+        if self.totals.has(proof) {
             return None;
         }
         Some(waves::shortfall(&self.record, wave).map_or(Gate::Unproven { wave }, Gate::ShortWave))

@@ -13,6 +13,7 @@ mod schedule;
 mod selection;
 mod soak;
 mod store;
+mod totals;
 mod whole;
 mod work;
 
@@ -20,5 +21,6 @@ pub use errands::{Errand, Haste, Purpose};
 pub use gate::Gate;
 pub use news::certificate_warning;
 pub use selection::Selection;
-pub use store::{Images, State, Store, Work};
+pub use store::{State, Store, Work};
+pub use totals::{Counted, holds_slot};
 pub use whole::{Freshness, Phase, Survey};

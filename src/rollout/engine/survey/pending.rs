@@ -1,9 +1,9 @@
 //! Whether anything waits for a driver.
 
 use super::gate::Gate;
-use super::store::{State, Store, Work};
+use super::store::Store;
+use super::totals::Counted;
 use super::whole::{Phase, Survey};
-use crate::rollout::health::Delivery;
 use crate::rollout::spec::OnFailure;
 
 impl Survey {
@@ -14,15 +14,9 @@ impl Survey {
 
     /// Whether rollwave has something of its own to put right, which no waiting command may leave undone.
     pub fn is_mending(&self) -> bool {
-        let rolls_back_by_itself = self.record.policy().on_failure == OnFailure::Rollback;
-        let is_sent_back_unasked = |store: &Store| {
-            store.returning
-                && !store.cannot_be_handed_back
-                && (store.reverted || rolls_back_by_itself)
-        };
         self.has_chores
             || self.must_roll_back()
-            || self.stores.iter().any(is_sent_back_unasked)
+            || self.totals.has(Counted::SentBackUnasked)
             || self.has_an_update_to_see_through()
     }
 
@@ -43,15 +37,7 @@ impl Survey {
         if self.ahead().is_some() {
             return false;
         }
-        self.has_work_on_a_store() || self.has_work_on_the_stage() || self.is_mending()
-    }
-
-    fn has_work_on_a_store(&self) -> bool {
-        self.entries().any(|(entry, store)| match store.work {
-            Work::Idle => false,
-            Work::Queued => self.record.lets_through(entry),
-            Work::Updating => store.verdict.delivery == Delivery::Unwritten || entry.is_in_flight(),
-        })
+        self.totals.has(Counted::WithWork) || self.has_work_on_the_stage() || self.is_mending()
     }
 
     fn has_work_on_the_stage(&self) -> bool {
@@ -66,19 +52,8 @@ impl Survey {
         }
     }
 
-    /// A brake stops no update that is under way, and one with no pod may yet need a revert.
     fn has_an_update_to_see_through(&self) -> bool {
-        if self.record.brake.is_none() || self.is_tampered_with {
-            return false;
-        }
-        let reverts = self.record.policy().on_failure != OnFailure::Keep;
-        self.entries().any(|(entry, store)| {
-            let may_need_a_revert =
-                reverts && !store.serving && (store.baseline.is_some() || entry.adopted);
-            let is_unwritten = store.verdict.has_writes_left();
-            store.work == Work::Updating
-                && store.state != State::Held
-                && (may_need_a_revert || is_unwritten)
-        })
+        let is_braked = self.record.brake.is_some() && !self.is_tampered_with;
+        is_braked && self.totals.has(Counted::ToSeeThrough)
     }
 }

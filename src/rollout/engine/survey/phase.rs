@@ -1,6 +1,7 @@
 //! What the stores' states mean for the release as a whole.
 
 use super::store::State;
+use super::totals::Counted;
 use super::whole::{Phase, Survey};
 use crate::fleet::text;
 use crate::rollout::record::{Action, BrakeKind, ITSELF, Outcome};
@@ -43,7 +44,7 @@ impl Survey {
     }
 
     pub(in crate::rollout::engine) fn find_phase(&self) -> Phase {
-        let is_returning = self.stores.iter().any(|store| store.returning);
+        let is_returning = self.totals.has(Counted::Returning);
         let brake = self.record.brake.as_ref().map(|brake| brake.kind);
         match (self.record.release.outcome, brake) {
             (Outcome::RolledBack, _) if is_returning => Phase::RollingBack,
@@ -62,7 +63,7 @@ impl Survey {
         if self.unsettled() > 0 || is_advancing {
             return Phase::Rolling;
         }
-        if self.record.stage == Stage::NONE && !self.stores.iter().any(|store| store.released) {
+        if self.record.stage == Stage::NONE && !self.totals.has(Counted::Released) {
             return Phase::Planned;
         }
         if is_returning {

@@ -50,14 +50,14 @@ impl Survey {
         &self,
         others: impl Iterator<Item = Timestamp>,
     ) -> Option<Timestamp> {
-        let of_stores = self
-            .stores
-            .iter()
-            .flat_map(|store| [store.verdict.due, store.until])
-            .flatten();
+        let mut of_stores = self.totals.dues().map(|(due, _)| due);
+        let of_a_store = of_stores.find(|due| *due > self.at);
         let of_gates = [self.soak_ends(), self.uptime_ends(), self.scheduled()];
-        let of_gates = of_gates.into_iter().flatten();
-        let all = of_stores.chain(of_gates).chain(others);
+        let all = of_gates
+            .into_iter()
+            .flatten()
+            .chain(of_a_store)
+            .chain(others);
         // A time that has passed would wake a driver without end.
         all.filter(|due| *due > self.at).min()
     }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::news::ClusterNews;
 use super::store::{State, Store};
+use super::totals::Counted;
 use super::whole::Survey;
 use crate::rollout::health::Sight;
 use crate::rollout::record::{Entry, Soak};
@@ -21,7 +22,7 @@ impl Survey {
     }
 
     fn end_of_the_uptime(&self) -> Option<Timestamp> {
-        let last_up = self.proving_stores().filter_map(Store::up_since).max()?;
+        let last_up = self.totals.last_up()?;
         Some(later(last_up, self.record.min_uptime()?.get()))
     }
 
@@ -86,6 +87,7 @@ impl Survey {
         let since = match record.soak {
             Soak::Settling if is_proving => self.at,
             Soak::Running(since) => self
+                .totals
                 .last_comeback()
                 .map_or(since, |comeback| comeback.max(since)),
             Soak::Settling | Soak::Over(_) => return record.soak,
@@ -102,26 +104,11 @@ impl Survey {
     /// A soak on which no store is updated would prove nothing when one at last is.
     fn is_settled_with_an_updated_store(&self) -> bool {
         let record = &self.record;
-        let is_last = record.is_at_last_stage();
-        let proves_it = |store: &Store| {
-            store.state == State::Updated && (is_last || store.wave >= record.stage)
+        let proof = if record.is_at_last_stage() {
+            Counted::Updated
+        } else {
+            Counted::UpdatedFromTheWaveOn
         };
-        record.stage > Stage::NONE && self.unsettled() == 0 && self.stores.iter().any(proves_it)
-    }
-
-    /// When a store that had been interrupted, or had its pod replaced, last came up again.
-    fn last_comeback(&self) -> Option<Timestamp> {
-        let came_back = self
-            .proving_stores()
-            .filter(|store| store.verdict.went_down());
-        came_back.filter_map(Store::up_since).max()
-    }
-
-    /// The stores that the next stage rests on.
-    fn proving_stores(&self) -> impl Iterator<Item = &Store> {
-        self.entries().filter_map(|(entry, store)| {
-            let is_proving = entry.has_admission(|admission| self.record.is_proving(admission));
-            (is_proving && entry.failure.is_none() && !entry.is_held()).then_some(store)
-        })
+        record.stage > Stage::NONE && self.unsettled() == 0 && self.totals.has(proof)
     }
 }

@@ -156,6 +156,14 @@ impl Store {
         self.work != Work::Idle
     }
 
+    pub(super) fn show_as_drifted(&mut self, reason: &str) {
+        self.state = State::Drifted;
+        self.reason = Some(reason.to_owned());
+        self.work = Work::Idle;
+        self.returning = false;
+        self.taken_back = false;
+    }
+
     pub fn awaits_images(&self) -> bool {
         self.images != Images::NotAwaited
     }

@@ -10,14 +10,15 @@ use super::news::ClusterNews;
 use super::queue::{self, Queue};
 use super::selection::Selection;
 use super::store::{State, Store};
+use super::totals::{Change, Counted, Totals};
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::health::ahead::Ahead;
 use crate::rollout::health::{FleetHealth, MovedTag};
 use crate::rollout::record::{ByStore, Entry, Record};
 use crate::rollout::spec::{Stage, StoreId};
 
-/// Only `catch_up` makes one.
-#[derive(Clone, Debug)]
+/// Only `catch_up` and a `Tracker` make one.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Survey {
     /// A driver may not have stored this yet.
     pub record: Record,
@@ -30,6 +31,7 @@ pub struct Survey {
     pub freshness: Freshness,
     /// When time alone will change something.
     pub due: Option<Timestamp>,
+    pub(in crate::rollout::engine) totals: Totals,
     /// Whether a store needs upkeep, something spent is yet to be deleted, or an adopted workload brought into line.
     pub(in crate::rollout::engine) has_chores: bool,
     /// Whether a wait has begun that runs only from when a driver stores it.
@@ -72,27 +74,56 @@ impl Survey {
         fits: &[Option<Fit>],
         now: Timestamp,
     ) -> Self {
-        let mut queue = Queue::new(&record, &health.moved_tags, now);
+        let mut queue = Queue::new(&record, &health.tags.moved, now);
         let mut stores = Vec::with_capacity(record.stores.len());
         for ((entry, judged), fit) in record.stores.iter().zip(&health.stores).zip(fits) {
             let news = ClusterNews::of(&judged.observed, health.index.fleet, now);
             let mut store = assess(&record, entry, judged, fit.as_ref(), news);
             queue.hold_back(&mut store, entry, &judged.observed, fit.as_ref());
+            if entry.is_on_a_lost_release() && store.state == State::RolledBack {
+                store.show_as_drifted("it runs a release that is not on record");
+            }
             stores.push(store);
         }
         queue::send_one_store_ahead(&record, &mut stores);
+        let mut totals = Totals::default();
+        for (position, store) in stores.iter().enumerate() {
+            totals.note(Change::Add, &record, position, store);
+        }
         Self {
+            totals,
             record,
             at: now,
             stores: ByStore::in_order(stores),
             phase: Phase::Planned,
-            moved_tags: health.moved_tags.clone(),
+            moved_tags: health.tags.moved.clone(),
             is_tampered_with: false,
             freshness: Freshness::Current,
             due: None,
             has_chores: false,
             has_unstored_wait: false,
         }
+    }
+
+    /// Puts a later judgement of the store at this position in place of the one that it has.
+    pub(in crate::rollout::engine) fn replace(
+        &mut self,
+        position: usize,
+        entry: &Entry,
+        store: &Store,
+    ) {
+        let earlier = &self.stores[position];
+        let has_the_entry = self.record.stores[position] == *entry;
+        if has_the_entry && earlier == store {
+            return;
+        }
+        self.totals
+            .note(Change::Remove, &self.record, position, earlier);
+        if !has_the_entry {
+            self.record.stores.at_mut(position).clone_from(entry);
+        }
+        self.stores.at_mut(position).clone_from(store);
+        self.totals.note(Change::Add, &self.record, position, store);
     }
 
     pub fn store(&self, name: &str) -> Option<&Store> {
@@ -127,7 +158,7 @@ impl Survey {
 
     /// How many released stores are queued or updating.
     pub fn unsettled(&self) -> usize {
-        self.stores.count(|store| store.released && store.is_busy())
+        self.totals.count(Counted::Unsettled)
     }
 
     /// Whether a retry was asked for, and the store has not been admitted for it yet.

@@ -11,7 +11,7 @@ pub fn clear_passing_stores(record: &mut Record, results: Option<&CheckResults>)
     let Some(named) = named_stores(results) else {
         return;
     };
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         // A store that was taken back has left the group, which says nothing for the release.
         let is_checked = entry.has_failure(Cause::Check) && entry.course.is_onward();
         if is_checked && named.iter().all(|(store, _)| *store != entry.name) {

@@ -80,6 +80,10 @@ fn note_the_last_visit(entry: &mut Entry, observed: &Observed) {
 }
 
 impl Changes {
+    pub fn has_reverts(&self) -> bool {
+        !self.reverted.is_empty()
+    }
+
     pub fn log_reverts(&self, record: &mut Record, now: Timestamp) {
         let Some(first) = self
             .reverted

@@ -7,10 +7,9 @@ use crate::rollout::record::{Action, ITSELF, Record};
 
 const NAMES_SHOWN: usize = 6;
 
-/// Returns when the next of them ends.
-pub fn end_what_is_over(record: &mut Record, now: Timestamp) -> Option<Timestamp> {
+pub fn end_what_is_over(record: &mut Record, now: Timestamp) {
     let mut let_go = Vec::new();
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         if entry.held_until().is_some_and(|end| end <= now) {
             entry.hold = None;
             let_go.push(entry.name.clone());
@@ -25,7 +24,4 @@ pub fn end_what_is_over(record: &mut Record, now: Timestamp) -> Option<Timestamp
         );
         record.log(record.event(now, ITSELF, Action::Unhold, text).on(&let_go));
     }
-    let ends = record.stores.iter();
-    let ends = ends.flat_map(|entry| [entry.held_until(), entry.ignores_window_until]);
-    ends.flatten().min()
 }

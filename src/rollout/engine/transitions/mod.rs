@@ -11,4 +11,4 @@ mod revert;
 pub mod roster;
 mod verdicts;
 
-pub use each_store::{apply, note_obstacles};
+pub use each_store::{Changes, apply, note_obstacles};

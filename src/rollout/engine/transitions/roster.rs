@@ -9,8 +9,7 @@ use crate::rollout::health::{Adopted, Index};
 use crate::rollout::record::{Course, Entry, Record};
 use crate::rollout::spec::Site;
 
-pub fn update(record: &mut Record, fleet: &Fleet) {
-    add_joiners(record, fleet);
+pub fn note_ways_back(record: &mut Record, fleet: &Fleet) {
     fill_missing_baselines(record, fleet);
     fall_back_on_superseded_releases(record);
     note_adopted_pods(record, fleet);

@@ -30,35 +30,51 @@ impl Chores {
             Handover::AwaitsController => chores.is_waiting = true,
             Handover::Writes(writes) => chores.urgent = writes,
         }
+        let spent = cleanup::spent_pull_pods(stored, record, fleet);
         chores
             .urgent
-            .extend(cleanup::spent_pull_pods(stored, fleet));
-        chores
-            .urgent
-            .extend(cleanup::unused_copies(record, &health.index));
+            .extend(spent.into_iter().map(Write::delete_pod));
         for (entry, judged) in record.stores.iter().zip(&health.stores) {
-            let deleted = judged.deleted_config_maps.iter().cloned();
-            chores
-                .urgent
-                .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
-            chores.add_those_of_a_stack(stored, record, entry, judged, now);
-            if entry.admission.is_none()
-                || judged.observed.sight != Sight::Clear
-                || entry.is_held()
-                || judged.observed.pods.iter().all(|pod| !pod.ended)
-            {
-                continue;
-            }
-            chores
-                .urgent
-                .extend(upkeep::end_loops(record, entry, judged));
-            if !has_an_unstored_crash(stored, entry) {
-                chores
-                    .dead_pods
-                    .extend(upkeep::delete_dead_pods(&judged.observed));
-            }
+            chores.add_those_of_a_store(stored, record, entry, judged, now);
         }
         chores
+    }
+
+    pub fn of_store(
+        stored: &Record,
+        record: &Record,
+        entry: &Entry,
+        judged: &Judged,
+        now: Timestamp,
+    ) -> Self {
+        let mut chores = Self::default();
+        chores.add_those_of_a_store(stored, record, entry, judged, now);
+        chores
+    }
+
+    fn add_those_of_a_store(
+        &mut self,
+        stored: &Record,
+        record: &Record,
+        entry: &Entry,
+        judged: &Judged,
+        now: Timestamp,
+    ) {
+        let deleted = judged.deleted_config_maps.iter().cloned();
+        self.urgent
+            .extend(deleted.map(|copy| Write::Config(Box::new(copy))));
+        self.add_those_of_a_stack(stored, record, entry, judged, now);
+
+        let observed = &judged.observed;
+        let is_tended =
+            entry.admission.is_some() && observed.sight == Sight::Clear && !entry.is_held();
+        if !is_tended || observed.pods.iter().all(|pod| !pod.ended) {
+            return;
+        }
+        self.urgent.extend(upkeep::end_loops(record, entry, judged));
+        if !has_an_unstored_crash(stored, entry) {
+            self.dead_pods.extend(upkeep::delete_dead_pods(observed));
+        }
     }
 
     fn add_those_of_a_stack(

@@ -3,28 +3,40 @@
 use std::collections::HashSet;
 
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, Meta, Write, labels};
-use crate::rollout::health::Index;
-use crate::rollout::record::{Entry, Record};
+use crate::fleet::{Fleet, Meta, Pod, Write, labels};
+use crate::rollout::engine::survey::{Counted, Survey};
+use crate::rollout::record::Record;
 use crate::rollout::render::config_map;
 use std::iter;
 
-pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
-    let sites = record.sites(fleet);
+/// Among the pods of the stores that are `judged`, those that the stored record has no more use for.
+pub fn spent_pull_pods<'a>(stored: &Record, judged: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
+    let pull_pods = pull_pods(stored, fleet);
+    if pull_pods.is_empty() {
+        return pull_pods;
+    }
+    let sites = stored.sites(fleet);
     let mut needed = HashSet::new();
-    for entry in &record.stores {
+    for entry in judged
+        .stores
+        .iter()
+        .filter_map(|entry| stored.stores.find(&entry.name))
+    {
         if let Some(pull) = entry.pull.as_ref().filter(|pull| pull.failure().is_none()) {
             let pods = sites
                 .of(&entry.name)
-                .map(|site| record.pull_pods(pull, &site));
+                .map(|site| stored.pull_pods(pull, &site));
             needed.extend(pods.into_iter().flatten().map(|(name, _)| name));
         }
     }
-    let is_spent = |meta: &Meta| {
-        let is_a_pull_pod = meta.owner.is_none()
-            && meta.labels.get(labels::PULL).is_some()
-            && belongs_to(record, meta);
-        is_a_pull_pod && !meta.deleting && !needed.contains(&meta.name)
+    let pods = pull_pods.into_iter();
+    pods.filter(|pod| !needed.contains(&pod.meta.name))
+        .collect()
+}
+
+fn pull_pods<'a>(record: &Record, fleet: &'a Fleet) -> Vec<&'a Pod> {
+    let is_a_pull_pod = |meta: &Meta| {
+        meta.owner.is_none() && meta.labels.get(labels::PULL).is_some() && belongs_to(record, meta)
     };
     let in_reach = fleet
         .clusters_of(&record.name)
@@ -35,32 +47,25 @@ pub fn spent_pull_pods(record: &Record, fleet: &Fleet) -> Vec<Write> {
     iter::once(fleet)
         .chain(clusters)
         .flat_map(Fleet::own_pods)
-        .filter(|pod| is_spent(&pod.meta))
-        .map(Write::delete_pod)
+        .filter(|pod| is_a_pull_pod(&pod.meta) && !pod.meta.deleting)
         .collect()
 }
 
 /// The copies of ConfigMaps that no Deployment names and no pod mounts. A rollback makes them again from the record.
-pub fn unused_copies(record: &Record, index: &Index) -> Vec<Write> {
-    let fleet = index.fleet;
-    let is_a_copy = |meta: &&Meta| {
-        meta.labels.get(labels::RECORD) == Some(config_map::ROLE) && belongs_to(record, meta)
-    };
+pub fn unused_copies(survey: &Survey, fleet: &Fleet) -> Vec<Write> {
+    let record = &survey.record;
+    // A copy is made a moment before its Deployment, and a DaemonSet that is ejected to names it unseen.
+    if survey.totals.has(Counted::BeingWritten) || record.is_ejecting() {
+        return Vec::new();
+    }
+    let is_a_copy = |meta: &&Meta| config_map::is_a_copy(meta) && belongs_to(record, meta);
     let mut copies: Vec<&Meta> = fleet
         .records
         .iter()
         .map(|blob| &blob.meta)
         .filter(is_a_copy)
         .collect();
-    // A copy is made a moment before its Deployment, and a DaemonSet that is ejected to names it unseen.
-    let is_being_written = |entry: &Entry| {
-        entry.is_in_flight()
-            && index
-                .sites
-                .of(&entry.name)
-                .is_some_and(|site| site.is_online())
-    };
-    if copies.is_empty() || record.is_ejecting() || record.stores.iter().any(is_being_written) {
+    if copies.is_empty() {
         return Vec::new();
     }
     let in_use = copies_in_use(fleet);

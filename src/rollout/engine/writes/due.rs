@@ -25,12 +25,19 @@ pub struct Due {
     pub impossible: Vec<Refusal>,
 }
 
-/// `record` is `stored` once it has caught up.
-pub fn due(stored: &Record, record: &Record, health: &FleetHealth, now: Timestamp) -> Due {
+/// `record` is `stored` once it has caught up, and has the stores of `health`.
+pub fn due(
+    stored: &Record,
+    record: &Record,
+    health: &FleetHealth,
+    unused_copies: Vec<Write>,
+    now: Timestamp,
+) -> Due {
     let fleet = health.index.fleet;
     let chores = Chores::find(stored, record, health, now);
     let mut due = Due::default();
     due.add(chores.urgent, None);
+    due.add(unused_copies, None);
     for (entry, judged) in record.stores.iter().zip(&health.stores) {
         let store = &entry.name;
         if let Some(admission) = &entry.admission {

@@ -12,5 +12,6 @@ mod stack;
 mod upkeep;
 
 pub use chores::Chores;
+pub use cleanup::{spent_pull_pods, unused_copies};
 pub use due::{Task, due};
 pub use pull_pod::sample_pull_pod;

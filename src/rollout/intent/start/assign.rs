@@ -83,7 +83,7 @@ pub fn assign_waves(
         .collect();
     record.last_stage = wave_of.values().copied().max().unwrap_or(Stage::FIRST);
     record.release.short_waves = assignment.short;
-    for entry in &mut record.stores {
+    for entry in record.stores.iter_mut() {
         entry.wave = wave_of
             .get(&*entry.name)
             .copied()

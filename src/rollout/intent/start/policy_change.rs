@@ -78,7 +78,7 @@ fn forget_what_the_old_policy_proved(record: &mut Record, old: &Policy) {
     }
     // Other checks clear these when they first run, but no checks never would.
     if new.checks.is_empty() {
-        for entry in &mut record.stores {
+        for entry in record.stores.iter_mut() {
             entry
                 .failure
                 .take_if(|failure| failure.cause == Cause::Check);

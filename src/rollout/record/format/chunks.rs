@@ -188,7 +188,7 @@ pub fn unused_chunks<'a>(stored: &Record, blobs: &'a Table<Blob>) -> Vec<&'a Blo
             first_head(blob).is_some_and(|first| first <= stored.storage.sequence);
         has_had_its_chance && !named.contains(&blob.meta.name)
     };
-    blobs.iter().filter(is_unused).collect()
+    blobs.starting_with(&prefix).filter(is_unused).collect()
 }
 
 pub fn blob(rollout: &str, name: String, role: &str, text: &str, bytes: &[u8]) -> Blob {

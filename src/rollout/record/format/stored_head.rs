@@ -148,7 +148,7 @@ impl StoredHead {
 struct Roster(Vec<(StoreId, Zone)>);
 
 impl Roster {
-    fn of(stores: &[Entry]) -> Self {
+    fn of(stores: &ByStore<Entry>) -> Self {
         let place = |entry: &Entry| (entry.name.clone(), entry.zone.clone());
         Self(stores.iter().map(place).collect())
     }

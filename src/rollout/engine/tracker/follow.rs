@@ -1,0 +1,90 @@
+//! Following one rollout from change to change.
+
+use std::collections::BTreeSet;
+
+use super::memory::{self, Memory};
+use super::places::Places;
+use crate::rollout::engine::catch_up::{Inputs, Judgement, judge_all};
+use crate::rollout::engine::step::{self, Concerned, Decision, Step};
+use crate::rollout::engine::survey::Survey;
+
+/// It gives what `catch_up` and `step` give, by the same rules, but judges only the stores that have changed since its
+/// last call. Whenever a change may reach beyond its store, it judges them all.
+#[derive(Default)]
+pub struct Tracker {
+    memory: Option<Memory>,
+    /// It is made on the second call, since most commands make only one.
+    places: Option<Places>,
+    /// How often it has had to judge every store.
+    pub full_judgements: u64,
+}
+
+impl Tracker {
+    pub fn catch_up(&mut self, inputs: Inputs) -> Survey {
+        self.follow(inputs);
+        let Some(memory) = &self.memory else {
+            return self.judge_all(inputs).survey;
+        };
+        #[cfg(test)]
+        super::cross_check::survey(inputs, &memory.survey);
+        memory.survey.clone()
+    }
+
+    pub fn step(&mut self, inputs: Inputs) -> Step {
+        if step::is_blind(inputs) {
+            return Step::default();
+        }
+        self.follow(inputs);
+        let (Some(memory), Some(places)) = (&self.memory, &self.places) else {
+            return step::after_judging_all(inputs, self.judge_all(inputs));
+        };
+
+        let decision = Decision::of(&memory.survey, inputs);
+        let mut positions = BTreeSet::from_iter(memory.restless.iter().copied());
+        if let Decision::Admit(batch) = &decision {
+            positions.extend(
+                batch
+                    .all()
+                    .filter_map(|store| inputs.stored.stores.position(store)),
+            );
+        }
+        let mut part = memory::part_of(inputs.stored, &positions);
+        let fleet = places.around(&part);
+        let findings = memory::judge_part(&mut part, &fleet, inputs);
+        let concerned = Concerned {
+            record: &part,
+            health: &findings.health,
+            unused_copies: memory.unused_copies.clone(),
+        };
+        let step = step::carry_out(decision, inputs, &memory.survey, concerned);
+        #[cfg(test)]
+        super::cross_check::step(inputs, &memory.survey, &step);
+        step
+    }
+
+    /// Brings the memory up to date, or forgets it.
+    fn follow(&mut self, inputs: Inputs) {
+        let Some(memory) = self.memory.take() else {
+            return;
+        };
+        let Some(places) = self.places.as_mut().filter(|it| it.is_for(inputs.stored)) else {
+            self.places = Some(Places::new(inputs.stored, inputs.fleet));
+            return;
+        };
+        let touched = places.follow(inputs.stored, inputs.fleet);
+        self.memory = memory.catch_up(inputs, places, touched);
+    }
+
+    fn judge_all<'a>(&mut self, inputs: Inputs<'a>) -> Judgement<'a> {
+        self.full_judgements += 1;
+        let judgement = judge_all(inputs);
+        if memory::suits(inputs.stored) {
+            self.memory = Memory::of(inputs, &judgement);
+        }
+        // The next changes are told from this fleet.
+        if let Some(places) = &mut self.places {
+            places.follow(inputs.stored, inputs.fleet);
+        }
+        judgement
+    }
+}
