@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::fleet::{Fleet, Trial, Write};
+use crate::fleet::{Fleet, Trial};
 use crate::input::{Source, read_manifest};
 use crate::ops::files::{Manifest, read_inventory};
 use crate::ops::stack::manifest::Layout;
@@ -160,7 +160,7 @@ pub fn make_a_stack(start: &mut Start, manifest: &str) -> Result<()> {
 }
 
 /// What a driver would know, having just visited each of the stores if they are clusters.
-fn view(world: &World, has_clusters: bool, record: Option<&Record>) -> Fleet {
+pub fn view(world: &World, has_clusters: bool, record: Option<&Record>) -> Fleet {
     if !has_clusters {
         return world.fleet.clone();
     }
@@ -269,22 +269,7 @@ pub fn drive(world: &mut World) -> Result<()> {
     Ok(())
 }
 
-pub fn store(world: &mut World, mut next: Record) -> Result<()> {
-    if let Some(stored) = record(world)? {
-        next.keep_steps_since(&stored, world.now);
-    }
-    let over = world
-        .fleet
-        .records
-        .get(&names::head(ROLLOUT))
-        .map(|head| head.meta.seen());
-    let encoded = format::encode(&next, world.now)?;
-    for chunk in encoded.chunks {
-        // A chunk that exists already has these very bytes.
-        let _ = world.write(&Write::Chunk(chunk));
-    }
-    Ok(world.write(&Write::Head {
-        blob: encoded.head,
-        over,
-    })?)
+pub fn store(world: &mut World, next: Record) -> Result<()> {
+    let stored = record(world)?;
+    world.store_record(next, stored.as_ref()).map(drop)
 }

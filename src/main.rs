@@ -9,6 +9,7 @@ mod input;
 mod ops;
 mod placement;
 mod port;
+mod rehearsal;
 mod rollout;
 mod sim;
 mod tui;

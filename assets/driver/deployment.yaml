@@ -22,7 +22,7 @@ spec:
             matchLabels: {app: rollwave-driver}
       containers:
         - name: rollwave
-          image: registry.example.com/rollwave:0.1.0
+          image: registry.example.com/rollwave:0.2.0
           args: [run, --listen, ":9090"]
           ports: [{name: metrics, containerPort: 9090}]
           readinessProbe:

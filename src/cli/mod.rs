@@ -22,6 +22,7 @@ mod run;
 mod select;
 mod settings_flags;
 mod shell;
+mod timeline;
 mod verdicts;
 mod wait;
 

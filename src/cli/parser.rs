@@ -9,7 +9,8 @@ use super::backend::Backend;
 use super::commands::{
     apply, clusters, completions, console, delete, demo, diff, doctor, eject, enroll, export,
     history, hold, list, logs, man, move_stores, pause, place, preview, promote, prune, recover,
-    render, report, restart, resume, retry, rollback, run, set, start, status, stores, unhold,
+    rehearse, render, report, restart, resume, retry, rollback, run, set, start, status, stores,
+    unhold,
 };
 use super::globals::Globals;
 use super::shell::Shell;
@@ -47,6 +48,8 @@ enum Verb {
     Apply(apply::Apply),
     /// Show what `apply` would change, and exit 5 if that is anything
     Diff(diff::Diff),
+    /// Play a rollout or a rollout file on a copy of the fleet, in virtual time. It writes nothing
+    Rehearse(rehearse::Rehearse),
     /// Write a rollout file, and the files that it names, from the record
     Export(export::Export),
     /// Release the next stage, a later one, or named stores
@@ -162,6 +165,7 @@ impl Verb {
             Self::Start(verb) => verb.run(shell).await,
             Self::Apply(verb) => verb.run(shell).await,
             Self::Diff(verb) => verb.run(shell).await,
+            Self::Rehearse(verb) => verb.run(shell).await,
             Self::Export(verb) => verb.run(shell).await,
             Self::Promote(verb) => verb.run(shell).await,
             Self::Rollback(verb) => verb.run(shell).await,

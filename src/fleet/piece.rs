@@ -10,6 +10,7 @@ use super::on_demand::OnDemand;
 use super::pod::Pod;
 use super::stack::Live;
 use super::table::{Difference, Keyed, Table};
+use std::collections::BTreeMap;
 
 /// An object of one of the kinds that are at some store. All the other tables are the whole fleet's.
 #[derive(Clone)]
@@ -55,6 +56,7 @@ impl Fleet {
             pods: Table::default(),
             neighbours: self.neighbours.emptied(),
             stacks: self.stacks.emptied(),
+            clusters: BTreeMap::new(),
             ..self.clone()
         }
     }
@@ -120,6 +122,7 @@ impl Fleet {
             && stacks.pods.gap() == before.pods.gap()
             && stacks.tables().all(is_seen_alike)
             && stacks.storage_classes.same_as(&before.storage_classes)
+            && self.kubeconfigs == earlier.kubeconfigs
             && self.limit_ranges.same_as(&earlier.limit_ranges)
             && self.claims.same_as(&earlier.claims)
             && self.disks.same_as(&earlier.disks)

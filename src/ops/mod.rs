@@ -26,6 +26,7 @@ mod proposal;
 pub mod recheck;
 mod record_store;
 mod remarks;
+pub mod remote;
 pub mod removal;
 pub mod remove;
 pub mod report;

@@ -25,6 +25,13 @@ impl World {
             .collect()
     }
 
+    /// The newest pod of a store's Deployment, found with no walk over all the pods.
+    pub fn pod_of(&self, store: &str) -> Pod {
+        let sets = &self.deployments[&names::deployment("pos", store)].sets;
+        let uid = sets.iter().rev().find_map(|set| self.sets[set].pods.last());
+        self.fleet.pods.get(uid.unwrap()).unwrap().clone()
+    }
+
     /// Makes a tag crash on one store, or stop crashing there.
     pub fn set_crashing(&mut self, store: &str, tag: &str, crashing: bool) {
         let key = (store.to_owned(), tag.to_owned());

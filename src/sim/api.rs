@@ -26,7 +26,10 @@ impl World {
             return self.check_stack(write);
         }
         let (kind, name) = write.target();
-        let found = self.meta(kind, name).map(Meta::seen);
+        let found = self
+            .adopted_meta(write)
+            .or_else(|| self.meta(kind, name))
+            .map(Meta::seen);
         let as_expected = match write {
             Write::Delete { uid, version, .. } => found.is_some_and(|found| {
                 let is_unchanged = version.as_ref().is_none_or(|seen| *seen == found.version);
@@ -80,7 +83,9 @@ impl World {
                     ..Blob::default()
                 })));
             }
-            Write::PlainWorkload(_) | Write::Relabel { .. } | Write::Event(_) => {}
+            Write::PlainWorkload(workload) => self.put_plain_workload(workload),
+            Write::Relabel { pod, labels } => self.relabel_plain_pod(&pod.uid, labels),
+            Write::Event(_) => {}
         }
         Ok(())
     }
@@ -122,7 +127,7 @@ impl World {
         };
         self.emit(Event::Deployment(Change::Put(deployment)));
         let state = DeploymentState {
-            spec: body.spec.clone(),
+            spec: Some(body.spec.clone()),
             sets: self.take_sets(name),
         };
         self.deployments.insert(name.clone(), state);
@@ -140,6 +145,7 @@ impl World {
 
     fn delete(&mut self, kind: Kind, name: &str, uid: &str) {
         match kind {
+            Kind::Pod if self.fleet.plain_pods.get(uid).is_some() => self.delete_plain_pod(uid),
             Kind::Pod => self.stop_pod(uid),
             Kind::Deployment => self.delete_deployment(name),
             Kind::ConfigMap => {

@@ -11,7 +11,9 @@ impl World {
         let Some(deployment) = self.fleet.deployments.get(name).cloned() else {
             return;
         };
-        let spec = state.spec;
+        let Some(spec) = state.spec else {
+            return;
+        };
         let mut old = state.sets;
         let has_template = |set: &String| self.sets[set].template == spec.template;
         let existing = old.iter().position(has_template).map(|at| old.remove(at));
@@ -28,7 +30,7 @@ impl World {
         }
         let new = match existing {
             Some(set) => set,
-            None => self.create_set(&deployment, &old),
+            None => self.create_set(&deployment, &spec.template, &old),
         };
         self.roll(&old, &new);
         for set in old.iter().chain([&new]) {

@@ -15,7 +15,10 @@ fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
         Feed::Nodes => Event::Node(listed(fleet.nodes.iter())),
         Feed::Deployments(_) => Event::Deployment(listed(fleet.deployments.iter())),
         Feed::ReplicaSets(_) => Event::ReplicaSet(listed(fleet.replica_sets.iter())),
-        Feed::Pods(_) | Feed::Neighbours => Event::Pod(listed(fleet.pods.iter())),
+        Feed::Pods(_) => Event::Pod(listed(fleet.pods.iter())),
+        Feed::Neighbours => {
+            Event::Neighbour(listed(fleet.pods.iter().chain(fleet.neighbours.iter())))
+        }
         Feed::Records(_) => Event::Record(listed(fleet.records.iter())),
         Feed::Leases(_) => Event::Lease(listed(fleet.leases.iter())),
         Feed::Namespaces => Event::Namespace(listed(fleet.namespaces.iter())),
@@ -32,14 +35,14 @@ fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
         Feed::StackPods(_) => Event::StackPod(listed(fleet.stacks.pods.iter())),
         Feed::StorageClasses => Event::StorageClass(listed(fleet.stacks.storage_classes.iter())),
         Feed::Named(kind, ..) => Event::StackObject(Arc::clone(kind), Change::Listed(Vec::new())),
-        Feed::LimitRanges => Event::LimitRange(Change::Listed(Vec::new())),
-        Feed::Claims => Event::Claim(Change::Listed(Vec::new())),
-        Feed::Disks => Event::Disk(Change::Listed(Vec::new())),
-        Feed::PriorityClasses => Event::PriorityClass(Change::Listed(Vec::new())),
-        Feed::PlainDeployments => Event::PlainDeployment(Change::Listed(Vec::new())),
-        Feed::DaemonSets => Event::DaemonSet(Change::Listed(Vec::new())),
-        Feed::PlainSets => Event::PlainSet(Change::Listed(Vec::new())),
-        Feed::PlainPods => Event::PlainPod(Change::Listed(Vec::new())),
+        Feed::LimitRanges => Event::LimitRange(listed(fleet.limit_ranges.iter())),
+        Feed::Claims => Event::Claim(listed(fleet.claims.iter())),
+        Feed::Disks => Event::Disk(listed(fleet.disks.iter())),
+        Feed::PriorityClasses => Event::PriorityClass(listed(fleet.priority_classes.iter())),
+        Feed::PlainDeployments => Event::PlainDeployment(listed(fleet.plain_deployments.iter())),
+        Feed::DaemonSets => Event::DaemonSet(listed(fleet.daemon_sets.iter())),
+        Feed::PlainSets => Event::PlainSet(listed(fleet.plain_sets.iter())),
+        Feed::PlainPods => Event::PlainPod(listed(fleet.plain_pods.iter())),
     }
 }
 
@@ -52,6 +55,10 @@ pub fn select(feed: &Feed, event: &Event) -> Option<Event> {
     match (feed, event) {
         (Feed::Nodes, Event::Node(_))
         | (Feed::Namespaces, Event::Namespace(_))
+        | (Feed::PlainDeployments, Event::PlainDeployment(_))
+        | (Feed::DaemonSets, Event::DaemonSet(_))
+        | (Feed::PlainSets, Event::PlainSet(_))
+        | (Feed::PlainPods, Event::PlainPod(_))
         | (Feed::StackPods(_), Event::StackPod(_)) => Some(event.clone()),
         (Feed::StackObjects(wanted, _), Event::StackObject(kind, _)) => {
             wanted.is_same_kind(kind).then(|| event.clone())

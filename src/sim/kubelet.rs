@@ -29,6 +29,8 @@ impl World {
             pod.ready = false;
         } else if pod.containers.is_empty() {
             self.admit(&mut pod, &mut state);
+        } else if let Some(assumed) = self.assumed.clone() {
+            self.run_as_assumed(&assumed, &mut pod, &mut state);
         } else {
             self.run_pod(&mut pod, &mut state);
         }
@@ -48,7 +50,7 @@ impl World {
             .images
             .iter()
             .any(|(_, image)| tag(image).contains("stall"));
-        let is_pulling = stalls && !pod.containers.is_empty();
+        let is_pulling = stalls && self.assumed.is_none() && !pod.containers.is_empty();
         self.is_online(&state.node) && !is_pulling
     }
 
@@ -64,7 +66,11 @@ impl World {
                 ..ContainerStatus::default()
             });
         }
-        state.due = self.soon(Job::Tend(pod.meta.uid.clone()), 480..1700);
+        let job = Job::Tend(pod.meta.uid.clone());
+        state.due = match &self.assumed {
+            Some(assumed) => self.after(job, assumed.start),
+            None => self.soon(job, 480..1700),
+        };
     }
 
     fn rejection(&self, state: &PodState) -> Option<Cause> {

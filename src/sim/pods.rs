@@ -3,7 +3,8 @@
 use super::replica_sets::owner;
 use super::world::{Job, PodState, Purpose, World};
 use crate::fleet::objects::Owner;
-use crate::fleet::{Change, Event, Meta, Needs, Pod, Template, labels};
+use crate::fleet::selector::Operator;
+use crate::fleet::{Change, Event, Meta, Needs, Pod, ReleaseNumber, Template};
 
 impl World {
     pub(super) fn create_pod(&mut self, name: &str, set: Option<&str>, template: &Template) {
@@ -41,22 +42,18 @@ impl World {
         let needs = template.needs(&meta.namespace).unwrap_or_default();
         let images = template.images().into_iter();
         let state = PodState {
-            purpose: match &meta.owner {
-                None => Purpose::Pull,
-                Some(owner) if owner.kind == "Job" => Purpose::RunOnce,
-                Some(_) => Purpose::Serve,
-            },
+            purpose: Purpose::of(&meta),
             set: set.map(str::to_owned),
-            // A store that is a group or a cluster has one node here, of its own name.
-            node: pinned_node(&needs)
-                .or(needs.labels.get(labels::STORE).map(str::to_owned))
-                .unwrap_or_default(),
+            node: pinned_node(&needs).unwrap_or_else(|| self.pick_a_node(&needs, &meta)),
+            release: self.release_of(&meta),
+            keeps_its_fault: false,
+            up_since: None,
             images: images
                 .map(|(name, image)| (name.to_owned(), image.to_owned()))
                 .collect(),
             is_gated: !needs.spec.scheduling_gates.is_empty(),
             tolerations: needs.spec.tolerations,
-            forbidden_sysctl: forbidden_sysctl(template),
+            forbidden_sysctl: forbidden_sysctl(template).filter(|_| self.assumed.is_none()),
             has_started: false,
             due: self.now,
         };
@@ -68,6 +65,16 @@ impl World {
             footprint: needs.footprint,
             ..Pod::default()
         })));
+    }
+
+    /// The release that the pod's owner was last written for.
+    pub(super) fn release_of(&self, pod: &Meta) -> Option<ReleaseNumber> {
+        let owner = pod.owner.as_ref()?;
+        let stamp = match self.live(&owner.uid) {
+            Some(live) => &live.stamp,
+            None => &self.fleet.replica_sets.get(&owner.name)?.stamp,
+        };
+        Some(stamp.as_ref()?.release)
     }
 
     /// Asks for a pod to be deleted. It stays until its kubelet has stopped it.
@@ -134,11 +141,12 @@ impl World {
     }
 }
 
-fn pinned_node(needs: &Needs) -> Option<String> {
+pub(super) fn pinned_node(needs: &Needs) -> Option<String> {
     let required = needs.spec.affinity.node_affinity.required.as_ref()?;
     let terms = required.node_selector_terms.iter();
     let fields = terms.flat_map(|term| &term.match_fields);
-    fields.flat_map(|field| &field.values).last().cloned()
+    let pins = fields.filter(|field| field.operator == Operator::In);
+    pins.flat_map(|field| &field.values).last().cloned()
 }
 
 fn forbidden_sysctl(template: &Template) -> Option<String> {

@@ -27,9 +27,8 @@ const IDLE: Duration = Duration::from_secs(3600);
 
 pub struct Sim {
     place: Place,
-    /// The world's time at `started`.
-    epoch: Timestamp,
-    started: Instant,
+    /// The world's time at some instant. Without it, the world's time passes only when somebody advances it.
+    epoch: Option<(Timestamp, Instant)>,
     state: Mutex<State>,
     touched: Arc<Notify>,
 }
@@ -40,27 +39,42 @@ struct State {
 }
 
 impl Sim {
-    pub fn start(mut world: World, read_only: bool) -> Arc<Self> {
-        world.events = Vec::new();
+    pub fn start(world: World, read_only: bool) -> Arc<Self> {
         let place = Place {
             context: "demo".to_owned(),
             namespace: world.namespace.clone(),
             read_only,
             simulated: true,
         };
-        let touched = Arc::new(Notify::new());
         let sim = Arc::new(Self {
+            epoch: Some((world.now, Instant::now())),
+            ..Self::standing_still(world, place)
+        });
+        tokio::spawn(keep_time(Arc::downgrade(&sim), Arc::clone(&sim.touched)));
+        sim
+    }
+
+    /// Its time is the world's own.
+    pub fn standing_still(mut world: World, place: Place) -> Self {
+        world.events = Vec::new();
+        Self {
             place,
-            epoch: world.now,
-            started: Instant::now(),
+            epoch: None,
             state: Mutex::new(State {
                 world,
                 watchers: Vec::new(),
             }),
-            touched: Arc::clone(&touched),
-        });
-        tokio::spawn(keep_time(Arc::downgrade(&sim), touched));
-        sim
+            touched: Arc::default(),
+        }
+    }
+
+    fn time_by_the_clock(&self) -> Option<Timestamp> {
+        let (epoch, started) = self.epoch?;
+        Some(
+            epoch
+                .checked_add(started.elapsed())
+                .unwrap_or(Timestamp::MAX),
+        )
     }
 
     /// Runs `act` on the world as it is now, and tells the watchers what that changed.
@@ -72,7 +86,9 @@ impl Sim {
 
     fn step<T>(&self, act: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        state.world.advance_to(self.now());
+        if let Some(now) = self.time_by_the_clock() {
+            state.world.advance_to(now);
+        }
         state.broadcast();
         let result = act(&mut state);
         state.broadcast();
@@ -114,8 +130,8 @@ impl From<Arc<Sim>> for Ports {
 
 impl Clock for Sim {
     fn now(&self) -> Timestamp {
-        let now = self.epoch.checked_add(self.started.elapsed());
-        now.unwrap_or(Timestamp::MAX)
+        self.time_by_the_clock()
+            .unwrap_or_else(|| self.step(|state| state.world.now))
     }
 }
 

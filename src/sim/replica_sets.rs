@@ -2,7 +2,7 @@
 
 use super::world::{Job, ReplicaSetState, World};
 use crate::fleet::objects::Owner;
-use crate::fleet::{Change, Deployment, Event, Meta, Pod, ReplicaSet};
+use crate::fleet::{Change, Deployment, Event, Meta, Pod, ReplicaSet, Template};
 
 /// A real ReplicaSet replaces rejected pods for ever. This one stops here, so that the world can come to rest.
 const MOST_PODS: usize = 100;
@@ -29,7 +29,9 @@ impl World {
     pub(super) fn replace_lost_pod(&mut self, set: &str) {
         let lacks_pod = self.replicas(set) > 0 && !self.pods_of(set).any(Pod::is_live);
         let has_given_up = self.sets[set].pods.len() >= MOST_PODS;
-        if lacks_pod && !has_given_up {
+        // A copy's template may be unknown.
+        let can_make_one = self.sets[set].template != Template::default();
+        if lacks_pod && can_make_one && !has_given_up {
             let name = format!("{set}-{}", self.serial());
             let template = self.sets[set].template.clone();
             self.create_pod(&name, Some(set), &template);
@@ -37,7 +39,12 @@ impl World {
     }
 
     /// Returns its name.
-    pub(super) fn create_set(&mut self, deployment: &Deployment, old: &[String]) -> String {
+    pub(super) fn create_set(
+        &mut self,
+        deployment: &Deployment,
+        template: &Template,
+        old: &[String],
+    ) -> String {
         let name = format!("{}-{}", deployment.meta.name, self.serial());
         let Some(parent) = self.deployments.get_mut(&deployment.meta.name) else {
             return name;
@@ -45,7 +52,7 @@ impl World {
         parent.sets.push(name.clone());
         let state = ReplicaSetState {
             deployment: deployment.meta.name.clone(),
-            template: parent.spec.template.clone(),
+            template: template.clone(),
             pods: Vec::new(),
         };
         let mut meta = self.new_meta(&name, state.template.labels());

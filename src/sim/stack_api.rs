@@ -30,7 +30,7 @@ impl World {
     pub fn find_live(&self, resource: &ApiResource, namespace: &str, name: &str) -> Option<&Live> {
         let uid = self
             .stack_names
-            .get(&format!("{} {namespace}/{name}", resource.kind))?;
+            .get(&full_name(resource, namespace, name))?;
         self.fleet.stacks.table(resource)?.get(uid)
     }
 
@@ -41,12 +41,15 @@ impl World {
                 .namespaces
                 .get(&write.name)
                 .map(|found| &found.meta),
-            Category::Pod => self
-                .fleet
-                .pods
-                .iter()
-                .map(|pod| &pod.meta)
-                .find(|meta| meta.name == write.name),
+            Category::Pod => match &write.over {
+                Some(over) => self.fleet.pods.get(&over.uid).map(|pod| &pod.meta),
+                None => self
+                    .fleet
+                    .pods
+                    .iter()
+                    .map(|pod| &pod.meta)
+                    .find(|meta| meta.name == write.name),
+            },
             Category::Secret if write.namespace == self.namespace => {
                 self.secrets.get(&write.name).map(|it| &it.meta)
             }
@@ -88,7 +91,9 @@ impl World {
                 self.edit_live(uid, |live| live.state = started);
                 self.soon(Job::Manage(uid.to_owned()), 20..250);
             }
-            (Edit::ScaleToZero | Edit::RetainClaims | Edit::Detach | Edit::HandBack, _) => {}
+            (Edit::HandBack, _) => self.edit_live(uid, |live| live.stamp = None),
+            (Edit::RetainClaims | Edit::Detach, _) => self.edit_live(uid, let_go_of_claims),
+            (Edit::ScaleToZero, _) => {}
         }
     }
 
@@ -102,7 +107,13 @@ impl World {
         }
         match category {
             Category::Namespace => {
-                return self.emit(Event::Namespace(Change::Put(Namespace { meta })));
+                self.emit(Event::Namespace(Change::Put(Namespace {
+                    meta: meta.clone(),
+                })));
+                // Only in a store's cluster can it be an object of the stack too.
+                if self.fleet.stacks.table(&write.resource).is_none() {
+                    return;
+                }
             }
             Category::Pod => return self.create_stack_pod(&meta, None, &object.as_template()),
             Category::Secret if write.namespace == self.namespace => {
@@ -112,7 +123,7 @@ impl World {
         }
         let state = state_of(&object, category);
         let uid = meta.uid.clone();
-        let live = Live {
+        let mut live = Live {
             resource: Arc::clone(&write.resource),
             ..Live::new(meta, &object.annotations(), state)
         };
@@ -126,7 +137,15 @@ impl World {
                 .map(|old| old.pods)
                 .unwrap_or_default(),
         };
-        self.stack_names.insert(write.to_string(), uid.clone());
+        if category == Category::DaemonSet
+            && let (Some(template), LiveState::Workload { replicas, .. }) =
+                (&state.template, &mut live.state)
+        {
+            let needs = template.needs(&write.namespace).unwrap_or_default();
+            *replicas = self.nodes_for(&needs).count().max(1) as u32;
+        }
+        let name = full_name(&write.resource, &write.namespace, &write.name);
+        self.stack_names.insert(name, uid.clone());
         self.stack_objects.insert(uid.clone(), state);
         self.emit(Event::StackObject(
             Arc::clone(&write.resource),
@@ -173,7 +192,11 @@ impl World {
         let Some(live) = self.live(uid).cloned() else {
             return;
         };
-        self.stack_names.retain(|_, known| known != uid);
+        self.stack_names.remove(&full_name(
+            &live.resource,
+            &live.meta.namespace,
+            &live.meta.name,
+        ));
         for pod in self
             .stack_objects
             .remove(uid)
@@ -186,6 +209,18 @@ impl World {
             Arc::clone(&live.resource),
             Change::Gone(live),
         ));
+    }
+}
+
+pub(super) fn full_name(resource: &ApiResource, namespace: &str, name: &str) -> String {
+    format!("{} {namespace}/{name}", resource.kind)
+}
+
+fn let_go_of_claims(live: &mut Live) {
+    match &mut live.state {
+        LiveState::Workload { deletes_claims, .. } => *deletes_claims = false,
+        LiveState::Claim { owners, .. } => *owners = Box::default(),
+        _ => {}
     }
 }
 

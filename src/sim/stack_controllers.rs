@@ -57,6 +57,9 @@ impl World {
             .iter()
             .filter(|pod| pod.is_live())
             .partition(is_current);
+        if wanted > 1 && !state.surges && workload.category() != Category::Deployment {
+            return self.roll_one_by_one(workload, state, pods, &old);
+        }
         let has_arrived = current.iter().filter(|pod| pod.ready).count() >= wanted;
         let one_serves = pods.iter().any(|pod| pod.is_live() && pod.worked);
 
@@ -72,8 +75,24 @@ impl World {
         }
         let is_in_the_way = |pod: &Pod| !pod.ended && (pod.meta.deleting || !is_current(&pod));
         let has_room = state.surges || !pods.iter().any(is_in_the_way);
-        if has_room && pods.len() < MOST_PODS {
+        if has_room && pods.len() < MOST_PODS.max(2 * wanted) {
             (current.len()..wanted).for_each(|_| self.add_pod(workload, state));
+        }
+    }
+
+    fn roll_one_by_one(&mut self, workload: &Live, state: &StackState, pods: &[Pod], old: &[&Pod]) {
+        let running: Vec<&Pod> = pods.iter().filter(|pod| !pod.ended).collect();
+        let wanted = workload.replicas() as usize;
+        if running.len() < wanted && pods.len() < MOST_PODS.max(wanted) {
+            return (running.len()..wanted).for_each(|_| self.add_pod(workload, state));
+        }
+        let all_serve = running.iter().all(|pod| pod.is_serving());
+        let replaces_broken_pods = workload.category() == Category::DaemonSet;
+        let next = old
+            .iter()
+            .find(|pod| all_serve || (replaces_broken_pods && !pod.ready));
+        if let Some(pod) = next {
+            self.stop_pod(&pod.meta.uid);
         }
     }
 

@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::assumed::Assumed;
 use super::registry::Registry;
 use crate::fleet::node::Toleration;
 use crate::fleet::stack::{ApiResource, StorageClass};
 use crate::fleet::write::DeploymentSpec;
-use crate::fleet::{Change, Event, Fleet, Labels, Meta, OnDemand, Table, Template, labels};
+use crate::fleet::{
+    Change, ClusterId, Event, Fleet, Labels, Meta, OnDemand, ReleaseNumber, Table, Template, labels,
+};
 use crate::port::StoredSecret;
+use crate::rollout::record::Adoption;
 use std::sync::Arc;
 
 /// Something that happens a little later, as it would on a cluster.
@@ -21,12 +25,15 @@ pub(super) enum Job {
     Manage(String),
     /// The scheduler and the kubelet look at a pod.
     Tend(String),
+    /// The controller of the adopted workload looks at it.
+    Adopted,
 }
 
 /// What a Deployment has that the slim types leave out.
 #[derive(Clone, Debug)]
 pub(super) struct DeploymentState {
-    pub spec: DeploymentSpec,
+    /// It is `None` for a copy of one that no release on record has made. That stays as it is until it is written.
+    pub spec: Option<DeploymentSpec>,
     /// The names of its ReplicaSets, the oldest first.
     pub sets: Vec<String>,
 }
@@ -58,6 +65,16 @@ pub(super) enum Purpose {
     Pull,
 }
 
+impl Purpose {
+    pub fn of(pod: &Meta) -> Self {
+        match &pod.owner {
+            None => Self::Pull,
+            Some(owner) if owner.kind == "Job" => Self::RunOnce,
+            Some(_) => Self::Serve,
+        }
+    }
+}
+
 /// The same for a pod.
 #[derive(Clone, Debug)]
 pub(super) struct PodState {
@@ -72,6 +89,11 @@ pub(super) struct PodState {
     pub is_gated: bool,
     pub forbidden_sysctl: Option<String>,
     pub has_started: bool,
+    /// The release under which it was made.
+    pub release: Option<ReleaseNumber>,
+    /// These two are for a copy of a real fleet. A pod that had a fault there keeps it.
+    pub keeps_its_fault: bool,
+    pub up_since: Option<Timestamp>,
     /// When its containers next change by themselves.
     pub due: Timestamp,
 }
@@ -95,6 +117,13 @@ pub struct World {
     pub(super) crashes: BTreeSet<(String, String)>,
     /// How far each store's clock is ahead.
     pub(super) skews: BTreeMap<String, SignedDuration>,
+    /// In a copy of a real fleet, this says what pods do, and the words in their tags mean nothing.
+    pub(super) assumed: Option<Assumed>,
+    /// The nodes of each store that has several, under the store's label.
+    pub(super) nodes_of_stores: BTreeMap<String, Vec<String>>,
+    pub(super) adoption: Option<Adoption>,
+    /// It is set where the world is one store's cluster.
+    pub(super) cluster: Option<Arc<ClusterId>>,
     pub(super) registry: Registry,
     pub(super) deployments: BTreeMap<String, DeploymentState>,
     pub(super) sets: BTreeMap<String, ReplicaSetState>,
@@ -105,23 +134,37 @@ pub struct World {
     pub(super) stack_names: BTreeMap<String, String>,
     pub(super) secrets: BTreeMap<String, StoredSecret>,
     jobs: BTreeSet<(Timestamp, Job)>,
-    counter: u64,
+    pub(super) counter: u64,
     random: fastrand::Rng,
 }
 
 impl World {
     pub fn new(stores: usize, seed: u64, now: Timestamp) -> Self {
-        let mut world = Self {
-            fleet: Fleet {
-                neighbours: OnDemand::Loaded(Table::default()),
-                namespaces: OnDemand::Loaded(Table::default()),
-                limit_ranges: OnDemand::Loaded(Table::default()),
-                claims: OnDemand::Loaded(Table::default()),
-                disks: OnDemand::Loaded(Table::default()),
-                priority_classes: OnDemand::Loaded(Table::default()),
-                ..Fleet::default()
-            },
+        let fleet = Fleet {
+            neighbours: OnDemand::Loaded(Table::default()),
+            namespaces: OnDemand::Loaded(Table::default()),
+            limit_ranges: OnDemand::Loaded(Table::default()),
+            claims: OnDemand::Loaded(Table::default()),
+            disks: OnDemand::Loaded(Table::default()),
+            priority_classes: OnDemand::Loaded(Table::default()),
+            ..Fleet::default()
+        };
+        let mut world = Self::holding(fleet, seed, now);
+        world.load_stack_tables();
+        for number in 1..=stores {
+            world.open_store(number);
+        }
+        world
+    }
+
+    pub(super) fn holding(fleet: Fleet, seed: u64, now: Timestamp) -> Self {
+        Self {
+            fleet,
             now,
+            assumed: None,
+            nodes_of_stores: BTreeMap::new(),
+            adoption: None,
+            cluster: None,
             namespace: "retail".to_owned(),
             events: Vec::new(),
             started: Vec::new(),
@@ -137,12 +180,7 @@ impl World {
             jobs: BTreeSet::new(),
             counter: 0,
             random: fastrand::Rng::with_seed(seed),
-        };
-        world.load_stack_tables();
-        for number in 1..=stores {
-            world.open_store(number);
         }
-        world
     }
 
     fn load_stack_tables(&mut self) {
@@ -180,6 +218,7 @@ impl World {
                 Job::Reconcile(name) => self.reconcile(&name),
                 Job::Manage(uid) => self.manage(&uid),
                 Job::Tend(uid) => self.tend(&uid),
+                Job::Adopted => self.run_adopted_workload(),
             }
         }
         self.now = self.now.max(time);
@@ -197,7 +236,7 @@ impl World {
         at
     }
 
-    pub(super) fn emit(&mut self, event: Event) {
+    pub fn emit(&mut self, event: Event) {
         if let Event::Pod(change @ (Change::Put(pod) | Change::Gone(pod))) = &event
             && pod.meta.labels.get(labels::HOME).is_some()
         {
@@ -221,6 +260,7 @@ impl World {
             version,
             labels,
             created: self.now,
+            cluster: self.cluster.clone(),
             ..Meta::default()
         }
     }

@@ -6,12 +6,16 @@ use jiff::Timestamp;
 
 use crate::demo;
 use crate::fleet::needs::Footprint;
+use crate::fleet::{Change, Event, Node};
 use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pace, Pod, Template};
+use crate::ops::Driver;
 use crate::ops::{Session, Subject};
 use crate::placement::Scene;
 use crate::placement::preview::{Preview, Replicas};
 use crate::rollout::engine;
 use crate::rollout::engine::{Evidence, preview};
+use crate::rollout::intent::{Intent, Target};
+use crate::rollout::spec::Stage;
 use crate::rollout::status::Status;
 use crate::sim::{Sim, World};
 
@@ -201,4 +205,91 @@ async fn a_million_events() {
         "memory after 100,000 events: {:.1} MB; after a million: {:.1} MB",
         memory[99], memory[999]
     );
+}
+
+/// The time that this thread has run for.
+fn cpu_time() -> Duration {
+    let stat = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())
+}
+
+/// A view and a driver follow a release that is on its first 100 stores, and take each event by itself.
+#[tokio::main(flavor = "current_thread", start_paused = true)]
+async fn cost_of_events(
+    stores: usize,
+    kinds: &[(&str, fn(&mut World, &str, usize))],
+) -> Vec<Duration> {
+    const EVENTS: usize = 2000;
+    let mut world = demo::Scene::of_one_workload(stores)
+        .build(Timestamp::UNIX_EPOCH)
+        .unwrap();
+    let target = Target::Stage(Stage(3));
+    demo::request(
+        &mut world,
+        Intent::Promote {
+            target,
+            force: true,
+        },
+    )
+    .unwrap();
+    demo::drive(&mut world).unwrap();
+    crowd(&mut world.fleet);
+    let record = demo::record(&world).unwrap().unwrap();
+    let waiting = record
+        .stores
+        .names(|entry| entry.wave == Stage(4) && !entry.late);
+
+    let sim = Sim::start(world, false);
+    let session = Session::open(sim.clone(), &Subject::All);
+    let _driver = Driver::spawn(&session, demo::ROLLOUT);
+    let mut costs = Vec::new();
+    for (_, happen) in kinds {
+        let mut began = cpu_time();
+        for event in 0..EVENTS + 100 {
+            if event == 100 {
+                began = cpu_time();
+            }
+            // Every other event undoes the one before.
+            let store = &waiting[event / 2 * 7 % waiting.len()];
+            let edition = session.view.snapshot().edition;
+            sim.with(|world| happen(world, store, event));
+            session
+                .view
+                .until(|snapshot| snapshot.edition > edition)
+                .await;
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        costs.push((cpu_time() - began) / EVENTS as u32);
+    }
+    costs
+}
+
+#[test]
+#[ignore = "a benchmark"]
+fn one_event() {
+    fn change_node(world: &mut World, store: &str, edit: impl FnOnce(&mut Node)) {
+        let mut node = world.fleet.nodes.get(store).unwrap().clone();
+        edit(&mut node);
+        world.emit(Event::Node(Change::Put(node)));
+    }
+    let kinds: [(&str, fn(&mut World, &str, usize)); 3] = [
+        ("a node's label", |world, store, event| {
+            change_node(world, store, |node| {
+                node.labels.set("n", &event.to_string())
+            })
+        }),
+        ("a cordon, which blocks its store", |world, store, event| {
+            change_node(world, store, |node| node.cordoned = event % 2 == 0)
+        }),
+        ("a store's pod", |world, store, event| {
+            let mut pod = world.pod_of(store);
+            pod.meta.labels.set("n", &event.to_string());
+            world.emit(Event::Pod(Change::Put(pod)));
+        }),
+    ];
+    let [small, large] = [1000, 10_000].map(|stores| cost_of_events(stores, &kinds));
+    for (((what, _), small), large) in kinds.iter().zip(small).zip(large) {
+        let ratio = large.div_duration_f64(small);
+        println!("CPU for {what}: {small:.0?} at 1000 stores, {large:.0?} at 10,000, {ratio:.2}x");
+    }
 }

@@ -1,6 +1,6 @@
 //! Tests of the engine from inside the binary, which has no library for `tests` to link.
 
-mod bench;
+pub mod bench;
 mod daemon_set;
 mod engine;
 mod intents;
@@ -9,3 +9,4 @@ mod parsers;
 mod records;
 mod seeded;
 mod stack_records;
+mod tracking;

@@ -14,12 +14,12 @@ use super::app::modes::stores::Watched;
 use super::app::{App, Command, Mode};
 use super::fetch::Fetched;
 use super::focus::Focus;
+use super::guide::Guide;
 use super::host::Host;
 use super::jobs::{Jobs, Reply};
 use super::program::Program;
 use super::terminal::{self, Keyboard, Loan, Outcome, Signal, Signals, Stop, Terminal, Throttle};
 use super::theme::Colour;
-use super::tour::Tour;
 use super::view;
 use crate::config::Config;
 use crate::fleet::text;
@@ -42,7 +42,7 @@ pub async fn run(
     session: Session,
     config: Config,
     focus: Option<Focus>,
-    tour: Option<Tour>,
+    guide: Option<Guide>,
     host: Host,
 ) -> Result<()> {
     let theme = terminal::detect(config.console);
@@ -56,7 +56,7 @@ pub async fn run(
         theme,
         session.view.snapshot(),
         focus,
-        tour,
+        guide,
     );
     let mut jobs = Jobs::new(session, watches_everything, connect);
     // The terminal is restored when the loop ends, before the jobs take their time to finish.
@@ -170,7 +170,12 @@ impl<'a> EventLoop<'a> {
             Ok(()) = self.snapshots.changed(), if !is_held => self.on_snapshot(),
             () = self.terminal.written() => {}
             () = sleep_until(held_until.unwrap_or_else(Instant::now)), if is_held => {}
-            _ = self.size_poll.tick() => {}
+            _ = self.size_poll.tick() => {
+                // A rehearsal shows its time, which no snapshot brings.
+                if self.app.remote().is_some() {
+                    self.ask_for(Redraw::Throttled);
+                }
+            }
         }
         Ok(ControlFlow::Continue(()))
     }

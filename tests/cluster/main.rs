@@ -31,6 +31,7 @@ mod placement;
 mod pushback;
 mod recipes;
 mod records;
+mod rehearsal;
 mod released;
 mod repairs;
 mod rollbacks;

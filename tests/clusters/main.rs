@@ -9,5 +9,6 @@ mod kubeconfigs;
 mod links;
 mod objects;
 mod operators;
+mod rehearsal;
 mod verbs;
 mod whole_day;

@@ -84,7 +84,7 @@ impl Cluster {
             credentials.token(HARNESS),
         );
         let tasks = Tasks(Some(runtime));
-        let mut plane = ControlPlane::start(scratch.path(), port, &api);
+        let mut plane = ControlPlane::start(scratch.path(), port, &api, options);
         plane.start_controllers(&credentials.kubeconfig(HARNESS, port), options);
 
         let registry = Registry::default();

@@ -20,12 +20,13 @@ pub struct ControlPlane {
     etcd: Process,
     etcd_url: String,
     port: u16,
+    service_range: &'static str,
     dir: PathBuf,
 }
 
 impl ControlPlane {
     /// Starts etcd, and an API server on `port`.
-    pub fn start(dir: &Path, port: u16, api: &Api) -> Self {
+    pub fn start(dir: &Path, port: u16, api: &Api, options: Options) -> Self {
         let [client, peer] = loop {
             let ports = free_ports::<2>();
             if !ports.contains(&port) {
@@ -60,6 +61,12 @@ impl ControlPlane {
             etcd,
             etcd_url,
             port,
+            // A real pod has its own loopback. It reaches the API server at an address in its store's own network.
+            service_range: if options.real_kubelets {
+                "10.96.0.0/16"
+            } else {
+                "127.96.0.0/16"
+            },
             dir: dir.to_owned(),
         };
         plane.start_api_server(api);
@@ -74,6 +81,7 @@ impl ControlPlane {
         let mut flags = vec![
             format!("--etcd-servers={}", self.etcd_url),
             format!("--secure-port={}", self.port),
+            format!("--service-cluster-ip-range={}", self.service_range),
         ];
         flags.extend(
             [
@@ -81,7 +89,6 @@ impl ControlPlane {
                 "--advertise-address=127.0.0.1",
                 // The reconciler refuses a loopback address.
                 "--endpoint-reconciler-type=none",
-                "--service-cluster-ip-range=127.96.0.0/16",
                 "--tls-cert-file=server.crt",
                 "--tls-private-key-file=server.key",
                 "--client-ca-file=ca.crt",

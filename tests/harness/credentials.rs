@@ -52,6 +52,8 @@ impl User {
     }
 }
 
+/// The address of the Service `kubernetes`, where the kubelets are real.
+pub const API_SERVICE: &str = "10.96.0.1";
 /// The user of the harness and the controllers, kept apart so that the audit log shows the product alone.
 pub const HARNESS: &str = "harness";
 
@@ -87,7 +89,8 @@ impl Credentials {
 
         let key = KeyPair::generate().unwrap();
         let server =
-            CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
+            CertificateParams::new(["127.0.0.1", "localhost", API_SERVICE].map(String::from))
+                .unwrap();
         save(
             "server.crt",
             server.signed_by(&key, &authority).unwrap().pem(),

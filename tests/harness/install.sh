@@ -107,3 +107,10 @@ provide_released_binary() {
     [[ -x $binary ]] || build_released_binary "$binary" || return 1
     export ROLLWAVE_RELEASED=$binary
 }
+
+provide_release() {
+    [[ -z ${ROLLWAVE_RELEASE:-} ]] || return 0
+    local folder
+    folder=$(realpath -m "${CARGO_TARGET_DIR:-target}/release-under-test")
+    rm -rf "$folder" && release/build "$folder" >&2 && export ROLLWAVE_RELEASE=$folder
+}

@@ -22,13 +22,14 @@ const SRC: Layers = &[
     ("rollout", "fleet placement"),
     ("config", "fleet input port rollout"),
     ("cluster", "fleet port"),
-    ("sim", "fleet port rollout"),
+    ("sim", "fleet placement port rollout"),
     ("ops", "fleet input placement port rollout config"),
     ("demo", "fleet input rollout sim ops"),
+    ("rehearsal", "fleet port rollout sim ops"),
     ("tui", "fleet input placement port rollout config ops"),
     (
         "cli",
-        "fleet input placement port rollout config ops demo tui",
+        "fleet input placement port rollout config ops demo rehearsal tui",
     ),
     ("main", "port cluster sim demo cli"),
 ];

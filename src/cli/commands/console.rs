@@ -105,7 +105,7 @@ pub async fn show(
     shell: &Shell<impl Backend>,
     session: Session,
     name: Option<Focus>,
-    tour: Option<tui::Tour>,
+    guide: Option<tui::Guide>,
 ) -> Result<()> {
     // This comes before raw mode, so that a credential helper can prompt and an error stays on the screen.
     match &name {
@@ -116,5 +116,5 @@ pub async fn show(
     let mut config = shell.config.clone();
     config.console.mouse &= !shell.globals.no_mouse;
     let host = host(shell, session.place());
-    tui::run(session, config, name, tour, host).await
+    tui::run(session, config, name, guide, host).await
 }

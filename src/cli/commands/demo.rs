@@ -49,6 +49,6 @@ impl Demo {
             hardware_image: demo::HARDWARE_IMAGE,
             hardware_stages: demo::HARDWARE_STAGES,
         };
-        show(shell, session, Some(focus), Some(tour)).await
+        show(shell, session, Some(focus), Some(tui::Guide::Demo(tour))).await
     }
 }

@@ -23,6 +23,7 @@ pub mod preview;
 pub mod promote;
 pub mod prune;
 pub mod recover;
+pub mod rehearse;
 pub mod render;
 pub mod report;
 pub mod restart;

@@ -10,5 +10,5 @@ mod schema;
 mod tests;
 
 pub use export::{ExportedFile, export};
-pub use propose::{Permits, compare, propose};
+pub use propose::{Permits, compare, for_a_rehearsal, propose};
 pub use read::RolloutFile;

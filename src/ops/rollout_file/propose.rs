@@ -33,17 +33,22 @@ pub async fn propose(
 
 /// The same, as if all were permitted, and with a viewer's rights. It warns of what `apply` would refuse.
 pub async fn compare(session: &Session, file: &RolloutFile) -> Result<Proposal, Error> {
+    plan_as_if_permitted(session, file, Purpose::Compare).await
+}
+
+/// The same, with all that a copy of the fleet needs.
+pub async fn for_a_rehearsal(session: &Session, file: &RolloutFile) -> Result<Proposal, Error> {
+    plan_as_if_permitted(session, file, Purpose::Rehearse).await
+}
+
+async fn plan_as_if_permitted(
+    session: &Session,
+    file: &RolloutFile,
+    purpose: Purpose,
+) -> Result<Proposal, Error> {
     let plan = async |permits| {
         let start = start_of(session, file, permits).await?;
-        let planned = start::plan(
-            session,
-            &file.name,
-            start,
-            &file.files,
-            None,
-            Purpose::Compare,
-        )
-        .await;
+        let planned = start::plan(session, &file.name, start, &file.files, None, purpose).await;
         planned.map_err(|error| file.locate(error))
     };
     let mut permits = Permits {

@@ -7,6 +7,7 @@ use crate::ops::error::Error;
 use crate::ops::files::Loaded;
 use crate::ops::session::Session;
 use crate::ops::vault;
+use crate::port::PortError;
 use crate::rollout::intent::{Origin, Start};
 use crate::rollout::record::Record;
 use crate::rollout::spec::{Components, Settings, Vault};
@@ -18,6 +19,8 @@ pub enum Purpose {
     Commit,
     /// It is compared with the record, and so needs the rollout's own key.
     Compare,
+    /// It is played on a copy. A viewer may do that, and then every secret value counts as new.
+    Rehearse,
     /// It is only placed, which a viewer may do.
     Preview,
 }
@@ -78,6 +81,16 @@ pub async fn gather(
         gathered.vault = Some(match purpose {
             Purpose::Preview => Vault::new(&vault::new_key()?, Default::default()),
             Purpose::Commit | Purpose::Compare => vault::open(ports, name).await?,
+            Purpose::Rehearse => match vault::open(ports, name).await {
+                Err(Error::Port(PortError::Forbidden { .. })) => {
+                    gathered.warnings.push(
+                        "Secrets cannot be read, so every secret value counts as changed"
+                            .to_owned(),
+                    );
+                    Vault::new(&vault::new_key()?, Default::default())
+                }
+                opened => opened?,
+            },
         });
     }
 
@@ -90,17 +103,19 @@ pub async fn gather(
 
         start.origin = Origin::Manifest(Components::Stack(read.stack));
         gathered.notes = read.notes;
-        gathered.warnings = read.warnings;
+        gathered.warnings.extend(read.warnings);
     }
     for (wanted, vault) in copies.iter().zip(gathered.vault.iter().cycle()) {
-        let copy = secrets::copy(&*ports.catalog, &ports.place.namespace, wanted, vault).await?;
-
-        start.copies.push(copy);
+        match secrets::copy(&*ports.catalog, &ports.place.namespace, wanted, vault).await {
+            Err(Error::Port(PortError::Forbidden { .. })) if purpose == Purpose::Rehearse => {}
+            copy => start.copies.push(copy?),
+        }
     }
 
     match stores {
         Some(stores) => {
-            clusters::visit(session, name, start, stores, purpose == Purpose::Preview).await
+            let with_room = matches!(purpose, Purpose::Preview | Purpose::Rehearse);
+            clusters::visit(session, name, start, stores, with_room).await
         }
         None => drop(session.view.ready_with_stack(&resources).await?),
     }

@@ -47,7 +47,7 @@ pub fn of<'a>(status: &'a Status, fleet: &'a Fleet) -> Vec<Case<'a>> {
     status.entries().map(case).collect()
 }
 
-fn traits<'a>(store: &'a Store, site: Option<Site<'a>>, spec: &'a Spec) -> Vec<Trait<&'a str>> {
+pub fn traits<'a>(store: &'a Store, site: Option<Site<'a>>, spec: &'a Spec) -> Vec<Trait<&'a str>> {
     let mut traits = Vec::new();
     let mut add = |kind, key, value| traits.push(Trait { kind, key, value });
     add(Kind::Zone, "zone", &*store.zone);

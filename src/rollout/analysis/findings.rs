@@ -53,7 +53,7 @@ pub enum Kind {
 }
 
 impl Trait<&str> {
-    pub(super) fn owned(&self) -> Trait<String> {
+    pub fn owned(&self) -> Trait<String> {
         Trait {
             kind: self.kind,
             key: self.key.to_owned(),

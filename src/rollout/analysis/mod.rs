@@ -8,5 +8,6 @@ mod causes;
 mod findings;
 mod fisher;
 
+pub use cases::traits;
 pub use causes::find_causes;
-pub use findings::Group;
+pub use findings::{Group, Kind, Trait};

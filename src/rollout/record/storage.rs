@@ -28,6 +28,12 @@ impl Storage {
     /// The newest format that this binary reads, and the one that it writes.
     pub const FORMAT: u32 = 1;
 
+    /// What storing the record does to it, for whoever only pretends to.
+    pub fn note_write(&mut self, now: Timestamp) {
+        self.sequence += 1;
+        self.written = now;
+    }
+
     pub(super) fn unwritten(now: Timestamp) -> Self {
         Self {
             format: Self::FORMAT,

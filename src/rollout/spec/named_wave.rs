@@ -35,21 +35,28 @@ impl NamedWave {
     }
 }
 
+impl Members {
+    /// `usage` is the error for a text of no known form.
+    pub fn read(text: &str, usage: &str) -> Result<Self, String> {
+        Ok(match text.split_once(':') {
+            None => Self::Stores(list(&text.to_lowercase()).ok_or(usage)?),
+            Some(("zone", zones)) => Self::Zones(list(zones).ok_or(usage)?),
+            Some(("label", selector)) if !selector.trim().is_empty() => {
+                Self::Label(selector.parse()?)
+            }
+            Some(("data", condition)) => Self::Data(condition.parse()?),
+            Some(("state", "failing")) => Self::Failing,
+            Some(_) => return Err(usage.to_owned()),
+        })
+    }
+}
+
 impl FromStr for NamedWave {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         let (wave, members) = text.split_once('=').ok_or(USAGE)?;
-        let members = match members.split_once(':') {
-            None => Members::Stores(list(&members.to_lowercase())?),
-            Some(("zone", zones)) => Members::Zones(list(zones)?),
-            Some(("label", selector)) if !selector.trim().is_empty() => {
-                Members::Label(selector.parse()?)
-            }
-            Some(("data", condition)) => Members::Data(condition.parse()?),
-            Some(("state", "failing")) => Members::Failing,
-            Some(_) => return Err(USAGE.to_owned()),
-        };
+        let members = Members::read(members, USAGE)?;
         match wave.trim().parse() {
             Ok(Stage::NONE) | Err(_) => Err(USAGE.to_owned()),
             Ok(wave) => Ok(Self { wave, members }),
@@ -57,27 +64,30 @@ impl FromStr for NamedWave {
     }
 }
 
-fn list(text: &str) -> Result<Vec<String>, &'static str> {
+fn list(text: &str) -> Option<Vec<String>> {
     let names: Vec<String> = text
         .split(',')
         .map(str::trim)
         .filter(|name| !name.is_empty())
         .map(str::to_owned)
         .collect();
-    if names.is_empty() {
-        return Err(USAGE);
-    }
-    Ok(names)
+    (!names.is_empty()).then_some(names)
 }
 
 impl fmt::Display for NamedWave {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match &self.members {
-            Members::Stores(names) => write!(f, "{}={}", self.wave, names.join(",")),
-            Members::Zones(zones) => write!(f, "{}=zone:{}", self.wave, zones.join(",")),
-            Members::Label(selector) => write!(f, "{}=label:{selector}", self.wave),
-            Members::Data(condition) => write!(f, "{}=data:{condition}", self.wave),
-            Members::Failing => write!(f, "{}=state:failing", self.wave),
+        write!(f, "{}={}", self.wave, self.members)
+    }
+}
+
+impl fmt::Display for Members {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stores(names) => f.write_str(&names.join(",")),
+            Self::Zones(zones) => write!(f, "zone:{}", zones.join(",")),
+            Self::Label(selector) => write!(f, "label:{selector}"),
+            Self::Data(condition) => write!(f, "data:{condition}"),
+            Self::Failing => f.write_str("state:failing"),
         }
     }
 }

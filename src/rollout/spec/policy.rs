@@ -90,7 +90,7 @@ impl Policy {
     }
 
     /// It is `None` where the time zone differs by store.
-    pub(super) fn shared_time_zone(&self) -> Result<Option<TimeZone>, String> {
+    pub fn shared_time_zone(&self) -> Result<Option<TimeZone>, String> {
         let name = self.time_zone_name();
         let is_detail = |piece: &Piece| matches!(piece, Piece::Hole { .. });
         if placeholder::pieces(name).iter().any(is_detail) {

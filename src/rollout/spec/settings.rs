@@ -34,7 +34,7 @@ settings_table! {
         stages: Stages = Stages::default(),
             flag("stages", "LIST", Shape::Once, parse);
 
-        /// Have every value of this node label or inventory column appear in the waves as early as it can
+        /// Have every value of this node label, inventory column or version (kernel, kubelet, runtime) appear in the waves as early as it can
         cover: Vec<String> = Vec::new(),
             flag("cover", "KEY", Shape::Repeated, trait_key);
 

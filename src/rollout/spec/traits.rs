@@ -12,6 +12,8 @@ use crate::fleet::{Selector, text};
 
 /// It leads a key that can only be a column's, as in `${store.data.COLUMN}`.
 const COLUMN_PREFIX: &str = "data.";
+/// What a node reports the version of. A label or a column of such a name comes first.
+const VERSIONS: [&str; 3] = ["kernel", "kubelet", "runtime"];
 
 /// A key is a label's if any node has that label, and else a column's. So a new column never widens a selector.
 pub struct Traits<'a> {
@@ -43,7 +45,10 @@ impl<'a> Traits<'a> {
         if self.label_keys.contains(key) {
             return self.sites.of(store)?.labels().get(key);
         }
-        self.inventory.cell(store, self.column(key)?)
+        match self.column(key) {
+            Some(column) => self.inventory.cell(store, column),
+            None => self.sites.of(store)?.versions().get(key),
+        }
     }
 
     pub fn matches(&self, store: &str, selector: &Selector) -> bool {
@@ -70,7 +75,7 @@ impl<'a> Traits<'a> {
 
     /// The error suggests a key that is close.
     pub fn check_known(&self, key: &str) -> Result<(), String> {
-        if self.label_keys.contains(key) || self.column(key).is_some() {
+        if self.label_keys.contains(key) || self.column(key).is_some() || VERSIONS.contains(&key) {
             return Ok(());
         }
         let columns = self.inventory.columns.iter().map(String::as_str);
@@ -78,6 +83,16 @@ impl<'a> Traits<'a> {
         Err(format!(
             "no store has the label {key}, and the inventory has no such column{suggestion}"
         ))
+    }
+
+    /// The key that leads to a column, whatever labels there are.
+    pub fn key_of_column(&self, column: &str) -> String {
+        let prefix = if self.label_keys.contains(column) {
+            COLUMN_PREFIX
+        } else {
+            ""
+        };
+        format!("{prefix}{column}")
     }
 
     fn column(&self, key: &str) -> Option<&'a str> {

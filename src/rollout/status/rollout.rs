@@ -5,7 +5,7 @@ use std::ops::Deref;
 use jiff::Timestamp;
 
 use crate::fleet::{Fleet, text};
-use crate::rollout::engine::{self, Evidence, Inputs, Store, Survey, Tracker};
+use crate::rollout::engine::{Evidence, Inputs, Store, Survey, Tracker};
 use crate::rollout::intent::{self, Rejection};
 use crate::rollout::record::Record;
 use crate::rollout::spec::StoreId;
@@ -23,11 +23,12 @@ impl Deref for Status {
 }
 
 impl Status {
+    #[cfg(test)]
     pub fn of(stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
-        Self(engine::catch_up(stored, fleet, &Evidence::default(), now))
+        Self::tracked(&mut Tracker::default(), stored, fleet, now)
     }
 
-    /// The same, at the cost of what has changed since the tracker's last use.
+    /// It costs only what has changed since the tracker's last use.
     pub fn tracked(tracker: &mut Tracker, stored: &Record, fleet: &Fleet, now: Timestamp) -> Self {
         let evidence = &Evidence::default();
         Self(tracker.catch_up(Inputs {

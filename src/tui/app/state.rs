@@ -17,6 +17,7 @@ use super::trend::Trend;
 use crate::config::Config;
 use crate::config::keys::Action;
 use crate::fleet::{PlainWorkload, text};
+use crate::ops::remote::Remote;
 use crate::ops::workload::Reference;
 use crate::ops::{Duty, Role, Rollout, Snapshot};
 use crate::placement::guard::Standing;
@@ -31,6 +32,7 @@ use crate::rollout::status::Status;
 use crate::tui::areas::Areas;
 use crate::tui::focus::Focus;
 use crate::tui::grid;
+use crate::tui::guide::Guide;
 use crate::tui::host::Host;
 use crate::tui::jobs::Job;
 use crate::tui::program::Program;
@@ -97,7 +99,7 @@ pub struct App {
     pub place: Place,
     pub config: Config,
     pub theme: Theme,
-    pub tour: Option<Tour>,
+    pub guide: Option<Guide>,
     pub clock: Clock,
     pub size: Size,
     pub snapshot: Arc<Snapshot>,
@@ -148,7 +150,7 @@ impl App {
         theme: Theme,
         snapshot: Arc<Snapshot>,
         focus: Option<Focus>,
-        tour: Option<Tour>,
+        guide: Option<Guide>,
     ) -> Self {
         let watched = if focus.is_some() {
             Watched::Some
@@ -160,7 +162,7 @@ impl App {
             place,
             config,
             theme,
-            tour,
+            guide,
             clock: Clock::new(snapshot.at),
             size: Size::ZERO,
             mode: Mode::Grid,
@@ -239,6 +241,21 @@ impl App {
             self.arrange();
         }
         changed
+    }
+
+    pub fn tour(&self) -> Option<Tour> {
+        match self.guide {
+            Some(Guide::Demo(tour)) => Some(tour),
+            _ => None,
+        }
+    }
+
+    /// It is set in a rehearsal.
+    pub fn remote(&self) -> Option<&Remote> {
+        match &self.guide {
+            Some(Guide::Rehearsal(remote)) => Some(remote),
+            _ => None,
+        }
     }
 
     pub fn take_commands(&mut self) -> Vec<Command> {

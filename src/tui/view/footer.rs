@@ -154,6 +154,18 @@ fn most_useful_actions(app: &App, status: &Status) -> &'static [Action] {
     if app.table.is_some() && !has_marks {
         return &[Sort, Reverse, Columns, Table, Mark, Filter, Details, Logs];
     }
+    if app.remote().is_some() {
+        return &[
+            Faster,
+            Slower,
+            Skip,
+            NextTrouble,
+            Details,
+            Trend,
+            History,
+            Quit,
+        ];
+    }
     if app.place.read_only {
         return &[
             NextTrouble,

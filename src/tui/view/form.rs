@@ -165,7 +165,7 @@ fn advice(app: &App, form: &Form, width: usize) -> Vec<StyledLine> {
         let words =
             format!("Starting it promotes stage 1 at once, or when its gate opens: every {every}.");
         theme.line(Colour::Warn, words)
-    } else if app.tour.is_some() {
+    } else if app.tour().is_some() {
         let words = "In the demo, a tag with `crash` in it crashes. Just press enter.";
         theme.line(Colour::Notice, words)
     } else {

@@ -1,6 +1,6 @@
 //! The line under the grid: what came of the last key, or what the next one acts on.
 
-use super::{next_key, tour};
+use super::{next_key, rehearsal, tour};
 use crate::fleet::text::count;
 use crate::tui::app::{App, Mode};
 use crate::tui::text::{self, StyledLine};
@@ -17,8 +17,9 @@ pub fn line(app: &App) -> Option<StyledLine> {
     let selection = selection(app);
     let has_selection = selection.width() > 0;
     // In the demo, what to do next says more than that the last step was recorded.
-    let shows_hint = app.tour.is_some() && !has_selection;
+    let shows_hint = app.tour().is_some() && !has_selection;
     match &app.message {
+        None if app.remote().is_some() && !has_selection => rehearsal::line(app),
         None | Some((Colour::Good, _)) if shows_hint => tour::hint(app),
         None if matches!(app.mode, Mode::Grid) => {
             let with_keys = text::joined([selection.clone(), next_key::line(app)], "  ");

@@ -23,6 +23,7 @@ mod palette;
 mod picker;
 mod pod;
 mod recipes;
+mod rehearsal;
 mod run;
 mod screen;
 mod side;

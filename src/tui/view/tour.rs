@@ -13,7 +13,7 @@ pub fn hint(app: &App) -> Option<StyledLine> {
         return None;
     }
     let status = app.status()?;
-    let tour = app.tour?;
+    let tour = app.tour()?;
     let record = &status.record;
     let is_bad = tour.is_bad(&record.release);
     let fails_on_some = tour.fails_on_some_hardware(&record.release);

@@ -7,7 +7,7 @@ use harness::{Cluster, User, wait_for};
 use super::{cluster_with_volumes, roll_out, shop, writes};
 use crate::access::grant;
 
-fn grant_stacks(cluster: &Cluster, user: User, role: &str) {
+pub fn grant_stacks(cluster: &Cluster, user: User, role: &str) {
     cluster.apply_file(NAMESPACE, project_file("assets/rbac/stack.yaml"));
     cluster.bind(user, "", "ClusterRole", &format!("rollwave-stack-{role}"));
     wait_for("the binding", || cluster.can(user, "list", "jobs", ""));

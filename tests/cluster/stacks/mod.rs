@@ -11,6 +11,7 @@ mod policy;
 mod released;
 mod secrets;
 
+pub use access::grant_stacks;
 use harness::support::App;
 use harness::support::stack::{Migration, database, secret, service, till};
 use harness::{AuditEntry, Cluster, User, store};

@@ -39,9 +39,12 @@ mount --bind "$home/disk/log" /var/log
 mount --make-rshared /
 busybox hostname "${home##*/}"
 busybox ip link set lo up
+# There is no kube-proxy, so the store itself answers for the Service of the API server.
+busybox ip address add "$API_SERVICE/32" dev lo
 
 cd "$home"
 socat "TCP-LISTEN:$API_PORT,bind=127.0.0.1,fork,nodelay" UNIX-CONNECT:api.sock &
+socat "TCP-LISTEN:443,bind=$API_SERVICE,fork,nodelay" UNIX-CONNECT:api.sock &
 socat "TCP-LISTEN:$REGISTRY_PORT,bind=127.0.0.1,fork,nodelay" UNIX-CONNECT:registry.sock &
 socat UNIX-LISTEN:kubelet.sock,fork,unlink-early "TCP:127.0.0.1:$KUBELET_PORT" &
 

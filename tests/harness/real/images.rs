@@ -18,6 +18,7 @@ use tokio::net::UnixStream;
 use super::super::process::locate;
 use super::super::registry::{Fate, LATE_CRASH, Outage, Registry};
 use super::http::{read_request, write_head};
+use crate::api::{items, text};
 
 /// A pod's `/dev/shm` outlasts its containers, so a mark there makes each later one crash too.
 const PROLOGUE: &str = "trap 'exit 0' TERM; trap 'exit 1' USR1; [ -e /dev/shm/broken ] && exit 1";
@@ -36,6 +37,8 @@ pub struct Images {
     layer: Value,
     /// By digest.
     blobs: Arc<Mutex<HashMap<String, Blob>>>,
+    /// The digests of the images that a test has pushed, under their names.
+    pushed: Arc<Mutex<HashMap<String, String>>>,
 }
 
 #[derive(Clone)]
@@ -50,6 +53,7 @@ impl Images {
             registry,
             layer: Value::Null,
             blobs: Arc::default(),
+            pushed: Arc::default(),
         };
         images.layer = images.keep("layer.v1.tar", &root_file_system(&dir.join("image")));
         images
@@ -91,8 +95,40 @@ impl Images {
         Ok(())
     }
 
+    /// Serves the one image of an OCI layout, in place of busybox. Each blob is kept under the digest that it really has.
+    pub(super) fn push(&self, image: &str, layout: &Path) {
+        let read = |descriptor: &Value| {
+            let path = text(&descriptor["digest"]).replace(':', "/");
+            let bytes = fs::read(layout.join("blobs").join(path)).unwrap();
+            let kind =
+                text(&descriptor["mediaType"]).trim_start_matches("application/vnd.oci.image.");
+            self.keep(kind, &bytes);
+            bytes
+        };
+        let index: Value =
+            serde_json::from_slice(&fs::read(layout.join("index.json")).unwrap()).unwrap();
+        let descriptor = &index["manifests"][0];
+        let manifest: Value = serde_json::from_slice(&read(descriptor)).unwrap();
+        for blob in items(&manifest["layers"])
+            .iter()
+            .chain([&manifest["config"]])
+        {
+            read(blob);
+        }
+        let digest = text(&descriptor["digest"]).to_owned();
+        self.pushed.lock().unwrap().insert(image.to_owned(), digest);
+    }
+
     /// Returns the digest of the manifest.
     fn publish(&self, repository: &str, tag: &str) -> String {
+        if let Some(digest) = self
+            .pushed
+            .lock()
+            .unwrap()
+            .get(&format!("{repository}:{tag}"))
+        {
+            return digest.clone();
+        }
         let fate = self.registry.fate(repository, tag);
         let script = if repository == "migrate" {
             migration(fate)

@@ -21,8 +21,14 @@ use super::cluster::Cluster;
 use super::kubelets::Link;
 use super::nodes::{store, zone_of};
 use super::wait::wait_for;
+use std::path::Path;
 
 impl Cluster {
+    /// Has real kubelets get the image of an OCI layout under a name such as `rollwave:1`.
+    pub fn push_image(&self, image: &str, layout: &Path) {
+        self.images().push(image, layout);
+    }
+
     /// Boots them all at once, and returns when they are ready.
     pub(super) fn add_real_stores(&self, numbers: &[usize]) {
         for &number in numbers {

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::super::cluster::Cluster;
 use super::super::credentials::HARNESS;
 use super::super::process::locate;
+use crate::credentials::API_SERVICE;
 
 /// These ports are inside the store's own network.
 const API_PORT: u16 = 6443;
@@ -69,6 +70,7 @@ fn environment(kubelet_port: u16) -> String {
     format!(
         "export PATH='{}:/usr/sbin:/usr/bin:/sbin:/bin'
 API_PORT={API_PORT}
+API_SERVICE={API_SERVICE}
 REGISTRY_PORT={REGISTRY_PORT}
 KUBELET_PORT={kubelet_port}
 ",
@@ -146,6 +148,7 @@ options.BinaryName = '{home}/runc'
 
 /// Stores cannot reach each other, so all use the same addresses.
 fn pod_network() -> Value {
-    let plugin = json!({"type": "ptp", "ipam": {"type": "host-local", "subnet": "10.88.0.0/16"}});
+    let routes = json!([{"dst": format!("{API_SERVICE}/32")}]);
+    let plugin = json!({"type": "ptp", "ipam": {"type": "host-local", "subnet": "10.88.0.0/16", "routes": routes}});
     json!({"cniVersion": "0.4.0", "name": "pods", "plugins": [plugin]})
 }

@@ -73,7 +73,7 @@ impl Call {
             .env("PATH", std::env::join_paths(folders).unwrap())
     }
 
-    fn of(program: &Path, home: &Path, words: &str) -> Self {
+    pub fn of(program: &Path, home: &Path, words: &str) -> Self {
         let mut command = Command::new(program);
         command
             .env_clear()

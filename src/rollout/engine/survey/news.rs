@@ -67,6 +67,13 @@ impl ClusterNews {
         })
     }
 
+    /// Whether it will soon read differently with no visit.
+    pub(in crate::rollout::engine) fn changes_with_time(&self, now: Timestamp) -> bool {
+        let tomorrow = later(now, SignedDuration::from_hours(24));
+        self.has_tried.is_some()
+            || self.certificate_warning != certificate_warning(self.certificate_expires, tomorrow)
+    }
+
     /// Such as `seen 2m ago`.
     pub fn age(&self, now: Timestamp) -> String {
         match self.seen {

@@ -34,9 +34,18 @@ impl Tracker {
         if step::is_blind(inputs) {
             return Step::default();
         }
+        self.survey_and_step(inputs).1
+    }
+
+    /// Unlike `step`, it leaves out the kinds of object that the view may not see. That will do for a rehearsal.
+    pub fn survey_and_step(&mut self, inputs: Inputs) -> (Survey, Step) {
         self.follow(inputs);
         let (Some(memory), Some(places)) = (&self.memory, &self.places) else {
-            return step::after_judging_all(inputs, self.judge_all(inputs));
+            let judgement = self.judge_all(inputs);
+            return (
+                judgement.survey.clone(),
+                step::after_judging_all(inputs, judgement),
+            );
         };
 
         let decision = Decision::of(&memory.survey, inputs);
@@ -59,7 +68,7 @@ impl Tracker {
         let step = step::carry_out(decision, inputs, &memory.survey, concerned);
         #[cfg(test)]
         super::cross_check::step(inputs, &memory.survey, &step);
-        step
+        (memory.survey.clone(), step)
     }
 
     /// Brings the memory up to date, or forgets it.

@@ -12,7 +12,7 @@ use crate::rollout::engine::hours::TimeZones;
 use crate::rollout::engine::survey::{Counted, Survey};
 use crate::rollout::engine::transitions::halt;
 use crate::rollout::engine::writes;
-use crate::rollout::health::{Pulled, ahead};
+use crate::rollout::health::{Pulled, Sight, ahead};
 use crate::rollout::record::{ByStore, Entry, Record};
 use crate::rollout::spec::StoreId;
 
@@ -48,7 +48,7 @@ impl Memory {
         time_zones.add(&survey.record.release.spec, &findings.health);
         Some(Self {
             survey: survey.clone(),
-            restless: restless::find(inputs.stored, &survey.record, &findings.health, inputs.now)?,
+            restless: restless::find(inputs.stored, survey, &findings.health)?,
             unused_copies: unused_copies.clone(),
             stored: inputs.stored.stores.clone(),
             named: named_by_checks(inputs),
@@ -90,7 +90,7 @@ impl Memory {
             return None;
         }
 
-        self.restless = restless::find(stored, &fresh.record, health, now)?;
+        self.restless = restless::find(stored, &fresh, health)?;
         self.time_zones.add(&stored.release.spec, health);
         self.stored = stored.stores.clone();
         Some(self)
@@ -151,9 +151,9 @@ impl Memory {
 
 /// Whether a record's stores can be judged one by one at all.
 pub fn suits(record: &Record) -> bool {
-    // Short waves draw from all the stores, an adopted workload runs on all, and news of a cluster ages by itself.
+    // Short waves draw from all the stores, and an adopted workload runs on all.
     let is_drawing = record.release.is_open() && !record.release.short_waves.is_empty();
-    !is_drawing && record.adoption.is_none() && !record.has_clusters()
+    !is_drawing && record.adoption.is_none()
 }
 
 /// The record with only the stores at these positions.
@@ -183,6 +183,11 @@ fn has_only_changed_stores(survey: &Survey, stored: &Record) -> bool {
 fn stands_alone(findings: &Findings) -> bool {
     let mut fits = findings.fits.iter().flatten();
     !fits.any(|fit| fit.rests_on_other_stores)
+        && !findings
+            .health
+            .stores
+            .iter()
+            .any(|judged| matches!(judged.observed.sight, Sight::Shared(_)))
         && findings.health.tags.moved.is_empty()
         && !findings.changes.has_reverts()
 }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::fleet::{Difference, Fleet, Meta, Node, Piece, Pod, labels};
+use crate::fleet::{Difference, Fleet, Meta, Node, Piece, Pod, StoreCluster, labels};
 use crate::rollout::record::Record;
 use crate::rollout::render::config_map;
 use crate::rollout::spec::{StoreKind, names};
+use std::sync::Arc;
 
 /// An index of one fleet, which follows its changes.
 pub struct Places {
@@ -108,7 +109,28 @@ impl Places {
                 touched.note(record, self.store_of(&namespace.meta).unwrap_or_default());
             }
         }
+        self.touch_clusters(&earlier, record, &mut touched);
         touched
+    }
+
+    fn touch_clusters(&self, earlier: &Fleet, record: &Record, touched: &mut Touched) {
+        let Some(clusters) = self.fleet.clusters.get(&self.rollout) else {
+            return;
+        };
+        let before = earlier
+            .clusters
+            .get(&self.rollout)
+            .cloned()
+            .unwrap_or_default();
+        let uid =
+            |cluster: Option<&Arc<StoreCluster>>| Some(Arc::clone(&cluster?.look.as_ref()?.id));
+        for change in clusters.differences(&before) {
+            // It may now have the uid of another.
+            touched.everyone |= uid(change.before) != uid(change.after);
+            for cluster in change.versions() {
+                touched.note(record, &cluster.name);
+            }
+        }
     }
 
     /// A fleet with only what it takes to judge these stores.
@@ -145,6 +167,13 @@ impl Places {
         let name = names::deployment(&self.rollout, store);
         if let Some(deployment) = self.fleet.deployments.get_shared(&name) {
             part.deployments.put(deployment.clone());
+        }
+        let clusters = self.fleet.clusters.get(&self.rollout);
+        if let Some(cluster) = clusters.and_then(|all| all.get_shared(store)) {
+            part.clusters
+                .entry(self.rollout.clone())
+                .or_default()
+                .put(Arc::clone(cluster));
         }
         if self.kind == StoreKind::Node {
             self.add_node(store, part);
@@ -257,7 +286,8 @@ impl Places {
     fn store_at(&self, node: &Node) -> Option<String> {
         match &self.kind {
             StoreKind::Group(key) => node.group(key),
-            StoreKind::Node | StoreKind::Cluster => Some(node.name.clone()),
+            StoreKind::Node => Some(node.name.clone()),
+            StoreKind::Cluster => None,
         }
     }
 

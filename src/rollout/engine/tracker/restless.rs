@@ -1,31 +1,28 @@
 //! The stores that must be judged at every step, although nothing of theirs has changed.
 
-use jiff::Timestamp;
-
-use crate::fleet::labels;
+use crate::rollout::engine::survey::Survey;
 use crate::rollout::engine::writes::{self, Chores};
 use crate::rollout::health::{Delivery, FleetHealth, Judged};
 use crate::rollout::record::{Admission, Entry, Observations, Progress, Pull, Record};
-use crate::rollout::spec::Variant;
-use crate::rollout::spec::names;
+use crate::rollout::spec::{Variant, names};
 
-/// Their positions in `stored`, among the stores that are `judged`. It is `None` if there is work that is no store's.
-pub fn find(
-    stored: &Record,
-    judged: &Record,
-    health: &FleetHealth,
-    now: Timestamp,
-) -> Option<Vec<usize>> {
+/// Their positions in `stored`, among the stores of `survey`. It is `None` if there is work that is no store's.
+pub fn find(stored: &Record, survey: &Survey, health: &FleetHealth) -> Option<Vec<usize>> {
+    let judged = &survey.record;
     let mut positions = Vec::new();
-    for (entry, found) in judged.stores.iter().zip(&health.stores) {
+    for ((entry, store), found) in survey.entries().zip(&health.stores) {
         let position = stored.stores.position(&entry.name)?;
         // What is not stored yet is dated afresh by each judgement.
         let is_unstored = stored.stores[position] != *entry;
         if is_unstored
             || is_under_way(entry, found)
             || entry.has_admission(forgets_in_time)
+            || store
+                .cluster
+                .as_ref()
+                .is_some_and(|news| news.changes_with_time(survey.at))
             || lacks_a_log(entry, found)
-            || !Chores::of_store(judged, judged, entry, found, now).is_empty()
+            || !Chores::of_store(judged, judged, entry, found, survey.at).is_empty()
         {
             positions.push(position);
         }

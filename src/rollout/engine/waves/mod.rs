@@ -9,4 +9,4 @@ mod sampler;
 pub use candidate::Candidate;
 pub use draw::{assign, keep};
 pub use fill::{fill_short_waves, shortfall};
-pub use named::resolve;
+pub use named::{resolve, select};

@@ -2,7 +2,7 @@
 
 use super::candidate::Candidate;
 use crate::fleet::text;
-use crate::rollout::spec::{Members, NamedWave, Stage, Stages, Traits};
+use crate::rollout::spec::{Members, NamedWave, Stage, Stages, StoreId, Traits};
 
 /// For each candidate, the wave that an operator named for it. A name beats a zone, a trait or a state; between
 /// two of those the earlier wave wins.
@@ -40,7 +40,38 @@ fn place(
             text::count(count, "wave")
         ));
     }
-    match &flag.members {
+    check(&flag.members, candidates, traits)?;
+
+    for (candidate, wave) in candidates.iter().zip(&mut *waves) {
+        if !is_member(candidate, &flag.members, traits) {
+            continue;
+        }
+        let first = *wave.get_or_insert(flag.wave);
+        if first != flag.wave && is_by_name(flag) {
+            return Err(format!("{} is named for wave {first} too", candidate.name));
+        }
+    }
+    if !waves.contains(&Some(flag.wave)) {
+        return Err("it matches no store that is not in another named wave".to_owned());
+    }
+    Ok(())
+}
+
+/// The stores that `members` means.
+pub fn select(
+    members: &Members,
+    candidates: &[Candidate],
+    traits: &Traits,
+) -> Result<Vec<StoreId>, String> {
+    check(members, candidates, traits)?;
+    let found = candidates
+        .iter()
+        .filter(|it| is_member(it, members, traits));
+    Ok(found.map(|candidate| candidate.name.into()).collect())
+}
+
+fn check(members: &Members, candidates: &[Candidate], traits: &Traits) -> Result<(), String> {
+    match members {
         Members::Stores(names) => check_known(
             "store",
             names,
@@ -53,18 +84,6 @@ fn place(
         )?,
         Members::Data(condition) => traits.check(&condition.on_a_column())?,
         Members::Label(_) | Members::Failing => {}
-    }
-    for (candidate, wave) in candidates.iter().zip(&mut *waves) {
-        if !is_member(candidate, &flag.members, traits) {
-            continue;
-        }
-        let first = *wave.get_or_insert(flag.wave);
-        if first != flag.wave && is_by_name(flag) {
-            return Err(format!("{} is named for wave {first} too", candidate.name));
-        }
-    }
-    if !waves.contains(&Some(flag.wave)) {
-        return Err("it matches no store that is not in another named wave".to_owned());
     }
     Ok(())
 }

@@ -18,7 +18,7 @@ impl App {
 
     pub(super) fn open_form(&mut self) {
         let mut form = self.blank_form();
-        if let (Some(tour), Some(status)) = (self.tour, self.status()) {
+        if let (Some(tour), Some(status)) = (self.tour(), self.status()) {
             form.follow(tour, &status.record);
         }
         self.mode = Mode::Form(form);

@@ -61,9 +61,24 @@ impl App {
                 self.mode = Mode::Ask(Ask::new(Question::Columns, self.columns.join(",")));
             }
             Action::Copy => self.copy_names(),
+            Action::Faster | Action::Slower | Action::Skip => self.steer_rehearsal(action),
             Action::Quit => self.go_back(),
             _ => self.change(action),
         }
+    }
+
+    fn steer_rehearsal(&mut self, action: Action) {
+        let Some(remote) = self.remote() else {
+            return self.say(
+                Colour::Soft,
+                "That key is for `rollwave rehearse --console`.",
+            );
+        };
+        remote.send_modify(|controls| match action {
+            Action::Faster => controls.speed = controls.speed.faster(),
+            Action::Slower => controls.speed = controls.speed.slower(),
+            _ => controls.skips = true,
+        });
     }
 
     fn stores_to_mark(&self, action: Action) -> Vec<StoreId> {

@@ -1,0 +1,133 @@
+//! The stores that are whole clusters. Each is a world of its own, and is visited as a driver would visit it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+
+use super::plot::Plot;
+use crate::fleet::stack::StackWrite;
+use crate::fleet::{Fleet, Report, StoreCluster, Trial, Trouble};
+use crate::rollout::engine::{Haste, Purpose, Survey};
+use crate::rollout::health::Index;
+use crate::rollout::record::Record;
+use crate::rollout::spec::StoreId;
+use crate::sim::World;
+
+#[derive(Default)]
+pub struct Clusters {
+    /// Those that are in reach.
+    worlds: BTreeMap<StoreId, World>,
+    /// Why the others are not.
+    troubles: BTreeMap<StoreId, Trouble>,
+    /// Those that have changed since their last visit.
+    unvisited: BTreeSet<StoreId>,
+}
+
+impl Clusters {
+    pub fn copy(plot: &Plot) -> Self {
+        let Plot {
+            record,
+            fleet,
+            begins,
+            ..
+        } = plot;
+        let mut clusters = Self::default();
+        if !record.has_clusters() {
+            return clusters;
+        }
+        let index = Index::new(record, fleet);
+        let assumed = plot.assumed();
+        for entry in &record.stores {
+            let name = entry.name.clone();
+            clusters.unvisited.insert(name.clone());
+            let trouble = fleet
+                .cluster(&record.name, &name)
+                .and_then(StoreCluster::trouble);
+            let world =
+                World::copy_of_cluster(record, entry, &index.observe(&name), &assumed, *begins);
+            match (trouble, world) {
+                (Some(trouble), _) => drop(clusters.troubles.insert(name, trouble.clone())),
+                (None, Some(world)) => drop(clusters.worlds.insert(name, world)),
+                (None, None) => drop(clusters.troubles.insert(name, Trouble::NoKubeconfig)),
+            }
+        }
+        clusters
+    }
+
+    pub fn cut_off(&mut self, store: &StoreId) {
+        self.worlds.remove(store);
+        let trouble = Trouble::Unreachable("its link is cut".to_owned());
+        self.troubles.insert(store.clone(), trouble);
+    }
+
+    pub fn next_job(&self) -> Option<Timestamp> {
+        self.worlds.values().filter_map(World::next_job).min()
+    }
+
+    pub fn advance_to(&mut self, time: Timestamp) {
+        for (store, world) in &mut self.worlds {
+            world.advance_to(time);
+            if !std::mem::take(&mut world.events).is_empty() {
+                self.unvisited.insert(store.clone());
+            }
+        }
+    }
+
+    /// Returns whether it has landed.
+    pub fn write(&mut self, store: &str, write: &StackWrite) -> bool {
+        let store = StoreId::from(store);
+        let Some(world) = self.worlds.get_mut(&store) else {
+            return false;
+        };
+        self.unvisited.insert(store);
+        world.write(&write.clone().into()).is_ok()
+    }
+
+    /// Visits those that have changed, and those that the rollout waits to hear from.
+    pub fn visit(&mut self, survey: &Survey, fleet: &Fleet) -> Vec<Report> {
+        let record = &survey.record;
+        if !record.has_clusters() {
+            return Vec::new();
+        }
+        for errand in survey.errands(survey.at) {
+            let known = fleet.cluster(&record.name, &errand.store);
+            let has_just_been_visited = known.and_then(StoreCluster::tried_at) == Some(survey.at);
+            let is_awaited = errand.haste != Haste::InTurn || errand.purpose == Purpose::Look;
+            if is_awaited && !has_just_been_visited {
+                self.unvisited.insert(errand.store);
+            }
+        }
+        let stores = std::mem::take(&mut self.unvisited);
+        let report = |store: &StoreId| self.report(store, record, fleet, survey.at);
+        stores.iter().filter_map(report).collect()
+    }
+
+    fn report(
+        &self,
+        store: &StoreId,
+        record: &Record,
+        fleet: &Fleet,
+        now: Timestamp,
+    ) -> Option<Report> {
+        let outcome = match self.worlds.get(store) {
+            None => Err(self.troubles.get(store)?.clone()),
+            Some(world) => {
+                let last = fleet.cluster(&record.name, store)?.look.as_ref()?;
+                let mut look = world.look_after(last);
+                let next = record.next_release(record.stores.find(store)?);
+                look.trial = next.map(|release| Trial {
+                    release,
+                    at: now,
+                    obstacle: None,
+                });
+                Ok(look)
+            }
+        };
+        Some(Report {
+            store: store.to_string(),
+            at: now,
+            outcome,
+            expires: None,
+        })
+    }
+}
