@@ -19,6 +19,9 @@ use tower_http::decompression::DecompressionLayer;
 use super::cause::root_cause;
 use super::tls;
 
+/// Each watch keeps its connection's buffer, which a long list would otherwise grow to 400 kB.
+const LARGEST_READ: usize = 64 << 10;
+
 pub fn client(config: &Config) -> Result<Client, String> {
     let tls = Tls::new(config)?;
     let mut tcp = HttpConnector::new();
@@ -95,6 +98,7 @@ fn over(
     let mut pool = hyper_util::client::legacy::Client::builder(TokioExecutor::new());
     let http = pool
         .pool_timer(TokioTimer::new())
+        .http1_max_buf_size(LARGEST_READ)
         .build::<_, Body>(connector);
     let service = ServiceBuilder::new()
         .layer(config.base_uri_layer())

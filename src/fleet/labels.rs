@@ -1,6 +1,7 @@
 //! Labels and annotations, and the keys that rollwave reads and writes.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -24,10 +25,13 @@ pub const HOSTNAME: &str = "kubernetes.io/hostname";
 pub const REVISION_HASH: &str = "controller-revision-hash";
 pub const TEMPLATE_HASH: &str = "pod-template-hash";
 
-/// A sorted list, which for a handful of pairs is a fraction of a map's size.
-#[derive(Clone, Default, PartialEq, Eq, Deserialize)]
+/// A sorted list, which for a handful of pairs is a fraction of a map's size. Its clones share it.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "BTreeMap<String, String>")]
-pub struct Labels {
+pub struct Labels(Option<Arc<Pairs>>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Pairs {
     /// Every key and its value, in the order of the keys. A string for each would take three times the memory.
     text: Box<str>,
     /// Where each key ends, and where its value does.
@@ -44,18 +48,26 @@ impl Labels {
             text.push_str(value);
             ends.push((key_end, text.len() as u32));
         }
-        Self {
+        let pairs = Pairs {
             text: text.as_str().into(),
             ends: ends.as_slice().into(),
-        }
+        };
+        Self((!ends.is_empty()).then(|| Arc::new(pairs)))
+    }
+
+    fn parts(&self) -> (&str, &[(u32, u32)]) {
+        self.0
+            .as_ref()
+            .map_or(("", &[]), |pairs| (&pairs.text, &pairs.ends))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
+        let (text, ends) = self.parts();
         let mut start = 0;
-        for &(key_end, end) in &self.ends {
+        for &(key_end, end) in ends {
             // Unlike a slice of text, one of bytes is not read unless its length is the key's.
-            if self.text.as_bytes()[start..key_end as usize] == *key.as_bytes() {
-                return Some(&self.text[key_end as usize..end as usize]);
+            if text.as_bytes()[start..key_end as usize] == *key.as_bytes() {
+                return Some(&text[key_end as usize..end as usize]);
             }
             start = end as usize;
         }
@@ -77,11 +89,12 @@ impl Labels {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        let (text, ends) = self.parts();
         let mut start = 0;
-        self.ends.iter().map(move |&(key_end, end)| {
-            let key = &self.text[start..key_end as usize];
+        ends.iter().map(move |&(key_end, end)| {
+            let key = &text[start..key_end as usize];
             start = end as usize;
-            (key, &self.text[key_end as usize..start])
+            (key, &text[key_end as usize..start])
         })
     }
 
@@ -101,7 +114,7 @@ impl Labels {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
+        self.0.is_none()
     }
 
     pub fn includes(&self, other: &Self) -> bool {

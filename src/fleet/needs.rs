@@ -8,7 +8,7 @@ use super::spec::{PodSpec, Port, Requirements};
 
 const ANY_ADDRESS: &str = "0.0.0.0";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct HostPort {
     pub address: String,
     pub port: u16,
@@ -36,7 +36,7 @@ impl fmt::Display for HostPort {
 }
 
 /// What a pod takes up on its node.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Footprint {
     pub requests: Resources,
     pub ports: Vec<HostPort>,

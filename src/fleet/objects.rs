@@ -18,7 +18,7 @@ pub struct Meta {
     pub uid: String,
     pub version: String,
     pub labels: Labels,
-    pub owner: Option<Owner>,
+    pub owner: Option<Arc<Owner>>,
     pub created: Timestamp,
     pub deleting: bool,
     /// It is `None` in the cluster that has the record.
@@ -55,7 +55,7 @@ pub struct Seen {
     pub version: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Owner {
     pub kind: String,

@@ -80,7 +80,7 @@ impl<T: Keyed> OnDemand<T> {
         if let Self::Loaded(table) | Self::Partial(table, _) = self {
             table.apply(change);
         } else if let Change::Listed(all) = change {
-            *self = Self::Loaded(all.into_iter().collect());
+            *self = Self::Loaded(Table::from_list(all));
         }
     }
 }

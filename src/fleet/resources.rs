@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub type Quantities = BTreeMap<String, Quantity>;
 
 /// CPU in millicores, and everything else in whole units.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Resources {
     cpu: i64,

@@ -169,9 +169,24 @@ impl<T: Keyed> Table<T> {
         self.0.insert(Row(item), address);
     }
 
+    /// The list gives its memory back as the table takes its own, or a long one would be held twice.
+    pub fn from_list(mut all: Vec<T>) -> Self {
+        const GIVEN_BACK_AT_ONCE: usize = 4096;
+        let mut table = Self::default();
+        // A table is densest when it is filled in the order of its keys.
+        all.sort_unstable_by(|a, b| b.key().cmp(a.key()));
+        while let Some(item) = all.pop() {
+            table.put(Arc::new(item));
+            if all.len().is_multiple_of(GIVEN_BACK_AT_ONCE) {
+                all.shrink_to_fit();
+            }
+        }
+        table
+    }
+
     pub fn apply(&mut self, change: Change<T>) {
         match change {
-            Change::Listed(all) => *self = all.into_iter().collect(),
+            Change::Listed(all) => *self = Self::from_list(all),
             Change::Put(item) => self.put(Arc::new(item)),
             Change::Gone(item) => drop(self.0.remove(item.key())),
         }

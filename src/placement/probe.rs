@@ -113,9 +113,9 @@ impl<'a> Probe<'a> {
                 labels: needs.labels.clone(),
                 ..Meta::default()
             },
-            footprint,
+            footprint: footprint.into(),
             claims: needs.spec.claims().map(str::to_owned).collect(),
-            repels: anti_affinity_terms(needs).to_vec(),
+            repels: anti_affinity_terms(needs).into(),
             ..Pod::default()
         }
     }

@@ -109,7 +109,8 @@ impl World {
             footprint: Footprint {
                 requests,
                 ..Footprint::default()
-            },
+            }
+            .into(),
             ..Pod::default()
         };
         let change = if is_there {

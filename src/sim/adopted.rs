@@ -148,7 +148,7 @@ impl World {
         self.put_plain_pod(Pod {
             meta,
             node: node.map(|node| node.name.clone()),
-            footprint: needs.footprint,
+            footprint: needs.footprint.into(),
             ..Pod::default()
         });
         if let Some(assumed) = &self.assumed {

@@ -5,6 +5,7 @@ use super::world::{Job, PodState, Purpose, World};
 use crate::fleet::objects::Owner;
 use crate::fleet::selector::Operator;
 use crate::fleet::{Change, Event, Meta, Needs, Pod, ReleaseNumber, Template};
+use std::sync::Arc;
 
 impl World {
     pub(super) fn create_pod(&mut self, name: &str, set: Option<&str>, template: &Template) {
@@ -23,7 +24,7 @@ impl World {
     pub(super) fn create_stack_pod(
         &mut self,
         place: &Meta,
-        owner: Option<Owner>,
+        owner: Option<Arc<Owner>>,
         template: &Template,
     ) {
         let mut meta = self.new_meta(&place.name, template.labels());
@@ -62,7 +63,7 @@ impl World {
         self.soon(Job::Tend(meta.uid.clone()), 20..100);
         self.emit(Event::Pod(Change::Put(Pod {
             meta,
-            footprint: needs.footprint,
+            footprint: needs.footprint.into(),
             ..Pod::default()
         })));
     }

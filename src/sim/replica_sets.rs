@@ -3,6 +3,7 @@
 use super::world::{Job, ReplicaSetState, World};
 use crate::fleet::objects::Owner;
 use crate::fleet::{Change, Deployment, Event, Meta, Pod, ReplicaSet, Template};
+use std::sync::Arc;
 
 /// A real ReplicaSet replaces rejected pods for ever. This one stops here, so that the world can come to rest.
 const MOST_PODS: usize = 100;
@@ -133,10 +134,10 @@ impl World {
     }
 }
 
-pub(super) fn owner(kind: &str, meta: &Meta) -> Owner {
-    Owner {
+pub(super) fn owner(kind: &str, meta: &Meta) -> Arc<Owner> {
+    Arc::new(Owner {
         kind: kind.to_owned(),
         name: meta.name.clone(),
         uid: meta.uid.clone(),
-    }
+    })
 }

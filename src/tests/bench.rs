@@ -6,10 +6,8 @@ use jiff::Timestamp;
 
 use crate::demo;
 use crate::fleet::needs::Footprint;
-use crate::fleet::{Change, Event, Node};
-use crate::fleet::{Fleet, Meta, Needs, OnDemand, Pace, Pod, Template};
-use crate::ops::Driver;
-use crate::ops::{Session, Subject};
+use crate::fleet::{Change, Event, Fleet, Meta, Needs, Node, OnDemand, Pace, Pod, Template};
+use crate::ops::{Driver, Session, Subject};
 use crate::placement::Scene;
 use crate::placement::preview::{Preview, Replicas};
 use crate::rollout::engine;
@@ -42,7 +40,7 @@ fn needs() -> Needs {
 
 /// Ten other teams' pods on each store.
 pub fn crowd(fleet: &mut Fleet) {
-    let footprint = Footprint::of(&needs().spec);
+    let footprint = std::sync::Arc::new(Footprint::of(&needs().spec));
     let pods = fleet
         .nodes
         .iter()
@@ -278,8 +276,10 @@ fn one_event() {
                 node.labels.set("n", &event.to_string())
             })
         }),
-        ("a cordon, which blocks its store", |world, store, event| {
-            change_node(world, store, |node| node.cordoned = event % 2 == 0)
+        ("a taint, which blocks its store", |world, store, event| {
+            change_node(world, store, |node| {
+                node.taints = Vec::from_iter((event % 2 == 0).then(super::tracking::closed))
+            })
         }),
         ("a store's pod", |world, store, event| {
             let mut pod = world.pod_of(store);

@@ -211,11 +211,14 @@ impl DaemonSet {
             name,
             namespace: world.namespace.clone(),
             labels: labels.into_iter().collect(),
-            owner: Some(Owner {
-                kind: "DaemonSet".to_owned(),
-                name: ROLLOUT.to_owned(),
-                uid: self.object.meta.uid.clone(),
-            }),
+            owner: Some(
+                Owner {
+                    kind: "DaemonSet".to_owned(),
+                    name: ROLLOUT.to_owned(),
+                    uid: self.object.meta.uid.clone(),
+                }
+                .into(),
+            ),
             created: world.now,
             ..Meta::default()
         };

@@ -4,6 +4,7 @@ pub mod bench;
 mod daemon_set;
 mod engine;
 mod intents;
+mod lists;
 mod parity;
 mod parsers;
 mod records;

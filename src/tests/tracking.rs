@@ -4,6 +4,7 @@
 use jiff::{SignedDuration, Timestamp};
 
 use crate::demo::{self, Content, Scene};
+use crate::fleet::node::{Effect, Taint};
 use crate::fleet::spec::PodTerm;
 use crate::fleet::{Change, Event, Meta, Pod, labels};
 use crate::rollout::engine::{self, Evidence, Inputs, State, Survey, Tracker};
@@ -86,7 +87,7 @@ impl Followed {
 }
 
 #[test]
-fn a_link_a_cordon_a_reboot_or_a_neighbour_has_only_its_own_store_judged() {
+fn a_link_a_taint_a_reboot_or_a_neighbour_has_only_its_own_store_judged() {
     for content in [Content::OneWorkload, Content::Stack] {
         let mut it = Followed::new(content);
         let (updated, waiting) = (it.store_of_wave(2), it.store_of_wave(4));
@@ -96,9 +97,14 @@ fn a_link_a_cordon_a_reboot_or_a_neighbour_has_only_its_own_store_judged() {
         it.world.set_online(&waiting, true);
         assert_eq!(it.state_of(&waiting), State::Waiting);
         it.world.set_squatter(&waiting, true);
-        assert_eq!(it.state_of(&waiting), State::Blocked);
+        // The stack asks for no room.
+        assert_eq!(
+            it.state_of(&waiting) == State::Blocked,
+            content == Content::OneWorkload
+        );
         it.world.set_squatter(&waiting, false);
-        it.world.edit_node(&waiting, |node| node.cordoned = true);
+        it.world
+            .edit_node(&waiting, |node| node.taints.push(closed()));
         assert_eq!(it.state_of(&waiting), State::Blocked);
         it.world.cut_power(&updated);
         it.survey();
@@ -126,7 +132,7 @@ fn a_halt_a_new_store_or_a_pod_that_repels_across_a_zone_has_every_store_judged(
             ..Meta::default()
         },
         node: Some(waiting),
-        repels: vec![term],
+        repels: [term].into(),
         ..Pod::default()
     };
     it.world.fleet.apply(Event::Neighbour(Change::Put(rival)));
@@ -153,4 +159,12 @@ fn a_halt_a_new_store_or_a_pod_that_repels_across_a_zone_has_every_store_judged(
         .world
         .set_crashing(&halted.store_of_wave(2), "1.5.0", true);
     assert!(halted.survey().record.is_halted());
+}
+
+pub fn closed() -> Taint {
+    Taint {
+        key: "closed".to_owned(),
+        value: String::new(),
+        effect: Effect::NoSchedule,
+    }
 }

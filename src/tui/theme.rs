@@ -244,6 +244,9 @@ impl Theme {
 
     /// Replaces what the locale cannot show. Without its red, `✗` is too thin to be found, and is replaced too.
     pub fn transliterate(&self, buffer: &mut Buffer) {
+        if self.unicode && self.depth != Depth::None {
+            return;
+        }
         for cell in &mut buffer.content {
             let symbol = cell.symbol();
             let is_unshowable = !self.unicode && !symbol.is_ascii();

@@ -2,10 +2,13 @@
 
 use kube::runtime::watcher;
 
+use super::intake::Intake;
 use super::source::{Events, Extent, Source};
 use crate::cluster::handle::Cluster;
 use crate::cluster::resource::Resource;
+use crate::cluster::wire::protobuf;
 use crate::cluster::{resource, wire};
+use crate::fleet::pod::Crowd;
 use crate::fleet::selector::{Operator, Requirement};
 use crate::fleet::stack::{ApiResource, Category, Live};
 use crate::fleet::{Change, Event, Selector, labels};
@@ -38,18 +41,28 @@ pub fn feed(cluster: &Cluster, feed: Feed, extent: Extent) -> Events {
         ..Selector::default()
     };
     match feed {
-        Feed::Nodes => {
+        // A store's cluster has too few for protobuf to matter.
+        Feed::Nodes if extent == Extent::List => {
             everywhere(&resource::NODES, config.clone()).events::<wire::Node>(Event::Node)
         }
-        Feed::Neighbours => everywhere(&resource::PODS, config.clone().fields(PLACED_PODS))
-            .events::<wire::Pod>(Event::Neighbour),
+        Feed::Nodes => everywhere(&resource::NODES, config.clone()).events_through(
+            Intake::new().preferring_protobuf(protobuf::node),
+            Event::Node,
+        ),
+        Feed::Neighbours => {
+            let mut crowd = Crowd::default();
+            let intake = Intake::<wire::Pod>::new().tidying(move |pod| crowd.cut_down(pod));
+            everywhere(&resource::PODS, config.clone().fields(PLACED_PODS))
+                .events_through(intake, Event::Neighbour)
+        }
         Feed::Pods(selector) => here(&resource::PODS, selector).events::<wire::Pod>(Event::Pod),
         Feed::Deployments(selector) => {
             here(&resource::DEPLOYMENTS, selector).events::<wire::Deployment>(Event::Deployment)
         }
-        Feed::ReplicaSets(selector) => {
-            here(&resource::REPLICA_SETS, selector).events::<wire::ReplicaSet>(Event::ReplicaSet)
-        }
+        Feed::ReplicaSets(selector) => here(&resource::REPLICA_SETS, selector).events_through(
+            Intake::new().preferring_protobuf(protobuf::replica_set),
+            Event::ReplicaSet,
+        ),
         Feed::Records(selector) => {
             here(&resource::CONFIG_MAPS, selector).events::<wire::ConfigMap>(Event::Record)
         }

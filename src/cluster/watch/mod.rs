@@ -4,6 +4,8 @@
 //! seconds, and a feed whose watch has not been answered again in time reports itself lost and lists afresh.
 
 mod feeds;
+mod fields;
+mod intake;
 mod items;
 mod object;
 mod source;

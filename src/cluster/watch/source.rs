@@ -11,7 +11,7 @@ use kube::runtime::watcher;
 use kube::{Api, Client};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::items::Splitter;
+use super::intake::Intake;
 use super::object::Object;
 use crate::cluster::error::Attempt;
 use crate::cluster::handle::Cluster;
@@ -57,17 +57,28 @@ impl Pulse {
 }
 
 impl Source {
-    /// Each feed is a task of its own, so that lists are parsed side by side. It ends with its stream.
     pub fn events<W: Wire>(
         self,
         wrap: impl Fn(Change<W::Slim>) -> Event + Send + Sync + 'static,
     ) -> Events {
+        self.events_through(Intake::<W>::new(), wrap)
+    }
+
+    /// Each feed is a task of its own, so that lists are parsed side by side. It ends with its stream.
+    pub fn events_through<W: Wire>(
+        self,
+        intake: Intake<W>,
+        wrap: impl Fn(Change<W::Slim>) -> Event + Send + Sync + 'static,
+    ) -> Events {
+        let intake = Arc::new(intake);
         let (mut sender, events) = mpsc::channel(BUFFERED_EVENTS);
         let task = AbortOnDrop(tokio::spawn(async move {
             let mut pause = FIRST_RETRY;
             loop {
                 let began = Instant::now();
-                let error = self.follow::<W>(&mut sender, &wrap).await;
+                let error = self.follow(&intake, &mut sender, &wrap).await;
+                // It may have got halfway through a list.
+                intake.take_listed();
                 let _ = sender.send(Err(error)).await;
                 pause = if began.elapsed() > LOST_AFTER {
                     FIRST_RETRY
@@ -85,12 +96,12 @@ impl Source {
 
     async fn follow<W: Wire>(
         &self,
+        intake: &Arc<Intake<W>>,
         sender: &mut mpsc::Sender<Result<Event, PortError>>,
         wrap: &impl Fn(Change<W::Slim>) -> Event,
     ) -> PortError {
         let pulse = Pulse(Arc::new(Mutex::new(Instant::now())));
-        let listed = Listed::<W>::default();
-        let client = self.client::<W>(&pulse, &listed);
+        let client = self.client(&pulse, intake);
         let path = self.resource.path(self.namespace.as_deref());
         let api = Api::<Object<W>>::all_with(client, &path);
         let mut watch = watcher(api, self.config.clone()).boxed();
@@ -119,9 +130,9 @@ impl Source {
                 }
                 watcher::Event::InitDone => {
                     listing = false;
-                    Change::Listed(std::mem::take(&mut *lock(&listed)))
+                    Change::Listed(intake.take_listed())
                 }
-                watcher::Event::Apply(object) => Change::Put(object.slim),
+                watcher::Event::Apply(object) => Change::Put(intake.tidied(object.slim)),
                 watcher::Event::Delete(object) => Change::Gone(object.slim),
             };
             let _ = sender.send(Ok(wrap(change))).await;
@@ -152,23 +163,25 @@ impl Source {
         }
     }
 
-    /// The cluster's client, with a beat for each answer. The watcher would hold each page whole, and more than
-    /// once, so the items go to `listed` as they arrive and it gets the page without them.
-    fn client<W: Wire>(&self, pulse: &Pulse, listed: &Listed<W>) -> Client {
+    /// The cluster's client, with a beat for each answer. A list's items go to the intake.
+    fn client<W: Wire>(&self, pulse: &Pulse, intake: &Arc<Intake<W>>) -> Client {
         let cluster = self.cluster.clone();
         let pulse = pulse.clone();
-        let listed = Arc::clone(listed);
-        let service = tower::service_fn(move |request: http::Request<Body>| {
+        let intake = Arc::clone(intake);
+        let service = tower::service_fn(move |mut request: http::Request<Body>| {
             let cluster = cluster.clone();
             let pulse = pulse.clone();
-            let listed = Arc::clone(&listed);
+            let intake = Arc::clone(&intake);
             let query = request.uri().query().unwrap_or_default();
             let is_list = !query.split('&').any(|pair| pair == "watch=true");
+            if is_list {
+                intake.ask_for_its_form(&mut request);
+            }
             async move {
                 let response = cluster.send(request).await?;
                 pulse.beat();
-                if is_list && response.status().is_success() {
-                    unload::<W>(response, &listed).await
+                if is_list {
+                    intake.unload(response).await
                 } else {
                     Ok(response)
                 }
@@ -176,25 +189,6 @@ impl Source {
         });
         Client::new(service, "")
     }
-}
-
-type Listed<W> = Arc<Mutex<Vec<<W as Wire>::Slim>>>;
-
-async fn unload<W: Wire>(
-    page: http::Response<Body>,
-    listed: &Listed<W>,
-) -> kube::Result<http::Response<Body>> {
-    let (head, mut body) = page.into_parts();
-    let mut splitter = Splitter::default();
-    while let Some(frame) = body.frame().await {
-        let take = |item: &[u8]| {
-            serde_json::from_slice::<W>(item).map(|wire| lock(listed).push(wire.slim()))
-        };
-        splitter
-            .feed(frame?.data_ref().map_or(&[], |bytes| bytes), take)
-            .map_err(kube::Error::SerdeError)?;
-    }
-    Ok(http::Response::from_parts(head, splitter.shell.into()))
 }
 
 struct AbortOnDrop(tokio::task::JoinHandle<()>);

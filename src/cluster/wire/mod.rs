@@ -6,14 +6,15 @@ mod node;
 mod object;
 mod owned;
 mod pod;
+pub mod protobuf;
 pub mod stack;
 mod surroundings;
 mod whole;
 
 pub use managers::{HAND_BACK_MANAGER, MANAGER, ManagedFields};
 pub use node::Node;
-pub use object::{Metadata, Wire};
-pub use owned::{BYTES_KEY, ConfigMap, Deployment, Lease, ReplicaSet, TEXT_KEY};
+pub use object::{Decode, Metadata, Wire};
+pub use owned::{BYTES_KEY, ConfigMap, Deployment, Lease, TEXT_KEY};
 pub use pod::Pod;
 pub use surroundings::{Claim, Disk, LimitRange, Namespace, PriorityClass, StorageClass};
 pub use whole::{DaemonSet, PlainDeployment, PlainSet, Whole, Wholes};

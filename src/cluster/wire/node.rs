@@ -1,4 +1,4 @@
-//! A node.
+//! A node. A field that is added here is added in `protobuf.rs` too.
 
 use serde::Deserialize;
 
@@ -12,26 +12,26 @@ pub type Node = Object<NodeSpec, NodeStatus>;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct NodeSpec {
-    taints: Vec<Taint>,
-    unschedulable: bool,
+    pub(super) taints: Vec<Taint>,
+    pub(super) unschedulable: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct NodeStatus {
-    allocatable: Quantities,
-    conditions: Conditions,
-    node_info: NodeInfo,
+    pub(super) allocatable: Quantities,
+    pub(super) conditions: Conditions,
+    pub(super) node_info: NodeInfo,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct NodeInfo {
+pub(super) struct NodeInfo {
     #[serde(rename = "bootID")]
-    boot_id: String,
-    kubelet_version: String,
-    kernel_version: String,
-    container_runtime_version: String,
+    pub(super) boot_id: String,
+    pub(super) kubelet_version: String,
+    pub(super) kernel_version: String,
+    pub(super) container_runtime_version: String,
 }
 
 impl Wire for Node {

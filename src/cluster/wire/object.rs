@@ -7,6 +7,9 @@ use serde::de::DeserializeOwned;
 use super::managers::ManagedFields;
 use crate::fleet::objects::{Owner, REVISION};
 use crate::fleet::{Labels, Meta};
+use std::sync::Arc;
+
+pub type Decode<W> = fn(&[u8]) -> Result<W, Box<dyn std::error::Error + Send + Sync>>;
 
 /// An object as the API server sends it.
 pub trait Wire: DeserializeOwned + 'static {
@@ -67,10 +70,12 @@ impl Metadata {
             uid: self.uid,
             version: self.resource_version,
             labels: self.labels,
-            owner: controller.map(|owner| Owner {
-                kind: owner.kind,
-                name: owner.name,
-                uid: owner.uid,
+            owner: controller.map(|owner| {
+                Arc::new(Owner {
+                    kind: owner.kind,
+                    name: owner.name,
+                    uid: owner.uid,
+                })
             }),
             created: self.creation_timestamp.unwrap_or_default(),
             deleting: self.deletion_timestamp.is_some(),
@@ -92,7 +97,7 @@ pub struct Condition {
 
 #[derive(Default, Deserialize)]
 #[serde(transparent)]
-pub struct Conditions(Vec<Condition>);
+pub struct Conditions(pub(super) Vec<Condition>);
 
 impl Conditions {
     pub fn get(&self, kind: &str) -> Option<&Condition> {

@@ -57,9 +57,10 @@ impl Wire for Deployment {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct SetSpec {
-    replicas: u32,
+    pub(super) replicas: u32,
 }
 
+/// A field that is read from it is added in `protobuf.rs` too.
 pub type ReplicaSet = Object<SetSpec, Conditioned>;
 
 impl Wire for ReplicaSet {

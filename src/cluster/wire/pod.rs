@@ -146,9 +146,9 @@ impl Wire for Pod {
             since: status.conditions.changed("Ready"),
             unschedulable: status.conditions.message("PodScheduled", "False"),
             containers: statuses.map(|status| status.slim(&spec)).collect(),
-            footprint: Footprint::of(&spec),
+            footprint: Footprint::of(&spec).into(),
             claims: spec.claims().map(str::to_owned).collect(),
-            repels: spec.affinity.pod_anti_affinity.required,
+            repels: spec.affinity.pod_anti_affinity.required.into(),
             node: Some(spec.node_name).filter(|name| !name.is_empty()),
         }
     }

@@ -9,6 +9,7 @@ use crate::fleet::objects::Meta;
 use crate::fleet::spec::PodTerm;
 use crate::fleet::table::Keyed;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,12 +31,12 @@ pub struct Pod {
     pub unschedulable: Option<String>,
     pub containers: Vec<ContainerStatus>,
     #[serde(skip)]
-    pub footprint: Footprint,
+    pub footprint: Arc<Footprint>,
     /// Its required anti-affinity, which keeps other pods away too.
     #[serde(skip)]
-    pub repels: Vec<PodTerm>,
+    pub repels: Box<[PodTerm]>,
     /// The claims that it mounts.
-    pub claims: Vec<String>,
+    pub claims: Box<[String]>,
 }
 
 impl Pod {

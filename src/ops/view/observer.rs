@@ -105,7 +105,9 @@ impl Observer {
                 log_leases(&before.fleet, &self.snapshot.fleet);
                 drop(before);
                 // However large the fleet, surveys take at most a fifth of one core, and a driver's steps as much again.
-                sleep(SETTLE.max(began.elapsed() * 4)).await;
+                if self.snapshot.link != Link::Loading {
+                    sleep(SETTLE.max(began.elapsed() * 4)).await;
+                }
             }
         }
     }
@@ -176,9 +178,12 @@ impl Observer {
         let watch = &mut self.watches[index];
         let fleet = &mut self.snapshot.fleet;
         // Most of what a kubelet reports changes nothing that is kept.
-        if let Event::Node(Change::Put(node)) = &event
-            && fleet.nodes.get(&node.name) == Some(node)
-        {
+        let is_known = match &event {
+            Event::Node(Change::Put(node)) => fleet.nodes.get(&node.name) == Some(node),
+            Event::Neighbour(Change::Put(pod)) => fleet.neighbours.get(&pod.meta.uid) == Some(pod),
+            _ => false,
+        };
+        if is_known {
             return false;
         }
         let event = match (event, &watch.purpose) {

@@ -246,7 +246,7 @@ mod tests {
     fn a_pod_is_blamed_only_for_what_it_holds() {
         let mut other = Pod::default();
         let cpu = Quantities::from([("cpu".to_owned(), "1".parse().unwrap())]);
-        other.footprint.requests = Resources::from(&cpu);
+        std::sync::Arc::make_mut(&mut other.footprint).requests = Resources::from(&cpu);
         for (complaint, is_blamed) in [
             ("1 Insufficient cpu", true),
             ("1 Insufficient memory", false),

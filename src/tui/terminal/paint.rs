@@ -19,10 +19,10 @@ const BACKGROUND: u8 = 40;
 pub fn changes(shown: Option<&Buffer>, frame: &Buffer) -> Vec<u8> {
     let mut codes = String::new();
     let changed = match shown {
-        Some(shown) if shown.area == frame.area => shown.diff(frame),
+        Some(shown) if shown.area == frame.area => changed_cells(shown, frame),
         _ => {
             codes += CLEAR;
-            Buffer::empty(frame.area).diff(frame)
+            changed_cells(&Buffer::empty(frame.area), frame)
         }
     };
     // The pen is the last cell that was written, whose style the terminal still has.
@@ -49,6 +49,31 @@ pub fn changes(shown: Option<&Buffer>, frame: &Buffer) -> Vec<u8> {
     } else {
         format!("{BEGIN}{codes}{END}").into_bytes()
     }
+}
+
+/// ratatui's `diff` measures the width of every cell, so it is given only the rows that differ.
+fn changed_cells<'a>(shown: &Buffer, frame: &'a Buffer) -> Vec<(u16, u16, &'a Cell)> {
+    let width = usize::from(frame.area.width).max(1);
+    let rows = shown.content.chunks(width).zip(frame.content.chunks(width));
+    let mut changed = Vec::new();
+    for (area, (before, after)) in frame
+        .area
+        .rows()
+        .zip(rows)
+        .filter(|(_, (before, after))| before != after)
+    {
+        let [before, after] = [before, after].map(|cells| Buffer {
+            area,
+            content: cells.to_vec(),
+        });
+        changed.extend(
+            before
+                .diff(&after)
+                .into_iter()
+                .map(|(x, y, _)| (x, y, &frame[(x, y)])),
+        );
+    }
+    changed
 }
 
 fn restyle<'a>(mut pen: &'a Cell, cell: &'a Cell) -> String {
