@@ -15,7 +15,7 @@ use super::{dropped, logs, outside, watch, wire};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::{Edit, OthersFields};
 use crate::fleet::write::Kind;
-use crate::fleet::{Labels, PlainWorkload, Write};
+use crate::fleet::{Labels, PlainWorkload, Pod, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{
     Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, PortError, Right,
@@ -194,6 +194,17 @@ impl WorkloadReader for Cluster {
             Err(PortError::Conflict(_)) => Ok(None),
             Err(error) => Err(error),
         }
+    }
+
+    async fn pods_on(&self, node: &str) -> Result<Vec<Pod>, PortError> {
+        let namespace = Some(self.place.namespace.as_str());
+        let call = Call::select(
+            Resource::of(Kind::Pod),
+            namespace,
+            &format!("spec.nodeName={node}"),
+        );
+        let pods: Vec<wire::Pod> = self.items(call).await?;
+        Ok(pods.into_iter().map(wire::Wire::slim).collect())
     }
 }
 

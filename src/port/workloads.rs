@@ -3,8 +3,8 @@
 use async_trait::async_trait;
 
 use super::error::PortError;
-use crate::fleet::PlainWorkload;
 use crate::fleet::write::Kind;
+use crate::fleet::{PlainWorkload, Pod};
 
 #[async_trait]
 pub trait WorkloadReader: Send + Sync {
@@ -13,4 +13,7 @@ pub trait WorkloadReader: Send + Sync {
 
     /// A live workload, if there is one of that name.
     async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<PlainWorkload>, PortError>;
+
+    /// The namespace's pods on one node.
+    async fn pods_on(&self, node: &str) -> Result<Vec<Pod>, PortError>;
 }

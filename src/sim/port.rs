@@ -15,7 +15,7 @@ use super::{clusters, feeds, inspect};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::ApiResource;
 use crate::fleet::write::Kind;
-use crate::fleet::{Event, Labels, Meta, PlainWorkload, Write};
+use crate::fleet::{Event, Labels, Meta, PlainWorkload, Pod, Write};
 use crate::port::inspect::{About, ClusterEvent, Condition};
 use crate::port::{
     Catalog, Clock, Events, Feed, Identity, Inspector, LogRequest, Login, Metrics, Place,
@@ -238,6 +238,16 @@ impl WorkloadReader for Sim {
 
     async fn fetch(&self, _kind: Kind, _name: &str) -> Result<Option<PlainWorkload>, PortError> {
         Ok(None)
+    }
+
+    async fn pods_on(&self, node: &str) -> Result<Vec<Pod>, PortError> {
+        Ok(self.step(|state| {
+            let fleet = &state.world.fleet;
+            let pods = fleet.pods.iter().chain(fleet.plain_pods.iter());
+            pods.filter(|pod| pod.node.as_deref() == Some(node))
+                .cloned()
+                .collect()
+        }))
     }
 }
 

@@ -123,6 +123,15 @@ impl Cluster {
         self.set_links(stores_or_zones, Link::Online);
     }
 
+    /// Reports the store's status with nothing new in it but the time.
+    pub fn send_heartbeat(&self, name: &str) {
+        let ready = json!({"type": "Ready", "lastHeartbeatTime": now()});
+        must(
+            self.api
+                .call(status_patch(name, json!({"conditions": [ready]}))),
+        );
+    }
+
     pub fn cordon(&self, name: &str) {
         self.patch("nodes", "", name, &json!({"spec": {"unschedulable": true}}));
     }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use futures::channel::mpsc;
 use futures::{SinkExt, StreamExt, stream};
-use http_body_util::BodyExt;
 use kube::client::Body;
 use kube::runtime::watcher;
 use kube::{Api, Client};

@@ -12,10 +12,13 @@ use crate::fleet::Write;
 use crate::fleet::write::Kind;
 use crate::ops::error::Error;
 use crate::ops::session::Session;
-use crate::ops::snapshot::Rollout;
+use crate::ops::snapshot::{Rollout, Snapshot};
+use crate::ops::view::CATCH_UP;
 use crate::ops::{adopt, vault};
 use crate::port::PortError;
 use crate::rollout::engine::Task;
+use crate::rollout::engine::handover::Premise;
+use crate::rollout::record::Record;
 
 /// A write that has ended.
 pub struct Finished {
@@ -52,12 +55,8 @@ impl Sender {
         let (sender, planned_from) = (self.clone(), planned_from.clone());
         let sending = async move {
             let result = match turns {
-                Some(turns) => {
-                    sender
-                        .write_in_turn(&task.write, &planned_from, &turns)
-                        .await
-                }
-                None => sender.write(&task.write, &planned_from).await,
+                Some(turns) => sender.write_in_turn(&task, &planned_from, &turns).await,
+                None => sender.write(&task, &planned_from).await,
             };
             Finished {
                 key: WriteKey::of_task(&task),
@@ -70,19 +69,20 @@ impl Sender {
 
     async fn write_in_turn(
         &self,
-        write: &Write,
+        task: &Task,
         planned_from: &Rollout,
         turns: &Semaphore,
     ) -> Result<(), Error> {
         let _turn = turns.acquire().await.map_err(|_| Error::Outdated)?;
-        let result = self.write(write, planned_from).await;
+        let result = self.write(task, planned_from).await;
         if matches!(result, Err(Error::Port(PortError::Unreachable(_)))) {
             turns.close();
         }
         result
     }
 
-    async fn write(&self, write: &Write, planned_from: &Rollout) -> Result<(), Error> {
+    async fn write(&self, task: &Task, planned_from: &Rollout) -> Result<(), Error> {
+        let write = &task.write;
         let Session { ports, view, .. } = &self.session;
         let (writer, rollout) = (&*ports.writer, &planned_from.stored.name);
         if matches!(
@@ -99,10 +99,27 @@ impl Sender {
         if matches!(write, Write::PlainWorkload(_)) {
             view.check_is_newest(planned_from).await?;
         }
+        if let Some(premise) = &task.premise {
+            self.check_premise(premise, &planned_from.stored).await?;
+        }
         if vault::has_hidden_values(write) {
             let revealed = self.secrets.reveal(ports, rollout, write).await?;
             return Ok(writer.write(&revealed).await?);
         }
         Ok(writer.write(write).await?)
+    }
+
+    /// If the pods are not as the plan saw them, this fails once the watch has caught up.
+    async fn check_premise(&self, premise: &Premise, record: &Record) -> Result<(), Error> {
+        let Session { ports, view, .. } = &self.session;
+        let node = &premise.node;
+        let pods = ports.workloads.pods_on(node).await?;
+        if Premise::among(pods.iter(), node, record, &view.snapshot().fleet) == *premise {
+            return Ok(());
+        }
+        let has_changed =
+            |later: &Snapshot| Premise::in_view(node, record, &later.fleet) != *premise;
+        view.wait_up_to(CATCH_UP, has_changed).await;
+        Err(Error::Outdated)
     }
 }

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::tampering;
 use crate::fleet::selector::Operator;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, PlainWorkload, Pod, ReleaseNumber, labels};
-use crate::rollout::record::{RESTRICTED, Record};
+use crate::fleet::{Fleet, PlainWorkload, Pod, ReleaseNumber, Serial, labels};
+use crate::rollout::record::{RESTRICTED, Record, read_fence};
 use crate::rollout::spec::Sites;
 
 /// One store, as far as the adopted workload goes.
@@ -18,6 +18,8 @@ pub struct Adopted<'a> {
     pub is_allowed: bool,
     /// Whether its controller has seen the latest template.
     pub is_observed: bool,
+    /// The admission that it has been written for, so that no write from before that one can land.
+    pub fenced_for: Option<Serial>,
     /// Whether any of the rollout's own pods is there, even one whose Deployment is gone.
     pub has_own_pods: bool,
     /// Whether it has never run two pods on a node.
@@ -81,6 +83,7 @@ pub struct AdoptedIndex<'a> {
     pods: HashMap<&'a str, Vec<&'a Pod>>,
     stores_with_own_pods: HashSet<&'a str>,
     allowed: Allowed,
+    fenced_for: HashMap<&'a str, Serial>,
     /// What is the same for every store.
     everywhere: Adopted<'a>,
 }
@@ -108,6 +111,7 @@ impl<'a> AdoptedIndex<'a> {
             pods,
             stores_with_own_pods: own_pods.filter_map(Sites::store_of).collect(),
             allowed: Allowed::by(pod_owner),
+            fenced_for: pod_owner.map(read_fence).unwrap_or_default(),
             everywhere: Adopted {
                 is_observed: pod_owner.is_none_or(PlainWorkload::is_observed),
                 is_exclusive: release
@@ -123,6 +127,7 @@ impl<'a> AdoptedIndex<'a> {
         Adopted {
             pods: self.pods.get(store).cloned().unwrap_or_default(),
             is_allowed: self.allowed.has(store),
+            fenced_for: self.fenced_for.get(store).copied(),
             has_own_pods: self.stores_with_own_pods.contains(store),
             ..self.everywhere.clone()
         }

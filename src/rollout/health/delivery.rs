@@ -105,7 +105,10 @@ fn judge_hand_back(admission: &Admission, observed: &Observed, adopted: &Adopted
     let kills_first = admission.method == Method::KillFirst && !adopted.is_tampered_with;
     let other_pod_works =
         adopted.is_allowed && adopted.pods.iter().any(|pod| pod.is_live() && pod.worked);
-    let may_go = kills_first || !observed.own_pod_works() || other_pod_works;
+    // Somebody else's change has made every earlier write fail, just as a fence does.
+    let is_fenced = adopted.is_tampered_with || adopted.fenced_for == Some(admission.serial);
+    let other_pod_stays = other_pod_works && is_fenced && adopted.is_observed;
+    let may_go = kills_first || !observed.own_pod_works() || other_pod_stays;
     if observed.deployment.is_some() && may_go {
         Delivery::Unwritten
     } else {

@@ -4,12 +4,33 @@ use std::sync::Arc;
 
 use crate::fleet::template::Fragment;
 use crate::fleet::write::Kind;
-use crate::fleet::{Fleet, PlainWorkload};
+use crate::fleet::{Fleet, PlainWorkload, Serial};
+use std::collections::HashMap;
 
 /// An annotation on an object that rollwave has changed. It holds the generation that its last write gave it.
 pub const CLAIM: &str = "rollwave.dev/adopted";
 /// An annotation on a ReplicaSet whose template lists the stores that it still has.
 pub const RESTRICTED: &str = "rollwave.dev/restricted";
+/// An annotation on the object that owns the pods. It lists the admissions that hand a store back by surge.
+pub const FENCE: &str = "rollwave.dev/handing-back";
+
+pub fn write_fence(pod_owner: &mut PlainWorkload, entries: &[(&str, Serial)]) {
+    let entries: Vec<String> = entries
+        .iter()
+        .map(|(store, serial)| format!("{store}={serial}"))
+        .collect();
+    let text = (!entries.is_empty()).then(|| entries.join(","));
+    pod_owner.annotate(FENCE, text.as_deref());
+}
+
+pub fn read_fence(pod_owner: &PlainWorkload) -> HashMap<&str, Serial> {
+    let entries = pod_owner.annotation(FENCE).unwrap_or_default().split(',');
+    let read = entries.filter_map(|entry| {
+        let (store, serial) = entry.split_once('=')?;
+        Some((store, serial.parse().ok()?))
+    });
+    read.collect()
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Adoption {

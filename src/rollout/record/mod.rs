@@ -26,7 +26,7 @@ mod steps;
 mod storage;
 
 pub use admission::Admission;
-pub use adoption::{Adoption, CLAIM, RESTRICTED};
+pub use adoption::{Adoption, CLAIM, FENCE, RESTRICTED, read_fence, write_fence};
 pub use amendment::Amendment;
 pub use brake::{Brake, BrakeKind};
 pub use budget::Budget;

@@ -8,9 +8,10 @@ use super::shop::{
 use crate::demo::ROLLOUT;
 use crate::fleet::write::Kind;
 use crate::fleet::{Change, Event, PlainWorkload, Pod, Write};
-use crate::rollout::engine::{Phase, State};
+use crate::rollout::engine::handover::Premise;
+use crate::rollout::engine::{self, Phase, State};
 use crate::rollout::intent::{Intent, Start};
-use crate::rollout::record::CLAIM;
+use crate::rollout::record::{CLAIM, FENCE};
 use crate::rollout::spec::Strategy;
 use crate::tests::daemon_set::DaemonSet;
 
@@ -317,4 +318,55 @@ fn a_late_report_of_its_own_pod_does_not_take_a_store_that_was_handed_back() {
     let adopted_pod = shop.daemon_set().pods[CANARY].meta.uid.clone();
     shop.drive(10);
     assert_eq!(shop.daemon_set().pods[CANARY].meta.uid, adopted_pod);
+}
+
+#[test]
+fn a_surge_is_withdrawn_only_once_no_earlier_write_can_take_the_store_from_the_daemon_set() {
+    let mut shop = Shop::adopted("pos:1", true);
+    let takes_the_store = |write: &Write| matches!(write, Write::PlainWorkload(_));
+    shop.refuses = takes_the_store;
+    shop.promote(1);
+    assert!(shop.drive_until(60, |shop| shop.writes().iter().any(takes_the_store)));
+    let late = shop.writes().into_iter().find(takes_the_store).unwrap();
+
+    shop.ask(Intent::RollBackRelease);
+    assert!(!shop.drive_until(10, |shop| shop.pods_on(CANARY).is_empty()));
+    shop.refuses = |_| false;
+    assert!(shop.drive_until(60, |shop| shop.pods_on(CANARY).is_empty()));
+    assert!(shop.daemon_set().write(&late).unwrap().is_err());
+
+    shop.drive_safely(true);
+    assert_eq!(shop.releases(), "0 0 0");
+    let daemon_set = shop.world.fleet.daemon_sets.get(ROLLOUT).unwrap();
+    assert_eq!(daemon_set.annotation(FENCE), None);
+}
+
+#[test]
+fn the_last_write_of_a_handover_rests_on_the_pods_that_its_plan_saw() {
+    let premise = |shop: &Shop| {
+        let (fleet, now) = (&shop.world.fleet, shop.world.now);
+        let step = engine::step(&shop.stored(), fleet, &shop.evidence, now);
+        step.writes.into_iter().find_map(|task| task.premise)
+    };
+    for surges in [true, false] {
+        let mut shop = Shop::adopted("pos:1", surges);
+        let mut adopted_pod = shop.daemon_set().pods[CANARY].clone();
+        shop.promote(1);
+        if surges {
+            shop.until_updated();
+            shop.ask(Intent::RollBackRelease);
+        }
+        assert!(shop.drive_until(60, |shop| premise(shop).is_some()));
+        let planned = premise(&shop).unwrap();
+        let in_view = |shop: &Shop| Premise::in_view(CANARY, &shop.stored(), &shop.world.fleet);
+        assert_eq!(planned, in_view(&shop));
+
+        // The watch has not shown that the DaemonSet's pod is stopping there.
+        if let Some(pod) = shop.daemon_set().pods.get(CANARY) {
+            adopted_pod = pod.clone();
+        }
+        adopted_pod.meta.deleting = true;
+        shop.world.fleet.plain_pods.apply(Change::Put(adopted_pod));
+        assert_ne!(planned, in_view(&shop));
+    }
 }

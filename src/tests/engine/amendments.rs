@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::shop::*;
-use crate::fleet::ReleaseNumber;
+use crate::fleet::write::Kind;
+use crate::fleet::{ReleaseNumber, Write};
 use crate::rollout::engine::{Phase, State};
 use crate::rollout::intent::{Intent, Origin, Rejection, Start};
 use crate::rollout::spec::{Inventory, StoreId};
@@ -223,6 +224,23 @@ fn the_command_waits_for_the_details_to_be_taken_back_and_a_retry_clears_the_fai
     assert_eq!(shop.serves(CANARY), "pos:1-a");
     shop.command(Intent::Retry(None)).unwrap();
     assert_eq!(shop.failed(), 0);
+}
+
+#[test]
+fn a_retry_with_new_details_does_not_start_the_failed_template_again() {
+    let mut shop = running(3, "");
+    shop.ask(with_tags("2-crash", ""));
+    shop.promote(1);
+    shop.until(CANARY, State::Failing);
+    shop.ask(set(CANARY, "tag=b"));
+    shop.ask(Intent::Retry(None));
+    let failed = shop.newest_pod(CANARY).meta.name;
+    let deletes_it = |write: &Write| write.target() == (Kind::Pod, failed.as_str());
+    assert!(!shop.drive_until(20, |shop| shop.writes().iter().any(deletes_it)));
+    assert_eq!(
+        &*shop.newest_pod(CANARY).containers[0].image,
+        "pos:2-crash-b"
+    );
 }
 
 #[test]

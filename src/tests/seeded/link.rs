@@ -16,8 +16,11 @@ use super::oracle::Author;
 use super::scene::{Fate, Scene};
 use crate::fleet::metrics::Prometheus;
 use crate::fleet::stack::Edit;
-use crate::fleet::{Change, Event, Labels, Write};
-use crate::port::{Events, Feed, Login, Metrics, PortError, Ports, Watcher, Writer};
+use crate::fleet::write::Kind;
+use crate::fleet::{Change, Event, Labels, PlainWorkload, Pod, Write};
+use crate::port::{
+    Events, Feed, Login, Metrics, PortError, Ports, Watcher, WorkloadReader, Writer,
+};
 use crate::sim;
 
 const LONGEST_LAG_MILLIS: u64 = 2000;
@@ -60,6 +63,7 @@ impl Link {
         let ports = Ports {
             watcher: link.clone(),
             writer: link.clone(),
+            workloads: link.clone(),
             metrics: link,
             ..Arc::clone(&self.scene.sim).into()
         };
@@ -262,6 +266,26 @@ impl Writer for Link {
             return Ok(Vec::new());
         }
         self.scene.sim.dry_run(write).await
+    }
+}
+
+#[async_trait]
+impl WorkloadReader for Link {
+    async fn list(&self, kind: Kind) -> Result<Vec<PlainWorkload>, PortError> {
+        self.scene.sim.list(kind).await
+    }
+
+    async fn fetch(&self, kind: Kind, name: &str) -> Result<Option<PlainWorkload>, PortError> {
+        self.scene.sim.fetch(kind, name).await
+    }
+
+    async fn pods_on(&self, node: &str) -> Result<Vec<Pod>, PortError> {
+        let mut pods = self.scene.sim.pods_on(node).await?;
+        if let Some(daemon_set) = &self.scene.state().daemon_set {
+            pods.extend(daemon_set.pods.get(node).cloned());
+        }
+        sleep(ROUND_TRIP).await;
+        Ok(pods)
     }
 }
 

@@ -1,13 +1,14 @@
 //! The console beside k9s, on a finished rollout among ten pods a store; then the console during a stage.
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use harness::{Cluster, User, store, wait_within};
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::download::{CONSOLE, compare_with_download};
 use super::pty::{Link, Pty};
-use super::{IMAGE, binary, install, rollwave, run, stores};
+use super::{IMAGE, binary, install, percentile, rollwave, run, stores};
 
 const IDLE: Duration = Duration::from_secs(15);
 const MEASURES: [&str; 6] = [
@@ -22,11 +23,6 @@ const POOR_LINK: Link = Link {
     one_way: Duration::from_millis(150),
     per_byte: Duration::from_nanos(1_000_000_000 / 32_000),
 };
-
-fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
-    times.sort();
-    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
-}
 
 fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
     let start = || {
@@ -51,45 +47,6 @@ fn measure(open: impl Fn() -> Pty, full_view: &str) -> [f64; 6] {
         percentile(keys, 95),
         moved,
     ]
-}
-
-/// The four long lists that the console reads, side by side and thrown away, by curl's own clock. It takes the faster of
-/// compressed and plain.
-fn bare_download(cluster: &Cluster) -> f64 {
-    let config: Value =
-        serde_saphyr::from_str(&std::fs::read_to_string(cluster.kubeconfig(User::Admin)).unwrap())
-            .unwrap();
-    let [server, token] = ["/clusters/0/cluster/server", "/users/0/user/token"]
-        .map(|at| config.pointer(at).unwrap().as_str().unwrap());
-    let own = |group: &str, resource: &str| {
-        format!("{group}/v1/namespaces/retail/{resource}?labelSelector=rollwave.dev/rollout%3Dpos")
-    };
-    let lists = [
-        "api/v1/nodes".to_owned(),
-        own("api", "pods"),
-        own("apis/apps", "deployments"),
-        own("apis/apps", "replicasets"),
-    ];
-    let download = |encoding: &str| {
-        let mut curl = Command::new("curl");
-        curl.arg(encoding)
-            .args("-fs --parallel --parallel-immediate --noproxy * -w %{time_total}\\n".split(' '));
-        curl.args(["-H", &format!("Authorization: Bearer {token}"), "--cacert"])
-            .arg(cluster.dir().join("ca.crt"));
-        lists
-            .iter()
-            .for_each(|list| _ = curl.args(["-o", "/dev/null", &format!("{server}/{list}")]));
-        let output = curl.output().unwrap();
-        assert!(output.status.success());
-        let times = String::from_utf8(output.stdout).unwrap();
-        times
-            .lines()
-            .map(|seconds| Duration::from_secs_f64(seconds.parse().unwrap()))
-            .max()
-            .unwrap()
-    };
-    let median = |encoding| percentile((0..5).map(|_| download(encoding)).collect(), 50);
-    median("--compressed").min(median("--no-compressed"))
 }
 
 fn crowd(cluster: &Cluster) {
@@ -133,18 +90,12 @@ fn beside_k9s() {
         (thousands, rest) => format!("[{thousands},{rest:03}]"),
     };
     let theirs = measure(k9s, &listed);
-    let (ours, bare) = (
-        measure(|| console(Link::default()), &updated),
-        bare_download(&cluster),
-    );
+    let ours = measure(|| console(Link::default()), &updated);
     println!("\n{:<24}{:>10}{:>10}{:>8}", "", "k9s", "rollwave", "ratio");
     for ((what, theirs), ours) in MEASURES.iter().zip(theirs).zip(ours) {
         println!("{what:<24}{theirs:>10.1}{ours:>10.1}{:>8.3}", ours / theirs);
     }
-    println!(
-        "a bare download: {bare:.0} ms; the start takes {:.2} times that",
-        ours[0] / bare
-    );
+    compare_with_download(&cluster, CONSOLE, ours[0]);
 
     let mut near = console(Link::default());
     near.wait_for(&updated, true);

@@ -2,12 +2,15 @@
 //! and assert no speed.
 
 mod clusters;
+mod download;
 mod k9s;
+mod limit;
 mod pace;
 mod pty;
 mod stacks;
 
 use std::process::Command;
+use std::time::Duration;
 
 use harness::support::{NAMESPACE, project_file};
 use harness::{Cluster, User};
@@ -16,6 +19,12 @@ const IMAGE: &str = "registry.example.com/retail/pos";
 
 fn stores() -> usize {
     std::env::var("ROLLWAVE_STORES").map_or(1000, |stores| stores.parse().unwrap())
+}
+
+/// In milliseconds.
+fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
+    times.sort();
+    times[(times.len() - 1) * percent / 100].as_secs_f64() * 1000.0
 }
 
 fn binary() -> String {

@@ -141,7 +141,11 @@ fn clear_the_way(admission: &Admission, judged: &Judged) -> Vec<Write> {
     }
     let mut writes: Vec<Write> = sets.into_iter().map(scale_to_zero).collect();
     for pod in &observed.pods {
-        let is_retried = admission.replaces_pod.as_ref() == Some(&pod.meta.uid);
+        // If the retry has changed the template, the old ReplicaSet would only start the old one again.
+        let is_current = observed
+            .current_set
+            .is_some_and(|set| pod.is_owned_by(&set.meta));
+        let is_retried = is_current && admission.replaces_pod.as_ref() == Some(&pod.meta.uid);
         if is_retried && pod.is_live() && !pod.ready {
             writes.push(Write::delete(Kind::Pod, &pod.meta));
         }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::chores::Chores;
+use super::handover::Premise;
 use super::{admission, pull_pod};
 use crate::fleet::Write;
 use crate::fleet::write::Kind;
@@ -16,6 +17,8 @@ pub struct Task {
     pub write: Write,
     /// What fails if the write is refused.
     pub ticket: Option<(StoreId, Ticket)>,
+    /// What must be read afresh, and found unchanged, before it is sent.
+    pub premise: Option<Premise>,
 }
 
 #[derive(Default)]
@@ -43,7 +46,11 @@ pub fn due(
         if let Some(admission) = &entry.admission {
             let ticket = Ticket::Admission(admission.serial);
             match admission::writes(stored, record, entry, admission, judged, fleet, now) {
-                Ok(writes) => due.add(writes, Some((store, ticket))),
+                Ok(writes) => due.tasks.extend(writes.into_iter().map(|write| Task {
+                    premise: Premise::of_write(&write, admission, store, record, fleet),
+                    ticket: Some((store.clone(), ticket)),
+                    write,
+                })),
                 Err(reason) => due.impossible.push(Refusal {
                     store: store.clone(),
                     ticket,
@@ -70,7 +77,11 @@ impl Due {
     fn add(&mut self, writes: impl IntoIterator<Item = Write>, ticket: Option<(&StoreId, Ticket)>) {
         for write in writes {
             let ticket = ticket.map(|(store, ticket)| (store.clone(), ticket));
-            self.tasks.push(Task { write, ticket });
+            self.tasks.push(Task {
+                write,
+                ticket,
+                premise: None,
+            });
         }
     }
 }

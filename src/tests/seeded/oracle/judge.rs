@@ -104,7 +104,11 @@ impl Oracle {
     /// Details that were taken back may be any that the store had before.
     fn note_details(&mut self, head: &Head, ask: Option<&Ask>) {
         for store in &head.stores {
-            if store.has_failure_of(FailureOf::RevertedDetails) {
+            // A `start` that takes details back clears that failure at once, so only the way back shows it.
+            let goes_back_in_its_release = store.admission.as_ref().is_some_and(|it| {
+                it.is_rollback && it.previous == it.release && it.progress == Progress::Open
+            });
+            if store.has_failure_of(FailureOf::RevertedDetails) || goes_back_in_its_release {
                 self.ledger(&store.name).till = None;
             }
         }

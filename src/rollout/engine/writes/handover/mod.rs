@@ -6,9 +6,12 @@ mod claim;
 mod daemon_set;
 mod deployment;
 mod division;
+mod fence;
 mod next;
+mod premise;
 
 pub use claim::Handover;
 pub use daemon_set::{RELABELLED, first_write_of_an_eject, narrow_daemon_set, template_generation};
 pub use deployment::narrow_replica_set;
 pub use next::next;
+pub use premise::Premise;
