@@ -85,6 +85,16 @@ pub fn condition(app: &App, store: &Store, pods: &[&Pod]) -> (Colour, String) {
     (colour, words)
 }
 
+/// The same for the store under the cursor, with what its pods add.
+pub fn current_condition(app: &App, store: &Store) -> (Colour, String) {
+    // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
+    if store.state == State::Failing {
+        condition(app, store, &app.pods())
+    } else {
+        condition(app, store, &[])
+    }
+}
+
 /// Such as `by ann 2h ago, until Tue 2 Mar 06:00Z: stocktaking`.
 pub fn hold(app: &App, hold: &Hold) -> String {
     let mut words = format!("by {}", hold.by.as_deref().unwrap_or("somebody"));
@@ -103,7 +113,7 @@ pub fn brief(app: &App) -> Vec<StyledLine> {
     let mut lines = vec![title(app)];
     if let (Some(status), Some(store)) = (app.status(), app.store()) {
         let record = &status.record;
-        let (colour, words) = condition(app, store, &app.pods());
+        let (colour, words) = current_condition(app, store);
         lines.push(field(theme, "state", colour, words));
         if let Some(step) = stack::current_step(store) {
             lines.push(field(theme, "step", colour, step));

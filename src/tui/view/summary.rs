@@ -17,19 +17,13 @@ fn describe(app: &App) -> [(Colour, String); 2] {
         return affinity::summary(app, preview);
     }
     if let (Some(status), Some(store)) = (app.status(), app.store()) {
-        // Finding a store's pods indexes the whole fleet, and only a failure has more to tell.
-        let pods = if store.state == State::Failing {
-            app.pods()
-        } else {
-            Vec::new()
-        };
-        let second = match &store.hold {
+                let second = match &store.hold {
             Some(hold) if !store.is_down() => {
                 (Colour::Notice, format!("held {}", store::hold(app, hold)))
             }
             _ => serving(&status.record, store),
         };
-        return [store::condition(app, store, &pods), second];
+        return [store::current_condition(app, store), second];
     }
     let nothing = || (Colour::Soft, String::new());
     let Some(node) = app.site().and_then(|site| site.lone_node()) else {
