@@ -149,6 +149,11 @@ impl Cluster {
         self.scratch.path()
     }
 
+    /// Kills the scheduler and the controller manager, for good.
+    pub fn stop_controllers(&self) {
+        self.plane.lock().unwrap().stop_controllers();
+    }
+
     /// Kills the API server, so that its clients get no goodbye.
     pub fn stop_api_server(&self) {
         self.plane.lock().unwrap().kill_api_server();

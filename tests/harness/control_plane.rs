@@ -118,6 +118,10 @@ impl ControlPlane {
         self.api_server = None;
     }
 
+    pub fn stop_controllers(&mut self) {
+        self.controllers.clear();
+    }
+
     pub fn start_controllers(&mut self, kubeconfig: &Path, options: Options) {
         let mut flags = vec![format!("--kubeconfig={}", kubeconfig.display())];
         flags.extend(["--leader-elect=false", "--secure-port=0"].map(String::from));

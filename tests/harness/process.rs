@@ -37,6 +37,8 @@ impl Process {
             .env_clear()
             // Fewer collections: a test is short of CPU long before it is short of memory.
             .env("GOGC", "400")
+            // But an API server with 100,000 pods would then take more than 17 GB.
+            .env("GOMEMLIMIT", "9GiB")
             .stdin(Stdio::piped())
             .stdout(output.try_clone().unwrap())
             .stderr(output)

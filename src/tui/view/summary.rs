@@ -17,7 +17,7 @@ fn describe(app: &App) -> [(Colour, String); 2] {
         return affinity::summary(app, preview);
     }
     if let (Some(status), Some(store)) = (app.status(), app.store()) {
-                let second = match &store.hold {
+        let second = match &store.hold {
             Some(hold) if !store.is_down() => {
                 (Colour::Notice, format!("held {}", store::hold(app, hold)))
             }

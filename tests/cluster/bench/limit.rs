@@ -57,6 +57,8 @@ fn pod_of(team: usize, node: usize) -> Value {
 
 fn crowd(cluster: &Cluster) {
     cluster.create_namespace("others");
+    // They have nothing more to do, and would each keep a copy of every pod.
+    cluster.stop_controllers();
     for team in 1..PODS_ON_A_NODE {
         let pods: Vec<_> = (1..=nodes()).map(|node| pod_of(team, node)).collect();
         cluster.create_all("others", &pods);
