@@ -50,8 +50,10 @@ impl World {
         // One pod may go for each that is surplus, the unhealthy first and among them the oldest.
         let has_arrived = self.is_serving(new);
         let surplus = (scaled_up.len() + usize::from(has_arrived)).saturating_sub(1);
+        let newest_serving = scaled_up.iter().copied().rfind(|set| self.is_serving(set));
         let mut leaving = scaled_up;
-        leaving.retain(|set| has_arrived || !self.is_serving(set));
+        leaving.retain(|set| has_arrived || Some(*set) != newest_serving);
+        leaving.sort_by_key(|set| self.is_serving(set));
         leaving.truncate(surplus);
         for set in leaving {
             self.scale(set, 0);

@@ -93,6 +93,7 @@ impl World {
     fn bare_copy(fleet: &Fleet, assumed: &Assumed, now: Timestamp) -> Self {
         let mut world = Self::holding(fleet.clone(), 0, now);
         world.assumed = Some(assumed.clone());
+        world.fleet.stacks.trusts_the_unseen = true;
         world.counter = FIRST_VERSION;
         world
     }

@@ -404,7 +404,7 @@ fn verdict_on(case: &Case, found: &Found) -> Option<Verdict> {
     match &found.finding {
         Finding::Judged(judgement) => Some(judgement.verdict.clone()),
         Finding::Deleted => Some(Verdict::starting("it is not there")),
-        Finding::Unseen if !case.admission.is_done() => {
+        Finding::Unseen if !case.admission.is_done() && !case.fleet.stacks.trusts_the_unseen => {
             Some(Verdict::starting("only a driver can see it"))
         }
         _ => None,
