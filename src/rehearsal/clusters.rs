@@ -93,7 +93,12 @@ impl Clusters {
             let known = fleet.cluster(&record.name, &errand.store);
             let has_just_been_visited = known.and_then(StoreCluster::tried_at) == Some(survey.at);
             let is_awaited = errand.haste != Haste::InTurn || errand.purpose == Purpose::Look;
-            if is_awaited && !has_just_been_visited {
+            // A promotion can come at the very moment of a visit, which then had no release to try.
+            let trial = known.and_then(|known| known.look.as_ref()?.trial.as_ref());
+            let lacks_its_trial = matches!(errand.purpose, Purpose::Try(release) if trial.is_none_or(|it| it.release != release));
+            let can_be_tried =
+                self.worlds.contains_key(&errand.store) && errand.haste == Haste::Soon;
+            if (is_awaited && !has_just_been_visited) || (lacks_its_trial && can_be_tried) {
                 self.unvisited.insert(errand.store);
             }
         }

@@ -188,7 +188,7 @@ fn a_viewer_rehearses_a_stack_with_secrets_on_groups_of_nodes() {
     let second = app.status().names(|store| store["wave"] == 2).remove(0);
     for number in 1..=8_usize {
         if second == format!("shop-{}", number.div_ceil(2)) {
-            cluster.crash(&store(number), "till:2");
+            cluster.crash(&store(number), "2");
         }
     }
     let faulty = rehearse(&viewer, &format!("--fail {second}"));
