@@ -169,7 +169,7 @@ impl World {
         }
 
         let state = DeploymentState {
-            spec: spec,
+            spec,
             sets: sets.iter().map(|set| set.meta.name.clone()).collect(),
         };
         self.deployments.insert(name.clone(), state);

@@ -211,12 +211,12 @@ fn cpu_time() -> Duration {
     Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())
 }
 
+/// It takes the store and the number of the round.
+type MakeEvent = fn(&mut World, &str, usize);
+
 /// A view and a driver follow a release that is on its first 100 stores, and take each event by itself.
 #[tokio::main(flavor = "current_thread", start_paused = true)]
-async fn cost_of_events(
-    stores: usize,
-    kinds: &[(&str, fn(&mut World, &str, usize))],
-) -> Vec<Duration> {
+async fn cost_of_events(stores: usize, kinds: &[(&str, MakeEvent)]) -> Vec<Duration> {
     const EVENTS: usize = 2000;
     let mut world = demo::Scene::of_one_workload(stores)
         .build(Timestamp::UNIX_EPOCH)
@@ -270,7 +270,7 @@ fn one_event() {
         edit(&mut node);
         world.emit(Event::Node(Change::Put(node)));
     }
-    let kinds: [(&str, fn(&mut World, &str, usize)); 3] = [
+    let kinds: [(&str, MakeEvent); 3] = [
         ("a node's label", |world, store, event| {
             change_node(world, store, |node| {
                 node.labels.set("n", &event.to_string())

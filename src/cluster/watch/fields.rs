@@ -44,7 +44,7 @@ impl Cutter {
             self.place = Place::Envelope;
         }
         while self.place != Place::Start && !self.is_whole() {
-            let Some((tag, length, after_head)) = head(rest)? else {
+            let Some((Head { tag, length }, after_head)) = head(rest)? else {
                 break;
             };
             if self.place == Place::Envelope && tag == CONTENT {
@@ -72,15 +72,21 @@ impl Cutter {
     }
 }
 
-/// The next field's tag and length, and what follows those. It is `None` until they have arrived.
-fn head(bytes: &[u8]) -> Result<Option<(u32, usize, &[u8])>, DecodeError> {
+struct Head {
+    tag: u32,
+    length: usize,
+}
+
+/// The next field's head, and what follows that. It is `None` until the head has arrived.
+fn head(bytes: &[u8]) -> Result<Option<(Head, &[u8])>, DecodeError> {
     let mut rest = bytes;
     let read = decode_key(&mut rest).and_then(|(tag, kind)| {
         check_wire_type(WireType::LengthDelimited, kind)?;
-        Ok((tag, decode_varint(&mut rest)? as usize))
+        let length = decode_varint(&mut rest)? as usize;
+        Ok(Head { tag, length })
     });
     match read {
-        Ok((tag, length)) => Ok(Some((tag, length, rest))),
+        Ok(head) => Ok(Some((head, rest))),
         Err(_) if bytes.len() < LONGEST_HEAD => Ok(None),
         Err(error) => Err(error),
     }
@@ -103,7 +109,10 @@ mod tests {
     fn cut(bytes: &[u8], size: usize) -> (Vec<(u32, Vec<u8>)>, bool) {
         let (mut cutter, mut found) = (Cutter::default(), Vec::new());
         for piece in bytes.chunks(size) {
-            let keep = |tag, value: &[u8]| Ok::<_, DecodeError>(found.push((tag, value.to_vec())));
+            let keep = |tag, value: &[u8]| {
+                found.push((tag, value.to_vec()));
+                Ok::<_, DecodeError>(())
+            };
             cutter.feed(piece, keep).unwrap();
         }
         (found, cutter.is_whole())

@@ -94,7 +94,7 @@ impl<T: OfStore + Clone> ByStore<T> {
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         let pages = Arc::make_mut(&mut self.0).iter_mut();
-        pages.flat_map(|page| Arc::make_mut(page))
+        pages.flat_map(Arc::make_mut)
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
