@@ -91,14 +91,9 @@ fn a_helper_that_a_thousand_contexts_share_runs_once_and_once_only_if_it_fails()
             .ok();
         let json = listed.json();
         let all = json["clusters"].as_array().unwrap();
-        assert_eq!(
-            all.iter()
-                .filter(|cluster| cluster["reach"] == reach)
-                .count(),
-            1000,
-            "{}",
-            all[0]
-        );
+        let odd: Vec<&Value> = all.iter().filter(|it| it["reach"] != reach).collect();
+        assert!(odd.is_empty(), "{} such as {}", odd.len(), odd[0]);
+        assert_eq!(all.len(), 1000);
         assert_eq!(fs::read_to_string(&runs).unwrap().lines().count(), count);
         assert!(!listed.text().lines().any(|line| line == "noise"));
     }
