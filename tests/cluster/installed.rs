@@ -18,6 +18,7 @@ fn a_plugin_advises_in_its_own_name_and_names_complete_from_the_cluster() {
     let zone = zone_of(1);
     for (words, wanted) in [
         ("-n retail status p".to_owned(), "pos"),
+        ("-n retail rehearse po".to_owned(), "pos"),
         (
             "hold pos --nodes store-0001,s".to_owned(),
             "store-0001,store-0002",

@@ -25,8 +25,8 @@ use crate::tui::{self, Focus, Guide};
 pub struct Rehearse {
     /// A rollout, or a rollout file; - reads standard input. Write ./NAME for a file that is named like a rollout
     #[arg(value_name = "NAME|FILE", required_unless_present = "filename")]
-    subject: Option<String>,
-    #[arg(short, long, hide = true, conflicts_with = "subject")]
+    name_or_file: Option<String>,
+    #[arg(short, long, hide = true, conflicts_with = "name_or_file")]
     filename: Option<PathBuf>,
     /// Make the release crash on the stores that match all, zone:ZONE, label:SELECTOR or data:COLUMN=VALUE
     #[arg(long, value_name = "WHERE")]
@@ -62,7 +62,7 @@ impl Rehearse {
         }
         // Whatever the user may do, the client itself then refuses each write, and each dry run of one.
         shell.globals.read_only = true;
-        let subject = self.subject.as_deref().unwrap_or_default();
+        let subject = self.name_or_file.as_deref().unwrap_or_default();
         let Subject {
             session,
             snapshot,

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 
 use clap::{Arg, Command, CommandFactory};
-use clap_complete::{ArgValueCompleter, CompleteEnv, CompletionCandidate};
+use clap_complete::engine::ValueCompleter;
+use clap_complete::{ArgValueCompleter, CompleteEnv, CompletionCandidate, PathCompleter};
 
 use super::names::{Names, look_up};
 use crate::cli::backend::Backend;
@@ -48,6 +49,7 @@ fn command<B: Backend + Default>() -> Command {
             "name" => Names::Rollouts,
             "node" | "nodes" => Names::Nodes,
             "zones" | "only_zones" | "prefer_zones" => Names::Zones,
+            "name_or_file" => return arg.add(ArgValueCompleter::new(rollouts_and_files::<B>)),
             _ => return arg,
         };
         arg.add(ArgValueCompleter::new(move |typed: &OsStr| {
@@ -55,6 +57,12 @@ fn command<B: Backend + Default>() -> Command {
         }))
     };
     Cli::command().mut_subcommands(|verb| verb.mut_args(teach))
+}
+
+fn rollouts_and_files<B: Backend + Default>(typed: &OsStr) -> Vec<CompletionCandidate> {
+    let mut found = candidates(&typed.to_string_lossy(), look_up::<B>(Names::Rollouts));
+    found.extend(PathCompleter::file().complete(typed));
+    found
 }
 
 /// Completes the last item of a comma list.
