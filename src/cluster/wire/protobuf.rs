@@ -11,7 +11,7 @@ use serde::de::value::StrDeserializer;
 use serde::de::{Deserialize, DeserializeOwned};
 
 use super::node::{self, NodeInfo};
-use super::object::{self, Conditioned, Conditions, Metadata, Object};
+use super::object::{self, Condition, Conditioned, Conditions, Metadata, Object};
 use super::owned::{self, SetSpec};
 use crate::fleet::node::Taint;
 
@@ -210,15 +210,6 @@ pub fn node(bytes: &[u8]) -> Result<node::Node, Error> {
     for (resource, amount) in status.allocatable {
         allocatable.insert(resource, as_in_json(&amount.string)?);
     }
-    let conditions = status
-        .conditions
-        .into_iter()
-        .map(|condition| object::Condition {
-            kind: condition.kind,
-            status: condition.status,
-            last_transition_time: condition.last_transition_time.get(),
-            ..object::Condition::default()
-        });
     let info = status.node_info;
     Ok(Object {
         metadata: metadata.into(),
@@ -228,7 +219,7 @@ pub fn node(bytes: &[u8]) -> Result<node::Node, Error> {
         },
         status: node::NodeStatus {
             allocatable,
-            conditions: Conditions(conditions.collect()),
+            conditions: conditions(status.conditions),
             node_info: NodeInfo {
                 boot_id: info.boot_id,
                 kubelet_version: info.kubelet_version,
@@ -245,25 +236,20 @@ pub fn replica_set(bytes: &[u8]) -> Result<owned::ReplicaSet, Error> {
         spec,
         status,
     } = ReplicaSet::decode(bytes)?;
-    let conditions = status
-        .conditions
-        .into_iter()
-        .map(|condition| object::Condition {
-            kind: condition.kind,
-            status: condition.status,
-            message: condition.message,
-            ..object::Condition::default()
-        });
     Ok(Object {
         metadata: metadata.into(),
         spec: SetSpec {
             replicas: spec.replicas,
         },
         status: Conditioned {
-            conditions: Conditions(conditions.collect()),
+            conditions: conditions(status.conditions),
             ..Conditioned::default()
         },
     })
+}
+
+fn conditions(all: Vec<impl Into<Condition>>) -> Conditions {
+    Conditions(all.into_iter().map(Into::into).collect())
 }
 
 fn as_in_json<T: DeserializeOwned>(text: &str) -> Result<T, serde::de::value::Error> {
@@ -274,6 +260,28 @@ impl Time {
     /// JSON has whole seconds too.
     fn get(&self) -> Option<Timestamp> {
         Timestamp::from_second(self.seconds?).ok()
+    }
+}
+
+impl From<NodeCondition> for Condition {
+    fn from(condition: NodeCondition) -> Self {
+        Self {
+            kind: condition.kind,
+            status: condition.status,
+            last_transition_time: condition.last_transition_time.get(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<ReplicaSetCondition> for Condition {
+    fn from(condition: ReplicaSetCondition) -> Self {
+        Self {
+            kind: condition.kind,
+            status: condition.status,
+            message: condition.message,
+            ..Self::default()
+        }
     }
 }
 
