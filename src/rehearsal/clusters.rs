@@ -43,12 +43,13 @@ impl Clusters {
             let trouble = fleet
                 .cluster(&record.name, &name)
                 .and_then(StoreCluster::trouble);
-            let world =
-                World::copy_of_cluster(record, entry, &index.observe(&name), &assumed, *begins);
-            match (trouble, world) {
-                (Some(trouble), _) => drop(clusters.troubles.insert(name, trouble.clone())),
-                (None, Some(world)) => drop(clusters.worlds.insert(name, world)),
-                (None, None) => drop(clusters.troubles.insert(name, Trouble::NoKubeconfig)),
+            if let Some(trouble) = trouble {
+                clusters.troubles.insert(name, trouble.clone());
+                continue;
+            }
+            match World::copy_of_cluster(record, entry, &index.observe(&name), &assumed, *begins) {
+                Some(world) => drop(clusters.worlds.insert(name, world)),
+                None => drop(clusters.troubles.insert(name, Trouble::NoKubeconfig)),
             }
         }
         clusters
@@ -90,15 +91,14 @@ impl Clusters {
             return Vec::new();
         }
         for errand in survey.errands(survey.at) {
-            let known = fleet.cluster(&record.name, &errand.store);
-            let has_just_been_visited = known.and_then(StoreCluster::tried_at) == Some(survey.at);
             let is_awaited = errand.haste != Haste::InTurn || errand.purpose == Purpose::Look;
-            // A promotion can come at the very moment of a visit, which then had no release to try.
-            let trial = known.and_then(|known| known.look.as_ref()?.trial.as_ref());
-            let lacks_its_trial = matches!(errand.purpose, Purpose::Try(release) if trial.is_none_or(|it| it.release != release));
-            let can_be_tried =
-                self.worlds.contains_key(&errand.store) && errand.haste == Haste::Soon;
-            if (is_awaited && !has_just_been_visited) || (lacks_its_trial && can_be_tried) {
+            let is_done = || {
+                let known = fleet.cluster(&record.name, &errand.store);
+                known.is_some_and(|known| {
+                    has_just_been_visited_for(errand.purpose, known, survey.at)
+                })
+            };
+            if is_awaited && !is_done() {
                 self.unvisited.insert(errand.store);
             }
         }
@@ -135,4 +135,14 @@ impl Clusters {
             expires: None,
         })
     }
+}
+
+/// A promotion can come at the very moment of a visit, which then had no release to try.
+fn has_just_been_visited_for(purpose: Purpose, cluster: &StoreCluster, now: Timestamp) -> bool {
+    let trial = cluster.look.as_ref().and_then(|look| look.trial.as_ref());
+    let has_served = match purpose {
+        Purpose::Try(release) => trial.is_some_and(|trial| trial.release == release),
+        Purpose::Glance | Purpose::Look => true,
+    };
+    cluster.tried_at() == Some(now) && (has_served || cluster.trouble().is_some())
 }
