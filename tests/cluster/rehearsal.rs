@@ -254,6 +254,11 @@ fn the_console_plays_it_marked_as_simulated_and_its_keys_change_only_the_speed()
     console.wait_for_text("10 seconds a second");
     console.send("<<");
     console.wait_for_text("stopped");
+    // With time stopped, only skipping from moment to moment can bring a store this far.
+    harness::wait_for("the first store", || {
+        console.send(".");
+        console.text().contains("1 updated")
+    });
     console.send("U");
     console.wait_for_text("read-only");
     console.send(">>>>>>");

@@ -171,8 +171,11 @@ impl Chain {
     }
 
     pub fn console(&self) -> Terminal {
-        let program = Program::new(rollwave()).args([
-            "console",
+        self.in_a_terminal(&["console"])
+    }
+
+    pub fn in_a_terminal(&self, verb: &[&str]) -> Terminal {
+        let program = Program::new(rollwave()).args(verb).args([
             self.name,
             "-n",
             &self.home_namespace(),

@@ -1,5 +1,6 @@
 //! A rehearsal of stores that are clusters, and then the same rollout for real.
 
+use harness::keys;
 use harness::support::STOPPED;
 use harness::support::stack::{Migration, PROBE, till};
 use serde_json::json;
@@ -17,6 +18,13 @@ fn a_rehearsal_leaves_out_the_same_cluster_and_halts_at_the_same_one() {
         (&install["end"], &install["given"]),
         (&json!("complete"), &json!(4))
     );
+    let console = chain.in_a_terminal(&["rehearse", "--console"]);
+    console.wait_for_text("simulated");
+    console.send(">>>");
+    console.wait_for_text("4 updated");
+    console.send(format!("/store-0004{}{}", keys::ENTER, keys::ENTER));
+    console.wait_for_text("Job/migrate");
+    drop(console);
     assert_eq!(chain.story(4), "");
     chain.ok("promote --to all");
 
