@@ -24,9 +24,7 @@ use crate::ops::snapshot::Rollout;
 use crate::ops::timer::wake_at;
 use crate::ops::visits::Visitor;
 use crate::port::PortError;
-use crate::rollout::engine::{
-    self, CheckResults, Evidence, Inputs, LogToKeep, Refusal, Step, Task, Tracker,
-};
+use crate::rollout::engine::{CheckResults, Evidence, Inputs, LogToKeep, Refusal, Task, Tracker};
 use crate::rollout::record::format::Unreadable;
 use crate::rollout::record::{Record, format};
 use crate::rollout::status::Status;
@@ -166,7 +164,12 @@ impl Driver {
             .refusals
             .retain(|refusal| refusal.is_news_to(&found.stored));
         self.attempts.forget_old();
-        let step = self.plan(&found.stored, &snapshot.fleet);
+        let step = self.tracker.step(Inputs {
+            stored: &found.stored,
+            fleet: &snapshot.fleet,
+            evidence: &self.evidence,
+            now: self.session.now(),
+        });
         self.idle = None;
         if step.writes.is_empty() && step.next.is_none() {
             self.idle = Some(Idle {
@@ -185,24 +188,6 @@ impl Driver {
             self.start_storing(next, found, step.logs_to_keep);
         }
         step.wake
-    }
-
-    /// Storing a record is work for the whole fleet anyway. So each admission and each halt rests on a judgement of
-    /// every store, and on nothing that is remembered.
-    fn plan(&mut self, stored: &Record, fleet: &Fleet) -> Step {
-        let evidence = &self.evidence;
-        let now = self.session.now();
-        let judged_before = self.tracker.full_judgements;
-        let step = self.tracker.step(Inputs {
-            stored,
-            fleet,
-            evidence,
-            now,
-        });
-        if step.next.is_some() && self.tracker.full_judgements == judged_before {
-            return engine::step(stored, fleet, evidence, now);
-        }
-        step
     }
 
     /// Each renewal of the Lease brings a snapshot in which nothing else has changed, and which needs no new step.

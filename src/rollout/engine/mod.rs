@@ -31,7 +31,7 @@ pub use fit::{Fitter, members};
 pub use hours::Hours;
 pub use logs::LogToKeep;
 pub use promotion::promote_next_stage;
-pub use step::{Step, step};
+pub use step::step;
 pub use survey::{
     Errand, Freshness, Gate, Haste, Phase, Purpose, Selection, State, Store, Survey, Work,
     certificate_warning,

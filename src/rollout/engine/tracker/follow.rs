@@ -15,7 +15,8 @@ pub struct Tracker {
     memory: Option<Memory>,
     /// It is made on the second call, since most commands make only one.
     places: Option<Places>,
-    /// How often it has had to judge every store.
+    /// How often its memory has been of no use.
+    #[cfg(test)]
     pub full_judgements: u64,
 }
 
@@ -30,24 +31,38 @@ impl Tracker {
         memory.survey.clone()
     }
 
+    /// Storing a record is work for the whole fleet anyway. So each admission and each halt rests on a judgement of
+    /// every store, and on nothing that is remembered.
     pub fn step(&mut self, inputs: Inputs) -> Step {
         if step::is_blind(inputs) {
             return Step::default();
         }
-        self.survey_and_step(inputs).1
+        self.follow(inputs);
+        match self.step_from_memory(inputs) {
+            Some((_, step)) if step.next.is_none() => step,
+            Some(_) => step::after_judging_all(inputs, judge_all(inputs)),
+            None => self.step_afresh(inputs).1,
+        }
     }
 
-    /// Unlike `step`, it leaves out the kinds of object that the view may not see. That will do for a rehearsal.
+    /// Unlike `step`, it trusts its memory with the next record, and leaves out the kinds of object that the view may not
+    /// see. That will do for a rehearsal.
     pub fn survey_and_step(&mut self, inputs: Inputs) -> (Survey, Step) {
         self.follow(inputs);
-        let (Some(memory), Some(places)) = (&self.memory, &self.places) else {
-            let judgement = self.judge_all(inputs);
-            return (
-                judgement.survey.clone(),
-                step::after_judging_all(inputs, judgement),
-            );
-        };
+        self.step_from_memory(inputs)
+            .unwrap_or_else(|| self.step_afresh(inputs))
+    }
 
+    fn step_afresh(&mut self, inputs: Inputs) -> (Survey, Step) {
+        let judgement = self.judge_all(inputs);
+        (
+            judgement.survey.clone(),
+            step::after_judging_all(inputs, judgement),
+        )
+    }
+
+    fn step_from_memory(&self, inputs: Inputs) -> Option<(Survey, Step)> {
+        let (memory, places) = (self.memory.as_ref()?, self.places.as_ref()?);
         let decision = Decision::of(&memory.survey, inputs);
         let mut positions = BTreeSet::from_iter(memory.restless.iter().copied());
         if let Decision::Admit(batch) = &decision {
@@ -68,7 +83,7 @@ impl Tracker {
         let step = step::carry_out(decision, inputs, &memory.survey, concerned);
         #[cfg(test)]
         super::cross_check::step(inputs, &memory.survey, &step);
-        (memory.survey.clone(), step)
+        Some((memory.survey.clone(), step))
     }
 
     /// Brings the memory up to date, or forgets it.
@@ -85,7 +100,10 @@ impl Tracker {
     }
 
     fn judge_all<'a>(&mut self, inputs: Inputs<'a>) -> Judgement<'a> {
-        self.full_judgements += 1;
+        #[cfg(test)]
+        {
+            self.full_judgements += 1;
+        }
         let judgement = judge_all(inputs);
         if memory::suits(inputs.stored) {
             self.memory = Memory::of(inputs, &judgement);
