@@ -32,7 +32,7 @@ impl Occupancy {
         for pod in own {
             occupancy.count_version(pod);
             let pods = match &pod.node {
-                Some(node) => occupancy.by_node.entry(node.clone()).or_default(),
+                Some(node) => occupancy.by_node.entry(node.to_string()).or_default(),
                 None => &mut occupancy.pending,
             };
             pods.push(pod.clone());

@@ -20,7 +20,7 @@ impl World {
         self.fleet
             .pods
             .iter()
-            .filter(|pod| pod.is_live() && pod.node.as_deref() == Some(store))
+            .filter(|pod| pod.is_live() && pod.is_on(store))
             .cloned()
             .collect()
     }
@@ -105,7 +105,7 @@ impl World {
                 uid: format!("squatter-{store}"),
                 ..meta
             },
-            node: Some(store.to_owned()),
+            node: Some(store.into()),
             footprint: Footprint {
                 requests,
                 ..Footprint::default()

@@ -93,9 +93,9 @@ impl World {
             .iter()
             .filter(|pod| pod.is_live() && workload.owns(pod))
             .collect();
-        let taken: HashSet<&String> = pods.iter().flat_map(|pod| &pod.node).collect();
+        let taken: HashSet<&str> = pods.iter().filter_map(|pod| pod.node.as_deref()).collect();
         let is_free = |node: &&Node| {
-            node.ready && !taken.contains(&node.name) && placement::allows(&needs, node)
+            node.ready && !taken.contains(&*node.name) && placement::allows(&needs, node)
         };
         let mut free = fleet.nodes.iter().filter(is_free);
 
@@ -147,7 +147,7 @@ impl World {
         meta.owner = Some(owner(&format!("{:?}", pod_owner.kind), &pod_owner.meta));
         self.put_plain_pod(Pod {
             meta,
-            node: node.map(|node| node.name.clone()),
+            node: node.map(|node| node.name.as_str().into()),
             footprint: needs.footprint.into(),
             ..Pod::default()
         });

@@ -63,11 +63,7 @@ impl World {
                 Change::Listed(self.objects_in_cluster(store, kind)),
             ),
             Feed::Neighbours => {
-                let here = self
-                    .fleet
-                    .neighbours
-                    .iter()
-                    .filter(|pod| pod.node.as_deref() == Some(store));
+                let here = self.fleet.neighbours.iter().filter(|pod| pod.is_on(store));
                 Event::Neighbour(Change::Listed(here.cloned().collect()))
             }
             Feed::Namespaces => {

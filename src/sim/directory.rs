@@ -101,7 +101,7 @@ impl Watcher for SimStore {
     /// Only its pods are ever watched, and only to know that one has changed.
     fn watch(&self, feed: Feed) -> Events {
         let name = self.name.clone();
-        let is_of_another = move |event: &Result<Event, PortError>| matches!(event, Ok(Event::StackPod(Change::Put(pod) | Change::Gone(pod))) if pod.node.as_ref() != Some(&name));
+        let is_of_another = move |event: &Result<Event, PortError>| matches!(event, Ok(Event::StackPod(Change::Put(pod) | Change::Gone(pod))) if !pod.is_on(&name));
         self.of
             .sim
             .watch(feed)

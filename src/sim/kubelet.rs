@@ -58,14 +58,13 @@ impl World {
         if let Some(cause) = self.rejection(state) {
             return end(pod, cause);
         }
-        for (name, image) in &state.images {
-            pod.containers.push(ContainerStatus {
-                name: name.clone(),
-                image: image.clone(),
-                state: ContainerState::waiting("ContainerCreating", ""),
-                ..ContainerStatus::default()
-            });
-        }
+        let containers = state.images.iter().map(|(name, image)| ContainerStatus {
+            name: name.clone(),
+            image: image.clone(),
+            state: ContainerState::waiting("ContainerCreating", ""),
+            ..ContainerStatus::default()
+        });
+        pod.containers = containers.collect();
         let job = Job::Tend(pod.meta.uid.clone());
         state.due = match &self.assumed {
             Some(assumed) => self.after(job, assumed.start),

@@ -244,9 +244,7 @@ impl WorkloadReader for Sim {
         Ok(self.step(|state| {
             let fleet = &state.world.fleet;
             let pods = fleet.pods.iter().chain(fleet.plain_pods.iter());
-            pods.filter(|pod| pod.node.as_deref() == Some(node))
-                .cloned()
-                .collect()
+            pods.filter(|pod| pod.is_on(node)).cloned().collect()
         }))
     }
 }

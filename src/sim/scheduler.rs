@@ -7,9 +7,9 @@ use crate::placement;
 
 impl World {
     pub(super) fn schedule(&mut self, pod: &mut Pod, state: &PodState) {
-        pod.unschedulable = self.why_unschedulable(pod, state).map(str::to_owned);
+        pod.unschedulable = self.why_unschedulable(pod, state).map(Box::from);
         if pod.unschedulable.is_none() {
-            pod.node = Some(state.node.clone());
+            pod.node = Some(state.node.as_str().into());
             pod.scheduled = Some(self.now);
             self.soon(Job::Tend(pod.meta.uid.clone()), 20..100);
         }
@@ -68,7 +68,7 @@ impl World {
     /// Only other teams' pods take room here.
     fn free_cpu(&self, node: &Node) -> i64 {
         let neighbours = self.fleet.neighbours.iter();
-        let there = neighbours.filter(|pod| pod.node.as_ref() == Some(&node.name));
+        let there = neighbours.filter(|pod| pod.is_on(&node.name));
         let taken: i64 = there.map(|pod| pod.footprint.requests.get("cpu")).sum();
         node.allocatable.get("cpu") - taken
     }

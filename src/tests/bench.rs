@@ -12,7 +12,6 @@ use crate::placement::Scene;
 use crate::placement::preview::{Preview, Replicas};
 use crate::rollout::engine;
 use crate::rollout::engine::{Evidence, preview};
-use crate::rollout::intent::{Intent, Target};
 use crate::rollout::spec::Stage;
 use crate::rollout::status::Status;
 use crate::sim::{Sim, World};
@@ -59,7 +58,7 @@ pub fn crowd(fleet: &mut Fleet) {
             };
             Pod {
                 meta,
-                node: Some(node.name.clone()),
+                node: Some(node.name.as_str().into()),
                 footprint: footprint.clone(),
                 ..Pod::default()
             }
@@ -221,18 +220,8 @@ async fn cost_of_events(stores: usize, kinds: &[(&str, MakeEvent)]) -> Vec<Durat
     let mut world = demo::Scene::of_one_workload(stores)
         .build(Timestamp::UNIX_EPOCH)
         .unwrap();
-    let target = Target::Stage(Stage(3));
-    demo::request(
-        &mut world,
-        Intent::Promote {
-            target,
-            force: true,
-        },
-    )
-    .unwrap();
-    demo::drive(&mut world).unwrap();
+    let record = super::tracking::force_stage(&mut world, Stage(3));
     crowd(&mut world.fleet);
-    let record = demo::record(&world).unwrap().unwrap();
     let waiting = record
         .stores
         .names(|entry| entry.wave == Stage(4) && !entry.late);

@@ -224,7 +224,7 @@ impl DaemonSet {
         };
         self.put_pod(Pod {
             meta,
-            node: Some(node.name.clone()),
+            node: Some(node.name.as_str().into()),
             ..Pod::default()
         });
     }
@@ -245,12 +245,12 @@ impl DaemonSet {
             return self.put_pod(pod);
         }
         if pod.containers.is_empty() && node.ready {
-            pod.containers.push(ContainerStatus {
+            pod.containers = Box::new([ContainerStatus {
                 name: ROLLOUT.to_owned(),
                 image: format!("pos:{ADOPTED_TAG}"),
                 state: ContainerState::Running,
                 ..ContainerStatus::default()
-            });
+            }]);
             pod.worked = true;
             self.started.push(node.name.clone());
         }
@@ -284,7 +284,8 @@ impl DaemonSet {
 
     fn put_pod(&mut self, mut pod: Pod) {
         pod.meta.version = self.next_version();
-        self.pods.insert(pod.node.clone().unwrap(), pod.clone());
+        self.pods
+            .insert(pod.node.as_deref().unwrap().to_owned(), pod.clone());
         self.publish(&Feed::PlainPods, &Event::PlainPod(Change::Put(pod)));
     }
 

@@ -103,7 +103,7 @@ fn what_drivers_remember_of_the_largest_fleet_fits_in_the_head() {
     });
     for (position, entry) in record.stores.iter_mut().enumerate() {
         let admission = entry.admission.as_mut().unwrap();
-        let seen = admission.observations.as_mut().unwrap();
+        let seen = std::sync::Arc::make_mut(admission.observations.as_mut().unwrap());
         let mut unique = || Fingerprint::of(random.u64(..).to_be_bytes());
         seen.written.as_mut().unwrap().spec = unique();
         for fingerprint in [&mut seen.boot, &mut seen.link, &mut seen.pod] {

@@ -46,7 +46,7 @@ fn make_unique(entry: &mut Entry, is_in_flight: bool, random: &mut fastrand::Rng
     let (boot, link) = (unique(random), unique(random));
     let admission = entry.admission.as_mut().unwrap();
     admission.at = admission.at.map(|_| time(random));
-    let seen = admission.observations.as_mut().unwrap();
+    let seen = std::sync::Arc::make_mut(admission.observations.as_mut().unwrap());
     let mut pods = seen.pods.to_vec();
     for (_, pod) in &mut pods {
         *pod = Observations {

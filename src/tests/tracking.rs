@@ -28,17 +28,7 @@ impl Followed {
             content,
         };
         let mut world = scene.build(Timestamp::UNIX_EPOCH).unwrap();
-        let target = Target::Stage(Stage(2));
-        demo::request(
-            &mut world,
-            Intent::Promote {
-                target,
-                force: true,
-            },
-        )
-        .unwrap();
-        demo::drive(&mut world).unwrap();
-        let stored = demo::record(&world).unwrap().unwrap();
+        let stored = force_stage(&mut world, Stage(2));
         let mut followed = Self {
             world,
             stored,
@@ -131,7 +121,7 @@ fn a_halt_a_new_store_or_a_pod_that_repels_across_a_zone_has_every_store_judged(
             namespace: "retail".into(),
             ..Meta::default()
         },
-        node: Some(waiting),
+        node: Some(waiting.into()),
         repels: [term].into(),
         ..Pod::default()
     };
@@ -159,6 +149,21 @@ fn a_halt_a_new_store_or_a_pod_that_repels_across_a_zone_has_every_store_judged(
         .world
         .set_crashing(&halted.store_of_wave(2), "1.5.0", true);
     assert!(halted.survey().record.is_halted());
+}
+
+/// Drives the demo's release to the end of this stage, and returns its record.
+pub fn force_stage(world: &mut World, stage: Stage) -> Record {
+    let target = Target::Stage(stage);
+    demo::request(
+        world,
+        Intent::Promote {
+            target,
+            force: true,
+        },
+    )
+    .unwrap();
+    demo::drive(world).unwrap();
+    demo::record(world).unwrap().unwrap()
 }
 
 pub fn closed() -> Taint {

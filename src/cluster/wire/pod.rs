@@ -144,12 +144,17 @@ impl Wire for Pod {
             ready: status.conditions.is_true("Ready"),
             worked,
             since: status.conditions.changed("Ready"),
-            unschedulable: status.conditions.message("PodScheduled", "False"),
+            unschedulable: status
+                .conditions
+                .message("PodScheduled", "False")
+                .map(Box::from),
             containers: statuses.map(|status| status.slim(&spec)).collect(),
             footprint: Footprint::of(&spec).into(),
             claims: spec.claims().map(str::to_owned).collect(),
             repels: spec.affinity.pod_anti_affinity.required.into(),
-            node: Some(spec.node_name).filter(|name| !name.is_empty()),
+            node: Some(spec.node_name)
+                .filter(|name| !name.is_empty())
+                .map(Into::into),
         }
     }
 }

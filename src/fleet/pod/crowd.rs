@@ -9,12 +9,14 @@ use crate::fleet::labels::Labels;
 use crate::fleet::needs::Footprint;
 use crate::fleet::objects::Owner;
 
-/// A pool is emptied at this size, or the pods that come and go would fill it without end.
-const MOST_IN_A_POOL: usize = 4096;
+/// A pool is emptied at this size, or the pods that come and go would fill it without end. It has room for
+/// all the nodes that a cluster can have.
+const MOST_IN_A_POOL: usize = 8192;
 
-/// What replicas have in common, so that it is kept once.
+/// What pods have in common, so that it is kept once.
 #[derive(Default)]
 pub struct Crowd {
+    nodes: HashSet<Arc<str>>,
     labels: HashSet<Labels>,
     owners: HashSet<Arc<Owner>>,
     footprints: HashSet<Arc<Footprint>>,
@@ -24,13 +26,16 @@ impl Crowd {
     /// Drops all that its kubelet reports, so that a pod which only restarts or turns ready stays equal.
     pub fn cut_down(&mut self, pod: &mut Pod) {
         pod.meta.version = String::new();
-        pod.containers = Vec::new();
+        pod.containers = Box::default();
         pod.ready = false;
         pod.worked = false;
         pod.since = None;
 
         share(&mut self.labels, &mut pod.meta.labels);
         share(&mut self.footprints, &mut pod.footprint);
+        if let Some(node) = &mut pod.node {
+            share(&mut self.nodes, node);
+        }
         if let Some(owner) = &mut pod.meta.owner {
             share(&mut self.owners, owner);
         }

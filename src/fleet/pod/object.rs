@@ -15,7 +15,7 @@ use std::sync::Arc;
 #[serde(default)]
 pub struct Pod {
     pub meta: Meta,
-    pub node: Option<String>,
+    pub node: Option<Arc<str>>,
     /// Succeeded or Failed: it holds nothing on its node any more.
     pub ended: bool,
     /// Why its kubelet rejected, evicted or stopped it.
@@ -28,8 +28,8 @@ pub struct Pod {
     /// When `ready` last changed, by its node's clock.
     pub since: Option<Timestamp>,
     /// What the scheduler said, while it finds no node.
-    pub unschedulable: Option<String>,
-    pub containers: Vec<ContainerStatus>,
+    pub unschedulable: Option<Box<str>>,
+    pub containers: Box<[ContainerStatus]>,
     #[serde(skip)]
     pub footprint: Arc<Footprint>,
     /// Its required anti-affinity, which keeps other pods away too.
@@ -42,6 +42,10 @@ pub struct Pod {
 impl Pod {
     pub fn is_live(&self) -> bool {
         !self.ended && !self.meta.deleting
+    }
+
+    pub fn is_on(&self, node: &str) -> bool {
+        self.node.as_deref() == Some(node)
     }
 
     pub fn is_owned_by(&self, owner: &Meta) -> bool {

@@ -132,7 +132,7 @@ impl<'a> Constraint<'a> {
         let is_only_eligible_node = attempt.is_pinned && self.honours_node_affinity();
         if is_only_eligible_node {
             let staying = self.census.staying_near(node, leaving);
-            let on_the_node = staying.filter(|pod| pod.node.as_ref() == Some(&node.name));
+            let on_the_node = staying.filter(|pod| pod.is_on(&node.name));
             let here = on_the_node.count();
             let least = if self.min_domains() > 1 { 0 } else { here };
             return (here, least);

@@ -39,7 +39,7 @@ impl<'a> Replicas<'a> {
         let mut placer = Placer::new(probe, &replica, self.zone_label);
         placer.place(self.count);
         let on_node = |node: &Node| Pod {
-            node: Some(node.name.clone()),
+            node: Some(node.name.as_str().into()),
             ..replica.clone()
         };
         placer.placed.iter().copied().map(on_node).collect()

@@ -133,7 +133,7 @@ fn next_admission(
     if let Some(last) = &entry.admission {
         carry_over_variant(last, &mut admission, entry.restart_due);
     }
-    admission.observations = Some(health::fresh_observations(record, observed, release));
+    admission.observations = Some(health::fresh_observations(record, observed, release).into());
     if entry.is_admitted_to(release) && entry.has_admission(Admission::is_retry_asked) {
         admission.replaces_pod = unready_pod(observed);
     }

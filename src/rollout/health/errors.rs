@@ -181,7 +181,7 @@ mod tests {
             ..Default::default()
         };
         of_pod(&Pod {
-            containers: vec![container],
+            containers: [container].into(),
             ..Pod::default()
         })
         .unwrap()

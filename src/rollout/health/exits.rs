@@ -168,7 +168,7 @@ mod tests {
 
     fn pod(containers: &[ContainerStatus]) -> Pod {
         Pod {
-            containers: containers.to_vec(),
+            containers: containers.into(),
             ..Pod::default()
         }
     }

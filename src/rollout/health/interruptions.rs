@@ -192,9 +192,7 @@ fn has_run(pod: &Pod) -> bool {
 
 fn describe_lack_of_room(case: &Case, pod: &Pod, complaint: &str) -> String {
     let is_here = |other: &&Pod| {
-        case.site
-            .nodes()
-            .any(|node| other.node.as_ref() == Some(&node.name))
+        case.site.nodes().any(|node| other.is_on(&node.name))
             && !other.ended
             && !case.observed.has_pod(other)
     };

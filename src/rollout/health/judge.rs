@@ -35,8 +35,7 @@ impl OfStore for Judged<'_> {
 
 pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHealth<'a> {
     let index = Index::new(record, fleet);
-    let mut stores = Vec::with_capacity(record.stores.len());
-    for entry in &record.stores {
+    let stores = ByStore::in_order(record.stores.iter().map(|entry| {
         let observed = index.observe_entry(entry);
         let now = observed.time(now);
         let verdict = match &observed.stack {
@@ -50,16 +49,16 @@ pub fn judge<'a>(record: &Record, fleet: &'a Fleet, now: Timestamp) -> FleetHeal
         {
             deleted_config_maps = config_map::deleted(record, admission, &observed, fleet);
         }
-        stores.push(Judged {
+        Judged {
             name: entry.name.clone(),
             observed,
             verdict,
             deleted_config_maps,
-        });
-    }
+        }
+    }));
     FleetHealth {
         index,
-        stores: ByStore::in_order(stores),
+        stores,
         tags: moved_tags::find(record, fleet),
     }
 }

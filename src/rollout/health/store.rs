@@ -21,16 +21,15 @@ pub fn judge(record: &Record, entry: &Entry, observed: &Observed, now: Timestamp
         };
     };
     let admission = case.admission;
-    let mut seen = match &admission.observations {
-        Some(seen) => seen.clone(),
-        None => first_observations(&case),
-    };
+    let mut seen = admission
+        .seen()
+        .unwrap_or_else(|| first_observations(&case));
     let delivery = delivery::judge(admission, observed, &mut seen);
     let verdict = judge_admitted(&case, delivery, &mut seen);
     Verdict {
         serving,
         delivery,
-        observations: Some(seen),
+        observations: Some(admission.share(seen)),
         ..verdict
     }
 }

@@ -28,7 +28,7 @@ pub struct Verdict {
     /// When time alone will change the verdict.
     pub due: Option<Timestamp>,
     /// What to remember for the next verdict.
-    pub observations: Option<Observations>,
+    pub observations: Option<Arc<Observations>>,
     pub stack: Option<Arc<StackVerdict>>,
 }
 

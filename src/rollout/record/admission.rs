@@ -1,5 +1,7 @@
 //! A store's latest admission: the decision that it is to be written.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::observations::Observations;
@@ -31,7 +33,7 @@ pub struct Admission {
     pub replaces_pod: Option<String>,
     /// Only `advance` changes it.
     pub(super) progress: Progress,
-    pub observations: Option<Observations>,
+    pub observations: Option<Arc<Observations>>,
     /// Version 0.1.0 noted this in place of the observations.
     pub vitals: Option<Vitals>,
     /// When it was made, where no stamp will say: for a hand-back to an adopted workload, and for a stack's retry.
@@ -83,6 +85,17 @@ impl Admission {
             _ => {}
         }
         self.progress = next;
+    }
+
+    /// A copy of its observations, for a judge to add to.
+    pub fn seen(&self) -> Option<Observations> {
+        self.observations.as_deref().cloned()
+    }
+
+    /// Most verdicts add nothing, and then share the observations with the admission.
+    pub fn share(&self, seen: Observations) -> Arc<Observations> {
+        let known = self.observations.as_ref().filter(|known| ***known == seen);
+        known.map_or_else(|| Arc::new(seen), Arc::clone)
     }
 
     pub fn is_in_flight(&self) -> bool {

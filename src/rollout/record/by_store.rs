@@ -97,6 +97,18 @@ impl<T: OfStore + Clone> ByStore<T> {
         pages.flat_map(Arc::make_mut)
     }
 
+    /// Unlike `iter_mut`, it leaves each page shared that has none of the wanted.
+    pub fn filter_mut(
+        &mut self,
+        wanted: impl Fn(&T) -> bool + Copy,
+    ) -> impl Iterator<Item = &mut T> {
+        let pages = Arc::make_mut(&mut self.0).iter_mut();
+        let concerned = pages.filter(move |page| page.iter().any(wanted));
+        concerned
+            .flat_map(Arc::make_mut)
+            .filter(move |item| wanted(item))
+    }
+
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         *self = Self::in_order(self.iter().filter(|item| keep(item)).cloned());
     }
@@ -221,6 +233,19 @@ mod tests {
                 assert_eq!(list.position(absent), None);
             }
         }
+    }
+
+    #[test]
+    fn a_filter_copies_only_the_pages_that_it_changes() {
+        let list = entries(3 * PAGE);
+        let mut changed = list.clone();
+        for entry in changed.filter_mut(|entry| &*entry.name == "store-70") {
+            entry.late = true;
+        }
+
+        assert_eq!(Vec::from_iter(changed.differences(&list)), [69]);
+        let is_shared = |page| Arc::ptr_eq(&list.0[page], &changed.0[page]);
+        assert_eq!([0, 1, 2].map(is_shared), [true, false, true]);
     }
 
     #[test]

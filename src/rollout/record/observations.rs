@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::fleet::objects::Fingerprint;
 use std::sync::Arc;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Observations {
     /// It stands for the node's boot id.
     pub boot: Option<Fingerprint>,
@@ -90,7 +90,7 @@ pub struct Written {
 }
 
 /// A time in which the store, and not the release, keeps the pod down.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Interruption {
     pub kind: InterruptionKind,
     pub since: Timestamp,
@@ -107,7 +107,7 @@ pub enum InterruptionKind {
     Shortage,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Crash {
     pub reason: String,
     pub since: Timestamp,

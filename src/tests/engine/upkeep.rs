@@ -82,7 +82,7 @@ fn an_old_replica_set_is_scaled_down_only_if_it_loops_and_has_no_pod_that_has_st
             );
         }
         if !has_started {
-            old.containers.clear();
+            old.containers = Box::default();
         }
         shop.world.fleet.pods.apply(Change::Put(old));
         let scales = |write: &Write| matches!(write, Write::ScaleToZero { .. });

@@ -160,7 +160,7 @@ impl Trial {
         self.scene.tell(format_args!("{store} has a pod evicted"));
         self.scene.with(|state, world| {
             state.oracle.ledger(store).harm(1, world.now);
-            let is_here = |pod: &&Pod| pod.node.as_deref() == Some(store);
+            let is_here = |pod: &&Pod| pod.is_on(store);
             let own = world.fleet.pods.iter().find(is_here);
             if let Some(uid) = own.map(|pod| pod.meta.uid.clone()) {
                 world.stop_pod(&uid);

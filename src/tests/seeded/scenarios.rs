@@ -53,7 +53,7 @@ fn failed(trial: &Trial) -> usize {
 fn pod_on(trial: &Trial, store: &str) -> String {
     trial.scene.sim.with(|world| {
         let mut pods = world.fleet.pods.iter().filter(|it| it.meta.owner.is_some());
-        let pod = pods.find(|pod| pod.node.as_deref() == Some(store));
+        let pod = pods.find(|pod| pod.is_on(store));
         pod.unwrap().meta.uid.clone()
     })
 }

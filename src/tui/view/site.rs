@@ -72,7 +72,7 @@ pub fn nodes(app: &App, site: &Site) -> Vec<StyledLine> {
         let (colour, words) = readiness(node);
         let here = pods
             .iter()
-            .filter(|pod| pod.is_live() && pod.node.as_ref() == Some(&node.name));
+            .filter(|pod| pod.is_live() && pod.is_on(&node.name));
         lines.push(StyledLine::from(vec![
             theme.span(Colour::Text, format!("{}  ", node.name)),
             theme.span(colour, format!("{words}, {}", count(here.count(), "pod"))),

@@ -64,7 +64,7 @@ pub fn assess(
             .filter(|site| site.cluster().is_none())
             .map(|site| site.namespace().into()),
         nodes: observed.site.as_ref().and_then(NodeState::of_several),
-        cluster,
+        cluster: cluster.map(Box::new),
         floor: entry.floor,
         target,
         baseline: record.baseline(entry),

@@ -10,7 +10,7 @@ use crate::fleet::ReleaseNumber;
 use crate::rollout::engine::fit::Fit;
 use crate::rollout::engine::hours::{Closed, Hours};
 use crate::rollout::health::{MovedTag, Observed, RunningJob, Sight};
-use crate::rollout::record::{Entry, Record};
+use crate::rollout::record::{ByStore, Entry, Record};
 use crate::rollout::spec::{Site, StoreId, Zone};
 
 pub struct Queue<'a> {
@@ -177,7 +177,7 @@ fn keep_own_pod_if_no_way_back(store: &mut Store, entry: &Entry, observed: &Obse
 }
 
 /// A zone that comes back with no updated store has proved nothing, so one of its stores goes first.
-pub fn send_one_store_ahead(record: &Record, stores: &mut [Store]) {
+pub fn send_one_store_ahead(record: &Record, stores: &mut ByStore<Store>) {
     let mut proven: HashSet<Zone> = HashSet::new();
     let mut going_first: HashMap<Zone, StoreId> = HashMap::new();
     for (entry, store) in record.stores.iter().zip(&*stores) {
@@ -188,7 +188,7 @@ pub fn send_one_store_ahead(record: &Record, stores: &mut [Store]) {
             going_first.insert(store.zone.clone(), store.name.clone());
         }
     }
-    for (entry, store) in record.stores.iter().zip(stores) {
+    for (entry, store) in record.stores.iter().zip(stores.iter_mut()) {
         let is_late = entry.late && store.target == Some(record.release.number);
         if !is_late || store.admissible.is_none() || store.returning || proven.contains(&store.zone)
         {

@@ -49,7 +49,7 @@ impl Survey {
             .flatten();
         let earliest = ends.filter(|end| *end <= now).chain([recent]).max();
         let is_fresh = |news: &ClusterNews| news.sight == Sight::Clear && news.seen >= earliest;
-        stores.retain(|store| !store.cluster.as_ref().is_some_and(is_fresh));
+        stores.retain(|store| !store.cluster.as_deref().is_some_and(is_fresh));
         stores
     }
 

@@ -101,7 +101,7 @@ pub struct Store {
     pub nodes: Option<Vec<NodeState>>,
     /// It is set where a store is a cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cluster: Option<ClusterNews>,
+    pub cluster: Option<Box<ClusterNews>>,
     /// The release whose one-way Job keeps older code off it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub floor: Option<ReleaseNumber>,
@@ -206,7 +206,7 @@ impl Store {
                 text::some_of(&down, 3)
             ));
         }
-        remarks.extend(self.cluster.iter().flat_map(ClusterNews::remarks));
+        remarks.extend(self.cluster.iter().flat_map(|news| news.remarks()));
         if self.reverted {
             remarks.push("reverted".to_owned());
         }

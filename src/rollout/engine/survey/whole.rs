@@ -75,16 +75,16 @@ impl Survey {
         now: Timestamp,
     ) -> Self {
         let mut queue = Queue::new(&record, &health.tags.moved, now);
-        let mut stores = Vec::with_capacity(record.stores.len());
-        for ((entry, judged), fit) in record.stores.iter().zip(&health.stores).zip(fits) {
+        let findings = record.stores.iter().zip(&health.stores).zip(fits);
+        let mut stores = ByStore::in_order(findings.map(|((entry, judged), fit)| {
             let news = ClusterNews::of(&judged.observed, health.index.fleet, now);
             let mut store = assess(&record, entry, judged, fit.as_ref(), news);
             queue.hold_back(&mut store, entry, &judged.observed, fit.as_ref());
             if entry.is_on_a_lost_release() && store.state == State::RolledBack {
                 store.show_as_drifted("it runs a release that is not on record");
             }
-            stores.push(store);
-        }
+            store
+        }));
         queue::send_one_store_ahead(&record, &mut stores);
         let mut totals = Totals::default();
         for (position, store) in stores.iter().enumerate() {
@@ -94,7 +94,7 @@ impl Survey {
             totals,
             record,
             at: now,
-            stores: ByStore::in_order(stores),
+            stores,
             phase: Phase::Planned,
             moved_tags: health.tags.moved.clone(),
             is_tampered_with: false,

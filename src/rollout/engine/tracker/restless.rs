@@ -47,7 +47,7 @@ fn is_under_way(entry: &Entry, found: &Judged) -> bool {
 /// Whether it holds something that is dropped once it is old. Nothing wakes a driver for that.
 fn forgets_in_time(admission: &Admission) -> bool {
     let is_on_trial = admission.is_done() && admission.previous_variant != Variant::default();
-    is_on_trial || admission.observations.as_ref().is_some_and(has_a_version)
+    is_on_trial || admission.observations.as_deref().is_some_and(has_a_version)
 }
 
 fn has_a_version(seen: &Observations) -> bool {

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use crate::rollout::engine::check_results::CheckResults;
-use crate::rollout::record::{Cause, Failure, Record};
+use crate::rollout::record::{Cause, Entry, Failure, Record};
 use crate::rollout::spec::StoreId;
 
 /// Clears the failure of each store that the checks no longer name.
@@ -11,10 +11,10 @@ pub fn clear_passing_stores(record: &mut Record, results: Option<&CheckResults>)
     let Some(named) = named_stores(results) else {
         return;
     };
-    for entry in record.stores.iter_mut() {
-        // A store that was taken back has left the group, which says nothing for the release.
-        let is_checked = entry.has_failure(Cause::Check) && entry.course.is_onward();
-        if is_checked && named.iter().all(|(store, _)| *store != entry.name) {
+    // A store that was taken back has left the group, which says nothing for the release.
+    let is_checked = |entry: &Entry| entry.has_failure(Cause::Check) && entry.course.is_onward();
+    for entry in record.stores.filter_mut(is_checked) {
+        if named.iter().all(|(store, _)| *store != entry.name) {
             entry.failure = None;
         }
     }

@@ -28,14 +28,15 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
     let mut hours = Hours::new(&record.release.spec, now);
     let mut changes = Changes::default();
     let mut with_bad_details = Vec::new();
-    for (entry, judged) in entries.iter_mut().zip(&health.stores) {
+    for (position, judged) in health.stores.iter().enumerate() {
         let Judged {
             observed, verdict, ..
         } = judged;
         if !observed.sight.is_evidence() {
             continue;
         }
-        let before = entry.cluster.map(|_| entry.clone());
+        // Most stores have no news, and their pages stay shared with the stored record.
+        let entry = &mut entries[position].clone();
         let now = observed.time(now);
         let is_closed = entry.has_admission(|admission| !admission.is_done())
             && observed
@@ -59,8 +60,9 @@ pub fn apply(record: &mut Record, health: &FleetHealth, now: Timestamp) -> Chang
         changes
             .due
             .extend(pulls::follow(record, entry, observed, &health.index, now));
-        if before.is_some_and(|before| before != *entry) {
+        if *entry != entries[position] {
             note_the_last_visit(entry, observed);
+            mem::swap(entry, entries.at_mut(position));
         }
     }
     record.stores = entries;
@@ -105,22 +107,20 @@ impl Changes {
 
 /// Remembers what other teams' pods block, for the views that have not loaded those.
 pub fn note_obstacles(record: &mut Record, fits: &[Option<Fit>], health: &FleetHealth) {
-    for ((entry, fit), judged) in record.stores.iter_mut().zip(fits).zip(&health.stores) {
+    for (position, (fit, judged)) in fits.iter().zip(&health.stores).enumerate() {
         let is_known = match &judged.observed.site {
             Some(site) if site.cluster().is_some() => {
                 fit.is_none() || site.look().is_some_and(|look| look.trial.is_some())
             }
             _ => health.index.fleet.knows_surroundings(),
         };
-        if is_known {
-            note_obstacle(entry, fit.as_ref().and_then(Fit::hidden_obstacle));
+        if !is_known {
+            continue;
         }
-    }
-}
-
-/// The first wording is kept, or every pod that came and went would rewrite the record.
-fn note_obstacle(entry: &mut Entry, obstacle: Option<String>) {
-    if obstacle.is_none() || entry.blocked.is_none() {
-        entry.blocked = obstacle;
+        let obstacle = fit.as_ref().and_then(Fit::hidden_obstacle);
+        // The first wording is kept, or every pod that came and went would rewrite the record.
+        if obstacle.is_some() != record.stores[position].blocked.is_some() {
+            record.stores.at_mut(position).blocked = obstacle;
+        }
     }
 }

@@ -9,12 +9,19 @@ const NAMES_SHOWN: usize = 6;
 
 pub fn end_what_is_over(record: &mut Record, now: Timestamp) {
     let mut let_go = Vec::new();
-    for entry in record.stores.iter_mut() {
-        if entry.held_until().is_some_and(|end| end <= now) {
-            entry.hold = None;
-            let_go.push(entry.name.clone());
-        }
-        entry.ignores_window_until.take_if(|end| *end <= now);
+    let is_over = |end: Option<Timestamp>| end.is_some_and(|end| end <= now);
+    for entry in record
+        .stores
+        .filter_mut(|entry| is_over(entry.held_until()))
+    {
+        entry.hold = None;
+        let_go.push(entry.name.clone());
+    }
+    for entry in record
+        .stores
+        .filter_mut(|entry| is_over(entry.ignores_window_until))
+    {
+        entry.ignores_window_until = None;
     }
     if !let_go.is_empty() {
         let text = format!(

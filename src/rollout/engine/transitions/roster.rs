@@ -66,11 +66,7 @@ fn note_adopted_pods(record: &mut Record, fleet: &Fleet) {
         return;
     }
     let index = Index::new(record, fleet);
-    for entry in record
-        .stores
-        .iter_mut()
-        .filter(|entry| entry.admission.is_none())
-    {
+    for entry in record.stores.filter_mut(|entry| entry.admission.is_none()) {
         let observed = index.observe(&entry.name);
         if observed.deployment.is_none()
             && observed
@@ -121,12 +117,13 @@ fn fall_back_on_superseded_releases(record: &mut Record) {
         .map(|release| release.number)
         .collect();
     let is_superseded = |number: &ReleaseNumber| superseded.contains(number);
-    for entry in record.stores.iter_mut().filter(|entry| entry.admitted) {
-        let ran_before = entry.admission.as_ref().and_then(|it| it.previous);
+    let ran_before = |entry: &Entry| entry.admission.as_ref()?.previous;
+    let falls_back = |entry: &Entry| {
         let has_no_better = entry.baseline.as_ref().is_none_or(is_superseded);
-        if has_no_better && ran_before.as_ref().is_some_and(is_superseded) {
-            entry.baseline = ran_before;
-        }
+        entry.admitted && has_no_better && ran_before(entry).as_ref().is_some_and(is_superseded)
+    };
+    for entry in record.stores.filter_mut(falls_back) {
+        entry.baseline = ran_before(entry);
     }
 }
 

@@ -14,7 +14,7 @@ pub fn judge(case: &Case, sight: &Sight, last: &Verdict) -> Verdict {
     let Case {
         entry, admission, ..
     } = *case;
-    let mut seen = admission.observations.clone().unwrap_or_default();
+    let mut seen = admission.seen().unwrap_or_default();
     let delivery = delivery(case);
     let verdict = match sight {
         Sight::Unreachable => judge_offline(case, delivery, &mut seen),
@@ -41,7 +41,7 @@ pub fn judge(case: &Case, sight: &Sight, last: &Verdict) -> Verdict {
     Verdict {
         serving,
         delivery,
-        observations: Some(seen),
+        observations: Some(admission.share(seen)),
         stack: Some(Arc::new(stack)),
         ..verdict
     }

@@ -45,7 +45,7 @@ pub fn judge(
         .and_then(|number| record.find_release(number));
     let plan = release
         .and_then(|release| Plan::new(&record.name, &release.spec, case.site, &admission.variant));
-    let mut seen = admission.observations.clone().unwrap_or_default();
+    let mut seen = admission.seen().unwrap_or_default();
     let (mut verdict, mut stack) = judge_admitted(&case, plan.as_ref(), objects, &mut seen);
 
     if serving {
@@ -57,7 +57,7 @@ pub fn judge(
         };
     }
     verdict.serving = serving;
-    verdict.observations = Some(seen);
+    verdict.observations = Some(admission.share(seen));
     verdict.stack = Some(Arc::new(stack));
     if observed.sight == Sight::Clear {
         verdict

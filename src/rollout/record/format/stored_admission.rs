@@ -11,6 +11,7 @@ use crate::fleet::{ReleaseNumber, Serial};
 use crate::rollout::record::admission::{Admission, Vitals};
 use crate::rollout::record::progress::Progress;
 use crate::rollout::spec::{Method, Stage, Variant};
+use std::sync::Arc;
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredAdmission {
@@ -91,7 +92,7 @@ impl From<&Admission> for StoredAdmission {
             recall: admission.is_rollback,
             evicts: admission.replaces_pod.clone(),
             progress,
-            watch: admission.observations.clone().map(StoredObservations::from),
+            watch: admission.seen().map(StoredObservations::from),
             vitals: admission.vitals.map(StoredVitals),
             at: admission.at,
             refused,
@@ -126,7 +127,7 @@ impl From<StoredAdmission> for Admission {
             is_rollback: stored.recall,
             replaces_pod: stored.evicts,
             progress,
-            observations: stored.watch.map(Into::into),
+            observations: stored.watch.map(|seen| Arc::new(seen.into())),
             vitals: stored.vitals.map(|stored| stored.0),
             at: stored.at,
             ignores_window: stored.any_hour,

@@ -215,7 +215,7 @@ mod tests {
         fn pod(&self, word: &str) -> Pod {
             let mut pod = Pod::default();
             pod.meta.name = word.to_owned();
-            pod.node = (!matches!(word, "pending" | "stale")).then(|| word.to_owned());
+            pod.node = (!matches!(word, "pending" | "stale")).then(|| word.into());
             if word == "pending" {
                 pod.meta.labels = self.set.template().labels();
             }

@@ -63,7 +63,7 @@ impl Premise {
             None => adopted.is_some_and(|workload| workload.owns(pod)),
         };
         let states = pods
-            .filter(|pod| pod.node.as_deref() == Some(node) && !pod.ended)
+            .filter(|pod| pod.is_on(node) && !pod.ended)
             .filter(is_at_stake)
             .map(|pod| PodState {
                 uid: pod.meta.uid.clone(),
