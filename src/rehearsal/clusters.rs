@@ -19,7 +19,7 @@ pub struct Clusters {
     worlds: BTreeMap<StoreId, World>,
     /// Why the others are not.
     troubles: BTreeMap<StoreId, Trouble>,
-    /// Those that have changed since their last visit.
+    /// Those that have changed since their last visit, or are awaited.
     unvisited: BTreeSet<StoreId>,
 }
 
@@ -84,11 +84,11 @@ impl Clusters {
         world.write(&write.clone().into()).is_ok()
     }
 
-    /// Visits those that have changed, and those that the rollout waits to hear from.
-    pub fn visit(&mut self, survey: &Survey, fleet: &Fleet) -> Vec<Report> {
+    /// Notes those that the rollout waits to hear from.
+    pub fn take_errands(&mut self, survey: &Survey, fleet: &Fleet) {
         let record = &survey.record;
         if !record.has_clusters() {
-            return Vec::new();
+            return;
         }
         for errand in survey.errands(survey.at) {
             let is_awaited = errand.haste != Haste::InTurn || errand.purpose == Purpose::Look;
@@ -102,8 +102,11 @@ impl Clusters {
                 self.unvisited.insert(errand.store);
             }
         }
+    }
+
+    pub fn visit(&mut self, record: &Record, fleet: &Fleet, now: Timestamp) -> Vec<Report> {
         let stores = std::mem::take(&mut self.unvisited);
-        let report = |store: &StoreId| self.report(store, record, fleet, survey.at);
+        let report = |store: &StoreId| self.report(store, record, fleet, now);
         stores.iter().filter_map(report).collect()
     }
 

@@ -108,6 +108,7 @@ impl Run {
     /// Returns whether anything has changed.
     fn step(&mut self, world: &mut World) -> bool {
         let now = world.now;
+        self.visit_clusters(world);
         let evidence = Evidence::of_checks(operator::passed_checks(&self.record, now));
         let (survey, step) = self.tracker.survey_and_step(Inputs {
             stored: &self.record,
@@ -118,6 +119,7 @@ impl Run {
         self.survey = survey;
         self.wake = step.wake;
         // Nothing is concluded from a look that is known to be out of date.
+        self.clusters.take_errands(&self.survey, &world.fleet);
         if self.visit_clusters(world) {
             return true;
         }
@@ -141,7 +143,7 @@ impl Run {
     }
 
     fn visit_clusters(&mut self, world: &mut World) -> bool {
-        let reports = self.clusters.visit(&self.survey, &world.fleet);
+        let reports = self.clusters.visit(&self.record, &world.fleet, world.now);
         let has_news = !reports.is_empty();
         if let Some(kept) = &mut self.reports {
             kept.extend(reports.iter().cloned());

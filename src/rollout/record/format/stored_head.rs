@@ -161,10 +161,11 @@ impl Roster {
         if entries.len() != self.0.len() {
             return Err(damaged("its list of stores does not match their states"));
         }
-        let mut stores = Vec::with_capacity(entries.len());
-        for (entry, (name, zone)) in entries.into_iter().zip(&self.0) {
-            stores.push(entry.read(name.clone(), zone.clone(), history));
-        }
+        let places = self.0.iter().cloned();
+        let stores = entries
+            .into_iter()
+            .zip(places)
+            .map(|(entry, (name, zone))| entry.read(name, zone, history));
         Ok(ByStore::in_order(stores))
     }
 }
