@@ -1,15 +1,14 @@
 //! The stores that are whole clusters. Each is a world of its own, and is visited as a driver would visit it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
 use super::plot::Plot;
 use crate::fleet::stack::StackWrite;
-use crate::fleet::{Fleet, Report, StoreCluster, Trial, Trouble};
+use crate::fleet::{Fleet, Look, Report, StoreCluster, Trial, Trouble};
 use crate::rollout::engine::{Haste, Purpose, Survey};
 use crate::rollout::health::Index;
-use crate::rollout::record::Record;
 use crate::rollout::spec::StoreId;
 use crate::sim::World;
 
@@ -20,7 +19,7 @@ pub struct Clusters {
     /// Why the others are not.
     troubles: BTreeMap<StoreId, Trouble>,
     /// Those that have changed since their last visit, or are awaited.
-    unvisited: BTreeSet<StoreId>,
+    unvisited: BTreeMap<StoreId, Purpose>,
 }
 
 impl Clusters {
@@ -39,7 +38,7 @@ impl Clusters {
         let assumed = plot.assumed();
         for entry in &record.stores {
             let name = entry.name.clone();
-            clusters.unvisited.insert(name.clone());
+            clusters.unvisited.insert(name.clone(), Purpose::Look);
             let trouble = fleet
                 .cluster(&record.name, &name)
                 .and_then(StoreCluster::trouble);
@@ -69,7 +68,7 @@ impl Clusters {
         for (store, world) in &mut self.worlds {
             world.advance_to(time);
             if !std::mem::take(&mut world.events).is_empty() {
-                self.unvisited.insert(store.clone());
+                self.unvisited.insert(store.clone(), Purpose::Look);
             }
         }
     }
@@ -80,7 +79,7 @@ impl Clusters {
         let Some(world) = self.worlds.get_mut(&store) else {
             return false;
         };
-        self.unvisited.insert(store);
+        self.unvisited.insert(store, Purpose::Look);
         world.write(&write.clone().into()).is_ok()
     }
 
@@ -99,35 +98,41 @@ impl Clusters {
                 })
             };
             if is_awaited && !is_done() {
-                self.unvisited.insert(errand.store);
+                self.unvisited.insert(errand.store, errand.purpose);
             }
         }
     }
 
-    pub fn visit(&mut self, record: &Record, fleet: &Fleet, now: Timestamp) -> Vec<Report> {
+    pub fn visit(&mut self, rollout: &str, fleet: &Fleet, now: Timestamp) -> Vec<Report> {
         let stores = std::mem::take(&mut self.unvisited);
-        let report = |store: &StoreId| self.report(store, record, fleet, now);
-        stores.iter().filter_map(report).collect()
+        let report = |(store, purpose): (StoreId, Purpose)| {
+            let last = fleet
+                .cluster(rollout, &store)
+                .and_then(|known| known.look.as_ref());
+            self.report(&store, last, purpose, now)
+        };
+        stores.into_iter().filter_map(report).collect()
     }
 
     fn report(
         &self,
         store: &StoreId,
-        record: &Record,
-        fleet: &Fleet,
+        last: Option<&Look>,
+        purpose: Purpose,
         now: Timestamp,
     ) -> Option<Report> {
         let outcome = match self.worlds.get(store) {
             None => Err(self.troubles.get(store)?.clone()),
             Some(world) => {
-                let last = fleet.cluster(&record.name, store)?.look.as_ref()?;
-                let mut look = world.look_after(last);
-                let next = record.next_release(record.stores.find(store)?);
-                look.trial = next.map(|release| Trial {
-                    release,
-                    at: now,
-                    obstacle: None,
-                });
+                let mut look = world.look_after(last?);
+                look.trial = match purpose {
+                    Purpose::Try(release) => Some(Trial {
+                        release,
+                        at: now,
+                        obstacle: None,
+                    }),
+                    Purpose::Glance | Purpose::Look => None,
+                };
                 Ok(look)
             }
         };
@@ -140,7 +145,6 @@ impl Clusters {
     }
 }
 
-/// A promotion can come at the very moment of a visit, which then had no release to try.
 fn has_just_been_visited_for(purpose: Purpose, cluster: &StoreCluster, now: Timestamp) -> bool {
     let trial = cluster.look.as_ref().and_then(|look| look.trial.as_ref());
     let has_served = match purpose {

@@ -143,7 +143,9 @@ impl Run {
     }
 
     fn visit_clusters(&mut self, world: &mut World) -> bool {
-        let reports = self.clusters.visit(&self.record, &world.fleet, world.now);
+        let reports = self
+            .clusters
+            .visit(&self.record.name, &world.fleet, world.now);
         let has_news = !reports.is_empty();
         if let Some(kept) = &mut self.reports {
             kept.extend(reports.iter().cloned());

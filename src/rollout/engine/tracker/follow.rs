@@ -22,13 +22,12 @@ pub struct Tracker {
 
 impl Tracker {
     pub fn catch_up(&mut self, inputs: Inputs) -> Survey {
-        self.follow(inputs);
-        let Some(memory) = &self.memory else {
+        let Some(survey) = self.follow(inputs, |memory, _, _| memory.survey.clone()) else {
             return self.judge_all(inputs).survey;
         };
         #[cfg(test)]
-        super::cross_check::survey(inputs, &memory.survey);
-        memory.survey.clone()
+        super::cross_check::survey(inputs, &survey);
+        survey
     }
 
     /// Storing a record is work for the whole fleet anyway. So each admission and each halt rests on a judgement of
@@ -37,7 +36,6 @@ impl Tracker {
         if step::is_blind(inputs) {
             return Step::default();
         }
-        self.follow(inputs);
         match self.step_from_memory(inputs) {
             Some((_, step)) if step.next.is_none() => step,
             Some(_) => step::after_judging_all(inputs, judge_all(inputs)),
@@ -48,7 +46,6 @@ impl Tracker {
     /// Unlike `step`, it trusts its memory with the next record, and leaves out the kinds of object that the view may not
     /// see. That will do for a rehearsal.
     pub fn survey_and_step(&mut self, inputs: Inputs) -> (Survey, Step) {
-        self.follow(inputs);
         self.step_from_memory(inputs)
             .unwrap_or_else(|| self.step_afresh(inputs))
     }
@@ -61,42 +58,32 @@ impl Tracker {
         )
     }
 
-    fn step_from_memory(&self, inputs: Inputs) -> Option<(Survey, Step)> {
-        let (memory, places) = (self.memory.as_ref()?, self.places.as_ref()?);
-        let decision = Decision::of(&memory.survey, inputs);
-        let mut positions = BTreeSet::from_iter(memory.restless.iter().copied());
-        if let Decision::Admit(batch) = &decision {
-            positions.extend(
-                batch
-                    .all()
-                    .filter_map(|store| inputs.stored.stores.position(store)),
-            );
-        }
-        let mut part = memory::part_of(inputs.stored, &positions);
-        let fleet = places.around(&part);
-        let findings = memory::judge_part(&mut part, &fleet, inputs);
-        let concerned = Concerned {
-            record: &part,
-            health: &findings.health,
-            unused_copies: memory.unused_copies.clone(),
-        };
-        let step = step::carry_out(decision, inputs, &memory.survey, concerned);
+    fn step_from_memory(&mut self, inputs: Inputs) -> Option<(Survey, Step)> {
+        let (survey, step) = self.follow(inputs, |memory, places, judged| {
+            (memory.survey.clone(), plan(inputs, memory, places, judged))
+        })?;
         #[cfg(test)]
-        super::cross_check::step(inputs, &memory.survey, &step);
-        Some((memory.survey.clone(), step))
+        super::cross_check::step(inputs, &survey, &step);
+        Some((survey, step))
     }
 
-    /// Brings the memory up to date, or forgets it.
-    fn follow(&mut self, inputs: Inputs) {
-        let Some(memory) = self.memory.take() else {
-            return;
-        };
+    /// Brings the memory up to date and hands it to `then`, or forgets it.
+    fn follow<T>(
+        &mut self,
+        inputs: Inputs,
+        then: impl FnOnce(&Memory, &Places, Concerned) -> T,
+    ) -> Option<T> {
+        let memory = self.memory.take()?;
         let Some(places) = self.places.as_mut().filter(|it| it.is_for(inputs.stored)) else {
             self.places = Some(Places::new(inputs.stored, inputs.fleet));
-            return;
+            return None;
         };
         let touched = places.follow(inputs.stored, inputs.fleet);
-        self.memory = memory.catch_up(inputs, places, touched);
+        let (memory, outcome) = memory.catch_up(inputs, places, touched, |memory, judged| {
+            then(memory, places, judged)
+        })?;
+        self.memory = Some(memory);
+        Some(outcome)
     }
 
     fn judge_all<'a>(&mut self, inputs: Inputs<'a>) -> Judgement<'a> {
@@ -114,4 +101,28 @@ impl Tracker {
         }
         judgement
     }
+}
+
+/// A step needs the findings on the restless stores, and on those that it admits.
+fn plan(inputs: Inputs, memory: &Memory, places: &Places, judged: Concerned) -> Step {
+    let decision = Decision::of(&memory.survey, inputs);
+    let admitted = match &decision {
+        Decision::Admit(batch) => batch.all().collect(),
+        Decision::RollBack | Decision::Promote => Vec::new(),
+    };
+    if admitted.iter().all(|store| judged.record.stores.has(store)) {
+        return step::carry_out(decision, inputs, &memory.survey, judged);
+    }
+
+    let mut positions = BTreeSet::from_iter(memory.restless.iter().copied());
+    positions.extend(
+        admitted
+            .iter()
+            .filter_map(|store| inputs.stored.stores.position(store)),
+    );
+    let mut part = memory::part_of(inputs.stored, &positions);
+    let fleet = places.around(&part);
+    let findings = memory::judge_part(&mut part, &fleet, inputs);
+    let concerned = memory.concerning(&part, &findings.health);
+    step::carry_out(decision, inputs, &memory.survey, concerned)
 }

@@ -9,10 +9,11 @@ use super::restless;
 use crate::fleet::{Fleet, Write};
 use crate::rollout::engine::catch_up::{self, Findings, Inputs, Judgement};
 use crate::rollout::engine::hours::TimeZones;
+use crate::rollout::engine::step::Concerned;
 use crate::rollout::engine::survey::{Counted, Survey};
 use crate::rollout::engine::transitions::halt;
 use crate::rollout::engine::writes;
-use crate::rollout::health::{Pulled, Sight, ahead};
+use crate::rollout::health::{FleetHealth, Pulled, Sight, ahead};
 use crate::rollout::record::{ByStore, Entry, Record};
 use crate::rollout::spec::StoreId;
 
@@ -57,7 +58,14 @@ impl Memory {
         })
     }
 
-    pub fn catch_up(mut self, inputs: Inputs, places: &Places, touched: Touched) -> Option<Self> {
+    /// `then` gets the stores that were judged for this, and among them all the restless ones.
+    pub fn catch_up<T>(
+        mut self,
+        inputs: Inputs,
+        places: &Places,
+        touched: Touched,
+        then: impl FnOnce(&Self, Concerned) -> T,
+    ) -> Option<(Self, T)> {
         let Inputs { stored, now, .. } = inputs;
         if touched.everyone || !self.still_holds(inputs) {
             return None;
@@ -93,7 +101,16 @@ impl Memory {
         self.restless = restless::find(stored, &fresh, health)?;
         self.time_zones.add(&stored.release.spec, health);
         self.stored = stored.stores.clone();
-        Some(self)
+        let outcome = then(&self, self.concerning(&fresh.record, health));
+        Some((self, outcome))
+    }
+
+    pub fn concerning<'a>(&self, record: &'a Record, health: &'a FleetHealth<'a>) -> Concerned<'a> {
+        Concerned {
+            record,
+            health,
+            unused_copies: self.unused_copies.clone(),
+        }
     }
 
     /// Whether the stores that have not changed would be judged as they were.
