@@ -52,7 +52,7 @@ pub struct Entry {
     pub failure: Option<Failure>,
     /// What a driver found in the way, for views that have not loaded other teams' pods.
     pub blocked: Option<String>,
-    /// In a stack, the last run of each Job.
+    /// In a stack, the last run of each Job. Those that succeeded while nothing had come up there come before it.
     pub runs: Vec<Run>,
     /// It may run no older code than this release's.
     pub floor: Option<ReleaseNumber>,

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::fleet::objects::Fingerprint;
 use crate::fleet::stack::Digest;
 
-/// The last run of one Job on one store. It is stored before the Job is let go.
+/// A run of one Job on one store. It is stored before the Job is let go.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
     /// It stands for the Job's name.

@@ -7,7 +7,7 @@ use super::coverage::Seen;
 use super::oracle::Trouble;
 use super::scene::{Fate, Prometheus, Trap};
 use super::stored::{Course, Outcome, Progress, Store};
-use super::trial::Trial;
+use super::trial::{Stores, Trial};
 use crate::fleet::Write;
 use crate::sim::World;
 
@@ -312,4 +312,35 @@ async fn a_repair_that_is_refused_is_tried_again_a_minute_later() {
     trial.pass(Duration::from_secs(15)).await.unwrap();
     trial.check_none_is_down().unwrap();
     assert_eq!(failed(&trial), 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_store_that_goes_back_repeats_no_migration_that_has_succeeded_there() {
+    let mut trial = Trial::new(1, 3);
+    trial.stage_stacks(Stores::Nodes);
+    let new = World::store_name(3);
+    let flags = "--stages all --max-failed 3";
+    trial.start("plain", flags).await.unwrap();
+    // Only the app has that tag, so the migration succeeds.
+    let crash = |trial: &Trial, does| {
+        trial
+            .scene
+            .sim
+            .with(|world| world.set_crashing(&new, "1-plain", does))
+    };
+    crash(&trial, true);
+    promote(&mut trial, 1).await;
+    drive(&mut trial, 10).await;
+    assert_eq!(store(&trial, &new).runs(), None);
+
+    trial
+        .start("crash", &format!("{flags} --on-failure keep"))
+        .await
+        .unwrap();
+    promote(&mut trial, 1).await;
+    drive(&mut trial, 10).await;
+    crash(&trial, false);
+    trial.command(Ask::RollBackRelease).await.unwrap();
+    drive(&mut trial, 10).await;
+    assert_eq!(store(&trial, &new).runs(), Some(1));
 }

@@ -16,7 +16,7 @@ use crate::rollout::health::verdict::{Health, Verdict};
 use crate::rollout::health::{errors, interruptions};
 use crate::rollout::record::{Run, RunState};
 use crate::rollout::spec::later;
-use crate::rollout::spec::stack::Component;
+use crate::rollout::spec::stack::{Component, Occasion};
 
 const VANISHED: &str = "it was deleted before its outcome was seen; `retry` runs it again";
 
@@ -110,10 +110,13 @@ impl<'a> Jobs<'a> {
                 run.of == job.marks.template && job.job() == Some(&JobState::Suspended)
             }
         };
-        if self.runs.iter().any(|run| run.job == name && stands(run)) {
+        if self.runs_of(name).next().is_some_and(stands) {
             return;
         }
-        self.runs.retain(|run| run.job != name);
+        // Only a new store runs Jobs on its way back, and so must remember more than the last.
+        let is_new = self.case.occasion() == Occasion::Install;
+        self.runs
+            .retain(|run| run.job != name || (is_new && run.state == RunState::Succeeded));
         self.runs.push(Run {
             job: name,
             of: job.marks.template,
@@ -124,6 +127,11 @@ impl<'a> Jobs<'a> {
             },
         });
         self.floor = self.floor.max(self.floor_of(job));
+    }
+
+    /// The last comes first.
+    fn runs_of(&self, job: Fingerprint) -> impl Iterator<Item = &Run> {
+        self.runs.iter().rev().filter(move |run| run.job == job)
     }
 
     fn end_run(&mut self, job: &Live, outcome: RunState) {
@@ -217,12 +225,13 @@ impl<'a> Jobs<'a> {
         create: Action,
     ) -> Finding<'a> {
         let live = self.objects.find(job);
-        let last = self
-            .runs
-            .iter()
-            .find(|run| run.job == Fingerprint::of(job.scope.qualify(&job.name)));
+        let name = Fingerprint::of(job.scope.qualify(&job.name));
+        let last = self.runs_of(name).next();
         let own = last.filter(|run| run.of == wanted);
-        if own.is_some_and(|run| run.state == RunState::Succeeded) {
+        let has_done_it = |run: &Run| run.of == wanted && run.state == RunState::Succeeded;
+        let has_done_it_before =
+            !self.case.is_on_the_current_release() && self.runs_of(name).any(has_done_it);
+        if own.is_some_and(has_done_it) || has_done_it_before {
             return Verdict::arrived().into();
         }
         if !self.case.runs_jobs() || (own.is_none() && last.is_some() && self.is_as_before(job)) {
