@@ -11,9 +11,9 @@ use jiff::Timestamp;
 use super::attempts::{Attempts, WriteKey};
 use super::check_timer::CheckTimer;
 use super::cluster_writes::ClusterWrites;
-use super::last_logs;
 use super::sender::{Finished, Sender};
 use super::write_errors::WriteErrors;
+use super::{inherited, last_logs};
 use crate::fleet::write::Kind;
 use crate::fleet::{Fleet, Write};
 use crate::ops::duty::Duty;
@@ -184,10 +184,25 @@ impl Driver {
         self.backlog = here.into();
         self.send_to_clusters(elsewhere, found, &snapshot.fleet);
         self.planned_from = Some(found.clone());
-        if let Some(next) = step.next {
+        if let Some(next) = step.next
+            && !self.must_visit_first(&found.stored, &next, &snapshot.fleet)
+        {
             self.start_storing(next, found, step.logs_to_keep);
         }
         step.wake
+    }
+
+    /// A store that counts as updated gives up its slot, so this driver must have seen it. Asks for the visits that
+    /// are lacking, whose reports bring the next step.
+    fn must_visit_first(&self, stored: &Record, next: &Record, fleet: &Fleet) -> bool {
+        let Some(visitor) = &self.visitor else {
+            return false;
+        };
+        let unseen = inherited::updates(stored, next, fleet, visitor.began);
+        for store in &unseen {
+            visitor.nudge(store);
+        }
+        !unseen.is_empty()
     }
 
     /// Each renewal of the Lease brings a snapshot in which nothing else has changed, and which needs no new step.

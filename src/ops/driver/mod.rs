@@ -3,6 +3,7 @@
 mod attempts;
 mod check_timer;
 mod cluster_writes;
+mod inherited;
 mod last_logs;
 mod main_loop;
 mod secrets;

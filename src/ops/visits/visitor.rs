@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Semaphore, mpsc};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
@@ -44,6 +44,7 @@ struct Limits {
 
 /// Its task ends when it is dropped.
 pub struct Visitor {
+    pub began: Timestamp,
     nudges: mpsc::UnboundedSender<String>,
     _task: JoinSet<()>,
 }
@@ -83,6 +84,7 @@ impl Visitor {
         }
         task.spawn(rounds.run(nudged));
         Self {
+            began: session.now(),
             nudges,
             _task: task,
         }

@@ -344,3 +344,25 @@ async fn a_new_store_that_goes_back_repeats_no_migration_that_has_succeeded_ther
     drive(&mut trial, 10).await;
     assert_eq!(store(&trial, &new).runs(), Some(1));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_new_driver_visits_a_cluster_before_it_counts_it_as_updated() {
+    let mut trial = Trial::new(1, 3);
+    trial.stage_stacks(Stores::Clusters);
+    trial.start("", "--stages 1").await.unwrap();
+    promote(&mut trial, 1).await;
+    // The first driver stores the news that the store is up, but never the record that says so.
+    let ends_an_update = |write: &Write| {
+        let is_done = |store: &Store| store.is_at(&Progress::Done);
+        matches!(write, Write::Head { blob, .. } if Store::all_in(blob).iter().any(is_done))
+    };
+    set_trap(&trial, ends_an_update, Fate::Lost, usize::MAX);
+    drive(&mut trial, 3).await;
+    assert!(trial.scene.state().trap.take().unwrap().times < usize::MAX);
+
+    let first = first_of_wave(&trial, 1);
+    trial.set_crashing(&first, true);
+    trial.skip(Duration::from_mins(1)).await.unwrap();
+    drive(&mut trial, 1).await;
+    assert!(!store(&trial, &first).is_at(&Progress::Done));
+}

@@ -197,7 +197,7 @@ impl Head {
             roster.extend_from_slice(&chunk.bytes);
         }
         let names_and_zones: Vec<(String, String)> = unpack(&roster);
-        read.stores = unpack(&head.bytes);
+        read.stores = Store::all_in(head);
         assert_eq!(read.stores.len(), names_and_zones.len());
         for (store, (name, _)) in read.stores.iter_mut().zip(names_and_zones) {
             store.name = name;
@@ -245,6 +245,11 @@ impl Head {
 }
 
 impl Store {
+    /// They lack their names, which the head does not have.
+    pub fn all_in(head: &Blob) -> Vec<Self> {
+        unpack(&head.bytes)
+    }
+
     fn describe(&self) -> String {
         let mut line = format!("{}: wave {}, {:?}", self.name, self.wave, self.course);
         if self.held {

@@ -216,8 +216,7 @@ fn a_rollback_withdraws_a_surge_with_the_details_that_the_old_pod_has() {
     assert_eq!(shop.serves(CANARY), "pos:1-b");
 }
 
-#[test]
-fn under_a_halt_new_details_reach_only_the_stores_that_failed() {
+fn halted_by_the_canary() -> Shop {
     let mut shop = running(3, "");
     let inventory = Some(sheet("tag", &["crash", "a", "a"]));
     shop.ask(Start {
@@ -225,6 +224,12 @@ fn under_a_halt_new_details_reach_only_the_stores_that_failed() {
         ..with_tags("2", "")
     });
     shop.command(to_stage(1, false)).unwrap_err();
+    shop
+}
+
+#[test]
+fn under_a_halt_new_details_reach_only_the_stores_that_failed() {
+    let mut shop = halted_by_the_canary();
 
     assert_stopped(shop.command(set_on(all(2), "tag=b")), "pos is halted");
     assert_eq!(
@@ -296,13 +301,7 @@ fn a_value_that_looks_secret_stays_out_of_the_history() {
 
 #[test]
 fn a_store_that_was_waived_does_not_halt_the_release_again_by_being_given_new_details() {
-    let mut shop = running(3, "");
-    let inventory = Some(sheet("tag", &["crash", "a", "a"]));
-    shop.ask(Start {
-        inventory,
-        ..with_tags("2", "")
-    });
-    shop.command(to_stage(1, false)).unwrap_err();
+    let mut shop = halted_by_the_canary();
     shop.ask(Intent::Resume { force: true });
     shop.command(set(CANARY, "tag=b")).unwrap();
     assert_eq!(shop.status().phase, Phase::Waiting);
