@@ -54,10 +54,10 @@ impl Look {
         fleet
             .limit_ranges
             .deny("they are not read in a store's cluster".to_owned());
-        fleet.apply(Event::Node(Change::Listed(found.nodes)));
-        fleet.apply(Event::StackPod(Change::Listed(found.pods)));
+        fleet.apply(Event::Node(Change::listed(found.nodes)));
+        fleet.apply(Event::StackPod(Change::listed(found.pods)));
         for (resource, all) in found.objects {
-            fleet.apply(Event::StackObject(resource, Change::Listed(all)));
+            fleet.apply(Event::StackObject(resource, Change::listed(all)));
         }
         let nodes = NodeGroup::new(id.store.clone(), fleet.nodes.shared().cloned().collect());
         Self {

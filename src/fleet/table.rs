@@ -15,17 +15,25 @@ pub trait Keyed {
 
 #[derive(Clone, Debug)]
 pub enum Change<T> {
-    /// The whole collection, which replaces the old one at once so that no view is ever half empty.
-    Listed(Vec<T>),
+    /// The whole collection, which replaces the old one at once so that no view is ever half empty. Its items are
+    /// where a table will keep them, or a long list would be held twice.
+    Listed(Vec<Arc<T>>),
     Put(T),
     Gone(T),
 }
 
 impl<T> Change<T> {
-    pub fn items_mut(&mut self) -> &mut [T] {
+    pub fn listed(items: impl IntoIterator<Item = T>) -> Self {
+        Self::Listed(items.into_iter().map(Arc::new).collect())
+    }
+
+    pub fn edit_each(&mut self, mut edit: impl FnMut(&mut T))
+    where
+        T: Clone,
+    {
         match self {
-            Self::Listed(all) => all,
-            Self::Put(item) | Self::Gone(item) => std::slice::from_mut(item),
+            Self::Listed(all) => all.iter_mut().map(Arc::make_mut).for_each(edit),
+            Self::Put(item) | Self::Gone(item) => edit(item),
         }
     }
 }
@@ -169,17 +177,12 @@ impl<T: Keyed> Table<T> {
         self.0.insert(Row(item), address);
     }
 
-    /// The list gives its memory back as the table takes its own, or a long one would be held twice.
-    pub fn from_list(mut all: Vec<T>) -> Self {
-        const GIVEN_BACK_AT_ONCE: usize = 4096;
+    pub fn from_list(mut all: Vec<Arc<T>>) -> Self {
         let mut table = Self::default();
         // A table is densest when it is filled in the order of its keys.
-        all.sort_unstable_by(|a, b| b.key().cmp(a.key()));
-        while let Some(item) = all.pop() {
-            table.put(Arc::new(item));
-            if all.len().is_multiple_of(GIVEN_BACK_AT_ONCE) {
-                all.shrink_to_fit();
-            }
+        all.sort_unstable_by(|a, b| a.key().cmp(b.key()));
+        for item in all {
+            table.put(item);
         }
         table
     }

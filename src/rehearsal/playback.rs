@@ -39,7 +39,7 @@ impl Playback {
         let shown = world.store_record(plot.record.clone(), None)?;
         world
             .fleet
-            .apply(Event::Lease(Change::Listed(vec![lease(plot)])));
+            .apply(Event::Lease(Change::listed([lease(plot)])));
 
         let place = Place {
             read_only: true,

@@ -54,17 +54,15 @@ impl World {
 
     pub fn list_in_cluster(&self, store: &str, feed: &Feed) -> Event {
         match feed {
-            Feed::Nodes => Event::Node(Change::Listed(Vec::from_iter(
-                self.fleet.nodes.get(store).cloned(),
-            ))),
-            Feed::StackPods(_) => Event::StackPod(Change::Listed(self.pods_in_cluster(store))),
+            Feed::Nodes => Event::Node(Change::listed(self.fleet.nodes.get(store).cloned())),
+            Feed::StackPods(_) => Event::StackPod(Change::listed(self.pods_in_cluster(store))),
             Feed::StackObjects(kind, _) => Event::StackObject(
                 Arc::clone(kind),
-                Change::Listed(self.objects_in_cluster(store, kind)),
+                Change::listed(self.objects_in_cluster(store, kind)),
             ),
             Feed::Neighbours => {
                 let here = self.fleet.neighbours.iter().filter(|pod| pod.is_on(store));
-                Event::Neighbour(Change::Listed(here.cloned().collect()))
+                Event::Neighbour(Change::listed(here.cloned()))
             }
             Feed::Namespaces => {
                 let prefix = prefix(store);
@@ -79,7 +77,7 @@ impl World {
                         ..Meta::default()
                     },
                 };
-                Event::Namespace(Change::Listed(names.map(named).collect()))
+                Event::Namespace(Change::listed(names.map(named)))
             }
             other => feeds::first_event(other, &self.fleet),
         }

@@ -47,7 +47,7 @@ fn list_all(feed: &Feed, fleet: &Fleet) -> Event {
 }
 
 fn listed<'a, T: Clone + 'a>(items: impl Iterator<Item = &'a T>) -> Change<T> {
-    Change::Listed(items.cloned().collect())
+    Change::listed(items.cloned())
 }
 
 /// As much of an event as a feed shows.
@@ -91,7 +91,10 @@ fn matching<T: Clone>(
 ) -> Option<Change<T>> {
     let is_shown = |item: &T| selector.matches(&meta(item).labels);
     match change {
-        Change::Listed(all) => Some(listed(all.iter().filter(|item| is_shown(item)))),
+        Change::Listed(all) => {
+            let shown = all.iter().filter(|item| is_shown(item));
+            Some(Change::Listed(shown.cloned().collect()))
+        }
         Change::Put(item) | Change::Gone(item) => is_shown(item).then(|| change.clone()),
     }
 }

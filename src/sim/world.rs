@@ -195,7 +195,7 @@ impl World {
             allowed_nodes: None,
         };
         self.fleet
-            .apply(Event::StorageClass(Change::Listed(vec![class])));
+            .apply(Event::StorageClass(Change::listed([class])));
         self.fleet
             .apply(Event::StackPod(Change::Listed(Vec::new())));
         for resource in ApiResource::usual() {

@@ -84,10 +84,8 @@ impl DaemonSet {
     /// Answers for its own two feeds.
     pub fn watch(&mut self, feed: &Feed) -> Option<Events> {
         let listed = match feed {
-            Feed::DaemonSets => Event::DaemonSet(Change::Listed(vec![self.object.clone()])),
-            Feed::PlainPods => {
-                Event::PlainPod(Change::Listed(self.pods.values().cloned().collect()))
-            }
+            Feed::DaemonSets => Event::DaemonSet(Change::listed([self.object.clone()])),
+            Feed::PlainPods => Event::PlainPod(Change::listed(self.pods.values().cloned())),
             _ => return None,
         };
         let (watcher, events) = unbounded();
@@ -98,9 +96,9 @@ impl DaemonSet {
 
     /// For a test that has no watch.
     pub fn show_in(&self, fleet: &mut Fleet) {
-        fleet.apply(Event::DaemonSet(Change::Listed(vec![self.object.clone()])));
-        let pods = self.pods.values().cloned().collect();
-        fleet.apply(Event::PlainPod(Change::Listed(pods)));
+        fleet.apply(Event::DaemonSet(Change::listed([self.object.clone()])));
+        let pods = self.pods.values().cloned();
+        fleet.apply(Event::PlainPod(Change::listed(pods)));
     }
 
     /// Somebody else changes it.

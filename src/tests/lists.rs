@@ -62,7 +62,7 @@ fn a_list_and_a_watch_agree_on_stand_ins() {
             assert!(
                 !watched.boot_id.is_empty() && !watched.versions.is_empty() && watched.max_pods > 0
             );
-            assert_eq!(listed, [watched]);
+            assert_eq!(listed, [watched.into()]);
         }
         other => panic!("{other:?}"),
     }
@@ -79,7 +79,7 @@ fn a_list_and_a_watch_agree_on_stand_ins() {
                     && watched.revision.is_some()
             );
             watched.meta.version.clone_from(&listed[0].meta.version);
-            assert_eq!(listed, [watched]);
+            assert_eq!(listed, [watched.into()]);
         }
         other => panic!("{other:?}"),
     }

@@ -118,9 +118,7 @@ fn stack_objects(source: Source, kind: Arc<ApiResource>) -> Events {
     let category = kind.category;
     // The items of a list do not say what they are.
     let wrap = move |mut change: Change<Live>| {
-        for live in change.items_mut() {
-            live.resource = Arc::clone(&kind);
-        }
+        change.edit_each(|live| live.resource = Arc::clone(&kind));
         Event::StackObject(Arc::clone(&kind), change)
     };
     match category {

@@ -1,7 +1,7 @@
 //! Takes the items out of a list's pages as they arrive. kube's watcher would hold each page whole, and more than once,
 //! so it gets the page without them.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{HeaderValue, Request, Response};
@@ -21,7 +21,7 @@ const PROTOBUF_OR_JSON: &str = "application/vnd.kubernetes.protobuf, application
 type Tidy<T> = Box<dyn FnMut(&mut T) + Send>;
 
 pub struct Intake<W: Wire> {
-    listed: Mutex<Vec<W::Slim>>,
+    listed: Mutex<Vec<Arc<W::Slim>>>,
     from_protobuf: Option<Decode<W>>,
     tidy: Mutex<Tidy<W::Slim>>,
 }
@@ -55,7 +55,7 @@ impl<W: Wire> Intake<W> {
         item
     }
 
-    pub fn take_listed(&self) -> Vec<W::Slim> {
+    pub fn take_listed(&self) -> Vec<Arc<W::Slim>> {
         std::mem::take(&mut lock(&self.listed))
     }
 
@@ -127,7 +127,7 @@ impl<W: Wire> Intake<W> {
 
     fn keep(&self, wire: W) {
         let item = self.tidied(wire.slim());
-        lock(&self.listed).push(item);
+        lock(&self.listed).push(Arc::new(item));
     }
 }
 

@@ -14,7 +14,7 @@ pub type Decode<W> = fn(&[u8]) -> Result<W, Box<dyn std::error::Error + Send + S
 /// An object as the API server sends it.
 pub trait Wire: DeserializeOwned + 'static {
     /// What the rest of the program keeps of it.
-    type Slim: Clone + Send + 'static;
+    type Slim: Clone + Send + Sync + 'static;
 
     fn metadata(&self) -> &Metadata;
     fn slim(self) -> Self::Slim;

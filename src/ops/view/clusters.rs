@@ -16,8 +16,8 @@ const LIST_KUBECONFIGS: Duration = Duration::from_secs(10);
 /// Takes in the pages of news among a record's ConfigMaps. Returns whether anything is new, which one's own are not.
 pub fn take_news(fleet: &mut Fleet, change: &Change<Blob>) -> bool {
     let (blobs, mut is_new) = match change {
-        Change::Listed(all) => (all.as_slice(), true),
-        Change::Put(blob) => (std::slice::from_ref(blob), news::rollout_of(blob).is_none()),
+        Change::Listed(all) => (all.iter().map(Arc::as_ref).collect(), true),
+        Change::Put(blob) => (vec![blob], news::rollout_of(blob).is_none()),
         Change::Gone(_) => return true,
     };
     for blob in blobs {

@@ -200,7 +200,7 @@ impl View {
         Err(Error::Outdated)
     }
 
-    async fn read_heads(&self) -> Result<Vec<Blob>, Error> {
+    async fn read_heads(&self) -> Result<Vec<Arc<Blob>>, Error> {
         let is_head: Labels = [(labels::RECORD, format::HEAD)].into_iter().collect();
         // A watch begins with a fresh list.
         let mut events = self.watcher.watch(Feed::Records(is_head.into()));
@@ -213,7 +213,7 @@ impl View {
     }
 }
 
-fn is_newest(rollout: &Rollout, heads: &[Blob]) -> bool {
+fn is_newest(rollout: &Rollout, heads: &[Arc<Blob>]) -> bool {
     heads.iter().any(|head| head.meta.seen() == rollout.head)
 }
 

@@ -163,13 +163,13 @@ impl Visit {
         let events: Vec<Option<Event>> = asked.buffered(self.width()).try_collect().await?;
         for event in events.into_iter().flatten() {
             match event {
-                Event::Node(Change::Listed(nodes)) => lists.found.nodes = nodes,
-                Event::StackPod(Change::Listed(pods)) => lists.found.pods = pods,
+                Event::Node(Change::Listed(nodes)) => lists.found.nodes = owned(nodes),
+                Event::StackPod(Change::Listed(pods)) => lists.found.pods = owned(pods),
                 Event::StackObject(kind, Change::Listed(mut all)) => {
                     all.retain(|live| {
                         !live.is_claim() || self.brief.has_namespace(&live.meta.namespace)
                     });
-                    lists.found.objects.push((kind, all));
+                    lists.found.objects.push((kind, owned(all)));
                 }
                 other => lists.fleet.apply(other),
             }
@@ -245,6 +245,10 @@ impl Lists {
             && pods.len() == known.stacks.pods.iter().count()
             && pods.iter().all(is_as_it_was)
     }
+}
+
+fn owned<T: Clone>(listed: Vec<Arc<T>>) -> Vec<T> {
+    listed.into_iter().map(Arc::unwrap_or_clone).collect()
 }
 
 /// A kind that the cluster lacks has no objects there. What only bears on placement is done without if it is denied.
