@@ -9,7 +9,7 @@ use crate::fleet::spec::PodTerm;
 use crate::fleet::{Change, Event, Meta, Pod, labels};
 use crate::rollout::engine::{self, Evidence, Inputs, State, Survey, Tracker};
 use crate::rollout::intent::{Intent, Target};
-use crate::rollout::record::Record;
+use crate::rollout::record::{Course, Record};
 use crate::rollout::spec::Stage;
 use crate::sim::World;
 
@@ -104,6 +104,26 @@ fn a_link_a_taint_a_reboot_or_a_neighbour_has_only_its_own_store_judged() {
 
         assert_eq!(it.tracker.full_judgements, 0);
     }
+}
+
+#[test]
+fn a_window_that_opens_or_closes_has_only_the_queue_judged() {
+    let mut it = Followed::new(Content::OneWorkload);
+    let queued = it.store_of_wave(4);
+    let position = it.stored.stores.position(&queued).unwrap();
+    it.stored.stores.at_mut(position).course = Course::ByName;
+    it.stored.release.spec.settings.policy.windows = vec!["12:00-13:00".parse().unwrap()];
+    let mut opens = |minute| {
+        it.world
+            .advance_to(Timestamp::UNIX_EPOCH + SignedDuration::from_mins(minute));
+        let until = it.survey().store(&queued).unwrap().until;
+        let hour = until.map(|until| until.as_second() / 3600);
+        (hour, it.tracker.full_judgements)
+    };
+    // The new policy has every store judged, once.
+    assert_eq!(opens(11 * 60), (Some(12), 1));
+    assert_eq!(opens(12 * 60), (None, 1));
+    assert_eq!(opens(13 * 60), (Some(36), 1));
 }
 
 #[test]

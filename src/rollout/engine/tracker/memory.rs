@@ -10,7 +10,7 @@ use crate::fleet::{Fleet, Write};
 use crate::rollout::engine::catch_up::{self, Findings, Inputs, Judgement};
 use crate::rollout::engine::hours::TimeZones;
 use crate::rollout::engine::step::Concerned;
-use crate::rollout::engine::survey::{Counted, Survey};
+use crate::rollout::engine::survey::{Counted, Store, Survey, Work};
 use crate::rollout::engine::transitions::halt;
 use crate::rollout::engine::writes;
 use crate::rollout::health::{FleetHealth, Pulled, Sight, ahead};
@@ -116,14 +116,10 @@ impl Memory {
     /// Whether the stores that have not changed would be judged as they were.
     fn still_holds(&self, inputs: Inputs) -> bool {
         let Inputs { stored, now, .. } = inputs;
-        let then = self.survey.at;
-        then <= now
+        self.survey.at <= now
             && stored.stores.len() == self.stored.len()
             && stored.has_the_terms_of(&self.survey.record)
             && named_by_checks(inputs) == self.named
-            && self
-                .time_zones
-                .are_open_alike(&stored.release.spec, then, now)
     }
 
     fn stores_to_judge(
@@ -142,6 +138,15 @@ impl Memory {
         let overdue = dues.take_while(|(due, _)| *due <= inputs.now);
         changed.extend(overdue.map(|(_, position)| position));
         changed.extend(&self.restless);
+        let spec = &stored.release.spec;
+        if !self
+            .time_zones
+            .are_open_alike(spec, self.survey.at, inputs.now)
+        {
+            let stores = self.survey.entries().enumerate();
+            let concerned = stores.filter(|(_, (entry, store))| heeds_its_window(entry, store));
+            changed.extend(concerned.map(|(position, _)| position));
+        }
         (changed.len() <= FEW.max(stored.stores.len() / 2)).then_some(changed)
     }
 
@@ -187,6 +192,11 @@ pub fn part_of(stored: &Record, positions: &BTreeSet<usize>) -> Record {
 pub fn judge_part<'a>(part: &mut Record, fleet: &'a Fleet, inputs: Inputs) -> Findings<'a> {
     catch_up::prepare_stores(part, fleet, inputs);
     catch_up::judge_stores(part, fleet, inputs)
+}
+
+/// A window means nothing to a store that has its release, or is not yet to get one.
+fn heeds_its_window(entry: &Entry, store: &Store) -> bool {
+    store.work == Work::Queued || entry.has_admission(|admission| !admission.is_done())
 }
 
 fn has_only_changed_stores(survey: &Survey, stored: &Record) -> bool {
