@@ -24,6 +24,11 @@ use anyhow::Result;
 use crate::port::{Access, Ports};
 use std::sync::Arc;
 
+/// musl's own allocator is slow on a large fleet, as it keeps asking the kernel for memory and giving it back.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;
+
 /// Enough to parse two lists side by side, and few enough for a shared bastion.
 const WORKER_THREADS: usize = 2;
 
