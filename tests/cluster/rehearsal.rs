@@ -183,6 +183,7 @@ fn a_viewer_rehearses_a_stack_with_secrets_on_groups_of_nodes() {
         .bare("rehearse rollout.yaml")
         .ok()
         .says("It ends complete")
+        .says("warning, in the rehearsal: ")
         .says("every secret value counts as changed");
     app.bare("apply rollout.yaml").ok();
     let second = app.status().names(|store| store["wave"] == 2).remove(0);

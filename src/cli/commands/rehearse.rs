@@ -103,8 +103,9 @@ impl Rehearse {
         shell.forget_session();
         drop(session);
 
+        // They are worded for `apply`, and must not read as if something had just happened.
         for warning in warnings {
-            out::aside(format!("warning: {warning}"));
+            out::aside(format!("warning, in the rehearsal: {warning}"));
         }
         if self.console {
             return watch(shell, Playback::open(&plot, &place)?, &plot.record.name).await;
