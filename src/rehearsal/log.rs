@@ -129,12 +129,8 @@ impl Log {
         if next.history.total != stored.history.total {
             self.last_change = Some(now);
         }
-        for position in next.stores.differences(&stored.stores) {
-            let entry = &next.stores[position];
-            let was_admitted = stored
-                .stores
-                .find(&entry.name)
-                .is_some_and(|was| was.admitted);
+        for (was, entry) in next.changed_entries(stored) {
+            let was_admitted = was.is_some_and(|was| was.admitted);
             if entry.admitted && !was_admitted {
                 let stage = self.stages.entry(next.stage.max(Stage::FIRST)).or_default();
                 stage.begins.get_or_insert(now);

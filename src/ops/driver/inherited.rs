@@ -7,24 +7,21 @@ use crate::rollout::record::{Admission, Entry, Record};
 
 /// The clusters that `next` counts as updated, although nobody has tried to reach them `since`.
 pub fn updates<'a>(
-    stored: &Record,
+    stored: &'a Record,
     next: &'a Record,
     fleet: &Fleet,
     since: Timestamp,
 ) -> Vec<&'a str> {
-    let has_just_arrived = |entry: &&Entry| {
-        let was = stored.stores.find(&entry.name);
+    let has_just_arrived = |(was, entry): &(Option<&Entry>, &Entry)| {
         was.is_some_and(Entry::is_in_flight) && entry.has_admission(Admission::is_done)
     };
-    let is_unvisited = |entry: &&Entry| {
-        let cluster = fleet.cluster(&stored.name, &entry.name);
+    let is_unvisited = |store: &&str| {
+        let cluster = fleet.cluster(&stored.name, store);
         cluster.and_then(StoreCluster::tried_at) < Some(since)
     };
-    let changed = next.stores.differences(&stored.stores);
-    changed
-        .map(|position| &next.stores[position])
+    next.changed_entries(stored)
         .filter(has_just_arrived)
+        .map(|(_, entry)| &*entry.name)
         .filter(is_unvisited)
-        .map(|entry| &*entry.name)
         .collect()
 }

@@ -155,7 +155,7 @@ pub(super) fn carry_out(
 
 /// Whether an operator would want to hear of the change at once.
 fn is_news(stored: &Record, next: &Record) -> bool {
-    let mut changed = changed_entries(stored, next);
+    let mut changed = next.changed_entries(stored);
     next.history.total != stored.history.total
         || changed.any(|(was, entry)| {
             was.is_some_and(Entry::counts_as_failed) != entry.counts_as_failed()
@@ -164,19 +164,9 @@ fn is_news(stored: &Record, next: &Record) -> bool {
 
 /// Whether a Job waits for the record, to be let go.
 fn begins_a_run(stored: &Record, next: &Record) -> bool {
-    changed_entries(stored, next).any(|(was, entry)| {
+    next.changed_entries(stored).any(|(was, entry)| {
         let is_new = |run: &Run| was.is_none_or(|was| !was.runs.contains(run));
         let mut runs = entry.runs.iter();
         runs.any(|run| matches!(run.state, RunState::Started { .. }) && is_new(run))
     })
-}
-
-/// Each comes after the one that is stored, which a joiner lacks.
-fn changed_entries<'a>(
-    stored: &'a Record,
-    next: &'a Record,
-) -> impl Iterator<Item = (Option<&'a Entry>, &'a Entry)> {
-    let positions = next.stores.differences(&stored.stores);
-    let entries = positions.map(|position| &next.stores[position]);
-    entries.map(|entry| (stored.stores.find(&entry.name), entry))
 }

@@ -117,6 +117,16 @@ impl Record {
             && (release, earlier, adoption) == (&other.release, &other.earlier, &other.adoption)
     }
 
+    /// The entries that differ from those of `stored`. Each comes after the one that is stored, which a joiner lacks.
+    pub fn changed_entries<'a>(
+        &'a self,
+        stored: &'a Self,
+    ) -> impl Iterator<Item = (Option<&'a Entry>, &'a Entry)> {
+        let positions = self.stores.differences(&stored.stores);
+        let entries = positions.map(|position| &self.stores[position]);
+        entries.map(|entry| (stored.stores.find(&entry.name), entry))
+    }
+
     pub fn settings(&self) -> &Settings {
         &self.release.spec.settings
     }
